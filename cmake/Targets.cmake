@@ -1,0 +1,38 @@
+# The settings that all of the project's targets share.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+# The build tree has the shape of an installation, so that `furrow` finds its libraries in both.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+add_compile_options(-Wall -Wextra $<$<BOOL:${FURROW_WARNINGS_ARE_ERRORS}>:-Werror>)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    # gcc 12 sees overlapping copies in std::string's own concatenation (its bug 105329).
+    add_compile_options(-Wno-restrict)
+endif()
+if(FURROW_SANITIZERS)
+    add_compile_options(-fsanitize=${FURROW_SANITIZERS} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=${FURROW_SANITIZERS})
+endif()
+
+find_package(Threads REQUIRED)
+if(FURROW_TOOLS)
+    find_package(fmt REQUIRED)
+    find_package(CLI11 REQUIRED)
+    find_package(nlohmann_json REQUIRED)
+endif()
+
+# furrow_layer(NAME SOURCES file... [USES target...])
+#
+# A static library of the current folder. Its headers are included as "folder/name.hpp". Including a header
+# of a layer that is not in USES ends in a link error.
+function(furrow_layer name)
+    cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "SOURCES;USES")
+    add_library(${name} STATIC ${layer_SOURCES})
+    target_include_directories(${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>
+                                              $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+    target_link_libraries(${name} PUBLIC ${layer_USES})
+endfunction()

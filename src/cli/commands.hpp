@@ -1,0 +1,7 @@
+#pragma once
+
+#include "cli/options.hpp"
+
+// One function per command, each in the file of its name. It gets the words after the command's name and
+// returns the exit status, or throws one of the errors of os/error.hpp.
+namespace furrow::cli {}  // namespace furrow::cli

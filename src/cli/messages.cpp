@@ -1,0 +1,24 @@
+#include "cli/messages.hpp"
+
+#include <cstdio>
+#include <string>
+
+#include "text/printable.hpp"
+
+namespace furrow::cli {
+namespace {
+
+void print_line(std::string_view prefix, std::string_view message) {
+    // Keeps the order of the two streams when both lead to one file.
+    std::fflush(stdout);
+    const std::string line = std::string(prefix) + text::printable(message, true) + "\n";
+    std::fputs(line.c_str(), stderr);
+}
+
+}  // namespace
+
+void print_note(std::string_view message) { print_line("furrow: ", message); }
+void print_warning(std::string_view message) { print_line("furrow: warning: ", message); }
+void print_error(std::string_view message) { print_line("furrow: error: ", message); }
+
+}  // namespace furrow::cli

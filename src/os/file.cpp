@@ -1,0 +1,73 @@
+#include "os/file.hpp"
+
+#include <sys/stat.h>
+
+#include "os/error.hpp"
+
+namespace furrow::os {
+namespace {
+
+[[noreturn]] void fail(std::string_view action, const std::filesystem::path& path) {
+    const int number = errno;
+    throw SystemError("cannot " + std::string(action) + " " + path.string(), number);
+}
+
+}  // namespace
+
+File::File(std::filesystem::path path, int flags, mode_t mode)
+    : descriptor_(open(path.c_str(), flags | O_CLOEXEC, mode)), path_(std::move(path)) {
+    if (!descriptor_) fail((flags & O_CREAT) != 0 ? "create" : "open", path_);
+}
+
+uint64_t File::size() const {
+    struct stat status {};
+    if (fstat(descriptor(), &status) != 0) fail("examine", path_);
+    return static_cast<uint64_t>(status.st_size);
+}
+
+void File::resize(uint64_t size) const {
+    if (TEMP_FAILURE_RETRY(ftruncate(descriptor(), static_cast<off_t>(size))) != 0) fail("resize", path_);
+}
+
+size_t File::read_at(uint64_t offset, void* destination, size_t size) const {
+    size_t done = 0;
+    while (done < size) {
+        const ssize_t count = TEMP_FAILURE_RETRY(pread(descriptor(), static_cast<char*>(destination) + done,
+                                                       size - done, static_cast<off_t>(offset + done)));
+        if (count < 0) fail("read", path_);
+        if (count == 0) break;
+        done += static_cast<size_t>(count);
+    }
+    return done;
+}
+
+std::string File::read_all() const {
+    // One byte more than the size, so that a single read finds the end of an ordinary file.
+    std::string content(size() + 1, '\0');
+    size_t done = 0;
+    while ((done += read_at(done, content.data() + done, content.size() - done)) == content.size()) {
+        content.resize(content.size() * 2 + 4096);
+    }
+    content.resize(done);
+    return content;
+}
+
+void File::write(std::string_view bytes) const {
+    while (!bytes.empty()) {
+        const ssize_t count = TEMP_FAILURE_RETRY(::write(descriptor(), bytes.data(), bytes.size()));
+        if (count < 0) fail("write to", path_);
+        bytes.remove_prefix(static_cast<size_t>(count));
+    }
+}
+
+void File::write_at(uint64_t offset, std::string_view bytes) const {
+    while (!bytes.empty()) {
+        const ssize_t count =
+            TEMP_FAILURE_RETRY(pwrite(descriptor(), bytes.data(), bytes.size(), static_cast<off_t>(offset)));
+        if (count < 0) fail("write to", path_);
+        bytes.remove_prefix(static_cast<size_t>(count));
+        offset += static_cast<uint64_t>(count);
+    }
+}
+
+}  // namespace furrow::os

@@ -1,0 +1,16 @@
+# The system tests use an installation, as a user would. Each test_*.py is one CTest test.
+set(prefix ${PROJECT_BINARY_DIR}/staging)
+add_test(NAME system.install COMMAND ${CMAKE_COMMAND} --install ${PROJECT_BINARY_DIR} --prefix ${prefix})
+set_tests_properties(system.install PROPERTIES FIXTURES_SETUP installed)
+
+find_program(PYTEST NAMES pytest-3 pytest REQUIRED)
+file(GLOB scripts CONFIGURE_DEPENDS test_*.py)
+foreach(script IN LISTS scripts)
+    cmake_path(GET script STEM name)
+    string(REGEX REPLACE "^test_" "system." name ${name})
+    add_test(NAME ${name} COMMAND ${PYTEST} -q -p no:cacheprovider ${script})
+    set_tests_properties(${name} PROPERTIES
+        FIXTURES_REQUIRED installed
+        TIMEOUT 900
+        ENVIRONMENT "FURROW_PREFIX=${prefix};FURROW_SANITIZERS=${FURROW_SANITIZERS};PYTHONDONTWRITEBYTECODE=1")
+endforeach()
