@@ -14,6 +14,7 @@ add_subdirectory(src/os)
 add_subdirectory(src/filter)
 if(FURROW_TOOLS)
     add_subdirectory(src/text)
+    add_subdirectory(src/ctf)
     add_subdirectory(src/cli)
 endif()
 
