@@ -14,3 +14,4 @@ function(furrow_unit_test name)
 endfunction()
 
 furrow_unit_test(text SOURCES text_test.cpp USES furrow_text)
+furrow_unit_test(filter SOURCES filter_test.cpp USES furrow_filter)
