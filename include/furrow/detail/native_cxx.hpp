@@ -1,0 +1,178 @@
+// The native macros in C++. A call site is a class template's instance rather than an entry of a section,
+// because gcc ignores or refuses section attributes in templates and inline functions.
+#ifndef FURROW_DETAIL_NATIVE_CXX_HPP
+#define FURROW_DETAIL_NATIVE_CXX_HPP
+
+#include "module.h"
+#include "native_arguments.h"
+#include "native_types.hpp"
+
+namespace furrow::detail {
+
+struct Heading {
+    const char* name;
+    const char* field_names;
+    int level;
+};
+
+/// Only its type matters: the macros call it in a branch that is never taken.
+template <typename... Types>
+Tag<std::tuple<const Types&...>>* types_of(Tag<void> /*start*/, const Types&... /*fields*/) {
+    return nullptr;
+}
+
+template <typename... Leaves>
+FURROW_FOLDED void serialize(const furrow_event* event, const void* caller, Leaves... leaves) {
+    FURROW_SERIALIZE(event, caller, ((furrow_size += furrow_measure(Leaves::type, &leaves.value)), ...);
+                     , ((furrow_to = furrow_put(furrow_to, Leaves::type, leaves.value)), ...);
+                     , leaves.value..., );
+}
+
+/// Turns the first `pending` arguments into leaves, one by one, and moves them to the end. Each step calls
+/// the next, so that what to_furrow() returns lives until the event is written.
+template <size_t pending, typename First, typename... Rest>
+FURROW_FOLDED void flatten(const furrow_event* event, const void* caller, const First& first,
+                           const Rest&... rest);
+
+template <size_t pending, typename... Arguments>
+FURROW_FOLDED void proceed(const furrow_event* event, const void* caller, const Arguments&... arguments) {
+    if constexpr (pending == 0) {
+        serialize(event, caller, arguments...);
+    } else {
+        flatten<pending>(event, caller, arguments...);
+    }
+}
+
+template <size_t pending, typename Tuple, size_t... indexes, typename... Rest>
+FURROW_FOLDED void spread(const furrow_event* event, const void* caller, const Tuple& members,
+                          std::index_sequence<indexes...> /*indexes*/, const Rest&... rest) {
+    proceed<pending + sizeof...(indexes)>(event, caller, std::get<indexes>(members)..., rest...);
+}
+
+template <size_t pending, typename First, typename... Rest>
+FURROW_FOLDED void flatten(const furrow_event* event, const void* caller, const First& first,
+                           const Rest&... rest) {
+    using Type = std::remove_cv_t<First>;
+    if constexpr (kind_of<Type>() == Kind::converted) {
+        proceed<pending>(event, caller, to_furrow(first), rest...);
+    } else if constexpr (kind_of<Type>() == Kind::structure) {
+        spread<pending - 1>(event, caller, furrow_members(Tag<Type>{}, first),
+                            std::make_index_sequence<std::tuple_size_v<Members<Type>>>{}, rest...);
+    } else {
+        proceed<pending - 1>(event, caller, rest..., leaf_of(first));
+    }
+}
+
+/// Numbers go to the probe in registers, so that a disabled event does not force them into memory.
+template <typename Type>
+using Passed = std::conditional_t<std::is_scalar_v<Type>, std::remove_cv_t<Type>, const Type&>;
+
+/// One for each list of types, out of line: the call site stays a test and a call.
+template <typename... Types>
+[[gnu::noinline, gnu::no_instrument_function]] FURROW_HIDDEN void probe(const furrow_event* event,
+                                                                        Passed<Types>... fields) {
+    proceed<sizeof...(Types)>(event, __builtin_return_address(0), fields...);
+}
+
+/// Hidden, so that each shared library has its own and can be unloaded.
+template <typename Place>
+struct FURROW_HIDDEN Site {
+    static inline furrow_event event{FURROW_STATE_UNREGISTERED, nullptr, nullptr};
+
+    template <typename Fields>
+    [[gnu::noinline, gnu::cold, gnu::no_instrument_function]] static bool announce() {
+        static constexpr Heading heading = Place::heading();
+        furrow_field fields[DescribedList<Fields>::count + 1]{};
+        DescribedList<Fields>::describe(fields, heading.field_names);
+        const furrow_description description{
+            sizeof description, heading.name, fields, &heading.level, nullptr, nullptr, nullptr};
+        furrow_register_event(&furrow_module, &event, &description);
+        return FURROW_STATE_OF(event) != FURROW_STATE_OFF;
+    }
+
+    template <typename Fields>
+    struct FURROW_HIDDEN AtLoad {
+        static inline const bool announced = announce<Fields>();
+    };
+
+    template <typename Fields>
+    FURROW_FOLDED static bool is_on(Tag<Fields>* /*types*/) {
+        static_cast<void>(&AtLoad<Fields>::announced);
+        const int state = FURROW_STATE_OF(event);
+        if (__builtin_expect(state == FURROW_STATE_OFF, 1)) return false;
+        // Another static object's constructor can come here first.
+        return __builtin_expect(state != FURROW_STATE_UNREGISTERED, 1) || announce<Fields>();
+    }
+
+    template <typename... Types>
+    FURROW_FOLDED static void write(Tag<void> /*start*/, const Types&... fields) {
+        probe<Types...>(&event, fields...);
+        // Not a tail call: the probe's return address is the event's `ip`.
+        __asm__ __volatile__("");
+    }
+};
+
+template <typename End>
+class ScopeGuard {
+public:
+    FURROW_FOLDED explicit ScopeGuard(End end) : end_(end) {}
+    ScopeGuard(const ScopeGuard&) = delete;
+    ScopeGuard& operator=(const ScopeGuard&) = delete;
+    FURROW_FOLDED ~ScopeGuard() { end_(); }
+
+private:
+    End end_;
+};
+
+}  // namespace furrow::detail
+
+// clang-format off
+#define FURROW_CXX_NAME(event, number, field) FURROW_NAME(field) "\0"
+#define FURROW_CXX_ARGUMENT(event, number, field) , FURROW_EXPRESSION(field)
+#define FURROW_CXX_ARGUMENTS(...) (::furrow::detail::Tag<void>{} FURROW_EACH(FURROW_CXX_ARGUMENT, __VA_ARGS__))
+
+#define FURROW_EMIT(level, suffix, ...) \
+    do { \
+        FURROW_CHECK_COUNT(__VA_ARGS__); \
+        struct furrow_place { \
+            static constexpr ::furrow::detail::Heading heading() { \
+                return {"" FURROW_FIRST(__VA_ARGS__) suffix, "" FURROW_EACH(FURROW_CXX_NAME, __VA_ARGS__), level}; \
+            } \
+        }; \
+        if (::furrow::detail::Site<furrow_place>::is_on( \
+                true ? nullptr : ::furrow::detail::types_of FURROW_CXX_ARGUMENTS(__VA_ARGS__))) { \
+            ::furrow::detail::Site<furrow_place>::write FURROW_CXX_ARGUMENTS(__VA_ARGS__); \
+        } \
+    } while (0)
+
+#define FURROW_OPEN_SCOPE(guard, level, ...) \
+    FURROW_EMIT(level, "_begin", __VA_ARGS__); \
+    const ::furrow::detail::ScopeGuard guard([]() FURROW_UNTRACED { \
+        FURROW_EMIT(level, "_end", FURROW_FIRST(__VA_ARGS__)); \
+    })
+
+#define FURROW_CXX_LABEL(type, number, name) \
+    {#name, static_cast<uint64_t>(type::name), static_cast<uint64_t>(type::name), 0},
+#define FURROW_DESCRIBE_ENUM(...) \
+    [[maybe_unused]] inline FURROW_UNTRACED const furrow_label* furrow_labels( \
+        ::furrow::detail::Tag<FURROW_FIRST(__VA_ARGS__)>) { \
+        static constexpr furrow_label furrow_list[] = { \
+            FURROW_EACH(FURROW_CXX_LABEL, __VA_ARGS__) {nullptr, 0, 0, 0}}; \
+        return furrow_list; \
+    } \
+    FURROW_CHECK_COUNT(__VA_ARGS__)
+
+#define FURROW_CXX_MEMBER(type, number, name) \
+    , ::std::tuple<::furrow::detail::Member<decltype(furrow_object.name)>>(furrow_object.name)
+#define FURROW_DESCRIBE_STRUCT(...) \
+    [[maybe_unused]] constexpr const char* furrow_member_names(::furrow::detail::Tag<FURROW_FIRST(__VA_ARGS__)>) { \
+        return "" FURROW_EACH(FURROW_CXX_NAME, __VA_ARGS__); \
+    } \
+    [[maybe_unused]] inline FURROW_UNTRACED auto furrow_members(::furrow::detail::Tag<FURROW_FIRST(__VA_ARGS__)>, \
+                                                               const FURROW_FIRST(__VA_ARGS__)& furrow_object) { \
+        return ::std::tuple_cat(::std::tuple<>() FURROW_EACH(FURROW_CXX_MEMBER, __VA_ARGS__)); \
+    } \
+    FURROW_CHECK_COUNT(__VA_ARGS__)
+// clang-format on
+
+#endif

@@ -1,0 +1,19 @@
+/* The native macros under FURROW_DISABLE. They leave no code, data or reference to the library, but still
+ * mention their arguments, so that a variable kept only for tracing draws no warning. */
+#ifndef FURROW_DETAIL_NATIVE_DISABLED_H
+#define FURROW_DETAIL_NATIVE_DISABLED_H
+
+#include "native_arguments.h"
+
+#define FURROW_MENTION(event, number, field) (void)FURROW_EXPRESSION(field);
+#define FURROW_EMIT(level, suffix, ...)              \
+    do {                                             \
+        if (0) {                                     \
+            FURROW_EACH(FURROW_MENTION, __VA_ARGS__) \
+        }                                            \
+    } while (0)
+#define FURROW_OPEN_SCOPE(guard, level, ...) FURROW_EMIT(level, "", __VA_ARGS__)
+#define FURROW_DESCRIBE_ENUM(...) FURROW_CHECK_COUNT(__VA_ARGS__)
+#define FURROW_DESCRIBE_STRUCT(...) FURROW_CHECK_COUNT(__VA_ARGS__)
+
+#endif

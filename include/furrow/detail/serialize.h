@@ -1,0 +1,153 @@
+/* The serializer that every probe inlines. With constant shapes and sizes, each function folds to a few
+ * instructions. The runtime has its twin, driven by the event's description, for the other cases. */
+#ifndef FURROW_DETAIL_SERIALIZE_H
+#define FURROW_DETAIL_SERIALIZE_H
+
+#include "abi.h"
+
+struct furrow_buffer {
+    unsigned char bytes[FURROW_ROOM_BEFORE + FURROW_LARGEST_PAYLOAD + FURROW_ROOM_AFTER];
+} __attribute__((__aligned__(8)));
+
+/* Spares the buffer the zeroing of -ftrivial-auto-var-init, which costs more than an event. */
+#if __has_attribute(__uninitialized__)
+#define FURROW_BUFFER(name) struct furrow_buffer name __attribute__((__uninitialized__))
+#else
+#define FURROW_BUFFER(name) struct furrow_buffer name
+#endif
+
+FURROW_INLINE struct furrow_value furrow_integer(uint64_t furrow_bits) {
+    struct furrow_value furrow_result = {furrow_bits, 0};
+    return furrow_result;
+}
+
+FURROW_INLINE struct furrow_value furrow_real(double furrow_number) {
+    struct furrow_value furrow_result = {0, 0};
+    __builtin_memcpy(&furrow_result.bits, &furrow_number, sizeof furrow_number);
+    return furrow_result;
+}
+
+FURROW_INLINE struct furrow_value furrow_elements(const volatile void* furrow_first, size_t furrow_count) {
+    struct furrow_value furrow_result = {(uintptr_t)furrow_first, furrow_count};
+    return furrow_result;
+}
+
+FURROW_INLINE struct furrow_value furrow_string(const char* furrow_text) {
+    return furrow_elements(furrow_text ? furrow_text : "(null)", FURROW_UNMEASURED);
+}
+
+FURROW_INLINE const char* furrow_address(struct furrow_value furrow_of) {
+    return (const char*)(uintptr_t)furrow_of.bits;
+}
+
+/* The bytes that a field takes, or some number past any limit. Settles the length of a string. */
+FURROW_INLINE size_t furrow_measure(struct furrow_field furrow_type, struct furrow_value* furrow_of) {
+    const size_t furrow_too_many = (size_t)1 << 40;
+    if (furrow_type.flags & FURROW_FIELD_UNWRITTEN) return 0;
+    if (furrow_type.shape == FURROW_SHAPE_NUMBER) return furrow_type.number_size;
+    if (furrow_type.shape == FURROW_SHAPE_STRING && furrow_of->count == FURROW_UNMEASURED) {
+        furrow_of->count = __builtin_strlen(furrow_address(*furrow_of));
+    } else if (furrow_of->count > furrow_too_many) {
+        return furrow_too_many;
+    }
+    if (furrow_type.shape == FURROW_SHAPE_STRING) return sizeof(uint32_t) + furrow_of->count;
+    return (furrow_type.shape == FURROW_SHAPE_SEQUENCE ? furrow_type.length : 0) +
+           furrow_of->count * furrow_type.number_size;
+}
+
+FURROW_INLINE unsigned char* furrow_put_integer(unsigned char* furrow_to, uint64_t furrow_bits,
+                                                size_t furrow_size) {
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__ || __SIZEOF_POINTER__ != 8
+#error "Furrow supports 64-bit little-endian targets"
+#endif
+    __builtin_memcpy(furrow_to, &furrow_bits, furrow_size);
+    return furrow_to + furrow_size;
+}
+
+/* A number whose low bytes are those to be written. */
+FURROW_INLINE uint64_t furrow_narrowed(struct furrow_field furrow_type, uint64_t furrow_bits) {
+    if ((furrow_type.flags & FURROW_FIELD_REAL) && furrow_type.number_size == sizeof(float)) {
+        double furrow_wide;
+        float furrow_narrow;
+        __builtin_memcpy(&furrow_wide, &furrow_bits, sizeof furrow_wide);
+        furrow_narrow = (float)furrow_wide;
+        __builtin_memcpy(&furrow_bits, &furrow_narrow, sizeof furrow_narrow);
+    }
+    return furrow_bits;
+}
+
+/* Short runs are two overlapping moves: the compiler's own choice for a bounded size is `rep movs`. */
+FURROW_INLINE unsigned char* furrow_put_bytes(unsigned char* furrow_to, const char* furrow_from,
+                                              size_t furrow_size) {
+    if (!__builtin_constant_p(furrow_size)) {
+        /* Hides the bound, and the size of the source from warnings about the branches not taken. */
+        __asm__("" : "+r"(furrow_size), "+r"(furrow_from));
+    }
+    if (furrow_size - 16 <= 16) {
+        __builtin_memcpy(furrow_to, furrow_from, 16);
+        __builtin_memcpy(furrow_to + furrow_size - 16, furrow_from + furrow_size - 16, 16);
+    } else if (furrow_size - 8 < 8) {
+        __builtin_memcpy(furrow_to, furrow_from, 8);
+        __builtin_memcpy(furrow_to + furrow_size - 8, furrow_from + furrow_size - 8, 8);
+    } else if (furrow_size != 0) {
+        __builtin_memcpy(furrow_to, furrow_from, furrow_size);
+    }
+    return furrow_to + furrow_size;
+}
+
+/* How many of the bytes come from the program; zeros follow. Text may end before its declared length. */
+FURROW_INLINE size_t furrow_readable(struct furrow_field furrow_type, struct furrow_value furrow_of) {
+    const char* furrow_first = furrow_address(furrow_of);
+    const char* furrow_end;
+    if (!furrow_first) return 0;
+    if (!(furrow_type.flags & FURROW_FIELD_TEXT)) return furrow_of.count * furrow_type.number_size;
+    __asm__("" : "+r"(furrow_first));
+    furrow_end = (const char*)__builtin_memchr(furrow_first, 0, furrow_of.count);
+    return furrow_end ? (size_t)(furrow_end - furrow_first) : furrow_of.count;
+}
+
+/* Writes exactly what furrow_measure() said, whatever has happened to the bytes since. */
+FURROW_INLINE unsigned char* furrow_put(unsigned char* furrow_to, struct furrow_field furrow_type,
+                                        struct furrow_value furrow_of) {
+    size_t furrow_size = furrow_of.count * furrow_type.number_size;
+    size_t furrow_copied;
+    if (furrow_type.flags & FURROW_FIELD_UNWRITTEN) return furrow_to;
+    if (furrow_type.shape == FURROW_SHAPE_NUMBER) {
+        return furrow_put_integer(furrow_to, furrow_narrowed(furrow_type, furrow_of.bits),
+                                  furrow_type.number_size);
+    }
+    if (furrow_type.shape == FURROW_SHAPE_STRING) {
+        furrow_to = furrow_put_integer(furrow_to, furrow_of.count, sizeof(uint32_t));
+        return furrow_put_bytes(furrow_to, furrow_address(furrow_of), furrow_of.count);
+    }
+    if (furrow_type.shape == FURROW_SHAPE_SEQUENCE) {
+        furrow_to = furrow_put_integer(furrow_to, furrow_of.count, furrow_type.length);
+    }
+    furrow_copied = furrow_readable(furrow_type, furrow_of);
+    furrow_put_bytes(furrow_to, furrow_address(furrow_of), furrow_copied);
+    if (furrow_copied < furrow_size)
+        __builtin_memset(furrow_to + furrow_copied, 0, furrow_size - furrow_copied);
+    return furrow_to + furrow_size;
+}
+
+/* The body of a probe, once its values are in local variables. The three arguments are the statements that
+ * add to `furrow_size`, that advance `furrow_to`, and the initializers of the values. */
+#define FURROW_SERIALIZE(event, caller, measure, put, ...)                                              \
+    do {                                                                                                \
+        if (__builtin_expect(FURROW_STATE_OF(*(event)) == FURROW_STATE_PLAIN, 1)) {                     \
+            size_t furrow_size = 0;                                                                     \
+            measure if (__builtin_expect(furrow_size <= FURROW_LARGEST_PAYLOAD, 1)) {                   \
+                FURROW_BUFFER(furrow_record);                                                           \
+                unsigned char* furrow_to __attribute__((__unused__)) =                                  \
+                    furrow_record.bytes + FURROW_ROOM_BEFORE;                                           \
+                put furrow_write(event, furrow_record.bytes + FURROW_ROOM_BEFORE, furrow_size, caller); \
+                break;                                                                                  \
+            }                                                                                           \
+        }                                                                                               \
+        {                                                                                               \
+            struct furrow_value furrow_values[] = {__VA_ARGS__{0, 0}};                                  \
+            furrow_write_values(event, furrow_values, caller);                                          \
+        }                                                                                               \
+    } while (0)
+
+#endif
