@@ -36,3 +36,12 @@ function(furrow_layer name)
                                               $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
     target_link_libraries(${name} PUBLIC ${layer_USES})
 endfunction()
+
+# For code that runs inside traced programs.
+function(furrow_needs_libc_alone name)
+    target_compile_options(${name} PRIVATE -fno-exceptions -fno-rtti -fno-threadsafe-statics
+                                           -fasynchronous-unwind-tables -ffunction-sections -fno-plt)
+    # Its checks would call into the C++ library.
+    target_compile_options(${name} PRIVATE -U_GLIBCXX_ASSERTIONS $<$<BOOL:${FURROW_SANITIZERS}>:-fno-sanitize=vptr>)
+    set_target_properties(${name} PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+endfunction()

@@ -1,7 +1,5 @@
 #include "os/file.hpp"
 
-#include <sys/stat.h>
-
 #include "os/error.hpp"
 
 namespace furrow::os {
@@ -19,10 +17,10 @@ File::File(std::filesystem::path path, int flags, mode_t mode)
     if (!descriptor_) fail((flags & O_CREAT) != 0 ? "create" : "open", path_);
 }
 
-uint64_t File::size() const {
-    struct stat status {};
-    if (fstat(descriptor(), &status) != 0) fail("examine", path_);
-    return static_cast<uint64_t>(status.st_size);
+struct stat File::status() const {
+    struct stat found {};
+    if (fstat(descriptor(), &found) != 0) fail("examine", path_);
+    return found;
 }
 
 void File::resize(uint64_t size) const {

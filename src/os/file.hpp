@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include <cstdint>
 #include <filesystem>
@@ -25,7 +26,11 @@ public:
     int descriptor() const noexcept { return descriptor_.get(); }
     const std::filesystem::path& path() const noexcept { return path_; }
 
-    uint64_t size() const;
+    /// The same file, under another name in messages.
+    File renamed(std::filesystem::path path) && noexcept { return {std::move(descriptor_), std::move(path)}; }
+
+    struct stat status() const;
+    uint64_t size() const { return static_cast<uint64_t>(status().st_size); }
     void resize(uint64_t size) const;
 
     /// Returns how many bytes were read, which is less than `size` only at the end of the file.

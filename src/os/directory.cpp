@@ -1,0 +1,115 @@
+#include "os/directory.hpp"
+
+#include <dirent.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "os/error.hpp"
+
+namespace furrow::os {
+
+Directory::Directory(const std::filesystem::path& path) : folder_(path, O_PATH | O_DIRECTORY) {}
+
+File Directory::open_any(const std::string& name, int flags, mode_t mode) const {
+    Descriptor opened(openat(descriptor(), name.c_str(), flags | O_NOFOLLOW | O_CLOEXEC, mode));
+    if (!opened) {
+        const int number = errno;
+        throw SystemError(
+            ((flags & O_CREAT) != 0 ? "cannot create " : "cannot open ") + (path() / name).string(), number);
+    }
+    return {std::move(opened), path() / name};
+}
+
+Directory Directory::subdirectory(const std::string& name) const {
+    return Directory(open_any(name, O_PATH | O_DIRECTORY, 0));
+}
+
+Directory Directory::make_subdirectory(const std::filesystem::path& name, mode_t mode) const {
+    Directory inner = subdirectory(".");
+    std::filesystem::path reached = path();
+    for (const std::filesystem::path& component : name) {
+        reached /= component;
+        if (mkdirat(inner.descriptor(), component.c_str(), mode) != 0 && errno != EEXIST) {
+            const int number = errno;
+            throw SystemError("cannot create " + reached.string(), number);
+        }
+        Descriptor next(
+            openat(inner.descriptor(), component.c_str(), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+        if (const int number = errno; !next)
+            throw SystemError("cannot open the folder " + reached.string(), number);
+        inner = Directory(File(std::move(next), reached));
+    }
+    return inner;
+}
+
+File Directory::open(const std::string& name, int flags, mode_t mode) const {
+    // Without O_NONBLOCK, a pipe under that name would hold us up. It changes nothing for a regular file.
+    File file = open_any(name, flags | O_NONBLOCK | O_NOCTTY, mode);
+    if (!S_ISREG(file.status().st_mode))
+        throw SystemError(file.path().string() + " is not a regular file", EINVAL);
+    return file;
+}
+
+File Directory::open_if_present(const std::string& name, int flags) const {
+    try {
+        return open(name, flags);
+    } catch (const SystemError& error) {
+        if (error.number() != ENOENT) throw;
+        return {};
+    }
+}
+
+File Directory::replace(const std::string& name, std::string_view content, mode_t mode) const {
+    // One name serves, since only one process at a time replaces a file; what a killed one left goes here.
+    const std::string draft_name = "." + name + ".new";
+    remove(draft_name);
+    File draft = open(draft_name, O_RDWR | O_CREAT | O_EXCL, mode).renamed(path() / name);
+    try {
+        draft.write(content);
+        if (fchmod(draft.descriptor(), mode) != 0 ||
+            renameat(descriptor(), draft_name.c_str(), descriptor(), name.c_str()) != 0) {
+            const int number = errno;
+            throw SystemError("cannot replace " + draft.path().string(), number);
+        }
+    } catch (const SystemError&) {
+        unlinkat(descriptor(), draft_name.c_str(), 0);
+        throw;
+    }
+    return draft;
+}
+
+std::optional<struct stat> Directory::status(const std::string& name) const {
+    struct stat found {};
+    if (fstatat(descriptor(), name.c_str(), &found, AT_SYMLINK_NOFOLLOW) != 0) return std::nullopt;
+    return found;
+}
+
+std::vector<std::string> Directory::names() const {
+    Descriptor readable(openat(descriptor(), ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    const std::unique_ptr<DIR, int (*)(DIR*)> listing(readable ? fdopendir(readable.get()) : nullptr,
+                                                      closedir);
+    if (const int number = errno; !listing) throw SystemError("cannot list " + path().string(), number);
+    readable.release();
+    std::vector<std::string> found;
+    while (const dirent* entry = readdir(listing.get())) {
+        const std::string_view name = entry->d_name;
+        if (name != "." && name != "..") found.emplace_back(name);
+    }
+    std::sort(found.begin(), found.end());
+    return found;
+}
+
+void Directory::remove(const std::string& name) const {
+    if (unlinkat(descriptor(), name.c_str(), 0) == 0 || errno == ENOENT) return;
+    // A program that is starting up may add a file while we empty the folder.
+    for (int tries = 0; tries < 10 && (errno == EISDIR || errno == ENOTEMPTY); ++tries) {
+        const Directory inner = subdirectory(name);
+        for (const std::string& each : inner.names()) inner.remove(each);
+        if (unlinkat(descriptor(), name.c_str(), AT_REMOVEDIR) == 0 || errno == ENOENT) return;
+    }
+    const int number = errno;
+    throw SystemError("cannot remove " + (path() / name).string(), number);
+}
+
+}  // namespace furrow::os

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <linux/rseq.h>
+
+#include <cstddef>
+#include <cstdint>
+
+// glibc registers every thread since 2.35. Weak, so that the library also loads with an older one.
+extern "C" [[gnu::weak]] const ptrdiff_t __rseq_offset;
+extern "C" [[gnu::weak]] const unsigned __rseq_size;
+
+// Restartable sequences. An architecture gets its sequence only once that has run on a kernel of its own;
+// until then its threads have no area, and so use the spare lanes.
+namespace furrow::os {
+
+#if defined(__x86_64__)
+inline constexpr bool has_restartable_copy = true;
+#else
+inline constexpr bool has_restartable_copy = false;
+#endif
+
+/// The calling thread's area. Without a registration, one whose CPU number is above all real ones.
+inline rseq* rseq_area() noexcept {
+    static rseq unregistered = [] {
+        rseq area{};
+        area.cpu_id = UINT32_MAX;
+        return area;
+    }();
+    if (!has_restartable_copy || &__rseq_size == nullptr || __rseq_size == 0) return &unregistered;
+    return reinterpret_cast<rseq*>(static_cast<char*>(__builtin_thread_pointer()) + __rseq_offset);
+}
+
+/// Relaxed: only the kernel writes it, on this thread's behalf, and the sequence checks it again.
+inline uint32_t current_cpu(const rseq* area) noexcept {
+    return __atomic_load_n(&area->cpu_id, __ATOMIC_RELAXED);
+}
+
+/// restartable_copy() reads and writes up to this many bytes more than it is asked to.
+inline constexpr size_t restartable_copy_excess = 32;
+
+/// If the thread is on `cpu` and `*word` is `expected`: stores `first` at `to`, copies `size` bytes from
+/// `rest` to just after it, and stores `next` in `*word`. Returns false, with `*word` untouched, if either
+/// had changed or if the thread was preempted, migrated or signalled on the way.
+[[gnu::always_inline]] inline bool restartable_copy(
+    [[maybe_unused]] rseq* area, [[maybe_unused]] uint32_t cpu, [[maybe_unused]] void* word,
+    [[maybe_unused]] uint64_t expected, [[maybe_unused]] uint64_t next, [[maybe_unused]] void* to,
+    [[maybe_unused]] uint64_t first, [[maybe_unused]] const void* rest,
+    [[maybe_unused]] size_t size) noexcept {
+#if defined(__x86_64__)
+    // x86 keeps stores in order, so the last one releases the others.
+    asm goto(
+        ".pushsection __rseq_cs, \"aw?\"\n"
+        ".balign 32\n"
+        "3: .long 0, 0\n"  // struct rseq_cs: version, flags, start, length, where to go on an abort
+        ".quad 1f, 2f - 1f, 4f\n"
+        ".popsection\n"
+        "leaq 3b(%%rip), %%rcx\n"
+        "movq %%rcx, %c[sequence_offset](%[area])\n"
+        "1: cmpl %[cpu], %c[cpu_offset](%[area])\n"
+        "jne %l[aborted]\n"
+        "cmpq %[expected], (%[word])\n"
+        "jne %l[aborted]\n"
+        "movq %[first], (%[to])\n"
+        "xorl %%ecx, %%ecx\n"
+        "5: movups (%[rest], %%rcx), %%xmm0\n"
+        "movups 16(%[rest], %%rcx), %%xmm1\n"
+        "movups %%xmm0, 8(%[to], %%rcx)\n"
+        "movups %%xmm1, 24(%[to], %%rcx)\n"
+        "addq $32, %%rcx\n"
+        "cmpq %[size], %%rcx\n"
+        "jb 5b\n"
+        "movq %[next], (%[word])\n"
+        "2:\n"
+        ".pushsection __rseq_failure, \"ax?\"\n"
+        ".byte 0x0f, 0xb9, 0x3d\n"  // an undefined instruction, whose operand is glibc's signature
+        ".long 0x53053053\n"
+        "4: jmp %l[aborted]\n"
+        ".popsection\n"
+        :
+        : [area] "r"(area), [cpu] "r"(cpu), [word] "r"(word), [expected] "r"(expected), [next] "r"(next),
+          [to] "r"(to), [first] "r"(first), [rest] "r"(rest), [size] "r"(size),
+          [sequence_offset] "i"(offsetof(rseq, rseq_cs)), [cpu_offset] "i"(offsetof(rseq, cpu_id))
+        : "rcx", "xmm0", "xmm1", "cc", "memory"
+        : aborted);
+    return true;
+aborted:
+#endif
+    return false;
+}
+
+}  // namespace furrow::os

@@ -1,0 +1,86 @@
+#include "shm/buffer_files.hpp"
+
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include <cstdio>
+
+namespace furrow::shm {
+namespace {
+
+os::Descriptor open_own_file(int buffers, const char* name, int flags, struct stat& status) noexcept {
+    flags |= O_RDWR | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
+    os::Descriptor file(openat(buffers, name, flags, 0600));
+    if (!file || fstat(file.get(), &status) != 0) return {};
+    if (!S_ISREG(status.st_mode) || status.st_uid != geteuid()) {
+        errno = EACCES;
+        return {};
+    }
+    // Whatever the umask. A folder that passes its group on belongs to a session that the group controls.
+    struct stat folder {};
+    const mode_t mode = fstat(buffers, &folder) == 0 && (folder.st_mode & S_ISGID) != 0 ? 0660 : 0600;
+    if ((status.st_mode & ALLPERMS) != mode && fchmod(file.get(), mode) != 0) return {};
+    return file;
+}
+
+}  // namespace
+
+bool may_grow_to(uint64_t size) noexcept {
+    rlimit limit{};
+    return getrlimit(RLIMIT_FSIZE, &limit) != 0 || size <= limit.rlim_cur;
+}
+
+os::Descriptor claim_user_set(int buffers, SetName& set) noexcept {
+    constexpr unsigned most_names = 256;
+    for (unsigned attempt = 0; attempt < most_names; ++attempt) {
+        std::snprintf(set.text, sizeof set.text, "uid-%u-%u", geteuid(), attempt);
+        os::Descriptor registry = open_registry(buffers, set);
+        if (registry || (errno != EACCES && errno != ELOOP && errno != EISDIR && errno != ENXIO))
+            return registry;
+    }
+    return {};
+}
+
+os::Descriptor open_registry(int buffers, const SetName& set) noexcept {
+    char name[sizeof set.text + 16];
+    std::snprintf(name, sizeof name, "%s.registry", set.text);
+    struct stat status {};
+    return open_own_file(buffers, name, O_APPEND, status);
+}
+
+os::Mapping announce_presence(int registry) noexcept {
+    struct flock lock {};
+    lock.l_type = F_RDLCK;
+    fcntl(registry, F_OFD_SETLK, &lock);
+    return os::Mapping::shared(registry, 1, PROT_NONE);
+}
+
+bool has_programs(int registry) noexcept {
+    struct flock lock {};
+    lock.l_type = F_WRLCK;
+    return fcntl(registry, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+}
+
+os::Descriptor open_rings(int buffers, const SetName& set, uint32_t channel,
+                          const Geometry& geometry) noexcept {
+    char name[sizeof set.text + 16];
+    std::snprintf(name, sizeof name, "%s.%u", set.text, channel);
+    struct stat status {};
+    os::Descriptor file = open_own_file(buffers, name, 0, status);
+    if (!file || static_cast<uint64_t>(status.st_size) >= geometry.file_size()) return file;
+    if (!may_grow_to(geometry.file_size())) {
+        errno = EFBIG;
+        return {};
+    }
+    // The size comes last, as the sign that the rest is done. A file system without fallocate() has the
+    // header's first page committed by the write.
+    const FileHeader header{Magic::rings};
+    const auto header_size = static_cast<off_t>(geometry.header_size());
+    if (pwrite(file.get(), &header, sizeof header, 0) != sizeof header) return {};
+    if (TEMP_FAILURE_RETRY(fallocate(file.get(), 0, 0, header_size)) != 0 && errno != EOPNOTSUPP) return {};
+    if (ftruncate(file.get(), static_cast<off_t>(geometry.file_size())) != 0) return {};
+    return file;
+}
+
+}  // namespace furrow::shm

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "os/descriptor.hpp"
+#include "os/mapping.hpp"
+#include "shm/geometry.hpp"
+
+// Opens the files of a set of buffers, and creates those that are missing. Any number of processes may do so
+// at once, and die at any step: each step gives the same result however often it is made.
+// A call that fails returns no descriptor and leaves the cause in errno.
+namespace furrow::shm {
+
+struct SetName {
+    char text[64];
+};
+
+/// The registry of the calling user's set in the folder `buffers`; stores the set's name. Another user may
+/// hold the usual name, being the same number in another user namespace; then the next one serves.
+os::Descriptor claim_user_set(int buffers, SetName& set) noexcept;
+
+/// For reading and appending.
+os::Descriptor open_registry(int buffers, const SetName& set) noexcept;
+
+/// The file has its full size, and the header's pages are committed.
+os::Descriptor open_rings(int buffers, const SetName& set, uint32_t channel,
+                          const Geometry& geometry) noexcept;
+
+/// Tells the tools that a program uses the set, for as long as the mapping lasts, here or in a forked child.
+/// The sign is a lock on the open file, which the mapping keeps open without a descriptor.
+os::Mapping announce_presence(int registry) noexcept;
+bool has_programs(int registry) noexcept;
+
+/// Whether a file may get that large. Past the process's limit the kernel would send it SIGXFSZ.
+bool may_grow_to(uint64_t size) noexcept;
+
+}  // namespace furrow::shm

@@ -1,0 +1,74 @@
+#include "shm/lane_reader.hpp"
+
+#include <cstring>
+
+#include "os/futex.hpp"
+
+namespace furrow::shm {
+
+bool LaneReader::is_plausible(Position from, Position to) const noexcept {
+    const uint32_t bytes = bytes_between(from, to);
+    return bytes <= geometry_.lane_size - guard_size && bytes % record_alignment == 0 &&
+           events_between(from, to) <= bytes / sizeof(RecordHeader);
+}
+
+bool LaneReader::is_intact(Position from) const noexcept {
+    // Pairs with the writers' fence: if the copy saw a byte of theirs, this sees the limit that allowed it.
+    std::atomic_thread_fence(std::memory_order_acquire);
+    // Acquire: keeps the head's load after it, so that no true limit is more than a lane ahead.
+    const Position limit = lane_->limit.load(std::memory_order_acquire);
+    const Position now = head();
+    if (!is_plausible(from, now)) return false;
+    if (!overwrite_ || !is_within(now, limit)) return true;
+    const uint32_t room = bytes_between(now, limit);
+    if (room > geometry_.lane_size) {
+        withdraw_room();
+        return true;
+    }
+    return bytes_between(from, now) + room + guard_size <= geometry_.lane_size;
+}
+
+Position LaneReader::resume_after(Position from, Position head) const noexcept {
+    const bool from_is_near = is_plausible(from, head);
+    Position oldest = head;
+    for (const std::atomic<Position>& slot : lane_->marks) {
+        // Relaxed: the head's acquire covers the records, and any value is checked.
+        const Position mark = slot.load(std::memory_order_relaxed);
+        if (!is_plausible(mark, head) || bytes_between(mark, head) <= bytes_between(oldest, head)) continue;
+        if (from_is_near && (bytes_between(from, mark) == 0 || !is_plausible(from, mark))) continue;
+        // Without overwriting, only damage puts the head out of reach, and the marks may be of a lap that
+        // has been read.
+        if (!from_is_near && !overwrite_) continue;
+        if (is_intact(mark)) oldest = mark;
+    }
+    return oldest;
+}
+
+void LaneReader::copy(Position from, uint32_t size, std::byte* destination) const noexcept {
+    const uint32_t offset = from & geometry_.mask();
+    const uint32_t first = std::min(size, geometry_.lane_size - offset);
+    std::memcpy(destination, data_of(*lane_) + offset, first);
+    std::memcpy(destination + first, data_of(*lane_), size - first);
+}
+
+void LaneReader::release(Position tail) const noexcept {
+    // Sequentially consistent: the store releases our reads, and comes before the look at the flag. A writer
+    // sets the flag before it has the kernel look at the tail, so one of us sees the other.
+    lane_->tail.store(tail);
+    if (lane_->writers_wait.load() != 0 && lane_->writers_wait.exchange(0) != 0) os::futex_wake(&lane_->tail);
+}
+
+void LaneReader::withdraw_room() const noexcept {
+    // Only the limit's low half counts as room. The high half changes too, so that the exchange of a writer
+    // that looked at the status before it changed must fail. Release: a writer that sees this sees that.
+    Position limit = lane_->limit.load(std::memory_order_relaxed);
+    const auto withdrawn = [&] {
+        return ((limit + one_event) & ~Position{UINT32_MAX}) | (head() & UINT32_MAX);
+    };
+    // A writer retries its exchange only at its next event, so this ends unless a program means harm.
+    for (int tries = 0; tries < 100; ++tries) {
+        if (lane_->limit.compare_exchange_strong(limit, withdrawn(), std::memory_order_release)) break;
+    }
+}
+
+}  // namespace furrow::shm

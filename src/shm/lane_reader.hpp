@@ -1,0 +1,44 @@
+#pragma once
+
+#include "shm/geometry.hpp"
+
+namespace furrow::shm {
+
+/// The reading end of one lane. Programs can write all of it, so a position from here is only a claim until
+/// is_plausible() agrees; no position makes an access leave the lane.
+class LaneReader {
+public:
+    LaneReader(Lane& lane, const Geometry& geometry, bool overwrite) noexcept
+        : lane_(&lane), geometry_(geometry), overwrite_(overwrite) {}
+
+    /// Acquire: the records before it.
+    Position head() const noexcept { return lane_->head.load(std::memory_order_acquire); }
+    /// Relaxed, both: they order nothing.
+    uint64_t discarded() const noexcept { return lane_->discarded.load(std::memory_order_relaxed); }
+    bool writers_wait() const noexcept { return lane_->writers_wait.load(std::memory_order_relaxed) != 0; }
+
+    /// Whether the lane could hold whole records from `from` to `to`.
+    bool is_plausible(Position from, Position to) const noexcept;
+
+    /// Whether no writer has come round to `from` yet. Ask after copying.
+    bool is_intact(Position from) const noexcept;
+
+    /// The oldest intact start of a record that is past `from` and not past `head`; `head` if none is known.
+    Position resume_after(Position from, Position head) const noexcept;
+
+    /// `size` is at most the lane's.
+    void copy(Position from, uint32_t size, std::byte* destination) const noexcept;
+
+    /// Gives the bytes before `tail` back to the writers.
+    void release(Position tail) const noexcept;
+
+    /// Takes away the room that writers have, so that they look at the session's status before they go on.
+    void withdraw_room() const noexcept;
+
+private:
+    Lane* lane_;
+    Geometry geometry_;
+    bool overwrite_;
+};
+
+}  // namespace furrow::shm

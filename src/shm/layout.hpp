@@ -1,0 +1,230 @@
+#pragma once
+
+#include <pthread.h>
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+// Every byte that traced programs share with the tools. docs/architecture.md explains the protocols.
+//
+//     SESSION/config               what to record; never changed, only replaced by rename
+//     SESSION/status               one page that the tools write and the programs read
+//     SESSION/buffers/SET.registry the descriptions of events; programs append to it
+//     SESSION/buffers/SET.N        the lanes of channel N
+//
+// A SET is the buffers of one user. Numbers are little-endian. Nothing shared holds a pointer.
+namespace furrow::shm {
+
+/// Changes with any of the layouts below. Programs and tools of different versions ignore each other's files.
+inline constexpr uint32_t layout_version = 1;
+
+enum class Magic : uint32_t {
+    config = 0x43575246,    // "FRWC"
+    status = 0x53575246,    // "FRWS"
+    registry = 0x45575246,  // "FRWE"
+    rings = 0x52575246,     // "FRWR"
+    clock = 0x54575246,     // "FRWT"
+    progress = 0x50575246,  // "FRWP"
+};
+
+struct FileHeader {
+    Magic magic;
+    uint32_t version = layout_version;
+
+    bool is(Magic expected) const noexcept { return magic == expected && version == layout_version; }
+};
+
+// ---- Blobs: the config, and each record of the registry
+//
+//     | BlobHeader | root structure | arrays and texts, which Slices locate |
+
+struct BlobHeader {
+    FileHeader file;
+    uint64_t checksum;  // of the bytes from `size` on
+    uint32_t size;      // of the whole blob
+    uint32_t kind;
+};
+static_assert(sizeof(BlobHeader) == 24);
+
+/// `count` items from `offset`, in bytes from the start of the blob.
+template <typename Item>
+struct Slice {
+    uint32_t offset = 0;
+    uint32_t count = 0;
+};
+using Text = Slice<char>;
+
+// ---- config
+
+inline constexpr uint32_t largest_config = 16U << 20U;
+
+enum class Clock : uint32_t { counter, monotonic };
+
+enum class ContextKind : uint32_t { vpid, vtid, procname };
+
+struct ContextConfig {
+    ContextKind kind;
+};
+
+struct RuleConfig {
+    Text pattern;
+    Slice<Text> exclusions;
+    int32_t most_severe;  // the range of log levels, both ends included
+    int32_t least_severe;
+    uint32_t enabled;
+};
+
+inline constexpr uint64_t wait_forever = UINT64_MAX;
+
+/// A session only ever gains channels, and a channel's sizes and contexts are fixed once it is `sealed`.
+struct ChannelConfig {
+    Text name;
+    Slice<ContextConfig> contexts;
+    Slice<RuleConfig> rules;
+    uint64_t patience;     // nanoseconds that a writer waits for room, or wait_forever
+    uint32_t lane_size;    // a power of two
+    uint32_t wake_size;    // unread bytes from which writers wake the collector; 0 for never
+    uint32_t packet_size;  // at which the collector ends a packet
+    uint8_t overwrite;
+    uint8_t enabled;
+    uint8_t sealed;
+    uint8_t unused;
+};
+static_assert(sizeof(ChannelConfig) == 48);
+
+struct SessionConfig {
+    uint64_t identity;  // random: tells a session from an earlier one of the same name
+    Clock clock;
+    uint32_t active;
+    uint32_t cpu_lanes;
+    uint32_t spare_lanes;
+    Slice<ChannelConfig> channels;
+};
+static_assert(sizeof(SessionConfig) == 32);
+
+// ---- status
+
+struct Status {
+    FileHeader file;
+    /// While 0, writers get no more room. That stops even programs which do not follow changes of the config.
+    std::atomic<uint32_t> recording;
+    /// The futex on which the collector sleeps; 1 while it does.
+    std::atomic<uint32_t> collector_sleeps;
+    /// Robust, and held by the collector. Programs only read its futex word, which the kernel marks when the
+    /// holder dies: that needs no descriptor and works across PID namespaces.
+    pthread_mutex_t collector_lives;
+};
+
+// ---- registry
+//
+// Blobs, back to back. An event's id is the offset of its blob, so that damage to one renumbers no other.
+
+inline constexpr uint32_t largest_registry = 256U << 20U;
+inline constexpr uint32_t largest_description = 4U << 20U;
+inline constexpr uint32_t no_event_id = UINT32_MAX;
+
+enum class EntryKind : uint32_t {
+    event,   // the root is an EventEntry
+    notice,  // the root is a Text: a problem that a program met, for the user
+};
+
+struct LabelEntry {
+    Text text;
+    uint64_t first;
+    uint64_t last;
+};
+
+/// The numbers mean what they do in furrow_field.
+struct FieldEntry {
+    Text name;
+    Slice<LabelEntry> labels;
+    uint8_t shape;
+    uint8_t number_size;
+    uint16_t flags;
+    uint32_t length;
+};
+static_assert(sizeof(FieldEntry) == 24);
+
+struct EventEntry {
+    Text name;
+    Text uri;
+    Slice<FieldEntry> fields;
+    int32_t level;
+};
+static_assert(sizeof(EventEntry) == 28);
+
+// ---- rings
+//
+//     | RingsHeader, a `used` byte per lane | lane 0 | lane 1 | ...      the CPUs' lanes, then the spare ones
+//     lane:  | Lane, one page | data, `lane_size` bytes | slack |       each starts at a multiple of 64 KiB
+//
+// The file is sparse. A lane's pages are committed as writers first reach them.
+
+/// A place in a lane: all the bytes ever written, plus all the events ever written times 2^32, modulo 2^64.
+/// One store thus commits a record and counts it, and the difference of two places gives both amounts.
+using Position = uint64_t;
+inline constexpr Position one_event = Position{1} << 32U;
+constexpr uint32_t bytes_between(Position from, Position to) noexcept {
+    return static_cast<uint32_t>(to - from);
+}
+constexpr uint32_t events_between(Position from, Position to) noexcept { return (to - from) >> 32U; }
+constexpr bool is_within(Position place, Position limit) noexcept {
+    return static_cast<int32_t>(bytes_between(place, limit)) >= 0;
+}
+
+/// Why a writer gave up on an event, other than for a full lane.
+enum class Refusal : uint32_t { too_large, no_memory, lanes_busy, undescribed };
+inline constexpr size_t refusal_count = 4;
+
+struct RingsHeader {
+    FileHeader file;
+    std::atomic<uint64_t> refused[refusal_count];
+    std::atomic<uint64_t> largest_refused;  // bytes
+};
+static_assert(sizeof(RingsHeader) == 48);
+
+inline constexpr size_t mark_count = 64;
+
+struct Lane {
+    // Written by writers.
+    std::atomic<Position> head;       // the end of the last record; storing it is the commit
+    std::atomic<Position> limit;      // up to here the memory is committed and free to be written
+    std::atomic<uint64_t> owner;      // of a spare lane: its PID namespace times 2^32, plus its thread id
+    std::atomic<uint32_t> committed;  // bytes of data, from the start
+
+    // Written by the collector, which also pulls `limit` back to stop the writers.
+    alignas(128) std::atomic<Position> tail;  // all before it has been read; its low half is a futex
+    std::atomic<uint32_t> writers_wait;       // set by writers
+
+    alignas(128) std::atomic<uint64_t> discarded;  // by writers that found the lane full
+    /// Places where a record starts, one for each 64th of the data. A reader resumes at one of them after
+    /// it was overtaken or met damage.
+    std::atomic<Position> marks[mark_count];
+};
+inline constexpr size_t lane_data_offset = 4096;
+static_assert(sizeof(Lane) <= lane_data_offset && std::atomic<Position>::is_always_lock_free);
+
+/// A record starts at a multiple of 8 bytes:
+///
+///     | RecordHeader | CPU number, 32 bits, on a spare lane only | contexts | payload | padding |
+///
+/// On a spare lane it may wrap around the end of the data. On a CPU's lane it never does: `skip_to_start` in
+/// place of a time says that the rest of the data is unused.
+struct RecordHeader {
+    uint64_t time;  // the counter or CLOCK_MONOTONIC, as the config says
+    uint32_t size;  // with this header, without the padding
+    uint32_t id;
+};
+static_assert(sizeof(RecordHeader) == 16);
+inline constexpr uint64_t skip_to_start = UINT64_MAX;
+inline constexpr uint32_t record_alignment = 8;
+
+/// Writers may spoil this many bytes past their limit.
+inline constexpr uint32_t guard_size = 64;
+/// Larger records go to the spare lanes. The slack holds one, whatever a damaged limit allows.
+inline constexpr uint32_t largest_cpu_record = 1280;
+inline constexpr uint32_t smallest_lane = 4096;
+inline constexpr uint32_t largest_lane = 1U << 30U;
+
+}  // namespace furrow::shm

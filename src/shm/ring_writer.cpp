@@ -1,0 +1,302 @@
+#include "shm/ring_writer.hpp"
+
+#include <sched.h>
+
+#include <csignal>
+
+#include "os/errno_guard.hpp"
+#include "shm/blob.hpp"
+#include "shm/status.hpp"
+
+namespace furrow::shm {
+namespace {
+
+constexpr auto relaxed = std::memory_order_relaxed;
+constexpr auto acquire = std::memory_order_acquire;
+constexpr auto release = std::memory_order_release;
+
+/// A debugger that steps through the sequence aborts it every time.
+constexpr int most_interruptions = 8;
+/// How long lossless writers give a dead collector to be replaced.
+constexpr uint64_t orphan_patience = 2 * os::second;
+/// How long a lossless writer tries for a spare lane. Only stopped processes hold them all for that long.
+constexpr uint64_t spare_patience = 10 * os::second;
+
+/// Stands in the table for a lane that is not open. Its limit is its head, so nothing is ever written to it.
+constinit Lane unopened{};
+
+/// A thread id means something only in its own PID namespace; an owner elsewhere counts as alive.
+bool has_died(uint64_t owner, uint64_t own_identity) noexcept {
+    const auto thread = static_cast<pid_t>(owner & UINT32_MAX);
+    const bool same_namespace = owner >> 32U == own_identity >> 32U && owner >> 32U != 0;
+    return thread <= 0 || (same_namespace && kill(thread, 0) != 0 && errno == ESRCH);
+}
+
+template <typename Number>
+void raise_to(std::atomic<Number>& number, Number value) noexcept {
+    Number seen = number.load(relaxed);
+    while (seen < value && !number.compare_exchange_weak(seen, value, relaxed)) continue;
+}
+
+}  // namespace
+
+SpareRecord::~SpareRecord() {
+    if (lane_ == nullptr) return;
+    // Release, both: the collector gets the record's bytes, and the next owner the head.
+    lane_->head.store(next_, release);
+    lane_->owner.store(0, release);
+}
+
+bool RingWriter::open(int rings, const SessionConfig& session, const ChannelConfig& channel,
+                      const Status& status) noexcept {
+    geometry_ = Geometry::of(session, channel);
+    channel_ = channel;
+    clock_ = session.clock;
+    status_ = &status;
+    // A lane stays inaccessible until it is used, or mlockall() and leak checkers would commit all of them.
+    file_ = os::Mapping::shared(rings, geometry_.file_size(), PROT_NONE);
+    // Where the address space is too small for the lanes, the header still serves to count the events.
+    if (!file_) file_ = os::Mapping::shared(rings, geometry_.header_size(), PROT_NONE);
+    if (!file_ || mprotect(file_.data(), geometry_.header_size(), PROT_READ | PROT_WRITE) != 0) return false;
+    madvise(file_.data(), file_.size(), MADV_DONTDUMP);
+    tables_ = os::Mapping::anonymous(geometry_.lanes() * (sizeof *lanes_ + sizeof *mapped_bytes_));
+    if (!tables_) return false;
+    lanes_ = reinterpret_cast<std::atomic<Lane*>*>(tables_.data());
+    mapped_bytes_ = reinterpret_cast<std::atomic<uint32_t>*>(lanes_ + geometry_.lanes());
+    // Relaxed: no other thread has the writer yet.
+    for (uint32_t index = 0; index < geometry_.lanes(); ++index) lanes_[index].store(&unopened, relaxed);
+    cpu_lanes_ = {lanes_, geometry_.cpu_lanes, geometry_.mask()};
+    return true;
+}
+
+/// Acquire, with the collector's release: see make_room().
+bool RingWriter::is_recording() const noexcept { return status_->recording.load(acquire) != 0; }
+
+/// Relaxed, like all the counts: nothing else hangs on them.
+void RingWriter::refuse(Refusal cause) noexcept {
+    if (is_recording()) header().refused[static_cast<size_t>(cause)].fetch_add(1, relaxed);
+}
+
+bool RingWriter::commit(std::byte* start, size_t size) noexcept {
+    // While memory is short, spare each event a system call that would fail.
+    const uint64_t failed_at = memory_failed_at_.load(relaxed);
+    if (failed_at != 0 && os::monotonic_now() - failed_at < 10 * os::millisecond) return false;
+    const bool committed = os::commit_pages(start, size);
+    memory_failed_at_.store(committed ? 0 : os::monotonic_now(), relaxed);
+    return committed;
+}
+
+Lane* RingWriter::open_lane(uint32_t index) noexcept {
+    // Acquire and release: a thread that finds the lane in the table finds it mapped.
+    Lane* lane = lanes_[index].load(acquire);
+    if (lane != &unopened) return lane;
+    if (file_.size() < geometry_.file_size()) return nullptr;
+    const os::ErrnoGuard keep_errno;
+    std::byte* start = file_.data() + geometry_.lane_offset(index);
+    if (mprotect(start, geometry_.lane_stride(), PROT_READ | PROT_WRITE) != 0) return nullptr;
+    if (!commit(start, sizeof(Lane))) return nullptr;
+    // Release: the collector touches the lane's page only once it is committed.
+    used_flag(header(), index).store(1, release);
+    lane = reinterpret_cast<Lane*>(start);
+    lanes_[index].store(lane, release);
+    return lane;
+}
+
+/// Also during this process's first lap of a lane that others have committed: one call fills its page
+/// tables for far less than a fault on each page. Relaxed: a stale number costs a needless call.
+bool RingWriter::commit_data(uint32_t index, Lane& lane, uint32_t offset, uint32_t size) noexcept {
+    const uint32_t end = std::min(offset + size, geometry_.lane_size);
+    const bool first_lap = mapped_bytes_[index].load(relaxed) < geometry_.lane_size;
+    if (!first_lap && lane.committed.load(relaxed) >= end) return true;
+    if (!commit(data_of(lane) + offset, end - offset + guard_size)) return false;
+    mapped_bytes_[index].fetch_add(first_lap ? size : 0, relaxed);
+    raise_to(lane.committed, end);
+    return true;
+}
+
+/// Moves the lane's limit past `size` more bytes. On a CPU's lane it stops at the end of the data.
+RingWriter::Room RingWriter::make_room(uint32_t index, uint32_t size, Wait& wait) noexcept {
+    Lane* lane = open_lane(index);
+    if (lane == nullptr) return Room::no_memory;
+    // Acquire, each, for this order. The limit comes before the status, so that the exchange below fails if
+    // the session stops in between. The tail comes before the head, so that it cannot be ahead; its acquire
+    // also orders the collector's reads before our writes.
+    Position limit = lane->limit.load(acquire);
+    if (!is_recording()) return Room::stopped;
+    wait.tail = lane->tail.load(acquire);
+    const Position head = lane->head.load(acquire);
+
+    const uint32_t offset = head & geometry_.mask();
+    if (!geometry_.is_spare(index)) size = std::min(size, geometry_.lane_size - offset);
+    if (is_within(head + size, limit)) return Room::ready;
+
+    const os::ErrnoGuard keep_errno;
+    const uint32_t unread = bytes_between(wait.tail, head);
+    auto window = static_cast<uint32_t>(os::round_up(offset + size, geometry_.step()) - offset);
+    if (channel_.overwrite == 0) {
+        const uint32_t usable = geometry_.lane_size - guard_size;
+        // A thread that was held up after loading the tail sees more unread bytes than there are.
+        if (unread > usable - size) return lane->tail.load(relaxed) == wait.tail ? Room::full : Room::ready;
+        window = std::min(window, usable - unread);
+    }
+    if (!commit_data(index, *lane, offset, window)) return Room::no_memory;
+    // Relaxed: any head that was ever seen is a valid mark, and readers check its age. The flag is set
+    // again in case a stray store has cleared it.
+    lane->marks[offset / (geometry_.lane_size / mark_count)].store(head, relaxed);
+    used_flag(header(), index).store(1, relaxed);
+    // If it fails, another writer has moved the limit. The fence puts the limit before the bytes that it
+    // allows: a reader that copied any of those then sees that it was overtaken.
+    lane->limit.compare_exchange_strong(limit, head + window, std::memory_order_acq_rel);
+    std::atomic_thread_fence(release);
+    if (channel_.wake_size != 0 && unread + size >= channel_.wake_size) wake_collector_if_asleep(*status_);
+    return Room::ready;
+}
+
+bool RingWriter::wait_for_collector(Lane& lane, Wait& wait) noexcept {
+    if (channel_.patience == 0) return false;
+    const uint64_t now = os::monotonic_now();
+    if (wait.since == 0) wait.since = now;
+    if (now - wait.since >= channel_.patience) return false;
+    if (collector_is_alive(*status_)) {
+        orphaned_since_.store(0, relaxed);
+    } else if (uint64_t since = 0; !orphaned_since_.compare_exchange_strong(since, now, relaxed)) {
+        if (now > since + orphan_patience) return false;
+    }
+    // Sequentially consistent, as in LaneReader::release(): either the collector sees the flag, or the
+    // kernel sees the new tail.
+    lane.writers_wait.store(1);
+    wake_collector_if_asleep(*status_);
+    const uint64_t left = channel_.patience - (now - wait.since);
+    os::futex_wait(&lane.tail, static_cast<uint32_t>(wait.tail), std::min(left, 20 * os::millisecond));
+    return true;
+}
+
+/// Deals with what make_room() said. If it returns false, the event has been counted.
+bool RingWriter::may_try_again(Room room, uint32_t index, Wait& wait) noexcept {
+    if (room == Room::no_memory) refuse(Refusal::no_memory);
+    if (room != Room::full) return room == Room::ready;
+    const os::ErrnoGuard keep_errno;
+    Lane& lane = *lanes_[index].load(relaxed);
+    if (wait_for_collector(lane, wait)) return true;
+    // Only now and then: a frozen collector would otherwise cost each lost event a system call.
+    if (lane.discarded.fetch_add(1, relaxed) % 256 == 0) wake_collector_if_asleep(*status_);
+    return false;
+}
+
+bool RingWriter::make_room_on_cpu(rseq* area, uint32_t size, Wait& wait) noexcept {
+    const uint32_t cpu = os::current_cpu(area);
+    if (cpu >= geometry_.cpu_lanes) return true;
+    const Room room = make_room(cpu, size, wait);
+    if (room != Room::ready) return may_try_again(room, cpu, wait);
+    // The orderings are those of try_append().
+    Lane& lane = *lanes_[cpu].load(acquire);
+    const Position head = lane.head.load(relaxed);
+    const uint32_t offset = head & geometry_.mask();
+    const uint32_t rest = geometry_.lane_size - offset;
+    if (rest < size && is_within(head + rest, lane.limit.load(acquire))) {
+        static constexpr std::byte nothing[os::restartable_copy_excess]{};
+        std::byte* place = data_of(lane) + offset;
+        // If it is interrupted, the next try comes here again.
+        if (!os::restartable_copy(area, cpu, &lane.head, head, head + rest, place, skip_to_start, nothing,
+                                  0)) {
+            ++wait.interruptions;
+        }
+    }
+    return true;
+}
+
+void RingWriter::append(WritingThread& thread, const RecordLabel* label) noexcept {
+    const RecordLabel own = load<RecordLabel>(label);
+    for (Wait wait; wait.interruptions < most_interruptions;) {
+        const Attempt attempt =
+            try_append(cpu_lanes_, thread.area, label, own.size, [this] { return read_clock(); });
+        if (attempt == Attempt::committed) return;
+        if (attempt == Attempt::no_lane) break;
+        if (attempt == Attempt::interrupted) {
+            ++wait.interruptions;
+        } else if (!make_room_on_cpu(thread.area, padded(own.size), wait)) {
+            return;
+        }
+    }
+    const uint32_t content_size = own.size - sizeof(RecordHeader);
+    if (SpareRecord record = reserve(thread, own.id, content_size))
+        record.output().put(label + 1, content_size);
+}
+
+/// Each CPU starts with a different lane. If it returns false, the event has been counted.
+bool RingWriter::take_spare(const WritingThread& thread, uint32_t cpu, uint32_t& index) noexcept {
+    constexpr int yielding_rounds = 100;
+    uint64_t since = 0;
+    for (int round = 0;; ++round) {
+        bool any_open = false;
+        for (uint32_t tried = 0, spare = cpu; tried < geometry_.spare_lanes; ++tried, ++spare) {
+            if (spare >= geometry_.spare_lanes) spare %= geometry_.spare_lanes;
+            index = geometry_.cpu_lanes + spare;
+            Lane* lane = open_lane(index);
+            if (lane == nullptr) break;
+            any_open = true;
+            uint64_t owner = lane->owner.load(relaxed);
+            if (owner != 0) {
+                const os::ErrnoGuard keep_errno;
+                if (round == 0 || !has_died(owner, thread.identity)) continue;
+            }
+            // Acquire: the head that the last owner left.
+            if (lane->owner.compare_exchange_strong(owner, thread.identity, acquire)) return true;
+        }
+        const os::ErrnoGuard keep_errno;
+        if (any_open && round < yielding_rounds) {
+            // The owners were most likely preempted in mid-record.
+            sched_yield();
+            continue;
+        }
+        if (since == 0) since = os::monotonic_now();
+        const bool patient = os::monotonic_now() - since < std::min(channel_.patience, spare_patience);
+        if (!any_open || !patient || !is_recording()) {
+            refuse(any_open ? Refusal::lanes_busy : Refusal::no_memory);
+            return false;
+        }
+        os::sleep_for(os::millisecond);
+    }
+}
+
+SpareRecord RingWriter::reserve(WritingThread& thread, uint32_t id, uint64_t content_size) noexcept {
+    uint32_t cpu = os::current_cpu(thread.area);
+    const uint64_t whole_size = sizeof(RecordHeader) + sizeof cpu + content_size;
+    if (whole_size > geometry_.largest_record()) {
+        raise_to(header().largest_refused, whole_size);
+        refuse(Refusal::too_large);
+        return {};
+    }
+    if (cpu > INT32_MAX) {
+        const os::ErrnoGuard keep_errno;
+        cpu = static_cast<uint32_t>(std::max(sched_getcpu(), 0));
+    }
+    const auto size = static_cast<uint32_t>(whole_size);
+    uint32_t index = 0;
+    for (Wait wait; take_spare(thread, cpu, index);) {
+        // Relaxed, both: take_spare() has loaded the one and acquired the other.
+        Lane& lane = *lanes_[index].load(relaxed);
+        const Position head = lane.head.load(relaxed);
+        const Position next = head + one_event + padded(size);
+        // Acquire: as in try_append().
+        const auto fits = [&] { return is_within(next, lane.limit.load(acquire)); };
+        const Room room = fits() ? Room::ready : make_room(index, padded(size), wait);
+        if (room == Room::ready && fits()) {
+            // Readers merge lanes by time, so a coarse counter must tick between a thread's records on two.
+            uint64_t time = read_clock();
+            while (time == thread.last_time && &lane != thread.last_spare) time = read_clock();
+            thread.last_time = time;
+            thread.last_spare = &lane;
+            Output output(data_of(lane), geometry_.lane_size, head & geometry_.mask());
+            output.put(RecordHeader{time, size, id});
+            output.put(cpu);
+            return {lane, next, output};
+        }
+        // No lane is held while its writer waits. Release: the next owner acquires what we did.
+        lane.owner.store(0, release);
+        if (!may_try_again(room, index, wait)) break;
+    }
+    return {};
+}
+
+}  // namespace furrow::shm

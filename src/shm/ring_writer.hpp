@@ -1,0 +1,96 @@
+#pragma once
+
+#include "os/mapping.hpp"
+#include "shm/cpu_append.hpp"
+#include "shm/output.hpp"
+
+namespace furrow::shm {
+
+/// What the lanes need to know of a writing thread. Only that thread and its signal handlers use it.
+struct WritingThread {
+    rseq* area;
+    uint64_t identity;  // as in Lane::owner
+    const Lane* last_spare;
+    uint64_t last_time;
+};
+
+/// A record in the making on a spare lane. Destroying it commits the record and frees the lane.
+class SpareRecord {
+public:
+    SpareRecord() = default;
+    SpareRecord(Lane& lane, Position next, const Output& output) noexcept
+        : lane_(&lane), next_(next), output_(output) {}
+    SpareRecord(const SpareRecord&) = delete;
+    SpareRecord& operator=(const SpareRecord&) = delete;
+    ~SpareRecord();
+
+    /// False if the event was given up, and counted.
+    explicit operator bool() const noexcept { return lane_ != nullptr; }
+    Output& output() noexcept { return output_; }
+
+private:
+    Lane* lane_ = nullptr;
+    Position next_ = 0;
+    Output output_;
+};
+
+/// A process's writing end of one rings file. After open(), every method may be called by any thread or
+/// signal handler, keeps errno, and either commits an event or counts it as lost.
+class RingWriter {
+public:
+    /// The descriptor is not kept; `status` must outlive the writer. On failure errno has the cause.
+    bool open(int rings, const SessionConfig& session, const ChannelConfig& channel,
+              const Status& status) noexcept;
+
+    const CpuLanes& cpu_lanes() const noexcept { return cpu_lanes_; }
+    Clock clock() const noexcept { return clock_; }
+
+    /// Appends a record of at most largest_cpu_record bytes, laid out as for try_append().
+    void append(WritingThread& thread, const RecordLabel* label) noexcept;
+
+    /// Starts a record of any size. The caller puts exactly `content_size` bytes: contexts and payload.
+    SpareRecord reserve(WritingThread& thread, uint32_t id, uint64_t content_size) noexcept;
+
+    void refuse(Refusal cause) noexcept;
+
+private:
+    enum class Room { ready, full, no_memory, stopped };
+    struct Wait {
+        uint64_t since = 0;
+        Position tail = 0;
+        int interruptions = 0;
+    };
+
+    uint64_t read_clock() const noexcept {
+        return clock_ == Clock::counter ? os::read_counter() : os::monotonic_now();
+    }
+    RingsHeader& header() const noexcept { return *reinterpret_cast<RingsHeader*>(file_.data()); }
+    bool is_recording() const noexcept;
+
+    Lane* open_lane(uint32_t index) noexcept;
+    bool commit(std::byte* start, size_t size) noexcept;
+    bool commit_data(uint32_t index, Lane& lane, uint32_t offset, uint32_t size) noexcept;
+    Room make_room(uint32_t index, uint32_t size, Wait& wait) noexcept;
+    bool make_room_on_cpu(rseq* area, uint32_t size, Wait& wait) noexcept;
+    bool may_try_again(Room room, uint32_t index, Wait& wait) noexcept;
+    bool wait_for_collector(Lane& lane, Wait& wait) noexcept;
+    bool take_spare(const WritingThread& thread, uint32_t cpu, uint32_t& index) noexcept;
+
+    os::Mapping file_;
+    /// This process's two arrays, with an entry for each lane.
+    os::Mapping tables_;
+    std::atomic<Lane*>* lanes_ = nullptr;
+    std::atomic<uint32_t>* mapped_bytes_ = nullptr;
+
+    CpuLanes cpu_lanes_;
+    Geometry geometry_;
+    ChannelConfig channel_{};
+    Clock clock_ = Clock::counter;
+    const Status* status_ = nullptr;
+
+    // Hints, for which any recent value will do: all their accesses are relaxed.
+    std::atomic<uint64_t> orphaned_since_{0};
+    std::atomic<uint64_t> memory_failed_at_{0};
+};
+
+}  // namespace furrow::shm

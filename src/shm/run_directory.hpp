@@ -1,0 +1,59 @@
+#pragma once
+
+#include <sys/stat.h>
+
+#include <climits>
+#include <cstdio>
+#include <cstdlib>
+
+#include "shm/blob.hpp"
+
+// Where programs and tools find each other's files. Set-uid programs ignore the environment.
+namespace furrow::shm {
+
+struct RunPath {
+    char text[PATH_MAX];
+};
+
+inline const char* setting(const char* name) noexcept {
+    const char* value = secure_getenv(name);
+    return value != nullptr && *value != '\0' ? value : nullptr;
+}
+
+/// What FURROW_HOME or LTTNG_HOME adds to a run directory's name, so that jobs can keep apart.
+struct RunKey {
+    char text[18] = "";
+
+    static RunKey from_environment() noexcept {
+        RunKey key;
+        const char* home = setting("FURROW_HOME");
+        if (home == nullptr) home = setting("LTTNG_HOME");
+        if (home == nullptr) return key;
+        size_t length = std::strlen(home);
+        while (length > 1 && home[length - 1] == '/') --length;
+        std::snprintf(key.text, sizeof key.text, "-%016lx", checksum({home, length}));
+        return key;
+    }
+};
+
+inline void default_run_directory(uid_t user, const RunKey& key, RunPath& path) noexcept {
+    std::snprintf(path.text, sizeof path.text, "/dev/shm/furrow-%u%s", user, key.text);
+}
+
+inline void own_run_directory(RunPath& path) noexcept {
+    if (const char* chosen = setting("FURROW_RUNDIR")) {
+        std::snprintf(path.text, sizeof path.text, "%s", chosen);
+    } else {
+        default_run_directory(geteuid(), RunKey::from_environment(), path);
+    }
+}
+
+/// Root's can be entered by all, since root's sessions trace every user's programs.
+inline mode_t run_directory_mode() noexcept { return geteuid() == 0 ? 0755 : 0700; }
+
+/// Whether nobody but `owner` can have put there what the folder holds.
+inline bool is_only_writable_by(uid_t owner, const struct stat& folder) noexcept {
+    return S_ISDIR(folder.st_mode) && folder.st_uid == owner && (folder.st_mode & (S_IWGRP | S_IWOTH)) == 0;
+}
+
+}  // namespace furrow::shm
