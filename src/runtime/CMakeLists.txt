@@ -1,0 +1,25 @@
+add_library(furrow SHARED
+    contexts.cpp
+    description.cpp
+    event_types.cpp
+    memory.cpp
+    messages.cpp
+    modules.cpp
+    runtime.cpp
+    session.cpp
+    threads.cpp
+    write.cpp
+)
+add_library(Furrow::furrow ALIAS furrow)
+furrow_needs_libc_alone(furrow)
+target_include_directories(furrow PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+target_link_libraries(furrow PRIVATE furrow_shm Threads::Threads)
+
+# The C driver, with no implicit C++ libraries, and no symbol left for them to supply.
+set(CMAKE_CXX_IMPLICIT_LINK_LIBRARIES "")
+set_target_properties(furrow PROPERTIES LINKER_LANGUAGE C VERSION 1.${PROJECT_VERSION_MINOR}.${PROJECT_VERSION_PATCH}
+                      SOVERSION 1 LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+# nodelete: the kernel and the threads keep pointers into the library. now: no event calls the loader.
+target_link_options(furrow PRIVATE
+    "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,--gc-sections,-z,nodelete,-z,now"
+    $<$<NOT:$<BOOL:${FURROW_SANITIZERS}>>:LINKER:--no-undefined>)

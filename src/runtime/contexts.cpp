@@ -1,0 +1,54 @@
+#include "runtime/contexts.hpp"
+
+#include <sys/prctl.h>
+
+#include "os/errno_guard.hpp"
+#include "shm/context_types.hpp"
+
+namespace furrow::runtime {
+namespace {
+
+using shm::ContextKind;
+
+/// As with LTTng, a thread keeps the name that it had at its first event.
+const char* name_of(ThreadState& thread) noexcept {
+    if (!thread.has_name) {
+        const os::ErrnoGuard keep_errno;
+        char name[sizeof thread.name] = {};
+        prctl(PR_GET_NAME, name);
+        std::memcpy(thread.name, name, sizeof name);
+        // A signal handler must not find the flag before the name.
+        std::atomic_signal_fence(std::memory_order_seq_cst);
+        thread.has_name = true;
+    }
+    return thread.name;
+}
+
+}  // namespace
+
+bool Contexts::assign(const shm::Items<shm::ContextConfig>& contexts) noexcept {
+    for (const shm::ContextConfig context : contexts) {
+        const shm::ContextType* type = shm::find_context(context.kind);
+        if (type == nullptr || !kinds_.push(context.kind)) return false;
+        size_ += type->size;
+    }
+    return true;
+}
+
+bool Contexts::are_thread_ids() const noexcept {
+    constexpr ContextKind ids[] = {ContextKind::vpid, ContextKind::vtid};
+    return kinds_.size() <= std::size(ids) &&
+           std::equal(kinds_.begin(), kinds_.end(), std::end(ids) - kinds_.size());
+}
+
+void Contexts::put(shm::Output& output, ThreadState& thread) const noexcept {
+    for (const ContextKind kind : kinds_) {
+        switch (kind) {
+            case ContextKind::vpid: output.put(thread.ids.process); break;
+            case ContextKind::vtid: output.put(thread.ids.thread); break;
+            case ContextKind::procname: output.put(name_of(thread), sizeof thread.name); break;
+        }
+    }
+}
+
+}  // namespace furrow::runtime

@@ -1,0 +1,108 @@
+#include "runtime/modules.hpp"
+
+namespace furrow::runtime {
+namespace {
+
+/// Equal for the same parameter types, however they are spaced, and in C as in C++.
+uint64_t signature_checksum(const char* name, const char* signature) noexcept {
+    uint64_t sum = shm::checksum(name);
+    for (const char* rest = signature; *rest != '\0'; ++rest) {
+        char letter = *rest;
+        if (std::strncmp(rest, "_Bool", 5) == 0) {
+            ++rest;
+            letter = 'b';
+        }
+        if (letter != ' ')
+            sum = std::rotl(sum ^ static_cast<unsigned char>(letter), 23) * 0x9E3779B97F4A7C15U;
+    }
+    return sum;
+}
+
+int state_of(const furrow_event* event) noexcept {
+    const EventType* type = event == nullptr ? nullptr : type_of(*event);
+    return type == nullptr ? FURROW_STATE_OFF : type->state;
+}
+
+/// Relaxed: a call site that sees a new state too early finds the old plan, which is still valid.
+void set_state(int& state, int value) noexcept {
+    if (__atomic_load_n(&state, __ATOMIC_RELAXED) != value) __atomic_store_n(&state, value, __ATOMIC_RELAXED);
+}
+
+/// Release: the call site gets the event's type with the pointer.
+void set_event(furrow_tracepoint& tracepoint, furrow_event* event) noexcept {
+    __atomic_store_n(&tracepoint.event, event, __ATOMIC_RELEASE);
+    set_state(tracepoint.state, state_of(event));
+}
+
+}  // namespace
+
+Module* Modules::find_or_add(const void* key) noexcept {
+    // From the end, where the module that is being loaded is.
+    for (size_t index = modules_.size(); index-- > 0;) {
+        if (modules_[index]->key == key) return modules_[index];
+    }
+    auto* module = create<Module>(key);
+    if (module != nullptr && modules_.push(module)) return module;
+    destroy(module);
+    return nullptr;
+}
+
+bool Modules::remove(const void* key) noexcept {
+    Module** found =
+        std::find_if(modules_.begin(), modules_.end(), [key](Module* each) { return each->key == key; });
+    if (found == modules_.end()) return false;
+    Module* module = *found;
+    modules_.remove_if([module](const Module* each) { return each == module; });
+    for (furrow_tracepoint* tracepoint : module->loose) set_event(*tracepoint, nullptr);
+
+    bool was_used = false;
+    std::sort(module->events.begin(), module->events.end());
+    for (const Module* other : modules_) {
+        for (furrow_tracepoint* tracepoint : other->loose) {
+            was_used = was_used ||
+                       std::binary_search(module->events.begin(), module->events.end(), tracepoint->event);
+        }
+    }
+    destroy(module);
+    return was_used;
+}
+
+void Modules::connect(void (*mismatch)(const furrow_tracepoint&)) noexcept {
+    if (std::all_of(modules_.begin(), modules_.end(), [](const Module* each) { return each->loose.empty(); }))
+        return;
+    HashTable<furrow_event*> providers;
+    HashTable<bool> names;
+    for (const Module* module : modules_) {
+        for (furrow_event* event : module->events) {
+            const furrow_description* description = event->description;
+            if (description == nullptr || description->probe == nullptr) continue;
+            providers.insert(signature_checksum(description->name, description->signature), event);
+            names.insert(shm::checksum(description->name), true);
+        }
+    }
+    for (const Module* module : modules_) {
+        for (furrow_tracepoint* tracepoint : module->loose) {
+            furrow_event* const* event =
+                providers.find(signature_checksum(tracepoint->name, tracepoint->signature));
+            set_event(*tracepoint, event != nullptr ? *event : nullptr);
+            if (event == nullptr && names.find(shm::checksum(tracepoint->name)) != nullptr)
+                mismatch(*tracepoint);
+        }
+    }
+}
+
+void Modules::update(furrow_event& event) noexcept { set_state(event.state, state_of(&event)); }
+
+void Modules::update(const Module& module) noexcept {
+    for (furrow_event* event : module.events) update(*event);
+    for (furrow_tracepoint* tracepoint : module.linked)
+        set_state(tracepoint->state, state_of(tracepoint->event));
+    for (furrow_tracepoint* tracepoint : module.loose)
+        set_state(tracepoint->state, state_of(tracepoint->event));
+}
+
+void Modules::update_all() const noexcept {
+    for (const Module* module : modules_) update(*module);
+}
+
+}  // namespace furrow::runtime

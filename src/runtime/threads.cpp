@@ -1,0 +1,158 @@
+#include "runtime/threads.hpp"
+
+#include <linux/membarrier.h>
+#include <sys/stat.h>
+
+#include <new>
+
+#include "os/errno_guard.hpp"
+
+namespace furrow::runtime {
+namespace {
+
+constexpr uint32_t states_per_chunk = 256;
+constexpr uint32_t most_chunks = 1024;
+constexpr uint64_t stateless_token = UINT64_MAX;
+
+constinit ThreadState no_thread{};
+constinit std::atomic<ThreadState*> chunks[most_chunks]{};
+/// Indexes below it may be in use. Sequentially consistent, like the claims: they are rare.
+constinit std::atomic<uint32_t> state_count{0};
+/// Relaxed: it only spreads the search for the states of dead threads.
+constinit std::atomic<uint32_t> search_position{0};
+constinit std::atomic<uint32_t> stateless_readers{0};
+
+bool is_gone(int32_t thread) noexcept {
+    return thread == 0 || (syscall(SYS_tgkill, getpid(), thread, 0) != 0 && errno == ESRCH);
+}
+
+ThreadState* state_at(uint32_t index) noexcept {
+    if (index / states_per_chunk >= most_chunks) return nullptr;
+    std::atomic<ThreadState*>& entry = chunks[index / states_per_chunk];
+    ThreadState* chunk = entry.load();
+    if (chunk == nullptr) {
+        os::Mapping memory = os::Mapping::anonymous(states_per_chunk * sizeof(ThreadState));
+        if (!memory) return nullptr;
+        madvise(memory.data(), memory.size(), MADV_WIPEONFORK);
+        if (entry.compare_exchange_strong(chunk, reinterpret_cast<ThreadState*>(memory.data()))) {
+            chunk = reinterpret_cast<ThreadState*>(memory.release());
+        }
+    }
+    return chunk + index % states_per_chunk;
+}
+
+/// Looks at a few old states before it adds one, which keeps their number near that of the live threads.
+ThreadState* claim_state(int32_t thread) noexcept {
+    constexpr uint32_t old_states_tried = 3;
+    for (uint32_t tried = 0;; ++tried) {
+        uint32_t index = state_count.load();
+        if (tried < std::min(index, old_states_tried)) {
+            index = search_position.fetch_add(1, std::memory_order_relaxed) % index;
+        } else if (state_at(index) == nullptr) {
+            return nullptr;
+        } else if (!state_count.compare_exchange_strong(index, index + 1)) {
+            continue;
+        }
+        ThreadState* state = state_at(index);
+        int32_t former = state->claim.load();
+        if (is_gone(former) && state->claim.compare_exchange_strong(former, thread)) return state;
+    }
+}
+
+void fill_in(ThreadState& state) noexcept {
+    struct stat pid_namespace {};
+    if (stat("/proc/self/ns/pid", &pid_namespace) != 0) pid_namespace.st_ino = 0;
+    state.ids = {getpid(), gettid()};
+    const uint64_t identity = uint64_t{pid_namespace.st_ino} << 32U | static_cast<uint32_t>(state.ids.thread);
+    state.writing = {os::rseq_area(), identity, nullptr, 0};
+    state.has_name = false;
+    // Relaxed: a waiter that sees the dead thread's value only waits a little longer.
+    state.reading_since.store(0, std::memory_order_relaxed);
+}
+
+/// A signal handler that gets in between claims a second state, which is free again when the thread ends.
+[[gnu::noinline]] ThreadState* adopt_thread() noexcept {
+    const os::ErrnoGuard keep_errno;
+    ThreadState* state = claim_state(gettid());
+    if (state == nullptr) return nullptr;
+    fill_in(*state);
+    state->owner = __builtin_thread_pointer();
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    return current_thread = state;
+}
+
+[[gnu::always_inline]] inline ThreadState* own_state() noexcept {
+    return is_own(*current_thread) ? current_thread : adopt_thread();
+}
+
+/// Orders every other thread's earlier stores before our later loads, and our earlier stores before theirs.
+void fence_all_threads() noexcept {
+    const auto call = [](int command) { return syscall(SYS_membarrier, command, 0, 0) == 0; };
+    if (call(MEMBARRIER_CMD_PRIVATE_EXPEDITED)) return;
+    if (call(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED) && call(MEMBARRIER_CMD_PRIVATE_EXPEDITED)) return;
+    // Where the call is refused: no processor holds a store back for this long.
+    os::sleep_for(20 * os::millisecond);
+}
+
+}  // namespace
+
+constinit thread_local ThreadState* current_thread [[gnu::tls_model("initial-exec")]] = &no_thread;
+constinit std::atomic<uint64_t> current_epoch{1};
+
+uint64_t enter_reader() noexcept {
+    if (ThreadState* state = own_state()) return begin_reading(*state);
+    stateless_readers.fetch_add(1);
+    return stateless_token;
+}
+
+void leave_reader(uint64_t token) noexcept {
+    if (token == stateless_token) {
+        stateless_readers.fetch_sub(1);
+    } else {
+        end_reading(*current_thread, token);
+    }
+}
+
+Reader::Reader() noexcept : token_(enter_reader()) {
+    state_ = current_thread;
+    if (token_ == stateless_token) [[unlikely]] {
+        const os::ErrnoGuard keep_errno;
+        fill_in(*(state_ = new (stand_in_) ThreadState{}));
+    }
+}
+
+Reader::~Reader() { leave_reader(token_); }
+
+bool wait_for_readers(uint64_t patience) noexcept {
+    // Sequentially consistent throughout: nothing here is on an event's path.
+    const uint64_t epoch = current_epoch.fetch_add(1) + 1;
+    // A thread that claims its first state after this does so with a full fence, and sees the new plans.
+    const uint32_t count = state_count.load();
+    if (count == 0 && stateless_readers.load() == 0) return true;
+    fence_all_threads();
+    const uint64_t deadline = os::monotonic_now() + patience;
+    const auto wait_while = [deadline](auto busy) {
+        while (busy()) {
+            if (os::monotonic_now() > deadline) return false;
+            os::sleep_for(200 * os::microsecond);
+        }
+        return true;
+    };
+    for (uint32_t index = 0; index < count; ++index) {
+        const ThreadState& state = *state_at(index);
+        const auto busy = [&] {
+            const uint64_t since = state.reading_since.load();
+            return since != 0 && since < epoch && !is_gone(state.claim.load());
+        };
+        if (&state != current_thread && !wait_while(busy)) return false;
+    }
+    return wait_while([] { return stateless_readers.load() != 0; });
+}
+
+// For kernels and emulators that do not wipe. The parent's threads count as dead in the child.
+void forget_threads_after_fork() noexcept {
+    current_thread = &no_thread;
+    stateless_readers.store(0);
+}
+
+}  // namespace furrow::runtime
