@@ -1,0 +1,97 @@
+#include "collector/channel_collector.hpp"
+
+#include "collector/shared_mapping.hpp"
+#include "shm/context_types.hpp"
+#include "shm/rules.hpp"
+
+namespace furrow::collector {
+
+ChannelCollector::ChannelCollector(const ConfigFile& config, ChannelOutput output)
+    : config_(config),
+      output_(std::move(output)),
+      geometry_(shm::Geometry::of(config.session(), settings())) {
+    if (!geometry_.is_valid() || settings().packet_size % shm::record_alignment != 0 ||
+        settings().packet_size == 0) {
+        throw Error("the session's config gives the channel " + output_.name + " impossible sizes");
+    }
+    for (const shm::ContextConfig context : config.blob()[settings().contexts]) {
+        if (const shm::ContextType* type = shm::find_context(context.kind)) context_size_ += type->size;
+    }
+}
+
+std::string ChannelCollector::declaration(const ctf::MetadataWriter& writer) const {
+    return writer.stream_class(class_of_channel(output_.number, config_.blob()[settings().contexts]));
+}
+
+// Disabled rules count too. Rules are never removed, so a collector that takes over declares at least what
+// its predecessor did.
+std::string ChannelCollector::declare_events(const Catalog& catalog, const ctf::MetadataWriter& writer) {
+    if (std::exchange(revision_seen_, config_.revision()) != config_.revision()) aliases_seen_ = 0;
+    declared_.resize(catalog.events().size());
+    const shm::Blob config = config_.blob();
+    std::string text;
+    for (; aliases_seen_ < catalog.aliases().size(); ++aliases_seen_) {
+        const Catalog::Alias alias = catalog.aliases()[aliases_seen_];
+        const Catalog::Event& event = catalog.events()[alias.event];
+        for (const shm::RuleConfig rule : config[settings().rules]) {
+            if (declared_[alias.event]) break;
+            if (!shm::selects(config, rule, event.layout.event_class.name, event.level())) continue;
+            text += writer.event_class(output_.number, event.layout.event_class);
+            declared_[alias.event] = true;
+        }
+        if (declared_[alias.event]) events_.add(alias.id, event.layout);
+    }
+    return text;
+}
+
+void ChannelCollector::open_rings(const os::File& file) {
+    if (file.size() < geometry_.file_size()) return;
+    rings_ = map_untrusted(file, geometry_.file_size());
+    refusals_.emplace(output_, geometry_.lanes(), 0);
+}
+
+void ChannelCollector::observe(const TimeMap& times, std::vector<Job>& jobs) {
+    if (!rings_) return;
+    for (uint32_t index = 0; index < geometry_.lanes(); ++index) {
+        // Acquire: the lane's first page has been committed.
+        if (shm::used_flag(header(), index).load(std::memory_order_acquire) == 0) continue;
+        auto& lane = *reinterpret_cast<shm::Lane*>(rings_.data() + geometry_.lane_offset(index));
+        lanes_.try_emplace(index, lane, index, geometry_, settings(), output_);
+    }
+    for (auto& [index, lane] : lanes_) {
+        if (lane.observe()) jobs.push_back({&lane, Transcoder(events_, context_size_, times)});
+    }
+}
+
+void ChannelCollector::report_refusals(uint64_t time) {
+    if (!rings_) return;
+    for (size_t cause = 0; cause < shm::refusal_count; ++cause) {
+        // Relaxed: a count orders nothing.
+        refusals_->count_losses(static_cast<Loss>(cause),
+                                header().refused[cause].load(std::memory_order_relaxed));
+    }
+    if (refusals_->progress().tally.lost() == refusals_->progress().reported) return;
+    refusals_->report_losses(time);
+    refusals_->save();
+}
+
+bool ChannelCollector::is_pressing() const noexcept {
+    return std::any_of(lanes_.begin(), lanes_.end(),
+                       [](const auto& entry) { return entry.second.is_pressing(); });
+}
+
+void ChannelCollector::withdraw_room() const noexcept {
+    for (const auto& [index, lane] : lanes_) lane.reader().withdraw_room();
+}
+
+Tally ChannelCollector::tally() const {
+    Tally sum = refusals_ ? refusals_->progress().tally : Tally{};
+    for (const auto& [index, lane] : lanes_) sum += lane.tally();
+    return sum;
+}
+
+uint64_t ChannelCollector::largest_refused() const noexcept {
+    return rings_ ? header().largest_refused.load(std::memory_order_relaxed) : 0;
+}
+
+}  // namespace furrow::collector

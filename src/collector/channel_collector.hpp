@@ -1,0 +1,63 @@
+#pragma once
+
+#include <map>
+
+#include "collector/catalog.hpp"
+#include "collector/lane_drain.hpp"
+#include "collector/session_files.hpp"
+#include "ctf/metadata_writer.hpp"
+
+namespace furrow::collector {
+
+/// A lane that has work, with the means to do it.
+struct Job {
+    LaneDrain* lane;
+    Transcoder transcoder;
+};
+
+/// One channel of one set of buffers: its events' classes, its rings and its streams.
+class ChannelCollector {
+public:
+    ChannelCollector(const ConfigFile& config, ChannelOutput output);
+
+    /// The metadata of the channel itself.
+    std::string declaration(const ctf::MetadataWriter& writer) const;
+    /// The metadata of the events that its rules have come to select since the last call.
+    std::string declare_events(const Catalog& catalog, const ctf::MetadataWriter& writer);
+
+    bool has_rings() const noexcept { return static_cast<bool>(rings_); }
+    /// Does nothing while the file is still being made.
+    void open_rings(const os::File& file);
+
+    /// Looks at the writers' heads and counts, and adds the lanes that have work.
+    void observe(const TimeMap& times, std::vector<Job>& jobs);
+    /// Writes down the events that writers gave up on for reasons that no lane has.
+    void report_refusals(uint64_t time);
+
+    bool is_pressing() const noexcept;
+    void withdraw_room() const noexcept;
+
+    Tally tally() const;
+    uint64_t largest_refused() const noexcept;
+
+private:
+    shm::RingsHeader& header() const noexcept { return *reinterpret_cast<shm::RingsHeader*>(rings_.data()); }
+    shm::ChannelConfig settings() const noexcept { return config_.channels()[output_.number]; }
+
+    const ConfigFile& config_;
+    ChannelOutput output_;
+    shm::Geometry geometry_;
+    size_t context_size_ = 0;
+
+    EventTable events_;
+    std::vector<bool> declared_;
+    size_t aliases_seen_ = 0;
+    uint64_t revision_seen_ = 0;
+
+    os::Mapping rings_;
+    std::map<uint32_t, LaneDrain> lanes_;
+    /// A stream of empty packets, numbered after the lanes.
+    std::optional<StreamWriter> refusals_;
+};
+
+}  // namespace furrow::collector

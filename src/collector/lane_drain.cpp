@@ -1,0 +1,101 @@
+#include "collector/lane_drain.hpp"
+
+namespace furrow::collector {
+
+void Workspace::prepare(size_t size) {
+    if (records_.size() >= size + Batch::slack) return;
+    records_.resize(size + Batch::slack);
+    packet_.resize(sizeof(PacketHeader) + size + Batch::slack);
+}
+
+LaneDrain::LaneDrain(shm::Lane& lane, uint32_t index, const shm::Geometry& geometry,
+                     const shm::ChannelConfig& config, const ChannelOutput& output)
+    : reader_(lane, geometry, config.overwrite != 0),
+      index_(index),
+      geometry_(geometry),
+      config_(config),
+      stream_(output, index, index % geometry.cpu_lanes),
+      head_(stream_.progress().tail) {}
+
+bool LaneDrain::observe() noexcept {
+    const Progress& progress = stream_.progress();
+    // Undoes a stray store, and serves writers that an earlier collector left waiting.
+    reader_.release(progress.tail);
+    // The count comes first: what it counts was lost before this head, or while the lane stood at it.
+    discarded_ = reader_.discarded();
+    head_ = reader_.head();
+    return head_ != progress.tail || discarded_ != progress.counts_seen[static_cast<size_t>(Loss::full)] ||
+           progress.tally.lost() != progress.reported;
+}
+
+bool LaneDrain::is_pressing() const noexcept {
+    const uint32_t unread = shm::bytes_between(stream_.progress().tail, reader_.head());
+    return reader_.writers_wait() || (config_.wake_size != 0 && unread >= config_.wake_size);
+}
+
+void LaneDrain::drain(const Transcoder& transcoder, Workspace& workspace) {
+    const shm::Position& tail = stream_.progress().tail;
+    while (tail != head_) {
+        if (reader_.is_plausible(tail, head_)) {
+            drain_batch(transcoder, workspace);
+        } else {
+            skip(config_.overwrite != 0 ? Loss::overwritten : Loss::damaged);
+        }
+    }
+    stream_.count_losses(Loss::full, discarded_);
+    // Not at the present time: a writer may be about to commit an event with an earlier one.
+    stream_.report_losses(0);
+    checkpoint();
+}
+
+void LaneDrain::drain_batch(const Transcoder& transcoder, Workspace& workspace) {
+    Progress& progress = stream_.progress();
+    const uint32_t unread = observed_bytes();
+    const uint32_t size =
+        std::min(unread, std::max(config_.packet_size, shm::padded(std::exchange(next_size_, 0))));
+    workspace.prepare(size);
+    reader_.copy(progress.tail, size, workspace.records());
+    if (!reader_.is_intact(progress.tail))
+        return skip(config_.overwrite != 0 ? Loss::overwritten : Loss::damaged);
+
+    for (uint32_t done = 0; done < size;) {
+        const Batch batch{{workspace.records() + done, size - done},
+                          geometry_.lane_size - static_cast<uint32_t>(progress.tail & geometry_.mask()),
+                          geometry_.is_spare(index_),
+                          index_,
+                          progress.time};
+        const Transcoded result = transcoder.transcode(batch, workspace.packet());
+        const shm::Position reached = progress.tail + result.advance;
+        // More records, or more bytes, than the head has counted.
+        if (!reader_.is_plausible(reached, head_)) return skip(Loss::damaged);
+        if (reached == head_) stream_.count_losses(Loss::full, discarded_);
+        if (result.packet.events > 0) stream_.write(result.packet);
+        progress.tail = reached;
+        if (reached != head_) checkpoint();
+
+        done += static_cast<uint32_t>(result.advance);
+        if (result.stop == Transcoded::incomplete && result.next_size <= unread - done) {
+            next_size_ = result.next_size;
+            return;
+        }
+        if (result.stop != Transcoded::packet_end) return skip(Loss::damaged);
+    }
+}
+
+/// Gives up on the record at the tail, and on all up to the next place where one is known to start.
+void LaneDrain::skip(Loss cause) noexcept {
+    Progress& progress = stream_.progress();
+    const shm::Position next = reader_.resume_after(progress.tail, head_);
+    // A damaged head tells only that something is wrong.
+    const bool is_counted = cause == Loss::overwritten || reader_.is_plausible(progress.tail, next);
+    progress.tally[cause] += is_counted ? shm::events_between(progress.tail, next) : 1;
+    progress.tail = next;
+}
+
+/// In this order: writers may reuse only what no successor would read again.
+void LaneDrain::checkpoint() {
+    stream_.save();
+    reader_.release(stream_.progress().tail);
+}
+
+}  // namespace furrow::collector

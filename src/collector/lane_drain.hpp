@@ -1,0 +1,55 @@
+#pragma once
+
+#include "collector/transcoder.hpp"
+#include "shm/lane_reader.hpp"
+
+namespace furrow::collector {
+
+/// The memory in which one thread converts.
+class Workspace {
+public:
+    /// For a batch of `size` bytes.
+    void prepare(size_t size);
+    std::byte* records() noexcept { return records_.data(); }
+    std::byte* packet() noexcept { return packet_.data(); }
+
+private:
+    std::vector<std::byte> records_;
+    std::vector<std::byte> packet_;
+};
+
+/// Moves the records of one lane to one stream. One thread at a time uses it.
+class LaneDrain {
+public:
+    LaneDrain(shm::Lane& lane, uint32_t index, const shm::Geometry& geometry,
+              const shm::ChannelConfig& config, const ChannelOutput& output);
+
+    /// Notes how far the writers have come; drain() goes no further. Returns whether there is work.
+    bool observe() noexcept;
+    uint32_t observed_bytes() const noexcept { return shm::bytes_between(stream_.progress().tail, head_); }
+    void drain(const Transcoder& transcoder, Workspace& workspace);
+
+    /// Whether writers need the collector now.
+    bool is_pressing() const noexcept;
+
+    const shm::LaneReader& reader() const noexcept { return reader_; }
+    const Tally& tally() const noexcept { return stream_.progress().tally; }
+
+private:
+    void drain_batch(const Transcoder& transcoder, Workspace& workspace);
+    void skip(Loss cause) noexcept;
+    void checkpoint();
+
+    shm::LaneReader reader_;
+    uint32_t index_;
+    shm::Geometry geometry_;
+    shm::ChannelConfig config_;
+    StreamWriter stream_;
+
+    shm::Position head_ = 0;
+    uint64_t discarded_ = 0;
+    /// Of a record that is larger than a packet, once it is next.
+    uint32_t next_size_ = 0;
+};
+
+}  // namespace furrow::collector

@@ -1,0 +1,63 @@
+#include "collector/session_files.hpp"
+
+#include "collector/shared_mapping.hpp"
+#include "os/error.hpp"
+
+namespace furrow::collector {
+namespace {
+
+Error damaged_or_foreign(const std::filesystem::path& path) {
+    return Error(path.string() + " is damaged, or was made by another version of Furrow");
+}
+
+}  // namespace
+
+ConfigFile::ConfigFile(const os::Directory& session) : folder_(session) {
+    refresh();
+    if (bytes_.empty()) throw damaged_or_foreign(session.path() / "config");
+}
+
+void ConfigFile::refresh() {
+    const auto status = folder_.status("config");
+    if (file_ && (!status || status->st_ino == inode_)) return;
+    file_ = folder_.open("config", O_RDONLY);
+    inode_ = file_.status().st_ino;
+    std::string bytes = file_.size() <= shm::largest_config ? file_.read_all() : "";
+    if (!shm::Blob::find(bytes, shm::Magic::config, shm::largest_config)) return;
+    bytes_ = std::move(bytes);
+    ++revision_;
+}
+
+void StatusPage::create(const os::Directory& session, mode_t mode) {
+    std::string content(sizeof(shm::Status), '\0');
+    const shm::FileHeader header{shm::Magic::status};
+    content.replace(0, sizeof header, os::bytes_of(header));
+    session.replace("status", content, mode);
+
+    const StatusPage status(session);
+    pthread_mutexattr_t attributes;
+    pthread_mutexattr_init(&attributes);
+    pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
+    pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
+    // Emulators refuse robust mutexes. The zeros are then a plain one, and a dead collector looks alive.
+    pthread_mutex_init(&status->collector_lives, &attributes);
+    pthread_mutexattr_destroy(&attributes);
+}
+
+StatusPage::StatusPage(const os::Directory& session)
+    : page_(map_untrusted(session.open("status", O_RDWR), sizeof(shm::Status))) {
+    if (!(*this)->file.is(shm::Magic::status)) throw damaged_or_foreign(session.path() / "status");
+}
+
+CollectorRole::CollectorRole(const StatusPage& status) : mutex_(status->collector_lives) {
+    const int result = pthread_mutex_trylock(&mutex_);
+    if (result == EOWNERDEAD) {
+        pthread_mutex_consistent(&mutex_);
+    } else if (result != 0) {
+        throw SystemError("cannot become the session's collector", result);
+    }
+}
+
+CollectorRole::~CollectorRole() { pthread_mutex_unlock(&mutex_); }
+
+}  // namespace furrow::collector

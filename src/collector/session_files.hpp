@@ -1,0 +1,58 @@
+#pragma once
+
+#include "os/directory.hpp"
+#include "os/mapping.hpp"
+#include "shm/blob.hpp"
+
+// The tools' side of a session's `config` and `status`.
+namespace furrow::collector {
+
+/// The latest config.
+class ConfigFile {
+public:
+    explicit ConfigFile(const os::Directory& session);
+
+    /// Reads the file again if it has been replaced. One that is damaged is passed over.
+    void refresh();
+    /// Counts the configs read.
+    uint64_t revision() const noexcept { return revision_; }
+
+    shm::Blob blob() const noexcept { return shm::Blob(bytes_); }
+    shm::SessionConfig session() const noexcept { return blob().root<shm::SessionConfig>(); }
+    shm::Items<shm::ChannelConfig> channels() const noexcept { return blob()[session().channels]; }
+
+private:
+    const os::Directory& folder_;
+    /// Stays open, so that no later config gets its inode number.
+    os::File file_;
+    ino_t inode_ = 0;
+    std::string bytes_;
+    uint64_t revision_ = 0;
+};
+
+class StatusPage {
+public:
+    static void create(const os::Directory& session, mode_t mode);
+    explicit StatusPage(const os::Directory& session);
+
+    shm::Status& operator*() const noexcept { return *reinterpret_cast<shm::Status*>(page_.data()); }
+    shm::Status* operator->() const noexcept { return &**this; }
+
+private:
+    os::Mapping page_;
+};
+
+/// Makes the calling thread the session's collector, in the eyes of programs and commands, while it lasts.
+class CollectorRole {
+public:
+    /// Throws if there is one already.
+    explicit CollectorRole(const StatusPage& status);
+    CollectorRole(const CollectorRole&) = delete;
+    CollectorRole& operator=(const CollectorRole&) = delete;
+    ~CollectorRole();
+
+private:
+    pthread_mutex_t& mutex_;
+};
+
+}  // namespace furrow::collector

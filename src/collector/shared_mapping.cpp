@@ -1,0 +1,39 @@
+#include "collector/shared_mapping.hpp"
+
+#include <csignal>
+#include <mutex>
+
+#include "os/errno_guard.hpp"
+#include "os/error.hpp"
+
+namespace furrow::collector {
+namespace {
+
+void replace_missing_page(int /*signal*/, siginfo_t* fault, void* /*context*/) {
+    const os::ErrnoGuard keep_errno;
+    const auto page = static_cast<uintptr_t>(getpagesize());
+    void* start = reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(fault->si_addr) & ~(page - 1));
+    if (fault->si_code != BUS_ADRERR || mmap(start, page, PROT_READ | PROT_WRITE,
+                                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == MAP_FAILED) {
+        signal(SIGBUS, SIG_DFL);
+        raise(SIGBUS);
+    }
+}
+
+}  // namespace
+
+os::Mapping map_untrusted(const os::File& file, size_t size) {
+    static std::once_flag installed;
+    std::call_once(installed, [] {
+        struct sigaction action {};
+        action.sa_sigaction = replace_missing_page;
+        action.sa_flags = SA_SIGINFO;
+        sigaction(SIGBUS, &action, nullptr);
+    });
+    os::Mapping mapping = os::Mapping::shared(file.descriptor(), size, PROT_READ | PROT_WRITE);
+    if (const int number = errno; !mapping) throw SystemError("cannot map " + file.path().string(), number);
+    madvise(mapping.data(), size, MADV_DONTDUMP);
+    return mapping;
+}
+
+}  // namespace furrow::collector

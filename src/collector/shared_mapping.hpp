@@ -1,0 +1,12 @@
+#pragma once
+
+#include "os/file.hpp"
+#include "os/mapping.hpp"
+
+namespace furrow::collector {
+
+/// Maps a file that others can write, for reading and writing. If they cut it short, or its file system is
+/// full, the pages that are missing read as zeros in this process instead of ending it with SIGBUS.
+os::Mapping map_untrusted(const os::File& file, size_t size);
+
+}  // namespace furrow::collector

@@ -1,0 +1,88 @@
+#include "collector/stream_writer.hpp"
+
+#include <cstring>
+
+namespace furrow::collector {
+
+StreamWriter::StreamWriter(const ChannelOutput& channel, uint32_t number, uint32_t cpu)
+    : channel_(channel), number_(number), file_(channel.name + "_" + std::to_string(number)) {
+    Progress saved;
+    if (channel_.progress &&
+        channel_.progress.read_at(number * progress_stride, &saved, sizeof saved) == sizeof saved &&
+        saved.file.is(shm::Magic::progress)) {
+        progress_ = saved;
+        channel_.folder.cut_back(file_, progress_.place);
+    } else {
+        progress_.time = channel.start_time;
+        progress_.cpu = cpu;
+    }
+}
+
+void StreamWriter::save() const {
+    // Only a successor needs it, so a failure is no reason to stop. Its page, once written, cannot fail.
+    [[maybe_unused]] const ssize_t written =
+        pwrite(channel_.progress.descriptor(), &progress_, sizeof progress_,
+               static_cast<off_t>(number_ * progress_stride));
+}
+
+void StreamWriter::count_losses(Loss cause, uint64_t count_unchecked) noexcept {
+    // A day's worth, at the rate at which one CPU can lose events. More is a stray store.
+    constexpr uint64_t most_believable = uint64_t{1} << 43U;
+    uint64_t& seen = progress_.counts_seen[static_cast<size_t>(cause)];
+    const uint64_t growth = count_unchecked - std::exchange(seen, count_unchecked);
+    if (growth > most_believable) {
+        ++progress_.tally[Loss::damaged];
+    } else {
+        progress_.tally[cause] += growth;
+    }
+}
+
+bool StreamWriter::append(const Packet& packet, uint64_t discarded) {
+    const uint64_t bits = packet.bytes.size() * 8;
+    const PacketHeader header{ctf::packet_magic,
+                              channel_.uuid,
+                              channel_.number,
+                              number_,
+                              packet.begin_time,
+                              packet.end_time,
+                              bits,
+                              bits,
+                              progress_.sequence_number,
+                              discarded,
+                              packet.cpu};
+    std::memcpy(packet.bytes.data(), &header, sizeof header);
+    const std::string_view bytes(reinterpret_cast<const char*>(packet.bytes.data()), packet.bytes.size());
+    if (!channel_.folder.append(file_, progress_.place, bytes)) return false;
+    ++progress_.sequence_number;
+    progress_.time = packet.end_time;
+    progress_.cpu = packet.cpu;
+    progress_.reported = discarded;
+    progress_.tally.kept += packet.events;
+    progress_.tally.bytes += bytes.size();
+    return true;
+}
+
+bool StreamWriter::append_empty(uint64_t time, uint64_t discarded) {
+    std::array<std::byte, sizeof(PacketHeader)> bytes{};
+    return append(
+        {bytes, 0, progress_.time, std::max(time, progress_.time), static_cast<uint32_t>(progress_.cpu)},
+        discarded);
+}
+
+/// Readers report the difference between two packets' counts, so the first one has to be a baseline.
+bool StreamWriter::begin_stream() {
+    return progress_.sequence_number > 0 || append_empty(0, progress_.reported);
+}
+
+void StreamWriter::write(const Packet& packet) {
+    if (!begin_stream() || !append(packet, progress_.tally.lost()))
+        progress_.tally[Loss::unwritable] += packet.events;
+}
+
+void StreamWriter::report_losses(uint64_t time) {
+    const uint64_t lost = progress_.tally.lost();
+    if (lost == progress_.reported || !begin_stream() || append_empty(time, lost)) return;
+    if (channel_.folder.amend_discarded(file_, progress_.place, lost)) progress_.reported = lost;
+}
+
+}  // namespace furrow::collector

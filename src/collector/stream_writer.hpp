@@ -1,0 +1,78 @@
+#pragma once
+
+#include <span>
+
+#include "collector/tally.hpp"
+#include "collector/trace_folder.hpp"
+
+namespace furrow::collector {
+
+/// How far a stream has come. The read position and the length of the file are saved together, in one write,
+/// so that a collector which takes over neither loses nor repeats an event.
+struct Progress {
+    shm::FileHeader file{shm::Magic::progress};
+    shm::Position tail = 0;
+    FilePlace place;
+    uint64_t sequence_number = 0;
+    uint64_t time = 0;
+    /// What the last packet gave as discarded.
+    uint64_t reported = 0;
+    uint64_t cpu = 0;
+    /// The writers' counts of lost events, as last seen.
+    std::array<uint64_t, shm::refusal_count + 1> counts_seen{};
+    Tally tally;
+};
+/// Each has this much room in a channel's progress file, so that none lies across two pages.
+inline constexpr size_t progress_stride = 256;
+static_assert(sizeof(Progress) <= progress_stride);
+
+/// Events, converted, behind room for a PacketHeader.
+struct Packet {
+    std::span<std::byte> bytes;
+    uint64_t events = 0;
+    uint64_t begin_time = 0;
+    uint64_t end_time = 0;
+    uint32_t cpu = 0;
+};
+
+/// What the streams of a channel have in common.
+struct ChannelOutput {
+    TraceFolder& folder;
+    ctf::Uuid uuid;
+    uint32_t number;
+    std::string name;
+    uint64_t start_time;
+    /// May be closed, if there is no room for it.
+    os::File progress;
+};
+
+/// One stream of a trace: numbers its packets, and keeps count of what is in them and what is not.
+class StreamWriter {
+public:
+    StreamWriter(const ChannelOutput& channel, uint32_t number, uint32_t cpu);
+
+    Progress& progress() noexcept { return progress_; }
+    const Progress& progress() const noexcept { return progress_; }
+
+    /// Takes note of one of the writers' counts.
+    void count_losses(Loss cause, uint64_t count_unchecked) noexcept;
+
+    /// If that fails, its events count as lost.
+    void write(const Packet& packet);
+    /// Writes an empty packet if there are losses that no packet has told yet.
+    void report_losses(uint64_t time);
+
+    void save() const;
+
+private:
+    bool append(const Packet& packet, uint64_t discarded);
+    bool append_empty(uint64_t time, uint64_t discarded);
+    bool begin_stream();
+
+    const ChannelOutput& channel_;
+    uint32_t number_;
+    std::string file_;
+    Progress progress_;
+};
+
+}  // namespace furrow::collector

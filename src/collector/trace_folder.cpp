@@ -1,0 +1,114 @@
+#include "collector/trace_folder.hpp"
+
+#include <sys/file.h>
+
+namespace furrow::collector {
+namespace {
+
+// Traces can hold anything that a program knows, so other users get no access. The umask applies too.
+constexpr mode_t folder_mode = 0770;
+
+uint64_t index_size(FilePlace place) {
+    return ctf::index_header_size + place.packets * ctf::index_entry_size;
+}
+
+ctf::IndexEntry index_entry_of(const PacketHeader& header, uint64_t offset) {
+    return {offset,
+            header.packet_size,
+            header.content_size,
+            header.timestamp_begin,
+            header.timestamp_end,
+            header.events_discarded,
+            header.stream_id,
+            header.stream_instance_id,
+            header.packet_seq_num};
+}
+
+}  // namespace
+
+template <typename Action>
+bool TraceFolder::attempt(Action action) {
+    try {
+        action();
+        return true;
+    } catch (const SystemError& error) {
+        const std::lock_guard lock(failure_mutex_);
+        if (failure_.empty()) failure_ = error.what();
+        return false;
+    }
+}
+
+std::string TraceFolder::failure() const {
+    const std::lock_guard lock(failure_mutex_);
+    return failure_;
+}
+
+void TraceFolder::flush_metadata() {
+    if (unwritten_metadata_.empty()) return;
+    const bool written = attempt([this] {
+        if (metadata_) return metadata_.write_at(metadata_size_, unwritten_metadata_);
+        folder_ = output_.make_subdirectory(subfolder_, folder_mode);
+        indexes_ = folder_.make_subdirectory("index", folder_mode);
+        metadata_ = folder_.replace("metadata", unwritten_metadata_, folder_.status(".")->st_mode & 0660U);
+        flock(metadata_.descriptor(), LOCK_EX | LOCK_NB);
+    });
+    if (written) {
+        metadata_size_ += std::exchange(unwritten_metadata_, {}).size();
+    } else if (metadata_) {
+        attempt([this] { metadata_.resize(metadata_size_); });
+    }
+}
+
+// The files are opened for each packet, which costs little beside the write. No limit on descriptors then
+// limits the streams, and a file that was deleted is noticed.
+bool TraceFolder::append(const std::string& file, FilePlace& place, std::string_view packet) {
+    if (!unwritten_metadata_.empty()) return false;
+    const bool is_first = place.packets == 0;
+    const bool written = attempt([&] {
+        const int flags = is_first ? O_WRONLY | O_CREAT | O_EXCL : O_WRONLY;
+        if (is_first) cut_back(file, place);
+        folder_.open(file, flags).write_at(place.bytes, packet);
+        const std::string entry =
+            ctf::encode_index_entry(index_entry_of(shm::load<PacketHeader>(packet.data()), place.bytes));
+        indexes_.open(file + ".idx", flags)
+            .write_at(is_first ? 0 : index_size(place),
+                      is_first ? ctf::encode_index_header() + entry : entry);
+    });
+    if (written) {
+        place = {place.bytes + packet.size(), place.packets + 1};
+    } else {
+        cut_back(file, place);
+    }
+    return written;
+}
+
+void TraceFolder::cut_back(const std::string& file, FilePlace place) {
+    if (!metadata_) return;
+    attempt([&] {
+        if (place.packets == 0) {
+            indexes_.remove(file + ".idx");
+            folder_.remove(file);
+        } else {
+            indexes_.open(file + ".idx", O_WRONLY).resize(index_size(place));
+            folder_.open(file, O_WRONLY).resize(place.bytes);
+        }
+    });
+}
+
+bool TraceFolder::amend_discarded(const std::string& file, FilePlace place, uint64_t discarded) {
+    // A stream's first packet counts none, or readers could not tell how many came before.
+    return place.packets > 1 && attempt([&] {
+               const os::File index = indexes_.open(file + ".idx", O_RDWR);
+               const uint64_t entry_offset = index_size(place) - ctf::index_entry_size;
+               std::string bytes(ctf::index_entry_size, '\0');
+               index.read_at(entry_offset, bytes.data(), bytes.size());
+               ctf::IndexEntry entry = ctf::decode_index_entry(bytes);
+               entry.events_discarded = discarded;
+               folder_.open(file, O_WRONLY)
+                   .write_at(entry.offset + offsetof(PacketHeader, events_discarded),
+                             os::bytes_of(discarded));
+               index.write_at(entry_offset, ctf::encode_index_entry(entry));
+           });
+}
+
+}  // namespace furrow::collector

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <mutex>
+
+#include "collector/trace_layout.hpp"
+#include "ctf/index.hpp"
+#include "os/directory.hpp"
+#include "os/error.hpp"
+
+namespace furrow::collector {
+
+/// How much of a stream's file, and of its index, is valid.
+struct FilePlace {
+    uint64_t bytes = 0;
+    uint64_t packets = 0;
+};
+
+/// One trace on disk: its metadata, stream files and indexes. Nothing here throws. A write that fails leaves
+/// the files as they were, so that they always decode, and leaves its reason in failure().
+class TraceFolder {
+public:
+    /// `output` must outlive it.
+    TraceFolder(const os::Directory& output, std::string subfolder)
+        : output_(output), subfolder_(std::move(subfolder)) {}
+
+    void add_metadata(std::string_view text) { unwritten_metadata_ += text; }
+    /// The first call replaces what an earlier collector wrote. Packets are refused until a call succeeds.
+    void flush_metadata();
+
+    // Any threads may make these calls, each for files of its own.
+
+    /// Appends a packet, which starts with its PacketHeader, and advances `place`.
+    bool append(const std::string& file, FilePlace& place, std::string_view packet);
+    /// Drops what an earlier collector wrote after its last checkpoint.
+    void cut_back(const std::string& file, FilePlace place);
+    /// Changes the count in the last packet, which needs no room on the disk.
+    bool amend_discarded(const std::string& file, FilePlace place, uint64_t discarded);
+
+    /// The first one; empty if there was none.
+    std::string failure() const;
+
+private:
+    template <typename Action>
+    bool attempt(Action action);
+
+    const os::Directory& output_;
+    std::string subfolder_;
+    os::Directory folder_;
+    os::Directory indexes_;
+    /// Locked while it is open: readers that follow the trace learn from that when it has ended.
+    os::File metadata_;
+    uint64_t metadata_size_ = 0;
+    std::string unwritten_metadata_;
+
+    mutable std::mutex failure_mutex_;
+    std::string failure_;
+};
+
+}  // namespace furrow::collector

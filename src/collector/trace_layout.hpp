@@ -1,0 +1,68 @@
+#pragma once
+
+#include "ctf/trace_class.hpp"
+#include "shm/blob.hpp"
+
+// The shape of Furrow's traces. It is LTTng-UST's, down to the names and the keys of the environment,
+// because analysis tools choose their behaviour by those.
+namespace furrow::collector {
+
+/// What stays the same for all of a session's traces.
+struct TraceSettings {
+    std::string name;
+    ctf::Format format = ctf::Format::ctf_1_8;
+    /// Random. The UUIDs of the traces derive from it.
+    uint64_t identity = 0;
+    std::string host;
+    std::string created;
+    /// The UUID of the clock, by which readers know that a kernel trace shares it.
+    std::string boot_id;
+    /// CLOCK_MONOTONIC at creation, and what to add to that clock for the time since the epoch.
+    uint64_t start_time = 0;
+    int64_t epoch_offset = 0;
+
+    static TraceSettings for_new_session(std::string name, ctf::Format format);
+};
+
+/// Whose events a trace holds.
+struct TraceOwner {
+    std::string set_name;
+    uint32_t user = 0;
+
+    /// Below the session's output.
+    std::string folder() const;
+};
+
+ctf::Uuid uuid_of_trace(const TraceSettings& settings, const TraceOwner& owner);
+ctf::TraceClass class_of_trace(const TraceSettings& settings, const TraceOwner& owner);
+ctf::StreamClass class_of_channel(uint32_t channel, const shm::Items<shm::ContextConfig>& contexts);
+
+/// The header and context with which each packet starts.
+struct [[gnu::packed]] PacketHeader {
+    uint32_t magic;
+    ctf::Uuid uuid;
+    uint32_t stream_id;
+    uint64_t stream_instance_id;
+    uint64_t timestamp_begin;
+    uint64_t timestamp_end;
+    uint64_t content_size;
+    uint64_t packet_size;
+    uint64_t packet_seq_num;
+    uint64_t events_discarded;
+    uint32_t cpu_id;
+};
+
+/// For an event whose id fits, and that comes less than 2^32 nanoseconds after the one before.
+struct [[gnu::packed]] CompactEventHeader {
+    uint16_t id;
+    uint32_t timestamp;
+};
+
+struct [[gnu::packed]] ExtendedEventHeader {
+    static constexpr uint16_t mark = 65535;
+    uint16_t is_extended = mark;
+    uint32_t id;
+    uint64_t timestamp;
+};
+
+}  // namespace furrow::collector

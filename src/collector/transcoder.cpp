@@ -1,0 +1,151 @@
+#include "collector/transcoder.hpp"
+
+#include <cstring>
+
+#include "shm/geometry.hpp"
+
+namespace furrow::collector {
+namespace {
+
+/// May read and write up to 32 bytes more than `size`.
+[[gnu::always_inline]] inline void copy_roughly(std::byte* to, const std::byte* from, size_t size) noexcept {
+    std::memcpy(to, from, 32);
+    if (size > 32) std::memcpy(to, from, size);
+}
+
+/// May read up to 8 bytes more than `size`.
+[[gnu::always_inline]] inline size_t length_before_null(const std::byte* text, size_t size) noexcept {
+    if (size > 64) return strnlen(reinterpret_cast<const char*>(text), size);
+    for (size_t at = 0; at < size; at += sizeof(uint64_t)) {
+        const auto word = shm::load<uint64_t>(text + at);
+        // The lowest bit that is set marks the first null byte.
+        const uint64_t nulls = (word - 0x0101010101010101U) & ~word & 0x8080808080808080U;
+        if (nulls != 0) return std::min(size, at + static_cast<size_t>(std::countr_zero(nulls)) / 8);
+    }
+    return size;
+}
+
+/// Converts the `left` bytes at `from`, the first `fixed_size` of which precede the steps. Returns the end
+/// of the output, or null if the bytes are not what the steps describe.
+[[gnu::always_inline]] inline std::byte* convert_content(const Step* step, uint64_t fixed_size,
+                                                         const std::byte* from, size_t left,
+                                                         std::byte* to) noexcept {
+    for (;; ++step) {
+        fixed_size += step->fixed_size;
+        if (step->then == Step::end) {
+            if (fixed_size != left) return nullptr;
+            copy_roughly(to, from, left);
+            return to + left;
+        }
+        if (step->then == Step::sequence) {
+            if (fixed_size + step->count_size > left) return nullptr;
+            const auto count =
+                shm::load<uint64_t>(from + fixed_size) & UINT64_MAX >> (64 - 8 * step->count_size);
+            if (count > left) return nullptr;
+            // A sequence is the same in both formats, so it only lengthens the run.
+            fixed_size += step->count_size + count * step->element_size;
+            continue;
+        }
+        if (fixed_size + sizeof(uint32_t) > left) return nullptr;
+        const auto size = shm::load<uint32_t>(from + fixed_size);
+        left -= fixed_size + sizeof size;
+        if (size > left) return nullptr;
+        copy_roughly(to, from, fixed_size);
+        from += fixed_size + sizeof size;
+        to += std::exchange(fixed_size, 0);
+        // A string ends at its first null byte, even if it changed while the program copied it.
+        copy_roughly(to, from, size);
+        to += length_before_null(from, size);
+        *to++ = std::byte{0};
+        from += size;
+        left -= size;
+    }
+}
+
+[[gnu::always_inline]] inline std::byte* put_event_header(std::byte* to, uint32_t id, uint64_t time,
+                                                          uint64_t previous_time) noexcept {
+    if (id < ExtendedEventHeader::mark && time - previous_time <= UINT32_MAX) [[likely]] {
+        // One store; the two bytes too many are written over.
+        const uint64_t header = id | time << 8 * offsetof(CompactEventHeader, timestamp);
+        std::memcpy(to, &header, sizeof header);
+        return to + sizeof(CompactEventHeader);
+    }
+    const ExtendedEventHeader header{.id = id, .timestamp = time};
+    std::memcpy(to, &header, sizeof header);
+    return to + sizeof header;
+}
+
+}  // namespace
+
+void EventTable::add(uint32_t id, const EventLayout& layout) {
+    const size_t index = id / smallest_description;
+    if (index >= entries_.size()) entries_.resize(index + 1);
+    entries_[index] = {id, static_cast<uint32_t>(layout.event_class.id), layout.steps.data()};
+}
+
+template <bool from_spare_lane>
+Transcoded Transcoder::run(const Batch& batch, std::byte* output) const noexcept {
+    constexpr uint32_t header_size = sizeof(shm::RecordHeader) + (from_spare_lane ? sizeof(uint32_t) : 0);
+    const std::byte* const records = batch.records.data();
+    const size_t batch_size = batch.records.size();
+    const size_t context_size = context_size_;
+    Transcoded result;
+    result.packet.cpu = batch.cpu;
+    std::byte* to = output + sizeof(PacketHeader);
+    TimeSegment segment;
+    uint64_t time = batch.earliest_time;
+    uint64_t events = 0;
+    size_t at = 0;
+    while (at < batch_size) {
+        // The slack makes this safe to read; what lies past the batch is not used.
+        const auto header = shm::load<shm::RecordHeader>(records + at);
+        if (!from_spare_lane && header.time == shm::skip_to_start) [[unlikely]] {
+            const bool is_plausible =
+                at < batch.until_lane_end && batch.until_lane_end - at <= shm::largest_cpu_record;
+            result.stop = is_plausible ? Transcoded::packet_end : Transcoded::damaged;
+            if (is_plausible) at = batch.until_lane_end;
+            break;
+        }
+        if (batch_size - at < std::max(header_size, header.size)) [[unlikely]] {
+            result.stop = Transcoded::incomplete;
+            result.next_size = batch_size - at < header_size ? header_size : header.size;
+            break;
+        }
+        if constexpr (from_spare_lane) {
+            // A packet's events are all of one CPU.
+            const auto cpu = shm::load<uint32_t>(records + at + sizeof header);
+            if (events > 0 && cpu != result.packet.cpu) break;
+            result.packet.cpu = cpu;
+        }
+        if (!segment.covers(header.time)) [[unlikely]]
+            segment = times_.segment_for(header.time);
+        const EventTable::Entry* event = events_.find(header.id);
+        const uint64_t own_time = std::max(time, segment.convert(header.time));
+        std::byte* end = nullptr;
+        if (event != nullptr && header.size >= header_size && segment.covers(header.time)) [[likely]] {
+            std::byte* content =
+                put_event_header(to, event->class_id, own_time, events == 0 ? own_time : time);
+            end = convert_content(event->steps, context_size, records + at + header_size,
+                                  header.size - header_size, content);
+        }
+        if (end == nullptr) [[unlikely]] {
+            result.stop = Transcoded::damaged;
+            break;
+        }
+        if (events++ == 0) result.packet.begin_time = own_time;
+        to = end;
+        time = own_time;
+        at += shm::padded(header.size);
+    }
+    result.packet.bytes = {output, to};
+    result.packet.events = events;
+    result.packet.end_time = time;
+    result.advance = events * shm::one_event + at;
+    return result;
+}
+
+Transcoded Transcoder::transcode(const Batch& batch, std::byte* output) const noexcept {
+    return batch.from_spare_lane ? run<true>(batch, output) : run<false>(batch, output);
+}
+
+}  // namespace furrow::collector
