@@ -12,11 +12,17 @@ include(cmake/Targets.cmake)
 # Each folder uses only those before it.
 add_subdirectory(src/os)
 add_subdirectory(src/filter)
+add_subdirectory(src/shm)
+add_subdirectory(src/runtime)
 if(FURROW_TOOLS)
     add_subdirectory(src/text)
     add_subdirectory(src/ctf)
+    add_subdirectory(src/collector)
+    add_subdirectory(src/session)
     add_subdirectory(src/cli)
 endif()
+
+include(cmake/Install.cmake)
 
 if(FURROW_TESTS)
     enable_testing()

@@ -1,9 +1,12 @@
 add_executable(furrow_cli
+    env.cpp
     main.cpp
     messages.cpp
     options.cpp
+    record.cpp
+    rule_options.cpp
 )
 set_target_properties(furrow_cli PROPERTIES OUTPUT_NAME furrow)
 target_compile_definitions(furrow_cli PRIVATE FURROW_VERSION="${PROJECT_VERSION}")
-target_link_libraries(furrow_cli PRIVATE CLI11::CLI11 furrow_text)
+target_link_libraries(furrow_cli PRIVATE CLI11::CLI11 furrow_session)
 install(TARGETS furrow_cli DESTINATION bin)

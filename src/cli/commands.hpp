@@ -4,4 +4,9 @@
 
 // One function per command, each in the file of its name. It gets the words after the command's name and
 // returns the exit status, or throws one of the errors of os/error.hpp.
-namespace furrow::cli {}  // namespace furrow::cli
+namespace furrow::cli {
+
+int run_env(Arguments arguments);
+int run_record(Arguments arguments);
+
+}  // namespace furrow::cli

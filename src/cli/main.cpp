@@ -21,6 +21,8 @@ int run_help(Arguments arguments);
 int run_version(Arguments arguments);
 
 constexpr Command commands[] = {
+    {"record", run_record, "Run a command and record its events"},
+    {"env", run_env, "Print the settings that make builds and programs find Furrow"},
     {"help", run_help, "Show the help of a command"},
     {"version", run_version, "Show the version"},
 };

@@ -144,4 +144,13 @@ void Options::parse(Arguments arguments) {
     }
 }
 
+size_t choice(std::string_view option, const std::optional<std::string>& value,
+              const std::vector<std::string>& words) {
+    if (!value) return 0;
+    const auto found = std::find(words.begin(), words.end(), *value);
+    if (found != words.end()) return static_cast<size_t>(found - words.begin());
+    throw UsageError(std::string(option) + ": " + text::in_quotes(*value) + " is not one of " +
+                     CLI::detail::join(words, ", "));
+}
+
 }  // namespace furrow::cli

@@ -40,4 +40,8 @@ private:
     std::unique_ptr<Parser> parser_;
 };
 
+/// The place in `words` of an option's value; 0 if it was not given. Throws UsageError for any other word.
+size_t choice(std::string_view option, const std::optional<std::string>& value,
+              const std::vector<std::string>& words);
+
 }  // namespace furrow::cli

@@ -1,0 +1,33 @@
+#include "cli/rule_options.hpp"
+
+#include "os/error.hpp"
+
+namespace furrow::cli {
+
+std::vector<std::string> patterns_of(const std::vector<std::string>& lists, std::string_view option) {
+    std::vector<std::string> patterns;
+    for (const std::string& list : lists) {
+        for (std::string& pattern : session::split_patterns(list, option))
+            patterns.push_back(std::move(pattern));
+    }
+    return patterns;
+}
+
+void RuleOptions::add_to(Options& options) {
+    options.repeated("-x,--exclude", "PATTERN", exclusions_, "Leave these events out");
+    options.value("--loglevel", "LEVEL", level_, "Only events at least this severe, such as WARNING or INFO");
+    options.value("--loglevel-only", "LEVEL", only_level_, "Only events of exactly this level");
+}
+
+std::vector<session::Rule> RuleOptions::rules(const std::vector<std::string>& patterns) const {
+    if (level_ && only_level_) throw UsageError("--loglevel and --loglevel-only exclude each other");
+    session::Rule common{.pattern = "", .exclusions = patterns_of(exclusions_, "--exclude")};
+    if (level_) common.least_severe = session::parse_log_level(*level_, "--loglevel");
+    if (only_level_)
+        common.most_severe = common.least_severe = session::parse_log_level(*only_level_, "--loglevel-only");
+    std::vector<session::Rule> rules(patterns.size(), common);
+    for (size_t index = 0; index < patterns.size(); ++index) rules[index].pattern = patterns[index];
+    return rules;
+}
+
+}  // namespace furrow::cli

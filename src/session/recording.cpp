@@ -1,0 +1,132 @@
+#include "session/recording.hpp"
+
+#include "os/clock.hpp"
+#include "os/host.hpp"
+#include "session/environment.hpp"
+#include "session/latest.hpp"
+#include "session/output_folder.hpp"
+#include "session/run_directory.hpp"
+#include "session/session_folder.hpp"
+#include "session/supervised_command.hpp"
+
+namespace furrow::session {
+namespace {
+
+/// Events are on disk this soon, however few there are.
+constexpr uint64_t flush_interval = 250 * os::millisecond;
+/// How long after the command's end its remaining processes have to start a traced program.
+constexpr uint64_t orphan_grace = os::second;
+
+/// The session of one recording. Only the command knows its name, so no other program joins it.
+class PrivateSession {
+public:
+    explicit PrivateSession(const os::Directory& run_directory)
+        : parent_(make_folder(run_directory, "recordings", geteuid() == 0 ? 0711 : 0700)),
+          name_(std::to_string(getpid()) + "-" + std::to_string(os::random_number())) {
+        if (path().string().find(':') != std::string::npos) {
+            throw Error("the name of the run directory " + run_directory.path().string() +
+                        " cannot hold a colon");
+        }
+    }
+    PrivateSession(const PrivateSession&) = delete;
+    PrivateSession& operator=(const PrivateSession&) = delete;
+    ~PrivateSession() {
+        try {
+            parent_.remove(name_);
+        } catch (const SystemError&) {
+            // The trace is complete, and there is nobody to tell.
+        }
+    }
+
+    void create(const Definition& definition) const {
+        const os::Directory folder = create_session_folder(parent_, name_);
+        publish(folder, definition);
+        prepare_own_buffers(folder, definition);
+    }
+
+    std::filesystem::path path() const { return parent_.path() / name_; }
+
+private:
+    os::Directory parent_;
+    std::string name_;
+};
+
+std::map<std::string, std::string> environment_for(const PrivateSession& session) {
+    const SearchPath libraries = library_search_path();
+    const std::string outer = os::environment("FURROW_SESSION");
+    return {{libraries.variable, libraries.value},
+            {"FURROW_SESSION", session.path().string() + (outer.empty() ? "" : ":" + outer)}};
+}
+
+/// A daemon, or a job that the command left in the background, is followed if it uses Furrow. Others, such
+/// as an agent that the command happened to start, must not keep the recording open for ever.
+void follow_orphans(collector::Collector& collector, const SupervisedCommand& command,
+                    const RecordingRequest& request) {
+    const uint64_t start = os::monotonic_now();
+    bool has_said = false;
+    while (command.has_descendants()) {
+        collector.collect();
+        if (os::monotonic_now() - start > orphan_grace) {
+            if (command.was_interrupted()) return;
+            if (!collector.has_programs()) {
+                return request.say(
+                    "the command has left processes running; they are not recorded from here on");
+            }
+            if (!std::exchange(has_said, true)) {
+                request.say(
+                    "the command has ended, but programs that it started still run; Ctrl-C ends the "
+                    "recording");
+            }
+        }
+        collector.rest(flush_interval);
+    }
+}
+
+}  // namespace
+
+Recording record(const RecordingRequest& request) {
+    os::Launch launch{os::find_program(request.command.front()), request.command};
+    launch.blocked_signals = block_supervised_signals();
+    const std::string name = launch.program.filename();
+    OutputFolder output =
+        request.output ? OutputFolder::claim(*request.output) : OutputFolder::claim_dated(name);
+
+    Definition definition = Definition::for_this_machine(request.use_counter);
+    definition.active = true;
+    definition.channels = {request.channel};
+    definition.channels[0].sealed = true;
+    const os::Directory run_directory = open_run_directory();
+    const PrivateSession session(run_directory);
+    session.create(definition);
+    launch.environment = environment_for(session);
+
+    collector::Collector collector(
+        session.path(), collector::TraceSettings::for_new_session(name, request.format), output.path());
+    const collector::CollectorRole role(collector.status());
+    // Sequentially consistent; starting the command orders it in any case.
+    collector.status()->recording.store(1);
+    const SupervisedCommand command(launch, [&collector] { collector.wake(); });
+    output.keep();
+
+    Recording recording{.output = output.path(), .run_directory = run_directory.path(), .report = {}};
+    std::string failure;
+    try {
+        collector.collect(true);
+        remember_latest(output.path());
+        for (; !command.has_ended(); collector.collect()) collector.rest(flush_interval);
+        follow_orphans(collector, command, request);
+        recording.left_programs = command.has_descendants() && collector.has_programs();
+        collector.stop_recording();
+    } catch (const std::exception& error) {
+        // The command goes on without a trace, and without waiting for us.
+        failure = error.what();
+        collector.status()->recording.store(0);
+        while (!command.has_ended()) os::sleep_for(20 * os::millisecond);
+    }
+    recording.exit_status = command.exit_status();
+    recording.report = collector.report();
+    if (!failure.empty()) recording.report.failures.insert(failure);
+    return recording;
+}
+
+}  // namespace furrow::session

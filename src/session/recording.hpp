@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "collector/collector.hpp"
+#include "session/definition.hpp"
+
+namespace furrow::session {
+
+struct RecordingRequest {
+    std::vector<std::string> command;
+    std::optional<std::filesystem::path> output;
+    Channel channel;
+    bool use_counter = true;
+    ctf::Format format = ctf::Format::ctf_1_8;
+    /// Tells the user what is going on, while it does.
+    std::function<void(std::string_view)> say;
+};
+
+struct Recording {
+    int exit_status = 0;
+    std::filesystem::path output;
+    std::filesystem::path run_directory;
+    /// Whether programs that use Furrow were still running at the end.
+    bool left_programs = false;
+    collector::Report report;
+};
+
+/// Runs a command in a session of its own, with this thread as the collector. Throws only before the command
+/// has started, and then leaves nothing behind.
+Recording record(const RecordingRequest& request);
+
+}  // namespace furrow::session
