@@ -19,6 +19,7 @@ if(FURROW_TOOLS)
     add_subdirectory(src/ctf)
     add_subdirectory(src/collector)
     add_subdirectory(src/session)
+    add_subdirectory(src/export)
     add_subdirectory(src/cli)
 endif()
 

@@ -1,12 +1,15 @@
 add_executable(furrow_cli
     env.cpp
+    info.cpp
     main.cpp
     messages.cpp
     options.cpp
     record.cpp
     rule_options.cpp
+    view.cpp
 )
 set_target_properties(furrow_cli PROPERTIES OUTPUT_NAME furrow)
 target_compile_definitions(furrow_cli PRIVATE FURROW_VERSION="${PROJECT_VERSION}")
 target_link_libraries(furrow_cli PRIVATE CLI11::CLI11 furrow_session)
+target_link_libraries(furrow_cli PRIVATE furrow_export)
 install(TARGETS furrow_cli DESTINATION bin)

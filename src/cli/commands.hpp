@@ -8,5 +8,7 @@ namespace furrow::cli {
 
 int run_env(Arguments arguments);
 int run_record(Arguments arguments);
+int run_info(Arguments arguments);
+int run_view(Arguments arguments);
 
 }  // namespace furrow::cli

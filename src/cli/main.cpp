@@ -23,6 +23,8 @@ int run_version(Arguments arguments);
 constexpr Command commands[] = {
     {"record", run_record, "Run a command and record its events"},
     {"env", run_env, "Print the settings that make builds and programs find Furrow"},
+    {"view", run_view, "Print the events of a trace"},
+    {"info", run_info, "Show what a trace holds"},
     {"help", run_help, "Show the help of a command"},
     {"version", run_version, "Show the version"},
 };

@@ -12,7 +12,9 @@ namespace furrow::cli {
 
 struct Options::Parser {
     CLI::App app;
-    std::vector<std::string>* command_line = nullptr;
+    /// Filled here, as CLI11 fills a list of operands only if it may also split "[a,b]" into two.
+    std::vector<std::string>* operand_list = nullptr;
+    bool takes_command_line = false;
 
     Parser(const std::string& command, const std::string& description)
         : app(description, "furrow " + command) {}
@@ -57,7 +59,7 @@ struct Options::Parser {
         auto next = arguments.begin();
         while (next != arguments.end()) {
             const bool is_option = next->size() > 1 && next->front() == '-';
-            if (!is_option && command_line != nullptr) break;
+            if (!is_option && takes_command_line) break;
             const std::string& word = *next++;
             if (word == "--") break;
             if (!is_option) {
@@ -68,8 +70,8 @@ struct Options::Parser {
             }
         }
         operands.insert(operands.end(), next, arguments.end());
-        if (command_line != nullptr) {
-            *command_line = operands;
+        if (operand_list != nullptr) {
+            *operand_list = operands;
         } else if (!operands.empty()) {
             words.emplace_back("--");
             words.insert(words.end(), operands.begin(), operands.end());
@@ -116,16 +118,14 @@ void Options::operand(const std::string& name, std::optional<std::string>& targe
 
 void Options::operands(const std::string& name, std::vector<std::string>& target, const std::string& help) {
     repeated(name, "", target, help);
-    // CLI11's own limit on a list; without `allow_extra_args` it does not take "[a,b]" for two words.
-    parser_->app.get_option(name)
-        ->expected(0, CLI::detail::expected_max_vector_size)
-        ->allow_extra_args(false);
+    parser_->app.get_option(name)->expected(0, CLI::detail::expected_max_vector_size);
+    parser_->operand_list = &target;
 }
 
 void Options::command_line(const std::string& name, std::vector<std::string>& target,
                            const std::string& help) {
     operands(name, target, help);
-    parser_->command_line = &target;
+    parser_->takes_command_line = true;
 }
 
 void Options::parse(Arguments arguments) {

@@ -28,6 +28,9 @@ constexpr ByteOrder native_byte_order =
     std::endian::native == std::endian::little ? ByteOrder::little : ByteOrder::big;
 
 enum class Encoding : uint8_t { utf8, utf16le, utf16be, utf32le, utf32be };
+constexpr size_t unit_bytes(Encoding encoding) {
+    return encoding == Encoding::utf8 ? 1 : encoding <= Encoding::utf16be ? 2 : 4;
+}
 
 /// How the length of a string, blob or array is known.
 enum class Extent : uint8_t { terminated, fixed, dynamic };

@@ -143,7 +143,7 @@ private:
     }
 
     template <typename Number>
-    static unsigned order(Number left, Number right) noexcept {
+    [[gnu::always_inline]] static unsigned order(Number left, Number right) noexcept {
         if (left == right) return bytecode::equal;
         return left < right ? bytecode::less : left > right ? bytecode::greater : bytecode::unordered;
     }
@@ -169,13 +169,22 @@ private:
         // Member by member, because a copy of the whole instruction would go through the stack.
         const char* const at = instructions_ + size_t{number} * sizeof(Instruction);
         const Value value = load(size_t{read<uint16_t>(at + offsetof(Instruction, operand), 0)});
-        if (read<Operation>(at, 0) != Operation::test_integer || value.type != Value::Type::integer)
-            [[unlikely]] {
+        const auto operation = read<Operation>(at, 0);
+        const auto relation = read<uint8_t>(at + offsetof(Instruction, modifier), 0);
+        const auto constant = read<int64_t>(at + offsetof(Instruction, constant), 0);
+        unsigned outcome = 0;
+        if (operation == Operation::test_integer && value.type == Value::Type::integer) [[likely]] {
+            outcome = order(value.integer(), constant);
+        } else if (operation == Operation::test_real && value.type == Value::Type::real) {
+            outcome = order(value.real(), std::bit_cast<double>(constant));
+        } else if (operation == Operation::test_text && value.type == Value::Type::text &&
+                   relation == bytecode::equal &&
+                   value.size != std::bit_cast<bytecode::Text>(constant).size) {
+            outcome = bytecode::unordered;
+        } else {
             return test_other(number, value);
         }
-        const auto constant = read<int64_t>(at + offsetof(Instruction, constant), 0);
-        const unsigned outcome = unsigned{value.integer() >= constant} + unsigned{value.integer() > constant};
-        if ((read<uint8_t>(at + offsetof(Instruction, modifier), 0) >> outcome & 1U) != 0) {
+        if ((relation & outcome) != 0) {
             // Keeps this a branch, so that the processor can start on the next test before this one ends.
             asm volatile("");
             return read<uint16_t>(at + offsetof(Instruction, if_true), 0);
@@ -196,8 +205,7 @@ private:
             return branch(instruction,
                           matches_wildcard(constant, value.text()) ? bytecode::equal : bytecode::unordered);
         }
-        const bool is_equality = ((instruction.modifier >> 2U ^ instruction.modifier) & 1U) == 0;
-        if (is_equality && constant.size() != value.size) return branch(instruction, bytecode::less);
+
         return branch(instruction, order(value.text().compare(constant), 0));
     }
 

@@ -1,0 +1,155 @@
+#include <charconv>
+
+#include "cli/commands.hpp"
+#include "cli/messages.hpp"
+#include "cli/trace_operands.hpp"
+#include "export/listing.hpp"
+#include "filter/compiler.hpp"
+#include "os/error.hpp"
+#include "text/printable.hpp"
+
+namespace furrow::cli {
+namespace {
+
+using exports::ListingRequest;
+using Clock = exports::TextStyle::Clock;
+using Word = std::optional<std::string>;
+
+/// Adds `word` times `unit` to `shift`.
+void add_shift(int64_t& shift, const Word& word, std::string_view option, int64_t unit) {
+    if (!word) return;
+    int64_t number = 0;
+    const char* const last = word->data() + word->size();
+    const auto [end, error] = std::from_chars(word->data(), last, number);
+    if (error != std::errc() || end != last || __builtin_mul_overflow(number, unit, &number) ||
+        __builtin_add_overflow(shift, number, &shift)) {
+        throw UsageError(std::string(option) + " takes a whole number within 292 years, not " +
+                         text::in_quotes(*word));
+    }
+}
+
+std::vector<std::string> split_lists(const std::vector<std::string>& lists) {
+    std::vector<std::string> items;
+    for (const std::string& list : lists) {
+        items.emplace_back();
+        for (size_t at = 0; at < list.size(); ++at) {
+            if (list[at] == ',') {
+                items.emplace_back();
+                continue;
+            }
+            if (list[at] == '\\' && at + 1 < list.size()) items.back() += list[at++];
+            items.back() += list[at];
+        }
+    }
+    return items;
+}
+
+struct TimeOptions {
+    Word begin, end, range, offset_seconds, offset_nanoseconds;
+    bool is_utc = false;
+    bool correlates = false;
+
+    void declare(Options& options) {
+        options.value("-b,--begin", "TIME", begin,
+                      "From this time on: hh:mm[:ss[.n]], YYYY-MM-DD [hh:mm[:ss[.n]]] or SECONDS[.n]");
+        options.value("--end", "TIME", end, "Up to and including this time");
+        options.value("-t,--timerange", "BEGIN,END", range, "Both at once");
+        options.flag("--clock-gmt", is_utc, "Read and print times in UTC");
+        options.value("--clock-offset", "SECONDS", offset_seconds, "Add this to every time");
+        options.value("--clock-offset-ns", "NS", offset_nanoseconds, "The same, in nanoseconds");
+        options.flag("--clock-force-correlate", correlates,
+                     "Merge traces whose clocks are unrelated, as is always done");
+    }
+
+    void apply(ListingRequest& request) {
+        if (range) {
+            if (begin || end) throw UsageError("--timerange cannot be used with --begin or --end");
+            if (range->starts_with('[') && range->ends_with(']')) range = range->substr(1, range->size() - 2);
+            const std::vector<std::string> bounds = split_lists({*range});
+            if (bounds.size() != 2) throw UsageError("--timerange takes BEGIN,END");
+            begin = bounds[0];
+            end = bounds[1];
+        }
+        if (begin) request.begin.emplace(*begin, range ? "--timerange" : "--begin", is_utc);
+        if (end) request.end.emplace(*end, range ? "--timerange" : "--end", is_utc);
+        request.style.is_utc = is_utc;
+        add_shift(request.catalog.clock_shift, offset_seconds, "--clock-offset", 1'000'000'000);
+        add_shift(request.catalog.clock_shift, offset_nanoseconds, "--clock-offset-ns", 1);
+    }
+};
+
+struct TextOptions {
+    bool cycles = false;
+    bool date = false;
+    bool seconds = false;
+    bool no_delta = false;
+    Word colour;
+    std::vector<std::string> fields, names;
+
+    void declare(Options& options) {
+        options.flag("--clock-cycles", cycles, "Print times in the clock's cycles");
+        options.flag("--clock-date", date, "Print dates too");
+        options.flag("--clock-seconds", seconds, "Print times in seconds since the epoch");
+        options.flag("--no-delta", no_delta, "Leave out the time since the event before");
+        options.value("--color", "WHEN", colour, "auto, never or always");
+        options.repeated("-f,--fields", "LIST", fields,
+                         "Print these: all, trace, trace:hostname, trace:domain, trace:procname, trace:vpid, "
+                         "loglevel, emf");
+        options.repeated("-n,--names", "LIST", names,
+                         "Print the names of these: all, none, header, scope, context, payload");
+    }
+
+    void apply(ListingRequest& request) const {
+        request.colour = ListingRequest::Colour(choice("--color", colour, {"auto", "never", "always"}));
+        request.style.clock = cycles    ? Clock::cycles
+                              : seconds ? Clock::seconds
+                              : date    ? Clock::date
+                                        : Clock::time_of_day;
+        request.style.shows_delta = !no_delta;
+        request.style.fields = exports::parse_fields(split_lists(fields));
+        request.style.names = exports::parse_names(split_lists(names));
+        // The other formats have no delta, no colour and no time of day, so asking for that is harmless.
+        const char* text_only = cycles                                             ? "--clock-cycles"
+                                : date                                             ? "--clock-date"
+                                : !fields.empty()                                  ? "--fields"
+                                : !names.empty()                                   ? "--names"
+                                : request.colour == ListingRequest::Colour::always ? "--color=always"
+                                                                                   : nullptr;
+        if (text_only != nullptr && request.format != ListingRequest::Format::text)
+            throw UsageError(std::string(text_only) + " applies only to --format=text");
+    }
+};
+
+}  // namespace
+
+int run_view(Arguments arguments) {
+    ListingRequest request;
+    std::vector<std::string> traces, patterns, exclusions;
+    Word format, filter;
+    TimeOptions times;
+    TextOptions text;
+    Options options("view", "Print the events of traces in the order of time.",
+                    "  furrow view -e 'shop:*' --filter 'total > 100'\n"
+                    "  furrow view --begin 14:02:10 --end 14:02:11.5 ~/lttng-traces/web\n"
+                    "  furrow view --format jsonl --follow | jq .fields");
+    options.operands("TRACE", traces, trace_operand_help);
+    options.value("--format", "FORMAT", format, "text (the default), jsonl or csv");
+    options.value("-w,--output", "FILE", request.output, "Write to this file");
+    options.repeated("-e,--event", "PATTERN", patterns, "Only events with such a name; * is any text");
+    options.repeated("-x,--exclude", "PATTERN", exclusions, "No events with such a name");
+    options.value("--filter", "EXPR", filter, "Only events for which this holds, as in lttng-event-rule(7)");
+    options.flag("--follow", request.catalog.follows, "Keep printing while the trace is written");
+    times.declare(options);
+    text.declare(options);
+    options.parse(arguments);
+
+    request.format = ListingRequest::Format(choice("--format", format, {"text", "jsonl", "csv"}));
+    request.selection = {split_lists(patterns), split_lists(exclusions),
+                         filter ? filter::compile(*filter) : ""};
+    times.apply(request);
+    text.apply(request);
+    request.paths = trace_paths(traces);
+    return exports::list_events(std::move(request), {print_warning, print_error}) ? 0 : 1;
+}
+
+}  // namespace furrow::cli

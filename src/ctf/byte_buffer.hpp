@@ -1,0 +1,53 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <string_view>
+
+namespace furrow::ctf {
+
+/// Bytes that are written through a pointer and never initialized. Beyond what is reserved lie `slack`
+/// more, so that short pieces can be read and written in whole words.
+class ByteBuffer {
+public:
+    static constexpr size_t slack = 64;
+
+    char* data() const { return bytes_.get(); }
+    size_t size() const { return size_; }
+    std::string_view view() const { return {data(), size_}; }
+
+    /// Where the next `count` bytes go. They become part of the buffer with commit().
+    char* reserve(size_t count) {
+        if (count > capacity_ || count + slack > capacity_ - size_) [[unlikely]]
+            grow(count);
+        return data() + size_;
+    }
+    void commit(const char* end) { size_ = static_cast<size_t>(end - data()); }
+    /// At most the size.
+    void truncate(size_t size) { size_ = size; }
+
+    void append(std::string_view bytes) {
+        commit(std::copy(bytes.begin(), bytes.end(), reserve(bytes.size())));
+    }
+    void append(char byte) {
+        *reserve(1) = byte;
+        ++size_;
+    }
+
+private:
+    [[gnu::noinline]] void grow(size_t count) {
+        if (count > PTRDIFF_MAX / 2) throw std::bad_alloc();
+        capacity_ = std::max(size_ + count + slack, capacity_ + capacity_ / 2);
+        std::unique_ptr<char[]> larger(new char[capacity_]);
+        std::copy_n(data(), size_, larger.get());
+        bytes_ = std::move(larger);
+    }
+
+    std::unique_ptr<char[]> bytes_;
+    size_t size_ = 0;
+    size_t capacity_ = 0;
+};
+
+}  // namespace furrow::ctf

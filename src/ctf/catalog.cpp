@@ -1,0 +1,252 @@
+#include "ctf/catalog.hpp"
+
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+
+#include "ctf/file_scanner.hpp"
+#include "ctf/limits.hpp"
+#include "ctf/metadata.hpp"
+#include "ctf/stray_files.hpp"
+#include "text/quantity.hpp"
+
+namespace furrow::ctf {
+namespace {
+
+namespace fs = std::filesystem;
+using State = PacketHeader::State;
+
+constexpr unsigned most_failed_readings = 20;
+
+/// Sorted, and without hidden ones.
+std::vector<fs::directory_entry> list(const fs::path& folder, std::error_code& error) {
+    std::vector<fs::directory_entry> entries;
+    for (fs::directory_iterator each(folder, error); !error && each != fs::directory_iterator();
+         each.increment(error)) {
+        if (!each->path().filename().native().starts_with('.')) entries.push_back(*each);
+    }
+    std::sort(entries.begin(), entries.end());
+    return entries;
+}
+
+/// A collector holds an exclusive lock on the metadata for as long as it writes.
+bool is_locked(const fs::path& metadata) {
+    const os::Descriptor file(open(metadata.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    return file && flock(file.get(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+}
+
+}  // namespace
+
+Catalog::Catalog(std::vector<fs::path> paths, NoticeHandler report, CatalogOptions options)
+    : roots_(std::move(paths)), report_(std::move(report)), options_(options) {
+    for (fs::path& root : roots_) {
+        struct stat status {};
+        if (stat(root.c_str(), &status) != 0) throw SystemError("cannot open " + root.string());
+        if (S_ISDIR(status.st_mode)) continue;
+        const fs::path folder = root.has_parent_path() ? root.parent_path() : ".";
+        if (root.filename() != "metadata") {
+            std::error_code ignored;
+            throw Error(root.string() + " is not a folder; " +
+                        (exists(folder / "metadata", ignored)
+                             ? "the trace is " + folder.string()
+                             : "a trace is a folder with a file named 'metadata'"));
+        }
+        root = folder;
+    }
+    refresh();
+    layouts_by_text_.clear();
+    order_streams();
+}
+
+void Catalog::find_folders(const fs::path& root) {
+    // Links are followed, but no folder is entered twice.
+    std::set<std::pair<uint64_t, uint64_t>> visited;
+    bool has_trace = false;
+    for (std::vector<fs::path> waiting{root}; !waiting.empty();) {
+        const fs::path folder = std::move(waiting.back());
+        waiting.pop_back();
+        struct stat status {};
+        if (stat(folder.c_str(), &status) != 0 || !visited.emplace(status.st_dev, status.st_ino).second)
+            continue;
+        std::error_code error;
+        const std::vector<fs::directory_entry> entries = list(folder, error);
+        if (error && folder == root && !is_live_)
+            throw SystemError("cannot read " + root.string(), error.value());
+        if (error && !is_live_ && unreadable_folders_.insert(folder).second) {
+            report_({.kind = Notice::Kind::warning,
+                     .file = folder,
+                     .text = "cannot search it: " + error.message()});
+        }
+        for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry) {
+            if (entry->is_directory(error)) waiting.push_back(entry->path());
+            if (entry->path().filename() != "metadata" || !entry->is_regular_file(error)) continue;
+            has_trace = true;
+            if (known_folders_.emplace(status.st_dev, status.st_ino).second)
+                folders_.emplace_back().trace.folder = folder;
+        }
+    }
+    if (!has_trace && !options_.follows && !is_live_) {
+        throw Error("there is no trace in " + root.string() +
+                    ": no folder under it has a file named 'metadata'");
+    }
+}
+
+void Catalog::refresh() {
+    for (const fs::path& root : roots_) find_folders(root);
+    is_live_ = options_.follows && folders_.empty();
+    for (Folder& folder : folders_) {
+        if (!folder.is_finished) refresh(folder);
+        is_live_ |= !folder.is_finished;
+    }
+}
+
+void Catalog::refresh(Folder& folder) {
+    // A writer's order is metadata, packets, unlock. Looking in the opposite order misses nothing.
+    const bool is_written = options_.follows && is_locked(folder.trace.folder / "metadata");
+    list_files(folder);
+    read_metadata(folder);
+    const auto& layout = folder.trace.layout;
+    const bool is_ours = layout && layout->type.environment_text("furrow_version");
+    // Metadata that stays unusable, look after look, is not just half written.
+    const bool is_hopeless =
+        !layout && folder.metadata_size > 0 && ++folder.failed_readings > most_failed_readings;
+    folder.trace.is_live = options_.follows && (is_written || (!is_ours && !is_hopeless));
+    folder.is_finished = !folder.trace.is_live;
+    if (folder.is_finished) {
+        for (std::string& fault : folder.metadata_faults)
+            report_({.file = folder.trace.folder / "metadata", .text = std::move(fault)});
+    }
+    if (layout) sort_files(folder);
+}
+
+void Catalog::list_files(Folder& folder) {
+    std::error_code error;
+    for (const fs::directory_entry& entry : list(folder.trace.folder, error)) {
+        if (entry.path().filename() == "metadata" || !entry.is_regular_file(error)) continue;
+        const uint64_t size = entry.file_size(error);
+        if (error || size == 0) continue;
+        const auto [place, is_new] =
+            folder.files.try_emplace(entry.path(), StreamFile{entry.path(), &folder.trace});
+        place->second.size = size;
+        if (is_new) folder.unsorted.push_back(&place->second);
+    }
+}
+
+void Catalog::read_metadata(Folder& folder) {
+    std::string bytes;
+    try {
+        const os::File file(folder.trace.folder / "metadata", O_RDONLY | O_NONBLOCK);
+        const uint64_t size = file.size();
+        if (std::exchange(folder.metadata_size, size) == size) return;
+        if (size > limits::metadata_bytes)
+            throw Error("it is larger than " + text::format_size(limits::metadata_bytes));
+        bytes = file.read_all();
+    } catch (const Error& error) {
+        folder.metadata_faults = {error.what()};
+        return;
+    }
+    const bool is_first = !folder.trace.layout;
+    if (const auto same = layouts_by_text_.find(bytes); same != layouts_by_text_.end()) {
+        folder.trace.layout = same->second;
+    } else {
+        Metadata metadata = parse_metadata(bytes);
+        folder.metadata_faults = std::move(metadata.faults);
+        if (!metadata.trace) return;
+        std::unique_ptr<TraceLayout> layout =
+            compile_layout(std::move(*metadata.trace), options_.clock_shift);
+        for (auto& [stream_id, stream] : layout->streams) {
+            for (EventLayout& event : stream.events) {
+                const auto [entry, is_new] =
+                    folder.event_numbers.try_emplace({stream_id, event.type->id}, event_class_count_);
+                event_class_count_ += is_new ? 1 : 0;
+                event.number = entry->second;
+            }
+        }
+        folder.trace.layout = std::move(layout);
+        if (!options_.follows && folder.metadata_faults.empty())
+            layouts_by_text_.emplace(std::move(bytes), folder.trace.layout);
+    }
+    if (is_first) traces_.push_back(&folder.trace);
+}
+
+void Catalog::sort_files(Folder& folder) {
+    const bool has_magic = !folder.trace.layout->magic.empty();
+    PacketReader reader({256, false});
+    std::vector<StreamFile*> doubtful;
+    for (StreamFile* file : std::exchange(folder.unsorted, {})) {
+        if (!has_magic && has_stray_name(file->path)) continue;
+        const PacketHeader header = reader.read_header(*file, 0);
+        if (header.state == State::sound) {
+            folder.families.insert(name_family(file->path));
+            add_to_stream(*file, header);
+        } else if (folder.trace.is_live && (header.state == State::incomplete || reader.lacks_metadata())) {
+            folder.unsorted.push_back(file);
+        } else {
+            doubtful.push_back(file);
+        }
+    }
+    for (StreamFile* file : doubtful) {
+        if (is_stray(*file, folder.families)) continue;
+        // The damage is reported when the stream is read.
+        std::vector<Notice> damage;
+        const std::optional<Packet> first = FileScanner(*file, false).next(damage);
+        add_to_stream(*file, first ? first->header : PacketHeader{});
+    }
+}
+
+void Catalog::add_to_stream(StreamFile& file, const PacketHeader& header) {
+    file.begin = header.begin;
+    Stream* alone = nullptr;
+    const std::optional<Uuid>& uuid = file.trace->layout->type.uuid;
+    // Files can be put in order only if they have times.
+    Stream*& stream = header.stream_id && header.begin != no_time
+                          ? streams_by_id_[{uuid ? format_uuid(*uuid) : file.trace->folder.string(),
+                                            header.stream_class_id, *header.stream_id}]
+                          : alone;
+    if (stream == nullptr) {
+        streams_.push_back(std::make_unique<Stream>(
+            Stream{streams_.size(), header.stream_class_id, header.stream_id, header.stands_alone, {}}));
+        stream = streams_.back().get();
+    }
+    stream->files.push_back(&file);
+}
+
+/// In the order in which Babeltrace gives events of the same time.
+void Catalog::order_streams() {
+    for (const auto& stream : streams_) {
+        std::stable_sort(
+            stream->files.begin(), stream->files.end(),
+            [](const StreamFile* left, const StreamFile* right) { return left->begin < right->begin; });
+    }
+    const auto key = [](const Stream& stream) {
+        const TraceClass& trace = stream.files[0]->trace->layout->type;
+        return std::tuple(!trace.uuid, trace.uuid, trace.environment_text("hostname"), stream.class_id,
+                          stream.id);
+    };
+    std::stable_sort(streams_.begin(), streams_.end(),
+                     [&](const auto& left, const auto& right) { return key(*left) < key(*right); });
+    for (size_t number = 0; number < streams_.size(); ++number) streams_[number]->number = number;
+}
+
+uint64_t Catalog::bytes() const {
+    uint64_t total = 0;
+    for (const auto& stream : streams_) {
+        for (const StreamFile* file : stream->files) total += file->size;
+    }
+    return total;
+}
+
+std::vector<const EventLayout*> Catalog::event_classes() const {
+    std::vector<const EventLayout*> classes;
+    std::set<const TraceLayout*> seen;
+    for (const Trace* trace : traces_) {
+        if (!seen.insert(trace->layout.get()).second) continue;
+        for (const auto& [id, stream] : trace->layout->streams) {
+            for (const EventLayout& event : stream.events) classes.push_back(&event);
+        }
+    }
+    return classes;
+}
+
+}  // namespace furrow::ctf

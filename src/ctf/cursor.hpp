@@ -1,0 +1,47 @@
+#pragma once
+
+#include <memory>
+
+#include "ctf/catalog.hpp"
+#include "ctf/selection.hpp"
+#include "ctf/time_heap.hpp"
+
+namespace furrow::ctf {
+
+/// Gives the selected events of a catalog one by one, in the order of time, on the caller's thread. Losses
+/// and damage go to the catalog's handler as they are met. The catalog must outlive it.
+class Cursor {
+public:
+    explicit Cursor(Catalog& catalog, Selection selection = {});
+    Cursor(const Cursor&) = delete;
+    ~Cursor();
+
+    /// Lasts until the next call. Null at the end, or at the end of what can be given of a live trace so far.
+    const Event* next();
+
+    /// After next() gave null: whether that was the end. If not, wait a little and call refresh().
+    bool is_finished() const;
+    /// Takes up what has been written to live traces since.
+    void refresh();
+
+    /// In bytes, of Catalog::bytes().
+    uint64_t progress() const;
+
+private:
+    class Lane;
+
+    void start_idle_lanes();
+    bool must_wait(int64_t time) const;
+
+    Catalog& catalog_;
+    Selection selection_;
+    Selector selector_;
+    std::vector<std::unique_ptr<Lane>> lanes_;
+    TimeHeap heap_;
+    /// Whether the event at the top has been handed out.
+    bool top_is_spent_ = false;
+    /// The wall-clock time just before the latest refresh.
+    int64_t refreshed_at_ = 0;
+};
+
+}  // namespace furrow::ctf

@@ -1,0 +1,144 @@
+#include "ctf/job_pool.hpp"
+
+#include <algorithm>
+#include <system_error>
+
+namespace furrow::ctf {
+
+class JobPool::Worker {
+public:
+    Worker(const Selection& selection, EventConsumer& consumer) : selector_(selection), consumer_(consumer) {}
+
+    void run(Job& job) {
+        TimeChecker times;
+        size_t finished = 0;
+        for (; finished < job.packets.size(); ++finished) {
+            const Packet& packet = job.packets[finished];
+            reader_.open(*job.stream, packet, job.mark, horizon(job, packet));
+            const bool is_full = !read_packet(job, times);
+            job.mark = reader_.mark();
+            if (is_full) break;
+            job.mark.position = 0;
+            job.bytes_done += packet.size;
+        }
+        job.packets.erase(job.packets.begin(), job.packets.begin() + static_cast<ptrdiff_t>(finished));
+        job.last_time = times.latest();
+    }
+
+private:
+    // Small enough to stay in the processor's cache between the read and the decoding.
+    static constexpr size_t window_size = 128 << 10;
+
+    /// How far it pays to read ahead. With many streams the output is full long before a window is used up.
+    static uint64_t horizon(const Job& job, const Packet& packet) {
+        const Packet& last = job.packets.back().file == packet.file ? job.packets.back() : packet;
+        const uint64_t end = last.offset + bytes_for(last.content_bits);
+        return job.output_limit >= window_size
+                   ? end
+                   : std::min(end, packet.offset + job.mark.position / 8 + job.output_limit);
+    }
+
+    /// False if the output is full.
+    bool read_packet(Job& job, TimeChecker& times) {
+        const Event& event = reader_.event();
+        for (;;) {
+            const PacketReader::Outcome outcome = reader_.next();
+            if (outcome != PacketReader::Outcome::event) [[unlikely]] {
+                if (outcome == PacketReader::Outcome::end) return true;
+                job.notices.push_back(reader_.recover());
+                continue;
+            }
+            if (job.first_file == nullptr) [[unlikely]] {
+                job.first_time = event.time;
+                job.first_file = event.file;
+                job.first_offset = event.packet_offset;
+            }
+            if (times.steps_back(event.time)) [[unlikely]] {
+                job.notices.push_back(
+                    TimeChecker::warning(*job.stream, *event.file, event.packet_offset, event.time));
+            }
+            if (!selector_.accepts(event)) continue;
+            const size_t before = job.output.size();
+            consumer_.consume(event, job.output);
+            if (job.output.size() == before) continue;
+            job.entries.push_back({event.time, event.cycles, job.output.size()});
+            if (job.output.size() + job.entries.size() * sizeof(Job::Entry) >= job.output_limit) return false;
+        }
+    }
+
+    PacketReader reader_{{window_size, true}};
+    Selector selector_;
+    EventConsumer& consumer_;
+};
+
+JobPool::JobPool(const Selection& selection, const std::vector<EventConsumer*>& consumers) {
+    for (EventConsumer* consumer : consumers)
+        workers_.push_back(std::make_unique<Worker>(selection, *consumer));
+    threads_.reserve(workers_.size());
+    try {
+        for (size_t number = 1; number < workers_.size(); ++number)
+            threads_.emplace_back([this, number] { serve(*workers_[number]); });
+    } catch (const std::system_error&) {
+        // At a limit on threads, those that did start do all the work.
+        return;
+    }
+}
+
+JobPool::~JobPool() {
+    {
+        const std::lock_guard lock(mutex_);
+        is_closing_ = true;
+    }
+    has_work_.notify_all();
+    for (std::thread& thread : threads_) thread.join();
+}
+
+void JobPool::submit(Job& job, bool is_urgent) {
+    {
+        const std::lock_guard lock(mutex_);
+        job.is_done = false;
+        waiting_.insert(is_urgent ? waiting_.begin() : waiting_.end(), &job);
+    }
+    has_work_.notify_one();
+}
+
+void JobPool::run(Worker& worker, const std::deque<Job*>::iterator& place,
+                  std::unique_lock<std::mutex>& lock) {
+    Job& job = **place;
+    waiting_.erase(place);
+    lock.unlock();
+    std::exception_ptr failure;
+    try {
+        worker.run(job);
+    } catch (...) {
+        failure = std::current_exception();
+    }
+    lock.lock();
+    job.failure = std::move(failure);
+    job.is_done = true;
+    has_result_.notify_one();
+}
+
+void JobPool::serve(Worker& worker) {
+    std::unique_lock lock(mutex_);
+    for (;;) {
+        has_work_.wait(lock, [&] { return is_closing_ || !waiting_.empty(); });
+        if (is_closing_) return;
+        run(worker, waiting_.begin(), lock);
+    }
+}
+
+void JobPool::await(Job& job) {
+    std::unique_lock lock(mutex_);
+    while (!job.is_done) {
+        if (waiting_.empty()) {
+            has_result_.wait(lock);
+        } else {
+            const auto own = std::find(waiting_.begin(), waiting_.end(), &job);
+            run(*workers_[0], own != waiting_.end() ? own : waiting_.begin(), lock);
+        }
+    }
+    if (job.failure) std::rethrow_exception(job.failure);
+}
+
+}  // namespace furrow::ctf

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "ctf/event.hpp"
+#include "filter/program.hpp"
+
+namespace furrow::ctf {
+
+/// Which events are wanted.
+struct Selection {
+    /// Event names, with `*` for any text. Without any, every name matches.
+    std::vector<std::string> patterns = {};
+    std::vector<std::string> exclusions = {};
+    /// From filter::compile(); empty for no filter.
+    std::string filter = {};
+    TimeRange range = {};
+
+    bool wants_name(std::string_view name) const;
+};
+
+/// Applies a Selection, which must outlive it. Each thread needs its own.
+class Selector {
+public:
+    explicit Selector(const Selection& selection);
+
+    bool accepts(const Event& event) {
+        return selection_.range.contains(event.time) && (accepts_all_ || passes(event));
+    }
+
+    /// Whether the name is wanted and the filter's fields exist.
+    bool may_accept(const EventLayout& layout) { return bind(layout).has_value(); }
+
+    /// Warnings of patterns that match none of `classes`, and of fields that none of the wanted ones has.
+    std::vector<std::string> find_misspellings(const std::vector<const EventLayout*>& classes) const;
+
+private:
+    /// A reference of the filter within one event class.
+    struct Access {
+        /// As far as structures lead.
+        const Node* node = nullptr;
+        bool is_in_packet = false;
+        /// Whether that is the whole way, and ends at a number or a string.
+        bool is_direct = false;
+        uint32_t steps_taken = 0;
+    };
+    using Binding = std::optional<std::vector<Access>>;
+
+    bool passes(const Event& event);
+    Binding bind(const EventLayout& layout) const;
+    std::optional<Access> bind(const EventLayout& layout, const filter::Reference& reference) const;
+    filter::Value follow(Field field, size_t reference, size_t step);
+
+    const Selection& selection_;
+    filter::Program program_;
+    bool accepts_all_;
+    PerClass<Binding> bindings_;
+    /// For each reference, in case it is a string that must be converted.
+    std::vector<std::string> scratch_;
+};
+
+}  // namespace furrow::ctf

@@ -1,0 +1,211 @@
+#include "export/listing.hpp"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "ctf/cursor.hpp"
+#include "ctf/time_span.hpp"
+#include "export/csv_format.hpp"
+#include "export/json_format.hpp"
+#include "export/output.hpp"
+#include "export/progress.hpp"
+#include "os/error.hpp"
+
+namespace furrow::exports {
+namespace {
+
+using Format = ListingRequest::Format;
+
+constexpr std::chrono::milliseconds polling_interval{100};
+
+bool terminal_wants_colour() {
+    const char* refusal = std::getenv("NO_COLOR");
+    const char* terminal = std::getenv("TERM");
+    return (refusal == nullptr || *refusal == '\0') && terminal != nullptr &&
+           std::string_view(terminal) != "dumb";
+}
+
+/// A pager may be drawing on the terminal at the other end.
+bool is_standard_output_a_pipe() {
+    struct stat status {};
+    return fstat(STDOUT_FILENO, &status) == 0 && S_ISFIFO(status.st_mode);
+}
+
+class Listing final : public ctf::RecordConsumer {
+public:
+    Listing(ListingRequest request, Messages messages)
+        : request_(std::move(request)),
+          messages_(messages),
+          catalog_(
+              request_.paths, [this](const ctf::Notice& notice) { report(notice); }, request_.catalog) {}
+
+    bool run() {
+        if (!catalog_.traces().empty() || catalog_.is_live()) {
+            resolve_range();
+            open_output();
+            if (catalog_.is_live()) {
+                follow();
+            } else {
+                print_all();
+            }
+            output_->flush();
+        }
+        report_damage();
+        return !damage_.has_damage();
+    }
+
+private:
+    void report(const ctf::Notice& notice) {
+        std::string line = describe(notice, [&](int64_t time) { return format_time(time, request_.style); });
+        if (notice.kind == ctf::Notice::Kind::damage) return damage_.add(std::move(line));
+        if (progress_) progress_->erase();
+        if (output_) output_->flush();
+        messages_.warning(line);
+    }
+
+    void report_damage() {
+        for (const std::string& line : damage_.take()) messages_.error(line);
+    }
+
+    void resolve_range() {
+        const auto& [begin, end] = std::tie(request_.begin, request_.end);
+        if (!begin && !end) return;
+        const auto classes = catalog_.event_classes();
+        if (!classes.empty() && std::none_of(classes.begin(), classes.end(), [](const auto* layout) {
+                return layout->stream->clock.has_value();
+            })) {
+            throw Error("the trace has no clock, so its events are in no time range");
+        }
+        int64_t first = 0;
+        if ((begin && begin->needs_date()) || (end && end->needs_date())) {
+            first = ctf::find_first_time(catalog_).value_or(std::time(nullptr) * int64_t{1'000'000'000});
+        }
+        ctf::TimeRange& range = request_.selection.range;
+        range.begin = begin ? begin->resolve(first) : ctf::no_time + 1;
+        if (end) range.end = end->resolve(first);
+        if (range.begin > range.end) throw UsageError("the time range ends before it begins");
+    }
+
+    void refuse_to_overwrite_input() const {
+        std::error_code ignored;
+        const auto is_output = [&](const std::filesystem::path& path) {
+            return equivalent(path, *request_.output, ignored);
+        };
+        bool is_input = std::any_of(catalog_.traces().begin(), catalog_.traces().end(),
+                                    [&](const auto* trace) { return is_output(trace->folder / "metadata"); });
+        for (const auto& stream : catalog_.streams()) {
+            is_input |= std::any_of(stream->files.begin(), stream->files.end(),
+                                    [&](const auto* file) { return is_output(file->path); });
+        }
+        if (is_input)
+            throw UsageError("--output would overwrite " + *request_.output + ", which is part of the trace");
+    }
+
+    void open_output() {
+        if (request_.output) refuse_to_overwrite_input();
+        output_.emplace(request_.output);
+        TextStyle& style = request_.style;
+        style.is_for_terminal = is_terminal_ = output_->is_terminal();
+        style.has_colour =
+            request_.colour == ListingRequest::Colour::always ||
+            (request_.colour == ListingRequest::Colour::automatic && is_terminal_ && terminal_wants_colour());
+        if (request_.format == Format::text) times_.emplace(style);
+    }
+
+    void start_format() {
+        std::vector<const ctf::EventLayout*> classes = catalog_.event_classes();
+        ctf::Selector selector(request_.selection);
+        std::erase_if(classes, [&](const ctf::EventLayout* layout) { return !selector.may_accept(*layout); });
+        format_ = request_.format == Format::text  ? text_format(request_.style)
+                  : request_.format == Format::csv ? csv_format(classes, catalog_.is_live())
+                                                   : json_lines_format();
+        output_->buffer().append(format_->heading());
+    }
+
+    void warn_of_misspellings() const {
+        for (const std::string& line :
+             ctf::Selector(request_.selection).find_misspellings(catalog_.event_classes()))
+            messages_.warning(line);
+    }
+
+    void print_all() {
+        warn_of_misspellings();
+        start_format();
+        std::vector<LinePrinter> printers(ctf::reader_thread_count(), LinePrinter(*format_));
+        std::vector<ctf::EventConsumer*> consumers;
+        consumers.reserve(printers.size());
+        for (LinePrinter& printer : printers) consumers.push_back(&printer);
+        if (request_.output || !is_standard_output_a_pipe()) progress_.emplace(catalog_.bytes());
+        ctf::read_in_parallel(catalog_, request_.selection, consumers, *this);
+        progress_.reset();
+    }
+
+    void follow() {
+        ctf::Cursor cursor(catalog_, request_.selection);
+        std::optional<LinePrinter> printer;
+        ctf::ByteBuffer line;
+        for (;;) {
+            for (const ctf::Event* event = nullptr;
+                 output_->is_open() && (event = cursor.next()) != nullptr;) {
+                // As late as can be, so that CSV has columns for the classes known by then.
+                if (!format_) start_format();
+                if (!printer) printer.emplace(*format_);
+                line.truncate(0);
+                printer->consume(*event, line);
+                consume({event->time, event->cycles, line.view()});
+            }
+            output_->flush();
+            report_damage();
+            if (cursor.is_finished()) break;
+            output_->pause(polling_interval);
+            if (!output_->is_open()) return;
+            cursor.refresh();
+        }
+        if (!format_) start_format();
+        warn_of_misspellings();
+    }
+
+    bool consume(const ctf::Record& record) override {
+        if (is_terminal_ && progress_) progress_->erase();
+        ctf::ByteBuffer& buffer = output_->buffer();
+        char* out = buffer.reserve(TimeWriter::longest + record.bytes.size());
+        if (times_) out = times_->write(out, record.time, record.cycles);
+        std::memcpy(out, record.bytes.data(), record.bytes.size());
+        buffer.commit(out + record.bytes.size());
+        output_->flush_if_full();
+        return output_->is_open();
+    }
+
+    bool note_progress(uint64_t bytes) override {
+        // A search shows what it has found so far, and ends early if nobody reads on.
+        if (const auto now = std::chrono::steady_clock::now(); now - flushed_at_ > polling_interval) {
+            flushed_at_ = now;
+            output_->flush();
+            output_->pause({});
+        }
+        if (progress_) progress_->update(bytes);
+        return output_->is_open();
+    }
+
+    ListingRequest request_;
+    Messages messages_;
+    DamageLog damage_;
+    std::optional<Output> output_;
+    bool is_terminal_ = false;
+    std::chrono::steady_clock::time_point flushed_at_;
+    std::optional<Progress> progress_;
+    std::optional<TimeWriter> times_;
+    std::unique_ptr<LineFormat> format_;
+    /// Last, because it reports to the members above while it is made.
+    ctf::Catalog catalog_;
+};
+
+}  // namespace
+
+bool list_events(ListingRequest request, Messages messages) {
+    return Listing(std::move(request), messages).run();
+}
+
+}  // namespace furrow::exports

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "export/damage_log.hpp"
+#include "export/time_text.hpp"
+
+namespace furrow::exports {
+
+struct ListingRequest {
+    enum class Format : uint8_t { text, json_lines, csv };
+    enum class Colour : uint8_t { automatic, never, always };
+
+    std::vector<std::filesystem::path> paths;
+    ctf::CatalogOptions catalog;
+    /// Its time range is made from `begin` and `end`.
+    ctf::Selection selection;
+    std::optional<TypedTime> begin;
+    std::optional<TypedTime> end;
+    Format format = Format::text;
+    Colour colour = Colour::automatic;
+    TextStyle style;
+    /// Standard output if there is none.
+    std::optional<std::string> output;
+};
+
+/// Prints events, one to a line. Returns false if the input was damaged; throws an Error if there is none.
+bool list_events(ListingRequest request, Messages messages);
+
+}  // namespace furrow::exports

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+
+#include "ctf/byte_buffer.hpp"
+#include "os/file.hpp"
+
+namespace furrow::exports {
+
+/// Buffered writing to a file or to standard output. A reader that goes away, as `head` does, is no error.
+class Output {
+public:
+    /// Standard output without a path. Makes the process ignore SIGPIPE.
+    explicit Output(const std::optional<std::string>& path);
+
+    ctf::ByteBuffer& buffer() { return buffer_; }
+    bool is_terminal() const;
+    /// Whether anyone still reads.
+    bool is_open() const { return is_open_; }
+
+    void flush_if_full() {
+        if (buffer_.size() >= capacity) flush();
+    }
+    /// Throws a SystemError.
+    void flush();
+    /// Waits, but no longer than the reader stays.
+    void pause(std::chrono::milliseconds time);
+
+private:
+    /// What a pipe holds, so that its reader works while the next part is made.
+    static constexpr size_t capacity = 60 << 10;
+
+    os::File file_;
+    int descriptor_;
+    ctf::ByteBuffer buffer_;
+    bool is_open_ = true;
+};
+
+}  // namespace furrow::exports

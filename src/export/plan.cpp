@@ -1,0 +1,141 @@
+#include "export/plan.hpp"
+
+#include <utility>
+
+#include "export/spelling.hpp"
+
+namespace furrow::exports {
+
+void Plan::add(std::string_view text) {
+    Step& step = steps_.back();
+    step.text += text;
+    step.size = step.text.size();
+    step.text.copy(step.head, short_text);
+    bound_ += text.size();
+}
+
+void Plan::add(Action action, const ctf::Node* node, std::vector<Plan> parts) {
+    Step& step = steps_.back();
+    step.action = action;
+    step.is_in_packet = is_in_packet_;
+    step.node = node;
+    step.parts = std::move(parts);
+    steps_.emplace_back();
+    bound_ += longest_number;
+}
+
+[[gnu::always_inline]] inline void Plan::run(const ctf::Event& event, const ctf::Field& within,
+                                             const ctf::Field& packet, ctf::ByteBuffer& output,
+                                             std::string& scratch) const {
+    char* out = output.reserve(bound_);
+    const auto with_room_for = [&](std::string_view text) {
+        output.commit(out);
+        out = output.reserve(bound_ + text.size() * string_growth);
+        return text;
+    };
+    for (const Step* step = steps_.data();; ++step) {
+        std::memcpy(out, step->head, short_text);
+        if (step->size > short_text) std::memcpy(out, step->text.data(), step->size);
+        out += step->size;
+        if (step->action == Action::none) break;
+        if (step->action == Action::time) {
+            out = write_signed(out, event.time);
+            continue;
+        }
+        const ctf::Field field = (step->is_in_packet ? packet : within).member(*step->node);
+        // Decimal integers are most of all fields, and tests predict better than a jump table.
+        if (step->action == Action::unsigned_decimal) {
+            out = write_decimal(out, field.bits());
+            continue;
+        }
+        if (step->action == Action::signed_decimal) {
+            out = write_signed(out, field.signed_value());
+            continue;
+        }
+        switch (step->action) {
+            case Action::in_base:
+                out = write_in_base(out, field.integer(),
+                                    field.kind() == ctf::Kind::integer ? field.type().base : 16,
+                                    64U - step->node->spare_bits);
+                break;
+            case Action::boolean:
+                out = field.bits() != 0 ? std::copy_n("true", 4, out) : std::copy_n("false", 5, out);
+                break;
+            case Action::short_real: out = write_short_real(out, field.real()); break;
+            case Action::json_real: out = write_json_real(out, field.real(), field.type().bits == 32); break;
+            case Action::c_string:
+            case Action::terminal_string:
+            case Action::json_string:
+            case Action::csv_string: {
+                const std::string_view text = with_room_for(field.text(scratch));
+                out = step->action == Action::json_string ? write_json_string(out, text)
+                      : step->action == Action::csv_string
+                          ? write_csv_string(out, text)
+                          : write_c_string(out, text, step->action == Action::terminal_string);
+                break;
+            }
+            case Action::spaced_bytes:
+            case Action::packed_bytes: {
+                const std::string_view bytes = with_room_for(field.bytes());
+                out = write_bytes(out, bytes, step->action == Action::spaced_bytes ? ' ' : '\0');
+                break;
+            }
+            default:
+                output.commit(out);
+                run_compound(*step, event, (step->is_in_packet ? packet : within).member(*step->node), output,
+                             scratch);
+                out = output.reserve(bound_);
+                break;
+        }
+    }
+    output.commit(out);
+}
+
+void Plan::run_compound(const Step& step, const ctf::Event& event, const ctf::Field& field,
+                        ctf::ByteBuffer& output, std::string& scratch) {
+    const auto run_part = [&](size_t part, const ctf::Field& within) __attribute__((noinline)) {
+        step.parts[part].run(event, within, event.packet_field(*step.node), output, scratch);
+    };
+    const auto put_part = [&](size_t part) { output.append(step.parts[part].steps_[0].text); };
+    if (step.action == Action::labels) {
+        const auto& mappings = field.type().mappings;
+        const uint64_t value = field.integer();
+        bool has_label = false;
+        for (size_t number = 0; number < mappings.size(); ++number) {
+            if (!ctf::applies(mappings[number], field.kind(), value)) continue;
+            put_part(mappings.size() + (std::exchange(has_label, true) ? between_labels : before_labels));
+            put_part(number);
+        }
+        put_part(mappings.size() + (has_label ? after_labels : no_labels));
+    } else if (step.action == Action::choice) {
+        const ctf::Field chosen = field.chosen();
+        run_part(
+            chosen ? static_cast<size_t>(&chosen.node() - step.node->children.data()) : step.parts.size() - 1,
+            field);
+    } else if (step.action == Action::csv_cell) {
+        const size_t start = output.size();
+        run_part(0, field);
+        const std::string cell = csv_string(output.view().substr(start));
+        output.truncate(start);
+        output.append(cell);
+    } else {
+        for (uint64_t index = 0, size = field.size(); index < size; ++index) {
+            put_part(index == 0 ? before_first : between_elements);
+            if (step.action == Action::numbered_array)
+                output.commit(write_decimal(output.reserve(longest_number), index));
+            run_part(element, field.element(index));
+        }
+    }
+}
+
+void Plan::print(const ctf::Event& event, ctf::ByteBuffer& output, std::string& scratch) const {
+    run(event, event.field(event.layout->payload), event.packet_field(event.layout->payload), output,
+        scratch);
+}
+
+void LinePrinter::consume(const ctf::Event& event, ctf::ByteBuffer& output) {
+    plans_.get(*event.layout, [&] { return format_.plan(event.file->trace->layout->type, *event.layout); })
+        .print(event, output, scratch_);
+}
+
+}  // namespace furrow::exports

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+
+namespace furrow::exports {
+
+/// One line on standard error, if that is a terminal, once the work has taken a while.
+class Progress {
+public:
+    explicit Progress(uint64_t total_bytes);
+    Progress(const Progress&) = delete;
+    ~Progress() { erase(); }
+
+    void update(uint64_t bytes);
+    /// Before anything else is written to the terminal. The line comes back after a quiet while.
+    void erase();
+
+private:
+    uint64_t total_bytes_;
+    bool is_enabled_;
+    bool is_shown_ = false;
+    std::chrono::steady_clock::time_point next_update_;
+};
+
+}  // namespace furrow::exports

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <ctime>
+#include <optional>
+
+#include "export/text_format.hpp"
+
+namespace furrow::exports {
+
+/// A time as `style` shows it; in seconds where that asks for cycles.
+std::string format_time(int64_t time, const TextStyle& style);
+
+/// Writes the start of each line of text: the time, and the time since the line before.
+class TimeWriter {
+public:
+    /// The room that write() needs.
+    static constexpr size_t longest = 256;
+
+    explicit TimeWriter(const TextStyle& style);
+
+    char* write(char* out, int64_t time, uint64_t cycles);
+
+private:
+    /// Short text that is copied in one move.
+    struct Piece {
+        char bytes[64] = {};
+        size_t size = 0;
+
+        Piece& operator=(std::string_view text);
+        char* write(char* out) const {
+            std::memcpy(out, bytes, sizeof bytes);
+            return out + size;
+        }
+    };
+
+    char* write_time(char* out, int64_t time);
+    char* write_cycles(char* out, uint64_t cycles);
+
+    TextStyle style_;
+    std::string opening_;
+    Piece after_time_;
+    Piece after_delta_;
+    /// The opening and all before the nanoseconds, for the second that starts at `second_start_`.
+    Piece second_;
+    std::optional<int64_t> second_start_;
+    std::optional<int64_t> previous_time_;
+    std::optional<uint64_t> previous_cycles_;
+};
+
+/// A bound of a time range as it was typed.
+class TypedTime {
+public:
+    /// Takes "YYYY-MM-DD [hh:mm[:ss[.n]]]", "hh:mm[:ss[.n]]" or "[-]seconds[.n]". Throws a UsageError that
+    /// names `option`.
+    TypedTime(std::string_view text, std::string_view option, bool is_utc);
+
+    bool needs_date() const { return !time_; }
+    /// In nanoseconds. If it needs a date, that is the one of `reference`.
+    int64_t resolve(int64_t reference) const;
+
+private:
+    std::optional<int64_t> combine(std::tm date) const;
+
+    bool is_utc_;
+    std::optional<int64_t> time_;
+    int hour_ = 0;
+    int minute_ = 0;
+    int second_ = 0;
+    int64_t nanoseconds_ = 0;
+};
+
+}  // namespace furrow::exports
