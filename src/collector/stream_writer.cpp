@@ -69,9 +69,10 @@ bool StreamWriter::append_empty(uint64_t time, uint64_t discarded) {
         discarded);
 }
 
-/// Readers report the difference between two packets' counts, so the first one has to be a baseline.
+/// Readers report the difference between two packets' counts, so a stream's first packet must count none.
 bool StreamWriter::begin_stream() {
-    return progress_.sequence_number > 0 || append_empty(0, progress_.reported);
+    if (progress_.sequence_number > 0 || progress_.tally.lost() == progress_.reported) return true;
+    return append_empty(0, progress_.reported);
 }
 
 void StreamWriter::write(const Packet& packet) {
