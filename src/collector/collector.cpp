@@ -73,6 +73,7 @@ void Collector::collect(bool thoroughly) {
     if (thoroughly || os::monotonic_now() - searched_at_ >= search_interval) find_buffers();
     std::vector<Job> jobs;
     for_each_channel([&](ChannelCollector& channel) { channel.observe(times_, jobs); });
+    plan_next_round(jobs);
     if (!jobs.empty() || os::monotonic_now() - times_.latest() >= sample_interval) {
         // After the heads: a rule and a description come before the records that need them, and so does a
         // record's time before this sample.
@@ -83,6 +84,16 @@ void Collector::collect(bool thoroughly) {
     }
     const uint64_t now = os::monotonic_now();
     for_each_channel([now](ChannelCollector& channel) { channel.report_refusals(now); });
+}
+
+/// Comes back by itself a little before the busiest lane would call, at the rate just seen. That spares the
+/// writer the system call, and the scheduler the idea that the two belong on one CPU.
+void Collector::plan_next_round(const std::vector<Job>& jobs) {
+    const uint64_t now = os::monotonic_now();
+    const auto interval = static_cast<double>(now - std::exchange(observed_at_, now));
+    double pressure = 0;
+    for (const Job& job : jobs) pressure = std::max(pressure, job.lane->pressure());
+    due_at_ = pressure < 0.1 ? UINT64_MAX : now + static_cast<uint64_t>(interval * 0.6 / pressure);
 }
 
 void Collector::run(std::vector<Job>& jobs) {
@@ -108,6 +119,9 @@ void Collector::run(std::vector<Job>& jobs) {
 
 // Sequentially consistent, in both: whoever comes second sees what the other has stored.
 void Collector::rest(uint64_t nanoseconds) {
+    constexpr uint64_t shortest_rest = 200 * os::microsecond;
+    const uint64_t until_due = due_at_ - std::min(due_at_, os::monotonic_now());
+    nanoseconds = std::min(nanoseconds, std::max(until_due, shortest_rest));
     status_->collector_sleeps.store(1);
     bool is_needed = woken_.exchange(false);
     for_each_channel(

@@ -41,6 +41,7 @@ public:
 
 private:
     void find_buffers();
+    void plan_next_round(const std::vector<Job>& jobs);
     void run(std::vector<Job>& jobs);
     template <typename Action>
     void for_each_channel(Action action) const;
@@ -57,6 +58,8 @@ private:
     std::map<std::string, BufferSet> sets_;
     std::set<std::string> failures_;
     uint64_t searched_at_ = 0;
+    uint64_t observed_at_ = 0;
+    uint64_t due_at_ = UINT64_MAX;
     /// One for each thread that may work at once.
     std::vector<Workspace> workspaces_;
     std::atomic<bool> woken_{false};

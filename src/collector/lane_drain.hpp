@@ -27,6 +27,10 @@ public:
     /// Notes how far the writers have come; drain() goes no further. Returns whether there is work.
     bool observe() noexcept;
     uint32_t observed_bytes() const noexcept { return shm::bytes_between(stream_.progress().tail, head_); }
+    /// Those bytes, as a share of what makes writers call for the collector.
+    double pressure() const noexcept {
+        return config_.wake_size == 0 ? 0 : static_cast<double>(observed_bytes()) / config_.wake_size;
+    }
     void drain(const Transcoder& transcoder, Workspace& workspace);
 
     /// Whether writers need the collector now.

@@ -21,7 +21,8 @@ inline constexpr bool has_restartable_copy = false;
 
 /// The calling thread's area. Without a registration, one whose CPU number is above all real ones.
 inline rseq* rseq_area() noexcept {
-    static rseq unregistered = [] {
+    // Initial-exec: at the same offset in every thread, like glibc's.
+    [[gnu::tls_model("initial-exec")]] static constinit thread_local rseq unregistered = [] {
         rseq area{};
         area.cpu_id = UINT32_MAX;
         return area;
@@ -29,6 +30,15 @@ inline rseq* rseq_area() noexcept {
     if (!has_restartable_copy || &__rseq_size == nullptr || __rseq_size == 0) return &unregistered;
     return reinterpret_cast<rseq*>(static_cast<char*>(__builtin_thread_pointer()) + __rseq_offset);
 }
+
+/// The same in every thread, for a variable of static thread-local storage.
+inline ptrdiff_t offset_from_thread_pointer(const void* variable) noexcept {
+    return reinterpret_cast<intptr_t>(variable) - reinterpret_cast<intptr_t>(__builtin_thread_pointer());
+}
+
+/// Makes the kernel forget the thread's last sequence, whose description it would read at the next
+/// preemption. Relaxed: only this thread and the kernel on its behalf use the word.
+inline void disarm_sequence(rseq* area) noexcept { __atomic_store_n(&area->rseq_cs, 0, __ATOMIC_RELAXED); }
 
 /// Relaxed: only the kernel writes it, on this thread's behalf, and the sequence checks it again.
 inline uint32_t current_cpu(const rseq* area) noexcept {
@@ -47,8 +57,10 @@ inline constexpr size_t restartable_copy_excess = 32;
     [[maybe_unused]] uint64_t first, [[maybe_unused]] const void* rest,
     [[maybe_unused]] size_t size) noexcept {
 #if defined(__x86_64__)
-    // x86 keeps stores in order, so the last one releases the others.
-    asm goto(
+    // x86 keeps stores in order, so the last one releases the others. The kernel wants glibc's signature
+    // before the place of an abort; as an operand it keeps that place where unwinders know the frame.
+    bool committed = false;
+    asm volatile(
         ".pushsection __rseq_cs, \"aw?\"\n"
         ".balign 32\n"
         "3: .long 0, 0\n"  // struct rseq_cs: version, flags, start, length, where to go on an abort
@@ -57,9 +69,9 @@ inline constexpr size_t restartable_copy_excess = 32;
         "leaq 3b(%%rip), %%rcx\n"
         "movq %%rcx, %c[sequence_offset](%[area])\n"
         "1: cmpl %[cpu], %c[cpu_offset](%[area])\n"
-        "jne %l[aborted]\n"
+        "jne 4f\n"
         "cmpq %[expected], (%[word])\n"
-        "jne %l[aborted]\n"
+        "jne 4f\n"
         "movq %[first], (%[to])\n"
         "xorl %%ecx, %%ecx\n"
         "5: movups (%[rest], %%rcx), %%xmm0\n"
@@ -70,22 +82,18 @@ inline constexpr size_t restartable_copy_excess = 32;
         "cmpq %[size], %%rcx\n"
         "jb 5b\n"
         "movq %[next], (%[word])\n"
-        "2:\n"
-        ".pushsection __rseq_failure, \"ax?\"\n"
-        ".byte 0x0f, 0xb9, 0x3d\n"  // an undefined instruction, whose operand is glibc's signature
-        ".long 0x53053053\n"
-        "4: jmp %l[aborted]\n"
-        ".popsection\n"
-        :
+        "2: movb $1, %[committed]\n"
+        "movl $0x53053053, %%ecx\n"
+        "4:\n"
+        : [committed] "+&q"(committed)
         : [area] "r"(area), [cpu] "r"(cpu), [word] "r"(word), [expected] "r"(expected), [next] "r"(next),
           [to] "r"(to), [first] "r"(first), [rest] "r"(rest), [size] "r"(size),
           [sequence_offset] "i"(offsetof(rseq, rseq_cs)), [cpu_offset] "i"(offsetof(rseq, cpu_id))
-        : "rcx", "xmm0", "xmm1", "cc", "memory"
-        : aborted);
-    return true;
-aborted:
-#endif
+        : "rcx", "xmm0", "xmm1", "cc", "memory");
+    return committed;
+#else
     return false;
+#endif
 }
 
 }  // namespace furrow::os

@@ -32,13 +32,21 @@ bool Contexts::assign(const shm::Items<shm::ContextConfig>& contexts) noexcept {
         if (type == nullptr || !kinds_.push(context.kind)) return false;
         size_ += type->size;
     }
+    key_ =
+        shm::checksum({reinterpret_cast<const char*>(kinds_.data()), kinds_.size() * sizeof(ContextKind)}) |
+        1U;
     return true;
 }
 
-bool Contexts::are_thread_ids() const noexcept {
-    constexpr ContextKind ids[] = {ContextKind::vpid, ContextKind::vtid};
-    return kinds_.size() <= std::size(ids) &&
-           std::equal(kinds_.begin(), kinds_.end(), std::end(ids) - kinds_.size());
+void Contexts::keep_ready(ThreadState& thread) const noexcept {
+    if (thread.contexts.key == key_) return;
+    // The fences keep a signal handler from finding a key with bytes that do not belong to it.
+    thread.contexts.key = 0;
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    shm::Output output(reinterpret_cast<std::byte*>(thread.contexts.bytes), sizeof thread.contexts.bytes);
+    put(output, thread);
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    thread.contexts.key = key_;
 }
 
 void Contexts::put(shm::Output& output, ThreadState& thread) const noexcept {

@@ -1,5 +1,7 @@
 #include "runtime/event_types.hpp"
 
+#include <furrow/detail/serialize.h>
+
 #include "runtime/description.hpp"
 #include "runtime/permanent.hpp"
 
@@ -8,15 +10,33 @@ namespace {
 
 constinit Permanent<Plan> idle_plan;
 
-void prepare_quickest_path(Plan& plan) noexcept {
-    if (plan.bindings.size() != 1) return;
-    const auto [channel, id] = plan.bindings[0];
-    if (id == shm::no_event_id || channel->rings.clock() != shm::Clock::counter) return;
-    if (!channel->contexts.are_thread_ids()) return;
-    const auto size = static_cast<uint32_t>(sizeof(shm::RecordHeader) + channel->contexts.size());
-    plan.lanes = channel->rings.cpu_lanes();
-    plan.label = std::bit_cast<uint64_t>(shm::RecordLabel{size, id});
-    plan.label_distance += channel->contexts.size();
+// What <furrow/detail/shortcut.h> has compiled into programs.
+static_assert(offsetof(shm::Lane, head) == 0 && offsetof(shm::Lane, limit) == 8 &&
+              shm::lane_data_offset == 4096);
+static_assert(sizeof(shm::RecordHeader) == 16 && shm::record_alignment == 8);
+static_assert(sizeof(shm::RecordHeader) + sizeof(furrow_contexts::bytes) + FURROW_LARGEST_PAYLOAD <=
+              shm::largest_cpu_record);
+static_assert(sizeof(furrow_contexts::bytes) <= shm::guard_size);
+static_assert(offsetof(EventType, route) == 0 && offsetof(Plan, shortcut) == 0);
+
+/// There is one if the event goes to one place, and needs nothing but the counter and constant contexts.
+furrow_shortcut shortcut_for(const Vector<Binding>& bindings) noexcept {
+    if (bindings.size() != 1) return {};
+    const auto [channel, id] = bindings[0];
+    const Contexts& contexts = channel->contexts;
+    if (id == shm::no_event_id || channel->rings.clock() != shm::Clock::counter ||
+        !contexts.can_be_kept_ready())
+        return {};
+    const auto size = static_cast<uint32_t>(sizeof(shm::RecordHeader) + contexts.size());
+    const shm::CpuLanes& lanes = channel->rings.cpu_lanes();
+    return {.lanes = lanes.table,
+            .lane_count = lanes.count,
+            .mask = lanes.mask,
+            .label = std::bit_cast<uint64_t>(shm::RecordLabel{size, id}),
+            .advance = shm::one_event + size + shm::record_alignment - 1,
+            .contexts_offset = contexts.size() == 0 ? 0 : os::offset_from_thread_pointer(&current_thread),
+            .contexts_key = contexts.key(),
+            .contexts_size = contexts.size()};
 }
 
 }  // namespace
@@ -33,7 +53,9 @@ EventType* EventTypes::intern(const furrow_description& description) noexcept {
                                 field->flags, field->length, nullptr};
         if (field->shape != FURROW_SHAPE_STRUCTURE && !leaves.push(leaf)) return nullptr;
     }
-    auto* type = create<EventType>(&*idle_plan, std::move(leaves), std::move(entry));
+    auto* type =
+        create<EventType>(furrow_route{&idle_plan->shortcut, os::offset_from_thread_pointer(os::rseq_area())},
+                          std::move(leaves), std::move(entry));
     if (type == nullptr || !types_.push(type)) {
         destroy(type);
         return nullptr;
@@ -43,8 +65,7 @@ EventType* EventTypes::intern(const furrow_description& description) noexcept {
 }
 
 const Plan* EventTypes::replan(EventType& type, Vector<Binding> bindings) noexcept {
-    // Relaxed: only the lock's holder stores it.
-    const Plan* former = type.plan.load(std::memory_order_relaxed);
+    const Plan* former = &type.plan();
     const auto same = [](const Binding& left, const Binding& right) {
         return left.channel == right.channel && left.id == right.id;
     };
@@ -56,11 +77,12 @@ const Plan* EventTypes::replan(EventType& type, Vector<Binding> bindings) noexce
     Plan* plan = bindings.empty() ? nullptr : create<Plan>();
     if (plan != nullptr) {
         plan->bindings = std::move(bindings);
-        prepare_quickest_path(*plan);
+        plan->shortcut = shortcut_for(plan->bindings);
     }
     type.state = plan != nullptr ? FURROW_STATE_PLAIN : FURROW_STATE_OFF;
     // Release: writers get the plan's content, and the channels that it names.
-    type.plan.store(plan != nullptr ? plan : &*idle_plan, std::memory_order_release);
+    __atomic_store_n(&type.route.shortcut, plan != nullptr ? &plan->shortcut : &idle_plan->shortcut,
+                     __ATOMIC_RELEASE);
     return former == &*idle_plan ? nullptr : former;
 }
 

@@ -10,8 +10,8 @@ namespace furrow::runtime {
 /// What all events with one description share. It is never freed, so it outlives the libraries that point to
 /// it, and loading one again costs no more memory.
 struct EventType {
-    /// Never null.
-    std::atomic<const Plan*> plan;
+    /// Its shortcut is that of the current plan, and never null.
+    furrow_route route;
     /// The fields that have a value, without their names.
     Vector<furrow_field> leaves;
 
@@ -19,6 +19,10 @@ struct EventType {
     Vector<char> entry;
     furrow_state state = FURROW_STATE_OFF;
 
+    /// Acquire: pairs with the store that publishes the plan.
+    const Plan& plan() const noexcept {
+        return *reinterpret_cast<const Plan*>(__atomic_load_n(&route.shortcut, __ATOMIC_ACQUIRE));
+    }
     shm::Blob description() const noexcept { return shm::Blob(text_of(entry)); }
 };
 

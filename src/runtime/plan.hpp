@@ -21,13 +21,8 @@ struct Binding {
 /// All that happens to one type of event. Never changed once published: a new plan takes its place, and the
 /// old one is freed when wait_for_readers() allows.
 struct Plan {
-    // The quickest path, which has lanes only if there is one binding, and it needs nothing else.
-    shm::CpuLanes lanes;
-    /// A RecordLabel, as one word, for an empty payload.
-    uint64_t label = 0;
-    /// Where that goes, counted back from the payload.
-    uint64_t label_distance = sizeof(shm::RecordLabel);
-
+    /// First, so that a pointer to it is one to the plan.
+    furrow_shortcut shortcut{};
     Vector<Binding> bindings;
 };
 

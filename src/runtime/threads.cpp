@@ -15,6 +15,7 @@ constexpr uint32_t most_chunks = 1024;
 constexpr uint64_t stateless_token = UINT64_MAX;
 
 constinit ThreadState no_thread{};
+constinit std::atomic<uint64_t> current_epoch{1};
 constinit std::atomic<ThreadState*> chunks[most_chunks]{};
 /// Indexes below it may be in use. Sequentially consistent, like the claims: they are rare.
 constinit std::atomic<uint32_t> state_count{0};
@@ -46,7 +47,8 @@ ThreadState* claim_state(int32_t thread) noexcept {
     constexpr uint32_t old_states_tried = 3;
     for (uint32_t tried = 0;; ++tried) {
         uint32_t index = state_count.load();
-        if (tried < std::min(index, old_states_tried)) {
+        const bool is_old = tried < std::min(index, old_states_tried);
+        if (is_old) {
             index = search_position.fetch_add(1, std::memory_order_relaxed) % index;
         } else if (state_at(index) == nullptr) {
             return nullptr;
@@ -55,6 +57,8 @@ ThreadState* claim_state(int32_t thread) noexcept {
         }
         ThreadState* state = state_at(index);
         int32_t former = state->claim.load();
+        // One that a fork has wiped stays empty: the thread that forked may still point to it.
+        if (is_old && former == 0) continue;
         if (is_gone(former) && state->claim.compare_exchange_strong(former, thread)) return state;
     }
 }
@@ -66,6 +70,7 @@ void fill_in(ThreadState& state) noexcept {
     const uint64_t identity = uint64_t{pid_namespace.st_ino} << 32U | static_cast<uint32_t>(state.ids.thread);
     state.writing = {os::rseq_area(), identity, nullptr, 0};
     state.has_name = false;
+    state.contexts.key = 0;
     // Relaxed: a waiter that sees the dead thread's value only waits a little longer.
     state.reading_since.store(0, std::memory_order_relaxed);
 }
@@ -76,40 +81,57 @@ void fill_in(ThreadState& state) noexcept {
     ThreadState* state = claim_state(gettid());
     if (state == nullptr) return nullptr;
     fill_in(*state);
-    state->owner = __builtin_thread_pointer();
+    state->is_ready = true;
     std::atomic_signal_fence(std::memory_order_seq_cst);
     return current_thread = state;
 }
 
 [[gnu::always_inline]] inline ThreadState* own_state() noexcept {
-    return is_own(*current_thread) ? current_thread : adopt_thread();
+    return current_thread->is_ready ? current_thread : adopt_thread();
+}
+
+bool run_barrier(int command, int registration) noexcept {
+    const auto call = [](int each) { return syscall(SYS_membarrier, each, 0, 0) == 0; };
+    return call(command) || (call(registration) && call(command));
 }
 
 /// Orders every other thread's earlier stores before our later loads, and our earlier stores before theirs.
+/// Also ends the restartable sequences that they are in.
 void fence_all_threads() noexcept {
-    const auto call = [](int command) { return syscall(SYS_membarrier, command, 0, 0) == 0; };
-    if (call(MEMBARRIER_CMD_PRIVATE_EXPEDITED)) return;
-    if (call(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED) && call(MEMBARRIER_CMD_PRIVATE_EXPEDITED)) return;
-    // Where the call is refused: no processor holds a store back for this long.
+    const bool is_fenced =
+        run_barrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED);
+    if (is_fenced &&
+        (!os::has_restartable_copy ||
+         run_barrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED_RSEQ, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_RSEQ)))
+        return;
+    // Where a call is refused: no processor holds a store back, or runs a sequence, for this long.
     os::sleep_for(20 * os::millisecond);
 }
 
 }  // namespace
 
 constinit thread_local ThreadState* current_thread [[gnu::tls_model("initial-exec")]] = &no_thread;
-constinit std::atomic<uint64_t> current_epoch{1};
 
 uint64_t enter_reader() noexcept {
-    if (ThreadState* state = own_state()) return begin_reading(*state);
-    stateless_readers.fetch_add(1);
-    return stateless_token;
+    ThreadState* state = own_state();
+    if (state == nullptr) [[unlikely]] {
+        stateless_readers.fetch_add(1);
+        return stateless_token;
+    }
+    // All relaxed: wait_for_readers() makes the kernel run the fence that readers leave out.
+    const uint64_t outer = state->reading_since.load(std::memory_order_relaxed);
+    if (outer == 0) [[likely]]
+        state->reading_since.store(current_epoch.load(std::memory_order_relaxed), std::memory_order_relaxed);
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    return outer;
 }
 
 void leave_reader(uint64_t token) noexcept {
-    if (token == stateless_token) {
+    if (token == stateless_token) [[unlikely]] {
         stateless_readers.fetch_sub(1);
     } else {
-        end_reading(*current_thread, token);
+        // Release: the reads of the plan are over before it can be freed.
+        current_thread->reading_since.store(token, std::memory_order_release);
     }
 }
 
@@ -152,6 +174,7 @@ bool wait_for_readers(uint64_t patience) noexcept {
 // For kernels and emulators that do not wipe. The parent's threads count as dead in the child.
 void forget_threads_after_fork() noexcept {
     current_thread = &no_thread;
+    state_count.store(0);
     stateless_readers.store(0);
 }
 

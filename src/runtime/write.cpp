@@ -7,16 +7,14 @@
 namespace furrow::runtime {
 namespace {
 
-static_assert(sizeof(shm::RecordHeader) + sizeof(ThreadState::ids) + FURROW_LARGEST_PAYLOAD <=
-              shm::largest_cpu_record);
-static_assert(FURROW_ROOM_AFTER >= os::restartable_copy_excess);
-
 /// A payload that the probe has serialized.
 struct SerializedPayload {
     const unsigned char* bytes;
     size_t size;
 
-    void put(shm::Output& output) const noexcept { output.put(bytes, size); }
+    void put(shm::Output& output) const noexcept {
+        if (size != 0) output.put(bytes, size);
+    }
 };
 
 /// A payload that is still in the program's variables.
@@ -72,52 +70,31 @@ void record(const Binding& binding, ThreadState& thread, const Payload& payload)
     }
 }
 
-/// Acquire: pairs with the store that publishes the plan.
-[[gnu::always_inline]] inline const Plan& plan_of(const EventType& type) noexcept {
-    return *type.plan.load(std::memory_order_acquire);
-}
-
-[[gnu::noinline]] void write_in_general(const furrow_event* event, const unsigned char* payload, size_t size,
-                                        const void* /*caller*/) noexcept {
-    const EventType* type = type_of(*event);
-    if (type == nullptr) return;
-    const Reader reader;
-    for (const Binding& binding : plan_of(*type).bindings) {
-        record(binding, reader.thread(), SerializedPayload{payload, size});
-    }
-}
-
 }  // namespace
 }  // namespace furrow::runtime
 
 using namespace furrow;
 using namespace furrow::runtime;
 
-void furrow_write(const furrow_event* event, unsigned char* payload, size_t size, const void* caller) {
-    ThreadState& thread = *current_thread;
+void furrow_write(const furrow_event* event, const unsigned char* payload, size_t size,
+                  const void* /*caller*/) {
     const EventType* type = type_of(*event);
-    // A signal handler that has interrupted an event takes the general path, which lets this one skip a test.
-    if (type != nullptr && is_own(thread) && begin_reading(thread) == 0) [[likely]] {
-        const Plan& plan = plan_of(*type);
-        // The label then covers whichever of the ids the channel does not record.
-        std::memcpy(payload - sizeof thread.ids, &thread.ids, sizeof thread.ids);
-        const uint64_t label = plan.label + size;
-        unsigned char* start = payload - plan.label_distance;
-        std::memcpy(start, &label, sizeof label);
-        const shm::Attempt attempt = shm::try_append(plan.lanes, thread.writing.area, start,
-                                                     static_cast<uint32_t>(label), os::read_counter);
-        end_reading(thread, 0);
-        if (attempt == shm::Attempt::committed) [[likely]]
-            return;
+    if (type == nullptr) return;
+    const Reader reader;
+    os::disarm_sequence(reader.thread().writing.area);
+    const Plan& plan = type->plan();
+    if (plan.shortcut.contexts_offset != 0 && reader.is_outermost())
+        plan.bindings[0].channel->contexts.keep_ready(reader.thread());
+    for (const Binding& binding : plan.bindings) {
+        record(binding, reader.thread(), SerializedPayload{payload, size});
     }
-    write_in_general(event, payload, size, caller);
 }
 
 void furrow_write_values(const furrow_event* event, furrow_value* values, const void* /*caller*/) {
     const EventType* type = type_of(*event);
     if (type == nullptr) return;
     const Reader reader;
-    const Plan& plan = plan_of(*type);
+    const Plan& plan = type->plan();
     if (plan.bindings.empty()) return;
     ValuePayload payload{*type, values};
     payload.measure();

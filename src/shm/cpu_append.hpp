@@ -23,7 +23,7 @@ static_assert(os::restartable_copy_excess + sizeof(uint64_t) <= guard_size);
 enum class Attempt { committed, interrupted, no_room, no_lane };
 
 /// One try at committing a record of `size` bytes, which starts with its RecordLabel at `label`, to the lane
-/// of the current CPU. This is all that an event costs while the lane has room.
+/// of the current CPU. <furrow/detail/shortcut.h> is its twin, inlined in probes.
 template <typename ReadClock>
 [[gnu::always_inline]] inline Attempt try_append(const CpuLanes& lanes, rseq* area, const void* label,
                                                  uint32_t size, ReadClock read_clock) noexcept {

@@ -78,7 +78,7 @@ struct furrow_description {
 
 enum furrow_state {
     FURROW_STATE_OFF,
-    FURROW_STATE_PLAIN,       /* furrow_write() is the quickest way */
+    FURROW_STATE_PLAIN,       /* serializing in the probe is the quickest way */
     FURROW_STATE_FILTERED,    /* furrow_write_values() may save the serializing */
     FURROW_STATE_UNREGISTERED /* a C++ call site whose turn in static initialization has not come yet */
 };
@@ -86,7 +86,7 @@ enum furrow_state {
 /* The runtime writes `state` and `runtime`. */
 struct furrow_event {
     int state;
-    void* runtime;
+    void* runtime; /* starts with a furrow_route */
     const struct furrow_description* description;
 };
 
@@ -110,9 +110,6 @@ struct furrow_value {
 };
 #define FURROW_UNMEASURED (~(size_t)0)
 
-/* furrow_write() builds its record around the payload, in bytes that the caller leaves free. */
-enum { FURROW_ROOM_BEFORE = 128, FURROW_LARGEST_PAYLOAD = 512, FURROW_ROOM_AFTER = 32 };
-
 /* `module` is any address that stands for the executable or shared library. The runtime writes to what was
  * registered under it until furrow_unregister(); the events keep working after that, in their last state. */
 FURROW_API void furrow_register_events(const void* module, struct furrow_event* const* begin,
@@ -125,7 +122,7 @@ FURROW_API void furrow_register_event(const void* module, struct furrow_event* e
 FURROW_API void furrow_unregister(const void* module);
 
 /* `payload` is the written fields without padding; a string is a 32-bit length and its bytes. */
-FURROW_API void furrow_write(const struct furrow_event* event, unsigned char* payload, size_t size,
+FURROW_API void furrow_write(const struct furrow_event* event, const unsigned char* payload, size_t size,
                              const void* caller);
 /* One value per field, the unwritten ones included. For events of any size. May change `values`. */
 FURROW_API void furrow_write_values(const struct furrow_event* event, struct furrow_value* values,

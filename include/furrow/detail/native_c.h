@@ -105,10 +105,7 @@ FURROW_INLINE const void* furrow_here(void) {
     } while (0)
 
 FURROW_INLINE void furrow_end_scope(struct furrow_event* const* furrow_end) {
-    if (FURROW_IS_ON(**furrow_end)) {
-        FURROW_BUFFER(furrow_record);
-        furrow_write(*furrow_end, furrow_record.bytes + FURROW_ROOM_BEFORE, 0, furrow_here());
-    }
+    if (FURROW_IS_ON(**furrow_end)) FURROW_SERIALIZE(*furrow_end, furrow_here(), ;, ;, );
 }
 
 #define FURROW_OPEN_SCOPE(guard, level, ...) \

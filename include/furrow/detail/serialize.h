@@ -3,11 +3,13 @@
 #ifndef FURROW_DETAIL_SERIALIZE_H
 #define FURROW_DETAIL_SERIALIZE_H
 
-#include "abi.h"
+#include "shortcut.h"
 
+/* Larger payloads are left to the runtime. The shortcut copies whole blocks of 32 bytes. */
+enum { FURROW_LARGEST_PAYLOAD = 512 };
 struct furrow_buffer {
-    unsigned char bytes[FURROW_ROOM_BEFORE + FURROW_LARGEST_PAYLOAD + FURROW_ROOM_AFTER];
-} __attribute__((__aligned__(8)));
+    unsigned char bytes[FURROW_LARGEST_PAYLOAD];
+} __attribute__((__aligned__(16)));
 
 /* Spares the buffer the zeroing of -ftrivial-auto-var-init, which costs more than an event. */
 #if __has_attribute(__uninitialized__)
@@ -40,13 +42,21 @@ FURROW_INLINE const char* furrow_address(struct furrow_value furrow_of) {
     return (const char*)(uintptr_t)furrow_of.bits;
 }
 
+/* strlen(), without the jump through the procedure linkage table. */
+FURROW_API size_t furrow_strlen(const char* text) __asm__("strlen") __attribute__((__pure__, __nothrow__));
+
+FURROW_INLINE size_t furrow_length(const char* furrow_text) {
+    return __builtin_constant_p(__builtin_strlen(furrow_text)) ? __builtin_strlen(furrow_text)
+                                                               : furrow_strlen(furrow_text);
+}
+
 /* The bytes that a field takes, or some number past any limit. Settles the length of a string. */
 FURROW_INLINE size_t furrow_measure(struct furrow_field furrow_type, struct furrow_value* furrow_of) {
     const size_t furrow_too_many = (size_t)1 << 40;
     if (furrow_type.flags & FURROW_FIELD_UNWRITTEN) return 0;
     if (furrow_type.shape == FURROW_SHAPE_NUMBER) return furrow_type.number_size;
     if (furrow_type.shape == FURROW_SHAPE_STRING && furrow_of->count == FURROW_UNMEASURED) {
-        furrow_of->count = __builtin_strlen(furrow_address(*furrow_of));
+        furrow_of->count = furrow_length(furrow_address(*furrow_of));
     } else if (furrow_of->count > furrow_too_many) {
         return furrow_too_many;
     }
@@ -130,24 +140,30 @@ FURROW_INLINE unsigned char* furrow_put(unsigned char* furrow_to, struct furrow_
     return furrow_to + furrow_size;
 }
 
+FURROW_INLINE void furrow_commit(const struct furrow_event* furrow_which, const unsigned char* furrow_payload,
+                                 size_t furrow_size, const void* furrow_caller) {
+    if (__builtin_expect(!furrow_take_shortcut(furrow_which, furrow_payload, furrow_size), 0))
+        furrow_write(furrow_which, furrow_size != 0 ? furrow_payload : FURROW_NULL, furrow_size,
+                     furrow_caller);
+}
+
 /* The body of a probe, once its values are in local variables. The three arguments are the statements that
  * add to `furrow_size`, that advance `furrow_to`, and the initializers of the values. */
-#define FURROW_SERIALIZE(event, caller, measure, put, ...)                                              \
-    do {                                                                                                \
-        if (__builtin_expect(FURROW_STATE_OF(*(event)) == FURROW_STATE_PLAIN, 1)) {                     \
-            size_t furrow_size = 0;                                                                     \
-            measure if (__builtin_expect(furrow_size <= FURROW_LARGEST_PAYLOAD, 1)) {                   \
-                FURROW_BUFFER(furrow_record);                                                           \
-                unsigned char* furrow_to __attribute__((__unused__)) =                                  \
-                    furrow_record.bytes + FURROW_ROOM_BEFORE;                                           \
-                put furrow_write(event, furrow_record.bytes + FURROW_ROOM_BEFORE, furrow_size, caller); \
-                break;                                                                                  \
-            }                                                                                           \
-        }                                                                                               \
-        {                                                                                               \
-            struct furrow_value furrow_values[] = {__VA_ARGS__{0, 0}};                                  \
-            furrow_write_values(event, furrow_values, caller);                                          \
-        }                                                                                               \
+#define FURROW_SERIALIZE(event, caller, measure, put, ...)                                  \
+    do {                                                                                    \
+        if (__builtin_expect(FURROW_STATE_OF(*(event)) == FURROW_STATE_PLAIN, 1)) {         \
+            size_t furrow_size = 0;                                                         \
+            measure if (__builtin_expect(furrow_size <= FURROW_LARGEST_PAYLOAD, 1)) {       \
+                FURROW_BUFFER(furrow_record);                                               \
+                unsigned char* furrow_to __attribute__((__unused__)) = furrow_record.bytes; \
+                put furrow_commit(event, furrow_record.bytes, furrow_size, caller);         \
+                break;                                                                      \
+            }                                                                               \
+        }                                                                                   \
+        {                                                                                   \
+            struct furrow_value furrow_values[] = {__VA_ARGS__{0, 0}};                      \
+            furrow_write_values(event, furrow_values, caller);                              \
+        }                                                                                   \
     } while (0)
 
 #endif

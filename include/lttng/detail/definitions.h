@@ -43,7 +43,8 @@ FURROW_AT_UNLOAD void furrow_unload_tracepoints(void) {
 }
 
 /* clang-format off */
-/* Weak, so that two files of one program may both define a provider's tracepoints. */
+/* Weak, so that two files of one program may both define a provider's tracepoints. Flattened, so that a
+ * probe of the same file costs no further jump. */
 #define FURROW_LTTNG_DEFINE_STATE(provider, name, arguments, event) \
     __attribute__((__weak__)) struct furrow_tracepoint FURROW_LTTNG_SYMBOL(furrow_tracepoint_, provider, name) = { \
         FURROW_STATE_OFF, sizeof(struct furrow_tracepoint), event, FURROW_LTTNG_EVENT_NAME(provider, name), \
@@ -51,8 +52,8 @@ FURROW_AT_UNLOAD void furrow_unload_tracepoints(void) {
     FURROW_SECTION_ENTRY(struct furrow_tracepoint, furrow_tracepoints, \
                          FURROW_LTTNG_SYMBOL(furrow_listed_tracepoint_, provider, name)) = \
         &FURROW_LTTNG_SYMBOL(furrow_tracepoint_, provider, name); \
-    __attribute__((__weak__, __noinline__)) FURROW_UNTRACED void FURROW_LTTNG_SYMBOL(furrow_fire_, provider, name)( \
-        FURROW_LTTNG_PARAMETERS(arguments))
+    __attribute__((__weak__, __noinline__, __flatten__)) FURROW_UNTRACED void \
+    FURROW_LTTNG_SYMBOL(furrow_fire_, provider, name)(FURROW_LTTNG_PARAMETERS(arguments))
 
 /* The provider is linked with the program: call it directly. */
 #define FURROW_LTTNG_DEFINE_LINKED(class_provider, class_name, provider, name, arguments) \

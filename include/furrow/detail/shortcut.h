@@ -1,0 +1,137 @@
+/* The append that probes inline: one restartable sequence, which writes a record straight into the lane of
+ * the current CPU. It is only ever an offer. Whenever it declines, the probe calls furrow_write(), so a
+ * runtime whose lanes differ from these keeps programs working by leaving `lane_count` at zero.
+ * docs/architecture.md explains the protocol. */
+#ifndef FURROW_DETAIL_SHORTCUT_H
+#define FURROW_DETAIL_SHORTCUT_H
+
+#include "abi.h"
+
+/* The sequence below knows these structures by their offsets. It loads the pointer to a shortcut and uses
+ * what that leads to without an interruption in between, so the runtime can free all of it once it has had
+ * the kernel interrupt every thread. */
+struct furrow_shortcut {
+    const void* lanes;   /* a pointer for each CPU, to: head, limit and, 4096 bytes on, the data */
+    uint32_t lane_count; /* 0 to decline all events */
+    uint32_t mask;       /* turns a head into an offset in the data */
+    uint64_t label;      /* what follows a record's time, for an empty payload */
+    uint64_t advance;    /* what such a record adds to the head, plus 7 for rounding up */
+    /* From the thread pointer to a pointer to the thread's furrow_contexts; 0 if there are none to write. */
+    ptrdiff_t contexts_offset;
+    uint64_t contexts_key;
+    uint64_t contexts_size;
+};
+
+struct furrow_contexts {
+    uint64_t key; /* of the contexts that `bytes` holds; 0 for none */
+    unsigned char bytes[32];
+};
+
+/* What furrow_event::runtime points to, for ever. */
+struct furrow_route {
+    const struct furrow_shortcut* shortcut;
+    ptrdiff_t rseq_offset; /* from the thread pointer; never 0 */
+};
+
+#if defined(__x86_64__) && defined(__SSE2__) && !defined(__CUDACC__)
+/* clang-format off */
+/* Mixing the two encodings would stall a program that uses the wide registers. */
+#ifdef __AVX__
+#define FURROW_MOVE_16 "vmovups "
+#else
+#define FURROW_MOVE_16 "movups "
+#endif
+
+/* `copy` puts the payload at 4112(%rcx, %rax), may change %rax and %rdx, and may spoil 32 bytes after it. Declining and being interrupted
+ * both lead to label 4 with `declined` not zero; furrow_write() then disarms the sequence, which must not
+ * outlive its shared library. The kernel wants glibc's signature before that label: it is the operand of an
+ * idle instruction, which keeps the label within the function, where unwinders know the frame. */
+#define FURROW_SEQUENCE(copy, ...) \
+    __asm__ __volatile__( \
+        "{.pushsection __rseq_cs, \"aw?\"\n" \
+        ".balign 32\n" \
+        "3: .quad 0, 1f, 2f - 1f, 4f\n" \
+        ".popsection\n" \
+        "movq 8(%[event]), %%rdx\n" \
+        "movq 8(%%rdx), %[declined]\n" \
+        "leaq 3b(%%rip), %%rax\n" \
+        "movq %%rax, %%fs:8(%[declined])\n" \
+        "1: movl %%fs:4(%[declined]), %%eax\n" /* the CPU */ \
+        "movq (%%rdx), %%rdx\n" \
+        "cmpl 8(%%rdx), %%eax\n" \
+        "jae 4f\n" \
+        "movq (%%rdx), %%r10\n" \
+        "movq (%%r10, %%rax, 8), %%r10\n" /* its lane */ \
+        "movq (%%r10), %%r11\n" \
+        "movl 12(%%rdx), %%ecx\n" \
+        "andl %%r11d, %%ecx\n" \
+        "addq %%r10, %%rcx\n" \
+        "addq 24(%%rdx), %%r11\n" \
+        "addq %[size], %%r11\n" \
+        "andq $-8, %%r11\n" /* the next head */ \
+        "cmpl %%r11d, 8(%%r10)\n" \
+        "js 4f\n" \
+        "prefetchw 5120(%%rcx)\n" \
+        "movq 16(%%rdx), %%rax\n" \
+        "addq %[size], %%rax\n" \
+        "movq %%rax, 4104(%%rcx)\n" \
+        "movq 32(%%rdx), %%rax\n" \
+        "testq %%rax, %%rax\n" \
+        "jz 5f\n" \
+        "movq %%fs:(%%rax), %%rax\n" \
+        FURROW_MOVE_16 "8(%%rax), %%xmm14\n" \
+        FURROW_MOVE_16 "24(%%rax), %%xmm15\n" \
+        "movq (%%rax), %%rax\n" \
+        "cmpq 40(%%rdx), %%rax\n" \
+        "jne 4f\n" \
+        FURROW_MOVE_16 "%%xmm14, 4112(%%rcx)\n" \
+        FURROW_MOVE_16 "%%xmm15, 4128(%%rcx)\n" \
+        "movq 48(%%rdx), %%rax\n" \
+        "5:" copy \
+        "rdtsc\n" \
+        "movl %%eax, 4096(%%rcx)\n" \
+        "movl %%edx, 4100(%%rcx)\n" \
+        "movq %%r11, (%%r10)\n" /* the commit; x86 keeps the stores before it in order */ \
+        "2: movq $0, %%fs:8(%[declined])\n" \
+        "xorq %[declined], %[declined]\n" \
+        "movl $0x53053053, %%eax\n" \
+        "4:" \
+        "|mov %[declined], 1}" /* under -masm=intel */ \
+        : [declined] "=&r"(furrow_declined) \
+        : [event] "r"(furrow_which), [size] "re"(furrow_size), __VA_ARGS__ \
+        : "rax", "rcx", "rdx", "r10", "r11", "xmm14", "xmm15", "cc", "memory")
+
+/* Returns whether the event is committed. Its state must have been FURROW_STATE_PLAIN. */
+FURROW_INLINE int furrow_take_shortcut(const struct furrow_event* furrow_which,
+                                       const unsigned char* furrow_payload, size_t furrow_size) {
+    size_t furrow_declined;
+    uint64_t furrow_words[2] = {0, 0};
+    if (__builtin_constant_p(furrow_size) && furrow_size <= 8) {
+        __builtin_memcpy(furrow_words, furrow_payload, furrow_size);
+        FURROW_SEQUENCE("movq %[first], 4112(%%rcx, %%rax)\n", [first] "r"(furrow_words[0]));
+    } else if (__builtin_constant_p(furrow_size) && furrow_size <= 16) {
+        __builtin_memcpy(&furrow_words[0], furrow_payload, 8);
+        __builtin_memcpy(&furrow_words[1], furrow_payload + 8, furrow_size - 8);
+        FURROW_SEQUENCE("movq %[first], 4112(%%rcx, %%rax)\n"
+                        "movq %[second], 4120(%%rcx, %%rax)\n",
+                        [first] "r"(furrow_words[0]), [second] "r"(furrow_words[1]));
+    } else {
+        FURROW_SEQUENCE("addq %%rcx, %%rax\n"
+                        "xorl %%edx, %%edx\n"
+                        "6:" FURROW_MOVE_16 "(%[payload], %%rdx), %%xmm14\n"
+                        FURROW_MOVE_16 "16(%[payload], %%rdx), %%xmm15\n"
+                        FURROW_MOVE_16 "%%xmm14, 4112(%%rax, %%rdx)\n"
+                        FURROW_MOVE_16 "%%xmm15, 4128(%%rax, %%rdx)\n"
+                        "addq $32, %%rdx\n"
+                        "cmpq %[size], %%rdx\n"
+                        "jb 6b\n",
+                        [payload] "r"(furrow_payload));
+    }
+    return furrow_declined == 0;
+}
+/* clang-format on */
+#else
+#define furrow_take_shortcut(event, payload, size) 0
+#endif
+
+#endif
