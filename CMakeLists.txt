@@ -3,7 +3,6 @@ project(Furrow VERSION 0.1.0 DESCRIPTION "A user-space tracer for Linux" LANGUAG
 
 option(FURROW_TOOLS "Build the furrow command as well as the runtime library" ${PROJECT_IS_TOP_LEVEL})
 option(FURROW_TESTS "Build the tests" OFF)
-option(FURROW_BENCHMARKS "Build the benchmarks' own programs" OFF)
 option(FURROW_WARNINGS_ARE_ERRORS "Stop at a compiler warning" OFF)
 set(FURROW_SANITIZERS "" CACHE STRING "The argument of -fsanitize=, such as address,undefined")
 
