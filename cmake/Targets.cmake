@@ -42,6 +42,9 @@ function(furrow_needs_libc_alone name)
     target_compile_options(${name} PRIVATE -fno-exceptions -fno-rtti -fno-threadsafe-statics
                                            -fasynchronous-unwind-tables -ffunction-sections -fno-plt)
     # Its checks would call into the C++ library.
-    target_compile_options(${name} PRIVATE -U_GLIBCXX_ASSERTIONS $<$<BOOL:${FURROW_SANITIZERS}>:-fno-sanitize=vptr>)
+    target_compile_options(${name} PRIVATE -U_GLIBCXX_ASSERTIONS)
+    if(FURROW_SANITIZERS)
+        target_compile_options(${name} PRIVATE -fno-sanitize=vptr)
+    endif()
     set_target_properties(${name} PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 endfunction()

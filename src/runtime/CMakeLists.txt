@@ -21,5 +21,7 @@ set_target_properties(furrow PROPERTIES LINKER_LANGUAGE C VERSION 1.${PROJECT_VE
                       SOVERSION 1 LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 # nodelete: the kernel and the threads keep pointers into the library. now: no event calls the loader.
 target_link_options(furrow PRIVATE
-    "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,--gc-sections,-z,nodelete,-z,now"
-    $<$<NOT:$<BOOL:${FURROW_SANITIZERS}>>:LINKER:--no-undefined>)
+    "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,--gc-sections,-z,nodelete,-z,now")
+if(NOT FURROW_SANITIZERS)
+    target_link_options(furrow PRIVATE LINKER:--no-undefined)
+endif()
