@@ -50,4 +50,14 @@ private:
     size_t capacity_ = 0;
 };
 
+/// Copies short text without a call. ByteBuffer::slack must follow both it and its place at `out`.
+[[gnu::always_inline]] inline char* copy_padded(char* out, std::string_view text) {
+    size_t done = 0;
+    do {
+        std::memcpy(out + done, text.data() + done, ByteBuffer::slack);
+        done += ByteBuffer::slack;
+    } while (done < text.size());
+    return out + text.size();
+}
+
 }  // namespace furrow::ctf

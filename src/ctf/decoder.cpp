@@ -20,21 +20,6 @@ uint64_t product(uint64_t count, uint64_t bits) {
     return __builtin_mul_overflow(count, bits, &total) || total > beyond_any_file ? beyond_any_file : total;
 }
 
-/// The number of bytes before the first zero; `size` or more if there is none among those.
-[[gnu::always_inline]] inline size_t string_length(const char* bytes, size_t size) {
-    // Most strings are short enough to end before a call of memchr() would have paid for itself.
-    constexpr size_t short_string = 32;
-    constexpr uint64_t ones = 0x0101'0101'0101'0101;
-#pragma GCC unroll 4
-    for (size_t at = 0; at < short_string; at += 8) {
-        const uint64_t word = load_little_endian(bytes + at);
-        const uint64_t zeros = (word - ones) & ~word & ones << 7U;
-        if (zeros != 0) return at + static_cast<size_t>(std::countr_zero(zeros)) / 8;
-    }
-    const void* end = std::memchr(bytes, 0, size);
-    return end == nullptr ? size : static_cast<size_t>(static_cast<const char*>(end) - bytes);
-}
-
 }  // namespace
 
 Outcome Decoder::execute(const Routine& routine, const Operation* operation, size_t frame_start) {

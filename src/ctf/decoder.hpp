@@ -12,6 +12,48 @@ inline uint64_t advance_clock(uint64_t clock, uint64_t low_bits, uint64_t mask) 
     return clock + ((low_bits - clock) & mask);
 }
 
+/// The number of bytes before the first zero; `size` or more if there is none among those.
+[[gnu::always_inline]] inline size_t string_length(const char* bytes, size_t size) {
+    // Most strings are short enough to end before a call of memchr() would have paid for itself.
+    constexpr size_t short_string = 32;
+    constexpr uint64_t ones = 0x0101'0101'0101'0101;
+#pragma GCC unroll 4
+    for (size_t at = 0; at < short_string; at += 8) {
+        const uint64_t word = load_little_endian(bytes + at);
+        const uint64_t zeros = (word - ones) & ~word & ones << 7U;
+        if (zeros != 0) return at + static_cast<size_t>(std::countr_zero(zeros)) / 8;
+    }
+    const void* end = std::memchr(bytes, 0, size);
+    return end == nullptr ? size : static_cast<size_t>(static_cast<const char*>(end) - bytes);
+}
+
+/// Runs a routine whose `is_plain` is set from the position `at`, as Decoder would. Returns the position
+/// after the record; if that is beyond `limit`, it tells nothing more.
+[[gnu::always_inline]] inline uint64_t pass_plain_record(const Operation* operation, uint64_t* frame,
+                                                         uintptr_t origin, uint64_t at, uint64_t limit) {
+    for (;;) {
+        if (operation->code == Operation::Code::run) {
+            at = (at + operation->mask) & ~operation->mask;
+            frame[operation->slot] = at;
+            at += operation->size;
+            if (at > limit) return at;
+            ++operation;
+        }
+        if (operation->code == Operation::Code::string) {
+            at = (at + 7) / 8 * 8;
+            const size_t length =
+                at < limit ? string_length(reinterpret_cast<const char*>(origin + at / 8), (limit - at) / 8)
+                           : 0;
+            uint64_t* const cells = frame + operation->slot;
+            cells[0] = at;
+            cells[1] = length;
+            at += 8 * length + 8;
+            ++operation;
+        }
+        if (operation->code == Operation::Code::end) return at;
+    }
+}
+
 /// Runs routines over bytes in memory. Positions are bits from the packet's start. Damage is usual here and
 /// must be cheap, so it is returned, not thrown.
 class Decoder {

@@ -5,24 +5,25 @@
 
 namespace furrow::ctf {
 
-class JobPool::Worker {
+/// On cache lines of its own, as its thread writes to it for every event.
+class alignas(128) JobPool::Worker {
 public:
     Worker(const Selection& selection, EventConsumer& consumer) : selector_(selection), consumer_(consumer) {}
 
     void run(Job& job) {
-        TimeChecker times;
+        times_ = {};
         size_t finished = 0;
         for (; finished < job.packets.size(); ++finished) {
             const Packet& packet = job.packets[finished];
             reader_.open(*job.stream, packet, job.mark, horizon(job, packet));
-            const bool is_full = !read_packet(job, times);
+            const bool is_full = !read_packet(job);
             job.mark = reader_.mark();
             if (is_full) break;
             job.mark.position = 0;
             job.bytes_done += packet.size;
         }
         job.packets.erase(job.packets.begin(), job.packets.begin() + static_cast<ptrdiff_t>(finished));
-        job.last_time = times.latest();
+        job.last_time = times_.latest();
     }
 
 private:
@@ -39,33 +40,49 @@ private:
     }
 
     /// False if the output is full.
-    bool read_packet(Job& job, TimeChecker& times) {
-        const Event& event = reader_.event();
+    bool read_packet(Job& job) {
         for (;;) {
-            const PacketReader::Outcome outcome = reader_.next();
-            if (outcome != PacketReader::Outcome::event) [[unlikely]] {
-                if (outcome == PacketReader::Outcome::end) return true;
+            // The first event is taken apart, which spares the others a test.
+            const bool is_first = job.first_file == nullptr;
+            const PacketReader::Outcome outcome = is_first ? reader_.next() : take_events(job);
+            if (outcome == PacketReader::Outcome::end) return true;
+            if (outcome == PacketReader::Outcome::fault) {
                 job.notices.push_back(reader_.recover());
                 continue;
             }
-            if (job.first_file == nullptr) [[unlikely]] {
-                job.first_time = event.time;
-                job.first_file = event.file;
-                job.first_offset = event.packet_offset;
-            }
-            if (times.steps_back(event.time)) [[unlikely]] {
-                job.notices.push_back(
-                    TimeChecker::warning(*job.stream, *event.file, event.packet_offset, event.time));
-            }
-            if (!selector_.accepts(event)) continue;
-            const size_t before = job.output.size();
-            consumer_.consume(event, job.output);
-            if (job.output.size() == before) continue;
-            job.entries.push_back({event.time, event.cycles, job.output.size()});
-            if (job.output.size() + job.entries.size() * sizeof(Job::Entry) >= job.output_limit) return false;
+            if (!is_first) return false;
+            const Event& event = reader_.event();
+            job.first_time = event.time;
+            job.first_file = event.file;
+            job.first_offset = event.packet_offset;
+            if (!take(job, event)) return false;
         }
     }
 
+    [[gnu::noinline]] PacketReader::Outcome take_events(Job& job) {
+        return reader_.read_while([&](const Event& event)
+                                      __attribute__((always_inline)) { return take(job, event); });
+    }
+
+    /// False if the output is full.
+    [[gnu::always_inline]] bool take(Job& job, const Event& event) {
+        if (times_.steps_back(event.time)) [[unlikely]]
+            warn(job, event);
+        if (!selector_.accepts(event)) return true;
+        const size_t before = job.output.size();
+        prefetch_ahead(job.output.data() + before);
+        consumer_.consume(event, job.output);
+        if (job.output.size() == before) return true;
+        job.entries.push_back({event.time, event.cycles, job.output.size()});
+        return job.output.size() + job.entries.size() * sizeof(Job::Entry) < job.output_limit;
+    }
+
+    [[gnu::cold, gnu::noinline]] static void warn(Job& job, const Event& event) {
+        job.notices.push_back(
+            TimeChecker::warning(*job.stream, *event.file, event.packet_offset, event.time));
+    }
+
+    TimeChecker times_;
     PacketReader reader_{{window_size, true}};
     Selector selector_;
     EventConsumer& consumer_;

@@ -12,8 +12,8 @@
 namespace furrow::ctf {
 
 /// Consecutive packets of one stream, and the records made of them. From submit() until await() returns, it
-/// belongs to the pool.
-struct Job {
+/// belongs to the pool. It shares no cache line with a job that another thread is writing.
+struct alignas(128) Job {
     struct Entry {
         int64_t time;
         uint64_t cycles;
@@ -43,6 +43,13 @@ struct Job {
     bool is_done = false;
     std::exception_ptr failure;
 };
+
+/// A job's output is larger than a core's cache, and the processor's own guesses stop at each page's end.
+[[gnu::always_inline]] inline void prefetch_ahead(const char* record) {
+    const uintptr_t ahead = reinterpret_cast<uintptr_t>(record) + 1536;
+    __builtin_prefetch(reinterpret_cast<const char*>(ahead));
+    __builtin_prefetch(reinterpret_cast<const char*>(ahead + 64));
+}
 
 /// Runs jobs on threads of its own, and on the thread that waits for one.
 class JobPool {

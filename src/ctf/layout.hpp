@@ -83,6 +83,8 @@ struct Routine {
     std::vector<Operation> operations;
     std::vector<Choice> choices;
     uint32_t frame_size = 0;
+    /// Whether it has only runs, and strings that are aligned on a byte.
+    bool is_plain = false;
 };
 
 /// Turns a clock's cycles into nanoseconds from its origin, rounding as Babeltrace does.

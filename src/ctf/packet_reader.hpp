@@ -84,6 +84,16 @@ public:
         }
         return Outcome::event;
     }
+    /// Gives `take` each event until it returns false, which makes the outcome `event`. This is next() in a
+    /// loop, but faster. `take` must not use the reader.
+    template <typename Take>
+    [[gnu::always_inline]] Outcome read_while(Take&& take) {
+        for (;;) {
+            if (!take_plain_events(take)) return Outcome::event;
+            const Outcome outcome = next();
+            if (outcome != Outcome::event || !take(event_)) return outcome;
+        }
+    }
     const Event& event() const { return event_; }
 
     /// After a fault: whether more metadata could mend it.
@@ -92,6 +102,44 @@ public:
     Notice recover();
 
 private:
+    /// The usual events: a compact header, numbers and strings, all in the window. Stops before any other.
+    /// Each event's start depends on the one before, so that chain is kept in registers, and the class is
+    /// looked up behind a branch, which the processor can guess.
+    template <typename Take>
+    [[gnu::always_inline]] bool take_plain_events(Take& take) {
+        if (stream_ == nullptr || is_cut_ || !stream_->clock) return true;
+        const CompactHeader& compact = stream_->compact_header;
+        const Clock& clock = *stream_->clock;
+        const Operation* operations = nullptr;
+        uint64_t latest_id = UINT64_MAX;
+        for (uint64_t position = decoder_.position;;) {
+            const uint64_t start = (position + 7) & ~uint64_t{7};
+            if (start + compact.bits > decoder_.limit) return true;
+            const uint64_t word =
+                load_little_endian(reinterpret_cast<const char*>(decoder_.origin + start / 8));
+            if ((word & compact.id_mask) != latest_id) {
+                latest_id = word & compact.id_mask;
+                const EventLayout* layout =
+                    latest_id < compact.id_count ? stream_->find_event(latest_id) : nullptr;
+                if (layout == nullptr || !layout->routine.is_plain ||
+                    layout->routine.frame_size > cells_.size())
+                    return true;
+                event_.layout = layout;
+                event_.frame = cells_.data();
+                operations = layout->routine.operations.data();
+            }
+            position = pass_plain_record(operations, cells_.data(), decoder_.origin, start + compact.bits,
+                                         decoder_.limit);
+            if (position > decoder_.limit) return true;
+            const uint64_t cycles =
+                advance_clock(decoder_.clock, word >> compact.timestamp_shift, compact.timestamp_mask);
+            decoder_.position = position;
+            event_.cycles = decoder_.clock = cycles;
+            event_.time = clock.nanoseconds(cycles);
+            if (!take(event_)) return false;
+        }
+    }
+
     [[gnu::always_inline]] Decoder::Outcome decode_event() {
         const CompactHeader& compact = stream_->compact_header;
         const uint64_t start = (decoder_.position + 7) & ~uint64_t{7};

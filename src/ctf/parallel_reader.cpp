@@ -38,10 +38,9 @@ public:
             const size_t number = heap.top().stream;
             Lane& lane = *lanes_[number];
             const Job::Entry& entry = *lane.entry++;
-            if (!sink_.consume({entry.time,
-                                entry.cycles,
-                                {lane.current->output.data() + lane.start, entry.end - lane.start}}))
-                return;
+            const char* const bytes = lane.current->output.data() + lane.start;
+            prefetch_ahead(bytes);
+            if (!sink_.consume({entry.time, entry.cycles, {bytes, entry.end - lane.start}})) return;
             lane.start = entry.end;
             if (lane.entry != lane.last_entry || take_job(lane)) {
                 heap.replace_top({lane.entry->time, number});
@@ -82,6 +81,8 @@ private:
             job->output.truncate(0);
             job->entries.clear();
         }
+        // Pages that are never written cost nothing, and growing would touch each several times.
+        job->output.reserve(output_limit_);
         job->stream = &lane.stream;
         job->output_limit = output_limit_;
         return job;

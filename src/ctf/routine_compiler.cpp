@@ -42,6 +42,10 @@ public:
         }
         emit({.code = Code::end});
         routine_.frame_size = frame_size_;
+        routine_.is_plain =
+            std::all_of(routine_.operations.begin(), routine_.operations.end(), [](const Operation& each) {
+                return each.code <= Code::run || (each.code == Code::string && each.mask == 7);
+            });
         return std::move(routine_);
     }
 

@@ -55,6 +55,7 @@ bool Selection::wants_name(std::string_view name) const {
 
 Selector::Selector(const Selection& selection)
     : selection_(selection),
+      range_(selection.range),
       accepts_all_(selection.patterns.empty() && selection.exclusions.empty() && selection.filter.empty()) {
     if (selection.filter.empty()) return;
     const std::optional<filter::Program> program = filter::Program::check(selection.filter);
@@ -83,15 +84,18 @@ std::optional<Selector::Access> Selector::bind(const EventLayout& layout,
     return std::nullopt;
 }
 
-Selector::Binding Selector::bind(const EventLayout& layout) const {
+std::optional<Selector::Binding> Selector::bind(const EventLayout& layout) const {
     if (!selection_.wants_name(layout.type->name)) return std::nullopt;
-    std::vector<Access> accesses;
+    Binding binding{.needs_registers = !selection_.filter.empty() && !program_.has_only_tests()};
+    std::vector<const Node*> fields;
     for (size_t number = 0; number < program_.reference_count(); ++number) {
         const std::optional<Access> access = bind(layout, program_.reference(number));
         if (!access) return std::nullopt;
-        accesses.push_back(*access);
+        binding.accesses.push_back(*access);
+        fields.push_back(access->is_direct && !access->is_in_packet ? access->node : nullptr);
     }
-    return accesses;
+    binding.screen = program_.has_only_tests() ? Screen(program_, fields) : Screen(Screen::Verdict::accept);
+    return binding;
 }
 
 Value Selector::follow(Field field, size_t number, size_t step) {
@@ -114,17 +118,23 @@ Value Selector::follow(Field field, size_t number, size_t step) {
     return Value::absent();
 }
 
-bool Selector::passes(const Event& event) {
-    const Binding& binding = bindings_.get(*event.layout, [&] { return bind(*event.layout); });
-    if (!binding) return false;
-    const Access* const accesses = binding->data();
-    return program_.evaluate([&](size_t number) __attribute__((always_inline)) {
-        const Access& access = accesses[number];
-        const Field field =
-            access.is_in_packet ? event.packet_field(*access.node) : event.field(*access.node);
-        return access.is_direct ? value_of(field, scratch_[number])
-                                : follow(field, number, access.steps_taken);
-    });
+void Selector::turn_to(const EventLayout& layout) {
+    binding_ = &bindings_.get(layout, [&] { return bind(layout).value_or(Binding{}); });
+    serial_ = layout.serial;
+}
+
+[[gnu::always_inline]] inline Value Selector::load(const Event& event, size_t number) {
+    const Access& access = binding_->accesses[number];
+    const Field field = access.is_in_packet ? event.packet_field(*access.node) : event.field(*access.node);
+    return access.is_direct ? value_of(field, scratch_[number]) : follow(field, number, access.steps_taken);
+}
+
+bool Selector::evaluate(const Event& event) {
+    return program_.evaluate([&](size_t reference) { return load(event, reference); });
+}
+
+unsigned Selector::run_test(const Event& event, unsigned number) {
+    return program_.run_test(number, [&](size_t reference) { return load(event, reference); });
 }
 
 std::vector<std::string> Selector::find_misspellings(const std::vector<const EventLayout*>& classes) const {

@@ -3,8 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "ctf/event.hpp"
-#include "filter/program.hpp"
+#include "ctf/screen.hpp"
 
 namespace furrow::ctf {
 
@@ -25,8 +24,14 @@ class Selector {
 public:
     explicit Selector(const Selection& selection);
 
-    bool accepts(const Event& event) {
-        return selection_.range.contains(event.time) && (accepts_all_ || passes(event));
+    [[gnu::always_inline]] bool accepts(const Event& event) {
+        if (!range_.contains(event.time)) return false;
+        if (accepts_all_) return true;
+        if (event.layout->serial != serial_) [[unlikely]]
+            turn_to(*event.layout);
+        if (binding_->needs_registers) [[unlikely]]
+            return evaluate(event);
+        return binding_->screen.passes(event, [&](unsigned number) { return run_test(event, number); });
     }
 
     /// Whether the name is wanted and the filter's fields exist.
@@ -45,17 +50,30 @@ private:
         bool is_direct = false;
         uint32_t steps_taken = 0;
     };
-    using Binding = std::optional<std::vector<Access>>;
+    struct Binding {
+        std::vector<Access> accesses = {};
+        /// If so, the screen is not used.
+        bool needs_registers = false;
+        Screen screen{Screen::Verdict::reject};
+    };
 
-    bool passes(const Event& event);
-    Binding bind(const EventLayout& layout) const;
+    void turn_to(const EventLayout& layout);
+    bool evaluate(const Event& event);
+    unsigned run_test(const Event& event, unsigned number);
+    filter::Value load(const Event& event, size_t reference);
+    /// Nothing if no event of the class is wanted.
+    std::optional<Binding> bind(const EventLayout& layout) const;
     std::optional<Access> bind(const EventLayout& layout, const filter::Reference& reference) const;
     filter::Value follow(Field field, size_t reference, size_t step);
 
     const Selection& selection_;
+    TimeRange range_;
     filter::Program program_;
     bool accepts_all_;
     PerClass<Binding> bindings_;
+    /// Of the latest event's class.
+    uint64_t serial_ = 0;
+    const Binding* binding_ = nullptr;
     /// For each reference, in case it is a string that must be converted.
     std::vector<std::string> scratch_;
 };

@@ -40,8 +40,11 @@ public:
     Plan plan(const ctf::TraceClass&, const ctf::EventLayout& layout) const override {
         Plan plan(layout.stream->clock ? "{\"time_ns\":" : "{\"time_ns\":null");
         if (layout.stream->clock) plan.add(Action::time, nullptr);
-        plan.add(",\"name\":" + json_string(layout.type->name) + ",\"context\":");
-        add_json_object(plan, context_fields(layout));
+        Plan shared;
+        Plan& contexts = layout.specific_context.children.empty() ? shared : plan;
+        contexts.add(",\"name\":" + json_string(layout.type->name) + ",\"context\":");
+        add_json_object(contexts, context_fields(layout));
+        if (&contexts == &shared) plan.add_contexts(layout, std::move(shared));
         plan.add(",\"fields\":");
         add_structure(plan, layout.payload);
         plan.add("}\n");

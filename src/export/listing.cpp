@@ -172,8 +172,7 @@ private:
         ctf::ByteBuffer& buffer = output_->buffer();
         char* out = buffer.reserve(TimeWriter::longest + record.bytes.size());
         if (times_) out = times_->write(out, record.time, record.cycles);
-        std::memcpy(out, record.bytes.data(), record.bytes.size());
-        buffer.commit(out + record.bytes.size());
+        buffer.commit(ctf::copy_padded(out, record.bytes));
         output_->flush_if_full();
         return output_->is_open();
     }

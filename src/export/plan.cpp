@@ -6,6 +6,34 @@
 
 namespace furrow::exports {
 
+namespace {
+
+/// The size of a structure of numbers and text arrays that follow each other from the start of a byte.
+std::optional<size_t> fixed_bytes(const ctf::Node& structure) {
+    if (structure.children.empty()) return 0;
+    const ctf::Node& first = structure.children.front();
+    const ctf::Node& last = structure.children.back();
+    for (const ctf::Node& member : structure.children) {
+        if (member.storage != ctf::Node::Storage::placed || member.slot != first.slot ||
+            member.kind > ctf::Kind::blob || member.type->alignment < 8)
+            return std::nullopt;
+    }
+    return (last.offset - first.offset) / 8 + (last.type->bits + 7) / 8 + last.type->length;
+}
+
+/// A word can be read after the end of each.
+[[gnu::always_inline]] inline bool has_same_bytes(std::string_view bytes, const char* others) {
+    for (size_t at = 0; at < bytes.size(); at += 8) {
+        const uint64_t differences =
+            ctf::load_little_endian(bytes.data() + at) ^ ctf::load_little_endian(others + at);
+        if (differences != 0)
+            return at + static_cast<size_t>(std::countr_zero(differences)) / 8 >= bytes.size();
+    }
+    return true;
+}
+
+}  // namespace
+
 void Plan::add(std::string_view text) {
     Step& step = steps_.back();
     step.text += text;
@@ -24,6 +52,43 @@ void Plan::add(Action action, const ctf::Node* node, std::vector<Plan> parts) {
     bound_ += longest_number;
 }
 
+void Plan::add_contexts(const ctf::EventLayout& layout, Plan part) {
+    const ctf::Node& context = layout.common_context;
+    if (const std::optional<size_t> size = fixed_bytes(context)) {
+        memory_ = {.first = context.children.empty() ? nullptr : context.children.data(), .size = *size};
+        return add(Action::remembered, &context, {std::move(part)});
+    }
+    for (Step& step : part.steps_) {
+        add(step.text);
+        set_in_packet(step.is_in_packet);
+        if (step.action != Action::none) add(step.action, step.node, std::move(step.parts));
+    }
+}
+
+void Plan::memorize(const Step& step, const ctf::Event& event, std::string_view context,
+                    std::string& scratch) const {
+    thread_local ctf::ByteBuffer text;
+    text.truncate(0);
+    step.parts[0].print(event, text, scratch);
+    memory_.file = event.file;
+    memory_.packet_offset = event.packet_offset;
+    memory_.context.assign(context).append(ctf::ByteBuffer::slack, '\0');
+    memory_.text.assign(text.view()).append(ctf::ByteBuffer::slack, '\0');
+}
+
+[[gnu::always_inline]] inline std::string_view Plan::recall(const Step& step, const ctf::Event& event,
+                                                            std::string& scratch) const {
+    const std::string_view context(
+        memory_.first == nullptr
+            ? ""
+            : reinterpret_cast<const char*>(event.origin + event.field(*memory_.first).position() / 8),
+        memory_.size);
+    if (event.file != memory_.file || event.packet_offset != memory_.packet_offset ||
+        !has_same_bytes(context, memory_.context.data())) [[unlikely]]
+        memorize(step, event, context, scratch);
+    return {memory_.text.data(), memory_.text.size() - ctf::ByteBuffer::slack};
+}
+
 [[gnu::always_inline]] inline void Plan::run(const ctf::Event& event, const ctf::Field& within,
                                              const ctf::Field& packet, ctf::ByteBuffer& output,
                                              std::string& scratch) const {
@@ -40,6 +105,11 @@ void Plan::add(Action action, const ctf::Node* node, std::vector<Plan> parts) {
         if (step->action == Action::none) break;
         if (step->action == Action::time) {
             out = write_signed(out, event.time);
+            continue;
+        }
+        if (step->action == Action::remembered) {
+            const std::string_view text = with_room_for(recall(*step, event, scratch));
+            out = ctf::copy_padded(out, text);
             continue;
         }
         const ctf::Field field = (step->is_in_packet ? packet : within).member(*step->node);

@@ -37,6 +37,8 @@ public:
         choice,
         /// What the one part prints, as a cell of CSV.
         csv_cell,
+        /// What the one part prints. See add_contexts().
+        remembered,
     };
     enum LabelPart : uint8_t { before_labels, between_labels, after_labels, no_labels };
     enum ArrayPart : uint8_t { element, before_first, between_elements };
@@ -47,6 +49,9 @@ public:
     void add(std::string_view text);
     /// `node` is reached through structures from the field that the plan is run on.
     void add(Action action, const ctf::Node* node, std::vector<Plan> parts = {});
+    /// Adds a plan that shows only the packet's context and the common one. Those seldom change from one
+    /// event to the next, so its text is used again until they do.
+    void add_contexts(const ctf::EventLayout& layout, Plan part);
     /// Whether the nodes added from now on are in the packet's context.
     void set_in_packet(bool is_in_packet) { is_in_packet_ = is_in_packet; }
 
@@ -66,6 +71,21 @@ private:
         std::vector<Plan> parts;
     };
 
+    /// The latest text of the `remembered` step, and what it was made from.
+    struct Memory {
+        /// The common context's first field, if it has any, and its size in bytes.
+        const ctf::Node* first = nullptr;
+        size_t size = 0;
+        const ctf::StreamFile* file = nullptr;
+        uint64_t packet_offset = 0;
+        // Each with ctf::ByteBuffer::slack more bytes.
+        std::string context = {};
+        std::string text = {};
+    };
+
+    std::string_view recall(const Step& step, const ctf::Event& event, std::string& scratch) const;
+    void memorize(const Step& step, const ctf::Event& event, std::string_view context,
+                  std::string& scratch) const;
     void run(const ctf::Event& event, const ctf::Field& within, const ctf::Field& packet,
              ctf::ByteBuffer& output, std::string& scratch) const;
     static void run_compound(const Step& step, const ctf::Event& event, const ctf::Field& field,
@@ -76,6 +96,8 @@ private:
     /// The most that its literals and numbers take.
     size_t bound_ = 0;
     bool is_in_packet_ = false;
+    /// This is why each thread needs its own plans.
+    mutable Memory memory_;
 };
 
 /// A way to print events. Its methods are called on several threads at once.

@@ -15,28 +15,8 @@ namespace furrow::exports {
 namespace {
 
 constexpr std::string_view lower_digits = "0123456789abcdef";
-constexpr uint64_t ascii_zeros = 0x3030'3030'3030'3030;
 
 char* put(char* out, std::string_view text) { return std::copy(text.begin(), text.end(), out); }
-
-void store_little_endian(char* out, uint64_t word) {
-    if (ctf::native_byte_order == ctf::ByteOrder::big) word = __builtin_bswap64(word);
-    std::memcpy(out, &word, sizeof word);
-}
-
-/// One digit in each byte, the first in the lowest.
-constexpr auto four_digits = [] {
-    std::array<uint32_t, 10'000> table{};
-    for (uint32_t value = 0; value < table.size(); ++value)
-        table[value] = value / 1000 | value / 100 % 10 << 8U | value / 10 % 10 << 16U | value % 10 << 24U;
-    return table;
-}();
-
-/// The same, of a value below 100,000,000.
-[[gnu::always_inline]] inline uint64_t eight_digits(uint64_t value) {
-    const auto narrow = static_cast<uint32_t>(value);
-    return four_digits[narrow / 10'000] | uint64_t{four_digits[narrow % 10'000]} << 32U;
-}
 
 using Block = unsigned char __attribute__((vector_size(16)));
 
@@ -108,28 +88,6 @@ std::string spelt(std::string_view text, Write write) {
 }
 
 }  // namespace
-
-char* write_decimal(char* out, uint64_t value) {
-    if (value < 10) {
-        *out = static_cast<char>('0' + value);
-        return out + 1;
-    }
-    if (value >= 100'000'000) {
-        out = write_decimal(out, value / 100'000'000);
-        store_little_endian(out, eight_digits(value % 100'000'000) + ascii_zeros);
-        return out + 8;
-    }
-    const uint64_t digits = eight_digits(value);
-    const unsigned leading_zeros = static_cast<unsigned>(std::countr_zero(digits)) / 8;
-    store_little_endian(out, (digits + ascii_zeros) >> 8 * leading_zeros);
-    return out + 8 - leading_zeros;
-}
-
-char* write_nine_digits(char* out, uint32_t value) {
-    *out = static_cast<char>('0' + value / 100'000'000);
-    store_little_endian(out + 1, eight_digits(value % 100'000'000) + ascii_zeros);
-    return out + 9;
-}
 
 char* write_in_base(char* out, uint64_t value, unsigned base, unsigned bits) {
     const auto digit_bits = static_cast<unsigned>(std::countr_zero(base));

@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "export/digits.hpp"
+
 // Values as text. Each function writes at `out` and returns the end of what it wrote. A number needs
 // `longest_number` bytes there; a string `string_growth` for each of its own, and ctf::ByteBuffer::slack
 // more both there and after its own end.
@@ -12,14 +14,6 @@ namespace furrow::exports {
 constexpr size_t longest_number = 72;
 constexpr size_t string_growth = 6;
 
-char* write_decimal(char* out, uint64_t value);
-inline char* write_signed(char* out, int64_t value) {
-    *out = '-';
-    return value < 0 ? write_decimal(out + 1, 0 - static_cast<uint64_t>(value))
-                     : write_decimal(out, static_cast<uint64_t>(value));
-}
-/// With leading zeros; `value` is less than 1,000,000,000.
-char* write_nine_digits(char* out, uint32_t value);
 /// In base 2, 8 or 16 with its prefix, as Babeltrace shows an integer of `bits` bits.
 char* write_in_base(char* out, uint64_t value, unsigned base, unsigned bits);
 

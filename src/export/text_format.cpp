@@ -51,20 +51,22 @@ public:
     explicit TextFormat(const TextStyle& style) : style_(style) {}
 
     Plan plan(const ctf::TraceClass& trace, const ctf::EventLayout& layout) const override {
-        Plan plan(header(trace, layout));
         bool is_first = true;
-        const auto add_scope = [&](const Node& root, std::string_view name, bool has_names) {
+        const auto add_scope = [&](Plan& plan, const Node& root, std::string_view name, bool has_names) {
             if (root.type == nullptr || root.is_internal) return;
             if (!std::exchange(is_first, false)) plan.add(", ");
             if (style_.names.scope) plan.add(style_.label(name));
             add_field(plan, root, has_names);
         };
-        plan.set_in_packet(true);
-        add_scope(layout.stream->packet_context, "stream.packet.context", style_.names.context);
-        plan.set_in_packet(false);
-        add_scope(layout.common_context, "stream.event.context", style_.names.context);
-        add_scope(layout.specific_context, "event.context", style_.names.context);
-        add_scope(layout.payload, "event.fields", style_.names.payload);
+        Plan opening(header(trace, layout));
+        opening.set_in_packet(true);
+        add_scope(opening, layout.stream->packet_context, "stream.packet.context", style_.names.context);
+        opening.set_in_packet(false);
+        add_scope(opening, layout.common_context, "stream.event.context", style_.names.context);
+        Plan plan;
+        plan.add_contexts(layout, std::move(opening));
+        add_scope(plan, layout.specific_context, "event.context", style_.names.context);
+        add_scope(plan, layout.payload, "event.fields", style_.names.payload);
         plan.add("\n");
         return plan;
     }

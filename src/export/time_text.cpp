@@ -5,7 +5,6 @@
 #include <charconv>
 #include <utility>
 
-#include "export/spelling.hpp"
 #include "os/error.hpp"
 #include "text/printable.hpp"
 
@@ -87,18 +86,21 @@ TimeWriter::TimeWriter(const TextStyle& style) : style_(style) {
     opening_ =
         (has_names ? style.label("timestamp") : "[") + (style.has_colour ? "\033[1m\033[1m\033[33m" : "");
     const std::string before_delta = !style.shows_delta ? "" : has_names ? ", " + style.label("delta") : "(";
-    after_time_ = std::string(style.reset()) + (has_names ? "" : "] ") + before_delta;
+    const std::string after_time = std::string(style.reset()) + (has_names ? "" : "] ") + before_delta;
+    after_time_ = after_time;
+    before_short_delta_ = after_time + (style.shows_delta ? "+0." : "");
     after_delta_ = has_names ? "" : ") ";
 }
 
 char* TimeWriter::write_time(char* out, int64_t time) {
-    if (!second_start_ || time < *second_start_ || time - *second_start_ >= second) [[unlikely]] {
-        const std::string text = opening_ + format_time(time, style_);
-        if (time < 0) return std::copy(text.begin(), text.end(), out);
+    const std::string text = opening_ + format_time(time, style_);
+    usual_until_ = ctf::no_time;
+    if (time >= 0) {
         second_ = std::string_view(text).substr(0, text.size() - 9);
         second_start_ = time - time % second;
+        usual_until_ = second_start_ + std::min(second, INT64_MAX - second_start_);
     }
-    return write_nine_digits(second_.write(out), static_cast<uint32_t>(time - *second_start_));
+    return std::copy(text.begin(), text.end(), out);
 }
 
 char* TimeWriter::write_cycles(char* out, uint64_t cycles) {
@@ -109,16 +111,13 @@ char* TimeWriter::write_cycles(char* out, uint64_t cycles) {
                                        : fmt::format_to(out, "+{:?<12}", ""));
 }
 
-char* TimeWriter::write(char* out, int64_t time, uint64_t cycles) {
+char* TimeWriter::write_unusual(char* out, int64_t time, uint64_t cycles) {
     if (time == ctf::no_time) return out;
     if (style_.clock == Clock::cycles) return write_cycles(out, cycles);
     out = after_time_.write(write_time(out, time));
+    const int64_t previous = std::exchange(previous_time_, time);
     if (!style_.shows_delta) return out;
-    if (!previous_time_) [[unlikely]] {
-        previous_time_ = time;
-        return after_delta_.write(std::copy_n("+?.?????????", 12, out));
-    }
-    const int64_t previous = std::exchange(*previous_time_, time);
+    if (previous == ctf::no_time) return after_delta_.write(std::copy_n("+?.?????????", 12, out));
     const uint64_t delta =
         static_cast<uint64_t>(std::max(time, previous)) - static_cast<uint64_t>(std::min(time, previous));
     *out++ = time < previous ? '-' : '+';

@@ -61,6 +61,7 @@ public:
         program.steps_ = bytes.data() + steps;
         program.text_ = bytes.data() + text;
         program.reference_count_ = header.reference_count;
+        program.instruction_count_ = static_cast<uint16_t>(header.instruction_count);
         program.entry_ = 0;
         if (!program.check_tables(header) || !program.check_instructions(header)) return std::nullopt;
         return program;
@@ -85,6 +86,21 @@ public:
         unsigned next = entry_;
         while (next < bytecode::reject) next = test(next, load);
         return next == bytecode::accept;
+    }
+
+    // For a caller that knows the fields' types, and runs the tests that it can in a faster way of its own.
+    bool has_only_tests() const noexcept { return instruction_count_ > 0 && registers_used_ == 0; }
+    unsigned instruction_count() const noexcept { return instruction_count_; }
+    bytecode::Instruction instruction(unsigned number) const noexcept {
+        return read<Instruction>(instructions_, number);
+    }
+    std::string_view text_constant(const bytecode::Instruction& instruction) const noexcept {
+        return text(std::bit_cast<bytecode::Text>(instruction.constant));
+    }
+    /// Runs one test and gives its successor.
+    template <typename Load>
+    unsigned run_test(unsigned number, Load&& load) const noexcept {
+        return test(number, load);
     }
 
 private:
@@ -258,6 +274,7 @@ private:
     const char* steps_ = nullptr;
     const char* text_ = nullptr;
     uint32_t reference_count_ = 0;
+    uint16_t instruction_count_ = 0;
     uint16_t entry_ = bytecode::accept;
     uint16_t registers_used_ = 0;
 };
