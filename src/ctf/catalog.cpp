@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <chrono>
 
 #include "ctf/file_scanner.hpp"
 #include "ctf/limits.hpp"
@@ -30,10 +31,28 @@ std::vector<fs::directory_entry> list(const fs::path& folder, std::error_code& e
     return entries;
 }
 
-/// A collector holds an exclusive lock on the metadata for as long as it writes.
-bool is_locked(const fs::path& metadata) {
+/// A collector holds an exclusive lock on the metadata for as long as it writes. One that starts, or starts
+/// again, renames a new file into place, which may be a moment without its lock.
+bool is_being_written(const fs::path& metadata) {
+    constexpr std::chrono::milliseconds moment{500};
     const os::Descriptor file(open(metadata.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-    return file && flock(file.get(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    struct stat status {};
+    if (!file || fstat(file.get(), &status) != 0) return false;
+    const auto age = std::chrono::system_clock::now().time_since_epoch() -
+                     std::chrono::seconds(status.st_ctim.tv_sec) -
+                     std::chrono::nanoseconds(status.st_ctim.tv_nsec);
+    // The age comes first, so that this look at the lock cannot keep the collector from taking it.
+    return std::chrono::abs(age) < moment ||
+           (flock(file.get(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK);
+}
+
+/// A tracer with a limit on its files uses their names again.
+bool has_been_replaced(const StreamFile& file, uint64_t new_size) {
+    if (file.begin == no_time) return false;
+    StreamFile now = file;
+    now.size = new_size;
+    const PacketHeader header = PacketReader({256, false}).read_header(now, 0);
+    return header.state == State::sound && header.begin != file.begin;
 }
 
 }  // namespace
@@ -61,7 +80,7 @@ Catalog::Catalog(std::vector<fs::path> paths, NoticeHandler report, CatalogOptio
 
 void Catalog::find_folders(const fs::path& root) {
     // Links are followed, but no folder is entered twice.
-    std::set<std::pair<uint64_t, uint64_t>> visited;
+    std::set<Identity> visited;
     bool has_trace = false;
     for (std::vector<fs::path> waiting{root}; !waiting.empty();) {
         const fs::path folder = std::move(waiting.back());
@@ -82,8 +101,7 @@ void Catalog::find_folders(const fs::path& root) {
             if (entry->is_directory(error)) waiting.push_back(entry->path());
             if (entry->path().filename() != "metadata" || !entry->is_regular_file(error)) continue;
             has_trace = true;
-            if (known_folders_.emplace(status.st_dev, status.st_ino).second)
-                folders_.emplace_back().trace.folder = folder;
+            note_folder({status.st_dev, status.st_ino}, folder);
         }
     }
     if (!has_trace && !options_.follows && !is_live_) {
@@ -92,7 +110,17 @@ void Catalog::find_folders(const fs::path& root) {
     }
 }
 
+void Catalog::note_folder(Identity identity, const fs::path& path) {
+    Folder*& folder = known_folders_[identity];
+    if (folder == nullptr) folder = &folders_.emplace_back();
+    if (std::exchange(folder->is_found, true) || folder->trace.folder == path) return;
+    // A rotation moves the chunk that was being written into an archive.
+    folder->trace.folder = path;
+    for (StreamFile& file : folder->files) file.path = path / file.path.filename();
+}
+
 void Catalog::refresh() {
+    for (Folder& folder : folders_) folder.is_found = false;
     for (const fs::path& root : roots_) find_folders(root);
     is_live_ = options_.follows && folders_.empty();
     for (Folder& folder : folders_) {
@@ -102,8 +130,15 @@ void Catalog::refresh() {
 }
 
 void Catalog::refresh(Folder& folder) {
+    // One search can miss a folder that is on the move.
+    folder.absences = folder.is_found ? 0 : folder.absences + 1;
+    if (!folder.is_found) {
+        folder.is_finished = folder.absences > 1;
+        folder.trace.is_live = !folder.is_finished;
+        return;
+    }
     // A writer's order is metadata, packets, unlock. Looking in the opposite order misses nothing.
-    const bool is_written = options_.follows && is_locked(folder.trace.folder / "metadata");
+    const bool is_written = options_.follows && is_being_written(folder.trace.folder / "metadata");
     list_files(folder);
     read_metadata(folder);
     const auto& layout = folder.trace.layout;
@@ -126,10 +161,17 @@ void Catalog::list_files(Folder& folder) {
         if (entry.path().filename() == "metadata" || !entry.is_regular_file(error)) continue;
         const uint64_t size = entry.file_size(error);
         if (error || size == 0) continue;
-        const auto [place, is_new] =
-            folder.files.try_emplace(entry.path(), StreamFile{entry.path(), &folder.trace});
-        place->second.size = size;
-        if (is_new) folder.unsorted.push_back(&place->second);
+        auto& [file, changed_at] = folder.files_by_name[entry.path().filename()];
+        const auto seen_before = changed_at;
+        if (options_.follows) changed_at = entry.last_write_time(error);
+        if (file != nullptr && (changed_at != seen_before || size != file->size) &&
+            has_been_replaced(*file, size))
+            std::exchange(file, nullptr)->size = 0;
+        if (file == nullptr) {
+            file = &folder.files.emplace_back(StreamFile{entry.path(), &folder.trace});
+            folder.unsorted.push_back(file);
+        }
+        file->size = size;
     }
 }
 
@@ -137,8 +179,11 @@ void Catalog::read_metadata(Folder& folder) {
     std::string bytes;
     try {
         const os::File file(folder.trace.folder / "metadata", O_RDONLY | O_NONBLOCK);
-        const uint64_t size = file.size();
-        if (std::exchange(folder.metadata_size, size) == size) return;
+        const struct stat status = file.status();
+        const auto size = static_cast<uint64_t>(status.st_size);
+        if (status.st_ino == folder.metadata_inode && size == folder.metadata_size) return;
+        folder.metadata_inode = status.st_ino;
+        folder.metadata_size = size;
         if (size > limits::metadata_bytes)
             throw Error("it is larger than " + text::format_size(limits::metadata_bytes));
         bytes = file.read_all();
@@ -173,19 +218,27 @@ void Catalog::read_metadata(Folder& folder) {
 void Catalog::sort_files(Folder& folder) {
     const bool has_magic = !folder.trace.layout->magic.empty();
     PacketReader reader({256, false});
+    std::vector<std::pair<StreamFile*, PacketHeader>> sound;
     std::vector<StreamFile*> doubtful;
     for (StreamFile* file : std::exchange(folder.unsorted, {})) {
         if (!has_magic && has_stray_name(file->path)) continue;
         const PacketHeader header = reader.read_header(*file, 0);
         if (header.state == State::sound) {
             folder.families.insert(name_family(file->path));
-            add_to_stream(*file, header);
-        } else if (folder.trace.is_live && (header.state == State::incomplete || reader.lacks_metadata())) {
+            sound.emplace_back(file, header);
+        } else if (folder.trace.is_live && (header.may_mend() || reader.lacks_metadata())) {
             folder.unsorted.push_back(file);
         } else {
             doubtful.push_back(file);
         }
     }
+    // A stream that is being read can only be added to at its end.
+    if (is_ordered_) {
+        std::stable_sort(sound.begin(), sound.end(), [](const auto& left, const auto& right) {
+            return left.second.begin < right.second.begin;
+        });
+    }
+    for (const auto& [file, header] : sound) add_to_stream(*file, header);
     for (StreamFile* file : doubtful) {
         if (is_stray(*file, folder.families)) continue;
         // The damage is reported when the stream is read.
@@ -227,6 +280,7 @@ void Catalog::order_streams() {
     std::stable_sort(streams_.begin(), streams_.end(),
                      [&](const auto& left, const auto& right) { return key(*left) < key(*right); });
     for (size_t number = 0; number < streams_.size(); ++number) streams_[number]->number = number;
+    is_ordered_ = true;
 }
 
 uint64_t Catalog::bytes() const {

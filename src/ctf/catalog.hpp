@@ -37,13 +37,23 @@ public:
     void refresh();
 
 private:
+    /// A device and an inode.
+    using Identity = std::pair<uint64_t, uint64_t>;
+
     struct Folder {
         Trace trace;
-        uint64_t metadata_size = UINT64_MAX;
+        /// Whether the latest search found it, and how many before that did not.
+        bool is_found = false;
+        unsigned absences = 0;
+        // Of the metadata as it was last read.
+        uint64_t metadata_inode = 0;
+        uint64_t metadata_size = 0;
         std::vector<std::string> metadata_faults;
         /// By stream class id and event class id.
         std::map<std::pair<uint64_t, uint64_t>, size_t> event_numbers;
-        std::map<std::filesystem::path, StreamFile> files;
+        std::deque<StreamFile> files;
+        /// The latest file of each name, and when it was last seen to change.
+        std::map<std::string, std::pair<StreamFile*, std::filesystem::file_time_type>> files_by_name;
         /// Files that are in no stream yet.
         std::vector<StreamFile*> unsorted;
         /// Of the names of those that are: see name_family().
@@ -53,6 +63,7 @@ private:
     };
 
     void find_folders(const std::filesystem::path& root);
+    void note_folder(Identity identity, const std::filesystem::path& path);
     void refresh(Folder& folder);
     void list_files(Folder& folder);
     void read_metadata(Folder& folder);
@@ -64,9 +75,11 @@ private:
     NoticeHandler report_;
     CatalogOptions options_;
     bool is_live_ = false;
+    /// Whether streams have their numbers, and files their places.
+    bool is_ordered_ = false;
     std::deque<Folder> folders_;
-    /// Devices and inodes of the folders with a trace, so that one named twice is read once.
-    std::set<std::pair<uint64_t, uint64_t>> known_folders_;
+    /// So that a folder that is named twice is read once, and one that is moved is followed.
+    std::map<Identity, Folder*> known_folders_;
     std::set<std::filesystem::path> unreadable_folders_;
     std::vector<const Trace*> traces_;
     std::vector<std::unique_ptr<Stream>> streams_;

@@ -126,7 +126,7 @@ std::optional<Packet> FileScanner::next(std::vector<Notice>& notices) {
             notices.push_back(
                 {.file = file_->path, .text = fmt::format("offset {}: {}", packet.offset, cause)});
         };
-        if (is_live && (header.state == State::incomplete || reader_.lacks_metadata())) return std::nullopt;
+        if (is_live && (header.may_mend() || reader_.lacks_metadata())) return std::nullopt;
 
         const bool is_decoded = header.state == State::sound || header.state == State::blemished;
         const std::optional<std::string> fault = is_decoded ? measure(packet) : std::nullopt;

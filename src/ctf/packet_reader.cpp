@@ -126,6 +126,7 @@ PacketHeader PacketReader::load_header(const StreamFile& file, uint64_t offset, 
         header.state = State::incomplete;
         header.fault = "the file ends within a packet's header";
     } catch (const SystemError& error) {
+        if (error.number() == ENOENT) header.state = State::file_is_gone;
         header.fault = error.what();
     }
     return header;

@@ -10,7 +10,7 @@ inline uint64_t bytes_for(uint64_t bits) { return bits / 8 + (bits % 8 != 0 ? 1 
 
 /// What a packet's header and context claim.
 struct PacketHeader {
-    enum class State : uint8_t { sound, blemished, incomplete, unreadable };
+    enum class State : uint8_t { sound, blemished, incomplete, file_is_gone, unreadable };
 
     /// A blemished header has a wrong magic number or UUID, but not both, and could be decoded.
     State state = State::unreadable;
@@ -36,6 +36,9 @@ struct PacketHeader {
     };
     std::optional<Counter> discarded_events;
     std::optional<Counter> sequence_number;
+
+    /// Whether a later look may find it, if the trace is being written or moved.
+    bool may_mend() const { return state == State::incomplete || state == State::file_is_gone; }
 };
 
 /// A packet whose extent has been held against its file.
