@@ -14,3 +14,18 @@ furrow_layer(furrow_ctf
             packet_reader.cpp parallel_reader.cpp routine_compiler.cpp screen.cpp selection.cpp
             stray_files.cpp stream_scanner.cpp summary.cpp time_span.cpp trace.cpp window.cpp
     USES furrow_ctf_metadata furrow_filter)
+
+# The reader as it is installed, with <furrow/reader.hpp> as its only header.
+add_library(furrow_reader SHARED library.cpp)
+add_library(Furrow::reader ALIAS furrow_reader)
+set_target_properties(furrow_reader PROPERTIES OUTPUT_NAME furrow-reader EXPORT_NAME reader SOVERSION 1
+                                               CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+target_compile_features(furrow_reader INTERFACE cxx_std_17)
+target_include_directories(furrow_reader PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                                $<INSTALL_INTERFACE:include>)
+target_link_libraries(furrow_reader PRIVATE furrow_ctf)
+target_link_options(furrow_reader PRIVATE LINKER:--exclude-libs,ALL)
+install(TARGETS furrow_reader EXPORT FurrowReaderTargets LIBRARY DESTINATION lib)
+install(EXPORT FurrowReaderTargets NAMESPACE Furrow:: DESTINATION lib/cmake/Furrow)
+configure_file(furrow-reader.pc.in furrow-reader.pc @ONLY)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/furrow-reader.pc DESTINATION lib/pkgconfig)

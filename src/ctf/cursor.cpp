@@ -1,7 +1,5 @@
 #include "ctf/cursor.hpp"
 
-#include <chrono>
-
 #include "ctf/stream_scanner.hpp"
 
 namespace furrow::ctf {
@@ -31,19 +29,19 @@ public:
     const Event& event() const { return reader_.event(); }
     const StreamScanner& scanner() const { return scanner_; }
 
-    [[gnu::always_inline]] bool advance(Selector& selector, const NoticeHandler& report) {
+    bool advance(Selector& selector, const NoticeHandler& report) {
+        const auto is_unwanted = [&](const Event& event) __attribute__((always_inline)) {
+            if (times_.steps_back(event.time)) [[unlikely]]
+                report(TimeChecker::warning(stream_, *event.file, event.packet_offset, event.time));
+            return !selector.accepts(event);
+        };
         for (;;) {
             if (!is_open_ && !open_packet(report)) [[unlikely]]
                 return has_event_ = false;
-            const PacketReader::Outcome outcome = reader_.next();
-            if (outcome != PacketReader::Outcome::event) [[unlikely]] {
-                if (!get_past(outcome, report)) return has_event_ = false;
-                continue;
-            }
-            const Event& event = reader_.event();
-            if (times_.steps_back(event.time)) [[unlikely]]
-                report(TimeChecker::warning(stream_, *event.file, event.packet_offset, event.time));
-            if (selector.accepts(event)) return has_event_ = true;
+            const PacketReader::Outcome outcome = reader_.read_while(is_unwanted);
+            if (outcome == PacketReader::Outcome::event) [[likely]]
+                return has_event_ = true;
+            if (!get_past(outcome, report)) return has_event_ = false;
         }
     }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <memory>
 
 #include "ctf/catalog.hpp"
@@ -12,6 +13,9 @@ namespace furrow::ctf {
 /// and damage go to the catalog's handler as they are met. The catalog must outlive it.
 class Cursor {
 public:
+    /// A good time to wait between refreshes.
+    static constexpr std::chrono::milliseconds polling_interval{100};
+
     explicit Cursor(Catalog& catalog, Selection selection = {});
     Cursor(const Cursor&) = delete;
     ~Cursor();

@@ -3,6 +3,7 @@
 #include <cstring>
 #include <string>
 #include <string_view>
+#include <tuple>
 
 #include "ctf/layout.hpp"
 
@@ -28,6 +29,8 @@ public:
     const Node& node() const { return *node_; }
     const FieldClass& type() const { return *node_->type; }
     Kind kind() const { return node_->kind; }
+    /// What it was constructed from.
+    auto parts() const { return std::tuple(node_, frame_, origin_, shift_); }
 
     /// Any number's bits, with zeros above them.
     [[gnu::always_inline]] uint64_t bits() const {

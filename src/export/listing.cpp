@@ -18,7 +18,7 @@ namespace {
 
 using Format = ListingRequest::Format;
 
-constexpr std::chrono::milliseconds polling_interval{100};
+constexpr std::chrono::milliseconds polling_interval = ctf::Cursor::polling_interval;
 
 bool terminal_wants_colour() {
     const char* refusal = std::getenv("NO_COLOR");
