@@ -55,6 +55,21 @@ bool has_been_replaced(const StreamFile& file, uint64_t new_size) {
     return header.state == State::sound && header.begin != file.begin;
 }
 
+/// Whether `later`, which begins no earlier, follows `earlier` or repeats its end, as a snapshot does. Some
+/// tracers give the same id to streams that run side by side.
+bool continues(const StreamFile& earlier, const StreamFile& later) {
+    if (later.sequence_number > earlier.sequence_number) return true;
+    std::vector<Notice> reported_later;
+    const std::optional<Packet> first = FileScanner(later, true).next(reported_later);
+    FileScanner scanner(earlier, true);
+    scanner.skip_to(later.begin);
+    while (const std::optional<Packet> packet = scanner.next(reported_later)) {
+        if (first && packet->repeats(*first)) return true;
+        if (packet->header.begin > later.begin || packet->header.end > later.begin) return false;
+    }
+    return true;
+}
+
 }  // namespace
 
 Catalog::Catalog(std::vector<fs::path> paths, NoticeHandler report, CatalogOptions options)
@@ -101,7 +116,7 @@ void Catalog::find_folders(const fs::path& root) {
             if (entry->is_directory(error)) waiting.push_back(entry->path());
             if (entry->path().filename() != "metadata" || !entry->is_regular_file(error)) continue;
             has_trace = true;
-            note_folder({status.st_dev, status.st_ino}, folder);
+            note_folder({status.st_dev, status.st_ino}, folder, root);
         }
     }
     if (!has_trace && !options_.follows && !is_live_) {
@@ -110,12 +125,13 @@ void Catalog::find_folders(const fs::path& root) {
     }
 }
 
-void Catalog::note_folder(Identity identity, const fs::path& path) {
+void Catalog::note_folder(Identity identity, const fs::path& path, const fs::path& root) {
     Folder*& folder = known_folders_[identity];
     if (folder == nullptr) folder = &folders_.emplace_back();
     if (std::exchange(folder->is_found, true) || folder->trace.folder == path) return;
     // A rotation moves the chunk that was being written into an archive.
     folder->trace.folder = path;
+    folder->subfolder = path == root ? "" : path.lexically_relative(root);
     for (StreamFile& file : folder->files) file.path = path / file.path.filename();
 }
 
@@ -198,6 +214,7 @@ void Catalog::read_metadata(Folder& folder) {
         Metadata metadata = parse_metadata(bytes);
         folder.metadata_faults = std::move(metadata.faults);
         if (!metadata.trace) return;
+        metadata.trace->subfolder = folder.subfolder;
         std::unique_ptr<TraceLayout> layout =
             compile_layout(std::move(*metadata.trace), options_.clock_shift);
         for (auto& [stream_id, stream] : layout->streams) {
@@ -250,6 +267,7 @@ void Catalog::sort_files(Folder& folder) {
 
 void Catalog::add_to_stream(StreamFile& file, const PacketHeader& header) {
     file.begin = header.begin;
+    file.sequence_number = header.sequence_number ? header.sequence_number->value : 0;
     Stream* alone = nullptr;
     const std::optional<Uuid>& uuid = file.trace->layout->type.uuid;
     // Files can be put in order only if they have times.
@@ -265,13 +283,24 @@ void Catalog::add_to_stream(StreamFile& file, const PacketHeader& header) {
     stream->files.push_back(&file);
 }
 
+void Catalog::order_files(Stream& stream) {
+    std::vector<const StreamFile*> files = std::exchange(stream.files, {});
+    std::stable_sort(files.begin(), files.end(), [](const StreamFile* left, const StreamFile* right) {
+        return left->begin < right->begin;
+    });
+    for (const StreamFile* file : files) {
+        if (stream.files.empty() || continues(*stream.files.back(), *file)) {
+            stream.files.push_back(file);
+        } else {
+            streams_.push_back(std::make_unique<Stream>(
+                Stream{0, stream.class_id, stream.id, stream.packets_stand_alone, {file}}));
+        }
+    }
+}
+
 /// In the order in which Babeltrace gives events of the same time.
 void Catalog::order_streams() {
-    for (const auto& stream : streams_) {
-        std::stable_sort(
-            stream->files.begin(), stream->files.end(),
-            [](const StreamFile* left, const StreamFile* right) { return left->begin < right->begin; });
-    }
+    for (size_t number = 0, count = streams_.size(); number < count; ++number) order_files(*streams_[number]);
     const auto key = [](const Stream& stream) {
         const TraceClass& trace = stream.files[0]->trace->layout->type;
         return std::tuple(!trace.uuid, trace.uuid, trace.environment_text("hostname"), stream.class_id,

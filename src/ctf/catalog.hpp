@@ -42,6 +42,7 @@ private:
 
     struct Folder {
         Trace trace;
+        std::string subfolder;
         /// Whether the latest search found it, and how many before that did not.
         bool is_found = false;
         unsigned absences = 0;
@@ -63,12 +64,13 @@ private:
     };
 
     void find_folders(const std::filesystem::path& root);
-    void note_folder(Identity identity, const std::filesystem::path& path);
+    void note_folder(Identity identity, const std::filesystem::path& path, const std::filesystem::path& root);
     void refresh(Folder& folder);
     void list_files(Folder& folder);
     void read_metadata(Folder& folder);
     void sort_files(Folder& folder);
     void add_to_stream(StreamFile& file, const PacketHeader& header);
+    void order_files(Stream& stream);
     void order_streams();
 
     std::vector<std::filesystem::path> roots_;

@@ -54,6 +54,11 @@ struct Packet {
     PacketHeader header = {};
 
     bool has_events() const { return content_bits > header.bits; }
+    /// Whether it is the same packet of a stream, in another file.
+    bool repeats(const Packet& other) const {
+        return header.begin == other.header.begin && header.end == other.header.end &&
+               header.sequence_number == other.header.sequence_number && content_bits == other.content_bits;
+    }
 };
 
 /// Decodes the events of one packet at a time, through a window, however large the packet is.

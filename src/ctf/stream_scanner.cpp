@@ -59,9 +59,7 @@ bool StreamScanner::is_repeated(const Packet& packet) {
             return false;
         }
     }
-    const bool is_same = key(earlier_packet_->header) == key(packet.header) &&
-                         earlier_packet_->header.end == packet.header.end &&
-                         earlier_packet_->content_bits == packet.content_bits;
+    const bool is_same = packet.repeats(*earlier_packet_);
     if (is_same) earlier_packet_.reset();
     return is_same;
 }

@@ -36,8 +36,9 @@ struct StreamFile {
     std::filesystem::path path;
     const Trace* trace = nullptr;
     uint64_t size = 0;
-    /// Of its first packet.
+    // Of its first packet.
     int64_t begin = no_time;
+    uint64_t sequence_number = 0;
 };
 
 /// One sequence of packets, in the order of time. It may be spread over files and chunks.

@@ -70,6 +70,8 @@ struct TraceClass {
     std::optional<FieldClass> packet_header = {};
     std::vector<ClockClass> clocks = {};
     std::vector<StreamClass> streams = {};
+    /// From the folder that the reader searched to where it first found this metadata.
+    std::string subfolder = {};
 
     /// An entry of the environment, a number in decimal.
     std::optional<std::string> environment_text(std::string_view name) const;

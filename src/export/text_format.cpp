@@ -84,8 +84,9 @@ private:
         std::string line;
         if (shown.trace) {
             line.append(comma).append(has_names ? style_.label("trace") : "");
-            line.append(text::printable(trace.environment_text("hostname").value_or("")))
-                .append(has_names ? ", " : "");
+            const std::string host = trace.environment_text("hostname").value_or("");
+            const char* slash = host.empty() || trace.subfolder.empty() ? "" : "/";
+            line.append(text::printable(host + slash + trace.subfolder)).append(has_names ? ", " : "");
         }
         bool has_origin = false;
         const auto add = [&](bool is_shown, std::string_view name, const std::optional<std::string>& value) {
