@@ -15,3 +15,5 @@ endfunction()
 
 furrow_unit_test(text SOURCES text_test.cpp USES furrow_text)
 furrow_unit_test(filter SOURCES filter_test.cpp USES furrow_filter)
+furrow_unit_test(reader SOURCES random_trace.cpp round_trip_test.cpp screen_test.cpp spelling_test.cpp USES furrow_export)
+furrow_unit_test(reader_library SOURCES reader_library_test.cpp USES furrow_reader furrow_os)
