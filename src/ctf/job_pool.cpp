@@ -12,6 +12,8 @@ public:
 
     void run(Job& job) {
         times_ = {};
+        // With many streams the output may be full long before a window is used up.
+        reader_.start_small(job.output_limit / 4);
         size_t finished = 0;
         for (; finished < job.packets.size(); ++finished) {
             const Packet& packet = job.packets[finished];
@@ -30,13 +32,9 @@ private:
     // Small enough to stay in the processor's cache between the read and the decoding.
     static constexpr size_t window_size = 128 << 10;
 
-    /// How far it pays to read ahead. With many streams the output is full long before a window is used up.
     static uint64_t horizon(const Job& job, const Packet& packet) {
         const Packet& last = job.packets.back().file == packet.file ? job.packets.back() : packet;
-        const uint64_t end = last.offset + bytes_for(last.content_bits);
-        return job.output_limit >= window_size
-                   ? end
-                   : std::min(end, packet.offset + job.mark.position / 8 + job.output_limit);
+        return last.offset + bytes_for(last.content_bits);
     }
 
     /// False if the output is full.

@@ -80,6 +80,8 @@ public:
     /// The file may be read ahead up to `horizon`. Without a position, `mark` gives the clock as the packet
     /// before left it.
     void open(const Stream& stream, const Packet& packet, Mark mark, uint64_t horizon = UINT64_MAX);
+    /// As in Window.
+    void start_small(size_t size) { window_.start_small(size); }
     Mark mark() const { return {decoder_.position, decoder_.clock}; }
 
     [[gnu::always_inline]] Outcome next() {

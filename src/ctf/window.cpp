@@ -13,7 +13,8 @@ std::string_view Window::load(const StreamFile& file, uint64_t offset, uint64_t 
     file_ = &file;
     start_ = offset;
     bytes_.truncate(0);
-    const uint64_t ahead = std::min({uint64_t{settings_.size}, left, horizon - std::min(offset, horizon)});
+    const uint64_t ahead = std::min({uint64_t{next_size_}, left, horizon - std::min(offset, horizon)});
+    next_size_ = std::min(2 * next_size_, settings_.size);
     const size_t wanted = std::max(count, ahead);
     char* const target = bytes_.reserve(wanted);
     // Without O_NONBLOCK, a pipe put in the file's place would make this wait for a writer.

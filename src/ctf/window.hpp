@@ -17,7 +17,10 @@ public:
         bool keeps_file_open;
     };
 
-    explicit Window(Settings settings) : settings_(settings) {}
+    explicit Window(Settings settings) : settings_(settings), next_size_(settings.size) {}
+
+    /// Makes the next read this small. Each one after it is twice as large, up to the usual size.
+    void start_small(size_t size) { next_size_ = std::min(size, settings_.size); }
 
     /// The bytes from `offset` on: at least `count` of them, unless the file ends first. Nothing at or after
     /// `horizon` is read ahead. ByteBuffer::slack more bytes can be read. Throws a SystemError.
@@ -26,6 +29,7 @@ public:
 
 private:
     Settings settings_;
+    size_t next_size_;
     const StreamFile* file_ = nullptr;
     os::File descriptor_;
     uint64_t start_ = 0;

@@ -1,6 +1,7 @@
 #include "export/csv_format.hpp"
 
 #include <map>
+#include <span>
 
 #include "export/json_format.hpp"
 #include "export/spelling.hpp"
@@ -54,11 +55,21 @@ void add_cell(Plan& plan, const ctf::Node& node) {
     }
 }
 
+void add_cells(Plan& plan, std::span<const NamedField> cells) {
+    for (const NamedField& cell : cells) {
+        plan.add(",");
+        plan.set_in_packet(cell.is_in_packet);
+        if (cell.node != nullptr) add_cell(plan, *cell.node);
+    }
+    plan.set_in_packet(false);
+}
+
 class CsvFormat final : public LineFormat {
 public:
     CsvFormat(const std::vector<const ctf::EventLayout*>& classes, bool expects_more_classes)
         : has_overflow_(expects_more_classes) {
         for (const auto columns_of : {context_columns, payload_columns}) {
+            first_payload_column_ = columns_.size();
             for (const ctf::EventLayout* layout : classes) {
                 for (const NamedField& field : columns_of(*layout)) add_column(field.name);
             }
@@ -78,13 +89,12 @@ public:
         }
         Plan plan;
         if (layout.stream->clock) plan.add(Action::time, nullptr);
-        plan.add("," + csv_string(layout.type->name));
-        for (const NamedField& cell : cells) {
-            plan.add(",");
-            plan.set_in_packet(cell.is_in_packet);
-            if (cell.node != nullptr) add_cell(plan, *cell.node);
-        }
-        plan.set_in_packet(false);
+        Plan shared;
+        Plan& contexts = layout.specific_context.children.empty() ? shared : plan;
+        contexts.add("," + csv_string(layout.type->name));
+        add_cells(contexts, std::span(cells).first(first_payload_column_));
+        if (&contexts == &shared) plan.add_contexts(layout, std::move(shared));
+        add_cells(plan, std::span(cells).subspan(first_payload_column_));
         if (has_overflow_) plan.add(",");
         if (!others.empty()) {
             std::vector<Plan> parts(1);
@@ -108,6 +118,7 @@ private:
 
     std::map<std::string, size_t> columns_;
     std::string heading_ = "time_ns,name";
+    size_t first_payload_column_ = 0;
     bool has_overflow_;
 };
 

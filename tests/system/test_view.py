@@ -12,6 +12,8 @@ import pytest
 from harness import not_sanitized
 from made_traces import EPOCH, index, packet, packets, parse, samples, seconds, tick, view_numbers, write
 
+counts_reads = pytest.mark.skipif(not os.path.exists("/proc/self/io"), reason="reads are not counted")
+
 
 @pytest.fixture
 def trace(furrow):
@@ -128,13 +130,13 @@ def test_losses_are_reported(furrow):
     assert "lost 3 packets" in messages
 
 
-def bytes_read(furrow, *words):
-    """A shell's count includes its children that have ended."""
-    script = '"$@" >/dev/null; sed -n "s/^rchar: //p" /proc/$$/io'
+def reads(furrow, counter, *words):
+    """One of the kernel's counts. A shell's includes its children that have ended."""
+    script = f'"$@" >/dev/null; sed -n "s/^{counter}: //p" /proc/$$/io'
     return int(furrow.run("sh", "-ec", script, "sh", furrow.command, *words).stdout)
 
 
-@pytest.mark.skipif(not os.path.exists("/proc/self/io"), reason="the kernel does not count reads")
+@counts_reads
 @pytest.mark.parametrize("minor", [0, 1])
 def test_an_index_spares_reading_the_trace(furrow, minor):
     stream = packets(range(40_000), each=10, padding=2000)
@@ -143,9 +145,16 @@ def test_an_index_spares_reading_the_trace(furrow, minor):
     (trace / "index" / "channel_0.idx").write_bytes(index(stream, minor))
     window = ["--begin", seconds(30_005), "--end", seconds(30_024)]
     assert view_numbers(furrow, *window, trace) == (list(range(30_005, 30_025)), "")
-    whole = bytes_read(furrow, "view", trace)
-    assert bytes_read(furrow, "view", *window, trace) < whole / 10
-    assert bytes_read(furrow, "info", "--quick", trace) < whole / 10
+    whole = reads(furrow, "rchar", "view", trace)
+    assert reads(furrow, "rchar", "view", *window, trace) < whole / 10
+    assert reads(furrow, "rchar", "info", "--quick", trace) < whole / 10
+
+
+@counts_reads
+def test_a_search_of_many_streams_reads_in_large_pieces(furrow):
+    events = [tick(number) for number in range(5000)]
+    trace = write(furrow.fresh("trace"), *([packet(events, cpu=cpu)] for cpu in range(300)))
+    assert reads(furrow, "syscr", "view", "--filter=number < 0", trace) < 300 * 20
 
 
 def test_two_thousand_streams_need_few_descriptors(furrow):
