@@ -44,7 +44,9 @@ std::string encode_index_entry(const IndexEntry& entry) {
 }
 
 std::optional<size_t> decode_index_header(std::string_view bytes) {
-    if (take(bytes, 4) != index_magic || take(bytes, 4) != 1) return std::nullopt;
+    const uint64_t magic = take(bytes, 4);
+    const uint64_t major = take(bytes, 4);
+    if (magic != index_magic || major != 1) return std::nullopt;
     take(bytes, 4);  // A later minor version only adds members.
     const size_t entry_size = take(bytes, 4);
     if (entry_size < smallest_entry_size || entry_size > largest_entry_size) return std::nullopt;

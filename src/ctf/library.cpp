@@ -161,7 +161,7 @@ std::optional<std::string> Event::environment(std::string_view name) const {
 
 const std::filesystem::path& Event::file() const { return event_->file->path; }
 
-struct __attribute__((visibility("hidden"))) Reader::State {
+struct Reader::State {
     State(std::vector<std::filesystem::path> folders, const Options& options)
         : on_notice(options.on_notice),
           catalog(std::move(folders), [this](const ctf::Notice& notice) { report(notice); },
