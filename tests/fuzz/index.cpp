@@ -36,7 +36,8 @@ void write_trace(const testing::ScratchFolder& folder) {
 
 std::string read_from(const testing::ScratchFolder& folder, int64_t begin) {
     std::string notices;
-    ctf::Catalog catalog({folder.path()}, [&](const ctf::Notice& notice) {
+    ctf::Catalog catalog({folder.path()}, [&](ctf::Notice notice) {
+        notice.file = notice.file.filename();
         notices += describe(notice, ctf::format_seconds);
     });
     const std::optional<ctf::TimeRange> span = ctf::find_time_span(catalog);

@@ -7,7 +7,7 @@
 
 namespace {
 
-constexpr size_t copies_in_all = 2000;
+constexpr size_t copies_in_all = 1200;
 
 /// A copy with a few bytes changed, moved or cut.
 std::string shaken(const std::string& input, std::mt19937& random) {

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import REPOSITORY
+from harness import REPOSITORY, SANITIZERS
 from made_traces import parse
 
 CORPUS = Path(os.environ.get("FURROW_CTF_CORPUS", REPOSITORY.parent / "shared" / "ctf")).resolve()
@@ -26,7 +26,8 @@ def rows(table, column, prefix):
     with (CORPUS / table).open() as file:
         found = [row for row in csv.DictReader(file, delimiter="\t") if row[column].startswith(prefix)]
     assert found
-    return found
+    # A sanitized program takes ten times as long to start.
+    return found[::5] if SANITIZERS and len(found) > 100 else found
 
 
 def events_of(furrow, path):
