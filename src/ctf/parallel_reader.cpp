@@ -23,6 +23,9 @@ public:
         // Most of the data is often in one stream, which then must keep every thread busy.
         depth_ = std::clamp<size_t>(256 / streams, 1, 2 * consumers.size());
         output_limit_ = std::clamp<size_t>(memory / streams / (depth_ + 1), 2 << 10, 4 << 20);
+        // Fresh memory is slow, and a small trace would not use it often enough to make up for that.
+        output_limit_ =
+            std::min<uint64_t>(output_limit_, std::max<uint64_t>(catalog.bytes() / 32, 256 << 10));
         for (const auto& stream : catalog.streams()) {
             lanes_.push_back(std::make_unique<Lane>(*stream, selection.range, lanes_.size() < open_streams));
         }

@@ -99,9 +99,7 @@ void Plan::memorize(const Step& step, const ctf::Event& event, std::string_view 
         return text;
     };
     for (const Step* step = steps_.data();; ++step) {
-        std::memcpy(out, step->head, short_text);
-        if (step->size > short_text) std::memcpy(out, step->text.data(), step->size);
-        out += step->size;
+        out = step->write_text(out);
         if (step->action == Action::none) break;
         if (step->action == Action::time) {
             out = write_signed(out, event.time);
@@ -166,7 +164,10 @@ void Plan::run_compound(const Step& step, const ctf::Event& event, const ctf::Fi
     const auto run_part = [&](size_t part, const ctf::Field& within) __attribute__((noinline)) {
         step.parts[part].run(event, within, event.packet_field(*step.node), output, scratch);
     };
-    const auto put_part = [&](size_t part) { output.append(step.parts[part].steps_[0].text); };
+    const auto put_part = [&](size_t part) {
+        const Step& literal = step.parts[part].steps_[0];
+        output.commit(literal.write_text(output.reserve(literal.size)));
+    };
     if (step.action == Action::labels) {
         const auto& mappings = field.type().mappings;
         const uint64_t value = field.integer();

@@ -69,6 +69,12 @@ private:
         const ctf::Node* node = nullptr;
         std::string text;
         std::vector<Plan> parts;
+
+        [[gnu::always_inline]] char* write_text(char* out) const {
+            std::memcpy(out, head, short_text);
+            if (size > short_text) std::memcpy(out, text.data(), size);
+            return out + size;
+        }
     };
 
     /// The latest text of the `remembered` step, and what it was made from.

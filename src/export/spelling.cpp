@@ -78,6 +78,25 @@ char* keep_or_escape(char* out, std::string_view& text) {
     return out;
 }
 
+/// The last `count` of the eight digits, from 1 on.
+char* write_hexadecimal_digits(char* out, uint32_t value, unsigned count) {
+    constexpr uint64_t ones = 0x0101'0101'0101'0101;
+    uint64_t digits = value;
+    digits = (digits | digits << 16U) & 0x0000'FFFF'0000'FFFF;
+    digits = (digits | digits << 8U) & 0x00FF'00FF'00FF'00FF;
+    digits = __builtin_bswap64((digits | digits << 4U) & 15 * ones);
+    const uint64_t letters = (digits + 6 * ones) >> 4U & ones;
+    store_little_endian(out, (digits + ascii_zeros + ('A' - '9' - 1) * letters) >> 8 * (8 - count));
+    return out + count;
+}
+
+char* write_hexadecimal(char* out, uint64_t value) {
+    const unsigned count = (static_cast<unsigned>(std::bit_width(value | 1U)) + 3) / 4;
+    out = put(out, "0x");
+    if (count > 8) out = write_hexadecimal_digits(out, static_cast<uint32_t>(value >> 32U), count - 8);
+    return write_hexadecimal_digits(out, static_cast<uint32_t>(value), std::min(count, 8U));
+}
+
 template <typename Write>
 std::string spelt(std::string_view text, Write write) {
     ctf::ByteBuffer input;
@@ -90,14 +109,16 @@ std::string spelt(std::string_view text, Write write) {
 }  // namespace
 
 char* write_in_base(char* out, uint64_t value, unsigned base, unsigned bits) {
+    if (base == 16 && bits == 64) return write_hexadecimal(out, value);
     const auto digit_bits = static_cast<unsigned>(std::countr_zero(base));
     // A negative number shows as many ones as fill its last digit.
     const unsigned shown_bits = (bits + digit_bits - 1) / digit_bits * digit_bits;
     if (shown_bits < 64) value &= (uint64_t{1} << shown_bits) - 1;
-    out = put(out, base == 16 ? "0x" : base == 8 ? "0" : "0b");
+    if (base == 16) return write_hexadecimal(out, value);
+    out = put(out, base == 8 ? "0" : "0b");
     unsigned digits =
         base == 2 ? bits : (static_cast<unsigned>(std::bit_width(value | 1U)) + digit_bits - 1) / digit_bits;
-    while (digits-- > 0) *out++ = "0123456789ABCDEF"[value >> (digits * digit_bits) & (base - 1)];
+    while (digits-- > 0) *out++ = lower_digits[value >> (digits * digit_bits) & (base - 1)];
     return out;
 }
 

@@ -27,6 +27,13 @@ TEST(Spelling, IntegersOfEveryLength) {
     EXPECT_EQ(spell(write_signed, INT64_MIN), "-9223372036854775808");
 }
 
+TEST(Spelling, HexadecimalNumbersOfEveryLength) {
+    const auto write = [](char* out, uint64_t value) { return write_in_base(out, value, 16, 64); };
+    for (uint64_t value = 0xFEDC'BA98'7654'3210; value != 0; value >>= 1U)
+        EXPECT_EQ(spell(write, value), fmt::format("0x{:X}", value));
+    EXPECT_EQ(spell(write, 0), "0x0");
+}
+
 TEST(Spelling, RealsAsPrintfWritesThem) {
     std::mt19937_64 random(1);
     for (int round = 0; round < 50'000; ++round) {
