@@ -144,7 +144,10 @@ char* write_short_real(char* out, double value) {
     }
     auto rounded = static_cast<uint64_t>(static_cast<int64_t>(scaled));
     const double fraction = scaled - static_cast<double>(static_cast<int64_t>(rounded));
-    if (rounded < 100'000 || rounded >= 999'999 || (std::abs(fraction - 0.5) < 1e-6 && exponent != 5))
+    // A power up to 1e10 has 24 significant bits, so a number of 29 or fewer is scaled without rounding.
+    const bool is_exact =
+        exponent == 5 || (exponent < 5 && std::countr_zero(std::bit_cast<uint64_t>(magnitude)) >= 24);
+    if (rounded < 100'000 || rounded >= 999'999 || (std::abs(fraction - 0.5) < 1e-6 && !is_exact))
         return exactly();
     rounded += fraction > 0.5 || (fraction == 0.5 && rounded % 2 == 1) ? 1 : 0;
 

@@ -40,8 +40,8 @@ TEST(Spelling, RealsAsPrintfWritesThem) {
         // Seven digits that end in 5 lie at or next to a tie.
         const double tie =
             static_cast<double>(random() % 1'000'000 * 10 + 5) * std::pow(10, int(random() % 30) - 14);
-        for (const double value : {tie, -std::nextafter(tie, 0), std::bit_cast<double>(random()), round * 0.5,
-                                   1e6 - round * 0.25}) {
+        for (const double value : {tie, -std::nextafter(tie, 0), std::bit_cast<double>(random()),
+                                   round * 0.125, round / 4096.0, 1e6 - round * 0.25}) {
             char expected[32];
             std::snprintf(expected, sizeof expected, "%g", value);
             ASSERT_EQ(spell(write_short_real, value), expected);
