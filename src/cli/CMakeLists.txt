@@ -6,6 +6,21 @@ add_executable(furrow_cli
     options.cpp
     record.cpp
     rule_options.cpp
+    sessions/add_context.cpp
+    sessions/channels.cpp
+    sessions/common.cpp
+    sessions/create.cpp
+    sessions/daemons.cpp
+    sessions/events.cpp
+    sessions/list.cpp
+    sessions/listing_json.cpp
+    sessions/listing_text.cpp
+    sessions/regenerate.cpp
+    sessions/rotation.cpp
+    sessions/snapshot.cpp
+    sessions/start_stop.cpp
+    sessions/track.cpp
+    sessions/viewing.cpp
     view.cpp
 )
 set_target_properties(furrow_cli PROPERTIES OUTPUT_NAME furrow)

@@ -11,4 +11,33 @@ int run_record(Arguments arguments);
 int run_info(Arguments arguments);
 int run_view(Arguments arguments);
 
+// These are in sessions/, with their opposites.
+int run_create(Arguments arguments);
+int run_destroy(Arguments arguments);
+int run_start(Arguments arguments);
+int run_stop(Arguments arguments);
+int run_clear(Arguments arguments);
+int run_set_session(Arguments arguments);
+int run_status(Arguments arguments);
+int run_list(Arguments arguments);
+int run_regenerate(Arguments arguments);
+int run_enable_event(Arguments arguments);
+int run_disable_event(Arguments arguments);
+int run_enable_channel(Arguments arguments);
+int run_disable_channel(Arguments arguments);
+int run_add_context(Arguments arguments);
+int run_track(Arguments arguments);
+int run_untrack(Arguments arguments);
+int run_snapshot(Arguments arguments);
+int run_rotate(Arguments arguments);
+int run_enable_rotation(Arguments arguments);
+int run_disable_rotation(Arguments arguments);
+int run_view_session(Arguments arguments);
+int run_recover(Arguments arguments);
+int run_supervise(Arguments arguments);
+int run_collector(Arguments arguments);
+
+/// Whether the arguments of `furrow view` are those of lttng-view(1).
+bool is_about_session(Arguments view_arguments);
+
 }  // namespace furrow::cli

@@ -1,8 +1,10 @@
 #include <fmt/core.h>
 
+#include <filesystem>
 #include <vector>
 
 #include "cli/commands.hpp"
+#include "cli/invocation.hpp"
 #include "cli/messages.hpp"
 #include "os/error.hpp"
 #include "text/nearest.hpp"
@@ -11,35 +13,90 @@
 namespace furrow::cli {
 namespace {
 
+/// The version of lttng-tools whose command lines are taken.
+constexpr const char* lttng_version = "2.13.9";
+
 struct Command {
+    enum Audience { both, furrow_only, nobody };
+
     std::string_view name;
     int (*run)(Arguments);
     std::string_view summary;
+    Audience listed_for = both;
+    /// Of the part of the help that it starts.
+    std::string_view heading = {};
+};
+
+class UnknownCommand : public UsageError {
+public:
+    using UsageError::UsageError;
 };
 
 int run_help(Arguments arguments);
 int run_version(Arguments arguments);
 
+int run_either_view(Arguments arguments) {
+    return invocation.is_lttng() || is_about_session(arguments) ? run_view_session(arguments)
+                                                                : run_view(arguments);
+}
+
 constexpr Command commands[] = {
-    {"record", run_record, "Run a command and record its events"},
-    {"env", run_env, "Print the settings that make builds and programs find Furrow"},
-    {"view", run_view, "Print the events of a trace"},
-    {"info", run_info, "Show what a trace holds"},
-    {"help", run_help, "Show the help of a command"},
+    {"record", run_record, "Run a command and record its events", Command::furrow_only,
+     "Recording and reading"},
+    {"view", run_either_view, "Print the events of a trace"},
+    {"info", run_info, "Show what a trace holds", Command::furrow_only},
+    {"recover", run_recover, "Get the events out of buffers that a crash has left", Command::furrow_only},
+
+    {"create", run_create, "Create a session", Command::both,
+     "Sessions, for programs that are already running"},
+    {"enable-event", run_enable_event, "Choose events to record"},
+    {"disable-event", run_disable_event, "Stop recording some"},
+    {"enable-channel", run_enable_channel, "Add buffers with settings of their own"},
+    {"disable-channel", run_disable_channel, "Stop recording into some"},
+    {"add-context", run_add_context, "Record more with each event"},
+    {"track", run_track, "Record only some processes, users or groups"},
+    {"untrack", run_untrack, "Take some out of those"},
+    {"start", run_start, "Start recording"},
+    {"stop", run_stop, "Stop recording"},
+    {"snapshot", run_snapshot, "Write the latest events of a flight recorder"},
+    {"rotate", run_rotate, "Archive what is recorded so far"},
+    {"enable-rotation", run_enable_rotation, "Archive by time or by size"},
+    {"disable-rotation", run_disable_rotation, "End that"},
+    {"clear", run_clear, "Delete what is recorded so far"},
+    {"regenerate", run_regenerate, "Write the metadata or the state dump again"},
+    {"status", run_status, "Show the current session"},
+    {"list", run_list, "List the sessions, or the running programs and their events"},
+    {"set-session", run_set_session, "Choose the current session"},
+    {"destroy", run_destroy, "End a session"},
+    {"supervise", run_supervise, "Restart collectors that die, as lttng-sessiond", Command::furrow_only},
+    {"collector", run_collector, "", Command::nobody},
+
+    {"help", run_help, "Show the help of a command", Command::both, "Other"},
+    {"env", run_env, "Print the settings that make builds and programs find Furrow", Command::furrow_only},
     {"version", run_version, "Show the version"},
 };
 
+constexpr std::string_view unsupported_commands[] = {"save", "load", "add-trigger", "list-triggers",
+                                                     "remove-trigger"};
+
+bool is_listed(const Command& command) {
+    return command.listed_for == Command::both ||
+           (command.listed_for == Command::furrow_only && !invocation.is_lttng());
+}
+
 const Command& find_command(std::string_view name) {
-    if (name == "-h" || name == "--help") name = "help";
-    if (name == "-V" || name == "--version") name = "version";
     std::vector<std::string> names;
     for (const Command& command : commands) {
         if (command.name == name) return command;
-        names.emplace_back(command.name);
+        if (is_listed(command)) names.emplace_back(command.name);
+    }
+    for (const std::string_view unsupported : unsupported_commands) {
+        if (name == unsupported)
+            throw UsageError("the command " + text::in_quotes(name) + " is not supported");
     }
     const std::string hint = text::suggestion(name, names);
-    throw UsageError("unknown command " + text::in_quotes(name) +
-                     (hint.empty() ? "; see 'furrow help'" : hint));
+    throw UnknownCommand("unknown command " + text::in_quotes(name) +
+                         (hint.empty() ? "; see '" + invocation.program + " help'" : hint));
 }
 
 int run_help(Arguments arguments) {
@@ -48,15 +105,56 @@ int run_help(Arguments arguments) {
     options.operand("COMMAND", name, "The command to explain");
     options.parse(arguments);
     if (name) return find_command(*name).run(std::vector<std::string>{"--help"});
-    fmt::print("Furrow traces user-space programs.\nUsage: furrow COMMAND [ARGUMENT]...\n\n");
-    for (const Command& command : commands) fmt::print("  {:<18}{}\n", command.name, command.summary);
+    fmt::print(
+        "Furrow traces user-space programs.\nUsage: {} [--quiet] [--group GROUP] COMMAND [ARGUMENT]...\n",
+        invocation.program);
+    for (const Command& command : commands) {
+        if (!command.heading.empty()) fmt::print("\n{}:\n", command.heading);
+        if (is_listed(command)) fmt::print("  {:<18}{}\n", command.name, command.summary);
+    }
     return 0;
 }
 
 int run_version(Arguments arguments) {
     Options("version", "Show the version.").parse(arguments);
-    fmt::print("furrow " FURROW_VERSION "\n");
+    if (invocation.is_lttng()) {
+        fmt::print("{} version {} - furrow " FURROW_VERSION "\n", invocation.program, lttng_version);
+    } else {
+        fmt::print("furrow " FURROW_VERSION "\n");
+    }
     return 0;
+}
+
+/// The options before the command's name are those of lttng(1).
+int run_command_line(Arguments arguments) {
+    if (!arguments.empty() && (arguments[0] == "-V" || arguments[0] == "--version")) return run_version({});
+    if (invocation.program == "lttng-sessiond") return run_supervise(arguments);
+    if (invocation.program == "lttng-crash") return run_recover(arguments);
+    if (!arguments.empty() && (arguments[0] == "-h" || arguments[0] == "--help")) return run_help({});
+
+    std::vector<std::string> words;
+    bool lists_commands = false;
+    bool changes_nothing = false;
+    Options options("", "Trace user-space programs.");
+    options.command_line("COMMAND", words, "The command and its arguments");
+    options.flag("-q,--quiet", invocation.is_quiet, "Print no messages, not even errors");
+    options.value("-g,--group", "GROUP", invocation.group,
+                  "Its members control the session that root creates");
+    options.flag("-n,--no-sessiond", changes_nothing, "Start no session daemon, as Furrow never does");
+    options.flag("-v,--verbose", changes_nothing, "Print all messages, as Furrow always does");
+    options.flag("--list-commands", lists_commands, "List the commands' names");
+    options.refuse("-m,--mi", "'status' and 'list' take --json");
+    options.refuse("--sessiond-path,--relayd-path", "Furrow starts no such daemon");
+    options.parse(arguments);
+    if (lists_commands) {
+        for (const Command& command : commands) {
+            if (is_listed(command)) print_text(command.name);
+        }
+        return 0;
+    }
+    if (!words.empty()) return find_command(words[0]).run(Arguments(words).subspan(1));
+    run_help({});
+    return invocation.is_lttng() ? 1 : 2;
 }
 
 }  // namespace
@@ -65,17 +163,19 @@ int run_version(Arguments arguments) {
 int main(int count, char** words) {
     using namespace furrow::cli;
     try {
-        const std::vector<std::string> arguments(words + 1, words + count);
-        if (arguments.empty()) {
-            run_help({});
-            return 2;
-        }
-        return find_command(arguments.front()).run(Arguments(arguments).subspan(1));
+        if (count == 0) return 2;
+        const std::string name = std::filesystem::path(words[0]).filename();
+        if (name == "lttng" || name == "lttng-sessiond" || name == "lttng-crash") invocation.program = name;
+        return run_command_line(std::vector<std::string>(words + 1, words + count));
     } catch (const HelpShown&) {
         return 0;
-    } catch (const furrow::UsageError& error) {
+    } catch (const UnknownCommand& error) {
         print_error(error.what());
         return 2;
+    } catch (const furrow::UsageError& error) {
+        print_error(error.what());
+        // lttng(1) keeps 2 for an unknown command.
+        return invocation.is_lttng() ? 1 : 2;
     } catch (const std::exception& error) {
         print_error(error.what());
         return 1;

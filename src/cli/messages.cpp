@@ -3,12 +3,14 @@
 #include <cstdio>
 #include <string>
 
+#include "cli/invocation.hpp"
 #include "text/printable.hpp"
 
 namespace furrow::cli {
 namespace {
 
 void print_line(std::string_view prefix, std::string_view message) {
+    if (invocation.is_quiet) return;
     // Keeps the order of the two streams when both lead to one file.
     std::fflush(stdout);
     const std::string line = std::string(prefix) + text::printable(message, true) + "\n";
@@ -17,8 +19,16 @@ void print_line(std::string_view prefix, std::string_view message) {
 
 }  // namespace
 
-void print_note(std::string_view message) { print_line("furrow: ", message); }
-void print_warning(std::string_view message) { print_line("furrow: warning: ", message); }
-void print_error(std::string_view message) { print_line("furrow: error: ", message); }
+void print_text(std::string_view line) {
+    if (!invocation.is_quiet) std::puts(text::printable(line).c_str());
+}
+
+void print_note(std::string_view message) { print_line(invocation.is_lttng() ? "" : "furrow: ", message); }
+void print_warning(std::string_view message) {
+    print_line(invocation.is_lttng() ? "Warning: " : "furrow: warning: ", message);
+}
+void print_error(std::string_view message) {
+    print_line(invocation.is_lttng() ? "Error: " : "furrow: error: ", message);
+}
 
 }  // namespace furrow::cli

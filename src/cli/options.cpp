@@ -3,7 +3,10 @@
 #include <CLI/CLI.hpp>
 
 #include <cstdio>
+#include <map>
+#include <set>
 
+#include "cli/invocation.hpp"
 #include "os/error.hpp"
 #include "text/nearest.hpp"
 #include "text/printable.hpp"
@@ -15,13 +18,17 @@ struct Options::Parser {
     /// Filled here, as CLI11 fills a list of operands only if it may also split "[a,b]" into two.
     std::vector<std::string>* operand_list = nullptr;
     bool takes_command_line = false;
+    std::set<const CLI::Option*> may_be_bare;
+    std::map<std::string, std::string> refusals;
 
     Parser(const std::string& command, const std::string& description)
-        : app(description, "furrow " + command) {}
+        : app(description, command.empty() ? invocation.program : invocation.program + " " + command) {}
 
     const CLI::Option* find(const std::string& name) const { return app.get_option_no_throw(name); }
 
     [[noreturn]] void refuse(const std::string& name) const {
+        if (const auto refusal = refusals.find(name); refusal != refusals.end())
+            throw UsageError(name + " is not supported: " + refusal->second);
         std::vector<std::string> known;
         for (const CLI::Option* option : app.get_options()) {
             for (const std::string& long_name : option->get_lnames()) known.push_back("--" + long_name);
@@ -65,6 +72,11 @@ struct Options::Parser {
             if (!is_option) {
                 operands.push_back(word);
             } else if (split_options(word, words)) {
+                if (may_be_bare.contains(find(words.back())) &&
+                    (next == arguments.end() || next->starts_with('-'))) {
+                    words.emplace_back();
+                    continue;
+                }
                 if (next == arguments.end()) throw UsageError(words.back() + " needs a value");
                 words.push_back(*next++);
             }
@@ -110,6 +122,16 @@ void Options::repeated(const std::string& names, const std::string& value, std::
         return true;
     };
     parser_->app.add_option(names, store, help)->type_name(value)->take_all();
+}
+
+void Options::optional_value(const std::string& names, const std::string& value,
+                             std::optional<std::string>& target, const std::string& help) {
+    this->value(names, "[" + value + "]", target, help);
+    parser_->may_be_bare.insert(parser_->app.get_options().back());
+}
+
+void Options::refuse(const std::string& names, const std::string& reason) {
+    for (const std::string& name : CLI::detail::split(names, ',')) parser_->refusals[name] = reason;
 }
 
 void Options::operand(const std::string& name, std::optional<std::string>& target, const std::string& help) {

@@ -27,6 +27,12 @@ public:
     void repeated(const std::string& names, const std::string& value, std::vector<std::string>& target,
                   const std::string& help);
 
+    /// The value may be left out, and is then empty.
+    void optional_value(const std::string& names, const std::string& value,
+                        std::optional<std::string>& target, const std::string& help);
+    /// Options of LTTng's that are not supported, and stay out of the help.
+    void refuse(const std::string& names, const std::string& reason);
+
     void operand(const std::string& name, std::optional<std::string>& target, const std::string& help);
     void operands(const std::string& name, std::vector<std::string>& target, const std::string& help);
     /// The first operand and all that follows it, options included: another program's command line.

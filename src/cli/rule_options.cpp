@@ -1,5 +1,6 @@
 #include "cli/rule_options.hpp"
 
+#include "filter/compiler.hpp"
 #include "os/error.hpp"
 
 namespace furrow::cli {
@@ -15,6 +16,7 @@ std::vector<std::string> patterns_of(const std::vector<std::string>& lists, std:
 
 void RuleOptions::add_to(Options& options) {
     options.repeated("-x,--exclude", "PATTERN", exclusions_, "Leave these events out");
+    options.value("-f,--filter", "EXPR", filter_, "Only events for which this holds, such as 'total > 100'");
     options.value("--loglevel", "LEVEL", level_, "Only events at least this severe, such as WARNING or INFO");
     options.value("--loglevel-only", "LEVEL", only_level_, "Only events of exactly this level");
 }
@@ -25,6 +27,10 @@ std::vector<session::Rule> RuleOptions::rules(const std::vector<std::string>& pa
     if (level_) common.least_severe = session::parse_log_level(*level_, "--loglevel");
     if (only_level_)
         common.most_severe = common.least_severe = session::parse_log_level(*only_level_, "--loglevel-only");
+    if (filter_) {
+        filter::compile(*filter_);
+        common.filter = *filter_;
+    }
     std::vector<session::Rule> rules(patterns.size(), common);
     for (size_t index = 0; index < patterns.size(); ++index) rules[index].pattern = patterns[index];
     return rules;

@@ -18,6 +18,7 @@ public:
 
 private:
     std::vector<std::string> exclusions_;
+    std::optional<std::string> filter_;
     std::optional<std::string> level_;
     std::optional<std::string> only_level_;
 };

@@ -4,52 +4,71 @@
 
 namespace furrow::collector {
 
-// A file's owner is the one thing about it that its writer cannot choose.
-BufferSet::BufferSet(const SessionParts& session, const std::string& name, os::File registry)
+BufferSet::BufferSet(const SessionParts& session, TraceOwner owner, std::string folder, os::File registry,
+                     Catalog catalog)
     : session_(session),
       registry_(std::move(registry)),
-      owner_{name, registry_.status().st_uid},
+      owner_(std::move(owner)),
       writer_(ctf::metadata_writer(session.settings.format)),
-      folder_(session.output, owner_.folder()) {
-    folder_.add_metadata(writer_.preamble(class_of_trace(session.settings, owner_)));
-    refresh();
+      folder_(session.chunks, std::move(folder)),
+      catalog_(std::move(catalog)) {
+    folder_.start_over(preamble());
+}
+
+std::string BufferSet::preamble() const {
+    return writer_.preamble(class_of_trace(session_.settings, owner_));
+}
+
+void BufferSet::rewrite_metadata() {
+    folder_.start_over(preamble());
+    folder_.flush_metadata();
 }
 
 void BufferSet::add_channel(uint32_t number) {
     const ConfigFile& config = session_.config;
+    const shm::ChannelConfig settings = config.channels()[number];
     os::File progress;
     try {
-        progress = session_.progress.open(owner_.set_name + "." + std::to_string(number), O_RDWR | O_CREAT);
+        if (session_.progress != nullptr)
+            progress =
+                session_.progress->open(owner_.set_name + "." + std::to_string(number), O_RDWR | O_CREAT);
     } catch (const SystemError&) {
         // Only a collector that takes over needs it.
     }
-    ChannelOutput output{folder_,
-                         uuid_of_trace(session_.settings, owner_),
-                         number,
-                         std::string(config.blob()[config.channels()[number].name]),
-                         session_.settings.start_time,
-                         std::move(progress)};
-    by_number_[number] =
-        channels_.emplace_back(std::make_unique<ChannelCollector>(config, std::move(output))).get();
-    folder_.add_metadata(channels_.back()->declaration(writer_));
+    ChannelOutput output{.folder = folder_,
+                         .uuid = uuid_of_trace(session_.settings, owner_),
+                         .number = number,
+                         .name = std::string(config.blob()[settings.name]),
+                         .start_time = session_.settings.start_time,
+                         .file_size = settings.file_size,
+                         .file_count = settings.file_count,
+                         .is_copy = session_.progress == nullptr,
+                         .progress = std::move(progress)};
+    auto channel = std::make_unique<ChannelCollector>(config, std::move(output));
+    folder_.add_metadata(channel->declaration(writer_));
+    channels_.push_back(std::move(channel));
 }
 
 void BufferSet::refresh() {
     catalog_.refresh(registry_);
     const shm::Items<shm::ChannelConfig> configured = session_.config.channels();
-    for (uint32_t number = 0; number < configured.size(); ++number) {
-        if (configured[number].sealed != 0 && !by_number_.contains(number)) add_channel(number);
+    for (uint32_t number = 0; number < configured.size() && channels_.size() < configured.size(); ++number) {
+        const auto is_it = [number](const auto& channel) { return channel->number() == number; };
+        if (configured[number].sealed != 0 && std::ranges::none_of(channels_, is_it)) add_channel(number);
     }
     for (const auto& channel : channels_) folder_.add_metadata(channel->declare_events(catalog_, writer_));
     folder_.flush_metadata();
 }
 
 void BufferSet::find_rings() {
-    for (const auto& [number, channel] : by_number_) {
+    for (const auto& channel : channels_) {
         if (channel->has_rings()) continue;
         const os::File file =
-            session_.buffers.open_if_present(owner_.set_name + "." + std::to_string(number), O_RDWR);
-        if (file && file.status().st_uid == owner_.user) channel->open_rings(file);
+            session_.buffers.open_if_present(owner_.set_name + "." + std::to_string(channel->number()),
+                                             session_.progress == nullptr ? O_RDONLY : O_RDWR);
+        // A second link may lead to a file that was never meant as buffers.
+        if (file && file.status().st_uid == owner_.user && file.status().st_nlink == 1)
+            channel->open_rings(file);
     }
 }
 

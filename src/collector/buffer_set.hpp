@@ -10,28 +10,34 @@ namespace furrow::collector {
 struct SessionParts {
     const ConfigFile& config;
     const TraceSettings& settings;
+    const Chunks& chunks;
     const os::Directory& buffers;
-    const os::Directory& progress;
-    const os::Directory& output;
+    /// Null for a copy, which leaves the session as it finds it.
+    const os::Directory* progress;
 };
 
-/// The buffers of one user, and the trace that they become.
+/// The buffers of one user or process, and the trace that they become.
 class BufferSet {
 public:
-    BufferSet(const SessionParts& session, const std::string& name, os::File registry);
+    /// `catalog` holds what has been read of `registry`.
+    BufferSet(const SessionParts& session, TraceOwner owner, std::string folder, os::File registry,
+              Catalog catalog);
 
     /// Takes in new channels and events, and brings the metadata on disk up to date.
     void refresh();
     /// Looks for the rings of the channels that have none yet.
     void find_rings();
+    /// Writes the metadata anew, in the current chunk and with the current settings.
+    void rewrite_metadata();
 
     const std::vector<std::unique_ptr<ChannelCollector>>& channels() const noexcept { return channels_; }
     const Catalog& catalog() const noexcept { return catalog_; }
+    const TraceFolder& folder() const noexcept { return folder_; }
     bool has_programs() const noexcept;
-    std::string failure() const { return folder_.failure(); }
 
 private:
     void add_channel(uint32_t number);
+    std::string preamble() const;
 
     SessionParts session_;
     os::File registry_;
@@ -41,7 +47,6 @@ private:
     Catalog catalog_;
     /// Those that are sealed, in the order in which they were found.
     std::vector<std::unique_ptr<ChannelCollector>> channels_;
-    std::map<uint32_t, ChannelCollector*> by_number_;
 };
 
 }  // namespace furrow::collector

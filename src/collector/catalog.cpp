@@ -24,6 +24,11 @@ void Catalog::add(std::string_view bytes) {
             add_event(entry.blob, static_cast<uint32_t>(start + entry.offset));
         } else if (entry.kind() == shm::EntryKind::notice) {
             add_notice(text::printable(entry.blob[entry.blob.root<shm::Text>()].substr(0, 1000)));
+        } else if (entry.kind() == shm::EntryKind::process && !process_) {
+            const auto process = entry.blob.root<shm::ProcessEntry>();
+            process_ = {std::string(entry.blob[process.name].substr(0, 16)),
+                        std::string(entry.blob[process.command].substr(0, 4096)), process.id,
+                        std::clamp<int64_t>(process.since, 0, UINT32_MAX)};
         }
     }
 }

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "collector/event_layout.hpp"
+#include "collector/trace_layout.hpp"
 #include "os/file.hpp"
 
 namespace furrow::collector {
@@ -36,6 +37,8 @@ public:
     const std::vector<Alias>& aliases() const noexcept { return aliases_; }
     /// Problems that programs reported, or that their descriptions have.
     const std::vector<std::string>& notices() const noexcept { return notices_; }
+    /// If the set is a process's own, once that has described itself.
+    const std::optional<TraceOwner::Process>& process() const noexcept { return process_; }
 
 private:
     void add_event(const shm::Blob& description, uint32_t id);
@@ -44,6 +47,7 @@ private:
     std::deque<Event> events_;
     std::vector<Alias> aliases_;
     std::vector<std::string> notices_;
+    std::optional<TraceOwner::Process> process_;
     std::unordered_map<uint64_t, uint32_t> by_checksum_;
     size_t bytes_read_ = 0;
     uint64_t size_seen_ = 0;

@@ -1,7 +1,6 @@
 #include "collector/channel_collector.hpp"
 
 #include "collector/shared_mapping.hpp"
-#include "shm/context_types.hpp"
 #include "shm/rules.hpp"
 
 namespace furrow::collector {
@@ -9,18 +8,18 @@ namespace furrow::collector {
 ChannelCollector::ChannelCollector(const ConfigFile& config, ChannelOutput output)
     : config_(config),
       output_(std::move(output)),
-      geometry_(shm::Geometry::of(config.session(), settings())) {
+      geometry_(shm::Geometry::of(config.session(), settings())),
+      events_(steps_of(config.blob()[settings().contexts])) {
     if (!geometry_.is_valid() || settings().packet_size % shm::record_alignment != 0 ||
         settings().packet_size == 0) {
         throw Error("the session's config gives the channel " + output_.name + " impossible sizes");
     }
-    for (const shm::ContextConfig context : config.blob()[settings().contexts]) {
-        if (const shm::ContextType* type = shm::find_context(context.kind)) context_size_ += type->size;
-    }
+    if (!is_channel_name(output_.name))
+        throw Error("the session's config gives a channel an impossible name");
 }
 
 std::string ChannelCollector::declaration(const ctf::MetadataWriter& writer) const {
-    return writer.stream_class(class_of_channel(output_.number, config_.blob()[settings().contexts]));
+    return writer.stream_class(class_of_channel(output_.number, config_.blob(), settings().contexts));
 }
 
 // Disabled rules count too. Rules are never removed, so a collector that takes over declares at least what
@@ -46,7 +45,8 @@ std::string ChannelCollector::declare_events(const Catalog& catalog, const ctf::
 
 void ChannelCollector::open_rings(const os::File& file) {
     if (file.size() < geometry_.file_size()) return;
-    rings_ = map_untrusted(file, geometry_.file_size());
+    rings_ =
+        map_untrusted(file, geometry_.file_size(), output_.is_copy ? Access::own_writes : Access::shared);
     refusals_.emplace(output_, geometry_.lanes(), 0);
 }
 
@@ -59,17 +59,21 @@ void ChannelCollector::observe(const TimeMap& times, std::vector<Job>& jobs) {
         lanes_.try_emplace(index, lane, index, geometry_, settings(), output_);
     }
     for (auto& [index, lane] : lanes_) {
-        if (lane.observe()) jobs.push_back({&lane, Transcoder(events_, context_size_, times)});
+        if (lane.observe()) jobs.push_back({&lane, Transcoder(events_, times)});
     }
 }
 
-void ChannelCollector::report_refusals(uint64_t time) {
-    if (!rings_) return;
+void ChannelCollector::count_refusals() noexcept {
     for (size_t cause = 0; cause < shm::refusal_count; ++cause) {
         // Relaxed: a count orders nothing.
         refusals_->count_losses(static_cast<Loss>(cause),
                                 header().refused[cause].load(std::memory_order_relaxed));
     }
+}
+
+void ChannelCollector::report_refusals(uint64_t time) {
+    if (!rings_) return;
+    count_refusals();
     if (refusals_->progress().tally.lost() == refusals_->progress().reported) return;
     refusals_->report_losses(time);
     refusals_->save();
@@ -80,8 +84,29 @@ bool ChannelCollector::is_pressing() const noexcept {
                        [](const auto& entry) { return entry.second.is_pressing(); });
 }
 
-void ChannelCollector::withdraw_room() const noexcept {
-    for (const auto& [index, lane] : lanes_) lane.reader().withdraw_room();
+void ChannelCollector::stop_writers() const noexcept {
+    for (const auto& [index, lane] : lanes_) lane.stop_writers();
+}
+
+// Not a lane's first page, which writers go on reading.
+void ChannelCollector::free_memory() const noexcept {
+    const size_t kept = os::round_up(shm::lane_data_offset, static_cast<size_t>(getpagesize()));
+    for (const auto& [index, lane] : lanes_)
+        madvise(rings_.data() + geometry_.lane_offset(index) + kept, geometry_.lane_stride() - kept,
+                MADV_REMOVE);
+}
+
+void ChannelCollector::enter_chunk() {
+    if (refusals_) refusals_->enter_chunk();
+    for (auto& [index, lane] : lanes_) lane.stream().enter_chunk();
+}
+
+void ChannelCollector::clear() {
+    if (!rings_) return;
+    count_refusals();
+    refusals_->clear();
+    refusals_->save();
+    for (auto& [index, lane] : lanes_) lane.clear();
 }
 
 Tally ChannelCollector::tally() const {

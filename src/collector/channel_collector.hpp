@@ -35,7 +35,14 @@ public:
     void report_refusals(uint64_t time);
 
     bool is_pressing() const noexcept;
-    void withdraw_room() const noexcept;
+    void stop_writers() const noexcept;
+    /// Once writers have stopped for good: frees the lanes' memory, which programs may keep mapped.
+    void free_memory() const noexcept;
+
+    void enter_chunk();
+    void clear();
+
+    uint32_t number() const noexcept { return output_.number; }
 
     Tally tally() const;
     uint64_t largest_refused() const noexcept;
@@ -43,11 +50,11 @@ public:
 private:
     shm::RingsHeader& header() const noexcept { return *reinterpret_cast<shm::RingsHeader*>(rings_.data()); }
     shm::ChannelConfig settings() const noexcept { return config_.channels()[output_.number]; }
+    void count_refusals() noexcept;
 
     const ConfigFile& config_;
     ChannelOutput output_;
     shm::Geometry geometry_;
-    size_t context_size_ = 0;
 
     EventTable events_;
     std::vector<bool> declared_;

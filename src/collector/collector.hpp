@@ -1,67 +1,77 @@
 #pragma once
 
-#include <set>
-
-#include "collector/buffer_set.hpp"
+#include "collector/buffer_sets.hpp"
+#include "collector/workers.hpp"
 
 namespace furrow::collector {
 
-struct Report {
-    Tally tally;
-    /// Bytes of the largest event that was too large.
-    uint64_t largest_refused = 0;
-    /// Why part of the trace could not be written.
-    std::set<std::string> failures;
-    /// What the programs had to say.
-    std::set<std::string> notices;
-    /// The name and log level of each event that the programs have, recorded or not.
-    std::set<std::pair<std::string, int32_t>> events;
-};
-
-/// Turns a session's buffers into traces. One thread drives it; it starts others while there is much to do.
+/// Turns a session's buffers into traces. The thread that constructs it is the session's collector, and
+/// drives it. It carries on where an earlier one stopped, however that ended.
 class Collector {
 public:
+    /// Without `output` it never takes events out of the buffers. Throws if the session has a collector.
     Collector(const std::filesystem::path& session, TraceSettings settings,
-              const std::filesystem::path& output);
+              std::optional<std::filesystem::path> output);
 
     /// Writes out all that the known buffers hold. Looks for new ones if that is due, or `thoroughly` is set.
     void collect(bool thoroughly = false);
+    /// While set, collect() leaves the events where they are, as a flight recorder does.
+    void hold(bool holds) noexcept { holds_ = holds || !chunks_.has_output(); }
 
     /// Returns when writers need a collect(), at wake(), or after `nanoseconds`.
     void rest(uint64_t nanoseconds);
-    /// For any thread. Ends the current rest(), or else the next.
+    /// For any thread or signal handler. Ends the current rest(), or else the next.
     void wake() noexcept;
 
-    /// Stops the writers, even those that no longer look at the config, and collects what they wrote.
+    void start_recording();
+    /// Stops the writers, even those that do not hear the doorbell, and collects what they wrote.
     void stop_recording();
+    /// Only keeps writers from waiting for us.
+    void give_up() noexcept { role_.status().recording.store(0); }
+    void ask_for_state_dump() noexcept;
+    bool is_recording() const noexcept;
+    bool has_started() const noexcept { return role_.status().dump_serial.load() != 0; }
 
-    bool has_programs() const noexcept;
-    Report report() const;
-    const StatusPage& status() const noexcept { return status_; }
+    /// Completes the current chunk, and returns where its archive is.
+    std::filesystem::path rotate();
+    uint64_t chunk_bytes() const { return sets_.bytes_written() - chunks_.ledger().bytes_before; }
+    /// Deletes the current chunk and what the buffers hold.
+    void clear();
+    /// Takes a new reading of the wall clock into the metadata.
+    void regenerate_metadata();
+    /// Stops for good. Returns the last chunk's archive, if there have been rotations and it holds anything.
+    std::optional<std::filesystem::path> finish();
+
+    /// Counts up from 0 over the session's life.
+    uint64_t take_snapshot_number();
+
+    void note_failure(const std::string& failure) { sets_.note_failure(failure); }
+    bool has_programs() const noexcept { return sets_.has_programs(); }
+    Report report() const { return sets_.report(); }
+    const os::Directory& folder() const noexcept { return folder_; }
+    const ConfigFile& config() const noexcept { return config_; }
+    const TraceSettings& settings() const noexcept { return settings_; }
+    const Ledger& ledger() const noexcept { return chunks_.ledger(); }
 
 private:
-    void find_buffers();
     void plan_next_round(const std::vector<Job>& jobs);
-    void run(std::vector<Job>& jobs);
-    template <typename Action>
-    void for_each_channel(Action action) const;
+    void remove_oldest(const std::vector<std::string>& abandoned, size_t kept);
 
     os::Directory folder_;
+    CollectorRole role_;
     os::Directory buffers_;
     os::Directory progress_;
-    os::Directory output_;
     TraceSettings settings_;
     ConfigFile config_;
-    StatusPage status_;
+    Chunks chunks_;
     TimeMap times_;
+    BufferSets sets_;
+    Workers workers_;
 
-    std::map<std::string, BufferSet> sets_;
-    std::set<std::string> failures_;
+    bool holds_;
     uint64_t searched_at_ = 0;
     uint64_t observed_at_ = 0;
     uint64_t due_at_ = UINT64_MAX;
-    /// One for each thread that may work at once.
-    std::vector<Workspace> workspaces_;
     std::atomic<bool> woken_{false};
 };
 

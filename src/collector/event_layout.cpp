@@ -8,6 +8,7 @@
 #include <set>
 
 #include "os/error.hpp"
+#include "shm/context_types.hpp"
 
 namespace furrow::collector {
 namespace {
@@ -144,6 +145,19 @@ private:
 };
 
 }  // namespace
+
+std::vector<Step> steps_of(const shm::Items<shm::ContextConfig>& contexts) {
+    std::vector<Step> steps(1);
+    for (const shm::ContextConfig context : contexts) {
+        const shm::ContextType* type = shm::find_context(context.kind);
+        require(type != nullptr, "the session's config names an unknown context");
+        steps.back().fixed_size += type->size;
+        if (type->form != shm::ContextType::tagged) continue;
+        steps.back().then = Step::tagged;
+        steps.emplace_back();
+    }
+    return steps;
+}
 
 EventLayout lay_out_event(const shm::Blob& description) {
     const auto entry = description.root<shm::EventEntry>();

@@ -10,7 +10,7 @@ namespace furrow::collector {
 /// Part of a record's content: bytes that go to the trace as they are, then at most one field of varying
 /// size.
 struct Step {
-    enum Then : uint8_t { end, string, sequence };
+    enum Then : uint8_t { end, string, sequence, tagged };
 
     uint64_t fixed_size = 0;
     Then then = end;
@@ -24,6 +24,9 @@ struct EventLayout {
     /// The last one is an `end`.
     std::vector<Step> steps;
 };
+
+/// Those of a channel's contexts.
+std::vector<Step> steps_of(const shm::Items<shm::ContextConfig>& contexts);
 
 /// Throws an Error if the description makes no sense.
 EventLayout lay_out_event(const shm::Blob& description);

@@ -15,12 +15,13 @@ LaneDrain::LaneDrain(shm::Lane& lane, uint32_t index, const shm::Geometry& geome
       geometry_(geometry),
       config_(config),
       stream_(output, index, index % geometry.cpu_lanes),
+      is_copy_(output.is_copy),
       head_(stream_.progress().tail) {}
 
 bool LaneDrain::observe() noexcept {
     const Progress& progress = stream_.progress();
     // Undoes a stray store, and serves writers that an earlier collector left waiting.
-    reader_.release(progress.tail);
+    if (!is_copy_) reader_.release(progress.tail);
     // The count comes first: what it counts was lost before this head, or while the lane stood at it.
     discarded_ = reader_.discarded();
     head_ = reader_.head();
@@ -46,6 +47,50 @@ void LaneDrain::drain(const Transcoder& transcoder, Workspace& workspace) {
     // Not at the present time: a writer may be about to commit an event with an earlier one.
     stream_.report_losses(0);
     checkpoint();
+}
+
+// The difference of two positions tells the events between them only up to 4 GiB, so the tail has to follow.
+void LaneDrain::keep_count() {
+    const Tally before = tally();
+    if (config_.overwrite != 0 && !reader_.is_plausible(stream_.progress().tail, head_))
+        skip(Loss::overwritten);
+    stream_.count_losses(Loss::full, discarded_);
+    if (tally().lost() != before.lost()) checkpoint();
+}
+
+void LaneDrain::freeze(uint64_t most_bytes) {
+    frozen_ = os::Mapping::anonymous(geometry_.lane_stride());
+    if (!frozen_) throw SystemError("cannot allocate memory for a snapshot");
+    shm::Lane& copy = *new (frozen_.data()) shm::Lane{};
+    shm::Position from = head_;
+    // Only what is still there after the copy counts. If a writer went a whole lap meanwhile, that is
+    // nothing.
+    for (int tries = 0; tries < 10; ++tries, head_ = reader_.head()) {
+        const shm::Position before = reader_.oldest(head_);
+        reader_.copy_into(copy, before, head_);
+        from = reader_.oldest(head_);
+        if (!reader_.is_plausible(before, from)) from = before;
+        if (from != head_ || reader_.head() == head_) break;
+    }
+    reader_ = shm::LaneReader(copy, geometry_, false);
+    head_ = reader_.head();
+    while (shm::bytes_between(from, head_) > most_bytes)
+        from = reader_.after_record(from, head_, geometry_.is_spare(index_));
+    stream_.progress().tail = from;
+}
+
+void LaneDrain::clear() {
+    stream_.count_losses(Loss::full, reader_.discarded());
+    head_ = stream_.progress().tail = reader_.head();
+    reader_.set_floor(head_);
+    stream_.clear();
+    checkpoint();
+}
+
+void LaneDrain::stop_writers() const noexcept {
+    // A writer that died may have spoilt bytes up to the limit, which is about to be forgotten.
+    reader_.set_floor(reader_.oldest(reader_.head()));
+    reader_.withdraw_room();
 }
 
 void LaneDrain::drain_batch(const Transcoder& transcoder, Workspace& workspace) {

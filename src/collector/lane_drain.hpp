@@ -1,6 +1,7 @@
 #pragma once
 
 #include "collector/transcoder.hpp"
+#include "os/mapping.hpp"
 #include "shm/lane_reader.hpp"
 
 namespace furrow::collector {
@@ -33,10 +34,21 @@ public:
     }
     void drain(const Transcoder& transcoder, Workspace& workspace);
 
+    /// In place of draining: counts what has been lost, and leaves the rest for later.
+    void keep_count();
+    /// Before draining a copy: takes the newest `most_bytes` of what the lane holds into memory, where no
+    /// writer can overtake the drain.
+    void freeze(uint64_t most_bytes);
+    uint32_t held_bytes() const noexcept { return shm::bytes_between(reader_.oldest(head_), head_); }
+
+    /// Forgets all that the lane holds, and all that was counted.
+    void clear();
+    void stop_writers() const noexcept;
+
     /// Whether writers need the collector now.
     bool is_pressing() const noexcept;
 
-    const shm::LaneReader& reader() const noexcept { return reader_; }
+    StreamWriter& stream() noexcept { return stream_; }
     const Tally& tally() const noexcept { return stream_.progress().tally; }
 
 private:
@@ -49,6 +61,8 @@ private:
     shm::Geometry geometry_;
     shm::ChannelConfig config_;
     StreamWriter stream_;
+    bool is_copy_;
+    os::Mapping frozen_;
 
     shm::Position head_ = 0;
     uint64_t discarded_ = 0;

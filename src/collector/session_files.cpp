@@ -12,18 +12,20 @@ Error damaged_or_foreign(const std::filesystem::path& path) {
 
 }  // namespace
 
-ConfigFile::ConfigFile(const os::Directory& session) : folder_(session) {
+ConfigFile::ConfigFile(const os::Directory& session) : folder_(session.subdirectory("control")) {
     refresh();
-    if (bytes_.empty()) throw damaged_or_foreign(session.path() / "config");
+    if (bytes_.empty()) throw damaged_or_foreign(folder_.path() / "config");
 }
 
 void ConfigFile::refresh() {
     const auto status = folder_.status("config");
     if (file_ && (!status || status->st_ino == inode_)) return;
+    if (file_ && !S_ISREG(status->st_mode)) return;
     file_ = folder_.open("config", O_RDONLY);
     inode_ = file_.status().st_ino;
     std::string bytes = file_.size() <= shm::largest_config ? file_.read_all() : "";
-    if (!shm::Blob::find(bytes, shm::Magic::config, shm::largest_config)) return;
+    const shm::Blob latest = shm::Blob::find(bytes, shm::Magic::config, shm::largest_config);
+    if (!latest || latest[latest.root<shm::SessionConfig>().channels].size() < channels().size()) return;
     bytes_ = std::move(bytes);
     ++revision_;
 }
@@ -34,7 +36,7 @@ void StatusPage::create(const os::Directory& session, mode_t mode) {
     content.replace(0, sizeof header, os::bytes_of(header));
     session.replace("status", content, mode);
 
-    const StatusPage status(session);
+    const StatusPage status(session, O_RDWR);
     pthread_mutexattr_t attributes;
     pthread_mutexattr_init(&attributes);
     pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
@@ -44,18 +46,23 @@ void StatusPage::create(const os::Directory& session, mode_t mode) {
     pthread_mutexattr_destroy(&attributes);
 }
 
-StatusPage::StatusPage(const os::Directory& session)
-    : page_(map_untrusted(session.open("status", O_RDWR), sizeof(shm::Status))) {
+StatusPage::StatusPage(const os::Directory& session, int access)
+    : page_(map_untrusted(session.open("status", access), sizeof(shm::Status),
+                          access == O_RDWR ? Access::shared : Access::read_only)) {
     if (!(*this)->file.is(shm::Magic::status)) throw damaged_or_foreign(session.path() / "status");
 }
 
-CollectorRole::CollectorRole(const StatusPage& status) : mutex_(status->collector_lives) {
+CollectorRole::CollectorRole(const os::Directory& session)
+    : status_(session, O_RDWR), mutex_(status_->collector_lives) {
     const int result = pthread_mutex_trylock(&mutex_);
     if (result == EOWNERDEAD) {
         pthread_mutex_consistent(&mutex_);
     } else if (result != 0) {
         throw SystemError("cannot become the session's collector", result);
     }
+    // Relaxed: it is for display, and for a look at /proc.
+    status_->collector_pid.store(getpid(), std::memory_order_relaxed);
+    progress_lock_ = session.subdirectory("progress").lock();
 }
 
 CollectorRole::~CollectorRole() { pthread_mutex_unlock(&mutex_); }

@@ -12,7 +12,8 @@ class ConfigFile {
 public:
     explicit ConfigFile(const os::Directory& session);
 
-    /// Reads the file again if it has been replaced. One that is damaged is passed over.
+    /// Reads the file again if it has been replaced. One that is damaged, or has lost channels, is passed
+    /// over.
     void refresh();
     /// Counts the configs read.
     uint64_t revision() const noexcept { return revision_; }
@@ -22,7 +23,7 @@ public:
     shm::Items<shm::ChannelConfig> channels() const noexcept { return blob()[session().channels]; }
 
 private:
-    const os::Directory& folder_;
+    os::Directory folder_;
     /// Stays open, so that no later config gets its inode number.
     os::File file_;
     ino_t inode_ = 0;
@@ -33,7 +34,8 @@ private:
 class StatusPage {
 public:
     static void create(const os::Directory& session, mode_t mode);
-    explicit StatusPage(const os::Directory& session);
+    /// `access` is O_RDONLY or O_RDWR.
+    StatusPage(const os::Directory& session, int access);
 
     shm::Status& operator*() const noexcept { return *reinterpret_cast<shm::Status*>(page_.data()); }
     shm::Status* operator->() const noexcept { return &**this; }
@@ -46,13 +48,18 @@ private:
 class CollectorRole {
 public:
     /// Throws if there is one already.
-    explicit CollectorRole(const StatusPage& status);
+    explicit CollectorRole(const os::Directory& session);
     CollectorRole(const CollectorRole&) = delete;
     CollectorRole& operator=(const CollectorRole&) = delete;
     ~CollectorRole();
 
+    shm::Status& status() const noexcept { return *status_; }
+
 private:
+    StatusPage status_;
     pthread_mutex_t& mutex_;
+    /// The mutex is free once a killed collector's main thread has gone; this, once all its threads have.
+    os::File progress_lock_;
 };
 
 }  // namespace furrow::collector

@@ -22,7 +22,7 @@ void replace_missing_page(int /*signal*/, siginfo_t* fault, void* /*context*/) {
 
 }  // namespace
 
-os::Mapping map_untrusted(const os::File& file, size_t size) {
+os::Mapping map_untrusted(const os::File& file, size_t size, Access access) {
     static std::once_flag installed;
     std::call_once(installed, [] {
         struct sigaction action {};
@@ -30,7 +30,11 @@ os::Mapping map_untrusted(const os::File& file, size_t size) {
         action.sa_flags = SA_SIGINFO;
         sigaction(SIGBUS, &action, nullptr);
     });
-    os::Mapping mapping = os::Mapping::shared(file.descriptor(), size, PROT_READ | PROT_WRITE);
+    os::Mapping mapping =
+        access == Access::own_writes
+            ? os::Mapping::copy_on_write(file.descriptor(), size)
+            : os::Mapping::shared(file.descriptor(), size,
+                                  access == Access::shared ? PROT_READ | PROT_WRITE : PROT_READ);
     if (const int number = errno; !mapping) throw SystemError("cannot map " + file.path().string(), number);
     madvise(mapping.data(), size, MADV_DONTDUMP);
     return mapping;

@@ -5,8 +5,15 @@
 
 namespace furrow::collector {
 
-/// Maps a file that others can write, for reading and writing. If they cut it short, or its file system is
+enum class Access {
+    shared,
+    read_only,
+    /// Their writes show, and ours stay in this process.
+    own_writes
+};
+
+/// Maps a file that others can write. If they cut it short, or its file system is
 /// full, the pages that are missing read as zeros in this process instead of ending it with SIGBUS.
-os::Mapping map_untrusted(const os::File& file, size_t size);
+os::Mapping map_untrusted(const os::File& file, size_t size, Access access);
 
 }  // namespace furrow::collector

@@ -5,20 +5,40 @@
 namespace furrow::collector {
 
 StreamWriter::StreamWriter(const ChannelOutput& channel, uint32_t number, uint32_t cpu)
-    : channel_(channel), number_(number), file_(channel.name + "_" + std::to_string(number)) {
+    : channel_(channel), number_(number) {
     Progress saved;
     if (channel_.progress &&
         channel_.progress.read_at(number * progress_stride, &saved, sizeof saved) == sizeof saved &&
         saved.file.is(shm::Magic::progress)) {
         progress_ = saved;
-        channel_.folder.cut_back(file_, progress_.place);
+        if (progress_.chunk != channel_.folder.chunk()) enter_chunk();
+        channel_.folder.cut_back(file_name(), progress_.place);
     } else {
+        enter_chunk();
         progress_.time = channel.start_time;
         progress_.cpu = cpu;
     }
 }
 
+std::string StreamWriter::file_name() const {
+    const std::string name = channel_.name + "_" + std::to_string(number_);
+    return channel_.file_size == 0 ? name : name + "_" + std::to_string(progress_.file_number);
+}
+
+void StreamWriter::enter_chunk() noexcept {
+    progress_.chunk = channel_.folder.chunk();
+    progress_.file_number = 0;
+    progress_.place = {};
+}
+
+void StreamWriter::clear() noexcept {
+    enter_chunk();
+    progress_.sequence_number = progress_.reported = 0;
+    progress_.tally = {};
+}
+
 void StreamWriter::save() const {
+    if (!channel_.progress) return;
     // Only a successor needs it, so a failure is no reason to stop. Its page, once written, cannot fail.
     [[maybe_unused]] const ssize_t written =
         pwrite(channel_.progress.descriptor(), &progress_, sizeof progress_,
@@ -52,7 +72,7 @@ bool StreamWriter::append(const Packet& packet, uint64_t discarded) {
                               packet.cpu};
     std::memcpy(packet.bytes.data(), &header, sizeof header);
     const std::string_view bytes(reinterpret_cast<const char*>(packet.bytes.data()), packet.bytes.size());
-    if (!channel_.folder.append(file_, progress_.place, bytes)) return false;
+    if (!channel_.folder.append(file_name(), progress_.place, bytes)) return false;
     ++progress_.sequence_number;
     progress_.time = packet.end_time;
     progress_.cpu = packet.cpu;
@@ -69,21 +89,34 @@ bool StreamWriter::append_empty(uint64_t time, uint64_t discarded) {
         discarded);
 }
 
-/// Readers report the difference between two packets' counts, so a stream's first packet must count none.
-bool StreamWriter::begin_stream() {
-    if (progress_.sequence_number > 0 || progress_.tally.lost() == progress_.reported) return true;
+/// Readers report the difference between two packets' counts, so a file's first packet must add none.
+bool StreamWriter::begin_file() {
+    if (progress_.place.packets > 0 || progress_.tally.lost() == progress_.reported) return true;
     return append_empty(0, progress_.reported);
 }
 
+void StreamWriter::make_room_in_file(uint64_t bytes) {
+    if (channel_.file_size == 0 || progress_.place.packets == 0 ||
+        progress_.place.bytes + bytes <= channel_.file_size)
+        return;
+    if (++progress_.file_number == channel_.file_count) progress_.file_number = 0;
+    progress_.place = {};
+    // A successor must know which file may hold a packet too many.
+    save();
+}
+
 void StreamWriter::write(const Packet& packet) {
-    if (!begin_stream() || !append(packet, progress_.tally.lost()))
+    make_room_in_file(packet.bytes.size());
+    if (!begin_file() || !append(packet, progress_.tally.lost()))
         progress_.tally[Loss::unwritable] += packet.events;
 }
 
 void StreamWriter::report_losses(uint64_t time) {
     const uint64_t lost = progress_.tally.lost();
-    if (lost == progress_.reported || !begin_stream() || append_empty(time, lost)) return;
-    if (channel_.folder.amend_discarded(file_, progress_.place, lost)) progress_.reported = lost;
+    if (lost == progress_.reported) return;
+    make_room_in_file(sizeof(PacketHeader));
+    if (!begin_file() || append_empty(time, lost)) return;
+    if (channel_.folder.amend_discarded(file_name(), progress_.place, lost)) progress_.reported = lost;
 }
 
 }  // namespace furrow::collector

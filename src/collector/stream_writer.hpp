@@ -12,6 +12,9 @@ namespace furrow::collector {
 struct Progress {
     shm::FileHeader file{shm::Magic::progress};
     shm::Position tail = 0;
+    /// The chunk that `place` is in, and which of the stream's files there.
+    uint64_t chunk = 0;
+    uint64_t file_number = 0;
     FilePlace place;
     uint64_t sequence_number = 0;
     uint64_t time = 0;
@@ -42,6 +45,11 @@ struct ChannelOutput {
     uint32_t number;
     std::string name;
     uint64_t start_time;
+    /// As in shm::ChannelConfig.
+    uint64_t file_size;
+    uint64_t file_count;
+    /// Whether the lanes must be left as they are.
+    bool is_copy;
     /// May be closed, if there is no room for it.
     os::File progress;
 };
@@ -62,16 +70,22 @@ public:
     /// Writes an empty packet if there are losses that no packet has told yet.
     void report_losses(uint64_t time);
 
+    /// Goes on in the folder's current chunk, with a first file.
+    void enter_chunk() noexcept;
+    /// Starts again as a stream to which nothing has happened. Its files are the caller's to delete.
+    void clear() noexcept;
+
     void save() const;
 
 private:
     bool append(const Packet& packet, uint64_t discarded);
     bool append_empty(uint64_t time, uint64_t discarded);
-    bool begin_stream();
+    bool begin_file();
+    void make_room_in_file(uint64_t bytes);
+    std::string file_name() const;
 
     const ChannelOutput& channel_;
     uint32_t number_;
-    std::string file_;
     Progress progress_;
 };
 

@@ -42,7 +42,7 @@ TimePair read_both_clocks() {
 
 }  // namespace
 
-void TimeMap::persist_in(const os::Directory& session, mode_t mode) {
+void TimeMap::load(const os::Directory& session) {
     if (const os::File former = session.open_if_present(file_name, O_RDONLY)) {
         const std::string bytes = former.read_all();
         if (bytes.starts_with(os::bytes_of(file_header))) {
@@ -52,6 +52,9 @@ void TimeMap::persist_in(const os::Directory& session, mode_t mode) {
             }
         }
     }
+}
+
+void TimeMap::persist_in(const os::Directory& session, mode_t mode) {
     folder_ = &session;
     mode_ = mode;
     save(0);
@@ -61,6 +64,18 @@ void TimeMap::sample() {
     if (clock_ == shm::Clock::counter) return add(read_both_clocks());
     const uint64_t now = os::monotonic_now();
     pairs_ = {{now, now}};
+}
+
+void TimeMap::extrapolate() {
+    // Years, for a counter of a few gigahertz.
+    constexpr uint64_t far = uint64_t{1} << 58U;
+    if (clock_ == shm::Clock::monotonic) {
+        pairs_ = {{far * 16, far * 16}};
+    } else if (!pairs_.empty()) {
+        const TimeSegment onward{pairs_.back(), far, slope_between(pairs_.front(), pairs_.back())};
+        const uint64_t end = onward.start.counter + far;
+        pairs_.push_back({end, onward.convert(end)});
+    }
 }
 
 void TimeMap::add(TimePair pair) {

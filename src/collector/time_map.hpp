@@ -39,12 +39,16 @@ public:
 
     explicit TimeMap(shm::Clock clock) : clock_(clock) {}
 
-    /// Takes over the pairs in a session's `clock` file, and keeps that file up to date from now on.
+    /// Takes over the pairs in a session's `clock` file.
+    void load(const os::Directory& session);
+    /// Keeps that file up to date from now on.
     void persist_in(const os::Directory& session, mode_t mode);
 
     /// Call after looking at the heads: every record before them is then older than the latest pair.
     void sample();
     void add(TimePair pair);
+    /// In place of a sample, where the clocks have since started again: carries on at the rate that they had.
+    void extrapolate();
 
     /// CLOCK_MONOTONIC at the latest sample.
     uint64_t latest() const noexcept { return pairs_.empty() ? 0 : pairs_.back().nanoseconds; }

@@ -43,26 +43,41 @@ std::string TraceFolder::failure() const {
     return failure_;
 }
 
+void TraceFolder::start_over(std::string preamble) {
+    preamble_ = std::move(preamble);
+    bytes_written_ = 0;
+}
+
 void TraceFolder::flush_metadata() {
-    if (unwritten_metadata_.empty()) return;
+    if (bytes_written_ == metadata_size() || !chunks_.has_output()) return;
     const bool written = attempt([this] {
-        if (metadata_) return metadata_.write_at(metadata_size_, unwritten_metadata_);
-        folder_ = output_.make_subdirectory(subfolder_, folder_mode);
+        if (bytes_written_ > 0) {
+            return metadata_.write_at(
+                bytes_written_, std::string_view(declarations_).substr(bytes_written_ - preamble_.size()));
+        }
+        folder_ = chunks_.open_current().make_subdirectory(subfolder_, folder_mode);
         indexes_ = folder_.make_subdirectory("index", folder_mode);
-        metadata_ = folder_.replace("metadata", unwritten_metadata_, folder_.status(".")->st_mode & 0660U);
-        flock(metadata_.descriptor(), LOCK_EX | LOCK_NB);
+        // Keeping a file that is right needs no room on the disk, and leaves its readers undisturbed.
+        const std::string text = preamble_ + declarations_;
+        os::File file = folder_.open_if_present("metadata", O_RDWR);
+        if (!file || file.status().st_uid != geteuid() || file.size() != text.size() ||
+            file.read_all() != text)
+            file = folder_.replace("metadata", text, folder_.status(".")->st_mode & 0660U);
+        metadata_ = {};
+        flock(file.descriptor(), LOCK_EX | LOCK_NB);
+        metadata_ = std::move(file);
     });
     if (written) {
-        metadata_size_ += std::exchange(unwritten_metadata_, {}).size();
-    } else if (metadata_) {
-        attempt([this] { metadata_.resize(metadata_size_); });
+        bytes_written_ = metadata_size();
+    } else if (bytes_written_ > 0) {
+        attempt([this] { metadata_.resize(bytes_written_); });
     }
 }
 
 // The files are opened for each packet, which costs little beside the write. No limit on descriptors then
 // limits the streams, and a file that was deleted is noticed.
 bool TraceFolder::append(const std::string& file, FilePlace& place, std::string_view packet) {
-    if (!unwritten_metadata_.empty()) return false;
+    if (bytes_written_ != metadata_size()) return false;
     const bool is_first = place.packets == 0;
     const bool written = attempt([&] {
         const int flags = is_first ? O_WRONLY | O_CREAT | O_EXCL : O_WRONLY;
@@ -83,7 +98,7 @@ bool TraceFolder::append(const std::string& file, FilePlace& place, std::string_
 }
 
 void TraceFolder::cut_back(const std::string& file, FilePlace place) {
-    if (!metadata_) return;
+    if (bytes_written_ == 0) return;
     attempt([&] {
         if (place.packets == 0) {
             indexes_.remove(file + ".idx");

@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "collector/chunks.hpp"
 #include "collector/trace_layout.hpp"
 #include "ctf/index.hpp"
 #include "os/directory.hpp"
@@ -19,11 +20,18 @@ struct FilePlace {
 /// the files as they were, so that they always decode, and leaves its reason in failure().
 class TraceFolder {
 public:
-    /// `output` must outlive it.
-    TraceFolder(const os::Directory& output, std::string subfolder)
-        : output_(output), subfolder_(std::move(subfolder)) {}
+    /// `chunks` must outlive it.
+    TraceFolder(const Chunks& chunks, std::string subfolder)
+        : chunks_(chunks), subfolder_(std::move(subfolder)) {}
 
-    void add_metadata(std::string_view text) { unwritten_metadata_ += text; }
+    const std::string& subfolder() const noexcept { return subfolder_; }
+    uint64_t chunk() const noexcept { return chunks_.ledger().chunk; }
+
+    /// The next flush writes all the metadata anew, with this at its start, in the chunk that is current
+    /// then.
+    void start_over(std::string preamble);
+    void add_metadata(std::string_view text) { declarations_ += text; }
+    size_t metadata_size() const noexcept { return preamble_.size() + declarations_.size(); }
     /// The first call replaces what an earlier collector wrote. Packets are refused until a call succeeds.
     void flush_metadata();
 
@@ -43,14 +51,16 @@ private:
     template <typename Action>
     bool attempt(Action action);
 
-    const os::Directory& output_;
+    const Chunks& chunks_;
     std::string subfolder_;
     os::Directory folder_;
     os::Directory indexes_;
     /// Locked while it is open: readers that follow the trace learn from that when it has ended.
     os::File metadata_;
-    uint64_t metadata_size_ = 0;
-    std::string unwritten_metadata_;
+    std::string preamble_;
+    std::string declarations_;
+    /// Of the two together; 0 until the file has been replaced.
+    size_t bytes_written_ = 0;
 
     mutable std::mutex failure_mutex_;
     std::string failure_;

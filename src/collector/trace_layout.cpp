@@ -1,9 +1,12 @@
 #include "collector/trace_layout.hpp"
 
+#include <algorithm>
+
 #include "os/clock.hpp"
 #include "os/error.hpp"
 #include "os/host.hpp"
 #include "shm/context_types.hpp"
+#include "text/printable.hpp"
 
 namespace furrow::collector {
 namespace {
@@ -38,7 +41,49 @@ ctf::ClockClass monotonic_clock(const TraceSettings& settings) {
             .offset_cycles = static_cast<uint64_t>(rest)};
 }
 
+/// A tag, and a variant that it selects.
+void add_tagged(std::vector<ctf::Member>& members, const std::string& name) {
+    std::vector<ctf::Member> options{{"none", ctf::structure({})}};
+    for (const bool is_signed : {true, false}) {
+        for (const unsigned bits : {8, 16, 32, 64})
+            options.push_back(
+                {(is_signed ? "int" : "uint") + std::to_string(bits), ctf::integer(bits, is_signed)});
+    }
+    options.insert(options.end(),
+                   {{"float", ctf::real(32)}, {"double", ctf::real(64)}, {"string", ctf::string()}});
+    std::vector<ctf::Mapping> labels;
+    for (uint64_t tag = 0; tag < options.size(); ++tag)
+        labels.push_back({"_" + options[tag].name, {{tag, tag}}});
+    const ctf::FieldClass tag = unsigned_integer(8).with_mappings(std::move(labels));
+    members.push_back({name + "_tag", tag});
+    members.push_back({name, ctf::variant(name + "_tag", tag, std::move(options))});
+}
+
+void add_context(std::vector<ctf::Member>& members, shm::ContextKind kind, std::string_view typed_name) {
+    const shm::ContextType* type = shm::find_context(kind);
+    if (type == nullptr) throw Error("the session's config names an unknown context");
+    const std::string name = field_name_of_context(typed_name);
+    if (type->form == shm::ContextType::tagged) return add_tagged(members, name);
+    members.push_back(
+        {name, type->form == shm::ContextType::text
+                   ? ctf::text_array(type->size)
+                   : ctf::integer(type->size * 8U, type->form == shm::ContextType::signed_number)});
+}
+
 }  // namespace
+
+bool is_channel_name(std::string_view name) {
+    return !name.empty() && name.size() <= 200 && !name.starts_with('.') &&
+           name.find('/') == std::string_view::npos && text::printable(name) == name;
+}
+
+std::string field_name_of_context(std::string_view typed_name) {
+    std::string name(typed_name);
+    std::replace_if(
+        name.begin(), name.end(),
+        [](unsigned char letter) { return letter > 127 || std::isalnum(letter) == 0; }, '_');
+    return name;
+}
 
 TraceSettings TraceSettings::for_new_session(std::string name, ctf::Format format) {
     return {.name = std::move(name),
@@ -51,7 +96,14 @@ TraceSettings TraceSettings::for_new_session(std::string name, ctf::Format forma
             .epoch_offset = os::monotonic_epoch_offset()};
 }
 
-std::string TraceOwner::folder() const { return "ust/uid/" + std::to_string(user) + "/64-bit"; }
+std::string TraceOwner::folder() const {
+    if (!process) return "ust/uid/" + std::to_string(user) + "/64-bit";
+    std::string name = text::printable(process->name);
+    std::replace(name.begin(), name.end(), '/', '_');
+    if (name.starts_with('.')) name[0] = '_';
+    return "ust/pid/" + name + "-" + std::to_string(process->id) +
+           os::local_time("-%Y%m%d-%H%M%S", process->since);
+}
 
 ctf::Uuid uuid_of_trace(const TraceSettings& settings, const TraceOwner& owner) {
     const std::string seed = std::to_string(settings.identity) + owner.set_name;
@@ -64,27 +116,36 @@ ctf::Uuid uuid_of_trace(const TraceSettings& settings, const TraceOwner& owner) 
 }
 
 ctf::TraceClass class_of_trace(const TraceSettings& settings, const TraceOwner& owner) {
-    return {.format = settings.format,
-            .uuid = uuid_of_trace(settings, owner),
-            .environment = {{"domain", "ust"},
-                            {"tracer_name", "lttng-ust"},
-                            {"tracer_major", 2},
-                            {"tracer_minor", 13},
-                            {"tracer_buffering_scheme", "uid"},
-                            {"tracer_buffering_id", owner.user},
-                            {"architecture_bit_width", 64},
-                            {"trace_name", settings.name},
-                            {"trace_creation_datetime", settings.created},
-                            {"hostname", settings.host},
-                            {"furrow_version", FURROW_VERSION}},
-            .packet_header = ctf::structure({{"magic", number_for(Role::magic, 32)},
-                                             {"uuid", ctf::trace_uuid()},
-                                             {"stream_id", number_for(Role::stream_class_id, 32)},
-                                             {"stream_instance_id", number_for(Role::stream_id)}}),
-            .clocks = {monotonic_clock(settings)}};
+    ctf::TraceClass trace{
+        .format = settings.format,
+        .uuid = uuid_of_trace(settings, owner),
+        .environment = {{"domain", "ust"},
+                        {"tracer_name", "lttng-ust"},
+                        {"tracer_major", 2},
+                        {"tracer_minor", 13},
+                        {"tracer_buffering_scheme", owner.process ? "pid" : "uid"},
+                        {"tracer_buffering_id", owner.process ? owner.process->id : owner.user},
+                        {"architecture_bit_width", 64},
+                        {"trace_name", settings.name},
+                        {"trace_creation_datetime", settings.created},
+                        {"hostname", settings.host},
+                        {"furrow_version", FURROW_VERSION}},
+        .packet_header = ctf::structure({{"magic", number_for(Role::magic, 32)},
+                                         {"uuid", ctf::trace_uuid()},
+                                         {"stream_id", number_for(Role::stream_class_id, 32)},
+                                         {"stream_instance_id", number_for(Role::stream_id)}}),
+        .clocks = {monotonic_clock(settings)}};
+    if (owner.process) {
+        trace.environment.push_back({"vpid", owner.process->id});
+        trace.environment.push_back({"procname", owner.process->name});
+        trace.environment.push_back(
+            {"vpid_datetime", os::local_time("%Y%m%dT%H%M%S%z", owner.process->since)});
+    }
+    return trace;
 }
 
-ctf::StreamClass class_of_channel(uint32_t channel, const shm::Items<shm::ContextConfig>& contexts) {
+ctf::StreamClass class_of_channel(uint32_t channel, const shm::Blob& config,
+                                  shm::Slice<shm::ContextConfig> contexts) {
     ctf::StreamClass stream{
         .id = channel,
         .clock = clock_name,
@@ -97,15 +158,8 @@ ctf::StreamClass class_of_channel(uint32_t channel, const shm::Items<shm::Contex
                                           {"cpu_id", unsigned_integer(32)}}),
         .event_header = event_header()};
     std::vector<ctf::Member> members;
-    for (const shm::ContextConfig context : contexts) {
-        const shm::ContextType* type = shm::find_context(context.kind);
-        if (type == nullptr) throw Error("the session's config names an unknown context");
-        members.push_back(
-            {std::string(type->name),
-             type->form == shm::ContextType::text
-                 ? ctf::text_array(type->size)
-                 : ctf::integer(type->size * 8U, type->form == shm::ContextType::signed_number)});
-    }
+    for (const shm::ContextConfig context : config[contexts])
+        add_context(members, context.kind, config[context.name]);
     if (!members.empty()) stream.common_context = ctf::structure(std::move(members));
     return stream;
 }

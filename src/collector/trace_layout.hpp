@@ -26,16 +26,32 @@ struct TraceSettings {
 
 /// Whose events a trace holds.
 struct TraceOwner {
+    struct Process {
+        std::string name;
+        std::string command;
+        int64_t id = 0;
+        time_t since = 0;
+    };
+
     std::string set_name;
     uint32_t user = 0;
+    /// If the buffers are its own.
+    std::optional<Process> process = {};
 
-    /// Below the session's output.
+    /// Below a chunk. Another owner may want the same.
     std::string folder() const;
 };
 
+/// Whether it can start the names of stream files.
+bool is_channel_name(std::string_view name);
+
+/// "perf:thread:page-fault" gives perf_thread_page_fault, and "$app.shop:user" gives _app_shop_user.
+std::string field_name_of_context(std::string_view typed_name);
+
 ctf::Uuid uuid_of_trace(const TraceSettings& settings, const TraceOwner& owner);
 ctf::TraceClass class_of_trace(const TraceSettings& settings, const TraceOwner& owner);
-ctf::StreamClass class_of_channel(uint32_t channel, const shm::Items<shm::ContextConfig>& contexts);
+ctf::StreamClass class_of_channel(uint32_t channel, const shm::Blob& config,
+                                  shm::Slice<shm::ContextConfig> contexts);
 
 /// The header and context with which each packet starts.
 struct [[gnu::packed]] PacketHeader {

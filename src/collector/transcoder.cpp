@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "shm/context_types.hpp"
 #include "shm/geometry.hpp"
 
 namespace furrow::collector {
@@ -25,12 +26,11 @@ namespace {
     return size;
 }
 
-/// Converts the `left` bytes at `from`, the first `fixed_size` of which precede the steps. Returns the end
-/// of the output, or null if the bytes are not what the steps describe.
-[[gnu::always_inline]] inline std::byte* convert_content(const Step* step, uint64_t fixed_size,
-                                                         const std::byte* from, size_t left,
+/// Converts the `left` bytes at `from`. Returns the end of the output, or null if the bytes are not what the
+/// steps describe.
+[[gnu::always_inline]] inline std::byte* convert_content(const Step* step, const std::byte* from, size_t left,
                                                          std::byte* to) noexcept {
-    for (;; ++step) {
+    for (uint64_t fixed_size = 0;; ++step) {
         fixed_size += step->fixed_size;
         if (step->then == Step::end) {
             if (fixed_size != left) return nullptr;
@@ -45,6 +45,15 @@ namespace {
             // A sequence is the same in both formats, so it only lengthens the run.
             fixed_size += step->count_size + count * step->element_size;
             continue;
+        }
+        if (step->then == Step::tagged) [[unlikely]] {
+            if (fixed_size >= left) return nullptr;
+            const auto tag = static_cast<size_t>(from[fixed_size++]);
+            if (tag > std::size(shm::tagged_sizes)) return nullptr;
+            if (tag != static_cast<size_t>(shm::ValueTag::string)) {
+                fixed_size += shm::tagged_sizes[tag];
+                continue;
+            }
         }
         if (fixed_size + sizeof(uint32_t) > left) return nullptr;
         const auto size = shm::load<uint32_t>(from + fixed_size);
@@ -80,7 +89,14 @@ namespace {
 void EventTable::add(uint32_t id, const EventLayout& layout) {
     const size_t index = id / smallest_description;
     if (index >= entries_.size()) entries_.resize(index + 1);
-    entries_[index] = {id, static_cast<uint32_t>(layout.event_class.id), layout.steps.data()};
+    const auto class_id = static_cast<uint32_t>(layout.event_class.id);
+    const auto [place, is_new] = steps_.try_emplace(class_id, contexts_.begin(), contexts_.end() - 1);
+    std::vector<Step>& steps = place->second;
+    if (is_new) {
+        steps.insert(steps.end(), layout.steps.begin(), layout.steps.end())->fixed_size +=
+            contexts_.back().fixed_size;
+    }
+    entries_[index] = {id, class_id, steps.data()};
 }
 
 template <bool from_spare_lane>
@@ -88,7 +104,6 @@ Transcoded Transcoder::run(const Batch& batch, std::byte* output) const noexcept
     constexpr uint32_t header_size = sizeof(shm::RecordHeader) + (from_spare_lane ? sizeof(uint32_t) : 0);
     const std::byte* const records = batch.records.data();
     const size_t batch_size = batch.records.size();
-    const size_t context_size = context_size_;
     Transcoded result;
     result.packet.cpu = batch.cpu;
     std::byte* to = output + sizeof(PacketHeader);
@@ -125,8 +140,8 @@ Transcoded Transcoder::run(const Batch& batch, std::byte* output) const noexcept
         if (event != nullptr && header.size >= header_size && segment.covers(header.time)) [[likely]] {
             std::byte* content =
                 put_event_header(to, event->class_id, own_time, events == 0 ? own_time : time);
-            end = convert_content(event->steps, context_size, records + at + header_size,
-                                  header.size - header_size, content);
+            end =
+                convert_content(event->steps, records + at + header_size, header.size - header_size, content);
         }
         if (end == nullptr) [[unlikely]] {
             result.stop = Transcoded::damaged;

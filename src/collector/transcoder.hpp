@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <span>
 
 #include "collector/event_layout.hpp"
@@ -17,7 +18,9 @@ public:
         const Step* steps = nullptr;
     };
 
-    /// `layout` must outlive the table.
+    /// `contexts` are the steps that come before each event's own.
+    explicit EventTable(std::vector<Step> contexts) : contexts_(std::move(contexts)) {}
+
     void add(uint32_t id, const EventLayout& layout);
 
     const Entry* find(uint32_t id_unchecked) const noexcept {
@@ -30,6 +33,9 @@ private:
     static constexpr uint32_t smallest_description = 32;
     static_assert(sizeof(shm::BlobHeader) + sizeof(shm::EventEntry) >= smallest_description);
 
+    std::vector<Step> contexts_;
+    /// By class.
+    std::map<uint32_t, std::vector<Step>> steps_;
     std::vector<Entry> entries_;
 };
 
@@ -68,8 +74,7 @@ struct Transcoded {
 /// Checks records against their descriptions and turns them into CTF events.
 class Transcoder {
 public:
-    Transcoder(const EventTable& events, size_t context_size, const TimeMap& times) noexcept
-        : events_(events), context_size_(context_size), times_(times) {}
+    Transcoder(const EventTable& events, const TimeMap& times) noexcept : events_(events), times_(times) {}
 
     /// `output` has room for a PacketHeader and as many bytes as the batch: no event is larger than its
     /// record.
@@ -80,7 +85,6 @@ private:
     Transcoded run(const Batch& batch, std::byte* output) const noexcept;
 
     const EventTable& events_;
-    size_t context_size_;
     const TimeMap& times_;
 };
 

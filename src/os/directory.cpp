@@ -1,8 +1,10 @@
 #include "os/directory.hpp"
 
 #include <dirent.h>
+#include <sys/file.h>
 
 #include <algorithm>
+#include <climits>
 #include <memory>
 
 #include "os/error.hpp"
@@ -10,6 +12,33 @@
 namespace furrow::os {
 
 Directory::Directory(const std::filesystem::path& path) : folder_(path, O_PATH | O_DIRECTORY) {}
+
+Directory Directory::make(const std::filesystem::path& absolute_path) {
+    int links_left = 40;
+    return Directory(
+        std::move(Directory().make_inside(absolute_path, links_left).folder_).renamed(absolute_path));
+}
+
+Directory Directory::make_inside(const std::filesystem::path& path, int& links_left) const {
+    Directory inner = path.is_absolute() ? Directory("/") : subdirectory(".");
+    for (const std::filesystem::path& component : path.relative_path()) {
+        if (component.empty()) continue;
+        const File entry = inner.status(component) ? inner.open_any(component, O_PATH, 0) : File();
+        if (!entry || !S_ISLNK(entry.status().st_mode)) {
+            inner = inner.make_subdirectory(component, 0777);
+            continue;
+        }
+        if (const uid_t owner = entry.status().st_uid; owner != 0 && owner != geteuid())
+            throw SystemError("will not follow " + entry.path().string() + ", a link of another user's",
+                              EACCES);
+        std::string target(PATH_MAX, '\0');
+        const ssize_t length = readlinkat(entry.descriptor(), "", target.data(), target.size());
+        if (length <= 0 || --links_left < 0)
+            throw SystemError("cannot follow " + entry.path().string(), ELOOP);
+        inner = inner.make_inside(target.substr(0, static_cast<size_t>(length)), links_left);
+    }
+    return inner;
+}
 
 File Directory::open_any(const std::string& name, int flags, mode_t mode) const {
     Descriptor opened(openat(descriptor(), name.c_str(), flags | O_NOFOLLOW | O_CLOEXEC, mode));
@@ -77,6 +106,27 @@ File Directory::replace(const std::string& name, std::string_view content, mode_
         throw;
     }
     return draft;
+}
+
+bool Directory::move(const std::string& name, const Directory& to, const std::string& new_name) const {
+    const auto rename = [&](unsigned flags) {
+        return renameat2(descriptor(), name.c_str(), to.descriptor(), new_name.c_str(), flags) == 0;
+    };
+    if (rename(RENAME_NOREPLACE)) return true;
+    // Network file systems lack the flag.
+    if (errno == EEXIST || (errno == EINVAL && to.status(new_name))) return false;
+    if (rename(0)) return true;
+    const int number = errno;
+    throw SystemError("cannot move " + (path() / name).string(), number);
+}
+
+File Directory::lock() const {
+    File file = open_any(".", O_RDONLY | O_DIRECTORY, 0).renamed(path());
+    if (TEMP_FAILURE_RETRY(flock(file.descriptor(), LOCK_EX)) != 0) {
+        const int number = errno;
+        throw SystemError("cannot lock " + path().string(), number);
+    }
+    return file;
 }
 
 std::optional<struct stat> Directory::status(const std::string& name) const {

@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <climits>
 #include <cstdint>
 #include <ctime>
@@ -17,6 +18,21 @@ namespace furrow::os {
 inline void futex_wait(const void* word, uint32_t expected, uint64_t nanoseconds) noexcept {
     const timespec timeout = to_timespec(nanoseconds);
     syscall(SYS_futex, word, FUTEX_WAIT, expected, &timeout, nullptr, 0);
+}
+
+struct FutexWait {
+    uint64_t expected;
+    const void* word;
+    uint32_t flags = 2;  // FUTEX_32
+    uint32_t reserved = 0;
+};
+
+/// The same for any of several words. Returns false if the kernel lacks the call, as before Linux 5.16.
+inline bool futex_wait_any(const FutexWait* waits, size_t count, uint64_t nanoseconds) noexcept {
+    constexpr long futex_waitv = 449;  // which older headers lack
+    const timespec deadline = to_timespec(monotonic_now() + nanoseconds);
+    return syscall(futex_waitv, waits, count, 0, &deadline, CLOCK_MONOTONIC) >= 0 || errno == EAGAIN ||
+           errno == ETIMEDOUT || errno == EINTR;
 }
 
 inline void futex_wake(const void* word) noexcept {

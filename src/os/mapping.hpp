@@ -27,6 +27,10 @@ public:
     static Mapping shared(int descriptor, size_t size, int protection, uint64_t offset = 0) noexcept {
         return {mmap(nullptr, size, protection, MAP_SHARED, descriptor, static_cast<off_t>(offset)), size};
     }
+    static Mapping copy_on_write(int descriptor, size_t size) noexcept {
+        return {mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, descriptor, 0),
+                size};
+    }
     static Mapping anonymous(size_t size, int protection = PROT_READ | PROT_WRITE) noexcept {
         return {mmap(nullptr, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0), size};
     }

@@ -7,7 +7,7 @@
 
 #include <algorithm>
 
-#include "os/descriptor.hpp"
+#include "os/file.hpp"
 #include "os/host.hpp"
 
 namespace furrow::os {
@@ -29,7 +29,93 @@ std::vector<char*> pointers_to(std::vector<std::string>& words) {
     return pointers;
 }
 
+constexpr int readiness_descriptor = 3;
+constexpr char ready_mark = '\n';
+
+void close_descriptors_from(int first) noexcept {
+    constexpr long close_range = 436;  // which older headers lack
+    if (syscall(close_range, first, ~0U, 0) == 0) return;
+    for (long number = first; number < std::min(sysconf(_SC_OPEN_MAX), 65536L); ++number)
+        close(static_cast<int>(number));
+}
+
+[[noreturn]] void become_daemon(const std::function<void()>& body, int report, bool keeps_streams) {
+    setsid();
+    // The second fork leaves a process that nobody has to wait for.
+    if (fork() != 0) _exit(0);
+    dup2(report, readiness_descriptor);
+    fcntl(readiness_descriptor, F_SETFD, 0);
+    close_descriptors_from(readiness_descriptor + 1);
+    for (int stream = 0; stream < (keeps_streams ? 1 : 3); ++stream) {
+        close(stream);
+        open("/dev/null", O_RDWR);
+    }
+    sigset_t no_signals;
+    sigemptyset(&no_signals);
+    sigprocmask(SIG_SETMASK, &no_signals, nullptr);
+    try {
+        std::filesystem::current_path("/");
+        body();
+        _exit(0);
+    } catch (const std::exception& error) {
+        report_ready(error.what());
+        _exit(1);
+    }
+}
+
 }  // namespace
+
+void start_daemon(const std::function<void()>& body, bool keeps_streams) {
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0) throw SystemError("cannot create a pipe");
+    const Descriptor report(ends[0]);
+    Descriptor child_end(ends[1]);
+    std::fflush(nullptr);
+    const pid_t child = fork();
+    if (child < 0) throw SystemError("cannot start a process");
+    if (child == 0) become_daemon(body, child_end.get(), keeps_streams);
+    child_end = Descriptor();
+    TEMP_FAILURE_RETRY(waitpid(child, nullptr, 0));
+    std::string answer;
+    for (char letter = 0; TEMP_FAILURE_RETRY(read(report.get(), &letter, 1)) == 1;) answer += letter;
+    if (answer.empty()) throw SystemError("a background process ended as it started", ECHILD);
+    if (answer != std::string{ready_mark}) throw Error(answer);
+}
+
+void report_ready(const std::string& failure) noexcept {
+    static bool has_reported = false;
+    struct stat status {};
+    if (std::exchange(has_reported, true) || fstat(readiness_descriptor, &status) != 0 ||
+        !S_ISFIFO(status.st_mode))
+        return;
+    // The one who asked may be gone.
+    const auto former = signal(SIGPIPE, SIG_IGN);
+    [[maybe_unused]] const ssize_t written =
+        failure.empty() ? write(readiness_descriptor, &ready_mark, 1)
+                        : write(readiness_descriptor, failure.data(), failure.size());
+    signal(SIGPIPE, former);
+    close(readiness_descriptor);
+}
+
+int run_to_end(const std::vector<std::string>& command) {
+    std::fflush(nullptr);
+    signal(SIGCHLD, SIG_DFL);
+    int status = 0;
+    const pid_t child = start_process({find_program(command.at(0)), command});
+    TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+    return exit_status_of(status);
+}
+
+bool is_stopped(pid_t process) {
+    try {
+        // The state follows the name, which may hold anything.
+        const std::string line = read_file("/proc/" + std::to_string(process) + "/stat");
+        const std::string state = line.substr(line.rfind(')') + 1, 2);
+        return state == " T" || state == " t";
+    } catch (const SystemError&) {
+        return false;
+    }
+}
 
 std::filesystem::path find_program(const std::string& name) {
     if (name.find('/') != std::string::npos) {

@@ -4,6 +4,7 @@
 
 #include <csignal>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -32,6 +33,19 @@ struct Launch {
 
 /// Starts a child process. Throws LaunchError if the program cannot be executed.
 pid_t start_process(const Launch& launch);
+
+/// Runs `body` in a process that has nothing to do with this one: in a session of its own, in the root
+/// folder, with no other descriptor than the standard ones, which lead nowhere unless `keeps_streams`.
+/// Returns when that process calls report_ready(), which a program that it executes can do too. Throws what
+/// it threw or reported as its failure. Only for a process with one thread.
+void start_daemon(const std::function<void()>& body, bool keeps_streams = false);
+void report_ready(const std::string& failure = "") noexcept;
+
+/// Runs a program to its end, and returns its exit status.
+int run_to_end(const std::vector<std::string>& command);
+
+/// Whether a signal or a debugger has stopped the process.
+bool is_stopped(pid_t process);
 
 /// A shell's number for a status from waitpid().
 int exit_status_of(int wait_status) noexcept;

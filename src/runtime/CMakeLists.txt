@@ -1,13 +1,23 @@
 add_library(furrow SHARED
+    application_contexts.cpp
     contexts.cpp
+    counters.cpp
     description.cpp
     event_types.cpp
+    facts.cpp
+    filter.cpp
+    lifetime.cpp
+    listener.cpp
+    loaded_objects.cpp
     memory.cpp
     messages.cpp
     modules.cpp
-    runtime.cpp
+    places.cpp
+    registration.cpp
     session.cpp
+    state_dump.cpp
     threads.cpp
+    tracer.cpp
     write.cpp
 )
 add_library(Furrow::furrow ALIAS furrow)

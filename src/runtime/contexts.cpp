@@ -1,62 +1,100 @@
 #include "runtime/contexts.hpp"
 
-#include <sys/prctl.h>
+#include <sched.h>
 
 #include "os/errno_guard.hpp"
+#include "runtime/counters.hpp"
+#include "runtime/facts.hpp"
 #include "shm/context_types.hpp"
 
 namespace furrow::runtime {
-namespace {
 
 using shm::ContextKind;
 
-/// As with LTTng, a thread keeps the name that it had at its first event.
-const char* name_of(ThreadState& thread) noexcept {
-    if (!thread.has_name) {
-        const os::ErrnoGuard keep_errno;
-        char name[sizeof thread.name] = {};
-        prctl(PR_GET_NAME, name);
-        std::memcpy(thread.name, name, sizeof name);
-        // A signal handler must not find the flag before the name.
-        std::atomic_signal_fence(std::memory_order_seq_cst);
-        thread.has_name = true;
-    }
-    return thread.name;
+uint64_t context_number(const Origin& origin, ContextKind kind) noexcept {
+    if (kind == ContextKind::ip) return reinterpret_cast<uintptr_t>(origin.caller);
+    if (kind != ContextKind::cpu_id) return number_of(origin.thread, kind);
+    if (const uint32_t cpu = os::current_cpu(origin.thread.writing.area); cpu <= INT32_MAX) return cpu;
+    const os::ErrnoGuard keep_errno;
+    return static_cast<uint64_t>(std::max(sched_getcpu(), 0));
 }
 
-}  // namespace
-
-bool Contexts::assign(const shm::Items<shm::ContextConfig>& contexts) noexcept {
+bool Contexts::assign(const shm::Blob& config, const shm::Items<shm::ContextConfig>& contexts) noexcept {
     for (const shm::ContextConfig context : contexts) {
         const shm::ContextType* type = shm::find_context(context.kind);
-        if (type == nullptr || !kinds_.push(context.kind)) return false;
-        size_ += type->size;
+        if (type == nullptr) return false;
+        uint64_t which = context.counter_config;
+        if (context.kind == ContextKind::application) {
+            std::string_view name = config[context.name];
+            name.remove_prefix(std::min(name.size(), shm::application_prefix.size()));
+            which = shm::checksum(name);
+            if (++application_count_ > shm::most_application_contexts) return false;
+        }
+        if (!contexts_.push({context.kind, type->size, static_cast<uint16_t>(context.counter_type), which}))
+            return false;
+        fixed_size_ += type->size;
+        are_constant_ = are_constant_ && shm::is_constant_in_thread(context.kind);
+        has_counters_ = has_counters_ || context.kind == ContextKind::counter;
     }
     key_ =
-        shm::checksum({reinterpret_cast<const char*>(kinds_.data()), kinds_.size() * sizeof(ContextKind)}) |
+        shm::checksum({reinterpret_cast<const char*>(contexts_.data()), contexts_.size() * sizeof(Context)}) |
         1U;
     return true;
 }
 
-void Contexts::keep_ready(ThreadState& thread) const noexcept {
-    if (thread.contexts.key == key_) return;
-    // The fences keep a signal handler from finding a key with bytes that do not belong to it.
-    thread.contexts.key = 0;
-    std::atomic_signal_fence(std::memory_order_seq_cst);
-    shm::Output output(reinterpret_cast<std::byte*>(thread.contexts.bytes), sizeof thread.contexts.bytes);
-    put(output, thread);
-    std::atomic_signal_fence(std::memory_order_seq_cst);
-    thread.contexts.key = key_;
+size_t Contexts::read_all(ThreadState& thread, Readings& readings) const noexcept {
+    size_t size = 0;
+    auto* reading = readings.each;
+    for (const Context& context : contexts_) {
+        if (context.kind != ContextKind::application) continue;
+        const furrow_context_value value = read_application_context(thread, context.which);
+        const bool is_string = value.type == FURROW_CONTEXT_STRING;
+        const size_t length = is_string
+                                  ? strnlen(reinterpret_cast<const char*>(value.bits), shm::largest_lane)
+                                  : shm::tagged_sizes[value.type];
+        *reading++ = {value, static_cast<uint32_t>(length)};
+        size += sizeof(shm::ValueTag) + (is_string ? sizeof(uint32_t) : 0) + length;
+    }
+    return size;
 }
 
-void Contexts::put(shm::Output& output, ThreadState& thread) const noexcept {
-    for (const ContextKind kind : kinds_) {
-        switch (kind) {
-            case ContextKind::vpid: output.put(thread.ids.process); break;
-            case ContextKind::vtid: output.put(thread.ids.thread); break;
-            case ContextKind::procname: output.put(name_of(thread), sizeof thread.name); break;
+void Contexts::put(shm::Output& output, const Origin& origin, const Readings* readings) const noexcept {
+    size_t next_reading = 0;
+    for (const Context& context : contexts_) {
+        switch (context.kind) {
+            case ContextKind::vpid: output.put(origin.thread.ids.process); break;
+            case ContextKind::vtid: output.put(origin.thread.ids.thread); break;
+            case ContextKind::procname: output.put(name_of(origin.thread), sizeof(ThreadFacts::name)); break;
+            case ContextKind::counter:
+                output.put(read_thread_counter(origin.thread, context.counter_type, context.which));
+                break;
+            case ContextKind::application: {
+                const auto& [value, length] = readings->each[next_reading++];
+                output.put(static_cast<shm::ValueTag>(value.type));
+                if (value.type == FURROW_CONTEXT_STRING) {
+                    output.put(length);
+                    output.put(reinterpret_cast<const char*>(value.bits), length);
+                } else if (length != 0) {
+                    output.put(value.bits);
+                }
+                break;
+            }
+            default: output.put_low_bytes(context_number(origin, context.kind), context.size);
         }
     }
+}
+
+// Sequentially consistent, like forget_facts(): either that clears the key after we have stored it, or we see
+// its new edition. The order also keeps a signal handler from finding a key with bytes that are not its own.
+void Contexts::keep_ready(ThreadState& thread) const noexcept {
+    uint64_t& key = thread.contexts.key;
+    if (__atomic_load_n(&key, __ATOMIC_RELAXED) == key_) return;
+    __atomic_store_n(&key, 0, __ATOMIC_SEQ_CST);
+    const uint32_t edition = facts_edition.load();
+    shm::Output output(reinterpret_cast<std::byte*>(thread.contexts.bytes), sizeof thread.contexts.bytes);
+    put(output, {thread, nullptr}, nullptr);
+    __atomic_store_n(&key, key_, __ATOMIC_SEQ_CST);
+    if (facts_edition.load() != edition) __atomic_store_n(&key, 0, __ATOMIC_SEQ_CST);
 }
 
 }  // namespace furrow::runtime

@@ -10,9 +10,15 @@
 
 namespace furrow::runtime {
 
+/// As the environment was at the first call, which the library's constructor makes.
+inline bool is_debugging() noexcept {
+    static const bool is_set = secure_getenv("FURROW_DEBUG") != nullptr;
+    return is_set;
+}
+
 /// A line on standard error, if FURROW_DEBUG is set. The runtime prints nothing else.
 [[gnu::format(printf, 1, 2)]] inline void debug(const char* format, ...) noexcept {
-    if (secure_getenv("FURROW_DEBUG") == nullptr) return;
+    if (!is_debugging()) return;
     const os::ErrnoGuard keep_errno;
     char message[512];
     va_list arguments;

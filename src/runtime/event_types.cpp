@@ -21,22 +21,24 @@ static_assert(offsetof(EventType, route) == 0 && offsetof(Plan, shortcut) == 0);
 
 /// There is one if the event goes to one place, and needs nothing but the counter and constant contexts.
 furrow_shortcut shortcut_for(const Vector<Binding>& bindings) noexcept {
-    if (bindings.size() != 1) return {};
-    const auto [channel, id] = bindings[0];
+    if (bindings.size() != 1 || bindings[0].filters != nullptr) return {};
+    const Channel* channel = bindings[0].channel;
+    const uint32_t id = bindings[0].id;
     const Contexts& contexts = channel->contexts;
     if (id == shm::no_event_id || channel->rings.clock() != shm::Clock::counter ||
         !contexts.can_be_kept_ready())
         return {};
-    const auto size = static_cast<uint32_t>(sizeof(shm::RecordHeader) + contexts.size());
+    const auto size = static_cast<uint32_t>(sizeof(shm::RecordHeader) + contexts.fixed_size());
     const shm::CpuLanes& lanes = channel->rings.cpu_lanes();
-    return {.lanes = lanes.table,
-            .lane_count = lanes.count,
-            .mask = lanes.mask,
-            .label = std::bit_cast<uint64_t>(shm::RecordLabel{size, id}),
-            .advance = shm::one_event + size + shm::record_alignment - 1,
-            .contexts_offset = contexts.size() == 0 ? 0 : os::offset_from_thread_pointer(&current_thread),
-            .contexts_key = contexts.key(),
-            .contexts_size = contexts.size()};
+    return {
+        .lanes = lanes.table,
+        .lane_count = lanes.count,
+        .mask = lanes.mask,
+        .label = std::bit_cast<uint64_t>(shm::RecordLabel{size, id}),
+        .advance = shm::one_event + size + shm::record_alignment - 1,
+        .contexts_offset = contexts.fixed_size() == 0 ? 0 : os::offset_from_thread_pointer(&current_thread),
+        .contexts_key = contexts.key(),
+        .contexts_size = contexts.fixed_size()};
 }
 
 }  // namespace
@@ -45,7 +47,10 @@ EventType* EventTypes::intern(const furrow_description& description) noexcept {
     Vector<char> entry = encode_description(description);
     if (entry.empty()) return nullptr;
     const uint64_t checksum = shm::Blob(text_of(entry)).header().checksum;
-    if (EventType* const* known = by_checksum_.find(checksum)) return *known;
+    if (EventType* const* known = by_checksum_.find(checksum)) {
+        (*known)->is_loaded = true;
+        return *known;
+    }
 
     Vector<furrow_field> leaves;
     for (const furrow_field* field = description.fields; field->name != nullptr; ++field) {
@@ -64,22 +69,27 @@ EventType* EventTypes::intern(const furrow_description& description) noexcept {
     return type;
 }
 
-const Plan* EventTypes::replan(EventType& type, Vector<Binding> bindings) noexcept {
+const Plan* EventTypes::replan(EventType& type, Plan draft) noexcept {
     const Plan* former = &type.plan();
     const auto same = [](const Binding& left, const Binding& right) {
-        return left.channel == right.channel && left.id == right.id;
+        return left.channel == right.channel && left.id == right.id &&
+               left.filters_checksum == right.filters_checksum;
     };
-    if (std::equal(bindings.begin(), bindings.end(), former->bindings.begin(), former->bindings.end(),
-                   same)) {
-        return nullptr;
+    if (std::ranges::equal(draft.bindings, former->bindings, same)) return nullptr;
+    bool is_filtered = false;
+    for (Binding& binding : draft.bindings) {
+        is_filtered = is_filtered || binding.filters != nullptr;
+        binding.takes_serialized =
+            binding.filters == nullptr || std::ranges::any_of(former->bindings, [&](const Binding& earlier) {
+                return earlier.channel == binding.channel && earlier.takes_serialized;
+            });
     }
+    draft.shortcut = shortcut_for(draft.bindings);
     // Without memory the event is off: the former plan may lead to a session that is about to go.
-    Plan* plan = bindings.empty() ? nullptr : create<Plan>();
-    if (plan != nullptr) {
-        plan->bindings = std::move(bindings);
-        plan->shortcut = shortcut_for(plan->bindings);
-    }
-    type.state = plan != nullptr ? FURROW_STATE_PLAIN : FURROW_STATE_OFF;
+    const Plan* plan = draft.bindings.empty() ? nullptr : create<Plan>(std::move(draft));
+    type.state = plan == nullptr ? FURROW_STATE_OFF
+                 : is_filtered   ? FURROW_STATE_FILTERED
+                                 : FURROW_STATE_PLAIN;
     // Release: writers get the plan's content, and the channels that it names.
     __atomic_store_n(&type.route.shortcut, plan != nullptr ? &plan->shortcut : &idle_plan->shortcut,
                      __ATOMIC_RELEASE);

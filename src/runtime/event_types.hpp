@@ -18,6 +18,8 @@ struct EventType {
     // The rest is under the runtime's lock.
     Vector<char> entry;
     furrow_state state = FURROW_STATE_OFF;
+    /// False once it is known that all the libraries which had it are gone.
+    bool is_loaded = true;
 
     /// Acquire: pairs with the store that publishes the plan.
     const Plan& plan() const noexcept {
@@ -40,9 +42,9 @@ public:
     /// In the order in which they came.
     std::span<EventType* const> all() const noexcept { return {types_.data(), types_.size()}; }
 
-    /// Publishes a plan with these bindings, unless the type has one like it. Returns the plan that it
+    /// Publishes a plan with the draft's bindings, unless the type has one like it. Returns the plan that it
     /// replaced, if that is to be freed.
-    static const Plan* replan(EventType& type, Vector<Binding> bindings) noexcept;
+    static const Plan* replan(EventType& type, Plan draft) noexcept;
 
 private:
     Vector<EventType*> types_;

@@ -67,7 +67,7 @@ bool Modules::remove(const void* key) noexcept {
     return was_used;
 }
 
-void Modules::connect(void (*mismatch)(const furrow_tracepoint&)) noexcept {
+void Modules::connect(void (*mismatch)(void*, const furrow_tracepoint&), void* data) noexcept {
     if (std::all_of(modules_.begin(), modules_.end(), [](const Module* each) { return each->loose.empty(); }))
         return;
     HashTable<furrow_event*> providers;
@@ -86,7 +86,7 @@ void Modules::connect(void (*mismatch)(const furrow_tracepoint&)) noexcept {
                 providers.find(signature_checksum(tracepoint->name, tracepoint->signature));
             set_event(*tracepoint, event != nullptr ? *event : nullptr);
             if (event == nullptr && names.find(shm::checksum(tracepoint->name)) != nullptr)
-                mismatch(*tracepoint);
+                mismatch(data, *tracepoint);
         }
     }
 }
@@ -99,6 +99,14 @@ void Modules::update(const Module& module) noexcept {
         set_state(tracepoint->state, state_of(tracepoint->event));
     for (furrow_tracepoint* tracepoint : module.loose)
         set_state(tracepoint->state, state_of(tracepoint->event));
+}
+
+void Modules::mark_loaded_types() const noexcept {
+    for (const Module* module : modules_) {
+        for (const furrow_event* event : module->events) {
+            if (auto* type = static_cast<EventType*>(event->runtime)) type->is_loaded = true;
+        }
+    }
 }
 
 void Modules::update_all() const noexcept {

@@ -24,12 +24,14 @@ public:
 
     /// Gives each loose tracepoint the event of the first loaded provider that fits it, and calls `mismatch`
     /// for one that has a provider only by name.
-    void connect(void (*mismatch)(const furrow_tracepoint&)) noexcept;
+    void connect(void (*mismatch)(void* data, const furrow_tracepoint&), void* data) noexcept;
 
     /// Copies the states of the event types to the call sites.
     static void update(furrow_event& event) noexcept;
     static void update(const Module& module) noexcept;
     void update_all() const noexcept;
+
+    void mark_loaded_types() const noexcept;
 
 private:
     Vector<Module*> modules_;

@@ -1,14 +1,17 @@
 #pragma once
 
-#include "runtime/contexts.hpp"
+#include "runtime/filter.hpp"
 #include "shm/ring_writer.hpp"
 
 namespace furrow::runtime {
 
+class Session;
+
 /// This process's end of one channel of one session.
 struct Channel {
-    shm::RingWriter rings;
-    Contexts contexts;
+    const Session* session;
+    shm::RingWriter rings{};
+    Contexts contexts{};
 };
 
 /// One place that an event goes to.
@@ -16,11 +19,28 @@ struct Binding {
     Channel* channel;
     /// In that session's registry; no_event_id if the description could not be put there.
     uint32_t id;
+    /// Whether it takes an event that a probe has serialized, which no filter can look at. That happens only
+    /// to a probe that started before the filters came, so it gets the treatment of that time.
+    bool takes_serialized;
+    /// A list, of which one must accept the event; null if all events pass. The plan owns it.
+    Filter* filters;
+    /// Of the filters' bytecode.
+    uint64_t filters_checksum;
 };
+
+inline void destroy_filters(Filter* filters) noexcept {
+    while (filters != nullptr) destroy(std::exchange(filters, filters->next));
+}
 
 /// All that happens to one type of event. Never changed once published: a new plan takes its place, and the
 /// old one is freed when wait_for_readers() allows.
 struct Plan {
+    constexpr Plan() = default;
+    Plan(Plan&&) noexcept = default;
+    ~Plan() {
+        for (const Binding& binding : bindings) destroy_filters(binding.filters);
+    }
+
     /// First, so that a pointer to it is one to the plan.
     furrow_shortcut shortcut{};
     Vector<Binding> bindings;

@@ -7,10 +7,58 @@
 
 #include "runtime/blobs.hpp"
 #include "runtime/debug.hpp"
+#include "runtime/facts.hpp"
 #include "shm/registry.hpp"
 #include "shm/rules.hpp"
 
 namespace furrow::runtime {
+namespace {
+
+Vector<char> describe_process() noexcept {
+    char name[sizeof(ThreadFacts::name)];
+    read_process_name(name);
+    const int64_t now = std::time(nullptr);
+    return make_entry(shm::EntryKind::process, [&](shm::BlobWriter& writer) {
+        const auto root = writer.reserve<shm::ProcessEntry>(1);
+        writer.set(root, 0, {writer.add(name), writer.add(program_invocation_name), getpid(), now});
+    });
+}
+
+bool is_tracked(const shm::Blob& config) noexcept {
+    const auto session = config.root<shm::SessionConfig>();
+    const uint32_t own[shm::attribute_count] = {static_cast<uint32_t>(getpid()), getuid(), getgid()};
+    for (size_t attribute = 0; attribute < shm::attribute_count; ++attribute) {
+        bool is_allowed = session.trackers[attribute].allows_all != 0;
+        for (const uint32_t value : config[session.trackers[attribute].allowed])
+            is_allowed = is_allowed || value == own[attribute];
+        if (!is_allowed) return false;
+    }
+    return true;
+}
+
+/// Whether one of the channel's rules wants the event. If each that does has a filter, adds those.
+bool apply_rules(const shm::Blob& config, const shm::ChannelConfig& channel, const shm::Blob& description,
+                 Binding& binding) noexcept {
+    const auto event = description.root<shm::EventEntry>();
+    for (const shm::RuleConfig rule : config[channel.rules]) {
+        if (rule.enabled == 0 || !shm::selects(config, rule, description[event.name], event.level)) continue;
+        if (rule.filter.count == 0) {
+            destroy_filters(std::exchange(binding.filters, nullptr));
+            binding.filters_checksum = 0;
+            return true;
+        }
+        auto* filter = create<Filter>();
+        if (filter != nullptr && filter->bind(config[rule.filter], description)) {
+            filter->next = std::exchange(binding.filters, filter);
+            binding.filters_checksum += shm::checksum(config[rule.filter]);
+        } else {
+            destroy(filter);
+        }
+    }
+    return binding.filters != nullptr;
+}
+
+}  // namespace
 
 Session::~Session() {
     for (Channel* channel : channels_) destroy(channel);
@@ -22,30 +70,85 @@ os::Descriptor Session::open_in_folder(const char* name, int flags) const noexce
     return os::Descriptor(openat(folder.get(), name, flags | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
 }
 
-bool Session::open(std::string_view folder) noexcept {
+/// Empty unless it is intact.
+Vector<char> Session::read_config() const noexcept {
+    Vector<char> bytes = read_from(open_in_folder("control/config", O_RDONLY).get(), 0, shm::largest_config);
+    if (!shm::Blob::find(text_of(bytes), shm::Magic::config, shm::largest_config)) return {};
+    return bytes;
+}
+
+bool Session::open(std::string_view folder, bool may_wait_for_others) noexcept {
     if (!folder_.append(folder) || !folder_.push('\0')) return false;
-    const os::Descriptor status = open_in_folder("status", O_RDONLY);
-    shm::FileHeader header{};
-    if (!status || pread(status.get(), &header, sizeof header, 0) != sizeof header) {
+    const os::Descriptor file = open_in_folder("status", O_RDONLY);
+    struct stat about {};
+    shm::Status content{};
+    if (!file || fstat(file.get(), &about) != 0 ||
+        pread(file.get(), &content, sizeof content, 0) != sizeof content) {
         debug("cannot read the session %s: %m", folder_.data());
         return false;
     }
-    config_ = read_from(open_in_folder("config", O_RDONLY).get(), 0, shm::largest_config);
-    if (!header.is(shm::Magic::status) ||
-        !shm::Blob::find(text_of(config_), shm::Magic::config, shm::largest_config)) {
+    // Relaxed: a copy of our own.
+    if (content.file.is(shm::Magic::status) && content.recording.load(std::memory_order_relaxed) == 0)
+        return false;
+    config_ = read_config();
+    if (!content.file.is(shm::Magic::status) || config_.empty()) {
         debug("the session %s is damaged or of another version", folder_.data());
         return false;
     }
-    status_ = os::Mapping::shared(status.get(), sizeof(shm::Status), PROT_READ);
-    return static_cast<bool>(status_);
+    status_ = os::Mapping::shared(file.get(), sizeof(shm::Status), PROT_READ);
+    if (!status_) return false;
+    may_wait_ = may_wait_for_others || about.st_uid == geteuid();
+    decide_whether_active();
+    return true;
+}
+
+/// Acquire: the tools store the flag after the serial of the dump.
+void Session::decide_whether_active() noexcept {
+    is_active_ = status().recording.load(std::memory_order_acquire) != 0 && is_tracked(config());
+    if (!is_active_) dumped_serial_.reset();
+}
+
+bool Session::refresh() noexcept {
+    if (has_parents_buffers_ || has_buffers_of_other_user()) return false;
+    if (Vector<char> latest = read_config(); !latest.empty()) {
+        if (shm::Blob(text_of(latest)).root<shm::SessionConfig>().identity != root().identity) return false;
+        config_ = std::move(latest);
+        decide_whether_active();
+        return true;
+    }
+    // A session that is out of reach, as after chroot(), goes on with the rules that it had.
+    decide_whether_active();
+    return is_active_ && root().scheme != shm::Scheme::inquiry;
+}
+
+void Session::notice_fork() noexcept {
+    dumped_serial_.reset();
+    has_parents_buffers_ = root().scheme != shm::Scheme::per_user;
+}
+
+bool Session::take_dump_request() noexcept {
+    // Relaxed: the doorbell, or the flag's acquire, came after the store.
+    const uint32_t serial = status().dump_serial.load(std::memory_order_relaxed);
+    return is_active_ && std::exchange(dumped_serial_, serial) != serial;
+}
+
+bool Session::uses_counters() const noexcept {
+    return is_active_ && std::ranges::any_of(channels_, [](const Channel* channel) {
+               return channel != nullptr && channel->contexts.has_counters();
+           });
 }
 
 os::Descriptor Session::open_registry() noexcept {
     const os::Descriptor buffers = open_in_folder("buffers", O_PATH | O_DIRECTORY);
     if (!buffers) return {};
     if (presence_) return shm::open_registry(buffers.get(), set_);
-    os::Descriptor registry = shm::claim_user_set(buffers.get(), set_);
-    if (registry) presence_ = shm::announce_presence(registry.get());
+    const bool is_shared = root().scheme == shm::Scheme::per_user;
+    os::Descriptor registry = (is_shared ? shm::claim_user_set : shm::claim_process_set)(buffers.get(), set_);
+    if (!registry) return {};
+    user_ = geteuid();
+    presence_ = shm::announce_presence(registry.get());
+    // After the lock: the collector takes a described process that holds none for one that has ended.
+    if (!is_shared) shm::append_entries(registry.get(), text_of(describe_process()));
     return registry;
 }
 
@@ -60,9 +163,11 @@ void Session::read_registry(int registry) noexcept {
 }
 
 void Session::describe(std::span<EventType* const> types) noexcept {
-    if (types_described_ == types.size()) return;
-    const auto is_known = [this](const EventType* type) {
-        return ids_.find(type->description().header().checksum) != nullptr;
+    if (!is_active_ || types_described_ == types.size()) return;
+    const bool is_inquiry = root().scheme == shm::Scheme::inquiry;
+    const auto is_known = [&](const EventType* type) {
+        return (is_inquiry && !type->is_loaded) ||
+               ids_.find(type->description().header().checksum) != nullptr;
     };
     const std::span<EventType* const> recent = types.subspan(types_described_);
     // A program that has run before finds all its events in what its first look at the registry showed.
@@ -86,6 +191,7 @@ void Session::describe(std::span<EventType* const> types) noexcept {
 
 void Session::notify(std::string_view message) noexcept {
     debug("%.*s", static_cast<int>(message.size()), message.data());
+    if (!is_active_) return;
     const Vector<char> entry = make_entry(shm::EntryKind::notice, [message](shm::BlobWriter& writer) {
         const auto root = writer.reserve<shm::Text>(1);
         writer.set(root, 0, writer.add(message));
@@ -101,17 +207,17 @@ void Session::notify(std::string_view message) noexcept {
 Channel* Session::channel_at(uint32_t index) noexcept {
     if (index >= channels_.size() && !channels_.resize(index + 1)) return nullptr;
     if (channels_[index] != nullptr) return channels_[index];
-    const auto session = config().root<shm::SessionConfig>();
-    const shm::ChannelConfig settings = config()[session.channels][index];
+    const shm::SessionConfig session = root();
+    shm::ChannelConfig settings = config()[session.channels][index];
+    if (!may_wait_) settings.patience = 0;
     const auto geometry = shm::Geometry::of(session, settings);
     if (!geometry.is_valid() || (!presence_ && !open_registry())) return nullptr;
 
     const os::Descriptor buffers = open_in_folder("buffers", O_PATH | O_DIRECTORY);
     const os::Descriptor rings = shm::open_rings(buffers.get(), set_, index, geometry);
-    Channel* channel = rings ? create<Channel>() : nullptr;
-    const auto& status = *reinterpret_cast<const shm::Status*>(status_.data());
-    if (channel != nullptr && channel->rings.open(rings.get(), session, settings, status) &&
-        channel->contexts.assign(config()[settings.contexts])) {
+    Channel* channel = rings ? create<Channel>(this) : nullptr;
+    if (channel != nullptr && channel->rings.open(rings.get(), session, settings, status()) &&
+        channel->contexts.assign(config(), config()[settings.contexts])) {
         return channels_[index] = channel;
     }
     if (!std::exchange(reported_unusable_channel_, true)) {
@@ -125,23 +231,19 @@ Channel* Session::channel_at(uint32_t index) noexcept {
     return nullptr;
 }
 
-void Session::bind(const EventType& type, Vector<Binding>& bindings) noexcept {
-    const shm::Blob description = type.description();
-    const auto event = description.root<shm::EventEntry>();
-    const auto session = config().root<shm::SessionConfig>();
-    if (session.active == 0) return;
-    const shm::Items<shm::ChannelConfig> channels = config()[session.channels];
+void Session::bind(const EventType& type, Plan& plan) noexcept {
+    if (!is_active_) return;
+    const shm::Items<shm::ChannelConfig> channels = config()[root().channels];
     for (uint32_t index = 0; index < channels.size(); ++index) {
-        bool wanted = false;
-        for (const shm::RuleConfig rule : config()[channels[index].rules]) {
-            wanted = wanted || (rule.enabled != 0 &&
-                                shm::selects(config(), rule, description[event.name], event.level));
-        }
-        if (!wanted || channels[index].enabled == 0) continue;
-        if (Channel* channel = channel_at(index)) {
-            const uint32_t* id = ids_.find(description.header().checksum);
-            bindings.push({channel, id != nullptr ? *id : shm::no_event_id});
-        }
+        const shm::ChannelConfig channel = channels[index];
+        Binding binding{};
+        if (channel.enabled == 0 || channel.sealed == 0 ||
+            !apply_rules(config(), channel, type.description(), binding))
+            continue;
+        binding.channel = channel_at(index);
+        const uint32_t* id = ids_.find(type.description().header().checksum);
+        binding.id = id != nullptr ? *id : shm::no_event_id;
+        if (binding.channel == nullptr || !plan.bindings.push(binding)) destroy_filters(binding.filters);
     }
 }
 

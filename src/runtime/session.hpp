@@ -15,33 +15,57 @@ public:
     Session& operator=(const Session&) = delete;
     ~Session();
 
-    /// Returns false if the folder holds no session that this library understands.
-    bool open(std::string_view folder) noexcept;
+    /// Returns false if the folder holds no started session that this library understands. Another user's
+    /// session can make the program wait only if `may_wait_for_others`.
+    bool open(std::string_view folder, bool may_wait_for_others) noexcept;
+    std::string_view folder() const noexcept { return {folder_.data(), folder_.size() - 1}; }
+
+    /// Takes in the latest config and status. Returns false if the process has to leave the session, because
+    /// that has ended or because the process needs other buffers than those that it has.
+    bool refresh() noexcept;
+    void notice_fork() noexcept;
+    bool has_buffers_of_other_user() const noexcept { return presence_ && user_ != geteuid(); }
 
     /// Puts those of `types` that are new into the registry.
     void describe(std::span<EventType* const> types) noexcept;
 
     /// Adds a binding for each channel that wants the event.
-    void bind(const EventType& type, Vector<Binding>& bindings) noexcept;
+    void bind(const EventType& type, Plan& plan) noexcept;
+
+    /// True once for each dump of the process's state that the session asks for.
+    bool take_dump_request() noexcept;
+    bool uses_counters() const noexcept;
 
     /// Leaves a message for the session's user.
     void notify(std::string_view message) noexcept;
 
 private:
     os::Descriptor open_in_folder(const char* name, int flags) const noexcept;
+    Vector<char> read_config() const noexcept;
+    void decide_whether_active() noexcept;
     os::Descriptor open_registry() noexcept;
     void read_registry(int registry) noexcept;
     Channel* channel_at(uint32_t index) noexcept;
     shm::Blob config() const noexcept { return shm::Blob(text_of(config_)); }
+    shm::SessionConfig root() const noexcept { return config().root<shm::SessionConfig>(); }
+    const shm::Status& status() const noexcept {
+        return *reinterpret_cast<const shm::Status*>(status_.data());
+    }
 
     /// With a null byte.
     Vector<char> folder_;
     Vector<char> config_;
     os::Mapping status_;
+    bool may_wait_ = false;
+    /// Started, and tracking this process.
+    bool is_active_ = false;
+    bool has_parents_buffers_ = false;
+    std::optional<uint32_t> dumped_serial_;
+
     /// Holds the lock that tells the tools that a program is attached.
     os::Mapping presence_;
-
     shm::SetName set_{};
+    uid_t user_ = 0;
     HashTable<uint32_t> ids_;
     size_t registry_read_ = 0;
     size_t types_described_ = 0;

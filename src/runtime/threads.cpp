@@ -6,16 +6,15 @@
 #include <new>
 
 #include "os/errno_guard.hpp"
+#include "runtime/counters.hpp"
 
 namespace furrow::runtime {
 namespace {
 
 constexpr uint32_t states_per_chunk = 256;
 constexpr uint32_t most_chunks = 1024;
-constexpr uint64_t stateless_token = UINT64_MAX;
 
 constinit ThreadState no_thread{};
-constinit std::atomic<uint64_t> current_epoch{1};
 constinit std::atomic<ThreadState*> chunks[most_chunks]{};
 /// Indexes below it may be in use. Sequentially consistent, like the claims: they are rare.
 constinit std::atomic<uint32_t> state_count{0};
@@ -69,7 +68,9 @@ void fill_in(ThreadState& state) noexcept {
     state.ids = {getpid(), gettid()};
     const uint64_t identity = uint64_t{pid_namespace.st_ino} << 32U | static_cast<uint32_t>(state.ids.thread);
     state.writing = {os::rseq_area(), identity, nullptr, 0};
-    state.has_name = false;
+    state.is_dumping = state.is_in_context_reader = false;
+    state.facts.known = 0;
+    close_counters(state);
     state.contexts.key = 0;
     // Relaxed: a waiter that sees the dead thread's value only waits a little longer.
     state.reading_since.store(0, std::memory_order_relaxed);
@@ -111,39 +112,38 @@ void fence_all_threads() noexcept {
 }  // namespace
 
 constinit thread_local ThreadState* current_thread [[gnu::tls_model("initial-exec")]] = &no_thread;
+constinit std::atomic<uint64_t> current_epoch{1};
 
 uint64_t enter_reader() noexcept {
-    ThreadState* state = own_state();
-    if (state == nullptr) [[unlikely]] {
-        stateless_readers.fetch_add(1);
-        return stateless_token;
-    }
-    // All relaxed: wait_for_readers() makes the kernel run the fence that readers leave out.
-    const uint64_t outer = state->reading_since.load(std::memory_order_relaxed);
-    if (outer == 0) [[likely]]
-        state->reading_since.store(current_epoch.load(std::memory_order_relaxed), std::memory_order_relaxed);
-    std::atomic_signal_fence(std::memory_order_seq_cst);
-    return outer;
+    if (ThreadState* state = own_state()) return Reader::begin(*state);
+    stateless_readers.fetch_add(1);
+    return Reader::stateless_token;
 }
 
 void leave_reader(uint64_t token) noexcept {
-    if (token == stateless_token) [[unlikely]] {
+    if (token == Reader::stateless_token) {
         stateless_readers.fetch_sub(1);
     } else {
-        // Release: the reads of the plan are over before it can be freed.
-        current_thread->reading_since.store(token, std::memory_order_release);
+        Reader::end(*current_thread, token);
     }
 }
 
-Reader::Reader() noexcept : token_(enter_reader()) {
+void Reader::enter_for_the_first_time() noexcept {
+    token_ = enter_reader();
     state_ = current_thread;
-    if (token_ == stateless_token) [[unlikely]] {
-        const os::ErrnoGuard keep_errno;
-        fill_in(*(state_ = new (stand_in_) ThreadState{}));
-    }
+    if (token_ != stateless_token) return;
+    const os::ErrnoGuard keep_errno;
+    fill_in(*(state_ = new (stand_in_) ThreadState{}));
 }
 
-Reader::~Reader() { leave_reader(token_); }
+void Reader::leave_without_state() noexcept {
+    close_counters(*state_);
+    leave_reader(token_);
+}
+
+void for_each_thread(void (*visit)(ThreadState&)) noexcept {
+    for (uint32_t index = 0; index < state_count.load(); ++index) visit(*state_at(index));
+}
 
 bool wait_for_readers(uint64_t patience) noexcept {
     // Sequentially consistent throughout: nothing here is on an event's path.

@@ -10,6 +10,25 @@
 // What the runtime knows of each thread that traces, and how it learns that none still uses an old plan.
 namespace furrow::runtime {
 
+/// The contexts that take a system call to find out, once they have been asked for.
+struct ThreadFacts {
+    /// They hold for as long as this is the current facts_edition.
+    uint32_t edition;
+    /// A bit for each ContextKind.
+    uint32_t known;
+    uint64_t numbers[static_cast<size_t>(shm::ContextKind::ip)];
+    char name[17];
+};
+
+/// A performance counter that the thread has opened.
+struct OpenCounter {
+    uint64_t config;
+    /// Its type plus 1; 0 while the slot is free.
+    uint32_t tag;
+    /// Null if it could not be opened.
+    void* page;
+};
+
 /// Lives in memory that fork() wipes, so that a child never takes it for its own. There is no hook at a
 /// thread's exit: a new thread takes over the state of one that has died.
 struct ThreadState {
@@ -25,15 +44,19 @@ struct ThreadState {
     /// The id of the thread that has claimed this state; 0 if none has.
     std::atomic<int32_t> claim;
     bool is_ready;
-    bool has_name;
-    char name[17];
+    /// The runtime is writing events of its own, which speak for the process rather than the thread.
+    bool is_dumping;
+    bool is_in_context_reader;
+    ThreadFacts facts;
+    OpenCounter counters[shm::most_counters];
     /// Keeps neighbours off each other's cache lines, without asking the stack for that alignment.
-    char padding[16];
+    char padding[48];
 };
-static_assert(sizeof(ThreadState) == 128);
+static_assert(sizeof(ThreadState) == 512);
 
 /// Never null. Initial-exec, since the other models may allocate on a thread's first access.
 extern constinit thread_local ThreadState* current_thread [[gnu::tls_model("initial-exec")]];
+extern constinit std::atomic<uint64_t> current_epoch;
 
 /// Between the two calls a thread may use plans. Signal handlers may nest. The token is opaque.
 uint64_t enter_reader() noexcept;
@@ -42,21 +65,55 @@ void leave_reader(uint64_t token) noexcept;
 /// A thread while it uses plans.
 class Reader {
 public:
-    Reader() noexcept;
+    [[gnu::always_inline]] Reader() noexcept : state_(current_thread) {
+        if (state_->is_ready) [[likely]] {
+            token_ = begin(*state_);
+        } else {
+            enter_for_the_first_time();
+        }
+    }
     Reader(const Reader&) = delete;
     Reader& operator=(const Reader&) = delete;
-    ~Reader();
+    [[gnu::always_inline]] ~Reader() {
+        if (token_ == stateless_token) [[unlikely]] {
+            leave_without_state();
+        } else {
+            end(*state_, token_);
+        }
+    }
 
     ThreadState& thread() const noexcept { return *state_; }
     /// False in a signal handler that has interrupted another reader.
     bool is_outermost() const noexcept { return token_ == 0; }
 
+    static constexpr uint64_t stateless_token = UINT64_MAX;
+
+    /// All relaxed: wait_for_readers() makes the kernel run the fence that readers leave out.
+    [[gnu::always_inline]] static uint64_t begin(ThreadState& state) noexcept {
+        const uint64_t outer = state.reading_since.load(std::memory_order_relaxed);
+        if (outer == 0) [[likely]]
+            state.reading_since.store(current_epoch.load(std::memory_order_relaxed),
+                                      std::memory_order_relaxed);
+        std::atomic_signal_fence(std::memory_order_seq_cst);
+        return outer;
+    }
+    /// Release: the reads of the plan are over before it can be freed.
+    [[gnu::always_inline]] static void end(ThreadState& state, uint64_t outer) noexcept {
+        state.reading_since.store(outer, std::memory_order_release);
+    }
+
 private:
-    uint64_t token_;
+    void enter_for_the_first_time() noexcept;
+    void leave_without_state() noexcept;
+
     ThreadState* state_;
+    uint64_t token_ = 0;
     /// Serves for one event when there is no memory for a lasting state.
     alignas(ThreadState) std::byte stand_in_[sizeof(ThreadState)];
 };
+
+/// Of threads alive or dead. The caller must know what their owners may be doing with them.
+void for_each_thread(void (*visit)(ThreadState&)) noexcept;
 
 /// Waits until every other thread has left the plans that it was using at the call. Returns false if one
 /// has not after `patience` nanoseconds.

@@ -1,8 +1,8 @@
 // The path of an enabled event. Nothing here locks, allocates or changes errno.
 
-#include <furrow/detail/serialize.h>
+#include "runtime/write.hpp"
 
-#include "runtime/event_types.hpp"
+#include <furrow/detail/serialize.h>
 
 namespace furrow::runtime {
 namespace {
@@ -52,51 +52,83 @@ struct ValuePayload {
 };
 
 template <typename Payload>
-void record(const Binding& binding, ThreadState& thread, const Payload& payload) noexcept {
+void record(const Binding& binding, const Origin& origin, const Payload& payload) noexcept {
     Channel& channel = *binding.channel;
+    shm::WritingThread& thread = origin.thread.writing;
     if (binding.id == shm::no_event_id) return channel.rings.refuse(shm::Refusal::undescribed);
-    const size_t content_size = channel.contexts.size() + payload.size;
+    Contexts::Readings readings;
+    const size_t content_size = channel.contexts.measure(origin.thread, readings) + payload.size;
     const size_t size = sizeof(shm::RecordHeader) + content_size;
-    if (size <= shm::largest_cpu_record && os::current_cpu(thread.writing.area) <= INT32_MAX) {
+    if (size <= shm::largest_cpu_record && os::current_cpu(thread.area) <= INT32_MAX) {
         alignas(shm::RecordLabel) std::byte buffer[shm::largest_cpu_record + os::restartable_copy_excess];
         shm::Output output(buffer, sizeof buffer);
         output.put(shm::RecordLabel{static_cast<uint32_t>(size), binding.id});
-        channel.contexts.put(output, thread);
+        channel.contexts.put(output, origin, &readings);
         payload.put(output);
-        channel.rings.append(thread.writing, reinterpret_cast<const shm::RecordLabel*>(buffer));
-    } else if (shm::SpareRecord spare = channel.rings.reserve(thread.writing, binding.id, content_size)) {
-        channel.contexts.put(spare.output(), thread);
+        channel.rings.append(thread, reinterpret_cast<const shm::RecordLabel*>(buffer));
+    } else if (shm::SpareRecord spare = channel.rings.reserve(thread, binding.id, content_size)) {
+        channel.contexts.put(spare.output(), origin, &readings);
         payload.put(spare.output());
     }
 }
 
+/// Out of line, so that an event which its filter rejects needs little of the stack.
+[[gnu::noinline]] void record_values(const Binding& binding, const Origin& origin, const EventType& type,
+                                     furrow_value* values) noexcept {
+    ValuePayload payload{type, values};
+    payload.measure();
+    record(binding, origin, payload);
+}
+
+[[gnu::always_inline]] inline bool passes(const Binding& binding, furrow_value* values,
+                                          const Origin& origin) noexcept {
+    for (const Filter* filter = binding.filters; filter != nullptr; filter = filter->next) {
+        if (filter->accepts(values, origin)) return true;
+    }
+    return binding.filters == nullptr;
+}
+
 }  // namespace
+
+void write_to_session(const EventType& type, furrow_value* values, const Session& session) noexcept {
+    const Reader reader;
+    const Origin origin{reader.thread(), __builtin_return_address(0)};
+    // The name that the thread remembers is its own; these events have that of the process.
+    origin.thread.facts.known = 0;
+    origin.thread.is_dumping = true;
+    for (const Binding& binding : type.plan().bindings) {
+        if (binding.channel->session == &session && passes(binding, values, origin))
+            record_values(binding, origin, type, values);
+    }
+    origin.thread.is_dumping = false;
+    origin.thread.facts.known = 0;
+}
+
 }  // namespace furrow::runtime
 
 using namespace furrow;
 using namespace furrow::runtime;
 
-void furrow_write(const furrow_event* event, const unsigned char* payload, size_t size,
-                  const void* /*caller*/) {
+void furrow_write(const furrow_event* event, const unsigned char* payload, size_t size, const void* caller) {
     const EventType* type = type_of(*event);
     if (type == nullptr) return;
     const Reader reader;
-    os::disarm_sequence(reader.thread().writing.area);
+    const Origin origin{reader.thread(), caller};
+    os::disarm_sequence(origin.thread.writing.area);
     const Plan& plan = type->plan();
     if (plan.shortcut.contexts_offset != 0 && reader.is_outermost())
-        plan.bindings[0].channel->contexts.keep_ready(reader.thread());
+        plan.bindings[0].channel->contexts.keep_ready(origin.thread);
     for (const Binding& binding : plan.bindings) {
-        record(binding, reader.thread(), SerializedPayload{payload, size});
+        if (binding.takes_serialized) record(binding, origin, SerializedPayload{payload, size});
     }
 }
 
-void furrow_write_values(const furrow_event* event, furrow_value* values, const void* /*caller*/) {
+void furrow_write_values(const furrow_event* event, furrow_value* values, const void* caller) {
     const EventType* type = type_of(*event);
     if (type == nullptr) return;
     const Reader reader;
-    const Plan& plan = type->plan();
-    if (plan.bindings.empty()) return;
-    ValuePayload payload{*type, values};
-    payload.measure();
-    for (const Binding& binding : plan.bindings) record(binding, reader.thread(), payload);
+    const Origin origin{reader.thread(), caller};
+    for (const Binding& binding : type->plan().bindings) {
+        if (passes(binding, values, origin)) record_values(binding, origin, *type, values);
+    }
 }

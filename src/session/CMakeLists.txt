@@ -1,13 +1,24 @@
 furrow_layer(furrow_session
     SOURCES
+        codec.cpp
+        contexts.cpp
+        control.cpp
+        current.cpp
         definition.cpp
+        edits.cpp
         environment.cpp
         findings.cpp
         latest.cpp
         log_level.cpp
+        mailbox.cpp
         output_folder.cpp
+        programs.cpp
         recording.cpp
         run_directory.cpp
+        service.cpp
         session_folder.cpp
+        snapshots.cpp
+        store.cpp
         supervised_command.cpp
-    USES furrow_collector)
+        supervisor.cpp
+    USES furrow_collector furrow_filter)

@@ -2,12 +2,11 @@
 
 #include <algorithm>
 
-#include "filter/wildcard.hpp"
+#include "filter/compiler.hpp"
 #include "os/error.hpp"
 #include "os/host.hpp"
-#include "shm/blob.hpp"
-#include "shm/context_types.hpp"
-#include "text/nearest.hpp"
+#include "session/codec.hpp"
+#include "session/contexts.hpp"
 #include "text/printable.hpp"
 
 namespace furrow::session {
@@ -30,36 +29,58 @@ shm::RuleConfig add_rule(shm::BlobWriter& writer, const Rule& rule) {
     return {writer.add(rule.pattern),
             add_all<shm::Text>(writer, rule.exclusions,
                                [&](const std::string& each) { return writer.add(each); }),
-            rule.most_severe, rule.least_severe, rule.enabled};
+            writer.add(rule.filter.empty() ? "" : filter::compile(rule.filter)),
+            rule.most_severe,
+            rule.least_severe,
+            rule.enabled};
 }
 
-shm::ChannelConfig add_channel(shm::BlobWriter& writer, const Channel& channel) {
-    const auto context = [](const std::string& name) {
-        return shm::ContextConfig{shm::find_context(name)->kind};
+shm::ChannelConfig add_channel(shm::BlobWriter& writer, const Channel& channel, bool is_held) {
+    const auto context = [&](const std::string& name) {
+        shm::ContextConfig config = parse_context(name);
+        config.name = writer.add(name);
+        return config;
     };
     const auto rule = [&](const Rule& each) { return add_rule(writer, each); };
     const uint64_t size = channel.buffer_size();
-    return {.name = writer.add(channel.name),
-            .contexts = add_all<shm::ContextConfig>(writer, channel.contexts, context),
-            .rules = add_all<shm::RuleConfig>(writer, channel.rules, rule),
-            .patience = channel.patience,
-            .lane_size = static_cast<uint32_t>(size),
-            // Seldom enough for the call to cost an event nothing, early enough to leave room for a burst.
-            .wake_size = static_cast<uint32_t>(std::min(size / 4, std::max<uint64_t>(size / 8, 1U << 20U))),
-            .packet_size = static_cast<uint32_t>(std::min(channel.subbuffer_size, largest_packet)),
-            .overwrite = channel.overwrite,
-            .enabled = channel.enabled,
-            .sealed = channel.sealed,
-            .unused = 0};
+    // Seldom enough for the call to cost an event nothing, early enough to leave room for a burst.
+    const uint64_t wake_size = std::min(size / 4, std::max<uint64_t>(size / 8, 1U << 20U));
+    // Leaves room in a file for the packet's header, and for an empty packet before it.
+    const uint64_t fits_file = channel.file_size == 0 ? largest_packet : channel.file_size / 8 * 8 - 256;
+    return {
+        .name = writer.add(channel.name),
+        .contexts = add_all<shm::ContextConfig>(writer, channel.contexts, context),
+        .rules = add_all<shm::RuleConfig>(writer, channel.rules, rule),
+        .patience = channel.patience,
+        .file_size = channel.file_size,
+        .file_count = channel.file_count,
+        .lane_size = static_cast<uint32_t>(size),
+        .wake_size = static_cast<uint32_t>(is_held || channel.read_timer != 0 ? 0 : wake_size),
+        .packet_size = static_cast<uint32_t>(std::min({channel.subbuffer_size, largest_packet, fits_file})),
+        .overwrite = channel.overwrite,
+        .enabled = channel.enabled,
+        .sealed = channel.sealed,
+        .unused = 0};
 }
 
-void write_config(shm::BlobWriter& writer, const Definition& definition) {
+void write_config(shm::BlobWriter& writer, const Definition& definition, std::string_view source) {
     const auto root = writer.reserve<shm::SessionConfig>(1);
-    const auto channel = [&](const Channel& each) { return add_channel(writer, each); };
+    const auto channel = [&](const Channel& each) { return add_channel(writer, each, definition.is_held); };
+    const auto tracker = [&](size_t attribute) {
+        const auto number = [](const Tracker::Value& value) { return value.number; };
+        return shm::TrackerConfig{definition.trackers[attribute].allows_all,
+                                  add_all<uint32_t>(writer, definition.trackers[attribute].allowed, number)};
+    };
     writer.set(root, 0,
-               {definition.identity, definition.clock, definition.active, definition.cpus,
-                definition.cpus + extra_spare_lanes,
-                add_all<shm::ChannelConfig>(writer, definition.channels, channel)});
+               {.identity = definition.identity,
+                .clock = definition.clock,
+                .scheme = definition.scheme,
+                .cpu_lanes = definition.cpus,
+                .spare_lanes = definition.cpus + extra_spare_lanes,
+                .channels = add_all<shm::ChannelConfig>(writer, definition.channels, channel),
+                .trackers = {tracker(0), tracker(1), tracker(2)},
+                .source = writer.add(source),
+                .unused = 0});
 }
 
 }  // namespace
@@ -77,44 +98,37 @@ Definition Definition::for_this_machine(bool use_counter) {
 }
 
 std::string compile(const Definition& definition) {
+    const std::string source = encode(definition);
     shm::BlobWriter measure;
-    write_config(measure, definition);
+    write_config(measure, definition, source);
     if (measure.size() > shm::largest_config) throw Error("the session's rules would take more than 16 MiB");
     std::string bytes(measure.size(), '\0');
     shm::BlobWriter writer(bytes);
-    write_config(writer, definition);
+    write_config(writer, definition, source);
     writer.finish(shm::Magic::config);
     return bytes;
+}
+
+Definition decompile(const shm::Blob& config) {
+    return decode<Definition>(config[config.root<shm::SessionConfig>().source]);
 }
 
 std::vector<std::string> split_patterns(std::string_view list, std::string_view option) {
     constexpr size_t longest_pattern = 1024;
     std::vector<std::string> patterns;
     for (size_t start = 0, end = 0; start <= list.size(); start = end + 1) {
-        end = std::min(list.find(',', start), list.size());
+        for (end = start; end < list.size() && list[end] != ',';) end += list[end] == '\\' ? 2 : 1;
+        end = std::min(end, list.size());
         std::string_view pattern = list.substr(start, end - start);
         while (pattern.starts_with(' ')) pattern.remove_prefix(1);
         while (pattern.ends_with(' ')) pattern.remove_suffix(1);
         if (pattern.empty() || pattern.size() > longest_pattern) {
-            throw UsageError(std::string(option) + ": " + text::in_quotes(list) +
-                             " holds a pattern that is " +
+            throw UsageError(std::string(option) + ": " + text::in_quotes(list) + " holds an item that is " +
                              (pattern.empty() ? "empty" : "longer than 1,024 bytes"));
         }
         patterns.emplace_back(pattern);
     }
     return patterns;
-}
-
-void check_context(const std::string& name) {
-    if (shm::find_context(name) != nullptr) return;
-    std::vector<std::string> known;
-    std::string list;
-    for (const shm::ContextType& type : shm::context_types) {
-        list += (known.empty() ? "; there are " : ", ") + std::string(type.name);
-        known.emplace_back(type.name);
-    }
-    const std::string hint = text::suggestion(name, known);
-    throw UsageError("unknown context " + text::in_quotes(name) + (hint.empty() ? list : hint));
 }
 
 }  // namespace furrow::session

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <array>
 #include <string>
 #include <vector>
 
 #include "session/log_level.hpp"
-#include "shm/layout.hpp"
+#include "shm/blob.hpp"
 
 // What a session records, as the tools hold it. Programs get it compiled, as the session's config.
 namespace furrow::session {
@@ -15,14 +16,19 @@ struct Rule {
     /// The range of log levels, both ends included.
     int32_t most_severe = 0;
     int32_t least_severe = least_severe_level;
+    /// As it was typed; empty for none.
+    std::string filter = {};
     bool enabled = true;
 
     bool matches_name(std::string_view name) const;
     bool matches_level(int32_t level) const { return level >= most_severe && level <= least_severe; }
+    bool operator==(const Rule&) const = default;
 };
 
+inline constexpr const char* default_channel_name = "channel0";
+
 struct Channel {
-    std::string name = "channel0";
+    std::string name = default_channel_name;
     bool enabled = true;
     bool overwrite = false;
     /// A sub-buffer is the largest packet; together they are one CPU's buffer. Both are powers of two.
@@ -30,6 +36,14 @@ struct Channel {
     uint64_t subbuffer_count = 0;
     /// Nanoseconds that a writer waits for room, or shm::wait_forever.
     uint64_t patience = 0;
+    /// Microseconds; 0 for none. Each is a longest time between the collector's rounds. With a read timer,
+    /// writers do not wake the collector.
+    uint64_t switch_timer = 0;
+    uint64_t read_timer = 0;
+    uint64_t monitor_timer = 1'000'000;
+    /// As in shm::ChannelConfig.
+    uint64_t file_size = 0;
+    uint64_t file_count = 0;
     std::vector<std::string> contexts = {};
     std::vector<Rule> rules = {};
     /// Programs may have written to it, so its contexts can no longer change.
@@ -38,12 +52,35 @@ struct Channel {
     uint64_t buffer_size() const { return subbuffer_size * subbuffer_count; }
 };
 
+struct Tracker {
+    struct Value {
+        uint32_t number = 0;
+        /// As it was typed: the number, or the name of a user or group.
+        std::string text;
+    };
+
+    bool allows_all = true;
+    std::vector<Value> allowed = {};
+};
+
+/// 0 for none.
+struct RotationSchedule {
+    uint64_t microseconds = 0;
+    uint64_t bytes = 0;
+};
+
 struct Definition {
     uint64_t identity = 0;
     shm::Clock clock = shm::Clock::monotonic;
     uint32_t cpus = 0;
-    bool active = false;
+    shm::Scheme scheme = shm::Scheme::per_user;
+    /// Whether events stay in the buffers until somebody asks for them.
+    bool is_held = false;
+    bool has_started = false;
     std::vector<Channel> channels = {};
+    /// By shm::Attribute.
+    std::array<Tracker, shm::attribute_count> trackers = {};
+    RotationSchedule rotation = {};
 
     /// With the cycle counter, if the kernel trusts it and `use_counter` allows.
     static Definition for_this_machine(bool use_counter);
@@ -51,11 +88,10 @@ struct Definition {
 
 /// The content of the `config` file.
 std::string compile(const Definition& definition);
+Definition decompile(const shm::Blob& config);
 
-/// The patterns in an argument such as "shop:*,cart:add". Throws a UsageError that names `option`.
+/// The items of an argument such as "shop:*,cart:add", in which `\,` is no separator. Throws a UsageError
+/// that names `option`.
 std::vector<std::string> split_patterns(std::string_view list, std::string_view option);
-
-/// Throws a UsageError unless there is such a context.
-void check_context(const std::string& name);
 
 }  // namespace furrow::session

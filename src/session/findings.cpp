@@ -2,7 +2,11 @@
 
 #include <fmt/core.h>
 
-#include "filter/wildcard.hpp"
+#include <algorithm>
+
+#include "filter/compiler.hpp"
+#include "session/contexts.hpp"
+#include "shm/operands.hpp"
 #include "text/nearest.hpp"
 #include "text/printable.hpp"
 #include "text/quantity.hpp"
@@ -16,12 +20,14 @@ std::string reason_for(Loss cause, const collector::Report& report, const Channe
                        const Remedies& remedies) {
     const uint64_t size = channel.buffer_size();
     const auto larger = [&](uint64_t bytes) {
-        return remedies.buffer_size(std::min<uint64_t>(bytes, shm::largest_lane));
+        return remedies.buffer_size(channel, std::min<uint64_t>(bytes, shm::largest_lane));
     };
     switch (cause) {
         case Loss::full:
-            if (channel.patience == shm::wait_forever)
-                return "the buffers were full while no collector was running";
+            if (channel.patience == shm::wait_forever) {
+                return "the buffers were full while no collector was running, or the program was another "
+                       "user's and lacked LTTNG_UST_ALLOW_BLOCKING=1";
+            }
             return fmt::format(
                 "the program wrote faster than the trace could be saved, and filled its {} buffers; try {} "
                 "or {}",
@@ -54,57 +60,148 @@ std::string reason_for(Loss cause, const collector::Report& report, const Channe
     return "";
 }
 
-}  // namespace
+struct KnownEvent {
+    shm::Blob description;
+    std::string name;
+    int32_t level;
+};
 
-std::vector<std::string> explain_losses(const collector::Report& report, const Channel& channel,
-                                        const Remedies& remedies) {
-    std::vector<std::string> sentences;
-    for (size_t index = 0; index < collector::loss_count; ++index) {
-        if (report.tally.losses[index] == 0) continue;
-        sentences.push_back(text::count_of(report.tally.losses[index], "event") +
-                            " lost: " + reason_for(static_cast<Loss>(index), report, channel, remedies));
+std::vector<KnownEvent> events_of(const collector::Report& report) {
+    std::vector<KnownEvent> events;
+    for (const std::string& entry : report.descriptions) {
+        const shm::Blob description(entry);
+        const auto event = description.root<shm::EventEntry>();
+        events.push_back({description, std::string(description[event.name]), event.level});
     }
-    return sentences;
+    std::ranges::sort(events, {}, &KnownEvent::name);
+    return events;
 }
 
-std::vector<std::string> explain_idle_rules(const collector::Report& report, const Channel& channel) {
-    std::vector<std::string> names;
-    names.reserve(report.events.size());
-    for (const auto& [name, level] : report.events) names.push_back(name);
-    const auto first_match = [&](auto matches) {
-        return std::find_if(report.events.begin(), report.events.end(), matches);
-    };
-    const auto has_match = [&](const std::string& pattern) {
-        return std::any_of(names.begin(), names.end(),
-                           [&](auto& name) { return filter::matches_wildcard(pattern, name); });
-    };
+class RuleCheck {
+public:
+    RuleCheck(const collector::Report& report, std::vector<std::string>& warnings)
+        : events_(events_of(report)), warnings_(warnings) {
+        for (const KnownEvent& event : events_) names_.push_back(event.name);
+    }
 
-    std::vector<std::string> sentences;
-    std::set<std::string> exclusions;
-    for (const Rule& rule : channel.rules) {
-        if (!rule.enabled) continue;
-        exclusions.insert(rule.exclusions.begin(), rule.exclusions.end());
+    void check(const Rule& rule) {
+        std::vector<const KnownEvent*> selected;
+        const KnownEvent* named = nullptr;
+        for (const KnownEvent& event : events_) {
+            if (!rule.matches_name(event.name)) continue;
+            if (named == nullptr) named = &event;
+            if (rule.matches_level(event.level)) selected.push_back(&event);
+        }
         const std::string pattern = text::in_quotes(rule.pattern);
-        const auto named = first_match([&](const auto& event) { return rule.matches_name(event.first); });
-        const auto selected = first_match([&](const auto& event) {
-            return rule.matches_name(event.first) && rule.matches_level(event.second);
-        });
-        if (selected != report.events.end()) continue;
-        if (named != report.events.end()) {
-            sentences.push_back(fmt::format("{} matched no event of the chosen log level; {} has {}", pattern,
-                                            text::in_quotes(named->first), log_level_name(named->second)));
+        if (!selected.empty()) {
+            if (!rule.filter.empty()) check_filter(rule, selected);
+        } else if (named != nullptr) {
+            warn(fmt::format("{} matched no event of the chosen log level; {} has {}", pattern,
+                             text::in_quotes(named->name), log_level_name(named->level)));
         } else if (has_match(rule.pattern)) {
-            sentences.push_back(pattern + " matched only events that are excluded");
+            warn(pattern + " matched only events that are excluded");
         } else {
-            sentences.push_back(pattern + " matched no event" + text::suggestion(rule.pattern, names));
+            warn(pattern + " matched no event" + text::suggestion(rule.pattern, names_));
+        }
+        for (const std::string& exclusion : rule.exclusions) {
+            if (!names_.empty() && !has_match(exclusion))
+                warn("the exclusion " + text::in_quotes(exclusion) + " matched no event" +
+                     text::suggestion(exclusion, names_));
         }
     }
-    for (const std::string& exclusion : exclusions) {
-        if (names.empty() || has_match(exclusion)) continue;
-        sentences.push_back("the exclusion " + text::in_quotes(exclusion) + " matched no event" +
-                            text::suggestion(exclusion, names));
+
+private:
+    void warn(std::string sentence) {
+        constexpr size_t most_warnings = 50;
+        if (warnings_.size() < most_warnings && std::ranges::find(warnings_, sentence) == warnings_.end())
+            warnings_.push_back(std::move(sentence));
     }
-    return sentences;
+
+    bool has_match(const std::string& pattern) const {
+        return std::ranges::any_of(names_,
+                                   [&](auto& name) { return filter::matches_wildcard(pattern, name); });
+    }
+
+    static std::vector<std::string> operands_of(const std::vector<const KnownEvent*>& events) {
+        std::set<std::string> names;
+        for (const KnownEvent* event : events) {
+            for (const shm::FieldEntry field :
+                 event->description[event->description.root<shm::EventEntry>().fields])
+                names.emplace(event->description[field.name]);
+        }
+        for (const std::string& context : context_names()) {
+            if (context.find(':') == std::string::npos) names.insert("$ctx." + context);
+        }
+        return {names.begin(), names.end()};
+    }
+
+    /// A wide pattern may well select events that lack a field, so only a filter that fits none is a mistake.
+    void check_filter(const Rule& rule, const std::vector<const KnownEvent*>& selected) {
+        const std::string bytecode = filter::compile(rule.filter);
+        const filter::Program program = filter::Program::check(bytecode).value();
+        const std::string subject =
+            "the filter of " + text::in_quotes(rule.pattern) + " lets nothing through: ";
+        std::vector<const KnownEvent*> fitting = selected;
+        for (size_t number = 0; number < program.reference_count(); ++number) {
+            const auto lacks = [&](const KnownEvent* event) {
+                return !shm::find_operand(event->description, program, number);
+            };
+            std::erase_if(fitting, lacks);
+            if (!std::ranges::all_of(selected, lacks)) continue;
+            const std::string name = filter::spell(program, program.reference(number));
+            const std::vector<std::string> known = operands_of(selected);
+            const bool is_compound = std::ranges::binary_search(known, name);
+            return warn(subject + (is_compound ? text::in_quotes(name) + " is not a number or a string"
+                                               : "no such event has the field " + text::in_quotes(name) +
+                                                     text::suggestion(name, known)));
+        }
+        if (fitting.empty()) warn(subject + "no such event has all of its fields");
+    }
+
+    std::vector<KnownEvent> events_;
+    std::vector<std::string> names_;
+    std::vector<std::string>& warnings_;
+};
+
+}  // namespace
+
+Remedies Remedies::for_session(std::filesystem::path buffer_folder) {
+    const auto buffer_size = [](const Channel& channel, uint64_t bytes) {
+        return "a channel with --subbuf-size=" + text::format_size_argument(std::max<uint64_t>(
+                                                     bytes / channel.subbuffer_count, shm::smallest_lane));
+    };
+    return {buffer_size, "--blocking-timeout=inf", std::move(buffer_folder)};
+}
+
+bool has_tracepoints(const collector::Report& report) {
+    return std::ranges::any_of(events_of(report), [](const KnownEvent& event) {
+        return !event.name.starts_with("lttng_ust_statedump:");
+    });
+}
+
+Findings explain(const collector::Report& report, const Definition& definition, const Remedies& remedies) {
+    Findings findings{.failures = {report.failures.begin(), report.failures.end()}};
+    RuleCheck rules(report, findings.warnings);
+    for (uint32_t number = 0; number < definition.channels.size(); ++number) {
+        const Channel& channel = definition.channels[number];
+        for (const Rule& rule : channel.rules) {
+            if (definition.has_started && channel.enabled && rule.enabled) rules.check(rule);
+        }
+        const auto tally = report.channels.find(number);
+        for (size_t index = 0; tally != report.channels.end() && index < collector::loss_count; ++index) {
+            const auto cause = static_cast<Loss>(index);
+            // That is what a flight recorder is for.
+            if (tally->second[cause] == 0 || (cause == Loss::overwritten && definition.is_held)) continue;
+            const std::string where = definition.channels.size() > 1 ? " in channel " + channel.name : "";
+            const std::string reason = cause == Loss::full && definition.is_held
+                                           ? "the buffers were full, and the channel does not overwrite"
+                                           : reason_for(cause, report, channel, remedies);
+            findings.losses.push_back(
+                fmt::format("{} lost{}: {}", text::count_of(tally->second[cause], "event"), where, reason));
+        }
+    }
+    findings.warnings.insert(findings.warnings.end(), report.notices.begin(), report.notices.end());
+    return findings;
 }
 
 }  // namespace furrow::session

@@ -1,8 +1,9 @@
 #pragma once
 
+#include <filesystem>
 #include <functional>
 
-#include "collector/collector.hpp"
+#include "collector/report.hpp"
 #include "session/definition.hpp"
 
 // What a user should know about a recording, in sentences.
@@ -10,16 +11,25 @@ namespace furrow::session {
 
 /// How to ask for a remedy, which differs between `furrow record` and a session.
 struct Remedies {
-    std::function<std::string(uint64_t bytes)> buffer_size;
+    std::function<std::string(const Channel&, uint64_t bytes)> buffer_size;
     std::string lossless;
     std::filesystem::path buffer_folder;
+
+    static Remedies for_session(std::filesystem::path buffer_folder);
 };
 
-/// One for each cause of loss: how many events, why, and what to change.
-std::vector<std::string> explain_losses(const collector::Report& report, const Channel& channel,
-                                        const Remedies& remedies);
+struct Findings {
+    /// Rules that select no event, filters on fields that do not exist, and what programs had to say.
+    std::vector<std::string> warnings = {};
+    /// For each cause of loss: how many events, why, and what to change.
+    std::vector<std::string> losses = {};
+    /// Why part of the trace could not be written.
+    std::vector<std::string> failures = {};
+};
 
-/// One for each of the channel's rules that selected no event, with the nearest name.
-std::vector<std::string> explain_idle_rules(const collector::Report& report, const Channel& channel);
+Findings explain(const collector::Report& report, const Definition& definition, const Remedies& remedies);
+
+/// Whether any program has events of its own, beyond the state dump.
+bool has_tracepoints(const collector::Report& report);
 
 }  // namespace furrow::session

@@ -1,5 +1,6 @@
 #include "session/recording.hpp"
 
+#include "collector/collector.hpp"
 #include "os/clock.hpp"
 #include "os/host.hpp"
 #include "session/environment.hpp"
@@ -17,45 +18,32 @@ constexpr uint64_t flush_interval = 250 * os::millisecond;
 /// How long after the command's end its remaining processes have to start a traced program.
 constexpr uint64_t orphan_grace = os::second;
 
-/// The session of one recording. Only the command knows its name, so no other program joins it.
-class PrivateSession {
-public:
-    explicit PrivateSession(const os::Directory& run_directory)
-        : parent_(make_folder(run_directory, "recordings", geteuid() == 0 ? 0711 : 0700)),
-          name_(std::to_string(getpid()) + "-" + std::to_string(os::random_number())) {
-        if (path().string().find(':') != std::string::npos) {
-            throw Error("the name of the run directory " + run_directory.path().string() +
-                        " cannot hold a colon");
-        }
-    }
-    PrivateSession(const PrivateSession&) = delete;
-    PrivateSession& operator=(const PrivateSession&) = delete;
-    ~PrivateSession() {
-        try {
-            parent_.remove(name_);
-        } catch (const SystemError&) {
-            // The trace is complete, and there is nobody to tell.
-        }
-    }
+/// Only the command learns the name of its session, so no other program joins it.
+PassingSession create_private_session(const os::Directory& run_directory, const Settings& settings,
+                                      const Definition& definition) {
+    if (run_directory.path().string().find(':') != std::string::npos)
+        throw Error("the name of the run directory " + run_directory.path().string() +
+                    " cannot hold a colon");
+    return {make_folder(run_directory, "recordings", geteuid() == 0 ? 0711 : 0700),
+            std::to_string(getpid()) + "-" + std::to_string(os::random_number()), settings, definition};
+}
 
-    void create(const Definition& definition) const {
-        const os::Directory folder = create_session_folder(parent_, name_);
-        publish(folder, definition);
-        prepare_own_buffers(folder, definition);
-    }
+Definition definition_for(const RecordingRequest& request, const os::Directory& run_directory) {
+    Definition definition = Definition::for_this_machine(request.use_counter);
+    Channel& channel = definition.channels.emplace_back(request.channel);
+    channel.subbuffer_count = 4;
+    channel.subbuffer_size =
+        request.buffer_size.value_or(default_buffer_size(run_directory.path())) / channel.subbuffer_count;
+    channel.sealed = definition.has_started = true;
+    definition.is_held = channel.overwrite;
+    return definition;
+}
 
-    std::filesystem::path path() const { return parent_.path() / name_; }
-
-private:
-    os::Directory parent_;
-    std::string name_;
-};
-
-std::map<std::string, std::string> environment_for(const PrivateSession& session) {
+std::map<std::string, std::string> environment_for(const PassingSession& session) {
     const SearchPath libraries = library_search_path();
     const std::string outer = os::environment("FURROW_SESSION");
     return {{libraries.variable, libraries.value},
-            {"FURROW_SESSION", session.path().string() + (outer.empty() ? "" : ":" + outer)}};
+            {"FURROW_SESSION", session.folder().path().string() + (outer.empty() ? "" : ":" + outer)}};
 }
 
 /// A daemon, or a job that the command left in the background, is followed if it uses Furrow. Others, such
@@ -91,24 +79,25 @@ Recording record(const RecordingRequest& request) {
     OutputFolder output =
         request.output ? OutputFolder::claim(*request.output) : OutputFolder::claim_dated(name);
 
-    Definition definition = Definition::for_this_machine(request.use_counter);
-    definition.active = true;
-    definition.channels = {request.channel};
-    definition.channels[0].sealed = true;
     const os::Directory run_directory = open_run_directory();
-    const PrivateSession session(run_directory);
-    session.create(definition);
+    const Definition definition = definition_for(request, run_directory);
+    // The user has named the folder just now, with whatever links lead to it.
+    const Settings settings{.trace = collector::TraceSettings::for_new_session(name, request.format),
+                            .output = std::filesystem::canonical(output.path())};
+    const PassingSession session = create_private_session(run_directory, settings, definition);
+    prepare_own_buffers(session.folder());
     launch.environment = environment_for(session);
 
-    collector::Collector collector(
-        session.path(), collector::TraceSettings::for_new_session(name, request.format), output.path());
-    const collector::CollectorRole role(collector.status());
-    // Sequentially consistent; starting the command orders it in any case.
-    collector.status()->recording.store(1);
+    collector::Collector collector(session.folder().path(), settings.trace, settings.output);
+    collector.hold(definition.is_held);
+    collector.start_recording();
     const SupervisedCommand command(launch, [&collector] { collector.wake(); });
     output.keep();
 
-    Recording recording{.output = output.path(), .run_directory = run_directory.path(), .report = {}};
+    Recording recording{.output = output.path(),
+                        .run_directory = run_directory.path(),
+                        .definition = definition,
+                        .report = {}};
     std::string failure;
     try {
         collector.collect(true);
@@ -116,11 +105,12 @@ Recording record(const RecordingRequest& request) {
         for (; !command.has_ended(); collector.collect()) collector.rest(flush_interval);
         follow_orphans(collector, command, request);
         recording.left_programs = command.has_descendants() && collector.has_programs();
-        collector.stop_recording();
+        collector.hold(false);
+        collector.finish();
     } catch (const std::exception& error) {
         // The command goes on without a trace, and without waiting for us.
         failure = error.what();
-        collector.status()->recording.store(0);
+        collector.give_up();
         while (!command.has_ended()) os::sleep_for(20 * os::millisecond);
     }
     recording.exit_status = command.exit_status();

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <filesystem>
 #include <functional>
 #include <optional>
 
-#include "collector/collector.hpp"
+#include "collector/report.hpp"
+#include "ctf/trace_class.hpp"
 #include "session/definition.hpp"
 
 namespace furrow::session {
@@ -11,7 +13,10 @@ namespace furrow::session {
 struct RecordingRequest {
     std::vector<std::string> command;
     std::optional<std::filesystem::path> output;
+    /// Without its sizes. If it overwrites, nothing is written before the end.
     Channel channel;
+    /// A power of two.
+    std::optional<uint64_t> buffer_size;
     bool use_counter = true;
     ctf::Format format = ctf::Format::ctf_1_8;
     /// Tells the user what is going on, while it does.
@@ -24,6 +29,7 @@ struct Recording {
     std::filesystem::path run_directory;
     /// Whether programs that use Furrow were still running at the end.
     bool left_programs = false;
+    Definition definition;
     collector::Report report;
 };
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "os/directory.hpp"
 
 namespace furrow::session {
@@ -7,7 +9,25 @@ namespace furrow::session {
 /// The calling user's, created if need be. Throws if somebody else could have written to it.
 os::Directory open_run_directory();
 
+/// Those whose sessions the calling user may be allowed to control: their own, then root's. None is created.
+std::vector<os::Directory> visible_run_directories();
+
 /// Like Directory::make_subdirectory(), but with exactly this mode, whatever the umask.
 os::Directory make_folder(const os::Directory& parent, const std::string& name, mode_t mode);
+
+/// The group whose members can control root's sessions: `name`, or the one that the supervisor was given, or
+/// `tracing`. Nothing for another user than root, or if the default group does not exist.
+std::optional<gid_t> tracing_group(const os::Directory& run_directory,
+                                   const std::optional<std::string>& name);
+/// Throws unless there is such a group.
+void choose_tracing_group(const os::Directory& run_directory, const std::optional<std::string>& name);
+
+/// Gives a file of ours to the group, with this mode. Does nothing without a group.
+void share_with(std::optional<gid_t> group, const os::Directory& folder, const std::string& name,
+                mode_t mode);
+
+/// The size of one CPU's buffer unless the user says otherwise: 16 MiB, or less where that many of them would
+/// not fit.
+uint64_t default_buffer_size(const std::filesystem::path& folder);
 
 }  // namespace furrow::session

@@ -2,18 +2,41 @@
 
 #include "os/directory.hpp"
 #include "session/definition.hpp"
+#include "session/settings.hpp"
 
-// Makes the files of shm/layout.hpp.
+// Makes and reads a session's files: those of shm/layout.hpp, and `settings`.
 namespace furrow::session {
 
-/// With a status page, and empty folders for the buffers and the collector's progress.
-os::Directory create_session_folder(const os::Directory& parent, const std::string& name);
+/// Members of `group` can read the settings and replace the config. Leaves nothing behind if it throws.
+os::Directory create_session_folder(const os::Directory& parent, const std::string& name,
+                                    const Settings& settings, const Definition& definition,
+                                    std::optional<gid_t> group = std::nullopt);
 
 /// Replaces the config.
 void publish(const os::Directory& session, const Definition& definition);
 
+Settings read_settings(const os::Directory& session);
+void write_settings(const os::Directory& session, const Settings& settings);
+
 /// Makes the calling user's buffers ahead of their programs, so that a lack of room is an error here and
 /// now, and so that a trace exists even if no program comes.
-void prepare_own_buffers(const os::Directory& session, const Definition& definition);
+void prepare_own_buffers(const os::Directory& session);
+
+/// A session that lasts as long as this object.
+class PassingSession {
+public:
+    PassingSession(os::Directory parent, std::string name, const Settings& settings,
+                   const Definition& definition);
+    PassingSession(const PassingSession&) = delete;
+    PassingSession& operator=(const PassingSession&) = delete;
+    ~PassingSession();
+
+    const os::Directory& folder() const noexcept { return folder_; }
+
+private:
+    os::Directory parent_;
+    std::string name_;
+    os::Directory folder_;
+};
 
 }  // namespace furrow::session

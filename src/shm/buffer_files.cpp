@@ -17,10 +17,8 @@ os::Descriptor open_own_file(int buffers, const char* name, int flags, struct st
         errno = EACCES;
         return {};
     }
-    // Whatever the umask. A folder that passes its group on belongs to a session that the group controls.
-    struct stat folder {};
-    const mode_t mode = fstat(buffers, &folder) == 0 && (folder.st_mode & S_ISGID) != 0 ? 0660 : 0600;
-    if ((status.st_mode & ALLPERMS) != mode && fchmod(file.get(), mode) != 0) return {};
+    // Whatever the umask.
+    if ((status.st_mode & ALLPERMS) != 0600 && fchmod(file.get(), 0600) != 0) return {};
     return file;
 }
 
@@ -40,6 +38,12 @@ os::Descriptor claim_user_set(int buffers, SetName& set) noexcept {
             return registry;
     }
     return {};
+}
+
+os::Descriptor claim_process_set(int buffers, SetName& set) noexcept {
+    // The time tells apart processes of one id, in other namespaces or across exec().
+    std::snprintf(set.text, sizeof set.text, "pid-%d-%lu", getpid(), os::monotonic_now());
+    return open_registry(buffers, set);
 }
 
 os::Descriptor open_registry(int buffers, const SetName& set) noexcept {

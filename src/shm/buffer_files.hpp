@@ -17,6 +17,9 @@ struct SetName {
 /// hold the usual name, being the same number in another user namespace; then the next one serves.
 os::Descriptor claim_user_set(int buffers, SetName& set) noexcept;
 
+/// The same for a new set, which only this process uses.
+os::Descriptor claim_process_set(int buffers, SetName& set) noexcept;
+
 /// For reading and appending.
 os::Descriptor open_registry(int buffers, const SetName& set) noexcept;
 

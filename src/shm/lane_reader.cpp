@@ -44,6 +44,35 @@ Position LaneReader::resume_after(Position from, Position head) const noexcept {
     return oldest;
 }
 
+Position LaneReader::oldest(Position head) const noexcept {
+    // Writers reuse what has been read just as they overwrite.
+    const LaneReader all(*lane_, geometry_, true);
+    // Relaxed: any value is checked.
+    const Position floor = lane_->floor.load(std::memory_order_relaxed);
+    return is_plausible(floor, head) && all.is_intact(floor) ? floor : all.resume_after(floor, head);
+}
+
+Position LaneReader::after_record(Position from, Position head, bool is_spare) const noexcept {
+    RecordHeader header{};
+    copy(from, sizeof header, reinterpret_cast<std::byte*>(&header));
+    const bool skips = !is_spare && header.time == skip_to_start;
+    const Position next =
+        from + (skips ? geometry_.lane_size - (from & geometry_.mask()) : one_event + padded(header.size));
+    return is_plausible(from, next) && is_plausible(next, head) ? next : head;
+}
+
+void LaneReader::copy_into(Lane& other, Position from, Position head) const noexcept {
+    const uint32_t offset = from & geometry_.mask();
+    const uint32_t first = std::min(bytes_between(from, head), geometry_.lane_size - offset);
+    copy(from, first, data_of(other) + offset);
+    copy(0, bytes_between(from, head) - first, data_of(other));
+    // Relaxed: no other thread has the copy.
+    other.head.store(head, std::memory_order_relaxed);
+    for (size_t index = 0; index < mark_count; ++index)
+        other.marks[index].store(lane_->marks[index].load(std::memory_order_relaxed),
+                                 std::memory_order_relaxed);
+}
+
 void LaneReader::copy(Position from, uint32_t size, std::byte* destination) const noexcept {
     const uint32_t offset = from & geometry_.mask();
     const uint32_t first = std::min(size, geometry_.lane_size - offset);

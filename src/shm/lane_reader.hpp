@@ -26,6 +26,18 @@ public:
     /// The oldest intact start of a record that is past `from` and not past `head`; `head` if none is known.
     Position resume_after(Position from, Position head) const noexcept;
 
+    /// The oldest start of a record that a snapshot can take, whether it has been read or not; at most
+    /// `head`.
+    Position oldest(Position head) const noexcept;
+    /// Keeps later snapshots from going back further. Relaxed: they take it for a claim.
+    void set_floor(Position floor) const noexcept { lane_->floor.store(floor, std::memory_order_relaxed); }
+
+    /// The start of the record after the one at `from`; `head` if that makes no sense.
+    Position after_record(Position from, Position head, bool is_spare) const noexcept;
+
+    /// Copies the records from `from` to `head`, and the marks, to the same places in a lane of our own.
+    void copy_into(Lane& other, Position from, Position head) const noexcept;
+
     /// `size` is at most the lane's.
     void copy(Position from, uint32_t size, std::byte* destination) const noexcept;
 

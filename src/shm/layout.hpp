@@ -8,12 +8,15 @@
 
 // Every byte that traced programs share with the tools. docs/architecture.md explains the protocols.
 //
-//     SESSION/config               what to record; never changed, only replaced by rename
-//     SESSION/status               one page that the tools write and the programs read
+//     RUN/doorbell                 rung when a session changes
+//     RUN/sessions/NAME            a SESSION, or a link to one
+//     SESSION/control/config       what to record; never changed, only replaced by rename
+//     SESSION/status               one page that the collector writes and the programs read
 //     SESSION/buffers/SET.registry the descriptions of events; programs append to it
 //     SESSION/buffers/SET.N        the lanes of channel N
 //
-// A SET is the buffers of one user. Numbers are little-endian. Nothing shared holds a pointer.
+// A SET is the buffers of one user, or of one process. Numbers are little-endian. Nothing shared holds a
+// pointer.
 namespace furrow::shm {
 
 /// Changes with any of the layouts below. Programs and tools of different versions ignore each other's files.
@@ -26,6 +29,9 @@ enum class Magic : uint32_t {
     rings = 0x52575246,     // "FRWR"
     clock = 0x54575246,     // "FRWT"
     progress = 0x50575246,  // "FRWP"
+    doorbell = 0x44575246,  // "FRWD"
+    ledger = 0x4C575246,    // "FRWL"
+    message = 0x4D575246,   // "FRWM"
 };
 
 struct FileHeader {
@@ -34,6 +40,21 @@ struct FileHeader {
 
     bool is(Magic expected) const noexcept { return magic == expected && version == layout_version; }
 };
+
+// ---- doorbell
+//
+// A program holds a read lock on one byte, far past the file's end, which tells who it is and up to which
+// generation it has applied the sessions. The kernel drops the lock when the program ends.
+
+struct Doorbell {
+    FileHeader file;
+    /// A futex, to which each ring adds 1.
+    uint32_t generation;
+};
+inline constexpr unsigned process_id_bits = 24;
+constexpr int64_t doorbell_byte(uint32_t generation, uint32_t process) noexcept {
+    return int64_t{generation} << process_id_bits | process;
+}
 
 // ---- Blobs: the config, and each record of the registry
 //
@@ -61,15 +82,63 @@ inline constexpr uint32_t largest_config = 16U << 20U;
 
 enum class Clock : uint32_t { counter, monotonic };
 
-enum class ContextKind : uint32_t { vpid, vtid, procname };
+enum class ContextKind : uint32_t {
+    // The same for all of a thread's events.
+    vpid,
+    vtid,
+    procname,
+    pthread_id,
+    vuid,
+    veuid,
+    vsuid,
+    vgid,
+    vegid,
+    vsgid,
+    cgroup_ns,
+    ipc_ns,
+    mnt_ns,
+    net_ns,
+    pid_ns,
+    time_ns,
+    user_ns,
+    uts_ns,
+    // Read for each event.
+    ip,
+    cpu_id,
+    counter,
+    application
+};
 
 struct ContextConfig {
     ContextKind kind;
+    uint32_t counter_type;  // of perf_event_attr, like the next
+    uint64_t counter_config;
+    Text name;  // as users type it: "vpid", "perf:thread:faults", "$app.shop:user"
+};
+static_assert(sizeof(ContextConfig) == 24);
+inline constexpr size_t most_application_contexts = 16;
+inline constexpr size_t most_counters = 8;
+
+/// An application's context is one of these bytes, then the number, or a string. The numbers are LTTng's.
+enum class ValueTag : uint8_t {
+    none,
+    int8,
+    int16,
+    int32,
+    int64,
+    uint8,
+    uint16,
+    uint32,
+    uint64,
+    real32,
+    real64,
+    string
 };
 
 struct RuleConfig {
     Text pattern;
     Slice<Text> exclusions;
+    Text filter;          // a filter::Program; empty for none
     int32_t most_severe;  // the range of log levels, both ends included
     int32_t least_severe;
     uint32_t enabled;
@@ -83,6 +152,8 @@ struct ChannelConfig {
     Slice<ContextConfig> contexts;
     Slice<RuleConfig> rules;
     uint64_t patience;     // nanoseconds that a writer waits for room, or wait_forever
+    uint64_t file_size;    // at which a stream goes on in a new file; 0 for never
+    uint64_t file_count;   // after which it reuses the oldest; 0 for never
     uint32_t lane_size;    // a power of two
     uint32_t wake_size;    // unread bytes from which writers wake the collector; 0 for never
     uint32_t packet_size;  // at which the collector ends a packet
@@ -91,24 +162,45 @@ struct ChannelConfig {
     uint8_t sealed;
     uint8_t unused;
 };
-static_assert(sizeof(ChannelConfig) == 48);
+static_assert(sizeof(ChannelConfig) == 64);
+
+/// Which values of one attribute a process may have, to be recorded.
+struct TrackerConfig {
+    uint32_t allows_all;
+    Slice<uint32_t> allowed;
+};
+enum class Attribute : uint32_t { process, user, group };
+inline constexpr size_t attribute_count = 3;
+
+enum class Scheme : uint32_t {
+    per_user,
+    per_process,
+    inquiry  // nothing is recorded: each process only describes itself and the events that it has
+};
 
 struct SessionConfig {
     uint64_t identity;  // random: tells a session from an earlier one of the same name
     Clock clock;
-    uint32_t active;
+    Scheme scheme;
     uint32_t cpu_lanes;
     uint32_t spare_lanes;
     Slice<ChannelConfig> channels;
+    TrackerConfig trackers[attribute_count];
+    Text source;  // for the tools: the definition that all this was compiled from
+    uint32_t unused;
 };
-static_assert(sizeof(SessionConfig) == 32);
+static_assert(sizeof(SessionConfig) == 80);
 
 // ---- status
 
 struct Status {
     FileHeader file;
-    /// While 0, writers get no more room. That stops even programs which do not follow changes of the config.
+    /// Whether the session is started. While 0, writers get no more room, which stops even programs that do
+    /// not hear the doorbell.
     std::atomic<uint32_t> recording;
+    /// Programs dump their state once for each value.
+    std::atomic<uint32_t> dump_serial;
+    std::atomic<int32_t> collector_pid;
     /// The futex on which the collector sleeps; 1 while it does.
     std::atomic<uint32_t> collector_sleeps;
     /// Robust, and held by the collector. Programs only read its futex word, which the kernel marks when the
@@ -125,8 +217,16 @@ inline constexpr uint32_t largest_description = 4U << 20U;
 inline constexpr uint32_t no_event_id = UINT32_MAX;
 
 enum class EntryKind : uint32_t {
-    event,   // the root is an EventEntry
-    notice,  // the root is a Text: a problem that a program met, for the user
+    event,    // the root is an EventEntry
+    notice,   // the root is a Text: a problem that a program met, for the user
+    process,  // the root is a ProcessEntry; the first entry of a process's own set
+};
+
+struct ProcessEntry {
+    Text name;
+    Text command;
+    int64_t id;
+    int64_t since;  // seconds from the epoch
 };
 
 struct LabelEntry {
@@ -195,6 +295,7 @@ struct Lane {
 
     // Written by the collector, which also pulls `limit` back to stop the writers.
     alignas(128) std::atomic<Position> tail;  // all before it has been read; its low half is a futex
+    std::atomic<Position> floor;              // snapshots leave out what is before it
     std::atomic<uint32_t> writers_wait;       // set by writers
 
     alignas(128) std::atomic<uint64_t> discarded;  // by writers that found the lane full

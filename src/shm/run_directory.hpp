@@ -1,7 +1,9 @@
 #pragma once
 
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include <cerrno>
 #include <climits>
 #include <cstdio>
 #include <cstdlib>
@@ -48,8 +50,13 @@ inline void own_run_directory(RunPath& path) noexcept {
     }
 }
 
-/// Root's can be entered by all, since root's sessions trace every user's programs.
-inline mode_t run_directory_mode() noexcept { return geteuid() == 0 ? 0755 : 0700; }
+/// Root's can be entered by all, since root's sessions trace every user's programs. On failure errno has the
+/// cause.
+inline bool make_run_directory(const char* path) noexcept {
+    const mode_t mode = geteuid() == 0 ? 0755 : 0700;
+    // The second call undoes the umask.
+    return mkdir(path, mode) == 0 ? chmod(path, mode) == 0 : errno == EEXIST;
+}
 
 /// Whether nobody but `owner` can have put there what the folder holds.
 inline bool is_only_writable_by(uid_t owner, const struct stat& folder) noexcept {

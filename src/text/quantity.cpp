@@ -58,6 +58,20 @@ uint64_t parse_count(std::string_view text, std::string_view option, uint64_t li
     return *number;
 }
 
+uint64_t parse_microseconds(std::string_view text, std::string_view option) {
+    constexpr std::pair<std::string_view, uint64_t> units[] = {
+        {"", 1}, {"us", 1}, {"ms", 1000}, {"s", 1'000'000}, {"m", 60'000'000}, {"h", 3'600'000'000}};
+    // Centuries, and still far from overflow as nanoseconds added to a time.
+    constexpr uint64_t longest = uint64_t{1} << 53U;
+    const size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
+    for (const auto& [unit, microseconds] : units) {
+        if (digits > 0 && text.substr(digits) == unit)
+            return parse_count(text.substr(0, digits), option, longest / microseconds) * microseconds;
+    }
+    throw UsageError(std::string(option) + ": " + in_quotes(text) +
+                     " is not a time such as 500 (microseconds), 20ms, 2s, 5m or 1h");
+}
+
 std::string format_size(uint64_t bytes) {
     if (bytes < 1024) return fmt::format("{} B", bytes);
     size_t rank = 0;

@@ -12,6 +12,9 @@ uint64_t parse_size(std::string_view text, std::string_view option);
 /// A decimal number that is at most `limit`. Throws a UsageError that names `option`.
 uint64_t parse_count(std::string_view text, std::string_view option, uint64_t limit = UINT64_MAX);
 
+/// From "1500", "250ms", "2s", "5m" or "1h". Throws a UsageError that names `option`.
+uint64_t parse_microseconds(std::string_view text, std::string_view option);
+
 /// "512 B", "1.5 MiB".
 std::string format_size(uint64_t bytes);
 

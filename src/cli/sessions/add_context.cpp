@@ -1,0 +1,41 @@
+#include "cli/commands.hpp"
+#include "cli/rule_options.hpp"
+#include "cli/sessions/common.hpp"
+#include "session/contexts.hpp"
+
+namespace furrow::cli {
+
+int run_add_context(Arguments arguments) {
+    SessionChoice choice;
+    std::optional<std::string> channel;
+    std::vector<std::string> types;
+    bool lists = false;
+    Options options("add-context", "Record more with each event of a channel that has not recorded yet.",
+                    "  furrow add-context -t vpid -t vtid -t procname\n"
+                    "  furrow add-context -t perf:thread:task-clock -t '$app.shop:user'");
+    options.repeated("-t,--type", "TYPE", types, "A name from --list, or $app.PROVIDER:NAME");
+    options.flag("--list", lists, "List the names");
+    choice.add_option(options);
+    options.value("-c,--channel", "CHANNEL", channel, "Default: all");
+    add_domain_options(options);
+    options.refuse("-p", "Furrow has no agent for that logging framework");
+    options.parse(arguments);
+    if (lists == !types.empty())
+        throw UsageError(lists ? "--list takes no --type" : "name a context with --type; --list shows them");
+    if (lists) {
+        for (const std::string& name : session::context_names()) print_text(name);
+        return 0;
+    }
+
+    session::Control control = choice.open();
+    Changes changes(control);
+    for (const std::string& type : patterns_of(types, "--type")) {
+        changes.note(
+            changes.editor.add_context(channel, type),
+            fmt::format("ust context {} added to {}", type, channel ? "channel " + *channel : "all channels"),
+            "the context " + type + " is there already");
+    }
+    return changes.apply();
+}
+
+}  // namespace furrow::cli

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "cli/invocation.hpp"
+#include "cli/messages.hpp"
+#include "cli/options.hpp"
+#include "session/control.hpp"
+
+// The options and the output that the session commands share.
+namespace furrow::cli {
+
+/// lttng(1)'s exit status for a change that had been made already.
+inline constexpr int nothing_to_do = 4;
+
+/// The session that a command is about: the one that it names, or the current one.
+class SessionChoice {
+public:
+    /// With -s.
+    void add_option(Options& options);
+    void add_operand(Options& options);
+
+    bool is_named() const { return name_.has_value(); }
+    session::SessionEntry find() const { return session::find_session(name_); }
+    session::Control open() const { return session::Control(find()); }
+
+private:
+    std::optional<std::string> name_;
+};
+
+/// Edits that take effect together, or not at all, and are told only once they have.
+class Changes {
+public:
+    explicit Changes(session::Control& control) : editor(control.edit()), control_(control) {}
+
+    void note(std::string line) { lines_.push_back(std::move(line)); }
+    void note(bool is_new, std::string line, std::string warning) {
+        (is_new ? lines_ : repeats_).push_back(std::move(is_new ? line : warning));
+    }
+
+    /// Returns the exit status.
+    int apply();
+
+    session::Editor editor;
+
+private:
+    session::Control& control_;
+    std::vector<std::string> lines_;
+    std::vector<std::string> repeats_;
+};
+
+/// Takes -u, and refuses LTTng's other domains.
+void add_domain_options(Options& options, bool& is_user_space);
+void add_domain_options(Options& options);
+void refuse_network_options(Options& options);
+/// LTTng's commands can return before their work is done. Ours take moments, so they wait in any case.
+void add_no_wait_option(Options& options);
+
+/// From a folder's name or a file:// URL. Absolute.
+std::filesystem::path folder_of_url(const std::string& url);
+
+/// Returns the exit status: 1 if part of the trace could not be written.
+int print_findings(const session::Findings& findings);
+
+}  // namespace furrow::cli

@@ -1,0 +1,71 @@
+#include "cli/commands.hpp"
+#include "cli/sessions/common.hpp"
+#include "cli/trace_options.hpp"
+#include "os/host.hpp"
+#include "session/current.hpp"
+
+namespace furrow::cli {
+
+int run_create(Arguments arguments) {
+    session::NewSession request{.group = invocation.group};
+    std::optional<std::string> output;
+    std::optional<std::string> url;
+    std::optional<std::string> buffer_folder;
+    bool no_output = false;
+    TraceOptions trace_options;
+    Options options(
+        "create", "Create a session, and make it the current one.",
+        "  furrow create web -o /tmp/web\n  furrow create recorder --snapshot --shm-path /var/crash/buffers");
+    options.operand("SESSION", request.name, "Its name; default: auto-DATE-TIME");
+    options.value("-o,--output", "DIR", output, "Default: a new folder under ~/furrow-traces");
+    options.value("-U,--set-url", "URL", url, "The same, as file://DIR");
+    options.flag("--no-output", no_output, "Write no trace");
+    options.flag("--snapshot", request.takes_snapshots,
+                 "Keep the latest events in memory, for 'snapshot record'");
+    options.value("--shm-path", "DIR", buffer_folder,
+                  "Keep the buffers here, for 'furrow recover' after a crash");
+    trace_options.add_to(options);
+    refuse_network_options(options);
+    options.parse(arguments);
+
+    if (int{output.has_value()} + int{url.has_value()} + int{no_output} > 1)
+        throw UsageError("--output, --set-url and --no-output exclude each other");
+    if (output || url) request.output = folder_of_url(output ? *output : *url);
+    request.has_output = !no_output;
+    request.default_parent = os::home_folder() / (invocation.is_lttng() ? "lttng-traces" : "furrow-traces");
+    request.buffer_folder = buffer_folder;
+    request.format = trace_options.format();
+    request.use_counter = trace_options.uses_counter();
+
+    session::Control control(session::create_session(request));
+    try {
+        control.ensure_collector();
+        session::set_current_session(control.entry().name, invocation.is_lttng());
+    } catch (const Error&) {
+        session::remove_session(control.entry());
+        throw;
+    }
+    const session::Settings& settings = control.settings();
+    say("{} {} created.", settings.takes_snapshots ? "Snapshot session" : "Session", control.entry().name);
+    if (!settings.output.empty()) say("Traces will be output to {}", settings.output);
+    if (!settings.snapshot_output.folder.empty())
+        say("Default snapshot output set to {}", settings.snapshot_output.folder);
+    if (settings.takes_snapshots) say("Its channels overwrite their oldest events by default.");
+    if (buffer_folder)
+        say("Shared memory path set to {}", std::filesystem::read_symlink(control.entry().path()).string());
+    return 0;
+}
+
+int run_set_session(Arguments arguments) {
+    SessionChoice choice;
+    Options options("set-session", "Choose the session that commands take when they are given none.");
+    choice.add_operand(options);
+    options.parse(arguments);
+    if (!choice.is_named()) throw UsageError("name a session; 'list' shows them");
+    const std::string name = choice.find().name;
+    session::set_current_session(name, invocation.is_lttng());
+    say("Session set to {}", name);
+    return 0;
+}
+
+}  // namespace furrow::cli

@@ -1,0 +1,70 @@
+#include <csignal>
+
+#include "cli/commands.hpp"
+#include "cli/sessions/common.hpp"
+#include "os/host.hpp"
+#include "os/process.hpp"
+#include "session/service.hpp"
+#include "session/supervisor.hpp"
+
+namespace furrow::cli {
+
+int run_collector(Arguments arguments) {
+    if (arguments.size() != 2) throw UsageError("this command is started by the others, for each session");
+    try {
+        session::serve({arguments[0], arguments[1]});
+        return 0;
+    } catch (const std::exception& error) {
+        os::report_ready(error.what());
+        throw;
+    }
+}
+
+int run_supervise(Arguments arguments) {
+    std::optional<std::string> pid_file;
+    bool daemonizes = false;
+    bool in_background = false;
+    bool signals_parent = false;
+    bool is_verbose = false;
+    bool no_kernel = false;
+    session::SupervisorOptions settings{
+        .group = invocation.group, .pid_file = {}, .on_ready = {}, .warn = print_warning};
+    Options options(invocation.is_lttng() ? "" : "supervise",
+                    "Restart the collectors of your sessions if they die, and destroy the sessions when "
+                    "terminated. Sessions work without it.");
+    options.flag("-d,--daemonize", daemonizes, "Go on in the background once ready");
+    options.flag("-b,--background", in_background, "The same, but keep standard output and error");
+    options.flag("-S,--sig-parent", signals_parent, "Send SIGUSR1 to the parent once ready");
+    options.value("-g,--group", "GROUP", settings.group,
+                  "Its members control root's sessions; default: tracing");
+    options.value("-p,--pidfile", "FILE", pid_file, "Default: ~/.lttng/lttng-sessiond.pid");
+    options.flag("--no-kernel", no_kernel, "Leave the kernel alone, as Furrow always does");
+    options.flag("-q,--quiet", invocation.is_quiet, "Print nothing");
+    options.flag("-v,--verbose,--verbose-consumer", is_verbose, "Say when it is ready");
+    options.refuse("-l,--load,-f,--config", "Furrow reads no configuration files");
+    options.refuse("--extra-kmod-probes,--kmod-probes,--event-notifier-error-buffer-size-kernel",
+                   "Furrow traces user space only");
+    options.refuse("-a,--apps-sock,-c,--client-sock,--agent-tcp-port",
+                   "Furrow uses no sockets; FURROW_RUNDIR names its folder");
+    options.parse(arguments);
+    if (pid_file) settings.pid_file = std::filesystem::absolute(*pid_file);
+
+    const bool detaches = daemonizes || in_background;
+    const pid_t parent = getppid();
+    settings.on_ready = [&] {
+        if (is_verbose) print_note(fmt::format("supervising as process {}", getpid()));
+        if (signals_parent) kill(parent, SIGUSR1);
+        if (detaches) os::report_ready();
+    };
+    if (detaches) {
+        // The daemon leaves the current folder.
+        if (const std::string chosen = os::environment("FURROW_RUNDIR"); !chosen.empty())
+            setenv("FURROW_RUNDIR", std::filesystem::absolute(chosen).c_str(), 1);
+        os::start_daemon([&] { session::supervise(settings); }, !daemonizes);
+    } else {
+        session::supervise(settings);
+    }
+    return 0;
+}
+
+}  // namespace furrow::cli

@@ -1,0 +1,174 @@
+#include <furrow/detail/abi.h>
+
+#include <algorithm>
+
+#include "cli/messages.hpp"
+#include "cli/sessions/listings.hpp"
+
+namespace furrow::cli {
+namespace {
+
+std::string state_of(const SessionView& view) {
+    return fmt::format("[{}{}]", view.is_recording ? "active" : "inactive",
+                       view.settings.takes_snapshots ? " snapshot" : "");
+}
+
+const char* state_of(bool enabled) { return enabled ? "[enabled]" : "[disabled]"; }
+
+std::string joined(const std::vector<std::string>& words) {
+    std::string text;
+    for (const std::string& word : words) text += (text.empty() ? "" : ", ") + word;
+    return text;
+}
+
+std::string level_text(int32_t level) {
+    return fmt::format("{} ({})", session::log_level_name(level), level);
+}
+
+void print_heading(const SessionView& view) {
+    say("Recording session {}: {}", view.entry.name, state_of(view));
+    if (!view.settings.output.empty()) say("    Trace output: {}", view.settings.output);
+    if (!view.settings.snapshot_output.folder.empty())
+        say("    Snapshot output: {}", view.settings.snapshot_output.folder);
+    say("");
+    const session::RotationSchedule rotation = view.definition.rotation;
+    if (rotation.microseconds == 0 && rotation.bytes == 0) return;
+    say("Automatic rotation schedules:");
+    if (rotation.microseconds != 0) say("    timer period: {} us", rotation.microseconds);
+    if (rotation.bytes != 0) say("    size threshold: {} bytes", rotation.bytes);
+    say("");
+}
+
+void print_trackers(const session::Definition& definition) {
+    constexpr const char* labels[] = {"Virtual process IDs:", "Virtual user IDs:", "Virtual group IDs:"};
+    say("Tracked process attributes");
+    for (size_t attribute = 0; attribute < shm::attribute_count; ++attribute) {
+        const session::Tracker& tracker = definition.trackers[attribute];
+        std::vector<std::string> values;
+        for (const auto& [number, text] : tracker.allowed)
+            values.push_back(text == std::to_string(number) ? text : "`" + text + "`");
+        say("  {:<22}{}", labels[attribute],
+            tracker.allows_all ? "all"
+            : values.empty()   ? "none"
+                               : joined(values));
+    }
+    say("");
+}
+
+void print_rule(const session::Rule& rule) {
+    std::string level;
+    if (rule.most_severe > 0 || rule.least_severe < session::least_severe_level)
+        level =
+            fmt::format(" (loglevel {} {})",
+                        rule.most_severe == rule.least_severe ? "==" : "<=", level_text(rule.least_severe));
+    say("      {}{} (type: tracepoint) {}{}{}", rule.pattern, level, state_of(rule.enabled),
+        rule.exclusions.empty() ? "" : " [exclusions: " + joined(rule.exclusions) + "]",
+        rule.filter.empty() ? "" : " [filter: '" + rule.filter + "']");
+}
+
+void print_channel(const session::Channel& channel, const collector::Tally& tally, bool is_held) {
+    const auto attribute = [](const char* label, const std::string& value) {
+        say("      {:<18}{}", label, value);
+    };
+    const auto time = [](uint64_t microseconds) {
+        return microseconds == 0 ? "inactive" : fmt::format("{} us", microseconds);
+    };
+    say("- {}: {}", channel.name, state_of(channel.enabled));
+    say("");
+    say("    Attributes:");
+    attribute("Event-loss mode:", channel.overwrite ? "overwrite" : "discard");
+    attribute("Sub-buffer size:", fmt::format("{} bytes", channel.subbuffer_size));
+    attribute("Sub-buffer count:", std::to_string(channel.subbuffer_count));
+    attribute("Switch timer:", time(channel.switch_timer));
+    attribute("Read timer:", time(channel.read_timer));
+    attribute("Monitor timer:", time(channel.monitor_timer));
+    if (!channel.overwrite)
+        attribute("Blocking timeout:", channel.patience == shm::wait_forever
+                                           ? "infinite"
+                                           : fmt::format("{} us", channel.patience / os::microsecond));
+    attribute("Trace file count:",
+              channel.file_size != 0 && channel.file_count == 0
+                  ? "unlimited"
+                  : fmt::format("{} per stream", std::max<uint64_t>(channel.file_count, 1)));
+    attribute("Trace file size:",
+              channel.file_size == 0 ? "unlimited" : fmt::format("{} bytes", channel.file_size));
+    attribute("Output mode:", "mmap");
+    if (!channel.contexts.empty()) attribute("Contexts:", joined(channel.contexts));
+    say("");
+    say("    Statistics:");
+    attribute("Discarded events:",
+              std::to_string(tally.lost() - (is_held ? tally[collector::Loss::overwritten] : 0)));
+    if (!is_held) attribute("Recorded events:", std::to_string(tally.kept));
+    say("");
+    say("    Recording event rules:");
+    if (channel.rules.empty()) say("      None");
+    for (const session::Rule& rule : channel.rules) print_rule(rule);
+    say("");
+}
+
+}  // namespace
+
+const char* type_name(const shm::FieldEntry& field) {
+    if (field.shape == FURROW_SHAPE_STRUCTURE) return "structure";
+    if (field.shape == FURROW_SHAPE_STRING || (field.flags & FURROW_FIELD_TEXT) != 0) return "string";
+    if (field.shape != FURROW_SHAPE_NUMBER) return field.shape == FURROW_SHAPE_ARRAY ? "array" : "sequence";
+    return (field.flags & FURROW_FIELD_REAL) != 0 ? "float" : field.labels.count > 0 ? "enum" : "integer";
+}
+
+void print_session_list(const std::vector<SessionView>& sessions) {
+    if (sessions.empty()) return say("Currently no available recording session");
+    say("Available recording sessions:");
+    size_t number = 0;
+    for (const SessionView& view : sessions) {
+        say("  {}) {} {}{}", ++number, view.entry.name, state_of(view), view.entry.is_own ? "" : " (root's)");
+        if (!view.settings.output.empty()) say("    Trace output: {}", view.settings.output);
+        say("");
+    }
+}
+
+void print_domains(const SessionView& session) {
+    print_heading(session);
+    say("Domains:");
+    say("-------------");
+    print_text(session.definition.channels.empty() ? "  None" : "  - UST global");
+}
+
+void print_session(const SessionView& session, const std::optional<std::string>& channel) {
+    const session::Definition& definition = session.definition;
+    print_heading(session);
+    if (definition.channels.empty()) return;
+    say("=== Domain: User space ===");
+    say("");
+    say("Buffering scheme: {}", definition.scheme == shm::Scheme::per_user ? "per-user" : "per-process");
+    say("");
+    print_trackers(definition);
+    say("Channels:");
+    say("-------------");
+    for (size_t number = 0; number < definition.channels.size(); ++number) {
+        if (!channel || *channel == definition.channels[number].name)
+            print_channel(definition.channels[number], session.tally(number), definition.is_held);
+    }
+}
+
+void print_programs(const session::Survey& survey, bool with_fields) {
+    say("UST events:");
+    say("-------------");
+    if (survey.programs.empty()) say("None");
+    for (const collector::Catalog& program : survey.programs) {
+        say("");
+        say("PID: {} - Name: {}", program.process()->id, program.process()->command);
+        for (const collector::Catalog::Event& event : program.events()) {
+            say("      {} (loglevel: {}) (type: tracepoint)", event.layout.event_class.name,
+                level_text(event.level()));
+            const shm::Blob description(event.entry);
+            for (const shm::FieldEntry field : description[description.root<shm::EventEntry>().fields]) {
+                if (with_fields)
+                    say("        field: {} ({}){}", description[field.name], type_name(field),
+                        (field.flags & FURROW_FIELD_UNWRITTEN) != 0 ? " [no write]" : "");
+            }
+        }
+    }
+    say("");
+}
+
+}  // namespace furrow::cli

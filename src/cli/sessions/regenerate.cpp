@@ -1,0 +1,28 @@
+#include "cli/commands.hpp"
+#include "cli/sessions/common.hpp"
+
+namespace furrow::cli {
+
+int run_regenerate(Arguments arguments) {
+    SessionChoice chosen;
+    std::optional<std::string> target;
+    Options options("regenerate",
+                    "Write a session's metadata with a new reading of the wall clock, or have its programs "
+                    "dump their state again.");
+    options.operand("TARGET", target, "metadata or statedump");
+    chosen.add_option(options);
+    options.parse(arguments);
+    if (!target) throw UsageError("name what to regenerate: metadata or statedump");
+    const bool is_metadata = choice("regenerate", target, {"metadata", "statedump"}) == 0;
+    session::Control control = chosen.open();
+    if (is_metadata) {
+        control.regenerate_metadata();
+    } else {
+        print_findings(control.dump_state());
+    }
+    say("{} successfully regenerated for session {}", is_metadata ? "Metadata" : "State dump",
+        control.entry().name);
+    return 0;
+}
+
+}  // namespace furrow::cli

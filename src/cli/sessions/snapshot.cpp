@@ -1,0 +1,72 @@
+#include "cli/commands.hpp"
+#include "cli/sessions/common.hpp"
+#include "text/quantity.hpp"
+
+namespace furrow::cli {
+namespace {
+
+enum Action { record, add_output, del_output, list_output };
+
+std::string describe(const session::SnapshotOutput& output) {
+    return fmt::format("[{}] {}: {}{}", output.id, output.name, output.folder,
+                       output.most_bytes == 0 ? "" : fmt::format(" (max size: {} bytes)", output.most_bytes));
+}
+
+}  // namespace
+
+int run_snapshot(Arguments arguments) {
+    SessionChoice chosen;
+    std::vector<std::string> words;
+    std::optional<std::string> name;
+    std::optional<std::string> size;
+    Options options(
+        "snapshot",
+        "Write what the buffers of a session made with --snapshot hold, or choose where that goes.",
+        "  furrow snapshot record\n  furrow snapshot record --max-size 10M --name slow /tmp/incident\n"
+        "  furrow snapshot del-output 1 && furrow snapshot add-output /var/traces");
+    options.operands("ACTION", words, "record [DIR], add-output DIR, del-output ID or list-output");
+    options.value("-n,--name", "NAME", name, "Starts the name of a snapshot's folder");
+    options.value("-m,--max-size", "SIZE", size, "Keep only the newest events, within this size");
+    chosen.add_option(options);
+    refuse_network_options(options);
+    options.parse(arguments);
+    const std::vector<std::string> actions{"record", "add-output", "del-output", "list-output"};
+    if (words.empty()) throw UsageError("name an action: record, add-output, del-output or list-output");
+    const auto action = static_cast<Action>(choice("snapshot", words[0], actions));
+    if (action == del_output && words.size() == 1 && name) words.push_back(*name);
+    if (words.size() > (action == list_output ? 1 : 2))
+        throw UsageError("unexpected argument '" + words.back() + "'");
+    if (words.size() < 2 && action == add_output) throw UsageError("add-output needs a folder");
+    if (words.size() < 2 && action == del_output) throw UsageError("del-output needs an output's id or name");
+    if (name) session::check_name(*name, "a snapshot");
+    session::SnapshotOutput output{.name = name.value_or(""),
+                                   .most_bytes = size ? text::parse_size(*size, "--max-size") : 0};
+    if (words.size() == 2 && action != del_output) output.folder = folder_of_url(words[1]);
+
+    session::Control control = chosen.open();
+    const std::string& session_name = control.entry().name;
+    if (action == record) {
+        session::Reply reply = control.take_snapshot(output);
+        // About the session, not about this snapshot.
+        reply.findings.warnings.clear();
+        if (print_findings(reply.findings) != 0) return 1;
+        say("Snapshot recorded successfully for session {}", session_name);
+        say("Snapshot written at: {}", reply.folder);
+    } else if (action == add_output) {
+        const std::string added = describe(control.add_snapshot_output(output));
+        say("Snapshot output successfully added for session {}", session_name);
+        say("  {}", added);
+    } else if (action == del_output) {
+        const bool is_id = words[1] != control.settings().snapshot_output.name;
+        control.delete_snapshot_output(words[1]);
+        say("Snapshot output {}{} successfully deleted for session {}", is_id ? "id " : "", words[1],
+            session_name);
+    } else {
+        const session::SnapshotOutput& own = control.settings().snapshot_output;
+        say("Snapshot output list for session {}", session_name);
+        say("    {}", own.folder.empty() ? "None" : describe(own));
+    }
+    return 0;
+}
+
+}  // namespace furrow::cli

@@ -1,0 +1,112 @@
+#include <algorithm>
+
+#include "cli/commands.hpp"
+#include "cli/sessions/common.hpp"
+#include "session/current.hpp"
+
+namespace furrow::cli {
+namespace {
+
+/// Does `action` with the chosen session, or with each of the user's own. One that fails stops no other.
+template <typename Action>
+int for_chosen_sessions(const SessionChoice& choice, bool all, Action action) {
+    if (!all) return action(choice.find());
+    if (choice.is_named()) throw UsageError("--all takes no session's name");
+    std::vector<session::SessionEntry> entries = session::list_sessions();
+    std::erase_if(entries, [](const session::SessionEntry& entry) { return !entry.is_own; });
+    if (entries.empty()) say("No session found, nothing to do.");
+    int status = 0;
+    for (const session::SessionEntry& entry : entries) {
+        try {
+            status = std::max(status, action(entry));
+        } catch (const Error& error) {
+            print_error(error.what());
+            status = 1;
+        }
+    }
+    return status;
+}
+
+/// Scripts look for LTTng's sentence.
+int print_outcome(const session::Reply& reply, bool counts_overwritten) {
+    uint64_t lost = 0;
+    for (const collector::Tally& tally : reply.tallies)
+        lost += tally.lost() - (counts_overwritten ? 0 : tally[collector::Loss::overwritten]);
+    if (invocation.is_lttng() && lost > 0) say("Warning: {} events were discarded.", lost);
+    return print_findings(reply.findings);
+}
+
+}  // namespace
+
+int run_start(Arguments arguments) {
+    SessionChoice choice;
+    Options options("start", "Start recording. Running programs have joined when it returns.");
+    choice.add_operand(options);
+    options.parse(arguments);
+    session::Control control = choice.open();
+    if (control.is_recording()) {
+        control.ensure_collector();
+        print_warning("Tracing already started for session " + control.entry().name);
+        return nothing_to_do;
+    }
+    print_findings(control.start());
+    say("Tracing started for session {}", control.entry().name);
+    return 0;
+}
+
+int run_stop(Arguments arguments) {
+    SessionChoice choice;
+    Options options("stop", "Stop recording. All events are in the trace when it returns.");
+    choice.add_operand(options);
+    add_no_wait_option(options);
+    options.parse(arguments);
+    session::Control control = choice.open();
+    const bool was_recording = control.is_recording();
+    if (was_recording && invocation.is_lttng()) say("Waiting for data availability");
+    // Also if it is stopped: the command that did so may have been killed before the trace was complete.
+    const session::Reply reply = control.stop();
+    if (!was_recording) {
+        print_warning("Tracing already stopped for session " + control.entry().name);
+        return nothing_to_do;
+    }
+    const int status = print_outcome(reply, !control.definition().is_held);
+    say("Tracing stopped for session {}", control.entry().name);
+    return status;
+}
+
+int run_destroy(Arguments arguments) {
+    SessionChoice choice;
+    bool all = false;
+    Options options("destroy", "Stop a session, complete its trace and free its buffers. The trace stays.");
+    choice.add_operand(options);
+    options.flag("-a,--all", all, "All your sessions");
+    add_no_wait_option(options);
+    options.parse(arguments);
+    return for_chosen_sessions(choice, all, [](const session::SessionEntry& entry) {
+        if (invocation.is_lttng()) say("Destroying session {}...", entry.name);
+        const session::Reply reply = session::Control::destroy(entry);
+        session::forget_current_session(entry.name, invocation.is_lttng());
+        const int status = print_outcome(reply, false);
+        if (!reply.folder.empty())
+            say("Trace chunk archive for session {} is now readable at {}", entry.name, reply.folder);
+        say("Session {} destroyed", entry.name);
+        return status;
+    });
+}
+
+int run_clear(Arguments arguments) {
+    SessionChoice choice;
+    bool all = false;
+    Options options("clear",
+                    "Delete what a session has recorded so far, other than its archives and snapshots.");
+    choice.add_operand(options);
+    options.flag("-a,--all", all, "All your sessions");
+    options.parse(arguments);
+    return for_chosen_sessions(choice, all, [](const session::SessionEntry& entry) {
+        session::Control(entry).clear();
+        say("Session \"{}\" cleared", entry.name);
+        return 0;
+    });
+}
+
+}  // namespace furrow::cli

@@ -1,0 +1,120 @@
+#include <algorithm>
+#include <iterator>
+#include <sstream>
+
+#include "cli/commands.hpp"
+#include "cli/sessions/common.hpp"
+#include "os/host.hpp"
+#include "os/process.hpp"
+#include "session/snapshots.hpp"
+#include "text/quantity.hpp"
+
+namespace furrow::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* viewer_help =
+    "Run this, with the trace's folder as its last argument; default: furrow view";
+
+/// In a process of its own, since a closed pipe ends it.
+int view_with(const std::optional<std::string>& viewer, const fs::path& trace) {
+    std::vector<std::string> command{os::installation_prefix() / "bin" / "furrow", "view"};
+    if (viewer) {
+        std::istringstream words(*viewer);
+        command.assign(std::istream_iterator<std::string>(words), {});
+        if (command.empty()) throw UsageError("--viewer: the command is empty");
+    }
+    command.push_back(fs::absolute(trace));
+    return os::run_to_end(command);
+}
+
+class TemporaryFolder {
+public:
+    TemporaryFolder() : path_(fs::temp_directory_path() / "furrow-XXXXXX") {
+        if (mkdtemp(path_.data()) == nullptr) throw SystemError("cannot create " + path_);
+    }
+    TemporaryFolder(const TemporaryFolder&) = delete;
+    TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+    ~TemporaryFolder() {
+        std::error_code ignored;
+        fs::remove_all(path_, ignored);
+    }
+
+    fs::path path() const { return path_; }
+
+private:
+    std::string path_;
+};
+
+int recover_into(const std::vector<fs::path>& sessions, const fs::path& output, bool tells) {
+    int status = 0;
+    for (size_t index = 0; const session::Snapshot& snapshot : session::recover(sessions, output)) {
+        const collector::Tally tally = snapshot.report.total();
+        if (tells) {
+            print_note(fmt::format("{} recovered from {} to {}", text::count_of(tally.kept, "event"),
+                                   sessions[index++].string(), snapshot.folder.string()));
+        }
+        if (tally.lost() > 0)
+            print_warning(text::count_of(tally.lost(), "event") + " had been lost or damaged");
+        for (const std::string& notice : snapshot.report.notices) print_warning(notice);
+        for (const std::string& failure : snapshot.report.failures) print_error(failure);
+        if (!snapshot.report.failures.empty()) status = 1;
+    }
+    return status;
+}
+
+}  // namespace
+
+int run_view_session(Arguments arguments) {
+    SessionChoice choice;
+    std::optional<std::string> trace;
+    std::optional<std::string> viewer;
+    Options options("view", "Print what a session has recorded.");
+    choice.add_operand(options);
+    options.value("-t,--trace-path", "DIR", trace, "This trace, in place of a session's");
+    options.value("-e,--viewer", "COMMAND", viewer, viewer_help);
+    options.parse(arguments);
+    if (!trace) {
+        session::Control control = choice.open();
+        // It has the collector write out what it holds.
+        control.report();
+        const session::Settings& settings = control.settings();
+        trace = settings.takes_snapshots ? settings.snapshot_output.folder : settings.output;
+        if (trace->empty()) throw Error("the session " + control.entry().name + " has no output");
+    }
+    return view_with(viewer, *trace);
+}
+
+bool is_about_session(Arguments view_arguments) {
+    for (const std::string& word : view_arguments) {
+        if (word == "-t" || word.starts_with("--trace-path") || word.starts_with("--viewer")) return true;
+    }
+    if (std::error_code ignored; view_arguments.size() != 1 || fs::exists(view_arguments[0], ignored))
+        return false;
+    const std::vector<session::SessionEntry> entries = session::list_sessions();
+    return std::ranges::find(entries, view_arguments[0], &session::SessionEntry::name) != entries.end();
+}
+
+int run_recover(Arguments arguments) {
+    std::optional<std::string> folder;
+    std::optional<std::string> output;
+    std::optional<std::string> viewer;
+    bool is_verbose = false;
+    Options options(invocation.is_lttng() ? "" : "recover",
+                    "Print or extract the events in buffers that a crash has left.",
+                    "  furrow recover --extract /tmp/last-moments /var/crash/buffers");
+    options.operand("SHMDIR", folder, "The folder of --shm-path; default: those of killed recordings");
+    options.value("-x,--extract", "DIR", output, "Write the trace here, and print no events");
+    options.value("-e,--viewer", "COMMAND", viewer, viewer_help);
+    options.flag("-v,--verbose", is_verbose, "Say what was recovered from where");
+    options.parse(arguments);
+    if (output && viewer) throw UsageError("--extract and --viewer exclude each other");
+    const std::vector<fs::path> sessions = session::find_buffers(folder);
+    if (output) return recover_into(sessions, *output, is_verbose || !invocation.is_lttng());
+    const TemporaryFolder scratch;
+    const int status = recover_into(sessions, scratch.path(), is_verbose);
+    return std::max(status, view_with(viewer, scratch.path()));
+}
+
+}  // namespace furrow::cli

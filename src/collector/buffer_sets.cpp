@@ -1,0 +1,174 @@
+#include "collector/buffer_sets.hpp"
+
+#include <algorithm>
+
+namespace furrow::collector {
+namespace {
+
+constexpr std::string_view registry_suffix = ".registry";
+/// In the progress folder: a set's folder in the trace, and the tallies of the sets that are gone.
+constexpr const char* folder_suffix = ".folder";
+constexpr const char* departed_file = "departed";
+constexpr size_t most_messages = 100;
+
+void add_to(Report& report, const BufferSet& set) {
+    for (const auto& channel : set.channels()) {
+        report.channels[channel->number()] += channel->tally();
+        report.largest_refused = std::max(report.largest_refused, channel->largest_refused());
+    }
+    if (std::string failure = set.folder().failure();
+        !failure.empty() && report.failures.size() < most_messages)
+        report.failures.insert(std::move(failure));
+    if (report.notices.size() < most_messages)
+        report.notices.insert(set.catalog().notices().begin(), set.catalog().notices().end());
+    for (const Catalog::Event& event : set.catalog().events()) report.descriptions.insert(event.entry);
+}
+
+/// For what only a collector that takes over needs.
+void try_to_save(const os::Directory* progress, const std::string& name, std::string_view content) {
+    try {
+        if (progress != nullptr) progress->replace(name, content, 0600);
+    } catch (const SystemError&) {
+        // There is no room, and the work goes on without it.
+    }
+}
+
+std::string saved(const os::Directory* progress, const std::string& name) {
+    const os::File file = progress == nullptr ? os::File() : progress->open_if_present(name, O_RDONLY);
+    return file ? file.read_all() : "";
+}
+
+}  // namespace
+
+BufferSets::BufferSets(const SessionParts& session) : session_(session) {
+    const std::string bytes = saved(session_.progress, departed_file);
+    for (uint32_t number = 0; (number + 1) * sizeof(Tally) <= bytes.size(); ++number)
+        departed_.channels[number] = shm::load<Tally>(&bytes[number * sizeof(Tally)]);
+}
+
+void BufferSets::save_departed() const {
+    std::string bytes;
+    for (const auto& [number, tally] : departed_.channels) {
+        bytes.resize(number * sizeof tally);
+        bytes += os::bytes_of(tally);
+    }
+    try_to_save(session_.progress, departed_file, bytes);
+}
+
+std::string BufferSets::choose_folder(const TraceOwner& owner) const {
+    std::string folder = saved(session_.progress, owner.set_name + folder_suffix);
+    if (!folder.empty()) return folder;
+    const auto is_taken = [&] {
+        // A process that has ended may have left its trace under the same name.
+        std::error_code error;
+        if (owner.process && session_.chunks.has_output() &&
+            std::filesystem::exists(session_.chunks.current() / folder, error))
+            return true;
+        return std::ranges::any_of(
+            sets_, [&](const auto& entry) { return entry.second.folder().subfolder() == folder; });
+    };
+    folder = owner.folder();
+    for (int attempt = 2; is_taken(); ++attempt) folder = owner.folder() + "-" + std::to_string(attempt);
+    try_to_save(session_.progress, owner.set_name + folder_suffix, folder);
+    return folder;
+}
+
+void BufferSets::add(const std::string& name, os::File registry) {
+    // A file's owner is the one thing about it that its writer cannot choose.
+    TraceOwner owner{name, registry.status().st_uid};
+    Catalog catalog;
+    catalog.refresh(registry);
+    if (session_.config.session().scheme != shm::Scheme::per_user && !(owner.process = catalog.process()))
+        return;
+    std::string folder = choose_folder(owner);
+    sets_.try_emplace(name, session_, std::move(owner), std::move(folder), std::move(registry),
+                      std::move(catalog));
+}
+
+void BufferSets::find() {
+    for (const std::string& file : session_.buffers.names()) {
+        if (!file.ends_with(registry_suffix)) continue;
+        const std::string name = file.substr(0, file.size() - registry_suffix.size());
+        // One user's odd files must not keep the collector from the others'.
+        try {
+            if (!sets_.contains(name)) add(name, session_.buffers.open(file, O_RDONLY));
+            if (const auto set = sets_.find(name); set != sets_.end()) {
+                set->second.refresh();
+                set->second.find_rings();
+            }
+        } catch (const Error& error) {
+            if (const auto about = session_.buffers.status(file); about && about->st_uid == geteuid()) {
+                note_failure(error.what());
+            } else if (about && departed_.notices.size() < most_messages) {
+                departed_.notices.insert(std::string("another user's buffers are ignored: ") + error.what());
+            }
+        }
+    }
+}
+
+void BufferSets::refresh() {
+    for (auto& [name, set] : sets_) {
+        try {
+            set.refresh();
+        } catch (const Error& error) {
+            note_failure(error.what());
+        }
+    }
+}
+
+bool BufferSets::has_programs() const noexcept {
+    return std::ranges::any_of(sets_, [](const auto& entry) { return entry.second.has_programs(); });
+}
+
+std::vector<std::string> BufferSets::abandoned() const {
+    std::vector<std::string> names;
+    for (const auto& [name, set] : sets_) {
+        if (session_.config.session().scheme != shm::Scheme::per_user && !set.has_programs())
+            names.push_back(name);
+    }
+    std::ranges::stable_sort(
+        names, {}, [this](const std::string& name) { return sets_.at(name).catalog().process()->since; });
+    return names;
+}
+
+// The rings go first and the progress last, so that no successor reads the same events again.
+void BufferSets::remove(const std::string& name) {
+    add_to(departed_, sets_.at(name));
+    sets_.erase(name);
+    try {
+        const size_t channels = session_.config.channels().size();
+        for (size_t number = 0; number < channels; ++number)
+            session_.buffers.remove(name + "." + std::to_string(number));
+        session_.buffers.remove(name + std::string(registry_suffix));
+        for (size_t number = 0; number < channels; ++number)
+            session_.progress->remove(name + "." + std::to_string(number));
+        session_.progress->remove(name + folder_suffix);
+    } catch (const SystemError& error) {
+        note_failure(error.what());
+    }
+    save_departed();
+}
+
+void BufferSets::note_failure(const std::string& failure) {
+    if (departed_.failures.size() < most_messages) departed_.failures.insert(failure);
+}
+
+void BufferSets::clear() {
+    departed_.channels.clear();
+    departed_.failures.clear();
+    save_departed();
+}
+
+uint64_t BufferSets::bytes_written() const {
+    uint64_t bytes = departed_.total().bytes;
+    for_each_channel([&](const ChannelCollector& channel) { bytes += channel.tally().bytes; });
+    return bytes;
+}
+
+Report BufferSets::report() const {
+    Report report = departed_;
+    for (const auto& [name, set] : sets_) add_to(report, set);
+    return report;
+}
+
+}  // namespace furrow::collector

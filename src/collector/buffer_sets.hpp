@@ -1,0 +1,53 @@
+#pragma once
+
+#include "collector/buffer_set.hpp"
+#include "collector/report.hpp"
+
+namespace furrow::collector {
+
+/// All the sets of buffers of a session, as they come and go.
+class BufferSets {
+public:
+    explicit BufferSets(const SessionParts& session);
+
+    /// Looks for new sets and rings. With the config up to date.
+    void find();
+    /// Takes in the descriptions that have come since.
+    void refresh();
+
+    template <typename Action>
+    void for_each_set(Action action) {
+        for (auto& [name, set] : sets_) action(set);
+    }
+    template <typename Action>
+    void for_each_channel(Action action) const {
+        for (const auto& [name, set] : sets_) {
+            for (const auto& channel : set.channels()) action(*channel);
+        }
+    }
+
+    bool has_programs() const noexcept;
+    /// The sets of processes that have ended, the oldest first.
+    std::vector<std::string> abandoned() const;
+    /// Deletes a set's files. What became of its events stays in the report.
+    void remove(const std::string& name);
+
+    void note_failure(const std::string& failure);
+    /// Forgets the failures, and the events of the sets that are gone.
+    void clear();
+
+    uint64_t bytes_written() const;
+    Report report() const;
+
+private:
+    void add(const std::string& name, os::File registry);
+    std::string choose_folder(const TraceOwner& owner) const;
+    void save_departed() const;
+
+    SessionParts session_;
+    std::map<std::string, BufferSet> sets_;
+    /// The part of the report that no present set holds.
+    Report departed_;
+};
+
+}  // namespace furrow::collector

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+
+#include "collector/tally.hpp"
+
+namespace furrow::collector {
+
+/// What has become of a session's events.
+struct Report {
+    /// By the channel's number.
+    std::map<uint32_t, Tally> channels;
+    /// Bytes of the largest event that was too large.
+    uint64_t largest_refused = 0;
+    /// Why part of the trace could not be written.
+    std::set<std::string> failures;
+    /// What the programs had to say.
+    std::set<std::string> notices;
+    /// The registry's entry for each event that the programs have, recorded or not.
+    std::set<std::string> descriptions;
+
+    Tally total() const {
+        Tally sum;
+        for (const auto& [number, tally] : channels) sum += tally;
+        return sum;
+    }
+};
+
+}  // namespace furrow::collector

@@ -1,0 +1,82 @@
+#include "collector/snapshot.hpp"
+
+#include <algorithm>
+
+#include "collector/buffer_sets.hpp"
+#include "collector/workers.hpp"
+#include "os/host.hpp"
+#include "text/quantity.hpp"
+
+namespace furrow::collector {
+namespace {
+
+/// For a stream's index, and the headers of its first and last packets. An event is smaller in the trace
+/// than in its lane, which pays for the others.
+constexpr uint64_t stream_overhead = 512;
+
+/// The most bytes that each lane may give, so that the small ones give all and the sum is within `budget`.
+uint64_t share_of(uint64_t budget, const std::vector<Job>& jobs) {
+    std::vector<uint64_t> sizes;
+    sizes.reserve(jobs.size());
+    for (const Job& job : jobs) sizes.push_back(job.lane->held_bytes());
+    std::ranges::sort(sizes);
+    // A lane may grow before it is copied, so the last one's share is a limit too.
+    for (size_t index = 0; index + 1 < sizes.size(); budget -= sizes[index++]) {
+        if (const uint64_t share = budget / (sizes.size() - index); sizes[index] > share) return share;
+    }
+    return budget;
+}
+
+std::vector<Job> observe(const BufferSets& sets, const TimeMap& times) {
+    std::vector<Job> jobs;
+    sets.for_each_channel([&](ChannelCollector& channel) { channel.observe(times, jobs); });
+    return jobs;
+}
+
+/// The bytes that the traces take without any event.
+uint64_t overhead_of(const ConfigFile& config, const TraceSettings& settings, const os::Directory& buffers) {
+    const Chunks nowhere(std::nullopt, {}, {});
+    BufferSets sets({config, settings, nowhere, buffers, nullptr});
+    sets.find();
+    uint64_t bytes = observe(sets, TimeMap(config.session().clock)).size() * stream_overhead;
+    sets.for_each_set([&](const BufferSet& set) { bytes += set.folder().metadata_size(); });
+    return bytes;
+}
+
+}  // namespace
+
+Report write_snapshot(const std::filesystem::path& session, TraceSettings settings,
+                      const std::filesystem::path& output, uint64_t most_bytes) {
+    const os::Directory folder(session);
+    const os::Directory buffers = folder.subdirectory("buffers");
+    ConfigFile config(folder);
+    // Snapshots overlap, so readers must not take two for parts of one trace.
+    settings.identity = os::random_number();
+    const uint64_t overhead = most_bytes == UINT64_MAX ? 0 : overhead_of(config, settings, buffers);
+    if (overhead >= most_bytes) {
+        throw Error("a snapshot cannot be as small as " + text::format_size(most_bytes) + ": it takes " +
+                    text::format_size(overhead) + " without any event");
+    }
+
+    const Chunks chunks(output, {}, {});
+    BufferSets sets({config, settings, chunks, buffers, nullptr});
+    TimeMap times(config.session().clock);
+    times.load(folder);
+    sets.find();
+    const std::vector<Job> jobs = observe(sets, times);
+    const uint64_t share = share_of(most_bytes - overhead, jobs);
+    for (const Job& job : jobs) job.lane->freeze(share);
+
+    config.refresh();
+    sets.refresh();
+    if (settings.boot_id == os::boot_id()) {
+        times.sample();
+    } else {
+        times.extrapolate();
+    }
+    Workers().drain(jobs);
+    sets.for_each_channel([](ChannelCollector& channel) { channel.report_refusals(0); });
+    return sets.report();
+}
+
+}  // namespace furrow::collector

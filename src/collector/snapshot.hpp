@@ -1,0 +1,15 @@
+#pragma once
+
+#include <filesystem>
+
+#include "collector/report.hpp"
+#include "collector/trace_layout.hpp"
+
+namespace furrow::collector {
+
+/// Writes what a session's buffers hold as new traces under `output`, the newest `most_bytes` of it at most.
+/// It changes nothing in the session, which may be running, or left by a crash on another machine.
+Report write_snapshot(const std::filesystem::path& session, TraceSettings settings,
+                      const std::filesystem::path& output, uint64_t most_bytes = UINT64_MAX);
+
+}  // namespace furrow::collector

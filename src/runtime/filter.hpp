@@ -1,0 +1,39 @@
+#pragma once
+
+#include <furrow/detail/abi.h>
+
+#include "runtime/contexts.hpp"
+#include "shm/operands.hpp"
+
+namespace furrow::runtime {
+
+/// A rule's filter, bound to the fields of one type of event.
+class Filter {
+public:
+    /// Keeps a copy of `bytecode`. Returns false if the filter can never hold for such an event: it is not
+    /// well formed, or uses a field that the event lacks. Also if there is no memory.
+    bool bind(std::string_view bytecode, const shm::Blob& description) noexcept;
+
+    /// May settle the lengths of strings among `values`.
+    [[gnu::always_inline]] bool accepts(furrow_value* values, const Origin& origin) const noexcept {
+        return program_.evaluate([&](size_t number) __attribute__((always_inline)) {
+            const shm::Operand& operand = operands_[number];
+            if (operand.source == shm::Operand::Source::integer) [[likely]]
+                return filter::Value::of_unsigned(values[operand.field].bits);
+            return load(operand, values, origin);
+        });
+    }
+
+    /// Another that may accept what this one does not.
+    Filter* next = nullptr;
+
+private:
+    static filter::Value load(const shm::Operand& operand, furrow_value* values,
+                              const Origin& origin) noexcept;
+
+    filter::Program program_;
+    Vector<shm::Operand> operands_;
+    Vector<char> bytecode_;
+};
+
+}  // namespace furrow::runtime

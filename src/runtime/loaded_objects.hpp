@@ -1,0 +1,25 @@
+#pragma once
+
+#include <climits>
+#include <cstdint>
+#include <string_view>
+
+// The executable and the shared libraries of this process. They come from /proc rather than from the dynamic
+// loader, whose lock a forked child may find held for ever. Under the runtime's lock.
+namespace furrow::runtime {
+
+struct LoadedObject {
+    uint64_t base = 0;
+    uint64_t size = 0;
+    std::string_view path;
+    bool is_position_independent = false;
+    uint8_t build_id[64] = {};
+    size_t build_id_size = 0;
+    /// The name of its separate file of debug information, with a null byte; empty if it has none.
+    char debug_link[NAME_MAX + 1] = {};
+    uint32_t debug_link_checksum = 0;
+};
+
+void for_each_loaded_object(void (*visit)(void* data, const LoadedObject&), void* data) noexcept;
+
+}  // namespace furrow::runtime

@@ -1,0 +1,76 @@
+// The functions by which executables and shared libraries announce their events, and take them back.
+
+#include <cstdio>
+
+#include "runtime/tracer.hpp"
+
+using namespace furrow::runtime;
+
+namespace {
+
+void report_mismatch(void* tracer, const furrow_tracepoint& tracepoint) noexcept {
+    char message[512];
+    std::snprintf(
+        message, sizeof message,
+        "%s was not recorded in %s: the program and the provider were built with different arguments",
+        tracepoint.name, program_invocation_short_name);
+    static_cast<Tracer*>(tracer)->notify_sessions(message);
+}
+
+}  // namespace
+
+void furrow_register_events(const void* key, furrow_event* const* begin, furrow_event* const* end) {
+    if (begin == end) return;
+    const LockedTracer tracer;
+    Module* module = tracer->modules.find_or_add(key);
+    if (module == nullptr) return;
+    for (furrow_event* event : std::span(begin, end)) {
+        if (event != nullptr && module->events.push(event)) tracer->adopt(*event, *event->description);
+    }
+    tracer->plan_new_types();
+    Modules::update(*module);
+    tracer->modules.connect(report_mismatch, &*tracer);
+}
+
+void furrow_register_event(const void* key, furrow_event* event, const furrow_description* description) {
+    const LockedTracer tracer;
+    if (type_of(*event) != nullptr) return;
+    Module* module = tracer->modules.find_or_add(key);
+    if (module != nullptr && module->events.push(event)) tracer->adopt(*event, *description);
+    tracer->plan_new_types();
+    Modules::update(*event);
+}
+
+void furrow_register_tracepoints(const void* key, furrow_tracepoint* const* begin,
+                                 furrow_tracepoint* const* end) {
+    if (begin == end) return;
+    const LockedTracer tracer;
+    Module* module = tracer->modules.find_or_add(key);
+    if (module == nullptr) return;
+    for (furrow_tracepoint* tracepoint : std::span(begin, end)) {
+        if (tracepoint == nullptr) continue;
+        if (tracepoint->event != nullptr && tracepoint->enter == nullptr) {
+            // The constructor that registers the event may not have run yet.
+            if (module->linked.push(tracepoint))
+                tracer->adopt(*tracepoint->event, *tracepoint->event->description);
+        } else if (module->loose.push(tracepoint) && tracepoint->enter == nullptr) {
+            tracepoint->leave = leave_reader;
+            // Release: a call site that finds `enter` finds `leave`.
+            uint64_t (*const enter)() = enter_reader;
+            __atomic_store_n(&tracepoint->enter, enter, __ATOMIC_RELEASE);
+        }
+    }
+    tracer->plan_new_types();
+    Modules::update(*module);
+    tracer->modules.connect(report_mismatch, &*tracer);
+}
+
+void furrow_unregister(const void* key) {
+    const furrow::os::ErrnoGuard keep_errno;
+    {
+        const LockedTracer tracer;
+        if (!tracer->modules.remove(key)) return;
+        tracer->modules.connect(report_mismatch, &*tracer);
+    }
+    wait_for_readers(unload_patience);
+}

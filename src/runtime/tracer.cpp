@@ -1,0 +1,161 @@
+#include "runtime/tracer.hpp"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <pthread.h>
+
+#include "runtime/counters.hpp"
+#include "runtime/facts.hpp"
+#include "runtime/permanent.hpp"
+
+namespace furrow::runtime {
+namespace {
+
+constinit Permanent<Tracer> the_tracer;
+constinit pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+
+/// Frees the first `count` objects.
+template <typename Object>
+void destroy_oldest(Vector<Object*>& objects, size_t count) noexcept {
+    std::for_each_n(objects.begin(), count, destroy<Object>);
+    std::copy(objects.begin() + count, objects.end(), objects.begin());
+    objects.resize(objects.size() - count);
+}
+
+}  // namespace
+
+LockedTracer::LockedTracer() noexcept {
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_);
+    lock();
+}
+
+LockedTracer::~LockedTracer() {
+    unlock();
+    pthread_setcancelstate(cancel_state_, nullptr);
+}
+
+Tracer& LockedTracer::operator*() const noexcept { return *the_tracer; }
+void LockedTracer::lock() noexcept { pthread_mutex_lock(&mutex); }
+void LockedTracer::unlock() noexcept { pthread_mutex_unlock(&mutex); }
+
+void Tracer::notify_sessions(std::string_view message) noexcept {
+    for (Session* session : sessions_) session->notify(message);
+}
+
+void Tracer::adopt(furrow_event& event, const furrow_description& description) noexcept {
+    if (type_of(event) != nullptr) return;
+    EventType* type = types_.intern(description);
+    if (type == nullptr) {
+        char message[512];
+        std::snprintf(message, sizeof message,
+                      "%.200s was not recorded: its description does not fit in memory", description.name);
+        notify_sessions(message);
+    }
+    // Release: a writer that finds the type finds it complete.
+    __atomic_store_n(&event.runtime, type, __ATOMIC_RELEASE);
+}
+
+void Tracer::plan(std::span<EventType* const> types) noexcept {
+    for (Session* session : sessions_) session->describe(types_.all());
+    for (EventType* type : types) {
+        Plan draft;
+        for (Session* session : sessions_) session->bind(*type, draft);
+        // Without memory for the list, the plan is never freed, which is safe.
+        if (const Plan* former = EventTypes::replan(*type, std::move(draft))) retired_plans_.push(former);
+    }
+    types_planned_ = types_.all().size();
+}
+
+void Tracer::plan_new_types() noexcept {
+    if (types_planned_ == types_.all().size()) return;
+    // A program that has given up its privileges can no longer add to the registries that it had.
+    if (std::ranges::any_of(sessions_, &Session::has_buffers_of_other_user)) return follow_sessions();
+    plan(types_.all().subspan(types_planned_));
+}
+
+void Tracer::join(std::string_view folder, bool may_wait_for_others) noexcept {
+    if (std::ranges::any_of(sessions_, [folder](const Session* each) { return each->folder() == folder; }))
+        return;
+    auto* session = create<Session>();
+    if (session != nullptr && (!session->open(folder, may_wait_for_others) || !sessions_.push(session)))
+        destroy(session);
+}
+
+void Tracer::join_all_in(size_t run_directory) noexcept {
+    shm::RunPath path;
+    const os::Descriptor run = places.open_run_directory(run_directory, path);
+    const os::Descriptor folder(run ? openat(run.get(), "sessions", O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1);
+    if (!folder) return;
+    const size_t length = std::strlen(path.text);
+    // Not opendir(), which would call the program's malloc().
+    alignas(dirent64) char entries[2048];
+    for (ssize_t size = 0; (size = getdents64(folder.get(), entries, sizeof entries)) > 0;) {
+        for (const char* at = entries; at < entries + size;
+             at += shm::load<uint16_t>(at + offsetof(dirent64, d_reclen))) {
+            const char* name = at + offsetof(dirent64, d_name);
+            if (std::strcmp(name, ".") == 0 || std::strcmp(name, "..") == 0) continue;
+            std::snprintf(path.text + length, sizeof path.text - length, "/sessions/%s", name);
+            join(path.text, places.allows_blocking());
+        }
+    }
+}
+
+void Tracer::follow_sessions() noexcept {
+    const size_t retired_before = retired_sessions_.size();
+    sessions_.remove_if([this](Session* session) {
+        if (session->refresh()) return false;
+        retired_sessions_.push(session);
+        return true;
+    });
+    for (std::string_view rest = places.recordings(); !rest.empty();) {
+        const size_t length = std::min(rest.find(':'), rest.size());
+        join({rest.data(), length}, true);
+        rest.remove_prefix(std::min(length + 1, rest.size()));
+    }
+    for (size_t number = 0; number < Places::most_run_directories; ++number) join_all_in(number);
+    if (sessions_.empty() && retired_sessions_.size() == retired_before) return;
+
+    // A new session sees threads by their present names and users.
+    forget_facts();
+    for (EventType* type : types_.all()) type->is_loaded = false;
+    modules.mark_loaded_types();
+    state_dump_.declare(types_);
+    plan(types_.all());
+    modules.update_all();
+    for (Session* session : sessions_) {
+        if (state_dump_.is_recorded_by(*session) && session->take_dump_request()) state_dump_.write(*session);
+    }
+}
+
+void Tracer::notice_fork() noexcept {
+    is_reclaiming_ = false;
+    for (Session* session : sessions_) session->notice_fork();
+}
+
+void Tracer::close_unused_counters() const noexcept {
+    if (retired_plans_.empty() && !std::ranges::any_of(sessions_, &Session::uses_counters))
+        for_each_thread(close_counters);
+}
+
+bool Tracer::reclaim() noexcept {
+    size_t plans = 0;
+    size_t sessions = 0;
+    {
+        const LockedTracer tracer;
+        plans = tracer->retired_plans_.size();
+        sessions = tracer->retired_sessions_.size();
+        if (plans + sessions == 0) return true;
+        if (std::exchange(tracer->is_reclaiming_, true)) return false;
+    }
+    // Short, since the caller is deaf to the doorbell meanwhile.
+    const bool are_unused = wait_for_readers(50 * os::millisecond);
+    const LockedTracer tracer;
+    tracer->is_reclaiming_ = false;
+    if (!are_unused) return false;
+    destroy_oldest(tracer->retired_plans_, plans);
+    destroy_oldest(tracer->retired_sessions_, sessions);
+    tracer->close_unused_counters();
+    return true;
+}
+
+}  // namespace furrow::runtime

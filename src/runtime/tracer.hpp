@@ -1,0 +1,77 @@
+#pragma once
+
+#include "os/errno_guard.hpp"
+#include "runtime/modules.hpp"
+#include "runtime/places.hpp"
+#include "runtime/session.hpp"
+#include "runtime/state_dump.hpp"
+
+namespace furrow::runtime {
+
+/// How long dlclose() waits for threads that are inside a provider's code.
+inline constexpr uint64_t unload_patience = 10 * os::second;
+
+/// Joins the program's events with the sessions. There is one, which a LockedTracer gives.
+class Tracer {
+public:
+    Places places;
+    Modules modules;
+
+    void read_environment() noexcept {
+        places.read_environment();
+        state_dump_.read_environment();
+    }
+
+    /// Gives the event its type, which has a plan after plan_new_types().
+    void adopt(furrow_event& event, const furrow_description& description) noexcept;
+    void plan_new_types() noexcept;
+
+    /// Joins the sessions that have started, applies their changes, and leaves those that have ended.
+    void follow_sessions() noexcept;
+    /// In a child, before it follows them.
+    void notice_fork() noexcept;
+
+    void notify_sessions(std::string_view message) noexcept;
+
+    /// Frees the plans and sessions that are out of use, once no thread is left in them. Returns false if it
+    /// has to be called again. It takes the lock itself, and waits without it.
+    static bool reclaim() noexcept;
+
+private:
+    void join(std::string_view folder, bool may_wait_for_others) noexcept;
+    void join_all_in(size_t run_directory) noexcept;
+    void plan(std::span<EventType* const> types) noexcept;
+    void close_unused_counters() const noexcept;
+
+    EventTypes types_;
+    size_t types_planned_ = 0;
+    Vector<Session*> sessions_;
+    StateDump state_dump_;
+
+    Vector<const Plan*> retired_plans_;
+    Vector<Session*> retired_sessions_;
+    bool is_reclaiming_ = false;
+};
+
+/// Holds the runtime's lock, which guards the Tracer and the heap, and keeps errno. An event never takes it,
+/// and its holder never calls the dynamic loader.
+class LockedTracer {
+public:
+    LockedTracer() noexcept;
+    LockedTracer(const LockedTracer&) = delete;
+    LockedTracer& operator=(const LockedTracer&) = delete;
+    ~LockedTracer();
+
+    Tracer& operator*() const noexcept;
+    Tracer* operator->() const noexcept { return &**this; }
+
+    /// For holding it across a fork.
+    static void lock() noexcept;
+    static void unlock() noexcept;
+
+private:
+    os::ErrnoGuard keep_errno_;
+    int cancel_state_ = 0;
+};
+
+}  // namespace furrow::runtime

@@ -1,0 +1,73 @@
+#pragma once
+
+#include "collector/session_files.hpp"
+#include "os/clock.hpp"
+#include "os/error.hpp"
+#include "session/edits.hpp"
+#include "session/mailbox.hpp"
+#include "session/store.hpp"
+
+namespace furrow::session {
+
+/// The collector cannot be started, or does not take a request.
+class CollectorError : public Error {
+public:
+    using Error::Error;
+};
+
+/// A session, for one command at a time: the constructor waits for the session's lock. Every change has
+/// reached the running programs when its method returns, other than those named in the Findings.
+class Control {
+public:
+    explicit Control(SessionEntry entry);
+
+    const SessionEntry& entry() const noexcept { return entry_; }
+    const Settings& settings() const noexcept { return settings_; }
+    const Definition& definition() const noexcept { return definition_; }
+    bool is_recording() const noexcept;
+    /// 0 if there is none.
+    pid_t collector_id() const noexcept;
+
+    /// Starts the collector if there is none. Returns false if only root could.
+    bool ensure_collector();
+
+    Editor edit() const;
+    Findings apply(const Editor& editor);
+
+    Findings start();
+    Reply stop();
+    /// If the collector cannot tell, the findings say so.
+    Reply report();
+    Reply rotate();
+    void clear();
+    void regenerate_metadata();
+    Findings dump_state();
+
+    /// What `wish` leaves empty comes from the session's output.
+    Reply take_snapshot(SnapshotOutput wish);
+    /// Gives it its id, and a name if it has none.
+    const SnapshotOutput& add_snapshot_output(SnapshotOutput output);
+    void delete_snapshot_output(const std::string& id_or_name);
+
+    /// Also a session that is too damaged to be opened, whose buffers are then lost.
+    static Reply destroy(const SessionEntry& entry);
+
+private:
+    Reply ask(Request request, uint64_t patience = 30 * os::second);
+    Reply wait_for_reply(const Request& request, uint64_t patience);
+    Findings publish_and_ring(Definition definition, bool rings);
+    std::vector<std::string> ring() const;
+    void require_started() const;
+    void require_snapshots() const;
+    void require_owner(const char* action) const;
+
+    SessionEntry entry_;
+    os::Directory folder_;
+    os::File lock_;
+    Settings settings_;
+    Definition definition_;
+    collector::StatusPage status_;
+    Mailbox mailbox_;
+};
+
+}  // namespace furrow::session

@@ -1,0 +1,158 @@
+#include "session/programs.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "collector/session_files.hpp"
+#include "os/clock.hpp"
+#include "os/host.hpp"
+#include "os/process.hpp"
+#include "session/run_directory.hpp"
+#include "session/session_folder.hpp"
+#include "session/store.hpp"
+#include "shm/buffer_files.hpp"
+#include "shm/doorbell.hpp"
+#include "shm/run_directory.hpp"
+
+namespace furrow::session {
+namespace {
+
+/// The wait goes on for as long as more programs answer in each such time.
+constexpr uint64_t patience = os::second;
+constexpr int most_extensions = 10;
+constexpr size_t most_laggards = 4096;
+
+struct Rung {
+    os::Descriptor doorbell;
+    uint32_t generation;
+};
+
+/// A program that started before root's run directory was there waits only at its own user's doorbell.
+std::vector<os::Directory> others_that_follow(const os::Directory& run_directory) {
+    std::vector<os::Directory> found;
+    if (geteuid() != 0 || shm::setting("FURROW_RUNDIR") != nullptr) return found;
+    const shm::RunKey key = shm::RunKey::from_environment();
+    const os::Directory parent(run_directory.path().parent_path());
+    for (const std::string& name : parent.names()) {
+        if (!name.starts_with("furrow-") || !name.ends_with(key.text) ||
+            name == run_directory.path().filename())
+            continue;
+        try {
+            found.push_back(parent.subdirectory(name));
+        } catch (const SystemError&) {
+            // Anyone can put anything there.
+        }
+    }
+    return found;
+}
+
+std::vector<Rung> ring_all(const os::Directory& run_directory) {
+    os::raise_descriptor_limit();
+    std::vector<Rung> rung;
+    const auto ring = [&](const os::Directory& folder) {
+        os::Descriptor doorbell = shm::open_doorbell(folder.descriptor(), O_RDWR);
+        const std::optional<uint32_t> generation = doorbell ? shm::ring(doorbell.get()) : std::nullopt;
+        if (generation) rung.push_back({std::move(doorbell), *generation});
+        return generation.has_value();
+    };
+    // Programs make a missing one too, and then look at the sessions.
+    if (!ring(run_directory) && errno != ENOENT) {
+        const int number = errno;
+        throw SystemError(
+            "cannot tell the running programs, through " + (run_directory.path() / "doorbell").string(),
+            number);
+    }
+    for (const os::Directory& folder : others_that_follow(run_directory)) ring(folder);
+    return rung;
+}
+
+std::set<pid_t> laggards_of(const std::vector<Rung>& rung) {
+    std::set<pid_t> processes;
+    for (const auto& [doorbell, generation] : rung) {
+        std::optional<int64_t> byte = -1;
+        for (size_t count = 0;
+             count < most_laggards && (byte = shm::find_laggard(doorbell.get(), generation, *byte + 1));
+             ++count)
+            processes.insert(static_cast<pid_t>(*byte & ((1 << shm::process_id_bits) - 1)));
+    }
+    return processes;
+}
+
+/// The id is that of the program's own namespace, where another process of ours may have it.
+std::string name_laggard(pid_t process) {
+    const std::string folder = "/proc/" + std::to_string(process);
+    std::string name = "in another container";
+    try {
+        if (os::read_file(folder + "/maps").find("/doorbell") != std::string::npos) {
+            name = os::read_file(folder + "/comm");
+            name.back() = ',';
+            name += os::is_stopped(process) ? " stopped" : " busy";
+        }
+    } catch (const SystemError& error) {
+        if (error.number() == EACCES) name = "another user's";
+    }
+    return fmt::format("process {} ({}) does not answer; it applies the change when it runs again", process,
+                       name);
+}
+
+}  // namespace
+
+void ring_doorbells(const os::Directory& run_directory) { ring_all(run_directory); }
+
+std::vector<std::string> ring_and_wait(const os::Directory& run_directory) {
+    std::vector<Rung> waiting = ring_all(run_directory);
+    std::set<pid_t> laggards;
+    for (int extension = 0; extension < most_extensions; ++extension) {
+        const uint64_t deadline = os::monotonic_now() + patience;
+        for (uint64_t pause = 100 * os::microsecond; os::monotonic_now() < deadline;
+             pause = std::min(pause * 2, 10 * os::millisecond)) {
+            std::erase_if(waiting, [](const Rung& each) {
+                return !shm::find_laggard(each.doorbell.get(), each.generation);
+            });
+            if (waiting.empty()) return {};
+            os::sleep_for(pause);
+        }
+        const std::set<pid_t> former = std::exchange(laggards, laggards_of(waiting));
+        if (laggards == former || std::ranges::all_of(laggards, os::is_stopped)) break;
+    }
+    constexpr size_t most_named = 20;
+    std::vector<std::string> warnings;
+    for (const pid_t process : laggards) {
+        if (warnings.size() < most_named) warnings.push_back(name_laggard(process));
+    }
+    if (laggards.size() > most_named)
+        warnings.push_back(fmt::format("nor do {} more", laggards.size() - most_named));
+    return warnings;
+}
+
+Survey survey_programs() {
+    const os::Directory run_directory = open_run_directory();
+    Survey survey;
+    {
+        Definition definition = Definition::for_this_machine(false);
+        definition.scheme = shm::Scheme::inquiry;
+        const PassingSession inquiry(open_sessions_folder(run_directory), passing_name(), {}, definition);
+        // Sequentially consistent; the doorbell orders it in any case.
+        collector::StatusPage(inquiry.folder(), O_RDWR)->recording.store(1);
+        survey.warnings = ring_and_wait(run_directory);
+        const os::Directory buffers = inquiry.folder().subdirectory("buffers");
+        for (const std::string& name : buffers.names()) {
+            try {
+                const os::File registry = buffers.open(name, O_RDONLY);
+                collector::Catalog catalog;
+                if (shm::has_programs(registry.descriptor())) catalog.refresh(registry);
+                if (catalog.process()) survey.programs.push_back(std::move(catalog));
+            } catch (const SystemError&) {
+                // Not a program's answer.
+            }
+        }
+    }
+    ring_doorbells(run_directory);
+    std::ranges::stable_sort(survey.programs, {},
+                             [](const collector::Catalog& each) { return each.process()->id; });
+    return survey;
+}
+
+}  // namespace furrow::session

@@ -1,0 +1,217 @@
+#include "session/service.hpp"
+
+#include <csignal>
+
+#include "collector/collector.hpp"
+#include "os/clock.hpp"
+#include "os/host.hpp"
+#include "os/process.hpp"
+#include "session/edits.hpp"
+#include "session/mailbox.hpp"
+#include "session/session_folder.hpp"
+#include "session/snapshots.hpp"
+
+namespace furrow::session {
+namespace {
+
+namespace fs = std::filesystem;
+using Kind = Request::Kind;
+
+/// Events are on disk this soon, however few there are.
+constexpr uint64_t flush_interval = 500 * os::millisecond;
+/// While no event can come, only to notice that the session's folder is gone.
+constexpr uint64_t idle_interval = 5 * os::second;
+
+// For the signal handler.
+std::atomic<collector::Collector*> running_collector;
+std::atomic<bool> is_terminated;
+
+/// Scripts use one output folder again and again, and expect to find only the new trace there.
+fs::path move_former_trace_away(const fs::path& output) {
+    const os::Directory folder = os::Directory::make(output);
+    std::vector<std::string> names;
+    for (const std::string& name : folder.names()) {
+        const bool is_chunk = name.size() > 20 && name[8] == 'T' && fs::is_directory(output / name / "ust");
+        if (name == "ust" || name == "archives" || is_chunk) names.push_back(name);
+    }
+    if (names.empty()) return {};
+    fs::path aside = fs::canonical(output).string() + os::local_time(".until-%Y%m%d-%H%M%S");
+    while (fs::exists(fs::symlink_status(aside))) aside += "+";
+    try {
+        const os::Directory target = os::Directory::make(aside);
+        for (const std::string& name : names) folder.move(name, target, name);
+    } catch (const SystemError& error) {
+        rmdir(aside.c_str());
+        throw Error(output.string() + " holds an earlier trace, which has to go first; " + error.what());
+    }
+    return aside;
+}
+
+class Service {
+public:
+    Service(SessionEntry entry, const Settings& settings)
+        : entry_(std::move(entry)),
+          collector_(entry_.path(), settings.trace,
+                     settings.output.empty() ? std::nullopt : std::optional<fs::path>(settings.output)),
+          mailbox_(collector_.folder(), Mailbox::End::collector) {
+        if (const Reply last = mailbox_.reply(); last.is_done) answered_ = last.serial;
+        period_seen_ = definition().rotation.microseconds;
+        running_collector = &collector_;
+    }
+    Service(const Service&) = delete;
+    Service& operator=(const Service&) = delete;
+    ~Service() { running_collector = nullptr; }
+
+    void run() {
+        while (!is_terminated) {
+            if (!collector_.folder().exists()) {
+                collector_.finish();
+                return;
+            }
+            if (!answer()) return;
+            collector_.collect();
+            collector_.rest(std::min(round_interval(), rotate_if_due()));
+        }
+        collector_.collect(true);
+    }
+
+private:
+    const Definition& definition() {
+        if (std::exchange(revision_, collector_.config().revision()) != collector_.config().revision())
+            definition_ = decompile(collector_.config().blob());
+        return definition_;
+    }
+
+    uint64_t round_interval() {
+        if (!collector_.is_recording()) return idle_interval;
+        if (definition().is_held) return os::second;
+        uint64_t interval = flush_interval;
+        for (const Channel& channel : definition().channels) {
+            for (const uint64_t timer : {channel.switch_timer, channel.read_timer, channel.monitor_timer}) {
+                if (channel.enabled && timer != 0) interval = std::min(interval, timer * os::microsecond);
+            }
+        }
+        return interval;
+    }
+
+    /// Returns the time until the next is due.
+    uint64_t rotate_if_due() {
+        const RotationSchedule schedule = definition().rotation;
+        if (!collector_.is_recording() || definition().is_held || schedule.microseconds != period_seen_)
+            not_before_ = os::monotonic_now();
+        period_seen_ = schedule.microseconds;
+        if (!collector_.is_recording() || definition().is_held) return UINT64_MAX;
+        const uint64_t period = schedule.microseconds * os::microsecond;
+        const auto age = [&] {
+            return os::monotonic_now() - std::max(not_before_, collector_.ledger().begun_monotonic);
+        };
+        if ((period != 0 && age() >= period) ||
+            (schedule.bytes != 0 && collector_.chunk_bytes() >= schedule.bytes)) {
+            try {
+                collector_.rotate();
+            } catch (const SystemError& error) {
+                collector_.note_failure(error.what());
+                not_before_ = os::monotonic_now();
+            }
+        }
+        return period == 0 ? UINT64_MAX : period - std::min(period, age());
+    }
+
+    /// Returns false once the session is gone.
+    bool answer() {
+        const Request request = mailbox_.request();
+        if (request.kind == Kind::none || request.serial == answered_) return true;
+        Reply reply{.serial = answered_ = request.serial};
+        mailbox_.send(reply);
+        try {
+            carry_out(request, reply);
+        } catch (const std::exception& error) {
+            reply.error = error.what();
+        }
+        if (request.kind == Kind::finish) remove_session(entry_);
+        reply.is_done = true;
+        mailbox_.send(reply);
+        return request.kind != Kind::finish;
+    }
+
+    void carry_out(const Request& request, Reply& reply) {
+        const Settings settings = read_settings(collector_.folder());
+        collector_.collect(true);
+        switch (request.kind) {
+            case Kind::start:
+                if (!collector_.has_started() && !settings.output.empty())
+                    reply.folder = move_former_trace_away(settings.output);
+                prepare_own_buffers(collector_.folder());
+                collector_.start_recording();
+                return collector_.collect(true);
+            case Kind::rotate:
+                require_rotation(settings);
+                reply.folder = collector_.rotate();
+                return;
+            case Kind::clear:
+                if (collector_.has_started()) collector_.clear();
+                return;
+            case Kind::regenerate_metadata: return collector_.regenerate_metadata();
+            case Kind::dump_state: return collector_.ask_for_state_dump();
+            case Kind::number_snapshot:
+                reply.number = collector_.take_snapshot_number();
+                reply.epoch_offset = collector_.settings().epoch_offset;
+                return;
+            case Kind::snapshot: return snapshot(settings.snapshot_output, request, reply);
+            case Kind::stop: collector_.stop_recording(); break;
+            case Kind::finish: reply.folder = collector_.finish().value_or(""); break;
+            default: break;
+        }
+        summarize(collector_.report(), reply);
+    }
+
+    void snapshot(SnapshotOutput output, const Request& request, Reply& reply) {
+        if (output.folder.empty())
+            throw Error(
+                "the session has no snapshot output; name a folder, or add one with 'snapshot add-output'");
+        if (!request.name.empty()) output.name = request.name;
+        if (request.most_bytes != 0) output.most_bytes = request.most_bytes;
+        const Snapshot taken = take_snapshot(collector_.folder(), collector_.settings(), output,
+                                             collector_.take_snapshot_number());
+        reply.folder = taken.folder;
+        summarize(taken.report, reply);
+    }
+
+    void summarize(const collector::Report& report, Reply& reply) {
+        reply.tallies.resize(definition().channels.size());
+        for (const auto& [number, tally] : report.channels) {
+            if (number < reply.tallies.size()) reply.tallies[number] = tally;
+        }
+        reply.findings = explain(report, definition(), Remedies::for_session(collector_.folder().path()));
+    }
+
+    SessionEntry entry_;
+    collector::Collector collector_;
+    Mailbox mailbox_;
+    uint64_t answered_ = 0;
+
+    Definition definition_;
+    uint64_t revision_ = 0;
+    /// A period counts from when it was set, and only while the session records.
+    uint64_t period_seen_ = 0;
+    uint64_t not_before_ = 0;
+};
+
+}  // namespace
+
+void serve(const SessionEntry& session) {
+    os::raise_descriptor_limit();
+    // The write that would raise one just fails.
+    for (const int ignored : {SIGPIPE, SIGXFSZ, SIGHUP}) signal(ignored, SIG_IGN);
+    for (const int ending : {SIGTERM, SIGINT}) {
+        signal(ending, [](int /*number*/) {
+            is_terminated = true;
+            if (collector::Collector* collector = running_collector) collector->wake();
+        });
+    }
+    Service service(session, read_settings(os::Directory(session.path())));
+    os::report_ready();
+    service.run();
+}
+
+}  // namespace furrow::session

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+
+#include "collector/trace_layout.hpp"
+
+namespace furrow::session {
+
+struct SnapshotOutput {
+    /// 0 for one that serves a single snapshot.
+    uint32_t id = 0;
+    std::string name = {};
+    /// Absolute.
+    std::string folder = {};
+    /// 0 for no limit.
+    uint64_t most_bytes = 0;
+};
+
+/// What only a session's owner may change, because it says where the collector writes.
+struct Settings {
+    collector::TraceSettings trace;
+    bool takes_snapshots = false;
+    /// Absolute; empty if the session has no such output.
+    std::string output = {};
+    SnapshotOutput snapshot_output = {};
+    uint32_t snapshot_outputs_added = 0;
+};
+
+}  // namespace furrow::session

@@ -1,0 +1,84 @@
+#include "session/snapshots.hpp"
+
+#include <fmt/core.h>
+
+#include "collector/session_files.hpp"
+#include "collector/snapshot.hpp"
+#include "os/error.hpp"
+#include "os/host.hpp"
+#include "session/output_folder.hpp"
+#include "session/run_directory.hpp"
+#include "session/session_folder.hpp"
+#include "session/store.hpp"
+#include "shm/status.hpp"
+
+namespace furrow::session {
+namespace {
+
+namespace fs = std::filesystem;
+
+void search(const os::Directory& folder, int levels_left, std::vector<fs::path>& found) {
+    if (folder.status("settings") && folder.status("buffers") && folder.status("control"))
+        return found.push_back(folder.path());
+    if (levels_left == 0) return;
+    for (const std::string& name : folder.names()) {
+        const auto about = folder.status(name);
+        if (about && S_ISDIR(about->st_mode) &&
+            faccessat(folder.descriptor(), name.c_str(), R_OK | X_OK, AT_EACCESS) == 0)
+            search(folder.subdirectory(name), levels_left - 1, found);
+    }
+}
+
+}  // namespace
+
+Snapshot take_snapshot(const os::Directory& session, collector::TraceSettings trace,
+                       const SnapshotOutput& output, uint64_t number) {
+    check_name(output.name, "a snapshot");
+    const os::Directory parent = os::Directory::make(output.folder);
+    std::string name = fmt::format("{}{}-{}", output.name, os::local_time("-%Y%m%d-%H%M%S"), number);
+    // Another session may have the same output.
+    while (parent.status(name)) name += "+";
+    const fs::path folder = parent.path() / name;
+    return {folder, collector::write_snapshot(session.path(), std::move(trace), folder,
+                                              output.most_bytes == 0 ? UINT64_MAX : output.most_bytes)};
+}
+
+std::vector<fs::path> find_buffers(const std::optional<fs::path>& folder) {
+    constexpr int deepest = 4;
+    std::vector<fs::path> found;
+    if (folder) {
+        search(os::Directory(*folder), deepest, found);
+        if (found.empty())
+            throw Error(folder->string() +
+                        " holds no buffers of a session; it should be the argument of --shm-path");
+        return found;
+    }
+    if (const os::Directory run = open_run_directory(); run.status("recordings"))
+        search(run.subdirectory("recordings"), 1, found);
+    std::erase_if(found, [](const fs::path& session) {
+        const os::Directory recording(session);
+        return !recording.status("status") ||
+               shm::collector_is_alive(*collector::StatusPage(recording, O_RDONLY));
+    });
+    if (found.empty()) throw Error("no recording has left its buffers behind; name the folder of --shm-path");
+    return found;
+}
+
+std::vector<Snapshot> recover(const std::vector<fs::path>& sessions, const fs::path& output) {
+    OutputFolder claimed = OutputFolder::claim(output);
+    const fs::path top = fs::canonical(claimed.path());
+    std::vector<Snapshot> snapshots;
+    for (const fs::path& session : sessions) {
+        Snapshot& snapshot =
+            snapshots.emplace_back(Snapshot{sessions.size() == 1 ? top : top / session.filename(), {}});
+        try {
+            const Settings settings = read_settings(os::Directory(session));
+            snapshot.report = collector::write_snapshot(session, settings.trace, snapshot.folder);
+        } catch (const Error& error) {
+            snapshot.report.failures.insert(error.what());
+        }
+    }
+    return snapshots;
+}
+
+}  // namespace furrow::session

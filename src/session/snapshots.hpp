@@ -1,0 +1,28 @@
+#pragma once
+
+#include "collector/report.hpp"
+#include "os/directory.hpp"
+#include "session/settings.hpp"
+
+// Traces made from what buffers hold.
+namespace furrow::session {
+
+struct Snapshot {
+    std::filesystem::path folder;
+    collector::Report report;
+};
+
+/// In a new folder of the output's, named after it, the time and `number`.
+Snapshot take_snapshot(const os::Directory& session, collector::TraceSettings trace,
+                       const SnapshotOutput& output, uint64_t number);
+
+/// The folders of sessions at or under `folder`. Without one, those of the user's recordings that were
+/// killed. Throws if there are none.
+std::vector<std::filesystem::path> find_buffers(const std::optional<std::filesystem::path>& folder);
+
+/// Writes what the sessions' buffers hold to `output`, which must hold no trace; each of several to a folder
+/// of its own there.
+std::vector<Snapshot> recover(const std::vector<std::filesystem::path>& sessions,
+                              const std::filesystem::path& output);
+
+}  // namespace furrow::session

@@ -1,0 +1,171 @@
+#include "session/store.hpp"
+
+#include <algorithm>
+
+#include "os/error.hpp"
+#include "os/host.hpp"
+#include "session/current.hpp"
+#include "session/mailbox.hpp"
+#include "session/programs.hpp"
+#include "session/run_directory.hpp"
+#include "session/session_folder.hpp"
+#include "shm/doorbell.hpp"
+#include "text/nearest.hpp"
+#include "text/printable.hpp"
+
+namespace furrow::session {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* date_suffix = "-%Y%m%d-%H%M%S";
+
+/// Absolute, with no slash at its end.
+fs::path resolve(const fs::path& folder, const char* option) {
+    if (folder.empty()) throw UsageError(std::string(option) + ": the name of the folder is empty");
+    fs::path path = fs::absolute(folder);
+    return path.has_filename() || !path.has_relative_path() ? path : path.parent_path();
+}
+
+std::string choose_name(const NewSession& request, const os::Directory& sessions) {
+    if (request.name) {
+        if (sessions.status(*request.name))
+            throw Error("a session named " + *request.name + " exists already");
+        return *request.name;
+    }
+    const std::string stem = "auto" + os::local_time(date_suffix);
+    std::string name = stem;
+    for (int attempt = 2; sessions.status(name); ++attempt) name = stem + "-" + std::to_string(attempt);
+    return name;
+}
+
+Settings settings_for(const NewSession& request, const std::string& name) {
+    Settings settings{.trace = collector::TraceSettings::for_new_session(name, request.format),
+                      .takes_snapshots = request.takes_snapshots};
+    if (!request.has_output) return settings;
+    const fs::path output =
+        resolve(request.output.value_or(request.default_parent /
+                                        (request.name ? name + os::local_time(date_suffix) : name)),
+                "--output");
+    const os::Directory made = os::Directory::make(output);
+    if (faccessat(made.descriptor(), ".", W_OK | X_OK, AT_EACCESS) != 0) {
+        const int number = errno;
+        throw SystemError("cannot write a trace to " + output.string(), number);
+    }
+    if (request.takes_snapshots) {
+        settings.snapshot_output = {++settings.snapshot_outputs_added, "snapshot-1", output};
+        return settings;
+    }
+    for (const SessionEntry& other : list_sessions()) {
+        std::error_code error;
+        try {
+            if (!fs::equivalent(read_settings(os::Directory(other.path())).output, output, error)) continue;
+        } catch (const Error&) {
+            continue;
+        }
+        throw Error("the session " + other.name + " writes to " + output.string() +
+                    "; choose another folder");
+    }
+    settings.output = output;
+    return settings;
+}
+
+}  // namespace
+
+void check_name(const std::string& name, const std::string& what) {
+    if (collector::is_channel_name(name)) return;
+    throw UsageError(text::in_quotes(name) + " cannot be the name of " + what +
+                     ", which has 1 to 200 bytes, no '/' or control character, and no '.' at its start");
+}
+
+std::string passing_name() { return "." + std::to_string(os::random_number()); }
+
+os::Directory open_sessions_folder(const os::Directory& run_directory) {
+    if (!shm::make_doorbell(run_directory.descriptor())) {
+        const int number = errno;
+        throw SystemError("cannot create " + (run_directory.path() / "doorbell").string(), number);
+    }
+    os::Directory sessions = make_folder(run_directory, "sessions", geteuid() == 0 ? 0755 : 0700);
+    constexpr time_t longest_passage = 60;
+    for (const std::string& name : sessions.names()) {
+        const auto about = name.starts_with('.') ? sessions.status(name) : std::nullopt;
+        if (about && about->st_ctime + longest_passage < std::time(nullptr)) sessions.remove(name);
+    }
+    return sessions;
+}
+
+std::vector<SessionEntry> list_sessions() {
+    std::vector<SessionEntry> entries;
+    for (const os::Directory& run : visible_run_directories()) {
+        if (!run.status("sessions")) continue;
+        for (const std::string& name : run.subdirectory("sessions").names()) {
+            const SessionEntry entry{run.path(), name, run.status(".")->st_uid == geteuid()};
+            if (!name.starts_with('.') &&
+                (entry.is_own || eaccess((entry.path() / "request").c_str(), W_OK) == 0))
+                entries.push_back(entry);
+        }
+    }
+    return entries;
+}
+
+SessionEntry find_session(const std::optional<std::string>& name) {
+    const std::optional<std::string> wanted = name ? name : current_session();
+    const std::vector<SessionEntry> entries = list_sessions();
+    std::vector<std::string> names;
+    for (const SessionEntry& entry : entries) {
+        if (entry.name == wanted) return entry;
+        names.push_back(entry.name);
+    }
+    if (name) throw Error("there is no session " + text::in_quotes(*name) + text::suggestion(*name, names));
+    throw Error(entries.empty()
+                    ? "there is no session; make one with the command 'create'"
+                    : "there is no current session; choose one with 'set-session', such as " + names[0]);
+}
+
+SessionEntry create_session(const NewSession& request) {
+    if (request.name) check_name(*request.name, "a session");
+    const os::Directory run_directory = open_run_directory();
+    const std::optional<gid_t> group = tracing_group(run_directory, request.group);
+    const os::Directory sessions = open_sessions_folder(run_directory);
+    const os::File lock = sessions.lock();
+    SessionEntry entry{run_directory.path(), choose_name(request, sessions)};
+    const Settings settings = settings_for(request, entry.name);
+    Definition definition = Definition::for_this_machine(request.use_counter);
+    definition.is_held = settings.output.empty();
+
+    const os::Directory parent = request.buffer_folder
+                                     ? os::Directory::make(resolve(*request.buffer_folder, "--shm-path"))
+                                     : sessions.subdirectory(".");
+    std::string name = request.buffer_folder ? entry.name + os::local_time(date_suffix) : passing_name();
+    while (parent.status(name)) name += "+";
+    const os::Directory folder = create_session_folder(parent, name, settings, definition, group);
+    try {
+        Mailbox::create(folder, group);
+        share_with(group, run_directory, "doorbell", 0664);
+        if (!request.buffer_folder) {
+            sessions.move(name, sessions, entry.name);
+        } else {
+            fs::create_directory_symlink(folder.path(), entry.path());
+        }
+    } catch (const std::runtime_error&) {
+        parent.remove(name);
+        throw;
+    }
+    // Other users' programs then wait at root's doorbell too, which is the one that the group can ring.
+    if (group) ring_doorbells(run_directory);
+    return entry;
+}
+
+void remove_session(const SessionEntry& session) {
+    const os::Directory sessions(session.path().parent_path());
+    std::error_code error;
+    const fs::path elsewhere = fs::read_symlink(session.path(), error);
+    // The name is free at once, even if we are killed while deleting.
+    const std::string name = passing_name();
+    sessions.move(session.name, sessions, name);
+    sessions.remove(name);
+    if (!elsewhere.empty() && fs::exists(elsewhere, error))
+        os::Directory::make(elsewhere.parent_path()).remove(elsewhere.filename());
+}
+
+}  // namespace furrow::session

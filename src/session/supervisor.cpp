@@ -1,0 +1,98 @@
+#include "session/supervisor.hpp"
+
+#include <sys/file.h>
+
+#include <csignal>
+
+#include "os/host.hpp"
+#include "session/control.hpp"
+#include "session/run_directory.hpp"
+#include "shm/status.hpp"
+
+namespace furrow::session {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Well within the time for which lossless writers wait for a collector.
+constexpr uint64_t check_interval = 500 * os::millisecond;
+
+class PidFiles {
+public:
+    PidFiles() = default;
+    PidFiles(const PidFiles&) = delete;
+    PidFiles& operator=(const PidFiles&) = delete;
+    ~PidFiles() {
+        for (const fs::path& path : paths_) unlink(path.c_str());
+    }
+
+    void add(const fs::path& path) {
+        os::Directory::make(path.parent_path())
+            .replace(path.filename(), std::to_string(getpid()) + "\n", 0644);
+        paths_.push_back(path);
+    }
+
+    /// LTTng's own daemon may be using it.
+    void add_if_free(const fs::path& path) {
+        try {
+            const int process = fs::exists(path) ? std::atoi(os::read_file(path).c_str()) : 0;
+            if (process <= 0 || !fs::exists("/proc/" + std::to_string(process) + "/exe")) add(path);
+        } catch (const std::runtime_error&) {
+            // A home folder that cannot be written is no reason not to run.
+        }
+    }
+
+private:
+    std::vector<fs::path> paths_;
+};
+
+template <typename Action>
+void for_each_own_session(const SupervisorOptions& options, Action action) {
+    for (const SessionEntry& entry : list_sessions()) {
+        try {
+            if (entry.is_own) action(entry);
+        } catch (const Error& error) {
+            if (fs::exists(entry.path())) options.warn(error.what());
+        }
+    }
+}
+
+}  // namespace
+
+void supervise(const SupervisorOptions& options) {
+    sigset_t endings;
+    sigemptyset(&endings);
+    sigaddset(&endings, SIGTERM);
+    sigaddset(&endings, SIGINT);
+    sigprocmask(SIG_BLOCK, &endings, nullptr);
+    signal(SIGPIPE, SIG_IGN);
+
+    const os::Directory run_directory = open_run_directory();
+    const os::File lock = run_directory.open("supervisor", O_RDWR | O_CREAT, 0600);
+    if (flock(lock.descriptor(), LOCK_EX | LOCK_NB) != 0) throw Error("a session daemon is already running");
+    choose_tracing_group(run_directory, options.group);
+    PidFiles pid_files;
+    if (options.pid_file) {
+        pid_files.add(*options.pid_file);
+    } else {
+        pid_files.add_if_free(fs::absolute(os::home_folder()) / ".lttng/lttng-sessiond.pid");
+        if (geteuid() == 0 && os::environment("FURROW_RUNDIR").empty())
+            pid_files.add_if_free("/var/run/lttng/lttng-sessiond.pid");
+    }
+    options.on_ready();
+
+    const timespec interval = os::to_timespec(check_interval);
+    while (sigtimedwait(&endings, nullptr, &interval) < 0) {
+        for_each_own_session(options, [](const SessionEntry& entry) {
+            // Without the lock, which a slow command may hold.
+            if (!shm::collector_is_alive(*collector::StatusPage(os::Directory(entry.path()), O_RDONLY)))
+                Control(entry).ensure_collector();
+        });
+    }
+    for_each_own_session(options, [&](const SessionEntry& entry) {
+        for (const std::string& failure : Control::destroy(entry).findings.failures) options.warn(failure);
+    });
+    choose_tracing_group(run_directory, std::nullopt);
+}
+
+}  // namespace furrow::session
