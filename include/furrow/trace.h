@@ -34,6 +34,8 @@ enum furrow_level {
 
 #if defined(FURROW_DISABLE)
 #include "detail/native_disabled.h"
+#elif defined(__cplusplus) && __cplusplus < 201703L
+#error "<furrow/trace.h> needs C++17 or later: compile with -std=c++17"
 #elif defined(__cplusplus)
 extern "C++" {
 #include "detail/native_cxx.hpp"

@@ -3,6 +3,7 @@ add_library(furrow SHARED
     contexts.cpp
     counters.cpp
     description.cpp
+    elf_image.cpp
     event_types.cpp
     facts.cpp
     filter.cpp

@@ -35,7 +35,7 @@ struct Listener {
     pthread_t thread{};
     bool is_running = false;
     /// Valgrind prints a warning for each system call that it does not know.
-    bool avoids_new_calls = false;
+    bool is_under_valgrind = false;
     bool keeps_standard_error = false;
     /// Has a value in the main thread, so that its destructor tells when that leaves by pthread_exit().
     pthread_key_t main_thread_key = 0;
@@ -95,7 +95,7 @@ void wait_for_a_ring(uint64_t patience) noexcept {
     }
     if (!listener->bells[0].acknowledgement) patience = std::min(patience, os::second);
     if (count == 0) return os::sleep_for(patience);
-    if (count > 1 && !listener->avoids_new_calls && os::futex_wait_any(waits, count, patience)) return;
+    if (count > 1 && !listener->is_under_valgrind && os::futex_wait_any(waits, count, patience)) return;
     os::futex_wait(waits[0].word, static_cast<uint32_t>(waits[0].expected),
                    count > 1 ? std::min(patience, polling_interval) : patience);
 }
@@ -105,7 +105,7 @@ void wait_for_a_ring(uint64_t patience) noexcept {
 /// ThreadSanitizer would mistake equal numbers for equal files.
 void leave_programs_descriptors() noexcept {
     constexpr long close_range = 436;  // which older headers lack
-    if (listener->avoids_new_calls || listener->keeps_standard_error || __tsan_init != nullptr) return;
+    if (listener->is_under_valgrind || listener->keeps_standard_error || __tsan_init != nullptr) return;
     syscall(close_range, 0U, ~0U, CLOSE_RANGE_UNSHARE);
 }
 
@@ -146,10 +146,7 @@ void start_thread() noexcept {
     for (Bell& bell : listener->bells) bell = {};
 }
 
-/// The process now ends with its last thread, which runs the exit handlers. So the listener is replaced by
-/// one that shares the program's descriptors, and ends when it is alone.
-void on_main_thread_leaving(void* /*value*/) noexcept {
-    if (!listener->is_running) return;
+void end_thread() noexcept {
     listener->must_end.store(true);
     while (pthread_tryjoin_np(listener->thread, nullptr) != 0) {
         for (const LockedTracer lock; const Bell& bell : listener->bells) {
@@ -158,8 +155,21 @@ void on_main_thread_leaving(void* /*value*/) noexcept {
         os::sleep_for(os::millisecond);
     }
     listener->must_end.store(false);
+    listener->is_running = false;
+}
+
+/// The process now ends with its last thread, which runs the exit handlers. So the listener is replaced by
+/// one that shares the program's descriptors, and ends when it is alone.
+void on_main_thread_leaving(void* /*value*/) noexcept {
+    if (!listener->is_running) return;
+    end_thread();
     listener->main_thread_has_left = true;
     start_thread();
+}
+
+/// Valgrind would report what libc has allocated for a thread that still runs.
+[[gnu::destructor]] void on_process_exit() noexcept {
+    if (listener->is_under_valgrind && listener->is_running && !listener->main_thread_has_left) end_thread();
 }
 
 }  // namespace
@@ -172,7 +182,7 @@ void start_listening(bool can_start_thread) noexcept {
     }
     if (!listener->has_key) {
         const char* preloaded = std::getenv("LD_PRELOAD");
-        listener->avoids_new_calls = preloaded != nullptr && std::strstr(preloaded, "vgpreload") != nullptr;
+        listener->is_under_valgrind = preloaded != nullptr && std::strstr(preloaded, "vgpreload") != nullptr;
         listener->keeps_standard_error = is_debugging();
         listener->has_key = pthread_key_create(&listener->main_thread_key, on_main_thread_leaving) == 0;
     }

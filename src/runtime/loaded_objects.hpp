@@ -20,6 +20,10 @@ struct LoadedObject {
     uint32_t debug_link_checksum = 0;
 };
 
+/// Fills in all but the base and the path, from an ELF file or, if `start` is not 0, from the process's
+/// memory. Nothing in the image is trusted; if it makes no sense the size stays 0.
+void describe_image(int file, uint64_t start, LoadedObject& object) noexcept;
+
 void for_each_loaded_object(void (*visit)(void* data, const LoadedObject&), void* data) noexcept;
 
 }  // namespace furrow::runtime

@@ -205,8 +205,13 @@ struct Status {
     std::atomic<uint32_t> collector_sleeps;
     /// Robust, and held by the collector. Programs only read its futex word, which the kernel marks when the
     /// holder dies: that needs no descriptor and works across PID namespaces.
-    pthread_mutex_t collector_lives;
+    /// Its size differs between architectures, so it has room for any.
+    union {
+        pthread_mutex_t collector_lives;
+        std::byte room[64];
+    };
 };
+static_assert(sizeof(Status) == 88);
 
 // ---- registry
 //

@@ -30,3 +30,10 @@ furrow_fuzzer(ctf2 furrow_export)
 furrow_fuzzer(packets furrow_export)
 furrow_fuzzer(index furrow_export)
 furrow_fuzzer(filter furrow_filter)
+furrow_fuzzer(registry furrow_collector furrow_ctf_metadata furrow_filter)
+furrow_fuzzer(records furrow_collector)
+furrow_fuzzer(config furrow_session)
+# libfurrow.so exports none of this.
+furrow_layer(furrow_elf_image SOURCES ${PROJECT_SOURCE_DIR}/src/runtime/elf_image.cpp
+                                      ${PROJECT_SOURCE_DIR}/src/runtime/memory.cpp USES furrow_os)
+furrow_fuzzer(elf furrow_elf_image)

@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import json
 import os
 import re
 import signal
@@ -25,6 +26,29 @@ def eventually(holds, seconds=20):
     while not holds():
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(0.02)
+
+
+def counted(count, first=0):
+    return list(range(first, first + count))
+
+
+class Served:
+    """A running programs/load.c that takes commands."""
+
+    def __init__(self, process):
+        self.process = process
+        self.pid = self.answer()
+
+    def answer(self):
+        line = self.process.stdout.readline()
+        assert line, f"the program ended with {self.process.wait()}"
+        return int(line)
+
+    def __call__(self, *commands):
+        for command in commands:
+            self.process.stdin.write(command + "\n")
+            self.process.stdin.flush()
+            self.pid = self.answer()
 
 
 class Furrow:
@@ -88,6 +112,31 @@ class Furrow:
         trace = self.fresh("trace")
         return trace, self("record", "-o", trace, *options, "--", *command, **run_options)
 
+    @property
+    def load(self):
+        return self.build("load.c")
+
+    def serve(self, *commands, wrapper=(), **options):
+        return Served(self.spawn(*wrapper, self.load, *commands, "serve", **options))
+
+    def start(self, *setup, create=()):
+        """Starts a session, by default of `load:*`, that is named after the output folder it returns."""
+        trace = self.fresh("trace")
+        self("create", trace.name, "-o", trace, *create)
+        for command in setup or [("enable-event", "load:*")]:
+            self(*command)
+        self("start")
+        return trace
+
+    @contextlib.contextmanager
+    def session(self, *setup, create=()):
+        trace = self.start(*setup, create=create)
+        yield trace
+        self("destroy", trace.name)
+
+    def status(self, *name):
+        return json.loads(self("status", "--json", *name).stdout)
+
     def lines(self, trace, *options):
         return self.run("babeltrace2", "--clock-seconds", "--no-delta", *options, trace).stdout.splitlines()
 
@@ -110,6 +159,8 @@ class Furrow:
         return sum(map(int, re.findall(r"discarded (\d+) event", warnings)))
 
     def close(self):
+        if (self.run_directory / "sessions").exists():
+            self("destroy", "--all", status=None)
         for child in self.children:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(child.pid, signal.SIGKILL)

@@ -138,11 +138,11 @@ FURROW_FOLDED auto leaf_of(const Type& object) {
 /// How many entries of a list of fields the type takes, and what they are.
 template <typename Type, Kind kind = kind_of<Type>()>
 struct Described {
-    static_assert(
-        kind != Kind::unsupported,
-        "furrow: cannot record this type; convert it, define to_furrow() for it, or use FURROW_STRUCT");
     static constexpr size_t count = 1;
     static furrow_field* describe(furrow_field* field, const char* name) {
+        static_assert(
+            kind != Kind::unsupported,
+            "furrow: cannot record this type; convert it, define to_furrow() for it, or use FURROW_STRUCT");
         *field = decltype(leaf_of(std::declval<const Type&>()))::type;
         field->name = name;
         if constexpr (has<Labels, Type>) field->labels = furrow_labels(Tag<Type>{});

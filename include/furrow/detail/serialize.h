@@ -140,7 +140,7 @@ FURROW_INLINE unsigned char* furrow_put(unsigned char* furrow_to, struct furrow_
     return furrow_to + furrow_size;
 }
 
-FURROW_INLINE void furrow_commit(const struct furrow_event* furrow_which, const unsigned char* furrow_payload,
+FURROW_INLINE void furrow_commit(const struct furrow_event* furrow_which, unsigned char* furrow_payload,
                                  size_t furrow_size, const void* furrow_caller) {
     if (__builtin_expect(!furrow_take_shortcut(furrow_which, furrow_payload, furrow_size), 0))
         furrow_write(furrow_which, furrow_size != 0 ? furrow_payload : FURROW_NULL, furrow_size,

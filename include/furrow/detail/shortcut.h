@@ -103,7 +103,7 @@ struct furrow_route {
 
 /* Returns whether the event is committed. Its state must have been FURROW_STATE_PLAIN. */
 FURROW_INLINE int furrow_take_shortcut(const struct furrow_event* furrow_which,
-                                       const unsigned char* furrow_payload, size_t furrow_size) {
+                                       unsigned char* furrow_payload, size_t furrow_size) {
     size_t furrow_declined;
     uint64_t furrow_words[2] = {0, 0};
     if (__builtin_constant_p(furrow_size) && furrow_size <= 8) {

@@ -1,0 +1,79 @@
+import pytest
+
+from harness import not_sanitized
+
+BARE = ["--no-context"]
+COMMON = [
+    "n:empty: { }",
+    "n:integers: { tiny = -8, small = 65535, least = -9223372036854775808, most = 18446744073709551615, "
+    "flag = 1, shade = 1 }",
+    "n:reals: { single = 0.5, real = -2.25 }",
+    'n:texts: { text = "caf\u00e9", missing = "(null)", buffer = "short", literal = "a, b" }',
+    "n:named: { address = 0x1000, order_id = 7, bits = 5, sum = 2, price = 1999 }",
+    "n:once: { first = 1, second = 0 }",
+    "n:two: { left = 1, right = 2 }",
+    "n:warning: { left = 3 }",
+    "n:depth: { value = 65536 }",
+    "n:many: { " + ", ".join(f"f{number} = {number}" for number in range(32)) + " }",
+    "n:scope_begin: { depth = 1 }", "n:scope_begin: { depth = 0 }", "n:scope_end: { }", "n:scope_end: { }",
+]
+
+
+@pytest.mark.parametrize("compiler, flags", [
+    ("gcc", "-std=c11 -Wpedantic -Wshadow"), ("gcc", "-O0"), ("gcc", "-O3 -flto -Wl,--gc-sections"),
+    ("clang", "-std=c11 -Wpedantic"), ("clang", "-O0"),
+    ("g++", "-std=c++17 -Wpedantic -Wshadow"), ("g++", "-std=c++20 -O0"),
+    ("clang++", "-Wno-deprecated -std=c++17 -Wpedantic")])
+def test_types_are_deduced_alike_everywhere(furrow, compiler, flags):
+    program = furrow.build("native.c", *flags.split(), compiler=compiler, package="furrow")
+    trace, result = furrow.record(program, options=BARE)
+    assert furrow.events(trace) == COMMON
+    assert result.stdout == "1 1\n"
+
+
+def test_x86_dialects(furrow):
+    if "avx2" not in open("/proc/cpuinfo").read():
+        pytest.skip("needs an x86-64 with AVX2")
+    for flag in ("-masm=intel", "-mavx2"):
+        trace, _ = furrow.record(furrow.build("native.c", flag, package="furrow"), options=BARE)
+        assert furrow.events(trace) == COMMON
+
+
+def test_a_disabled_event_evaluates_nothing(furrow):
+    program = furrow.build("native.c", package="furrow")
+    assert furrow.run(program).stdout == "1 0\n"
+    trace, result = furrow.record(program, options=[*BARE, "--loglevel=WARNING"])
+    assert (furrow.events(trace), result.stdout) == (["n:warning: { left = 3 }"], "1 0\n")
+
+
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_cxx_types(furrow, compiler):
+    program = furrow.build("native_types.cpp", "-std=c++17", compiler=compiler, package="furrow")
+    assert furrow.events(furrow.record(program, options=BARE)[0]) == [
+        "x:constructed: { }",
+        'x:texts: { text = "owned", part = "wne", temporary = "owned!", cut = "a" }',
+        "x:ranges: { _numbers_length = 2, numbers = [ [0] = 1, [1] = -2 ], _pair_length = 2, "
+        "pair = [ [0] = 0.5, [1] = 1.5 ], _none_length = 0, none = [ ] }",
+        'x:own: { label = { text = "here", at = { x = 1, y = 2.5 }, colour = ( "green" : container = 5 ) }, '
+        'peer = "a host of a long name, number 9", shared = 4, numbers_size = 2 }',
+        "x:generic: { number = 1 }", "x:generic: { number = 0.5 }", 'x:lambda: { text = "owned" }',
+        "x:failing_begin: { }", "x:failing_end: { }", "x:caught: { }", "x:destroyed: { }"]
+
+
+@not_sanitized
+@pytest.mark.parametrize("source", ["native.c", "native_types.cpp"])
+def test_disabling_needs_no_library(furrow, source):
+    program = furrow.build(source, "-DFURROW_DISABLE", f"-I{furrow.prefix}/include", package=None)
+    assert "furrow_" not in furrow.run("nm", program).stdout
+
+
+@pytest.mark.parametrize("compiler, language", [("gcc", "c"), ("clang", "c"), ("g++", "c++"), ("clang++", "c++")])
+@pytest.mark.parametrize("fields, complaint", [("odd", "cannot record"), (", ".join(["0"] * 33), "at most 32")],
+                         ids=["type", "count"])
+def test_a_mistake_gives_one_short_error(furrow, compiler, language, fields, complaint):
+    source = f"""#include <furrow/trace.h>
+        struct odd {{ int a; }} odd;
+        void f(void) {{ FURROW_EVENT("a:b", {fields}); }}"""
+    errors = furrow.run(compiler, "-fsyntax-only", "-x", language, "-std=c++17" if "+" in language else "-std=c11", "-", input=source, status=1).stderr
+    found = [line for line in errors.splitlines() if "error:" in line]
+    assert len(found) == 1 and complaint in found[0]

@@ -1,0 +1,55 @@
+#include "collector/time_map.hpp"
+
+#include <gtest/gtest.h>
+#include <rapidcheck/gtest.h>
+
+namespace furrow::collector {
+namespace {
+
+uint64_t convert(const TimeMap& map, uint64_t reading) {
+    const TimeSegment segment = map.segment_for(reading);
+    RC_ASSERT(segment.covers(reading));
+    return segment.convert(reading);
+}
+
+RC_GTEST_PROP(TimeMap, GoesThroughItsPairsAndNeverBackwards,
+              (const std::vector<std::pair<uint32_t, uint32_t>>& steps)) {
+    TimeMap map(shm::Clock::counter);
+    std::vector<TimePair> pairs{{uint64_t{1} << 50U, 1'000'000}};
+    // A counter of 20 MHz to 5 GHz.
+    for (const auto& [counts, pace] : steps) {
+        const uint64_t run = 100 + uint64_t{counts};
+        pairs.push_back({pairs.back().counter + run, pairs.back().nanoseconds + run * (1 + pace % 250) / 5});
+    }
+    for (const TimePair pair : pairs) map.add(pair);
+    for (const TimePair pair : pairs) {
+        RC_ASSERT(convert(map, pair.counter) == pair.nanoseconds);
+        RC_ASSERT(convert(map, pair.counter - 1) <= pair.nanoseconds);
+        RC_ASSERT(convert(map, pair.counter + 1) >= pair.nanoseconds);
+    }
+}
+
+TEST(TimeMap, StaysSmallAndTrueForWeeks) {
+    // A clock whose rate is corrected by 10 parts in a million, once.
+    const auto truth = [](uint64_t second) {
+        return second * 1'000'000'000 + std::min<uint64_t>(second, 5000) * 10'000;
+    };
+    TimeMap map(shm::Clock::counter);
+    for (uint64_t second = 1; second < 1'000'000; ++second) map.add({second * 3'000'000'000, truth(second)});
+    EXPECT_LE(map.size(), TimeMap::most_pairs);
+    for (const uint64_t second : {2, 4999, 5001, 400'000, 999'998})
+        EXPECT_NEAR(convert(map, second * 3'000'000'000), truth(second), 1000) << second;
+}
+
+TEST(TimeMap, RefusesAReadingFromTheFuture) {
+    TimeMap map(shm::Clock::counter);
+    map.add({1000, 1000});
+    map.add({3000, 2000});
+    constexpr uint64_t later = uint64_t{1} << 40U;
+    EXPECT_FALSE(map.segment_for(later).covers(later));
+    map.extrapolate();
+    EXPECT_EQ(convert(map, 3000 + later), 2000 + later / 2);
+}
+
+}  // namespace
+}  // namespace furrow::collector
