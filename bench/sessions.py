@@ -18,8 +18,14 @@ IDLE_SECONDS = 10
 @contextlib.contextmanager
 def running(tracer: Tracer, program: Path, count: int) -> Iterator[list[subprocess.Popen[bytes]]]:
     with contextlib.ExitStack() as stack:
-        children = [stack.enter_context(subprocess.Popen([program], env=tracer.env, bufsize=0, stdin=subprocess.PIPE,
-                                                         stdout=subprocess.PIPE)) for _ in range(count)]
+        children = [
+            stack.enter_context(
+                subprocess.Popen(
+                    [program], env=tracer.env, bufsize=0, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+                )
+            )
+            for _ in range(count)
+        ]
         for child in children:
             assert child.stdout
             child.stdout.readline()
@@ -47,6 +53,7 @@ def attach_seconds(tracer: Tracer, program: Path) -> float:
 def idle_share(tracer: Tracer, program: Path) -> float:
     """Percent of one CPU, for the program and the processes that record."""
     with running(tracer, program, 1) as (child,), tracer.session():
+
         def used() -> float:
             tasks = Path(f"/proc/{child.pid}/task").glob("*/schedstat")
             return tracer.collector_seconds() + sum(int(task.read_text().split()[0]) for task in tasks) / 1e9
@@ -60,6 +67,7 @@ def idle_share(tracer: Tracer, program: Path) -> float:
 
 def growth(furrow: Furrow, program: Path) -> Iterator[Figure]:
     with running(furrow, program, 1) as (child,):
+
         def after(cycles: int) -> tuple[int, int]:
             for _ in range(cycles):
                 with furrow.session("--filter=number > 0", contexts=IDS):
@@ -76,12 +84,24 @@ def growth(furrow: Furrow, program: Path) -> Iterator[Figure]:
 
 def measure(furrow: Furrow, lttng: Lttng) -> Iterator[Figure]:
     ours, theirs = furrow.build("cost.c"), lttng.build("cost.c")
-    for name, expression in (("two integers", "number == 0 || status == 404"), ("a string", 'path == "/cart/*" || number == 0')):
+    for name, expression in (
+        ("two integers", "number == 0 || status == 404"),
+        ("a string", 'path == "/cart/*" || number == 0'),
+    ):
         rule = [f"--filter={expression}"]
-        yield race(f"An event that a filter on {name} rejects", "ns", cost(furrow, ours, "mixed", IDS, rule=rule, kept=1),
-                   cost(lttng, theirs, "mixed", IDS, rule=rule, kept=1))
+        yield race(
+            f"An event that a filter on {name} rejects",
+            "ns",
+            cost(furrow, ours, "mixed", IDS, rule=rule, kept=1),
+            cost(lttng, theirs, "mixed", IDS, rule=rule, kept=1),
+        )
     ours, theirs = furrow.build("idle.c"), lttng.build("idle.c")
-    yield race(f"Attaching to {PROGRAMS} running programs", "s", lambda: attach_seconds(furrow, ours),
-               lambda: attach_seconds(lttng, theirs), rounds=2)
+    yield race(
+        f"Attaching to {PROGRAMS} running programs",
+        "s",
+        lambda: attach_seconds(furrow, ours),
+        lambda: attach_seconds(lttng, theirs),
+        rounds=2,
+    )
     yield Figure("An idle session", "% CPU", idle_share(furrow, ours), idle_share(lttng, theirs))
     yield from growth(furrow, ours)

@@ -10,7 +10,10 @@ ROUND = [
     'kinds:numbers: { narrow = 4, hex = 0xA, port = -10, single = 2.5, size = ( "ten" : container = 10 ) }',
     "kinds:runs: { fixed = [ [0] = 1, [1] = 32 ], _varying_length = 2, varying = [ [0] = 0x1, [1] = 0x20 ], "
     'head = "hel", _piece_length = 2, piece = "he", whole = "hello" }',
-    "kinds:enter: { id = 1 }", "kinds:leave: { id = 2 }", "kinds:wide: { sum = 496 }"]
+    "kinds:enter: { id = 1 }",
+    "kinds:leave: { id = 2 }",
+    "kinds:wide: { sum = 496 }",
+]
 
 
 def provider(furrow):
@@ -21,9 +24,16 @@ def loose_program(furrow):
     return furrow.build("kinds.c", "-DTRACEPOINT_PROBE_DYNAMIC_LINKAGE", "-ldl", package=None)
 
 
-@pytest.mark.parametrize("compiler, flags", [
-    ("gcc", "-std=gnu99"), ("gcc", "-O0 -no-pie"), ("clang", "-std=gnu11"), ("g++", "-std=c++11"),
-    ("clang++", "-Wno-deprecated -std=c++20")])
+@pytest.mark.parametrize(
+    "compiler, flags",
+    [
+        ("gcc", "-std=gnu99"),
+        ("gcc", "-O0 -no-pie"),
+        ("clang", "-std=gnu11"),
+        ("g++", "-std=c++11"),
+        ("clang++", "-Wno-deprecated -std=c++20"),
+    ],
+)
 def test_a_static_provider(furrow, compiler, flags):
     program = furrow.build("kinds.c", "kinds_provider.c", *flags.split(), compiler=compiler)
     assert furrow.events(furrow.record(program, options=BARE)[0]) == ROUND
@@ -57,19 +67,24 @@ def test_messages(furrow):
         level + 'INFO: { func = "main", _msg_length = 3, msg = "two" }',
         'lttng_ust_tracef:event: { _msg_length = 2, msg = "ff" }',
         level + 'ERR: { func = "both", _msg_length = 2, msg = "ff" }',
-        f'lttng_ust_tracef:event: {{ _msg_length = 2000, msg = "{3:2000}" }}']
+        f'lttng_ust_tracef:event: {{ _msg_length = 2000, msg = "{3:2000}" }}',
+    ]
 
 
 @not_sanitized
-@pytest.mark.parametrize("package, target, source", [("LTTngUST", "LTTng::UST", "messages.c"),
-                                                     ("Furrow", "Furrow::furrow", "native.c")])
+@pytest.mark.parametrize(
+    "package, target, source",
+    [("LTTngUST", "LTTng::UST", "messages.c"), ("Furrow", "Furrow::furrow", "native.c")],
+)
 def test_cmake_finds_it(furrow, package, target, source):
-    (furrow.folder / "CMakeLists.txt").write_text(f"""
+    (furrow.folder / "CMakeLists.txt").write_text(
+        f"""
         cmake_minimum_required(VERSION 3.16)
         project(user C)
         find_package({package} REQUIRED)
         add_executable(program {REPOSITORY}/tests/system/programs/{source})
-        target_link_libraries(program {target})""")
+        target_link_libraries(program {target})"""
+    )
     furrow.run("cmake", "-G", "Ninja", "-B", "build")
     furrow.run("cmake", "--build", "build")
     assert furrow.events(furrow.record("build/program")[0])
@@ -78,4 +93,6 @@ def test_cmake_finds_it(furrow, package, target, source):
 @not_sanitized
 def test_the_library_needs_libc_alone(furrow):
     listing = furrow.run("readelf", "--dynamic", furrow.prefix / "lib/libfurrow.so").stdout
-    assert {name for name in re.findall(r"NEEDED.*\[(.*)\]", listing) if "ld-linux" not in name} == {"libc.so.6"}
+    assert {name for name in re.findall(r"NEEDED.*\[(.*)\]", listing) if "ld-linux" not in name} == {
+        "libc.so.6"
+    }

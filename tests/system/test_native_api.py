@@ -15,15 +15,26 @@ COMMON = [
     "n:warning: { left = 3 }",
     "n:depth: { value = 65536 }",
     "n:many: { " + ", ".join(f"f{number} = {number}" for number in range(32)) + " }",
-    "n:scope_begin: { depth = 1 }", "n:scope_begin: { depth = 0 }", "n:scope_end: { }", "n:scope_end: { }",
+    "n:scope_begin: { depth = 1 }",
+    "n:scope_begin: { depth = 0 }",
+    "n:scope_end: { }",
+    "n:scope_end: { }",
 ]
 
 
-@pytest.mark.parametrize("compiler, flags", [
-    ("gcc", "-std=c11 -Wpedantic -Wshadow"), ("gcc", "-O0"), ("gcc", "-O3 -flto -Wl,--gc-sections"),
-    ("clang", "-std=c11 -Wpedantic"), ("clang", "-O0"),
-    ("g++", "-std=c++17 -Wpedantic -Wshadow"), ("g++", "-std=c++20 -O0"),
-    ("clang++", "-Wno-deprecated -std=c++17 -Wpedantic")])
+@pytest.mark.parametrize(
+    "compiler, flags",
+    [
+        ("gcc", "-std=c11 -Wpedantic -Wshadow"),
+        ("gcc", "-O0"),
+        ("gcc", "-O3 -flto -Wl,--gc-sections"),
+        ("clang", "-std=c11 -Wpedantic"),
+        ("clang", "-O0"),
+        ("g++", "-std=c++17 -Wpedantic -Wshadow"),
+        ("g++", "-std=c++20 -O0"),
+        ("clang++", "-Wno-deprecated -std=c++17 -Wpedantic"),
+    ],
+)
 def test_types_are_deduced_alike_everywhere(furrow, compiler, flags):
     program = furrow.build("native.c", *flags.split(), compiler=compiler, package="furrow")
     trace, result = furrow.record(program, options=BARE)
@@ -56,8 +67,14 @@ def test_cxx_types(furrow, compiler):
         "pair = [ [0] = 0.5, [1] = 1.5 ], _none_length = 0, none = [ ] }",
         'x:own: { label = { text = "here", at = { x = 1, y = 2.5 }, colour = ( "green" : container = 5 ) }, '
         'peer = "a host of a long name, number 9", shared = 4, numbers_size = 2 }',
-        "x:generic: { number = 1 }", "x:generic: { number = 0.5 }", 'x:lambda: { text = "owned" }',
-        "x:failing_begin: { }", "x:failing_end: { }", "x:caught: { }", "x:destroyed: { }"]
+        "x:generic: { number = 1 }",
+        "x:generic: { number = 0.5 }",
+        'x:lambda: { text = "owned" }',
+        "x:failing_begin: { }",
+        "x:failing_end: { }",
+        "x:caught: { }",
+        "x:destroyed: { }",
+    ]
 
 
 @not_sanitized
@@ -67,13 +84,27 @@ def test_disabling_needs_no_library(furrow, source):
     assert "furrow_" not in furrow.run("nm", program).stdout
 
 
-@pytest.mark.parametrize("compiler, language", [("gcc", "c"), ("clang", "c"), ("g++", "c++"), ("clang++", "c++")])
-@pytest.mark.parametrize("fields, complaint", [("odd", "cannot record"), (", ".join(["0"] * 33), "at most 32")],
-                         ids=["type", "count"])
+@pytest.mark.parametrize(
+    "compiler, language", [("gcc", "c"), ("clang", "c"), ("g++", "c++"), ("clang++", "c++")]
+)
+@pytest.mark.parametrize(
+    "fields, complaint",
+    [("odd", "cannot record"), (", ".join(["0"] * 33), "at most 32")],
+    ids=["type", "count"],
+)
 def test_a_mistake_gives_one_short_error(furrow, compiler, language, fields, complaint):
     source = f"""#include <furrow/trace.h>
         struct odd {{ int a; }} odd;
         void f(void) {{ FURROW_EVENT("a:b", {fields}); }}"""
-    errors = furrow.run(compiler, "-fsyntax-only", "-x", language, "-std=c++17" if "+" in language else "-std=c11", "-", input=source, status=1).stderr
+    errors = furrow.run(
+        compiler,
+        "-fsyntax-only",
+        "-x",
+        language,
+        "-std=c++17" if "+" in language else "-std=c11",
+        "-",
+        input=source,
+        status=1,
+    ).stderr
     found = [line for line in errors.splitlines() if "error:" in line]
     assert len(found) == 1 and complaint in found[0]

@@ -22,13 +22,17 @@ def test_a_burst_fits_the_defaults_and_all_readers_agree(furrow):
 
 @both_kinds_of_lane
 def test_lossless_threads_through_a_small_buffer(furrow, env):
-    trace, _ = furrow.record(furrow.load, "each=5000", "threads=12", options=["--lossless", "--buffer-size=4K"], env=env)
+    trace, _ = furrow.record(
+        furrow.load, "each=5000", "threads=12", options=["--lossless", "--buffer-size=4K"], env=env
+    )
     assert furrow.sequences(trace) == {writer: counted(5000) for writer in range(1, 13)}
 
 
 @both_kinds_of_lane
 def test_losses_are_counted_exactly(furrow, env):
-    trace, result = furrow.record(furrow.load, "emit=100000", options=["-e", "load:*", "--buffer-size=4K"], env=env)
+    trace, result = furrow.record(
+        furrow.load, "emit=100000", options=["-e", "load:*", "--buffer-size=4K"], env=env
+    )
     kept = furrow.sequences(trace)[0]
     assert kept == sorted(set(kept)) and len(kept) + furrow.discarded(trace) == 100_000
     assert f"{100_000 - len(kept):,} events lost" in result.stderr and "--lossless" in result.stderr
@@ -68,7 +72,9 @@ def test_the_status_and_the_last_events_survive(furrow, ending, status):
 
 
 def test_signals_are_passed_on_and_nothing_stays(furrow):
-    recorder = furrow.spawn(furrow.command, "record", "-o", "out", furrow.load, "emit=4", "serve", stderr=subprocess.PIPE)
+    recorder = furrow.spawn(
+        furrow.command, "record", "-o", "out", furrow.load, "emit=4", "serve", stderr=subprocess.PIPE
+    )
     recorder.stdout.readline()
     eventually(lambda: furrow.run("babeltrace2", "out", status=None).stdout.count("load:item") == 4)
     recorder.send_signal(signal.SIGTERM)
@@ -80,7 +86,9 @@ def test_signals_are_passed_on_and_nothing_stays(furrow):
 def test_time_is_that_of_the_monotonic_clock(furrow, options):
     trace, _ = furrow.record(furrow.load, "clock=30", options=["-e", "load:mark", *options])
     lines = furrow.run("babeltrace2", "--clock-cycles", trace).stdout
-    lags = sorted(int(time) - int(reading) for time, reading in re.findall(r"\[(\d+)\].* value = (\d+)", lines))
+    lags = sorted(
+        int(time) - int(reading) for time, reading in re.findall(r"\[(\d+)\].* value = (\d+)", lines)
+    )
     assert len(lags) == 30 and abs(lags[15]) < 100_000
 
 
@@ -97,8 +105,14 @@ def test_the_index_describes_each_packet(furrow):
 
 
 def test_a_flight_recorder_keeps_the_end(furrow):
-    trace, result = furrow.record(furrow.load, "pin", "emit=100000", "raise=9", status=137,
-                                  options=["-e", "load:*", "--flight-recorder", "--buffer-size=64K"])
+    trace, result = furrow.record(
+        furrow.load,
+        "pin",
+        "emit=100000",
+        "raise=9",
+        status=137,
+        options=["-e", "load:*", "--flight-recorder", "--buffer-size=64K"],
+    )
     kept = furrow.sequences(trace)[0]
     assert len(kept) > 1000 and kept == counted(len(kept), 100_000 - len(kept))
     assert furrow.discarded(trace) == 100_000 - len(kept)
@@ -114,27 +128,47 @@ def test_a_killed_recording_can_be_recovered(furrow):
     assert furrow("recover").stdout.count("load:item") == 50
 
 
-@pytest.mark.parametrize("options, items, marks", [
-    (["-e", "load:m*"], 0, 1), (["-x", "*:mark"], 3, 0), (["--loglevel", "notice"], 0, 1),
-    (["--loglevel-only=INFO"], 3, 0), (["-e", "load:item,load:*"], 3, 1), (["--filter", "number > 0"], 2, 0)])
+@pytest.mark.parametrize(
+    "options, items, marks",
+    [
+        (["-e", "load:m*"], 0, 1),
+        (["-x", "*:mark"], 3, 0),
+        (["--loglevel", "notice"], 0, 1),
+        (["--loglevel-only=INFO"], 3, 0),
+        (["-e", "load:item,load:*"], 3, 1),
+        (["--filter", "number > 0"], 2, 0),
+    ],
+)
 def test_rules(furrow, options, items, marks):
     text = "".join(furrow.events(furrow.record(furrow.load, "emit=3", "mark", options=options)[0]))
     assert (text.count("load:item"), text.count("load:mark")) == (items, marks)
 
 
-@pytest.mark.parametrize("options, warning", [
-    (["-e", "laod:item"], "'laod:item' matched no event; did you mean 'load:item'?"),
-    (["-e", "load:item", "--loglevel=ERR"], "'load:item' has TRACE_INFO"),
-    (["--filter", "nubmer == 1"], "no such event has the field 'nubmer'; did you mean 'number'?")])
+@pytest.mark.parametrize(
+    "options, warning",
+    [
+        (["-e", "laod:item"], "'laod:item' matched no event; did you mean 'load:item'?"),
+        (["-e", "load:item", "--loglevel=ERR"], "'load:item' has TRACE_INFO"),
+        (["--filter", "nubmer == 1"], "no such event has the field 'nubmer'; did you mean 'number'?"),
+    ],
+)
 def test_an_empty_trace_is_explained(furrow, options, warning):
     assert warning in furrow.record(furrow.load, "emit=1", options=options)[1].stderr
 
 
-@pytest.mark.parametrize("words, status, complaint", [
-    (["--losless"], 2, "did you mean '--lossless'?"), (["--buffer-size=1X"], 2, "--buffer-size"),
-    (["--buffer-size=2G"], 2, "between 4K and 1G"), (["-t", "tid"], 2, "did you mean 'vtid'?"),
-    (["--filter", "a =="], 2, "column"), (["--lossless", "--flight-recorder"], 2, "exclude each other"),
-    (["-o", "/proc/trace"], 1, "/proc/trace"), (["./missing"], 127, "./missing")])
+@pytest.mark.parametrize(
+    "words, status, complaint",
+    [
+        (["--losless"], 2, "did you mean '--lossless'?"),
+        (["--buffer-size=1X"], 2, "--buffer-size"),
+        (["--buffer-size=2G"], 2, "between 4K and 1G"),
+        (["-t", "tid"], 2, "did you mean 'vtid'?"),
+        (["--filter", "a =="], 2, "column"),
+        (["--lossless", "--flight-recorder"], 2, "exclude each other"),
+        (["-o", "/proc/trace"], 1, "/proc/trace"),
+        (["./missing"], 127, "./missing"),
+    ],
+)
 def test_bad_input_is_refused_before_anything_runs(furrow, words, status, complaint):
     assert complaint in furrow("record", *words, "touch", "ran", status=status).stderr
     assert not (furrow.folder / "ran").exists() and not list(furrow.folder.glob("furrow-traces/*"))

@@ -16,25 +16,33 @@ def lttng(furrow, *words, **options):
 
 def test_lttng_prints_what_scripts_look_for(furrow):
     created = lttng(furrow, "create").stdout
-    name, output = re.fullmatch(r"Session (auto-[\d-]+) created\.\nTraces will be output to (.*)\n", created).groups()
+    name, output = re.fullmatch(
+        r"Session (auto-[\d-]+) created\.\nTraces will be output to (.*)\n", created
+    ).groups()
     assert output == f"{furrow.folder}/lttng-traces/{name}"
     assert (furrow.folder / ".lttngrc").read_text() == f"session={name}\n"
     for words, line in (
-            ("enable-event -u -a", "All ust events are enabled in channel channel0"),
-            ("enable-event -u a:* -x a:b --loglevel=TRACE_INFO", 'ust event a:* excluding "a:b" created in channel channel0'),
-            ("enable-channel -u c", f"ust channel c enabled for session {name}"),
-            ("add-context -u -t vpid", "ust context vpid added to all channels"),
-            ("track -u --vuid=root", "Added root to the virtual user ID tracker inclusion set"),
-            ("start", f"Tracing started for session {name}"),
-            ("status", "      a:* (loglevel <= TRACE_INFO (6)) (type: tracepoint) [enabled] [exclusions: a:b]"),
-            ("--no-sessiond list", f"  1) {name} [active]"),
-            ("view -e echo", output),
-            ("stop", f"Tracing stopped for session {name}"),
-            ("destroy", f"Session {name} destroyed"),
-            ("version", "lttng version 2.13.9 - furrow " + furrow("version").stdout.split()[1])):
+        ("enable-event -u -a", "All ust events are enabled in channel channel0"),
+        (
+            "enable-event -u a:* -x a:b --loglevel=TRACE_INFO",
+            'ust event a:* excluding "a:b" created in channel channel0',
+        ),
+        ("enable-channel -u c", f"ust channel c enabled for session {name}"),
+        ("add-context -u -t vpid", "ust context vpid added to all channels"),
+        ("track -u --vuid=root", "Added root to the virtual user ID tracker inclusion set"),
+        ("start", f"Tracing started for session {name}"),
+        ("status", "      a:* (loglevel <= TRACE_INFO (6)) (type: tracepoint) [enabled] [exclusions: a:b]"),
+        ("--no-sessiond list", f"  1) {name} [active]"),
+        ("view -e echo", output),
+        ("stop", f"Tracing stopped for session {name}"),
+        ("destroy", f"Session {name} destroyed"),
+        ("version", "lttng version 2.13.9 - furrow " + furrow("version").stdout.split()[1]),
+    ):
         assert line in lttng(furrow, *words.split()).stdout.splitlines()
     assert lttng(furrow, "-q", "start", status=1).stderr == ""
-    assert lttng(furrow, "strat", status=2).stderr == "Error: unknown command 'strat'; did you mean 'start'?\n"
+    assert (
+        lttng(furrow, "strat", status=2).stderr == "Error: unknown command 'strat'; did you mean 'start'?\n"
+    )
 
 
 def test_every_command_has_help(furrow):
@@ -43,8 +51,11 @@ def test_every_command_has_help(furrow):
 
 
 REFUSED = [
-    (["create", "../up"], "cannot be the name"), (["create", "a\nb"], "cannot be the name"), (["create", "s"], "exists already"),
-    (["create", "t", "--set-url=net://127.0.0.1"], "not supported"), (["create", "t", "--live"], "--live is not supported"),
+    (["create", "../up"], "cannot be the name"),
+    (["create", "a\nb"], "cannot be the name"),
+    (["create", "s"], "exists already"),
+    (["create", "t", "--set-url=net://127.0.0.1"], "not supported"),
+    (["create", "t", "--live"], "--live is not supported"),
     (["create", "t", "-o", "/proc/t"], "/proc/t"),
     (["enable-channel", "new,a/b"], "cannot be a channel's name"),
     (["enable-channel", "new", "--subbuf-size=3X"], "--subbuf-size"),
@@ -56,14 +67,21 @@ REFUSED = [
     (["enable-channel", "channel0", "--overwrite"], "cannot change"),
     (["enable-event", "-k", "sched_switch"], "LTTng's kernel tracer"),
     (["enable-event", "x", "-c", "new", "--filter", "a <"], "column"),
-    (["enable-event", "x", "--loglevel=LOUD"], "not a log level"), (["enable-event"], "name the events"),
+    (["enable-event", "x", "--loglevel=LOUD"], "not a log level"),
+    (["enable-event"], "name the events"),
     (["disable-event", "load:*,load:item"], "no rule 'load:item'"),
     (["add-context", "-t", "vpid", "-t", "vtdi"], "did you mean 'vtid'?"),
     (["add-context", "-t", "$app.user"], "$app.PROVIDER:NAME"),
     (["add-context", "-t", "perf:thread:raw:rZ:x"], "rHEX:NAME"),
-    (["track", "--vpid=1,x"], "--vpid"), (["track", "--vuid=no-such-user"], "no user"), (["track", "--vpid"], "--all"),
-    (["enable-rotation", "--timer=soon"], "--timer"), (["rotate"], "never been started"),
-    (["snapshot", "record"], "--snapshot"), (["start", "z"], "no session 'z'"), (["--mi=xml", "list"], "--mi is not supported")]
+    (["track", "--vpid=1,x"], "--vpid"),
+    (["track", "--vuid=no-such-user"], "no user"),
+    (["track", "--vpid"], "--all"),
+    (["enable-rotation", "--timer=soon"], "--timer"),
+    (["rotate"], "never been started"),
+    (["snapshot", "record"], "--snapshot"),
+    (["start", "z"], "no session 'z'"),
+    (["--mi=xml", "list"], "--mi is not supported"),
+]
 
 
 def test_bad_input_gives_a_message_and_changes_nothing(furrow):
@@ -115,5 +133,5 @@ def test_the_supervisor_restarts_collectors_and_ends_the_sessions(furrow):
 
 @pytest.mark.parametrize("option", ["--sig-parent", "-S"])
 def test_the_supervisor_signals_its_parent(furrow, option):
-    script = f'trap \'echo ready; kill $!\' USR1; lttng-sessiond {option} & wait; wait'
+    script = f"trap 'echo ready; kill $!' USR1; lttng-sessiond {option} & wait; wait"
     assert furrow.run("sh", "-c", script).stdout == "ready\n"

@@ -26,10 +26,16 @@ def test_snapshots_hold_the_latest_events_and_leave_them(furrow):
     program("emit=99990")
     furrow("stop")
     second, third = snapshot(furrow), snapshot(furrow, "--name=mine", "elsewhere")
-    assert re.fullmatch(r"snapshot-1-\d{8}-\d{6}-0", first.name) and furrow.sequences(first) == {0: counted(10)}
+    assert re.fullmatch(r"snapshot-1-\d{8}-\d{6}-0", first.name) and furrow.sequences(first) == {
+        0: counted(10)
+    }
     kept = furrow.sequences(second)[0]
     assert len(kept) > 5000 and kept == counted(len(kept), 100_000 - len(kept))
-    assert third.parent.name == "elsewhere" and third.name.startswith("mine-") and furrow.sequences(third)[0] == kept
+    assert (
+        third.parent.name == "elsewhere"
+        and third.name.startswith("mine-")
+        and furrow.sequences(third)[0] == kept
+    )
     furrow("clear")
     furrow("start")
     program("emit=2")
@@ -53,14 +59,21 @@ def test_a_snapshot_keeps_to_its_size(furrow):
     furrow("snapshot", "del-output", "1")
     assert "no snapshot output" in furrow("snapshot", "record", status=1).stderr
     furrow("snapshot", "add-output", "--max-size=40K", f"file://{furrow.folder}/small")
-    assert f"[2] snapshot-2: {furrow.folder}/small (max size: 40960 bytes)" in furrow("snapshot", "list-output").stdout
+    assert (
+        f"[2] snapshot-2: {furrow.folder}/small (max size: 40960 bytes)"
+        in furrow("snapshot", "list-output").stdout
+    )
     folder = snapshot(furrow)
     assert 16 << 10 < sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()) <= 40 << 10
     assert furrow.sequences(folder)[0][-1] == 19_999
 
 
 def test_a_snapshot_has_the_processes_that_have_ended(furrow):
-    furrow.start(("enable-channel", "own", "--buffers-pid"), ("enable-event", "-c", "own", "load:*"), create=["--snapshot"])
+    furrow.start(
+        ("enable-channel", "own", "--buffers-pid"),
+        ("enable-event", "-c", "own", "load:*"),
+        create=["--snapshot"],
+    )
     furrow.run(furrow.load, "emit=3", "raise=9", status=-9)
     furrow("status")
     assert furrow.sequences(snapshot(furrow)) == {0: counted(3)}

@@ -15,9 +15,18 @@ EVERYTHING = ("enable-event", "load:*")
 def test_each_change_has_reached_a_running_program_when_its_command_returns(furrow):
     program = furrow.serve("emit=10")
     with furrow.session() as trace:
-        for command in (["stop"], ["start"], ["disable-event", "load:*"], EVERYTHING, ["disable-channel", "channel0"],
-                        ["enable-channel", "channel0"], ["untrack", "--vpid", "--all"],
-                        ["track", "--vpid", program.pid], ["track", "--vuid=54321"], ["track", "--vuid", "-a"]):
+        for command in (
+            ["stop"],
+            ["start"],
+            ["disable-event", "load:*"],
+            EVERYTHING,
+            ["disable-channel", "channel0"],
+            ["enable-channel", "channel0"],
+            ["untrack", "--vpid", "--all"],
+            ["track", "--vpid", program.pid],
+            ["track", "--vuid=54321"],
+            ["track", "--vuid", "-a"],
+        ):
             program("emit=10")
             furrow(*command)
         program("emit=10")
@@ -60,7 +69,9 @@ def test_no_event_is_lost_while_other_rules_and_sessions_change(furrow):
     with furrow.session() as trace:
         program = furrow.serve("background=20")
         for _ in range(10):
-            with furrow.session((*EVERYTHING, "--filter", "digit == 3"), ("add-context", "-t", "ip")) as other:
+            with furrow.session(
+                (*EVERYTHING, "--filter", "digit == 3"), ("add-context", "-t", "ip")
+            ) as other:
                 furrow("enable-event", "-s", trace.name, "load:item", "--filter", "number >= 0", status=None)
                 furrow("disable-event", "-s", trace.name, "load:*")
                 furrow("enable-event", "-s", trace.name, "load:*")
@@ -76,7 +87,9 @@ def test_memory_and_mappings_do_not_grow_with_sessions(furrow):
 
     def footprint_after(cycles):
         for _ in range(cycles):
-            with furrow.session(("enable-event", "-a", "--filter", "digit != 3"), ("add-context", "-t", "vtid")):
+            with furrow.session(
+                ("enable-event", "-a", "--filter", "digit != 3"), ("add-context", "-t", "vtid")
+            ):
                 program("emit=2")
         maps = Path(f"/proc/{program.pid}/maps")
         eventually(lambda: "/sessions/" not in maps.read_text())
@@ -112,7 +125,10 @@ def test_programs_are_listed_with_their_fields(furrow):
     program = furrow.serve()
     listing = furrow("list", "-u", "--fields").stdout
     assert f"PID: {program.pid} - Name: {furrow.load}\n" in listing
-    assert "load:item (loglevel: TRACE_INFO (6)) (type: tracepoint)\n        field: number (integer)\n" in listing
+    assert (
+        "load:item (loglevel: TRACE_INFO (6)) (type: tracepoint)\n        field: number (integer)\n"
+        in listing
+    )
     assert "field: digit (integer) [no write]" in listing
     program.process.kill()
     program.process.wait()
@@ -125,12 +141,21 @@ def test_buffers_for_each_process_go_when_it_does(furrow):
         furrow.run("sh", "-c", 'exec "$0" writer=5 emit=4', furrow.load)
         eventually(lambda: not list(furrow.run_directory.glob("sessions/*/buffers/*")))
         assert furrow.status()["channels"][0]["events"] == 9
-    found = sorted((folder.name.split("-")[0], *furrow.sequences(folder).items()) for folder in trace.glob("ust/pid/*"))
+    found = sorted(
+        (folder.name.split("-")[0], *furrow.sequences(folder).items()) for folder in trace.glob("ust/pid/*")
+    )
     assert found == [("_._a_b", (1, counted(3))), ("load", (0, counted(2))), ("load", (5, counted(4)))]
 
 
 def test_a_blocking_channel_loses_nothing(furrow):
-    channel = ("enable-channel", "c", "--subbuf-size=4K", "--num-subbuf=2", "--blocking-timeout=inf", "--read-timer=200")
+    channel = (
+        "enable-channel",
+        "c",
+        "--subbuf-size=4K",
+        "--num-subbuf=2",
+        "--blocking-timeout=inf",
+        "--read-timer=200",
+    )
     with furrow.session(channel, (*EVERYTHING, "-c", "c")) as trace:
         furrow.run(furrow.load, "emit=30000")
     assert furrow.sequences(trace) == {0: counted(30_000)}

@@ -29,9 +29,20 @@ class Machine:
         home = self.furrow.folder / f"home{user}"
         home.mkdir(exist_ok=True)
         os.chown(home, user, user)
-        return ["nsenter", f"--mount=/proc/{self.holder.pid}/ns/mnt", f"--wd={self.furrow.folder}", "setpriv",
-                f"--reuid={user}", f"--regid={user}", f"--groups={','.join(map(str, [user, *groups]))}",
-                "env", "-u", "FURROW_RUNDIR", f"HOME={home}", f"LD_LIBRARY_PATH={self.prefix}/lib"]
+        return [
+            "nsenter",
+            f"--mount=/proc/{self.holder.pid}/ns/mnt",
+            f"--wd={self.furrow.folder}",
+            "setpriv",
+            f"--reuid={user}",
+            f"--regid={user}",
+            f"--groups={','.join(map(str, [user, *groups]))}",
+            "env",
+            "-u",
+            "FURROW_RUNDIR",
+            f"HOME={home}",
+            f"LD_LIBRARY_PATH={self.prefix}/lib",
+        ]
 
     def run(self, user, *command, groups=(), **options):
         return self.furrow.run(*self.words(user, groups), *command, **options)
@@ -71,10 +82,19 @@ def test_root_traces_every_user_into_buffers_of_their_own(furrow, machine):
         assert furrow.sequences(furrow.folder / f"out/ust/uid/{user}") == {user: counted(count)}
 
     session = "/dev/shm/furrow-0/sessions/s"
-    for attempt in (f"cat {session}/buffers/uid-{BOB}-0.0", f"rm -f {session}/buffers/uid-{BOB}-0.0", f"ls {session}/buffers",
-                    f"echo >>{session}/control/config", f"touch {session}/control/new", f"echo >>{session}/request",
-                    f"cat {session}/settings", f"echo >>{session}/status", "echo >>/dev/shm/furrow-0/doorbell",
-                    f"ls /dev/shm/furrow-{BOB}", "ls out/ust"):
+    for attempt in (
+        f"cat {session}/buffers/uid-{BOB}-0.0",
+        f"rm -f {session}/buffers/uid-{BOB}-0.0",
+        f"ls {session}/buffers",
+        f"echo >>{session}/control/config",
+        f"touch {session}/control/new",
+        f"echo >>{session}/request",
+        f"cat {session}/settings",
+        f"echo >>{session}/status",
+        "echo >>/dev/shm/furrow-0/doorbell",
+        f"ls /dev/shm/furrow-{BOB}",
+        "ls out/ust",
+    ):
         assert machine.run(ALICE, "sh", "-c", attempt, status=None).returncode != 0, attempt
     assert "no session 's'" in machine(ALICE, "start", "s", status=1).stderr
 
@@ -117,8 +137,13 @@ def test_roots_collector_follows_no_link(furrow, machine):
 
     machine.start(0, f"{home}/out")
     buffers = "/dev/shm/furrow-0/sessions/s/buffers"
-    machine.run(ALICE, "sh", "-ec", f"""ln -s {victim}/file {buffers}/a.registry; mkfifo {buffers}/b.registry
-        touch {buffers}/c.registry; ln -s {victim}/file {buffers}/c.0; ln -s {victim} {buffers}/d""")
+    machine.run(
+        ALICE,
+        "sh",
+        "-ec",
+        f"""ln -s {victim}/file {buffers}/a.registry; mkfifo {buffers}/b.registry
+        touch {buffers}/c.registry; ln -s {victim}/file {buffers}/c.0; ln -s {victim} {buffers}/d""",
+    )
     machine.run(BOB, machine.load, "emit=2")
     assert "another user's buffers are ignored" in machine(0, "status").stderr
     machine.run(ALICE, "sh", "-c", f"mv {home}/out {home}/moved && ln -s {victim} {home}/out")
