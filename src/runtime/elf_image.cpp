@@ -51,12 +51,13 @@ private:
     }
 
     static void find_build_id(std::string_view notes, uint64_t alignment, LoadedObject& object) noexcept {
+        static constexpr char gnu[] = ELF_NOTE_GNU;
         while (notes.size() >= sizeof(Elf64_Nhdr)) {
             const auto note = shm::load<Elf64_Nhdr>(notes.data());
             const uint64_t content = os::round_up(sizeof note + note.n_namesz, alignment);
             if (content + note.n_descsz > notes.size()) return;
             const std::string_view owner(notes.data() + sizeof note, note.n_namesz);
-            if (note.n_type == NT_GNU_BUILD_ID && owner == std::string_view("GNU", 4) &&
+            if (note.n_type == NT_GNU_BUILD_ID && owner == std::string_view(gnu, sizeof gnu) &&
                 note.n_descsz <= sizeof object.build_id) {
                 std::memcpy(object.build_id, notes.data() + content, object.build_id_size = note.n_descsz);
                 return;
