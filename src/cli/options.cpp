@@ -4,7 +4,6 @@
 
 #include <cstdio>
 #include <map>
-#include <set>
 
 #include "cli/invocation.hpp"
 #include "os/error.hpp"
@@ -18,7 +17,8 @@ struct Options::Parser {
     /// Filled here, as CLI11 fills a list of operands only if it may also split "[a,b]" into two.
     std::vector<std::string>* operand_list = nullptr;
     bool takes_command_line = false;
-    std::set<const CLI::Option*> may_be_bare;
+    /// The options whose value may be left out, and whether it may be in the next word.
+    std::map<const CLI::Option*, bool> may_be_bare;
     std::map<std::string, std::string> refusals;
 
     Parser(const std::string& command, const std::string& description)
@@ -72,8 +72,9 @@ struct Options::Parser {
             if (!is_option) {
                 operands.push_back(word);
             } else if (split_options(word, words)) {
-                if (may_be_bare.contains(find(words.back())) &&
-                    (next == arguments.end() || next->starts_with('-'))) {
+                const auto bare = may_be_bare.find(find(words.back()));
+                if (bare != may_be_bare.end() &&
+                    (!bare->second || next == arguments.end() || next->starts_with('-'))) {
                     words.emplace_back();
                     continue;
                 }
@@ -127,7 +128,13 @@ void Options::repeated(const std::string& names, const std::string& value, std::
 void Options::optional_value(const std::string& names, const std::string& value,
                              std::optional<std::string>& target, const std::string& help) {
     this->value(names, "[" + value + "]", target, help);
-    parser_->may_be_bare.insert(parser_->app.get_options().back());
+    parser_->may_be_bare[parser_->app.get_options().back()] = true;
+}
+
+void Options::attached_value(const std::string& names, const std::string& value,
+                             std::optional<std::string>& target, const std::string& help) {
+    this->value(names, "[=" + value + "]", target, help);
+    parser_->may_be_bare[parser_->app.get_options().back()] = false;
 }
 
 void Options::refuse(const std::string& names, const std::string& reason) {

@@ -30,6 +30,9 @@ public:
     /// The value may be left out, and is then empty.
     void optional_value(const std::string& names, const std::string& value,
                         std::optional<std::string>& target, const std::string& help);
+    /// The same, but the value can only follow an equals sign.
+    void attached_value(const std::string& names, const std::string& value,
+                        std::optional<std::string>& target, const std::string& help);
     /// Options of LTTng's that are not supported, and stay out of the help.
     void refuse(const std::string& names, const std::string& reason);
 

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "cli/commands.hpp"
 #include "cli/messages.hpp"
 #include "cli/rule_options.hpp"
@@ -33,12 +35,29 @@ std::vector<std::string> choose_contexts(const std::vector<std::string>& asked, 
     return contexts;
 }
 
+std::vector<session::Rule> choose_rules(const std::vector<std::string>& events, const RuleOptions& options,
+                                        const std::vector<session::Helper>& helpers) {
+    std::vector<std::string> patterns =
+        events.empty() ? std::vector<std::string>{"*"} : patterns_of(events, "--event");
+    for (const session::Helper& helper : helpers) {
+        if (!events.empty()) patterns.emplace_back(helper.events);
+    }
+    std::vector<session::Rule> rules = options.rules(patterns);
+    // Whatever the filter and the level: a helper's addresses mean nothing without it.
+    if (std::ranges::any_of(helpers, &session::Helper::has_addresses))
+        rules.push_back({.pattern = "lttng_ust_statedump:*", .exclusions = rules[0].exclusions});
+    return rules;
+}
+
 session::RecordingRequest parse_request(Arguments arguments) {
     session::RecordingRequest request;
     std::optional<std::string> output;
     std::optional<std::string> buffer_size;
     std::vector<std::string> events;
     std::vector<std::string> contexts;
+    std::optional<std::string> functions;
+    bool locks = false;
+    bool roctx = false;
     bool no_context = false;
     bool lossless = false;
     RuleOptions rule_options;
@@ -57,6 +76,11 @@ session::RecordingRequest parse_request(Arguments arguments) {
     options.flag("--lossless", lossless, "Make the program wait while a buffer is full");
     options.flag("--flight-recorder", request.channel.overwrite,
                  "Keep only the latest events, and write them at the end");
+    options.attached_value("--functions", "fast", functions,
+                           "Record the calls of code built with -finstrument-functions");
+    options.flag("--locks", locks, "Record the operations on pthread mutexes");
+    options.flag("--roctx", roctx, "Supply the ROCTx libraries, and record their annotations");
+    options.refuse("--memory,--libraries", "Furrow has no such helper");
     trace_options.add_to(options);
     options.parse(arguments);
 
@@ -69,8 +93,13 @@ session::RecordingRequest parse_request(Arguments arguments) {
     if (buffer_size) request.buffer_size = parse_buffer_size(*buffer_size);
     request.channel.patience = lossless ? shm::wait_forever : 0;
     request.channel.contexts = choose_contexts(contexts, no_context);
-    request.channel.rules =
-        rule_options.rules(events.empty() ? std::vector<std::string>{"*"} : patterns_of(events, "--event"));
+    if (functions && !functions->empty()) choice("--functions", functions, {"fast"});
+    if (functions)
+        request.helpers.push_back(functions->empty() ? session::function_helper
+                                                     : session::fast_function_helper);
+    if (locks) request.helpers.push_back(session::lock_helper);
+    if (roctx) request.helpers.push_back(session::roctx_helper);
+    request.channel.rules = choose_rules(events, rule_options, request.helpers);
     request.say = print_note;
     return request;
 }
@@ -81,10 +110,13 @@ void print_summary(const session::Recording& recording) {
         return "--buffer-size=" + text::format_size_argument(size);
     };
     session::Definition definition = recording.definition;
+    for (const std::string& warning : recording.warnings) print_warning(warning);
     if (!session::has_tracepoints(recording.report) && tally.lost() == 0) {
-        print_warning(
-            "no program with Furrow's tracepoints ran; build with the flags of 'pkg-config furrow', or of "
-            "'pkg-config lttng-ust' after eval \"$(furrow env)\"");
+        if (recording.warnings.empty())
+            print_warning(
+                "no program with Furrow's tracepoints ran; build with the flags of 'pkg-config furrow', or "
+                "of "
+                "'pkg-config lttng-ust' after eval \"$(furrow env)\"");
         definition.channels[0].rules.clear();
     }
     const session::Findings findings =

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 
+#include "os/mutex.hpp"
 #include "runtime/counters.hpp"
 #include "runtime/facts.hpp"
 #include "runtime/permanent.hpp"
@@ -12,7 +13,7 @@ namespace furrow::runtime {
 namespace {
 
 constinit Permanent<Tracer> the_tracer;
-constinit pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+constinit os::Mutex mutex;
 
 /// Frees the first `count` objects.
 template <typename Object>
@@ -35,8 +36,11 @@ LockedTracer::~LockedTracer() {
 }
 
 Tracer& LockedTracer::operator*() const noexcept { return *the_tracer; }
-void LockedTracer::lock() noexcept { pthread_mutex_lock(&mutex); }
-void LockedTracer::unlock() noexcept { pthread_mutex_unlock(&mutex); }
+void LockedTracer::lock() noexcept {
+    const os::ErrnoGuard keep_errno;
+    mutex.lock();
+}
+void LockedTracer::unlock() noexcept { mutex.unlock(); }
 
 void Tracer::notify_sessions(std::string_view message) noexcept {
     for (Session* session : sessions_) session->notify(message);

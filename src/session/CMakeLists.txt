@@ -8,6 +8,7 @@ furrow_layer(furrow_session
         edits.cpp
         environment.cpp
         findings.cpp
+        helpers.cpp
         latest.cpp
         log_level.cpp
         mailbox.cpp
@@ -21,4 +22,4 @@ furrow_layer(furrow_session
         store.cpp
         supervised_command.cpp
         supervisor.cpp
-    USES furrow_collector furrow_filter)
+    USES furrow_collector furrow_ctf furrow_filter)

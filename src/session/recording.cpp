@@ -87,6 +87,7 @@ Recording record(const RecordingRequest& request) {
     const PassingSession session = create_private_session(run_directory, settings, definition);
     prepare_own_buffers(session.folder());
     launch.environment = environment_for(session);
+    const std::string obstacle = preload(request.helpers, launch.program, launch.environment);
 
     collector::Collector collector(session.folder().path(), settings.trace, settings.output);
     collector.hold(definition.is_held);
@@ -116,6 +117,11 @@ Recording record(const RecordingRequest& request) {
     recording.exit_status = command.exit_status();
     recording.report = collector.report();
     if (!failure.empty()) recording.report.failures.insert(failure);
+    if (!obstacle.empty()) {
+        recording.warnings = {obstacle};
+    } else if (recording.report.total().lost() == 0 && request.channel.rules[0].filter.empty()) {
+        recording.warnings = advise(request.helpers, recording.output);
+    }
     return recording;
 }
 

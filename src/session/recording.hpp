@@ -7,6 +7,7 @@
 #include "collector/report.hpp"
 #include "ctf/trace_class.hpp"
 #include "session/definition.hpp"
+#include "session/helpers.hpp"
 
 namespace furrow::session {
 
@@ -17,6 +18,7 @@ struct RecordingRequest {
     Channel channel;
     /// A power of two.
     std::optional<uint64_t> buffer_size;
+    std::vector<Helper> helpers;
     bool use_counter = true;
     ctf::Format format = ctf::Format::ctf_1_8;
     /// Tells the user what is going on, while it does.
@@ -29,6 +31,8 @@ struct Recording {
     std::filesystem::path run_directory;
     /// Whether programs that use Furrow were still running at the end.
     bool left_programs = false;
+    /// About the helpers.
+    std::vector<std::string> warnings = {};
     Definition definition;
     collector::Report report;
 };

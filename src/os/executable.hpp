@@ -1,0 +1,20 @@
+#pragma once
+
+#include <filesystem>
+
+namespace furrow::os {
+
+/// What decides whether the dynamic loader will preload a library into a program.
+struct Executable {
+    /// For a script, its interpreter.
+    std::filesystem::path path;
+    bool is_static = false;
+    bool is_32_bit = false;
+    /// It runs with other rights than the calling user's, so the loader ignores the environment.
+    bool changes_identity = false;
+};
+
+/// What cannot be read counts as no obstacle.
+Executable inspect_executable(const std::filesystem::path& program);
+
+}  // namespace furrow::os

@@ -1,0 +1,62 @@
+// liblttng-ust-pthread-wrapper.so: the operations on pthread mutexes. A lock with a deadline counts as a
+// lock.
+
+#include <pthread.h>
+
+#include "preload/event.hpp"
+#include "preload/next.hpp"
+
+using namespace furrow::preload;
+
+namespace {
+
+constinit Event<Address> requested{"lttng_ust_pthread:pthread_mutex_lock_req", "mutex"};
+constinit Event<Address, int> acquired{"lttng_ust_pthread:pthread_mutex_lock_acq", "mutex\0status"};
+constinit Event<Address, int> tried{"lttng_ust_pthread:pthread_mutex_trylock", "mutex\0status"};
+constinit Event<Address, int> unlocked{"lttng_ust_pthread:pthread_mutex_unlock", "mutex\0status"};
+
+[[gnu::constructor]] void load() { announce(requested, acquired, tried, unlocked); }
+
+template <typename Function, typename... Rest>
+int traced_lock(const void* caller, Function& next, pthread_mutex_t* mutex, Rest... rest) {
+    requested(caller, mutex);
+    const int status = next(mutex, rest...);
+    acquired(caller, mutex, status);
+    return status;
+}
+
+}  // namespace
+
+#pragma GCC visibility push(default)
+extern "C" {
+
+int pthread_mutex_lock(pthread_mutex_t* mutex) noexcept {
+    static constinit Next<pthread_mutex_t*> next{"pthread_mutex_lock"};
+    return traced_lock(__builtin_return_address(0), next, mutex);
+}
+
+int pthread_mutex_timedlock(pthread_mutex_t* mutex, const timespec* deadline) noexcept {
+    static constinit Next<pthread_mutex_t*, const timespec*> next{"pthread_mutex_timedlock"};
+    return traced_lock(__builtin_return_address(0), next, mutex, deadline);
+}
+
+int pthread_mutex_clocklock(pthread_mutex_t* mutex, clockid_t clock, const timespec* deadline) noexcept {
+    static constinit Next<pthread_mutex_t*, clockid_t, const timespec*> next{"pthread_mutex_clocklock"};
+    return traced_lock(__builtin_return_address(0), next, mutex, clock, deadline);
+}
+
+int pthread_mutex_trylock(pthread_mutex_t* mutex) noexcept {
+    static constinit Next<pthread_mutex_t*> next{"pthread_mutex_trylock"};
+    const int status = next(mutex);
+    tried(__builtin_return_address(0), mutex, status);
+    return status;
+}
+
+int pthread_mutex_unlock(pthread_mutex_t* mutex) noexcept {
+    static constinit Next<pthread_mutex_t*> next{"pthread_mutex_unlock"};
+    const int status = next(mutex);
+    unlocked(__builtin_return_address(0), mutex, status);
+    return status;
+}
+}
+#pragma GCC visibility pop

@@ -1,0 +1,54 @@
+#include "session/helpers.hpp"
+
+#include <fmt/core.h>
+
+#include "ctf/cursor.hpp"
+#include "os/error.hpp"
+#include "os/executable.hpp"
+#include "os/host.hpp"
+
+namespace furrow::session {
+
+std::string preload(const std::vector<Helper>& helpers, const std::filesystem::path& program,
+                    std::map<std::string, std::string>& environment) {
+    if (helpers.empty()) return "";
+    const os::Executable executable = os::inspect_executable(program);
+    const auto warning = [&](const char* why) {
+        return fmt::format("{} has no effect on {}, which {}", helpers[0].option, executable.path.string(),
+                           why);
+    };
+    // The loader would only complain.
+    if (executable.is_32_bit) return warning("is a 32-bit program");
+    if (executable.changes_identity) return warning("is set-uid or set-gid, or has capabilities");
+
+    std::string libraries;
+    for (const Helper& helper : helpers) {
+        libraries.append(helper.library).append(" ");
+        if (!helper.folder.empty())
+            environment["LD_LIBRARY_PATH"].insert(
+                0, (os::installation_prefix() / "lib/furrow" / helper.folder).string() + ":");
+    }
+    // By name, since LD_PRELOAD cannot hold a path with a space.
+    environment["LD_PRELOAD"] = libraries + os::environment("LD_PRELOAD");
+    // AddressSanitizer refuses to start behind a preloaded library.
+    environment["ASAN_OPTIONS"] = "verify_asan_link_order=0:" + os::environment("ASAN_OPTIONS");
+    return executable.is_static ? warning("is linked statically; the programs that it starts are traced")
+                                : "";
+}
+
+std::vector<std::string> advise(const std::vector<Helper>& helpers, const std::filesystem::path& trace) {
+    std::vector<std::string> advice;
+    for (const Helper& helper : helpers) {
+        if (helper.advice.empty()) continue;
+        try {
+            ctf::Catalog catalog({trace}, [](const ctf::Notice& /*notice*/) {});
+            if (ctf::Cursor(catalog, {.patterns = {std::string(helper.events)}}).next() == nullptr)
+                advice.emplace_back(helper.advice);
+        } catch (const Error&) {
+            // The summary says why there is no trace.
+        }
+    }
+    return advice;
+}
+
+}  // namespace furrow::session
