@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <charconv>
 
 #include "cli/commands.hpp"
@@ -6,6 +7,8 @@
 #include "export/listing.hpp"
 #include "filter/compiler.hpp"
 #include "os/error.hpp"
+#include "session/session_folder.hpp"
+#include "session/store.hpp"
 #include "text/printable.hpp"
 
 namespace furrow::cli {
@@ -42,6 +45,31 @@ std::vector<std::string> split_lists(const std::vector<std::string>& lists) {
         }
     }
     return items;
+}
+
+/// Whether a session would put the trace of a process that starts now under one of `folders`.
+bool is_output_of_a_session(const std::vector<std::filesystem::path>& folders) {
+    const auto holds = [](const std::filesystem::path& folder, const std::filesystem::path& inner) {
+        std::error_code error;
+        const std::filesystem::path outer = canonical(folder, error);
+        const std::filesystem::path rest = weakly_canonical(inner, error).lexically_relative(outer);
+        return !rest.empty() && *rest.begin() != "..";
+    };
+    try {
+        return std::ranges::any_of(session::list_sessions(), [&](const session::SessionEntry& entry) {
+            try {
+                const std::filesystem::path output =
+                    session::read_settings(os::Directory(entry.path())).output;
+                return !output.empty() && std::ranges::any_of(folders, [&](const auto& folder) {
+                    return holds(folder, output / "ust" / "pid");
+                });
+            } catch (const Error&) {
+                return false;  // It is being destroyed.
+            }
+        });
+    } catch (const Error&) {
+        return false;  // Reading needs no run directory.
+    }
 }
 
 struct TimeOptions {
@@ -149,6 +177,7 @@ int run_view(Arguments arguments) {
     times.apply(request);
     text.apply(request);
     request.paths = trace_paths(traces);
+    request.catalog.expects_traces = [paths = request.paths] { return is_output_of_a_session(paths); };
     return exports::list_events(std::move(request), {print_warning, print_error}) ? 0 : 1;
 }
 

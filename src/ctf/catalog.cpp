@@ -73,7 +73,7 @@ bool continues(const StreamFile& earlier, const StreamFile& later) {
 }  // namespace
 
 Catalog::Catalog(std::vector<fs::path> paths, NoticeHandler report, CatalogOptions options)
-    : roots_(std::move(paths)), report_(std::move(report)), options_(options) {
+    : roots_(std::move(paths)), report_(std::move(report)), options_(std::move(options)) {
     for (fs::path& root : roots_) {
         struct stat status {};
         if (stat(root.c_str(), &status) != 0) throw SystemError("cannot open " + root.string());
@@ -136,13 +136,23 @@ void Catalog::note_folder(Identity identity, const fs::path& path, const fs::pat
 }
 
 void Catalog::refresh() {
+    // Asked first, so that the search after a session's end finds all that it wrote.
+    const bool is_expecting = options_.follows && options_.expects_traces && options_.expects_traces();
     for (Folder& folder : folders_) folder.is_found = false;
     for (const fs::path& root : roots_) find_folders(root);
-    is_live_ = options_.follows && folders_.empty();
+    is_live_ = is_expecting || (options_.follows && folders_.empty());
     for (Folder& folder : folders_) {
         if (!folder.is_finished) refresh(folder);
         is_live_ |= !folder.is_finished;
     }
+    if (options_.follows && !options_.expects_traces) is_live_ |= has_traces_of_processes();
+}
+
+bool Catalog::has_traces_of_processes() const {
+    return std::any_of(folders_.begin(), folders_.end(), [](const Folder& folder) {
+        return folder.is_found && !folder.subfolder.empty() && folder.trace.layout &&
+               folder.trace.layout->type.environment_text("tracer_buffering_scheme") == "pid";
+    });
 }
 
 void Catalog::refresh(Folder& folder) {

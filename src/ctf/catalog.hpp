@@ -13,6 +13,9 @@ struct CatalogOptions {
     int64_t clock_shift = 0;
     /// Whether the traces may still be written to. A folder may then hold no trace yet.
     bool follows = false;
+    /// Whether a session may yet add traces, which those that it has finished cannot tell. Without this,
+    /// more are expected for as long as there is one of a single process among the folders' subfolders.
+    std::function<bool()> expects_traces = {};
 };
 
 /// The traces under some folders, with their files sorted into streams. Nothing in it ever moves or goes.
@@ -66,6 +69,7 @@ private:
     void find_folders(const std::filesystem::path& root);
     void note_folder(Identity identity, const std::filesystem::path& path, const std::filesystem::path& root);
     void refresh(Folder& folder);
+    bool has_traces_of_processes() const;
     void list_files(Folder& folder);
     void read_metadata(Folder& folder);
     void sort_files(Folder& folder);

@@ -4,6 +4,7 @@ import fcntl
 import json
 import shutil
 import subprocess
+import time
 
 import pytest
 
@@ -129,4 +130,19 @@ def test_a_recording_is_followed_to_its_end(furrow, root):
         print(file=recording.stdin, flush=True)
         assert follower.take(1) == [number]
     recording.stdin.close()
+    assert follower.finish() == (0, "", "")
+
+
+def test_a_session_is_followed_from_one_process_to_the_next(furrow):
+    setup = ("enable-channel", "own", "--buffers-pid"), ("enable-event", "-c", "own", "paced:*")
+    program = furrow.build("paced.c", package="furrow")
+    with furrow.session(*setup) as trace:
+        follower = Follower(furrow, trace)
+        for _ in range(2):
+            furrow.run(program, input="\n\n")
+            assert follower.take(2) == [0, 1]
+            time.sleep(1.5)
+            assert follower.process.poll() is None
+        # No more can come of a process that has ended.
+        furrow("view", "--follow", next(trace.glob("ust/pid/*")), timeout=20)
     assert follower.finish() == (0, "", "")

@@ -1,6 +1,8 @@
 #include <gtest/gtest.h>
 #include <furrow/reader.hpp>
 
+#include <thread>
+
 #include "../support/scratch_folder.hpp"
 
 namespace furrow::reader {
@@ -112,6 +114,25 @@ TEST_F(ReaderLibrary, FollowsAGrowingTrace) {
     ASSERT_TRUE(reader.next() && reader.next());
     os::File(folder_.path() / "stream", O_WRONLY | O_APPEND).write("\x1E\7\1\1\5\6");
     EXPECT_EQ(reader.next()->time(), 30);
+}
+
+TEST_F(ReaderLibrary, FollowsFromOneProcessToTheNext) {
+    std::string metadata = os::File(folder_.path() / "metadata", O_RDONLY).read_all();
+    metadata.insert(metadata.find("hostname"), R"(furrow_version = "1"; tracer_buffering_scheme = "pid"; )");
+    const auto add_process = [&](const std::string& name) {
+        create_directories(folder_.path() / "pid" / name);
+        folder_.write("pid/" + name + "/metadata", metadata);
+        folder_.write("pid/" + name + "/stream", stream_);
+    };
+    add_process("first");
+    // Newer metadata would count as being written.
+    std::this_thread::sleep_for(std::chrono::milliseconds(600));
+    Options options;
+    options.follow = true;
+    Reader reader({folder_.path() / "pid"}, options);
+    ASSERT_TRUE(reader.next() && reader.next());
+    add_process("second");
+    EXPECT_NE(reader.next(), nullptr);
 }
 
 }  // namespace
