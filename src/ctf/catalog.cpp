@@ -252,6 +252,7 @@ void Catalog::sort_files(Folder& folder) {
         const PacketHeader header = reader.read_header(*file, 0);
         if (header.state == State::sound) {
             folder.families.insert(name_family(file->path));
+            file->stream_class_id = header.stream_class_id;
             sound.emplace_back(file, header);
         } else if (folder.trace.is_live && (header.may_mend() || reader.lacks_metadata())) {
             folder.unsorted.push_back(file);
@@ -270,7 +271,10 @@ void Catalog::sort_files(Folder& folder) {
         if (is_stray(*file, folder.families)) continue;
         // The damage is reported when the stream is read.
         std::vector<Notice> damage;
-        const std::optional<Packet> first = FileScanner(*file, false).next(damage);
+        std::optional<Packet> first = FileScanner(*file, false).next(damage);
+        if (first) file->stream_class_id = first->header.stream_class_id;
+        // With that, an earlier packet may be readable.
+        if (first && first->offset > 0) first = FileScanner(*file, false).next(damage);
         add_to_stream(*file, first ? first->header : PacketHeader{});
     }
 }

@@ -66,12 +66,16 @@ Decoded PacketReader::decode_packet_header(PacketHeader& header) {
 
     const bool has_id = (decoder_.roles_seen & bit_of(Role::stream_class_id)) != 0;
     const uint64_t id = decoder_.registers[size_t(Role::stream_class_id)];
-    const auto stream = has_id ? layout_->streams.find(id) : layout_->streams.begin();
+    auto stream = has_id ? layout_->streams.find(id) : layout_->streams.begin();
     if (stream == layout_->streams.end()) {
         if (wrong_magic) return Decoded::invalid;
-        lacks_metadata_ = true;
-        return refuse(has_id ? fmt::format("the metadata has no stream class with id {}", id)
-                             : "the metadata has no stream class");
+        header.fault = has_id ? fmt::format("the metadata has no stream class with id {}", id)
+                              : "the metadata has no stream class";
+        // Only the file's other packets can tell a damaged id from a class that the metadata has lost.
+        const std::optional<uint64_t>& usual_id = event_.file->stream_class_id;
+        if (usual_id && !wrong_uuid) stream = layout_->streams.find(*usual_id);
+        lacks_metadata_ = stream == layout_->streams.end();
+        if (lacks_metadata_) return Decoded::invalid;
     }
     stream_ = &stream->second;
     outcome = decoder_.decode(stream_->context_routine, context_cells_);

@@ -12,7 +12,7 @@ inline uint64_t bytes_for(uint64_t bits) { return bits / 8 + (bits % 8 != 0 ? 1 
 struct PacketHeader {
     enum class State : uint8_t { sound, blemished, incomplete, file_is_gone, unreadable };
 
-    /// A blemished header has a wrong magic number or UUID, but not both, and could be decoded.
+    /// A blemished header could be decoded, but its magic number, its UUID or its class's id is wrong.
     State state = State::unreadable;
     /// Unless it is sound.
     std::string fault;

@@ -39,6 +39,8 @@ struct StreamFile {
     // Of its first packet.
     int64_t begin = no_time;
     uint64_t sequence_number = 0;
+    /// Of the first packet that can be read. All of a file's packets have the same.
+    std::optional<uint64_t> stream_class_id = {};
 };
 
 /// One sequence of packets, in the order of time. It may be spread over files and chunks.

@@ -36,7 +36,9 @@ def test_a_cut_stream_gives_every_whole_event(furrow, size):
     (2 * SIZE, b"oops", [], "magic number"),
     (0, b"\xff" * HEADER_SIZE, range(100), "magic number"),
     (2 * SIZE, bytes(SIZE), range(200, 300), "magic number"),
-    (2 * SIZE + 20, b"\x09", range(200, 300), "no stream class with id 9"),
+    (20, b"\x09", [], "no stream class with id 9"),
+    (2 * SIZE + 20, b"\x09", [], "no stream class with id 9"),
+    (4 * SIZE + 20, b"\x09", [], "no stream class with id 9"),
     (2 * SIZE + PACKET_SIZE, struct.pack("<Q", 2**63), [], "beyond the file"),
     (2 * SIZE + PACKET_SIZE, bytes(8), [], "larger than the packet"),
     (2 * SIZE + PACKET_SIZE, struct.pack("<Q", 8 * SIZE + 800), [], "magic number"),
@@ -49,6 +51,12 @@ def test_damage_costs_only_what_it_touches(furrow, offset, new, lost, cause):
     numbers, messages = view_numbers(furrow, write(furrow.fresh("trace"), [changed(offset, new)]), status=1)
     assert numbers == [number for number in EVERY if number not in lost]
     assert "channel_0: offset " in messages and cause in messages
+
+
+def test_a_stream_of_an_unknown_class_is_not_read_as_another(furrow):
+    unknown = [data[:20] + b"\x09" + data[21:] for data in packets(range(500, 700), cpu=1)]
+    numbers, messages = view_numbers(furrow, write(furrow.fresh("trace"), STREAM, unknown), status=1)
+    assert numbers == EVERY and "channel_1: offset 0: the metadata has no stream class" in messages
 
 
 def test_a_length_is_not_believed(furrow):
