@@ -170,8 +170,11 @@ void PacketReader::open(const Stream& stream, const Packet& packet, Mark mark, u
         end_clock_ = advance_clock(decoder_.clock, end, stream_->end_timestamp_mask);
     }
     content_end_ = packet.content_bits;
+    packet_end_ = packet.size * 8;
     decoder_.limit = std::min(decoder_.limit, content_end_);
     if (mark.position != 0) go_to(mark);
+    // Only a recovery leads there.
+    if (mark.position > content_end_) read_past_content();
 }
 
 Decoded PacketReader::decode_event_header(uint64_t& id) {
@@ -262,6 +265,29 @@ bool PacketReader::events_start_at(Mark candidate) {
     return event_.cycles <= *end_clock_;
 }
 
+void PacketReader::read_past_content() {
+    content_end_ = packet_end_;
+    horizon_ = UINT64_MAX;
+    is_cut_ = true;
+}
+
+/// Whether the content's size is wrong, not the event at `start`; if so, the packet is read on as a cut one.
+/// A damaged event may reach into the padding too, but no event follows it there.
+bool PacketReader::events_overrun_content(Mark start) {
+    const uint64_t stated_end = content_end_;
+    if (packet_end_ <= stated_end) return false;
+    read_past_content();
+    const bool overruns =
+        next_carefully(start) == Outcome::event && decoder_.position > stated_end &&
+        (bytes_for(decoder_.position) * 8 == packet_end_ || next_carefully(mark()) == Outcome::event);
+    if (!overruns) {
+        content_end_ = stated_end;
+        is_cut_ = false;
+    }
+    load(start.position, start.position + 1);
+    return overruns;
+}
+
 Notice PacketReader::recover() {
     const Mark start = mark();
     Notice notice{.file = event_.file->path,
@@ -270,6 +296,14 @@ Notice PacketReader::recover() {
     Mark next{content_end_, start.clock};
     if (stream_ != nullptr && end_clock_ && ++recoveries_ <= most_recoveries) {
         try {
+            if (const uint64_t stated_end = content_end_; events_overrun_content(start)) {
+                notice.text =
+                    fmt::format("offset {}: the packet's content, {} bits, is smaller than its events",
+                                event_.packet_offset, stated_end);
+                go_to(start);
+                cause_.clear();
+                return notice;
+            }
             const uint64_t last = std::min(content_end_, start.position + 8 * searched_bytes);
             load(start.position, std::min(content_end_, last + 8 * searched_bytes * confirming_events));
             uint64_t position = start.position / 8 * 8 + 8;

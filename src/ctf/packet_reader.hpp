@@ -184,6 +184,8 @@ private:
     Outcome fail(Mark start, std::string cause);
     bool is_padding(Mark start) const;
     bool events_start_at(Mark candidate);
+    void read_past_content();
+    bool events_overrun_content(Mark start);
 
     Decoder::Outcome decode_packet_header(PacketHeader& header);
     void describe_packet(PacketHeader& header) const;
@@ -203,6 +205,7 @@ private:
     ByteBuffer context_bytes_;
 
     uint64_t content_end_ = 0;
+    uint64_t packet_end_ = 0;
     uint64_t horizon_ = UINT64_MAX;
     bool is_cut_ = false;
     /// In cycles.

@@ -53,6 +53,24 @@ def test_damage_costs_only_what_it_touches(furrow, offset, new, lost, cause):
     assert "channel_0: offset " in messages and cause in messages
 
 
+@pytest.mark.parametrize("padding", [0, 1000])
+@pytest.mark.parametrize("kept", [0, 50, 29_998])
+def test_a_content_size_that_is_too_small_costs_nothing(furrow, padding, kept):
+    # So large that their text takes several jobs each.
+    stream = [bytearray(data) for data in packets(range(60_000), each=30_000, padding=padding)]
+    struct.pack_into("<Q", stream[0], CONTENT_SIZE, 8 * (HEADER_SIZE + kept * TICK_SIZE + 3))
+    numbers, messages = view_numbers(furrow, write(furrow.fresh("trace"), stream), status=1)
+    assert numbers == list(range(60_000))
+    assert messages.count("\n") == 1 and "offset 0: the packet's content" in messages
+
+
+def test_a_damaged_event_is_not_completed_from_the_padding(furrow):
+    data = bytearray(packet([tick(number) for number in range(40)], padding=100))
+    data[-101] = ord("x")
+    numbers, messages = view_numbers(furrow, write(furrow.fresh("trace"), [data]), status=1)
+    assert numbers == list(range(39)) and "an event goes beyond" in messages
+
+
 def test_a_stream_of_an_unknown_class_is_not_read_as_another(furrow):
     unknown = [data[:20] + b"\x09" + data[21:] for data in packets(range(500, 700), cpu=1)]
     numbers, messages = view_numbers(furrow, write(furrow.fresh("trace"), STREAM, unknown), status=1)
