@@ -119,8 +119,12 @@ std::optional<std::string> FileScanner::measure(Packet& packet) {
 
 std::optional<Packet> FileScanner::next(std::vector<Notice>& notices) {
     const bool is_live = file_->trace->is_live;
+    const uint64_t expected = offset_;
     while (offset_ < file_->size) {
-        Packet packet{.file = file_, .offset = offset_, .header = reader_.read_header(*file_, offset_)};
+        Packet packet{.file = file_,
+                      .offset = offset_,
+                      .follows_damage = offset_ > expected,
+                      .header = reader_.read_header(*file_, offset_)};
         const PacketHeader& header = packet.header;
         const auto report = [&](const std::string& cause) {
             notices.push_back(

@@ -51,6 +51,8 @@ struct Packet {
     uint64_t content_bits = 0;
     /// Its real end is unknown, and that has been reported: the first thing that is no event ends it.
     bool is_cut = false;
+    /// Unreadable bytes before it were skipped, and that has been reported.
+    bool follows_damage = false;
     PacketHeader header = {};
 
     bool has_events() const { return content_bits > header.bits; }

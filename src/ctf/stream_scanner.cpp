@@ -83,7 +83,7 @@ void StreamScanner::note_losses(const Packet& packet, std::vector<Notice>& notic
         const uint64_t count = increase(*before.discarded_events, *now.discarded_events);
         if (count > 0) note(Notice::Kind::discarded_events, count, before.end, now.end);
     }
-    if (now.sequence_number && before.sequence_number) {
+    if (now.sequence_number && before.sequence_number && !packet.follows_damage) {
         const uint64_t step = increase(*before.sequence_number, *now.sequence_number);
         if (step > 1) note(Notice::Kind::lost_packets, step - 1, before.end, now.begin);
     }

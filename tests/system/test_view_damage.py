@@ -71,6 +71,12 @@ def test_a_damaged_event_is_not_completed_from_the_padding(furrow):
     assert numbers == list(range(39)) and "an event goes beyond" in messages
 
 
+def test_the_tracer_is_not_blamed_for_a_damaged_packet(furrow):
+    trace = write(furrow.fresh("trace"), [changed(2 * SIZE, bytes(SIZE))])
+    assert "the tracer lost" not in view_numbers(furrow, trace, status=1)[1]
+    assert '"lost_packets": 1' not in furrow("info", "--json", trace, status=1).stdout
+
+
 def test_a_stream_of_an_unknown_class_is_not_read_as_another(furrow):
     unknown = [data[:20] + b"\x09" + data[21:] for data in packets(range(500, 700), cpu=1)]
     numbers, messages = view_numbers(furrow, write(furrow.fresh("trace"), STREAM, unknown), status=1)
