@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstdlib>
 #include <cstring>
 #include <memory>
 #include <string_view>
@@ -39,13 +40,21 @@ public:
 private:
     [[gnu::noinline]] void grow(size_t count) {
         if (count > PTRDIFF_MAX / 2) throw std::bad_alloc();
-        capacity_ = std::max(size_ + count + slack, capacity_ + capacity_ / 2);
-        std::unique_ptr<char[]> larger(new char[capacity_]);
-        std::copy_n(data(), size_, larger.get());
-        bytes_ = std::move(larger);
+        const size_t capacity = std::max(size_ + count + slack, capacity_ + capacity_ / 2);
+        if (size_ == 0) *this = {};
+        // realloc() moves the pages of a large block, where a copy would need the memory twice.
+        char* const smaller = bytes_.release();
+        char* const larger = static_cast<char*>(std::realloc(smaller, capacity));
+        bytes_.reset(larger != nullptr ? larger : smaller);
+        if (larger == nullptr) throw std::bad_alloc();
+        capacity_ = capacity;
     }
 
-    std::unique_ptr<char[]> bytes_;
+    struct Free {
+        void operator()(char* bytes) const { std::free(bytes); }
+    };
+
+    std::unique_ptr<char, Free> bytes_;
     size_t size_ = 0;
     size_t capacity_ = 0;
 };

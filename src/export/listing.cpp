@@ -170,10 +170,15 @@ private:
     bool consume(const ctf::Record& record) override {
         if (is_terminal_ && progress_) progress_->erase();
         ctf::ByteBuffer& buffer = output_->buffer();
-        char* out = buffer.reserve(TimeWriter::longest + record.bytes.size());
+        char* out = buffer.reserve(TimeWriter::longest + Output::capacity);
         if (times_) out = times_->write(out, record.time, record.cycles);
-        buffer.commit(ctf::copy_padded(out, record.bytes));
-        output_->flush_if_full();
+        if (record.bytes.size() <= Output::capacity) [[likely]] {
+            buffer.commit(ctf::copy_padded(out, record.bytes));
+            output_->flush_if_full();
+        } else {
+            buffer.commit(out);
+            output_->write_through(record.bytes);
+        }
         return output_->is_open();
     }
 

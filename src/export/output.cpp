@@ -17,8 +17,17 @@ Output::Output(const std::optional<std::string>& path)
 bool Output::is_terminal() const { return isatty(descriptor_) == 1; }
 
 void Output::flush() {
-    std::string_view rest = buffer_.view();
+    const std::string_view bytes = buffer_.view();
     buffer_.truncate(0);
+    write_all(bytes);
+}
+
+void Output::write_through(std::string_view bytes) {
+    flush();
+    write_all(bytes);
+}
+
+void Output::write_all(std::string_view rest) {
     while (is_open_ && !rest.empty()) {
         const ssize_t count = TEMP_FAILURE_RETRY(write(descriptor_, rest.data(), rest.size()));
         const int cause = errno;

@@ -12,6 +12,9 @@ namespace furrow::exports {
 /// Buffered writing to a file or to standard output. A reader that goes away, as `head` does, is no error.
 class Output {
 public:
+    /// What a pipe holds, so that its reader works while the next part is made.
+    static constexpr size_t capacity = 60 << 10;
+
     /// Standard output without a path. Makes the process ignore SIGPIPE.
     explicit Output(const std::optional<std::string>& path);
 
@@ -25,12 +28,13 @@ public:
     }
     /// Throws a SystemError.
     void flush();
+    /// Flushes, then writes `bytes` from where they are.
+    void write_through(std::string_view bytes);
     /// Waits, but no longer than the reader stays.
     void pause(std::chrono::milliseconds time);
 
 private:
-    /// What a pipe holds, so that its reader works while the next part is made.
-    static constexpr size_t capacity = 60 << 10;
+    void write_all(std::string_view rest);
 
     os::File file_;
     int descriptor_;

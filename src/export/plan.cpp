@@ -1,5 +1,6 @@
 #include "export/plan.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "export/spelling.hpp"
@@ -30,6 +31,22 @@ std::optional<size_t> fixed_bytes(const ctf::Node& structure) {
             return at + static_cast<size_t>(std::countr_zero(differences)) / 8 >= bytes.size();
     }
     return true;
+}
+
+/// Makes a cell of CSV of the JSON array or object from `start` on. JSON has escaped all but the quotes.
+void quote_as_cell(ctf::ByteBuffer& output, size_t start) {
+    const std::string_view json = output.view().substr(start);
+    const auto quotes = static_cast<size_t>(std::count(json.begin(), json.end(), '"'));
+    if (quotes == 0 && json.find(',') == std::string_view::npos) return;
+    const char* from = output.reserve(quotes + 2);
+    char* to = output.data() + output.size() + quotes + 2;
+    output.commit(to);
+    *--to = '"';
+    for (const char* const first = output.data() + start; from != first;) {
+        *--to = *--from;
+        if (*from == '"') *--to = '"';
+    }
+    *--to = '"';
 }
 
 }  // namespace
@@ -186,9 +203,7 @@ void Plan::run_compound(const Step& step, const ctf::Event& event, const ctf::Fi
     } else if (step.action == Action::csv_cell) {
         const size_t start = output.size();
         run_part(0, field);
-        const std::string cell = csv_string(output.view().substr(start));
-        output.truncate(start);
-        output.append(cell);
+        quote_as_cell(output, start);
     } else {
         for (uint64_t index = 0, size = field.size(); index < size; ++index) {
             put_part(index == 0 ? before_first : between_elements);

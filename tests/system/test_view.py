@@ -10,7 +10,8 @@ import time
 import pytest
 
 from harness import not_sanitized
-from made_traces import EPOCH, index, packet, packets, parse, samples, seconds, tick, view_numbers, write
+from made_traces import (EPOCH, METADATA, index, packet, packets, parse, samples, seconds, tick, view_numbers,
+                         write)
 
 counts_reads = pytest.mark.skipif(not os.path.exists("/proc/self/io"), reason="reads are not counted")
 
@@ -176,6 +177,26 @@ def test_memory_does_not_follow_the_trace(furrow):
     trace = write(furrow.fresh("trace"), [packet(body, sequence) for sequence in range(40)])
     peak_kib = furrow.run("time", "--format=%M", furrow.command, "view", "--output=/dev/null", trace).stderr
     assert int(peak_kib) < 100 * 1024
+
+
+@not_sanitized
+@pytest.mark.parametrize("form", ["text", "jsonl", "csv"])
+def test_the_text_of_a_large_event_is_held_once(furrow, form):
+    trace = write(furrow.fresh("trace"), [packet([tick(0), samples(1000, [54321] * 4_000_000), tick(2)])])
+    output = furrow.fresh("output")
+    peak_kib = furrow.run("time", "--format=%M", furrow.command, "view", "--format", form, "--output", output,
+                          trace).stderr
+    assert output.read_bytes().count(b"54321,") == 4_000_000 - 1
+    assert int(peak_kib) * 1024 < output.stat().st_size + 24 * 2**20
+
+
+def test_csv_quotes_the_json_in_a_cell(furrow):
+    metadata = METADATA.replace("u32 _number; string _text;", "struct { u32 _number; string _text; } _inner;")
+    trace = write(furrow.fresh("trace"), [packet([tick(0, text=b'a "b",\n'), samples(1, [5])])],
+                  metadata=metadata)
+    rows = list(csv.DictReader(io.StringIO(furrow("view", "--format=csv", trace).stdout)))
+    assert parse(rows[0]["inner"] + "\n") == [{"number": 0, "text": 'a "b",\n'}]
+    assert rows[1]["values"] == "[5]"
 
 
 def test_a_closed_pipe_ends_it_quietly(furrow):
