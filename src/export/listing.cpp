@@ -140,6 +140,21 @@ private:
         if (request_.output || !is_standard_output_a_pipe()) progress_.emplace(catalog_.bytes());
         ctf::read_in_parallel(catalog_, request_.selection, consumers, *this);
         progress_.reset();
+        if (!has_printed_ && output_->is_open()) warn_of_missed_range();
+    }
+
+    /// A time of day is easily taken in another zone, or on another day, than was meant.
+    void warn_of_missed_range() const {
+        if (!request_.begin && !request_.end) return;
+        const std::optional<ctf::TimeRange> span = ctf::find_time_span(catalog_);
+        const ctf::TimeRange& range = request_.selection.range;
+        if (!span || (range.begin <= span->end && range.end >= span->begin)) return;
+        TextStyle style = request_.style;
+        if (style.clock != TextStyle::Clock::seconds) style.clock = TextStyle::Clock::date;
+        const std::string miss = range.begin > span->end ? "begins at " + format_time(range.begin, style)
+                                                         : "ends at " + format_time(range.end, style);
+        messages_.warning("the time range " + miss + ", but the events are from " +
+                          format_time(span->begin, style) + " to " + format_time(span->end, style));
     }
 
     void follow() {
@@ -169,6 +184,7 @@ private:
 
     bool consume(const ctf::Record& record) override {
         if (is_terminal_ && progress_) progress_->erase();
+        has_printed_ = true;
         ctf::ByteBuffer& buffer = output_->buffer();
         char* out = buffer.reserve(TimeWriter::longest + Output::capacity);
         if (times_) out = times_->write(out, record.time, record.cycles);
@@ -198,6 +214,7 @@ private:
     DamageLog damage_;
     std::optional<Output> output_;
     bool is_terminal_ = false;
+    bool has_printed_ = false;
     std::chrono::steady_clock::time_point flushed_at_;
     std::optional<Progress> progress_;
     std::optional<TimeWriter> times_;

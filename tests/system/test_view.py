@@ -91,6 +91,8 @@ def test_selection(furrow, trace, options, expected):
 @pytest.mark.parametrize("options, status, message", [
     (["-e", "mill:tock"], 0, "mill:tick"), (["--filter", "numbre == 1"], 0, "'number'"),
     (["--filter", "number = 1"], 2, "column 8"), (["--begin", "noon"], 2, "--begin"),
+    (["--end", "00:30"], 0, "ends at 2023-11-14 00:30:00.000000000, but the events are from 2023-11-14"),
+    (["--begin", "23:00"], 0, "begins at 2023-11-14 23:00"),
     (["--begin", "2", "--end", "1"], 2, "ends before"), (["--format", "xml"], 2, "xml"),
     (["--format=csv", "--names=all"], 2, "--names"), (["--debug-info"], 2, "--debug-info"),
     (["missing"], 1, "missing"), (["--output", "/dev/full"], 1, "No space")])
