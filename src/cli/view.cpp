@@ -81,7 +81,7 @@ struct TimeOptions {
         options.value("-b,--begin", "TIME", begin,
                       "From this time on: hh:mm[:ss[.n]], YYYY-MM-DD [hh:mm[:ss[.n]]] or SECONDS[.n]");
         options.value("--end", "TIME", end, "Up to and including this time");
-        options.value("-t,--timerange", "BEGIN,END", range, "Both at once");
+        options.value("--timerange", "BEGIN,END", range, "Both at once");
         options.flag("--clock-gmt", is_utc, "Read and print times in UTC");
         options.value("--clock-offset", "SECONDS", offset_seconds, "Add this to every time");
         options.value("--clock-offset-ns", "NS", offset_nanoseconds, "The same, in nanoseconds");
@@ -134,7 +134,10 @@ struct TextOptions {
                               : date    ? Clock::date
                                         : Clock::time_of_day;
         request.style.shows_delta = !no_delta;
-        request.style.fields = exports::parse_fields(split_lists(fields));
+        // Babeltrace 2 takes "callsite" and prints nothing for it.
+        std::vector<std::string> shown = split_lists(fields);
+        std::replace(shown.begin(), shown.end(), std::string("callsite"), std::string("none"));
+        request.style.fields = exports::parse_fields(shown);
         request.style.names = exports::parse_names(split_lists(names));
         // The other formats have no delta, no colour and no time of day, so asking for that is harmless.
         const char* text_only = cycles                                             ? "--clock-cycles"
@@ -176,6 +179,7 @@ int run_view(Arguments arguments) {
                          filter ? filter::compile(*filter) : ""};
     times.apply(request);
     text.apply(request);
+    if (request.output == "-") request.output.reset();
     request.paths = trace_paths(traces);
     request.catalog.expects_traces = [paths = request.paths] { return is_output_of_a_session(paths); };
     return exports::list_events(std::move(request), {print_warning, print_error}) ? 0 : 1;

@@ -47,7 +47,8 @@ def on_terminal(furrow, *words, env):
     "--names=all", "--names=none", "--names=scope,payload --no-delta", "--fields=loglevel,emf,trace:domain",
     "--fields=all --names=header", "--color=always", "--color=always --names=all --clock-date",
     "--clock-offset=-5 --clock-offset-ns=7", "--begin=1700000000.000001000 --end=1700000000.000003000",
-    "--clock-gmt --begin=22:13:21", "--clock-gmt --timerange=22:13:19,22:13:21"])
+    "--fields=callsite,loglevel", "--clock-gmt --begin=22:13:21",
+    "--clock-gmt --timerange=22:13:19,22:13:21"])
 def test_the_text_is_babeltraces(furrow, trace, options):
     env = {"TZ": "XYZ-5:30", "TERM": "xterm", "BABELTRACE_TERM_COLOR_BRIGHT_MEANS_BOLD": "1",
            "BABELTRACE_TERM_COLOR": "always" if "color" in options else "never"}
@@ -99,6 +100,10 @@ def test_selection(furrow, trace, options, expected):
 def test_mistakes_are_named(furrow, trace, options, status, message):
     result = furrow("view", *options, trace, status=status)
     assert message in result.stderr and not result.stdout
+
+
+def test_a_dash_is_standard_output(furrow, trace):
+    assert furrow("view", "--output", "-", trace).stdout == furrow("view", trace).stdout
 
 
 def test_the_output_never_replaces_the_trace(furrow, trace):
