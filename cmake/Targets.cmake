@@ -48,3 +48,19 @@ function(furrow_needs_libc_alone name)
     endif()
     set_target_properties(${name} PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 endfunction()
+
+# furrow_guest_library(TARGET NAME SOVERSION FOLDER source...)
+#
+# libNAME.so, which is loaded into traced programs beside the runtime, from lib/furrow/FOLDER.
+function(furrow_guest_library target name version folder)
+    add_library(${target} SHARED ${ARGN})
+    furrow_needs_libc_alone(${target})
+    target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+    target_link_libraries(${target} PRIVATE furrow ${CMAKE_DL_LIBS})
+    # nodelete: other threads may still be in it when one closes it. now: no event calls the loader.
+    target_link_options(${target} PRIVATE LINKER:-z,nodelete,-z,now)
+    set(runtime_folder lib)
+    cmake_path(RELATIVE_PATH runtime_folder BASE_DIRECTORY lib/furrow/${folder})
+    set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} SOVERSION ${version} LINKER_LANGUAGE C
+                          INSTALL_RPATH "$ORIGIN;$ORIGIN/${runtime_folder}")
+endfunction()

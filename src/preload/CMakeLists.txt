@@ -1,17 +1,7 @@
 set(CMAKE_CXX_IMPLICIT_LINK_LIBRARIES "")
 
-# furrow_preload(NAME SOVERSION FOLDER source...): libNAME.so, installed in lib/furrow/FOLDER.
 function(furrow_preload name version folder)
-    add_library(furrow_${name} SHARED ${ARGN})
-    furrow_needs_libc_alone(furrow_${name})
-    target_include_directories(furrow_${name} PRIVATE ..)
-    target_link_libraries(furrow_${name} PRIVATE furrow ${CMAKE_DL_LIBS})
-    # Other threads may still be in it when one of them closes it.
-    target_link_options(furrow_${name} PRIVATE LINKER:-z,nodelete)
-    set(runtime_folder lib)
-    cmake_path(RELATIVE_PATH runtime_folder BASE_DIRECTORY lib/furrow/${folder})
-    set_target_properties(furrow_${name} PROPERTIES OUTPUT_NAME ${name} SOVERSION ${version} LINKER_LANGUAGE C
-                          INSTALL_RPATH "$ORIGIN;$ORIGIN/${runtime_folder}")
+    furrow_guest_library(furrow_${name} ${name} ${version} ${folder} ${ARGN})
     install(TARGETS furrow_${name} LIBRARY DESTINATION lib/furrow/${folder})
 endfunction()
 

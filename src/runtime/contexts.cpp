@@ -23,14 +23,15 @@ bool Contexts::assign(const shm::Blob& config, const shm::Items<shm::ContextConf
     for (const shm::ContextConfig context : contexts) {
         const shm::ContextType* type = shm::find_context(context.kind);
         if (type == nullptr) return false;
-        uint64_t which = context.counter_config;
         if (context.kind == ContextKind::application) {
             std::string_view name = config[context.name];
             name.remove_prefix(std::min(name.size(), shm::application_prefix.size()));
-            which = shm::checksum(name);
-            if (++application_count_ > shm::most_application_contexts) return false;
+            if (application_names_.size() == shm::most_application_contexts ||
+                !application_names_.push(ApplicationName::of(name)))
+                return false;
         }
-        if (!contexts_.push({context.kind, type->size, static_cast<uint16_t>(context.counter_type), which}))
+        if (!contexts_.push({context.kind, type->size, static_cast<uint16_t>(context.counter_type),
+                             context.counter_config}))
             return false;
         fixed_size_ += type->size;
         are_constant_ = are_constant_ && shm::is_constant_in_thread(context.kind);
@@ -45,9 +46,8 @@ bool Contexts::assign(const shm::Blob& config, const shm::Items<shm::ContextConf
 size_t Contexts::read_all(ThreadState& thread, Readings& readings) const noexcept {
     size_t size = 0;
     auto* reading = readings.each;
-    for (const Context& context : contexts_) {
-        if (context.kind != ContextKind::application) continue;
-        const furrow_context_value value = read_application_context(thread, context.which);
+    for (const ApplicationName& name : application_names_) {
+        const furrow_context_value value = read_application_context(thread, name);
         const bool is_string = value.type == FURROW_CONTEXT_STRING;
         const size_t length = is_string
                                   ? strnlen(reinterpret_cast<const char*>(value.bits), shm::largest_lane)
@@ -66,7 +66,7 @@ void Contexts::put(shm::Output& output, const Origin& origin, const Readings* re
             case ContextKind::vtid: output.put(origin.thread.ids.thread); break;
             case ContextKind::procname: output.put(name_of(origin.thread), sizeof(ThreadFacts::name)); break;
             case ContextKind::counter:
-                output.put(read_thread_counter(origin.thread, context.counter_type, context.which));
+                output.put(read_thread_counter(origin.thread, context.counter_type, context.counter_config));
                 break;
             case ContextKind::application: {
                 const auto& [value, length] = readings->each[next_reading++];

@@ -37,7 +37,7 @@ public:
 
     /// The bytes that put() will write.
     size_t measure(ThreadState& thread, Readings& readings) const noexcept {
-        return application_count_ == 0 ? fixed_size_ : fixed_size_ + read_all(thread, readings);
+        return application_names_.empty() ? fixed_size_ : fixed_size_ + read_all(thread, readings);
     }
     void put(shm::Output& output, const Origin& origin, const Readings* readings) const noexcept;
 
@@ -53,15 +53,14 @@ private:
         shm::ContextKind kind;
         uint16_t size;
         uint16_t counter_type;
-        /// A counter's config, or the key of an application's context.
-        uint64_t which;
+        uint64_t counter_config;
     };
 
     size_t read_all(ThreadState& thread, Readings& readings) const noexcept;
 
     Vector<Context> contexts_;
     size_t fixed_size_ = 0;
-    size_t application_count_ = 0;
+    Vector<ApplicationName> application_names_;
     uint64_t key_ = 0;
     bool are_constant_ = true;
     bool has_counters_ = false;

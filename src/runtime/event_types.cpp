@@ -77,12 +77,13 @@ const Plan* EventTypes::replan(EventType& type, Plan draft) noexcept {
     };
     if (std::ranges::equal(draft.bindings, former->bindings, same)) return nullptr;
     bool is_filtered = false;
+    const uint64_t serial = plans_published.load(std::memory_order_relaxed) + 1;
     for (Binding& binding : draft.bindings) {
+        const Binding* earlier = std::ranges::find(former->bindings, binding.channel, &Binding::channel);
+        const bool is_new = earlier == former->bindings.end();
         is_filtered = is_filtered || binding.filters != nullptr;
-        binding.takes_serialized =
-            binding.filters == nullptr || std::ranges::any_of(former->bindings, [&](const Binding& earlier) {
-                return earlier.channel == binding.channel && earlier.takes_serialized;
-            });
+        binding.takes_serialized = binding.filters == nullptr || (!is_new && earlier->takes_serialized);
+        binding.since = is_new ? serial : earlier->since;
     }
     draft.shortcut = shortcut_for(draft.bindings);
     // Without memory the event is off: the former plan may lead to a session that is about to go.
@@ -93,6 +94,7 @@ const Plan* EventTypes::replan(EventType& type, Plan draft) noexcept {
     // Release: writers get the plan's content, and the channels that it names.
     __atomic_store_n(&type.route.shortcut, plan != nullptr ? &plan->shortcut : &idle_plan->shortcut,
                      __ATOMIC_RELEASE);
+    plans_published.store(serial, std::memory_order_relaxed);
     return former == &*idle_plan ? nullptr : former;
 }
 

@@ -36,8 +36,8 @@ Value element_of(const shm::Operand& operand, furrow_value array) noexcept {
     return number_from(operand, bits);
 }
 
-Value application_value(ThreadState& thread, uint64_t key) noexcept {
-    const furrow_context_value value = read_application_context(thread, key);
+Value application_value(ThreadState& thread, const ApplicationName& name) noexcept {
+    const furrow_context_value value = read_application_context(thread, name);
     switch (value.type) {
         case FURROW_CONTEXT_NONE: return Value::absent();
         case FURROW_CONTEXT_REAL: return Value::of_real(std::bit_cast<double>(value.bits));
@@ -54,14 +54,19 @@ bool Filter::bind(std::string_view bytecode, const shm::Blob& description) noexc
     if (!program) return false;
     program_ = *program;
     for (size_t number = 0; number < program_.reference_count(); ++number) {
-        const std::optional<shm::Operand> operand = shm::find_operand(description, program_, number);
+        std::optional<shm::Operand> operand = shm::find_operand(description, program_, number);
+        if (operand && operand->source == Source::application) {
+            operand->field = static_cast<uint32_t>(application_names_.size());
+            if (!application_names_.push(ApplicationName::of(program_.reference(number).name))) return false;
+        }
         if (!operand || !operands_.push(*operand)) return false;
     }
     return true;
 }
 
-Value Filter::load(const shm::Operand& operand, furrow_value* values, const Origin& origin) noexcept {
-    if (operand.source == Source::application) return application_value(origin.thread, operand.index);
+Value Filter::load(const shm::Operand& operand, furrow_value* values, const Origin& origin) const noexcept {
+    if (operand.source == Source::application)
+        return application_value(origin.thread, application_names_[operand.field]);
     if (operand.source == Source::context) {
         const auto kind = static_cast<shm::ContextKind>(operand.field);
         return kind == shm::ContextKind::procname ? Value::of_text(name_of(origin.thread))

@@ -28,11 +28,13 @@ public:
     Filter* next = nullptr;
 
 private:
-    static filter::Value load(const shm::Operand& operand, furrow_value* values,
-                              const Origin& origin) noexcept;
+    filter::Value load(const shm::Operand& operand, furrow_value* values,
+                       const Origin& origin) const noexcept;
 
     filter::Program program_;
     Vector<shm::Operand> operands_;
+    /// By the `field` of an operand that is an application's context.
+    Vector<ApplicationName> application_names_;
     Vector<char> bytecode_;
 };
 

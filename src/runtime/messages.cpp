@@ -9,6 +9,7 @@
 
 #include "os/errno_guard.hpp"
 #include "os/mapping.hpp"
+#include "runtime/adapters.hpp"
 
 namespace furrow::runtime {
 namespace {
@@ -119,4 +120,14 @@ void furrow_tracelog(const furrow_event* event, const char* file, int line, cons
     va_start(arguments, format);
     write_message(event, place(file, line, function), __builtin_return_address(0), format, arguments);
     va_end(arguments);
+}
+
+void furrow_adapter_message(const furrow_event* event, const char* file, int line, const char* function,
+                            const void* caller, const char* format, va_list arguments) {
+    if (file == nullptr) return write_message<1>(event, {}, caller, format, arguments);
+    write_message(event, place(file, line, function), caller, format, arguments);
+}
+
+const furrow_field* furrow_adapter_message_fields(bool with_place) {
+    return with_place ? tracelog_fields : tracef_fields;
 }

@@ -1,9 +1,7 @@
 #include "runtime/modules.hpp"
 
 namespace furrow::runtime {
-namespace {
 
-/// Equal for the same parameter types, however they are spaced, and in C as in C++.
 uint64_t signature_checksum(const char* name, const char* signature) noexcept {
     uint64_t sum = shm::checksum(name);
     for (const char* rest = signature; *rest != '\0'; ++rest) {
@@ -17,6 +15,8 @@ uint64_t signature_checksum(const char* name, const char* signature) noexcept {
     }
     return sum;
 }
+
+namespace {
 
 int state_of(const furrow_event* event) noexcept {
     const EventType* type = event == nullptr ? nullptr : type_of(*event);
@@ -32,6 +32,16 @@ void set_state(int& state, int value) noexcept {
 void set_event(furrow_tracepoint& tracepoint, furrow_event* event) noexcept {
     __atomic_store_n(&tracepoint.event, event, __ATOMIC_RELEASE);
     set_state(tracepoint.state, state_of(event));
+}
+
+/// Release: the call site gets what the probes point to. They come before the state that leads to them.
+void update_site(const furrow_adapted_site& site) noexcept {
+    const int state = site.provider == nullptr ? FURROW_STATE_OFF : state_of(&site.provider->event);
+    const void* probes = state == FURROW_STATE_OFF     ? nullptr
+                         : state == FURROW_STATE_PLAIN ? site.provider->plain_probes
+                                                       : site.provider->filtered_probes;
+    if (*site.probes != probes) __atomic_store_n(site.probes, probes, __ATOMIC_RELEASE);
+    set_state(*site.state, state != FURROW_STATE_OFF ? 1 : 0);
 }
 
 }  // namespace
@@ -54,6 +64,10 @@ bool Modules::remove(const void* key) noexcept {
     Module* module = *found;
     modules_.remove_if([module](const Module* each) { return each == module; });
     for (furrow_tracepoint* tracepoint : module->loose) set_event(*tracepoint, nullptr);
+    for (furrow_adapted_site& site : module->adapted_sites) {
+        site.provider = nullptr;
+        update_site(site);
+    }
 
     bool was_used = false;
     std::sort(module->events.begin(), module->events.end());
@@ -67,7 +81,7 @@ bool Modules::remove(const void* key) noexcept {
     return was_used;
 }
 
-void Modules::connect(void (*mismatch)(void*, const furrow_tracepoint&), void* data) noexcept {
+void Modules::connect(Mismatch mismatch, void* data) noexcept {
     if (std::all_of(modules_.begin(), modules_.end(), [](const Module* each) { return each->loose.empty(); }))
         return;
     HashTable<furrow_event*> providers;
@@ -86,7 +100,27 @@ void Modules::connect(void (*mismatch)(void*, const furrow_tracepoint&), void* d
                 providers.find(signature_checksum(tracepoint->name, tracepoint->signature));
             set_event(*tracepoint, event != nullptr ? *event : nullptr);
             if (event == nullptr && names.find(shm::checksum(tracepoint->name)) != nullptr)
-                mismatch(data, *tracepoint);
+                mismatch(data, tracepoint->name);
+        }
+    }
+}
+
+void Modules::connect_adapted(Mismatch mismatch, void* data) noexcept {
+    HashTable<const furrow_adapted_event*> providers;
+    HashTable<bool> names;
+    for (const Module* module : modules_) {
+        for (furrow_adapted_event* event : module->adapted_events) {
+            update(event->event);
+            providers.insert(event->key, event);
+            names.insert(event->name_key, true);
+        }
+    }
+    for (const Module* module : modules_) {
+        for (furrow_adapted_site& site : module->adapted_sites) {
+            const furrow_adapted_event* const* provider = providers.find(site.key);
+            site.provider = provider != nullptr ? *provider : nullptr;
+            update_site(site);
+            if (provider == nullptr && names.find(site.name_key) != nullptr) mismatch(data, site.name);
         }
     }
 }
@@ -99,6 +133,7 @@ void Modules::update(const Module& module) noexcept {
         set_state(tracepoint->state, state_of(tracepoint->event));
     for (furrow_tracepoint* tracepoint : module.loose)
         set_state(tracepoint->state, state_of(tracepoint->event));
+    for (const furrow_adapted_site& site : module.adapted_sites) update_site(site);
 }
 
 void Modules::mark_loaded_types() const noexcept {

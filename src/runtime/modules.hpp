@@ -12,7 +12,13 @@ struct Module {
     /// Tracepoints whose event is fixed, and those that get theirs when a provider is loaded.
     Vector<furrow_tracepoint*> linked{};
     Vector<furrow_tracepoint*> loose{};
+    /// Those of code that was built against LTTng. The events are among `events` too.
+    Vector<furrow_adapted_event*> adapted_events{};
+    Vector<furrow_adapted_site> adapted_sites{};
 };
+
+/// Equal for the same parameter types, however they are spaced, and in C as in C++.
+uint64_t signature_checksum(const char* name, const char* signature) noexcept;
 
 /// Under the runtime's lock.
 class Modules {
@@ -24,7 +30,9 @@ public:
 
     /// Gives each loose tracepoint the event of the first loaded provider that fits it, and calls `mismatch`
     /// for one that has a provider only by name.
-    void connect(void (*mismatch)(void* data, const furrow_tracepoint&), void* data) noexcept;
+    using Mismatch = void (*)(void* data, const char* name);
+    void connect(Mismatch mismatch, void* data) noexcept;
+    void connect_adapted(Mismatch mismatch, void* data) noexcept;
 
     /// Copies the states of the event types to the call sites.
     static void update(furrow_event& event) noexcept;

@@ -26,7 +26,12 @@ struct Binding {
     Filter* filters;
     /// Of the filters' bytecode.
     uint64_t filters_checksum;
+    /// The value of plans_published with which the channel began to take the event.
+    uint64_t since;
 };
+
+/// Relaxed: it only tells an event that began before a binding from one that did not.
+inline constinit std::atomic<uint64_t> plans_published{0};
 
 inline void destroy_filters(Filter* filters) noexcept {
     while (filters != nullptr) destroy(std::exchange(filters, filters->next));

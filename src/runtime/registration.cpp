@@ -8,12 +8,12 @@ using namespace furrow::runtime;
 
 namespace {
 
-void report_mismatch(void* tracer, const furrow_tracepoint& tracepoint) noexcept {
+void report_mismatch(void* tracer, const char* name) noexcept {
     char message[512];
     std::snprintf(
         message, sizeof message,
-        "%s was not recorded in %s: the program and the provider were built with different arguments",
-        tracepoint.name, program_invocation_short_name);
+        "%s was not recorded in %s: the program and the provider were built with different arguments", name,
+        program_invocation_short_name);
     static_cast<Tracer*>(tracer)->notify_sessions(message);
 }
 
@@ -74,3 +74,38 @@ void furrow_unregister(const void* key) {
     }
     wait_for_readers(unload_patience);
 }
+
+uint64_t furrow_adapter_key(int soname, const char* name, const char* signature) {
+    return signature_checksum(name, signature) + static_cast<uint64_t>(soname);
+}
+
+void furrow_adapter_add_event(const void* key, furrow_adapted_event* event,
+                              const furrow_description* description) {
+    const LockedTracer tracer;
+    Module* module = tracer->modules.find_or_add(key);
+    if (module != nullptr && module->events.push(&event->event) && module->adapted_events.push(event))
+        tracer->adopt(event->event, *description);
+}
+
+void furrow_adapter_add_site(const void* key, const furrow_adapted_site* site) {
+    const LockedTracer tracer;
+    if (Module* module = tracer->modules.find_or_add(key)) module->adapted_sites.push(*site);
+}
+
+void furrow_adapter_connect() {
+    const LockedTracer tracer;
+    tracer->plan_new_types();
+    tracer->modules.connect_adapted(report_mismatch, &*tracer);
+}
+
+bool furrow_adapter_remove(const void* key) {
+    const furrow::os::ErrnoGuard keep_errno;
+    {
+        const LockedTracer tracer;
+        tracer->modules.remove(key);
+        tracer->modules.connect_adapted(report_mismatch, &*tracer);
+    }
+    return wait_for_adapted_readers(unload_patience);
+}
+
+void furrow_adapter_notify(const char* message) { LockedTracer()->notify_sessions(message); }

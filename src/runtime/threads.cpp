@@ -70,6 +70,7 @@ void fill_in(ThreadState& state) noexcept {
     state.writing = {os::rseq_area(), identity, nullptr, 0};
     state.is_dumping = state.is_in_context_reader = false;
     state.facts.known = 0;
+    state.adapter.nesting = state.adapter.scratch_used = 0;
     close_counters(state);
     state.contexts.key = 0;
     // Relaxed: a waiter that sees the dead thread's value only waits a little longer.
@@ -107,6 +108,15 @@ void fence_all_threads() noexcept {
         return;
     // Where a call is refused: no processor holds a store back, or runs a sequence, for this long.
     os::sleep_for(20 * os::millisecond);
+}
+
+template <typename Test>
+bool wait_while(uint64_t deadline, Test busy) noexcept {
+    while (busy()) {
+        if (os::monotonic_now() > deadline) return false;
+        os::sleep_for(200 * os::microsecond);
+    }
+    return true;
 }
 
 }  // namespace
@@ -153,22 +163,34 @@ bool wait_for_readers(uint64_t patience) noexcept {
     if (count == 0 && stateless_readers.load() == 0) return true;
     fence_all_threads();
     const uint64_t deadline = os::monotonic_now() + patience;
-    const auto wait_while = [deadline](auto busy) {
-        while (busy()) {
-            if (os::monotonic_now() > deadline) return false;
-            os::sleep_for(200 * os::microsecond);
-        }
-        return true;
-    };
     for (uint32_t index = 0; index < count; ++index) {
         const ThreadState& state = *state_at(index);
         const auto busy = [&] {
             const uint64_t since = state.reading_since.load();
             return since != 0 && since < epoch && !is_gone(state.claim.load());
         };
-        if (&state != current_thread && !wait_while(busy)) return false;
+        if (&state != current_thread && !wait_while(deadline, busy)) return false;
     }
-    return wait_while([] { return stateless_readers.load() != 0; });
+    return wait_while(deadline, [] { return stateless_readers.load() != 0; });
+}
+
+// It is enough to see each thread outside once, which even a busy one is now and then.
+bool wait_for_adapted_readers(uint64_t patience) noexcept {
+    const uint64_t deadline = os::monotonic_now() + patience;
+    std::atomic_thread_fence(std::memory_order_seq_cst);
+    bool is_fenced = false;
+    for (uint32_t index = 0; index < state_count.load(); ++index) {
+        const ThreadState& state = *state_at(index);
+        // Every program pays for this when it exits, and most have no other thread that traces.
+        if (&state == current_thread || is_gone(state.claim.load())) continue;
+        if (!std::exchange(is_fenced, true)) fence_all_threads();
+        const auto busy = [&] {
+            return static_cast<uint32_t>(__atomic_load_n(&state.adapter.nesting, __ATOMIC_SEQ_CST)) != 0 &&
+                   !is_gone(state.claim.load());
+        };
+        if (!wait_while(deadline, busy)) return false;
+    }
+    return true;
 }
 
 // For kernels and emulators that do not wipe. The parent's threads count as dead in the child.
@@ -179,3 +201,10 @@ void forget_threads_after_fork() noexcept {
 }
 
 }  // namespace furrow::runtime
+
+furrow_adapter_thread* furrow_adapter_own_thread() {
+    // Without memory threads share this one. Its scratch counts as full, and nobody waits for it.
+    static constinit furrow_adapter_thread shared{0, nullptr, SIZE_MAX / 2};
+    furrow::runtime::ThreadState* state = furrow::runtime::own_state();
+    return state != nullptr ? &state->adapter : &shared;
+}

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cstdint>
 
+#include "runtime/adapters.hpp"
 #include "shm/ring_writer.hpp"
 
 // What the runtime knows of each thread that traces, and how it learns that none still uses an old plan.
@@ -49,8 +50,11 @@ struct ThreadState {
     bool is_in_context_reader;
     ThreadFacts facts;
     OpenCounter counters[shm::most_counters];
+    furrow_adapter_thread adapter;
+    /// The value of plans_published when an adapted event last passed its filters.
+    uint64_t filtered_at;
     /// Keeps neighbours off each other's cache lines, without asking the stack for that alignment.
-    char padding[48];
+    char padding[16];
 };
 static_assert(sizeof(ThreadState) == 512);
 
@@ -118,6 +122,9 @@ void for_each_thread(void (*visit)(ThreadState&)) noexcept;
 /// Waits until every other thread has left the plans that it was using at the call. Returns false if one
 /// has not after `patience` nanoseconds.
 bool wait_for_readers(uint64_t patience) noexcept;
+
+/// The same for the read-side sections of programs that were built against LTTng.
+bool wait_for_adapted_readers(uint64_t patience) noexcept;
 
 void forget_threads_after_fork() noexcept;
 

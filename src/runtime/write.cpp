@@ -132,3 +132,36 @@ void furrow_write_values(const furrow_event* event, furrow_value* values, const 
         if (passes(binding, values, origin)) record_values(binding, origin, *type, values);
     }
 }
+
+bool furrow_adapter_filter(const furrow_event* event, furrow_value* values, const void* caller) {
+    const EventType* type = type_of(*event);
+    if (type == nullptr) return false;
+    const Reader reader;
+    const Origin origin{reader.thread(), caller};
+    origin.thread.filtered_at = plans_published.load(std::memory_order_relaxed);
+    const Vector<Binding>& bindings = type->plan().bindings;
+    const auto accepts = [&](const Binding& binding) { return passes(binding, values, origin); };
+    const Binding* refusing = std::find_if_not(bindings.begin(), bindings.end(), accepts);
+    if (refusing == bindings.end()) return !bindings.empty();
+    for (const Binding& binding : bindings) {
+        if (&binding < refusing || (&binding > refusing && accepts(binding)))
+            record_values(binding, origin, *type, values);
+    }
+    return false;
+}
+
+void furrow_adapter_write_accepted(const furrow_event* event, const unsigned char* payload, size_t size,
+                                   const void* caller) {
+    const Reader reader;
+    const Origin origin{reader.thread(), caller};
+    for (const Binding& binding : type_of(*event)->plan().bindings) {
+        if (binding.filters == nullptr || binding.since <= origin.thread.filtered_at)
+            record(binding, origin, SerializedPayload{payload, size});
+    }
+}
+
+void furrow_adapter_count_lost(const furrow_event* event) {
+    const Reader reader;
+    for (const Binding& binding : type_of(*event)->plan().bindings)
+        binding.channel->rings.refuse(shm::Refusal::no_memory);
+}

@@ -9,6 +9,12 @@
 
 namespace furrow::session {
 
+std::vector<Helper> with_runtimes_needs(std::vector<Helper> helpers) {
+    if (os::environment("DOTNET_LTTng") == "1" || os::environment("COMPlus_LTTng") == "1")
+        helpers.push_back({"DOTNET_LTTng", "liblttng-ust.so.0 liblttng-ust-tracepoint.so.0", "", ""});
+    return helpers;
+}
+
 std::string preload(const std::vector<Helper>& helpers, const std::filesystem::path& program,
                     std::map<std::string, std::string>& environment) {
     if (helpers.empty()) return "";

@@ -87,7 +87,8 @@ Recording record(const RecordingRequest& request) {
     const PassingSession session = create_private_session(run_directory, settings, definition);
     prepare_own_buffers(session.folder());
     launch.environment = environment_for(session);
-    const std::string obstacle = preload(request.helpers, launch.program, launch.environment);
+    const std::string obstacle =
+        preload(with_runtimes_needs(request.helpers), launch.program, launch.environment);
 
     collector::Collector collector(session.folder().path(), settings.trace, settings.output);
     collector.hold(definition.is_held);

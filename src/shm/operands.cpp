@@ -90,8 +90,7 @@ std::optional<Operand> find_operand(const Blob& description, const filter::Progr
     const filter::Reference reference = program.reference(reference_number);
     if (reference.scope == filter::Scope::payload) return find_in_payload(description, program, reference);
     if (reference.step_count > 0) return std::nullopt;
-    if (reference.scope == filter::Scope::application)
-        return Operand{.source = Source::application, .index = checksum(reference.name)};
+    if (reference.scope == filter::Scope::application) return Operand{.source = Source::application};
     const ContextType* type = find_context(reference.name);
     if (type == nullptr) return std::nullopt;
     return Operand{.source = Source::context, .field = static_cast<uint32_t>(type->kind)};

@@ -16,7 +16,7 @@ struct Operand {
     uint16_t flags = 0;
     /// Among the fields that have a value; for a context, its ContextKind.
     uint32_t field = 0;
-    /// Of an element; for an application's context, the checksum of "provider:name".
+    /// Of an element.
     uint64_t index = 0;
 };
 

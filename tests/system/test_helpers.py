@@ -23,7 +23,10 @@ def test_functions(furrow):
     program = unaware(furrow, "-finstrument-functions")
     trace, result = furrow.record(program, "calls", options=[*BARE, "--functions"])
     descend = address(result.stdout.split()[0])
-    calls = [re.match(r"lttng_ust_cyg_profile:func_(\w+): { addr = (\w+), call_site = 0x", event).groups() for event in furrow.events(trace)]
+    calls = [
+        re.match(r"lttng_ust_cyg_profile:func_(\w+): { addr = (\w+), call_site = 0x", event).groups()
+        for event in furrow.events(trace)
+    ]
     assert calls[1:-1] == [("entry", descend)] * 3 + [("exit", descend)] * 3 and calls[0][1] == calls[-1][1]
     assert "warning" not in result.stderr
 
@@ -46,11 +49,23 @@ def test_locks_with_their_call_sites(furrow):
         preload = "liblttng-ust-fd.so liblttng-ust-fork.so liblttng-ust-pthread-wrapper.so"
         result = furrow.run(program, "locks", env={"LD_PRELOAD": preload})
     mutex, busy, late = result.stdout.split()
-    found = [re.match(rf".*mutex_(\w+): {{ ip = (\d+) }}, {{ mutex = {address(mutex)}(?:, status = (\d+))?", event).groups()
-             for event in furrow.events(trace)]
+    found = [
+        re.match(
+            rf".*mutex_(\w+): {{ ip = (\d+) }}, {{ mutex = {address(mutex)}(?:, status = (\d+))?", event
+        ).groups()
+        for event in furrow.events(trace)
+    ]
     assert [(name, status) for name, _, status in found] == [
-        ("lock_req", None), ("lock_acq", "0"), ("trylock", busy), ("lock_req", None), ("lock_acq", late), ("unlock", "0")]
-    assert {furrow.run("addr2line", "-f", "-e", program, hex(int(ip))).stdout.split()[0] for _, ip, _ in found} == {"lock"}
+        ("lock_req", None),
+        ("lock_acq", "0"),
+        ("trylock", busy),
+        ("lock_req", None),
+        ("lock_acq", late),
+        ("unlock", "0"),
+    ]
+    assert {
+        furrow.run("addr2line", "-f", "-e", program, hex(int(ip))).stdout.split()[0] for _, ip, _ in found
+    } == {"lock"}
     assert result.stderr == ""
 
 
@@ -59,9 +74,14 @@ def test_both_roctx_libraries_share_their_ranges(furrow):
     *levels, thread = result.stdout.split()
     assert levels == ["0", "1", "-1", "1"] and thread != "0"
     assert furrow.events(trace) == [
-        'roctx:mark: { message = "(null)" }', 'roctx:range_push: { message = "outer", level = 0 }',
-        'roctx:range_push: { message = "inner", level = 1 }', 'roctx:range_start: { message = "copy", id = 0x1 }',
-        "roctx:range_stop: { id = 0x1 }", "roctx:range_pop: { level = 1 }", f"roctx:get_thread_id: {{ roctx_tid = 0x{thread} }}"]
+        'roctx:mark: { message = "(null)" }',
+        'roctx:range_push: { message = "outer", level = 0 }',
+        'roctx:range_push: { message = "inner", level = 1 }',
+        'roctx:range_start: { message = "copy", id = 0x1 }',
+        "roctx:range_stop: { id = 0x1 }",
+        "roctx:range_pop: { level = 1 }",
+        f"roctx:get_thread_id: {{ roctx_tid = 0x{thread} }}",
+    ]
 
 
 @not_sanitized

@@ -1,0 +1,79 @@
+#include "compat/draft.hpp"
+
+#include <pthread.h>
+
+#include <algorithm>
+
+#include "os/errno_guard.hpp"
+#include "shm/blob.hpp"
+
+namespace furrow::compat {
+namespace {
+
+/// The child's threads get new states. The runtime's handler, which is older, has run by then.
+[[gnu::constructor]] void follow_forks() {
+    static constinit thread_local unsigned long nesting [[gnu::tls_model("initial-exec")]] = 0;
+    pthread_atfork([] { nesting = known_thread == nullptr ? 0 : known_thread->nesting; }, nullptr,
+                   [] {
+                       if (known_thread != nullptr)
+                           (known_thread = furrow_adapter_own_thread())->nesting = nesting;
+                   });
+}
+
+}  // namespace
+
+constinit thread_local furrow_adapter_thread* known_thread = nullptr;
+
+Draft* Draft::begin_slowly(const AdaptedEvent& event, size_t size, size_t room) noexcept {
+    const os::ErrnoGuard keep_errno;
+    furrow_adapter_thread& thread = own_thread();
+    // For the next event. If a signal handler gets in between, its mapping is left unused.
+    if (thread.scratch == nullptr && thread.scratch_used == 0)
+        thread.scratch = reinterpret_cast<unsigned char*>(os::Mapping::anonymous(scratch_size).release());
+    std::byte* memory = size > shm::largest_lane ? nullptr : os::Mapping::anonymous(room).release();
+    if (memory != nullptr) return new (memory) Draft(nullptr, room);
+    furrow_adapter_count_lost(&event.registered.event);
+    return nullptr;
+}
+
+void Draft::unmap() noexcept {
+    const os::ErrnoGuard keep_errno;
+    munmap(this, place_);
+}
+
+bool run_filters(const AdaptedEvent& event, const char* stack, const void* caller) noexcept {
+    // The probe has an array of as many on its own stack.
+    auto* values =
+        static_cast<furrow_value*>(__builtin_alloca((event.field_count + 1) * sizeof(furrow_value)));
+    const auto next = [&stack] {
+        return shm::load<uint64_t>(std::exchange(stack, stack + sizeof(uint64_t)));
+    };
+    for (uint32_t index = 0; index < event.field_count; ++index) {
+        const Slot slot = event.slots[index];
+        const uint64_t first = next();
+        if (slot.form == Slot::elements) {
+            values[index] = {next(), first};
+        } else if (slot.form == Slot::string) {
+            values[index] = furrow_string(reinterpret_cast<const char*>(first));
+        } else {
+            const bool is_swapped = slot.swapped_bytes > 1 && slot.swapped_bytes <= sizeof first;
+            values[index] = furrow_integer(
+                is_swapped ? __builtin_bswap64(first) >> (64 - 8 * slot.swapped_bytes) : first);
+        }
+    }
+    return furrow_adapter_filter(&event.registered.event, values, caller);
+}
+
+// A provider gives every integer in 64 bits and every real as a double, whatever its tag.
+furrow_context_value ContextValue::converted() const noexcept {
+    using shm::ValueTag;
+    const auto type = static_cast<ValueTag>(std::min<uint32_t>(tag, UINT8_MAX));
+    if (type == ValueTag::none || type > ValueTag::string) return furrow_context_none();
+    return {type <= ValueTag::int64    ? FURROW_CONTEXT_SIGNED
+            : type <= ValueTag::uint64 ? FURROW_CONTEXT_UNSIGNED
+            : type <= ValueTag::real64 ? FURROW_CONTEXT_REAL
+                                       : FURROW_CONTEXT_STRING,
+            bits};
+}
+
+}  // namespace furrow::compat

@@ -1,0 +1,81 @@
+// liblttng-ust.so.1: tracef, tracelog and context providers. The functions of <lttng/ust-fork.h> are the
+// runtime's.
+
+#include "compat/draft.hpp"
+#include "compat/messages.hpp"
+#include "compat/soname1.hpp"
+
+using namespace furrow::compat;
+using namespace furrow::compat::soname1;
+
+namespace {
+
+constinit Messages messages;
+constexpr size_t prefix_length = sizeof "$app." - 1;
+
+furrow_context_value read_context(void* provider, const char* name) {
+    const Field field{sizeof field, name, nullptr, 0};
+    ContextName context{sizeof context, &field, name};
+    ProbeContext probe{sizeof probe, nullptr};
+    ContextValue value;
+    static_cast<ContextProvider*>(provider)->get_value(&context, &probe, &value);
+    return value.converted();
+}
+
+}  // namespace
+
+#pragma GCC visibility push(default)
+extern "C" {
+
+Tracepoint lttng_ust_tracepoint_lttng_ust_tracef___event{};
+
+void lttng_ust__tracef(const char* format, ...) {
+    FURROW_WRITE_MESSAGE(messages[Messages::tracef], nullptr, 0, nullptr);
+}
+void lttng_ust__vtracef(const char* format, va_list arguments) {
+    furrow_adapter_message(messages[Messages::tracef], nullptr, 0, nullptr, __builtin_return_address(0),
+                           format, arguments);
+}
+
+#define FURROW_TRACEPOINT_OF(name) \
+    lttng_ust_tracepoint_lttng_ust_tracelog___LTTNG_UST_TRACEPOINT_LOGLEVEL_##name
+#define FURROW_DEFINE_LEVEL(name, number)                                                                   \
+    Tracepoint FURROW_TRACEPOINT_OF(name){};                                                                \
+    void lttng_ust__tracelog_LTTNG_UST_TRACEPOINT_LOGLEVEL_##name(                                          \
+        const char* file, int line, const char* function, const char* format, ...) {                        \
+        FURROW_WRITE_MESSAGE(messages[number], file, line, function);                                       \
+    }                                                                                                       \
+    void lttng_ust__vtracelog_LTTNG_UST_TRACEPOINT_LOGLEVEL_##name(                                         \
+        const char* file, int line, const char* function, const char* format, va_list arguments) {          \
+        furrow_adapter_message(messages[number], file, line, function, __builtin_return_address(0), format, \
+                               arguments);                                                                  \
+    }
+FURROW_FOR_EACH_LEVEL(FURROW_DEFINE_LEVEL)
+
+void* lttng_ust_context_provider_register(ContextProvider* provider) {
+    if (std::strncmp(provider->name, "$app.", prefix_length) != 0) return nullptr;
+    return furrow_adapter_register_contexts(provider->name + prefix_length, read_context, provider) == 0
+               ? provider
+               : nullptr;
+}
+
+void lttng_ust_context_provider_unregister(ContextProvider* provider) {
+    if (provider != nullptr) furrow_unregister_context(provider->name + prefix_length);
+}
+
+// Nothing needs either: the runtime is ready before this library is.
+void lttng_ust_common_ctor() {}
+void lttng_ust_common_alloc_tls() {}
+}
+#pragma GCC visibility pop
+
+[[gnu::constructor]] static void declare_messages() {
+    const auto add = [](int number, const char* name, Tracepoint& tracepoint) {
+        messages.add(1, number, name, tracepoint.state, tracepoint.probes);
+    };
+    add(Messages::tracef, "lttng_ust_tracef:event", lttng_ust_tracepoint_lttng_ust_tracef___event);
+#define FURROW_ADD_LEVEL(name, number) \
+    add(number, "lttng_ust_tracelog:LTTNG_UST_TRACEPOINT_LOGLEVEL_" #name, FURROW_TRACEPOINT_OF(name));
+    FURROW_FOR_EACH_LEVEL(FURROW_ADD_LEVEL)
+    furrow_adapter_connect();
+}
