@@ -28,6 +28,10 @@
 #define FURROW_LTTNG_HEADER TRACEPOINT_INCLUDE
 #endif
 
+/* An event cannot know what its class, its log level or the first reading has declared. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wredundant-decls"
+
 #undef FURROW_LTTNG_PASS
 #define FURROW_LTTNG_PASS FURROW_LTTNG_TYPES_
 #include FURROW_LTTNG_HEADER
@@ -35,6 +39,8 @@
 #undef FURROW_LTTNG_PASS
 #define FURROW_LTTNG_PASS FURROW_LTTNG_PROBES_
 #include FURROW_LTTNG_HEADER
+
+#pragma GCC diagnostic pop
 
 #undef FURROW_LTTNG_PASS
 #define FURROW_LTTNG_PASS FURROW_LTTNG_SITES_

@@ -59,6 +59,56 @@ def test_a_program_without_its_provider_needs_no_library(furrow):
     assert furrow.run(loose_program(furrow), env={"LD_LIBRARY_PATH": ""}).stderr == ""
 
 
+def one_event(furrow, fields, *flags, before="", after="", compiler="gcc"):
+    """Builds a program that fires one:event with 1 and then 2 as `number`."""
+    header, source = furrow.folder / "one.h", furrow.folder / "one.c"
+    header.write_text(
+        f"""
+        #define TRACEPOINT_INCLUDE "{header}"
+        #include <lttng/tracepoint.h>
+        TRACEPOINT_EVENT(one, event, TP_ARGS(int, number), TP_FIELDS({fields}))
+        #include <lttng/tracepoint-event.h>
+        """
+    )
+    source.write_text(
+        f"""
+        {before}
+        #define TRACEPOINT_DEFINE
+        #define TRACEPOINT_CREATE_PROBES
+        #include "one.h"
+        {after}
+        int main(void) {{ tracepoint(one, event, 1); tracepoint(one, event, 2); }}
+        """
+    )
+    return furrow.build(source, *flags, compiler=compiler)
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "g++"])
+def test_an_unwritten_field_may_have_the_name_of_a_written_one(furrow, compiler):
+    fields = """ctf_integer(int, a, number) ctf_integer_nowrite(int, a, number)
+                ctf_array_text_nowrite(char, b, "xy", 2) ctf_string(b, "xy")"""
+    program = one_event(furrow, fields, compiler=compiler)
+    events = ['one:event: { a = 1, b = "xy" }', 'one:event: { a = 2, b = "xy" }']
+    assert furrow.events(furrow.record(program, options=BARE)[0]) == events
+    assert furrow.events(furrow.record(program, options=[*BARE, "--filter", "a == 2"])[0]) == events[1:]
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "g++"])
+def test_no_declaration_is_reported_as_redundant(furrow, compiler):
+    furrow.build("kinds.c", "kinds_provider.c", "-Wredundant-decls", compiler=compiler)
+    one_event(furrow, "ctf_integer(int, a, number)", "-Wredundant-decls", compiler=compiler)
+
+
+@pytest.mark.parametrize("place", [None, "before", "after"])
+def test_the_branch_hints_of_liburcu(furrow, place):
+    fields = "ctf_integer(int, a, caa_likely(number)) ctf_integer(int, b, caa_unlikely(number - 1))"
+    urcu = {place: "#include <urcu/compiler.h>"} if place else {}
+    # Without the flag, gcc would not mind a different definition in a system header.
+    program = one_event(furrow, fields, "-Wsystem-headers", **urcu)
+    events = furrow.events(furrow.record(program, options=BARE)[0])
+    assert events == ["one:event: { a = 1, b = 0 }", "one:event: { a = 1, b = 1 }"]
+
+
 def test_messages(furrow):
     events = furrow.events(furrow.record(furrow.build("messages.c"), options=BARE)[0])
     level = "lttng_ust_tracelog:LTTNG_UST_TRACEPOINT_LOGLEVEL_"

@@ -21,6 +21,15 @@
 #include "../ust-version.h"
 #include "levels.h"
 
+/* LTTng's header also brings these two of liburcu. A macro may be defined again only with the same tokens, so
+ * keep them, down to the parameter's name: the program may include <urcu/compiler.h> later. */
+#ifndef caa_likely
+#define caa_likely(x) __builtin_expect(!!(x), 1)
+#endif
+#ifndef caa_unlikely
+#define caa_unlikely(x) __builtin_expect(!!(x), 0)
+#endif
+
 /* clang-format off */
 #define FURROW_LTTNG_SYMBOL(kind, provider, name) FURROW_LTTNG_SYMBOL_(kind, provider, name)
 #define FURROW_LTTNG_SYMBOL_(kind, provider, name) kind##provider##___##name

@@ -55,9 +55,11 @@ FURROW_AT_UNLOAD void furrow_unload_tracepoints(void) {
     __attribute__((__weak__, __noinline__, __flatten__)) FURROW_UNTRACED void \
     FURROW_LTTNG_SYMBOL(furrow_fire_, provider, name)(FURROW_LTTNG_PARAMETERS(arguments))
 
-/* The provider is linked with the program: call it directly. */
+/* The provider is linked with the program: call it directly. Each instance of a class declares its probe. */
 #define FURROW_LTTNG_DEFINE_LINKED(class_provider, class_name, provider, name, arguments) \
+    _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wredundant-decls\"") \
     FURROW_LTTNG_DECLARE_PROBE(class_provider, class_name, arguments) \
+    _Pragma("GCC diagnostic pop") \
     FURROW_LTTNG_DECLARE_EVENT(provider, name) \
     FURROW_LTTNG_DEFINE_STATE(provider, name, arguments, &FURROW_LTTNG_SYMBOL(furrow_event_, provider, name)) { \
         FURROW_LTTNG_SYMBOL(furrow_probe_, class_provider, class_name)( \

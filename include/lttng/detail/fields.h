@@ -1,5 +1,6 @@
 /* LTTng-UST's field and enumeration macros. Each field becomes a tuple (shape, name, flags, ...), and a
- * list of fields a run of tuples, which probes.h walks several times. */
+ * list of fields a run of tuples, which probes.h walks several times. It looks for
+ * FURROW_FIELD_UNWRITTEN at the start of the flags. */
 #ifndef FURROW_LTTNG_DETAIL_FIELDS_H
 #define FURROW_LTTNG_DETAIL_FIELDS_H
 
@@ -40,11 +41,11 @@
 #define lttng_ust_field_array_nowrite_hex(type, name, first, count) \
     (furrow_array, name, FURROW_FIELD_UNWRITTEN | FURROW_FIELD_HEXADECIMAL, type, first, count)
 #define lttng_ust_field_array_network_nowrite(type, name, first, count) \
-    (furrow_array, name, FURROW_FIELD_BIG_ENDIAN | FURROW_FIELD_UNWRITTEN, type, first, count)
+    (furrow_array, name, FURROW_FIELD_UNWRITTEN | FURROW_FIELD_BIG_ENDIAN, type, first, count)
 #define lttng_ust_field_array_network_nowrite_hex(type, name, first, count) \
-    (furrow_array, name, FURROW_FIELD_BIG_ENDIAN | FURROW_FIELD_UNWRITTEN | FURROW_FIELD_HEXADECIMAL, type, first, count)
+    (furrow_array, name, FURROW_FIELD_UNWRITTEN | FURROW_FIELD_BIG_ENDIAN | FURROW_FIELD_HEXADECIMAL, type, first, count)
 #define lttng_ust_field_array_text_nowrite(type, name, first, count) \
-    (furrow_array, name, FURROW_FIELD_TEXT | FURROW_FIELD_UNWRITTEN, type, first, count)
+    (furrow_array, name, FURROW_FIELD_UNWRITTEN | FURROW_FIELD_TEXT, type, first, count)
 
 #define lttng_ust_field_sequence(type, name, first, count_type, count) \
     (furrow_sequence, name, 0, type, first, count_type, count)
@@ -61,12 +62,12 @@
 #define lttng_ust_field_sequence_nowrite_hex(type, name, first, count_type, count) \
     (furrow_sequence, name, FURROW_FIELD_UNWRITTEN | FURROW_FIELD_HEXADECIMAL, type, first, count_type, count)
 #define lttng_ust_field_sequence_network_nowrite(type, name, first, count_type, count) \
-    (furrow_sequence, name, FURROW_FIELD_BIG_ENDIAN | FURROW_FIELD_UNWRITTEN, type, first, count_type, count)
+    (furrow_sequence, name, FURROW_FIELD_UNWRITTEN | FURROW_FIELD_BIG_ENDIAN, type, first, count_type, count)
 #define lttng_ust_field_sequence_network_nowrite_hex(type, name, first, count_type, count) \
-    (furrow_sequence, name, FURROW_FIELD_BIG_ENDIAN | FURROW_FIELD_UNWRITTEN | FURROW_FIELD_HEXADECIMAL, \
+    (furrow_sequence, name, FURROW_FIELD_UNWRITTEN | FURROW_FIELD_BIG_ENDIAN | FURROW_FIELD_HEXADECIMAL, \
      type, first, count_type, count)
 #define lttng_ust_field_sequence_text_nowrite(type, name, first, count_type, count) \
-    (furrow_sequence, name, FURROW_FIELD_TEXT | FURROW_FIELD_UNWRITTEN, type, first, count_type, count)
+    (furrow_sequence, name, FURROW_FIELD_UNWRITTEN | FURROW_FIELD_TEXT, type, first, count_type, count)
 
 #define lttng_ust_field_enum_value(label, value) {label, (uint64_t)(value), (uint64_t)(value), 0},
 #define lttng_ust_field_enum_range(label, first, last) {label, (uint64_t)(first), (uint64_t)(last), 0},

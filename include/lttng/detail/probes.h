@@ -58,17 +58,21 @@
 #define FURROW_LTTNG_SKIP(...)
 #define FURROW_LTTNG_STEP(used, shape, ...) FURROW_LTTNG_IF_USED(shape, used, FURROW_LTTNG_SKIP)(shape, __VA_ARGS__)
 
+/* The member that holds a field's value. A field for filters alone may have the name of a written one. */
+#define FURROW_LTTNG_OF(name, flags, ...) FURROW_JOIN(FURROW_SECOND(FURROW_LTTNG_OF_##flags, of_, ~), name)
+#define FURROW_LTTNG_OF_FURROW_FIELD_UNWRITTEN ~, unwritten_,
+
 #define FURROW_LTTNG_MEMBER_ODD(shape, ...) FURROW_LTTNG_STEP(FURROW_LTTNG_MEMBER, shape, __VA_ARGS__) FURROW_LTTNG_MEMBER_EVEN
 #define FURROW_LTTNG_MEMBER_EVEN(shape, ...) FURROW_LTTNG_STEP(FURROW_LTTNG_MEMBER, shape, __VA_ARGS__) FURROW_LTTNG_MEMBER_ODD
 #define FURROW_LTTNG_MEMBER_ODD_STOP
 #define FURROW_LTTNG_MEMBER_EVEN_STOP
-#define FURROW_LTTNG_MEMBER(shape, name, ...) struct furrow_value of_##name;
+#define FURROW_LTTNG_MEMBER(shape, name, ...) struct furrow_value FURROW_LTTNG_OF(name, __VA_ARGS__);
 
 #define FURROW_LTTNG_LIST_ODD(shape, ...) FURROW_LTTNG_STEP(FURROW_LTTNG_LIST, shape, __VA_ARGS__) FURROW_LTTNG_LIST_EVEN
 #define FURROW_LTTNG_LIST_EVEN(shape, ...) FURROW_LTTNG_STEP(FURROW_LTTNG_LIST, shape, __VA_ARGS__) FURROW_LTTNG_LIST_ODD
 #define FURROW_LTTNG_LIST_ODD_STOP
 #define FURROW_LTTNG_LIST_EVEN_STOP
-#define FURROW_LTTNG_LIST(shape, name, ...) furrow_own.of_##name,
+#define FURROW_LTTNG_LIST(shape, name, ...) furrow_own.FURROW_LTTNG_OF(name, __VA_ARGS__),
 
 #define FURROW_LTTNG_PUT_ODD(shape, ...) FURROW_LTTNG_STEP(FURROW_LTTNG_PUT, shape, __VA_ARGS__) FURROW_LTTNG_PUT_EVEN
 #define FURROW_LTTNG_PUT_EVEN(shape, ...) FURROW_LTTNG_STEP(FURROW_LTTNG_PUT, shape, __VA_ARGS__) FURROW_LTTNG_PUT_ODD
@@ -76,7 +80,7 @@
 #define FURROW_LTTNG_PUT_EVEN_STOP
 #define FURROW_LTTNG_PUT(shape, name, ...) { \
         const struct furrow_field furrow_type[] = {FURROW_LTTNG_DESCRIBE_##shape(name, __VA_ARGS__)}; \
-        furrow_to = furrow_put(furrow_to, furrow_type[0], furrow_own.of_##name); \
+        furrow_to = furrow_put(furrow_to, furrow_type[0], furrow_own.FURROW_LTTNG_OF(name, __VA_ARGS__)); \
     }
 
 #define FURROW_LTTNG_MEASURE_ODD(shape, ...) FURROW_LTTNG_MEASURE_OR_MENTION(shape)(shape, __VA_ARGS__) FURROW_LTTNG_MEASURE_EVEN
@@ -87,7 +91,7 @@
 #define FURROW_LTTNG_MENTION(shape, name, flags, value) if (0) (void)(value);
 #define FURROW_LTTNG_MEASURE(shape, name, ...) { \
         const struct furrow_field furrow_type[] = {FURROW_LTTNG_DESCRIBE_##shape(name, __VA_ARGS__)}; \
-        furrow_size += furrow_measure(furrow_type[0], &furrow_own.of_##name); \
+        furrow_size += furrow_measure(furrow_type[0], &furrow_own.FURROW_LTTNG_OF(name, __VA_ARGS__)); \
     }
 
 /* Each expression is evaluated once, in order. In C++ the event is written within the same full expression,
