@@ -134,7 +134,9 @@ int run_command_line(Arguments arguments) {
 
     std::vector<std::string> words;
     bool lists_commands = false;
+    bool shows_version = false;
     bool changes_nothing = false;
+    std::optional<std::string> daemon_path;
     Options options("", "Trace user-space programs.");
     options.command_line("COMMAND", words, "The command and its arguments");
     options.flag("-q,--quiet", invocation.is_quiet, "Print no messages, not even errors");
@@ -144,8 +146,13 @@ int run_command_line(Arguments arguments) {
     options.flag("-v,--verbose", changes_nothing, "Print all messages, as Furrow always does");
     options.flag("--list-commands", lists_commands, "List the commands' names");
     options.refuse("-m,--mi", "'status' and 'list' take --json");
-    options.refuse("--sessiond-path,--relayd-path", "Furrow starts no such daemon");
+    options.value("--sessiond-path", "PATH", daemon_path,
+                  "The daemon to start if one is needed, which none is");
+    options.value("--relayd-path", "PATH", daemon_path, "The same for the relay");
+    options.flag("-V,--version", shows_version, "Print the version");
     options.parse(arguments);
+    if (shows_version) return run_version({});
+    if (words.size() > 1 && words[0] == "metadata" && words[1] == "regenerate") std::swap(words[0], words[1]);
     if (lists_commands) {
         for (const Command& command : commands) {
             if (is_listed(command)) print_text(command.name);

@@ -10,11 +10,23 @@
 #include "session/contexts.hpp"
 #include "session/findings.hpp"
 #include "session/recording.hpp"
+#include "session/snapshots.hpp"
 #include "text/printable.hpp"
 #include "text/quantity.hpp"
 
 namespace furrow::cli {
 namespace {
+
+void mention_killed_recordings() {
+    try {
+        if (const size_t count = session::killed_recordings().size(); count > 0) {
+            print_warning("buffers are left from " + text::count_of(count, "killed recording") +
+                          "; 'furrow recover -x DIR' saves their events and frees the memory");
+        }
+    } catch (const Error&) {
+        // Another recording has ended just now and taken its folder away.
+    }
+}
 
 constexpr const char* examples = R"(  furrow record -- ./server --port 8080
   furrow record -e 'shop:*' -x shop:heartbeat --lossless -o /tmp/shop -- ./server
@@ -111,12 +123,12 @@ void print_summary(const session::Recording& recording) {
     };
     session::Definition definition = recording.definition;
     for (const std::string& warning : recording.warnings) print_warning(warning);
+    mention_killed_recordings();
     if (!session::has_tracepoints(recording.report) && tally.lost() == 0) {
         if (recording.warnings.empty())
             print_warning(
-                "no program with Furrow's tracepoints ran; build with the flags of 'pkg-config furrow', or "
-                "of "
-                "'pkg-config lttng-ust' after eval \"$(furrow env)\"");
+                "no program with Furrow's tracepoints ran; build with the flags of 'pkg-config furrow', "
+                "and let FURROW_SESSION and LD_LIBRARY_PATH through any 'sudo' or 'env -i'");
         definition.channels[0].rules.clear();
     }
     const session::Findings findings =

@@ -81,7 +81,7 @@ struct TimeOptions {
         options.value("-b,--begin", "TIME", begin,
                       "From this time on: hh:mm[:ss[.n]], YYYY-MM-DD [hh:mm[:ss[.n]]] or SECONDS[.n]");
         options.value("--end", "TIME", end, "Up to and including this time");
-        options.value("--timerange", "BEGIN,END", range, "Both at once");
+        options.value("-t,--timerange", "BEGIN,END", range, "Both at once");
         options.flag("--clock-gmt", is_utc, "Read and print times in UTC");
         options.value("--clock-offset", "SECONDS", offset_seconds, "Add this to every time");
         options.value("--clock-offset-ns", "NS", offset_nanoseconds, "The same, in nanoseconds");

@@ -60,16 +60,26 @@ void BufferSet::refresh() {
     folder_.flush_metadata();
 }
 
-void BufferSet::find_rings() {
+void BufferSet::replace_deleted_trace() {
+    if (!folder_.was_deleted()) return;
+    for (const auto& channel : channels_) channel->enter_chunk();
+    rewrite_metadata();
+}
+
+std::optional<struct stat> BufferSet::find_rings() {
+    std::optional<struct stat> unfinished;
     for (const auto& channel : channels_) {
+        channel->free_abandoned_lanes(registry_);
         if (channel->has_rings()) continue;
         const os::File file =
             session_.buffers.open_if_present(owner_.set_name + "." + std::to_string(channel->number()),
                                              session_.progress == nullptr ? O_RDONLY : O_RDWR);
         // A second link may lead to a file that was never meant as buffers.
-        if (file && file.status().st_uid == owner_.user && file.status().st_nlink == 1)
-            channel->open_rings(file);
+        if (!file || file.status().st_uid != owner_.user || file.status().st_nlink != 1) continue;
+        channel->open_rings(file);
+        if (!channel->has_rings()) unfinished = file.status();
     }
+    return unfinished;
 }
 
 bool BufferSet::has_programs() const noexcept { return shm::has_programs(registry_.descriptor()); }

@@ -25,8 +25,11 @@ public:
 
     /// Takes in new channels and events, and brings the metadata on disk up to date.
     void refresh();
-    /// Looks for the rings of the channels that have none yet.
-    void find_rings();
+    /// Opens the rings that have appeared, and frees the lanes of the dead. Tells of a file of rings that its
+    /// program has not finished.
+    std::optional<struct stat> find_rings();
+    /// Begins the trace anew if the user has deleted it.
+    void replace_deleted_trace();
     /// Writes the metadata anew, in the current chunk and with the current settings.
     void rewrite_metadata();
 

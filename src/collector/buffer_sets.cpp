@@ -1,5 +1,8 @@
 #include "collector/buffer_sets.hpp"
 
+#include <fmt/core.h>
+#include <sys/statvfs.h>
+
 #include <algorithm>
 
 namespace furrow::collector {
@@ -85,6 +88,19 @@ void BufferSets::add(const std::string& name, os::File registry) {
                       std::move(catalog));
 }
 
+/// A program that has no room for its buffers has none for a message either. One that is making them just now
+/// is done in a moment.
+void BufferSets::note_unfinished(const struct stat& file) {
+    struct statvfs room {};
+    const bool is_full =
+        fstatvfs(session_.buffers.descriptor(), &room) == 0 && room.f_blocks != 0 && room.f_bavail == 0;
+    if ((!is_full && file.st_ctime + 2 > std::time(nullptr)) || departed_.notices.size() >= most_messages)
+        return;
+    departed_.notices.insert(
+        fmt::format("a program of user {} recorded nothing while it could not create its buffers in {}{}",
+                    file.st_uid, session_.buffers.path().string(), is_full ? ", which was full" : ""));
+}
+
 void BufferSets::find() {
     for (const std::string& file : session_.buffers.names()) {
         if (!file.ends_with(registry_suffix)) continue;
@@ -94,7 +110,9 @@ void BufferSets::find() {
             if (!sets_.contains(name)) add(name, session_.buffers.open(file, O_RDONLY));
             if (const auto set = sets_.find(name); set != sets_.end()) {
                 set->second.refresh();
-                set->second.find_rings();
+                if (const auto unfinished = set->second.find_rings()) note_unfinished(*unfinished);
+            } else if (const auto about = session_.buffers.status(file)) {
+                note_unfinished(*about);
             }
         } catch (const Error& error) {
             if (const auto about = session_.buffers.status(file); about && about->st_uid == geteuid()) {
@@ -120,21 +138,26 @@ bool BufferSets::has_programs() const noexcept {
     return std::ranges::any_of(sets_, [](const auto& entry) { return entry.second.has_programs(); });
 }
 
-std::vector<std::string> BufferSets::abandoned() const {
+std::vector<std::string> BufferSets::abandoned() {
+    if (session_.config.session().scheme == shm::Scheme::per_user) return {};
     std::vector<std::string> names;
     for (const auto& [name, set] : sets_) {
-        if (session_.config.session().scheme != shm::Scheme::per_user && !set.has_programs())
+        if (!set.has_programs() && std::ranges::find(abandoned_, name) == abandoned_.end())
             names.push_back(name);
     }
-    std::ranges::stable_sort(
-        names, {}, [this](const std::string& name) { return sets_.at(name).catalog().process()->since; });
-    return names;
+    // Of those that ended at about the same time, the one that ran longest has most to tell.
+    std::ranges::stable_sort(names, std::greater(), [this](const std::string& name) {
+        return sets_.at(name).catalog().process()->since;
+    });
+    abandoned_.insert(abandoned_.end(), names.begin(), names.end());
+    return abandoned_;
 }
 
 // The rings go first and the progress last, so that no successor reads the same events again.
 void BufferSets::remove(const std::string& name) {
     add_to(departed_, sets_.at(name));
     sets_.erase(name);
+    std::erase(abandoned_, name);
     try {
         const size_t channels = session_.config.channels().size();
         for (size_t number = 0; number < channels; ++number)

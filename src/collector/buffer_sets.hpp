@@ -27,8 +27,8 @@ public:
     }
 
     bool has_programs() const noexcept;
-    /// The sets of processes that have ended, the oldest first.
-    std::vector<std::string> abandoned() const;
+    /// The sets of processes that have ended, in the order in which that was noticed.
+    std::vector<std::string> abandoned();
     /// Deletes a set's files. What became of its events stays in the report.
     void remove(const std::string& name);
 
@@ -43,9 +43,11 @@ private:
     void add(const std::string& name, os::File registry);
     std::string choose_folder(const TraceOwner& owner) const;
     void save_departed() const;
+    void note_unfinished(const struct stat& file);
 
     SessionParts session_;
     std::map<std::string, BufferSet> sets_;
+    std::vector<std::string> abandoned_;
     /// The part of the report that no present set holds.
     Report departed_;
 };

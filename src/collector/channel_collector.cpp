@@ -1,6 +1,7 @@
 #include "collector/channel_collector.hpp"
 
 #include "collector/shared_mapping.hpp"
+#include "shm/buffer_files.hpp"
 #include "shm/rules.hpp"
 
 namespace furrow::collector {
@@ -55,12 +56,16 @@ void ChannelCollector::observe(const TimeMap& times, std::vector<Job>& jobs) {
     for (uint32_t index = 0; index < geometry_.lanes(); ++index) {
         // Acquire: the lane's first page has been committed.
         if (shm::used_flag(header(), index).load(std::memory_order_acquire) == 0) continue;
-        auto& lane = *reinterpret_cast<shm::Lane*>(rings_.data() + geometry_.lane_offset(index));
-        lanes_.try_emplace(index, lane, index, geometry_, settings(), output_);
+        lanes_.try_emplace(index, lane_at(index), index, geometry_, settings(), output_);
     }
     for (auto& [index, lane] : lanes_) {
         if (lane.observe()) jobs.push_back({&lane, Transcoder(events_, times)});
     }
+}
+
+void ChannelCollector::free_abandoned_lanes(const os::File& registry) const noexcept {
+    for (auto lane = lanes_.lower_bound(geometry_.cpu_lanes); lane != lanes_.end(); ++lane)
+        shm::free_if_abandoned(lane_at(lane->first), registry.descriptor());
 }
 
 void ChannelCollector::count_refusals() noexcept {

@@ -46,8 +46,12 @@ public:
 
     Tally tally() const;
     uint64_t largest_refused() const noexcept;
+    void free_abandoned_lanes(const os::File& registry) const noexcept;
 
 private:
+    shm::Lane& lane_at(uint32_t index) const noexcept {
+        return *reinterpret_cast<shm::Lane*>(rings_.data() + geometry_.lane_offset(index));
+    }
     shm::RingsHeader& header() const noexcept { return *reinterpret_cast<shm::RingsHeader*>(rings_.data()); }
     shm::ChannelConfig settings() const noexcept { return config_.channels()[output_.number]; }
     void count_refusals() noexcept;

@@ -92,7 +92,14 @@ std::filesystem::path Chunks::rotate(uint64_t bytes) {
 }
 
 void Chunks::delete_current() const {
-    if (output_) os::Directory::make(*output_).remove(name_in_progress(ledger_.begun, ledger_.chunk));
+    if (!output_) return;
+    const os::Directory output = os::Directory::make(*output_);
+    if (ledger_.chunk > 0) return output.remove(name_in_progress(ledger_.begun, ledger_.chunk));
+    if (!output.status(domain_folder)) return;
+    // The user may keep files of their own under that name.
+    const os::Directory domain = output.subdirectory(domain_folder);
+    for (const char* scheme : {"uid", "pid"}) domain.remove(scheme);
+    if (domain.names().empty()) output.remove(domain_folder);
 }
 
 }  // namespace furrow::collector

@@ -103,6 +103,7 @@ void Collector::start_recording() {
         chunks_.ledger().begun_monotonic = os::monotonic_now();
         chunks_.save();
     }
+    sets_.for_each_set([](BufferSet& set) { set.replace_deleted_trace(); });
     ask_for_state_dump();
     role_.status().recording.store(1);
 }

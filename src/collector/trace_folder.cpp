@@ -74,6 +74,11 @@ void TraceFolder::flush_metadata() {
     }
 }
 
+bool TraceFolder::was_deleted() const noexcept {
+    struct stat status {};
+    return metadata_ && fstat(metadata_.descriptor(), &status) == 0 && status.st_nlink == 0;
+}
+
 // The files are opened for each packet, which costs little beside the write. No limit on descriptors then
 // limits the streams, and a file that was deleted is noticed.
 bool TraceFolder::append(const std::string& file, FilePlace& place, std::string_view packet) {

@@ -34,6 +34,7 @@ public:
     size_t metadata_size() const noexcept { return preamble_.size() + declarations_.size(); }
     /// The first call replaces what an earlier collector wrote. Packets are refused until a call succeeds.
     void flush_metadata();
+    bool was_deleted() const noexcept;
 
     // Any threads may make these calls, each for files of its own.
 

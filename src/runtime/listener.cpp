@@ -27,6 +27,8 @@ struct Bell {
     os::Mapping acknowledgement;
     uint32_t generation = 0;
     ino_t inode = 0;
+    /// As after chroot(). The acknowledgement stays, so that commands name the program as one that is behind.
+    bool is_out_of_reach = false;
 };
 
 /// Changed under the runtime's lock, by the thread or while there is none.
@@ -70,7 +72,7 @@ Ring look_at_bell(const Places& places, size_t number) noexcept {
 /// then either waits for it, or has made its change before the program looks.
 void catch_up(Tracer& tracer, bool is_starting) noexcept {
     Ring rings[Places::most_run_directories];
-    bool has_rung = is_starting;
+    bool has_rung = is_starting || tracer.has_incomplete_session();
     for (size_t number = 0; number < std::size(rings); ++number) {
         const Ring& ring = rings[number] = look_at_bell(tracer.places, number);
         const Bell& bell = listener->bells[number];
@@ -80,9 +82,12 @@ void catch_up(Tracer& tracer, bool is_starting) noexcept {
     if (!is_starting) tracer.follow_sessions();
     for (size_t number = 0; number < std::size(rings); ++number) {
         const Ring& ring = rings[number];
-        listener->bells[number] = {
-            ring.file ? shm::acknowledge(ring.file.get(), ring.generation) : os::Mapping(), ring.generation,
-            ring.inode};
+        Bell& bell = listener->bells[number];
+        bell.is_out_of_reach = !ring.file && bell.acknowledgement &&
+                               std::ranges::find(rings, bell.inode, &Ring::inode) == std::end(rings);
+        if (bell.is_out_of_reach) continue;
+        bell = {ring.file ? shm::acknowledge(ring.file.get(), ring.generation) : os::Mapping(),
+                ring.generation, ring.inode};
     }
     if (is_starting) tracer.follow_sessions();
 }
@@ -91,9 +96,12 @@ void wait_for_a_ring(uint64_t patience) noexcept {
     os::FutexWait waits[Places::most_run_directories];
     size_t count = 0;
     for (const Bell& bell : listener->bells) {
-        if (bell.acknowledgement) waits[count++] = {bell.generation, shm::futex_of(bell.acknowledgement)};
+        if (bell.acknowledgement && !bell.is_out_of_reach)
+            waits[count++] = {bell.generation, shm::futex_of(bell.acknowledgement)};
     }
-    if (!listener->bells[0].acknowledgement) patience = std::min(patience, os::second);
+    const Bell& own = listener->bells[0];
+    if (!own.acknowledgement || own.is_out_of_reach || LockedTracer()->has_incomplete_session())
+        patience = std::min(patience, os::second);
     if (count == 0) return os::sleep_for(patience);
     if (count > 1 && !listener->is_under_valgrind && os::futex_wait_any(waits, count, patience)) return;
     os::futex_wait(waits[0].word, static_cast<uint32_t>(waits[0].expected),
@@ -149,8 +157,9 @@ void start_thread() noexcept {
 void end_thread() noexcept {
     listener->must_end.store(true);
     while (pthread_tryjoin_np(listener->thread, nullptr) != 0) {
-        for (const LockedTracer lock; const Bell& bell : listener->bells) {
-            if (bell.acknowledgement) os::futex_wake(shm::futex_of(bell.acknowledgement));
+        {
+            const LockedTracer lock;
+            wake_listener();
         }
         os::sleep_for(os::millisecond);
     }
@@ -188,6 +197,12 @@ void start_listening(bool can_start_thread) noexcept {
     }
     if (listener->has_key && gettid() == getpid()) pthread_setspecific(listener->main_thread_key, &listener);
     start_thread();
+}
+
+void wake_listener() noexcept {
+    for (const Bell& bell : listener->bells) {
+        if (bell.acknowledgement) os::futex_wake(shm::futex_of(bell.acknowledgement));
+    }
 }
 
 void forget_listener_after_fork() noexcept {

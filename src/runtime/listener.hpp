@@ -10,4 +10,7 @@ void start_listening(bool can_start_thread) noexcept;
 /// In a forked child, which has neither the thread nor its doorbells.
 void forget_listener_after_fork() noexcept;
 
+/// Under the runtime's lock.
+void wake_listener() noexcept;
+
 }  // namespace furrow::runtime

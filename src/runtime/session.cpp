@@ -108,8 +108,17 @@ void Session::decide_whether_active() noexcept {
     if (!is_active_) dumped_serial_.reset();
 }
 
+bool Session::can_claim_buffers() const noexcept {
+    const os::Descriptor buffers = open_in_folder("buffers", O_PATH | O_DIRECTORY);
+    struct stat status {};
+    return buffers && fstat(buffers.get(), &status) == 0 &&
+           (status.st_uid == geteuid() || (status.st_mode & S_IWOTH) != 0 || geteuid() == 0) &&
+           !read_config().empty();
+}
+
 bool Session::refresh() noexcept {
-    if (has_parents_buffers_ || has_buffers_of_other_user()) return false;
+    // In a jail, or without descriptors, the buffers that it has are better than none.
+    if ((has_parents_buffers_ || has_buffers_of_other_user()) && can_claim_buffers()) return false;
     if (Vector<char> latest = read_config(); !latest.empty()) {
         if (shm::Blob(text_of(latest)).root<shm::SessionConfig>().identity != root().identity) return false;
         config_ = std::move(latest);
@@ -141,14 +150,18 @@ bool Session::uses_counters() const noexcept {
 os::Descriptor Session::open_registry() noexcept {
     const os::Descriptor buffers = open_in_folder("buffers", O_PATH | O_DIRECTORY);
     if (!buffers) return {};
-    if (presence_) return shm::open_registry(buffers.get(), set_);
     const bool is_shared = root().scheme == shm::Scheme::per_user;
-    os::Descriptor registry = (is_shared ? shm::claim_user_set : shm::claim_process_set)(buffers.get(), set_);
+    os::Descriptor registry =
+        presence_.mapping ? shm::open_registry(buffers.get(), set_)
+                          : (is_shared ? shm::claim_user_set : shm::claim_process_set)(buffers.get(), set_);
     if (!registry) return {};
-    user_ = geteuid();
-    presence_ = shm::announce_presence(registry.get());
+    if (!presence_.mapping) {
+        user_ = geteuid();
+        presence_ = shm::announce_presence(registry.get());
+    }
     // After the lock: the collector takes a described process that holds none for one that has ended.
-    if (!is_shared) shm::append_entries(registry.get(), text_of(describe_process()));
+    if (!is_shared && !has_described_process_)
+        has_described_process_ = shm::append_entries(registry.get(), text_of(describe_process()));
     return registry;
 }
 
@@ -170,6 +183,7 @@ void Session::describe(std::span<EventType* const> types) noexcept {
                ids_.find(type->description().header().checksum) != nullptr;
     };
     const std::span<EventType* const> recent = types.subspan(types_described_);
+    lacks_descriptions_ = true;
     // A program that has run before finds all its events in what its first look at the registry showed.
     if (!std::all_of(recent.begin(), recent.end(), is_known)) {
         const os::Descriptor registry = open_registry();
@@ -186,7 +200,8 @@ void Session::describe(std::span<EventType* const> types) noexcept {
             read_registry(registry.get());
         }
     }
-    if (std::all_of(recent.begin(), recent.end(), is_known)) types_described_ = types.size();
+    lacks_descriptions_ = !std::all_of(recent.begin(), recent.end(), is_known);
+    if (!lacks_descriptions_) types_described_ = types.size();
 }
 
 void Session::notify(std::string_view message) noexcept {
@@ -204,6 +219,14 @@ void Session::notify(std::string_view message) noexcept {
     }
 }
 
+void Session::report_channel_error() noexcept {
+    char message[256];
+    errno = channel_error_;
+    std::snprintf(message, sizeof message, "%s recorded nothing while it could not open its buffers: %m",
+                  program_invocation_short_name);
+    notify(message);
+}
+
 Channel* Session::channel_at(uint32_t index) noexcept {
     if (index >= channels_.size() && !channels_.resize(index + 1)) return nullptr;
     if (channels_[index] != nullptr) return channels_[index];
@@ -211,22 +234,21 @@ Channel* Session::channel_at(uint32_t index) noexcept {
     shm::ChannelConfig settings = config()[session.channels][index];
     if (!may_wait_) settings.patience = 0;
     const auto geometry = shm::Geometry::of(session, settings);
-    if (!geometry.is_valid() || (!presence_ && !open_registry())) return nullptr;
+    if (!geometry.is_valid() || (!presence_.mapping && !open_registry())) return nullptr;
 
     const os::Descriptor buffers = open_in_folder("buffers", O_PATH | O_DIRECTORY);
     const os::Descriptor rings = shm::open_rings(buffers.get(), set_, index, geometry);
     Channel* channel = rings ? create<Channel>(this) : nullptr;
     if (channel != nullptr && channel->rings.open(rings.get(), session, settings, status()) &&
         channel->contexts.assign(config(), config()[settings.contexts])) {
+        channel->rings.set_announced_namespace(presence_.pid_namespace);
+        // There may have been no room for the message until now.
+        if (channel_error_ != 0) report_channel_error();
+        channel_error_ = 0;
         return channels_[index] = channel;
     }
-    if (!std::exchange(reported_unusable_channel_, true)) {
-        char message[256];
-        std::snprintf(message, sizeof message,
-                      "%s recorded nothing, because it could not open its buffers: %m",
-                      program_invocation_short_name);
-        notify(message);
-    }
+    if (const int cause = errno != 0 ? errno : ENOMEM; std::exchange(channel_error_, cause) == 0)
+        report_channel_error();
     destroy(channel);
     return nullptr;
 }

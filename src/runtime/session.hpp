@@ -21,10 +21,10 @@ public:
     std::string_view folder() const noexcept { return {folder_.data(), folder_.size() - 1}; }
 
     /// Takes in the latest config and status. Returns false if the process has to leave the session, because
-    /// that has ended or because the process needs other buffers than those that it has.
+    /// that has ended or because the process needs other buffers than those that it has, and can get them.
     bool refresh() noexcept;
     void notice_fork() noexcept;
-    bool has_buffers_of_other_user() const noexcept { return presence_ && user_ != geteuid(); }
+    bool has_buffers_of_other_user() const noexcept { return presence_.mapping && user_ != geteuid(); }
 
     /// Puts those of `types` that are new into the registry.
     void describe(std::span<EventType* const> types) noexcept;
@@ -35,6 +35,8 @@ public:
     /// True once for each dump of the process's state that the session asks for.
     bool take_dump_request() noexcept;
     bool uses_counters() const noexcept;
+    /// Whether events are being lost for want of a description or of buffers, which another try may get.
+    bool is_incomplete() const noexcept { return is_active_ && (lacks_descriptions_ || channel_error_ != 0); }
 
     /// Leaves a message for the session's user.
     void notify(std::string_view message) noexcept;
@@ -45,6 +47,8 @@ private:
     void decide_whether_active() noexcept;
     os::Descriptor open_registry() noexcept;
     void read_registry(int registry) noexcept;
+    bool can_claim_buffers() const noexcept;
+    void report_channel_error() noexcept;
     Channel* channel_at(uint32_t index) noexcept;
     shm::Blob config() const noexcept { return shm::Blob(text_of(config_)); }
     shm::SessionConfig root() const noexcept { return config().root<shm::SessionConfig>(); }
@@ -63,16 +67,19 @@ private:
     std::optional<uint32_t> dumped_serial_;
 
     /// Holds the lock that tells the tools that a program is attached.
-    os::Mapping presence_;
+    shm::Presence presence_;
     shm::SetName set_{};
     uid_t user_ = 0;
+    bool has_described_process_ = false;
     HashTable<uint32_t> ids_;
     size_t registry_read_ = 0;
     size_t types_described_ = 0;
+    bool lacks_descriptions_ = false;
 
     /// Null until an event needs it.
     Vector<Channel*> channels_;
-    bool reported_unusable_channel_ = false;
+    /// The cause of the last failure to open one, until one opens.
+    int channel_error_ = 0;
 };
 
 }  // namespace furrow::runtime

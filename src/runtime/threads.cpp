@@ -7,6 +7,7 @@
 
 #include "os/errno_guard.hpp"
 #include "runtime/counters.hpp"
+#include "shm/buffer_files.hpp"
 
 namespace furrow::runtime {
 namespace {
@@ -63,11 +64,10 @@ ThreadState* claim_state(int32_t thread) noexcept {
 }
 
 void fill_in(ThreadState& state) noexcept {
-    struct stat pid_namespace {};
-    if (stat("/proc/self/ns/pid", &pid_namespace) != 0) pid_namespace.st_ino = 0;
     state.ids = {getpid(), gettid()};
-    const uint64_t identity = uint64_t{pid_namespace.st_ino} << 32U | static_cast<uint32_t>(state.ids.thread);
-    state.writing = {os::rseq_area(), identity, nullptr, 0};
+    const uint64_t identity =
+        uint64_t{shm::own_pid_namespace()} << 32U | static_cast<uint32_t>(state.ids.thread);
+    state.writing = {os::rseq_area(), identity, nullptr, 0, 0};
     state.is_dumping = state.is_in_context_reader = false;
     state.facts.known = 0;
     state.adapter.nesting = state.adapter.scratch_used = 0;

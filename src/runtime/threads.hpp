@@ -54,7 +54,7 @@ struct ThreadState {
     /// The value of plans_published when an adapted event last passed its filters.
     uint64_t filtered_at;
     /// Keeps neighbours off each other's cache lines, without asking the stack for that alignment.
-    char padding[16];
+    char padding[8];
 };
 static_assert(sizeof(ThreadState) == 512);
 

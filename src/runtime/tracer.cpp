@@ -7,6 +7,7 @@
 #include "os/mutex.hpp"
 #include "runtime/counters.hpp"
 #include "runtime/facts.hpp"
+#include "runtime/listener.hpp"
 #include "runtime/permanent.hpp"
 
 namespace furrow::runtime {
@@ -75,6 +76,7 @@ void Tracer::plan_new_types() noexcept {
     // A program that has given up its privileges can no longer add to the registries that it had.
     if (std::ranges::any_of(sessions_, &Session::has_buffers_of_other_user)) return follow_sessions();
     plan(types_.all().subspan(types_planned_));
+    if (has_incomplete_session()) wake_listener();
 }
 
 void Tracer::join(std::string_view folder, bool may_wait_for_others) noexcept {

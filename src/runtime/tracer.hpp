@@ -31,6 +31,11 @@ public:
     /// In a child, before it follows them.
     void notice_fork() noexcept;
 
+    /// Whether follow_sessions() should be tried again soon, although no session has changed.
+    bool has_incomplete_session() const noexcept {
+        return std::ranges::any_of(sessions_, &Session::is_incomplete);
+    }
+
     void notify_sessions(std::string_view message) noexcept;
 
     /// Frees the plans and sessions that are out of use, once no thread is left in them. Returns false if it

@@ -144,17 +144,18 @@ std::vector<std::string> Control::ring() const { return ring_and_wait(os::Direct
 
 Editor Control::edit() const { return {definition_, settings_, default_buffer_size(folder_.path())}; }
 
-Findings Control::publish_and_ring(Definition definition, bool rings) {
+void Control::change_to(Definition definition, bool will_record) {
     for (Channel& channel : definition.channels)
-        channel.sealed = channel.sealed || (definition.has_started && !channel.rules.empty());
+        channel.sealed = channel.sealed || (will_record && !channel.rules.empty());
     if (compile(definition) != compile(definition_)) publish(folder_, definition);
     definition_ = std::move(definition);
-    return {.warnings = rings ? ring() : std::vector<std::string>()};
 }
 
 Findings Control::apply(const Editor& editor) {
     ensure_collector();
-    Findings findings = publish_and_ring(editor.definition(), is_recording());
+    change_to(editor.definition(), is_recording());
+    Findings findings;
+    if (is_recording()) findings.warnings = ring();
     // For new timers and schedules.
     os::futex_wake(&status_->collector_sleeps);
     append(findings.warnings, editor.warnings());
@@ -165,7 +166,7 @@ Findings Control::start() {
     if (definition_.channels.empty()) throw Error("the session has no channel; 'enable-event' makes one");
     Definition started = definition_;
     started.has_started = true;
-    publish_and_ring(std::move(started), false);
+    change_to(std::move(started), true);
     const Reply reply = ask({Kind::start});
     if (!settings_.output.empty() && entry_.is_own) remember_latest(settings_.output);
     Findings findings{.warnings = ring()};
@@ -198,7 +199,7 @@ void Control::require_started() const {
 }
 
 void Control::require_snapshots() const {
-    if (!settings_.takes_snapshots)
+    if (!settings_.output.empty())
         throw Error("the session " + entry_.name + " was not created with --snapshot");
 }
 

@@ -55,7 +55,7 @@ public:
 private:
     Reply ask(Request request, uint64_t patience = 30 * os::second);
     Reply wait_for_reply(const Request& request, uint64_t patience);
-    Findings publish_and_ring(Definition definition, bool rings);
+    void change_to(Definition definition, bool will_record);
     std::vector<std::string> ring() const;
     void require_started() const;
     void require_snapshots() const;

@@ -116,6 +116,8 @@ Definition decompile(const shm::Blob& config) {
 std::vector<std::string> split_patterns(std::string_view list, std::string_view option) {
     constexpr size_t longest_pattern = 1024;
     std::vector<std::string> patterns;
+    // Scripts that join names in a loop leave one.
+    if (list.size() > 1 && list.ends_with(',') && !list.ends_with("\\,")) list.remove_suffix(1);
     for (size_t start = 0, end = 0; start <= list.size(); start = end + 1) {
         for (end = start; end < list.size() && list[end] != ',';) end += list[end] == '\\' ? 2 : 1;
         end = std::min(end, list.size());

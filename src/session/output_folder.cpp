@@ -1,10 +1,14 @@
 #include "session/output_folder.hpp"
 
+#include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <optional>
 
+#include "os/directory.hpp"
 #include "os/error.hpp"
 #include "os/host.hpp"
 
@@ -26,6 +30,37 @@ std::optional<fs::path> find_trace(const fs::path& folder) {
             return entry->path().parent_path();
     }
     return std::nullopt;
+}
+
+bool is_chunk(const fs::path& folder) {
+    const std::string name = folder.filename();
+    std::error_code error;
+    return name.size() > 20 && name[8] == 'T' && fs::is_directory(folder / "ust", error);
+}
+
+bool is_being_written(const fs::path& trace) {
+    const os::File metadata = os::Directory(trace).open_if_present("metadata", O_RDONLY);
+    return metadata && flock(metadata.descriptor(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+}
+
+/// Those of the folder's entries that a tracer has made. A name alone does not tell.
+std::vector<std::string> parts_of_trace(const os::Directory& folder) {
+    std::vector<std::string> parts;
+    for (const std::string& name : folder.names()) {
+        const fs::path path = folder.path() / name;
+        if (name != "ust" && name != "archives" && !is_chunk(path)) continue;
+        if (const auto about = folder.status(name); !about || !S_ISDIR(about->st_mode)) continue;
+        const auto is_traces = [&](const std::string& inner) {
+            return name == "archives" ? is_chunk(path / inner)
+                                      : name != "ust" || inner == "uid" || inner == "pid";
+        };
+        const std::vector<std::string> inside = folder.subdirectory(name).names();
+        // The new trace cannot share `ust` with an old one, whatever else is there.
+        if (name == "archives" ? !inside.empty() && std::ranges::all_of(inside, is_traces)
+                               : std::ranges::any_of(inside, is_traces))
+            parts.push_back(name);
+    }
+    return parts;
 }
 
 }  // namespace
@@ -72,6 +107,31 @@ OutputFolder OutputFolder::claim_dated(const std::string& stem) {
                             (attempt == 1 ? name : name + "-" + std::to_string(attempt)));
         if (output.create(output.path_, 0777)) return output;
     }
+}
+
+fs::path move_former_trace_away(const fs::path& output) {
+    const os::Directory folder = os::Directory::make(output);
+    const std::vector<std::string> names = parts_of_trace(folder);
+    if (names.empty()) return {};
+    for (const std::string& name : names) {
+        if (const auto trace = find_trace(output / name); trace && is_being_written(*trace))
+            throw Error("another recording is writing to " + output.string() + "; choose another folder");
+    }
+    const std::string date = os::local_time("until-%Y%m%d-%H%M%S");
+    std::string failure;
+    // Beside it if possible, which it is not for a mount point.
+    for (fs::path aside : {fs::path(fs::canonical(output).string() + "." + date), output / date}) {
+        while (fs::exists(fs::symlink_status(aside))) aside += "+";
+        try {
+            const os::Directory target = os::Directory::make(aside);
+            for (const std::string& name : names) folder.move(name, target, name);
+            return aside;
+        } catch (const SystemError& error) {
+            rmdir(aside.c_str());
+            failure = error.what();
+        }
+    }
+    throw Error(output.string() + " holds an earlier trace, which has to go first; " + failure);
 }
 
 }  // namespace furrow::session

@@ -29,4 +29,8 @@ private:
     std::vector<std::filesystem::path> created_;
 };
 
+/// Scripts use one output folder again and again, and expect to find only the new trace there. Returns where
+/// the former one is now, or nothing if there was none. Throws if that is still being written.
+std::filesystem::path move_former_trace_away(const std::filesystem::path& output);
+
 }  // namespace furrow::session

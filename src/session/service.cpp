@@ -8,13 +8,13 @@
 #include "os/process.hpp"
 #include "session/edits.hpp"
 #include "session/mailbox.hpp"
+#include "session/output_folder.hpp"
 #include "session/session_folder.hpp"
 #include "session/snapshots.hpp"
 
 namespace furrow::session {
 namespace {
 
-namespace fs = std::filesystem;
 using Kind = Request::Kind;
 
 /// Events are on disk this soon, however few there are.
@@ -26,33 +26,13 @@ constexpr uint64_t idle_interval = 5 * os::second;
 std::atomic<collector::Collector*> running_collector;
 std::atomic<bool> is_terminated;
 
-/// Scripts use one output folder again and again, and expect to find only the new trace there.
-fs::path move_former_trace_away(const fs::path& output) {
-    const os::Directory folder = os::Directory::make(output);
-    std::vector<std::string> names;
-    for (const std::string& name : folder.names()) {
-        const bool is_chunk = name.size() > 20 && name[8] == 'T' && fs::is_directory(output / name / "ust");
-        if (name == "ust" || name == "archives" || is_chunk) names.push_back(name);
-    }
-    if (names.empty()) return {};
-    fs::path aside = fs::canonical(output).string() + os::local_time(".until-%Y%m%d-%H%M%S");
-    while (fs::exists(fs::symlink_status(aside))) aside += "+";
-    try {
-        const os::Directory target = os::Directory::make(aside);
-        for (const std::string& name : names) folder.move(name, target, name);
-    } catch (const SystemError& error) {
-        rmdir(aside.c_str());
-        throw Error(output.string() + " holds an earlier trace, which has to go first; " + error.what());
-    }
-    return aside;
-}
-
 class Service {
 public:
     Service(SessionEntry entry, const Settings& settings)
         : entry_(std::move(entry)),
-          collector_(entry_.path(), settings.trace,
-                     settings.output.empty() ? std::nullopt : std::optional<fs::path>(settings.output)),
+          collector_(
+              entry_.path(), settings.trace,
+              settings.output.empty() ? std::nullopt : std::optional<std::filesystem::path>(settings.output)),
           mailbox_(collector_.folder(), Mailbox::End::collector) {
         if (const Reply last = mailbox_.reply(); last.is_done) answered_ = last.serial;
         period_seen_ = definition().rotation.microseconds;

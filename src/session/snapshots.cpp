@@ -10,6 +10,7 @@
 #include "session/run_directory.hpp"
 #include "session/session_folder.hpp"
 #include "session/store.hpp"
+#include "shm/buffer_files.hpp"
 #include "shm/status.hpp"
 
 namespace furrow::session {
@@ -43,6 +44,29 @@ Snapshot take_snapshot(const os::Directory& session, collector::TraceSettings tr
                                               output.most_bytes == 0 ? UINT64_MAX : output.most_bytes)};
 }
 
+std::vector<fs::path> killed_recordings() {
+    std::vector<fs::path> found;
+    if (const os::Directory run = open_run_directory(); run.status("recordings"))
+        search(run.subdirectory("recordings"), 1, found);
+    std::erase_if(found, [](const fs::path& session) {
+        const os::Directory recording(session);
+        return !recording.status("status") ||
+               shm::collector_is_alive(*collector::StatusPage(recording, O_RDONLY));
+    });
+    return found;
+}
+
+void remove_killed_recordings(const std::vector<fs::path>& recordings) {
+    for (const fs::path& recording : recordings) {
+        const os::Directory buffers(recording / "buffers");
+        const bool is_in_use = std::ranges::any_of(buffers.names(), [&](const std::string& name) {
+            return name.ends_with(".registry") &&
+                   shm::has_programs(buffers.open(name, O_RDONLY).descriptor());
+        });
+        if (!is_in_use) os::Directory(recording.parent_path()).remove(recording.filename());
+    }
+}
+
 std::vector<fs::path> find_buffers(const std::optional<fs::path>& folder) {
     constexpr int deepest = 4;
     std::vector<fs::path> found;
@@ -53,13 +77,7 @@ std::vector<fs::path> find_buffers(const std::optional<fs::path>& folder) {
                         " holds no buffers of a session; it should be the argument of --shm-path");
         return found;
     }
-    if (const os::Directory run = open_run_directory(); run.status("recordings"))
-        search(run.subdirectory("recordings"), 1, found);
-    std::erase_if(found, [](const fs::path& session) {
-        const os::Directory recording(session);
-        return !recording.status("status") ||
-               shm::collector_is_alive(*collector::StatusPage(recording, O_RDONLY));
-    });
+    found = killed_recordings();
     if (found.empty()) throw Error("no recording has left its buffers behind; name the folder of --shm-path");
     return found;
 }

@@ -70,6 +70,14 @@ Settings settings_for(const NewSession& request, const std::string& name) {
     return settings;
 }
 
+/// Root's sessions trace every user's programs, which have to get through the folders that it makes.
+os::Directory make_buffer_folder(const fs::path& path) {
+    std::error_code error;
+    if (geteuid() != 0 || fs::exists(fs::symlink_status(path, error))) return os::Directory::make(path);
+    const os::Directory parent = make_buffer_folder(path.parent_path());
+    return fs::exists(path, error) ? os::Directory::make(path) : make_folder(parent, path.filename(), 0755);
+}
+
 }  // namespace
 
 void check_name(const std::string& name, const std::string& what) {
@@ -134,7 +142,7 @@ SessionEntry create_session(const NewSession& request) {
     definition.is_held = settings.output.empty();
 
     const os::Directory parent = request.buffer_folder
-                                     ? os::Directory::make(resolve(*request.buffer_folder, "--shm-path"))
+                                     ? make_buffer_folder(resolve(*request.buffer_folder, "--shm-path"))
                                      : sessions.subdirectory(".");
     std::string name = request.buffer_folder ? entry.name + os::local_time(date_suffix) : passing_name();
     while (parent.status(name)) name += "+";

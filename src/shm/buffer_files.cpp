@@ -22,6 +22,14 @@ os::Descriptor open_own_file(int buffers, const char* name, int flags, struct st
     return file;
 }
 
+struct flock lock_on_byte(short type, uint32_t byte) noexcept {
+    struct flock lock {};
+    lock.l_type = type;
+    lock.l_start = byte;
+    lock.l_len = 1;
+    return lock;
+}
+
 }  // namespace
 
 bool may_grow_to(uint64_t size) noexcept {
@@ -53,17 +61,33 @@ os::Descriptor open_registry(int buffers, const SetName& set) noexcept {
     return open_own_file(buffers, name, O_APPEND, status);
 }
 
-os::Mapping announce_presence(int registry) noexcept {
-    struct flock lock {};
-    lock.l_type = F_RDLCK;
-    fcntl(registry, F_OFD_SETLK, &lock);
-    return os::Mapping::shared(registry, 1, PROT_NONE);
+uint32_t own_pid_namespace() noexcept {
+    struct stat status {};
+    return stat("/proc/self/ns/pid", &status) == 0 ? static_cast<uint32_t>(status.st_ino) : 0;
+}
+
+Presence announce_presence(int registry) noexcept {
+    const uint32_t pid_namespace = own_pid_namespace();
+    struct flock lock = lock_on_byte(F_RDLCK, pid_namespace);
+    const bool is_locked = fcntl(registry, F_OFD_SETLK, &lock) == 0;
+    Presence presence{os::Mapping::shared(registry, 1, PROT_NONE), std::nullopt};
+    if (is_locked && presence.mapping) presence.pid_namespace = pid_namespace;
+    return presence;
 }
 
 bool has_programs(int registry) noexcept {
     struct flock lock {};
     lock.l_type = F_WRLCK;
     return fcntl(registry, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+}
+
+// Relaxed, both: the owner has written nothing since long before its lock went.
+void free_if_abandoned(Lane& lane, int registry) noexcept {
+    uint64_t owner = lane.owner.load(std::memory_order_relaxed);
+    if ((owner & announced_owner) == 0) return;
+    struct flock lock = lock_on_byte(F_WRLCK, static_cast<uint32_t>(owner >> 32U));
+    if (fcntl(registry, F_OFD_GETLK, &lock) == 0 && lock.l_type == F_UNLCK)
+        lane.owner.compare_exchange_strong(owner, 0, std::memory_order_relaxed);
 }
 
 os::Descriptor open_rings(int buffers, const SetName& set, uint32_t channel,

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "os/descriptor.hpp"
 #include "os/mapping.hpp"
 #include "shm/geometry.hpp"
@@ -27,10 +29,21 @@ os::Descriptor open_registry(int buffers, const SetName& set) noexcept;
 os::Descriptor open_rings(int buffers, const SetName& set, uint32_t channel,
                           const Geometry& geometry) noexcept;
 
+/// The inode number, or 0 without /proc.
+uint32_t own_pid_namespace() noexcept;
+
+struct Presence {
+    os::Mapping mapping;
+    /// The one that was announced, if the lock was granted.
+    std::optional<uint32_t> pid_namespace;
+};
+
 /// Tells the tools that a program uses the set, for as long as the mapping lasts, here or in a forked child.
 /// The sign is a lock on the open file, which the mapping keeps open without a descriptor.
-os::Mapping announce_presence(int registry) noexcept;
+Presence announce_presence(int registry) noexcept;
 bool has_programs(int registry) noexcept;
+/// Frees a spare lane whose owner's PID namespace has no program left, as after the end of a container.
+void free_if_abandoned(Lane& lane, int registry) noexcept;
 
 /// Whether a file may get that large. Past the process's limit the kernel would send it SIGXFSZ.
 bool may_grow_to(uint64_t size) noexcept;

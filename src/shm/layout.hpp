@@ -291,6 +291,10 @@ static_assert(sizeof(RingsHeader) == 48);
 
 inline constexpr size_t mark_count = 64;
 
+/// Set in Lane::owner if the owner's process holds a lock on the byte of the registry that is numbered by its
+/// PID namespace. When no such lock is left, the collector frees the lane.
+inline constexpr uint64_t announced_owner = uint64_t{1} << 31U;
+
 struct Lane {
     // Written by writers.
     std::atomic<Position> head;       // the end of the last record; storing it is the commit

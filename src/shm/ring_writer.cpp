@@ -25,9 +25,9 @@ constexpr uint64_t spare_patience = 10 * os::second;
 /// Stands in the table for a lane that is not open. Its limit is its head, so nothing is ever written to it.
 constinit Lane unopened{};
 
-/// A thread id means something only in its own PID namespace; an owner elsewhere counts as alive.
+/// A thread id means something only in its own PID namespace; an owner elsewhere is left to the collector.
 bool has_died(uint64_t owner, uint64_t own_identity) noexcept {
-    const auto thread = static_cast<pid_t>(owner & UINT32_MAX);
+    const auto thread = static_cast<pid_t>(owner & (announced_owner - 1));
     const bool same_namespace = owner >> 32U == own_identity >> 32U && owner >> 32U != 0;
     return thread <= 0 || (same_namespace && kill(thread, 0) != 0 && errno == ESRCH);
 }
@@ -224,8 +224,10 @@ void RingWriter::append(WritingThread& thread, const RecordLabel* label) noexcep
 }
 
 /// Each CPU starts with a different lane. If it returns false, the event has been counted.
-bool RingWriter::take_spare(const WritingThread& thread, uint32_t cpu, uint32_t& index) noexcept {
+bool RingWriter::take_spare(WritingThread& thread, uint32_t cpu, uint32_t& index) noexcept {
     constexpr int yielding_rounds = 100;
+    const uint64_t self =
+        thread.identity | (announced_namespace_ == thread.identity >> 32U ? announced_owner : 0);
     uint64_t since = 0;
     for (int round = 0;; ++round) {
         bool any_open = false;
@@ -238,10 +240,11 @@ bool RingWriter::take_spare(const WritingThread& thread, uint32_t cpu, uint32_t&
             uint64_t owner = lane->owner.load(relaxed);
             if (owner != 0) {
                 const os::ErrnoGuard keep_errno;
-                if (round == 0 || !has_died(owner, thread.identity)) continue;
+                const bool is_known = std::exchange(thread.last_checked_owner, owner) == owner;
+                if ((round == 0 && is_known) || !has_died(owner, self)) continue;
             }
             // Acquire: the head that the last owner left.
-            if (lane->owner.compare_exchange_strong(owner, thread.identity, acquire)) return true;
+            if (lane->owner.compare_exchange_strong(owner, self, acquire)) return true;
         }
         const os::ErrnoGuard keep_errno;
         if (any_open && round < yielding_rounds) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "os/mapping.hpp"
 #include "shm/cpu_append.hpp"
 #include "shm/output.hpp"
@@ -12,6 +14,8 @@ struct WritingThread {
     uint64_t identity;  // as in Lane::owner
     const Lane* last_spare;
     uint64_t last_time;
+    /// The last owner of a lane that it looked for, which spares it a system call at each event.
+    uint64_t last_checked_owner;
 };
 
 /// A record in the making on a spare lane. Destroying it commits the record and frees the lane.
@@ -41,6 +45,8 @@ public:
     /// The descriptor is not kept; `status` must outlive the writer. On failure errno has the cause.
     bool open(int rings, const SessionConfig& session, const ChannelConfig& channel,
               const Status& status) noexcept;
+    /// Before other threads have the writer. The process keeps its Presence for as long as it writes.
+    void set_announced_namespace(std::optional<uint32_t> number) noexcept { announced_namespace_ = number; }
 
     const CpuLanes& cpu_lanes() const noexcept { return cpu_lanes_; }
     Clock clock() const noexcept { return clock_; }
@@ -74,7 +80,7 @@ private:
     bool make_room_on_cpu(rseq* area, uint32_t size, Wait& wait) noexcept;
     bool may_try_again(Room room, uint32_t index, Wait& wait) noexcept;
     bool wait_for_collector(Lane& lane, Wait& wait) noexcept;
-    bool take_spare(const WritingThread& thread, uint32_t cpu, uint32_t& index) noexcept;
+    bool take_spare(WritingThread& thread, uint32_t cpu, uint32_t& index) noexcept;
 
     os::Mapping file_;
     /// This process's two arrays, with an entry for each lane.
@@ -87,6 +93,7 @@ private:
     ChannelConfig channel_{};
     Clock clock_ = Clock::counter;
     const Status* status_ = nullptr;
+    std::optional<uint32_t> announced_namespace_;
 
     // Hints, for which any recent value will do: all their accesses are relaxed.
     std::atomic<uint64_t> orphaned_since_{0};

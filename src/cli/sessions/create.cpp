@@ -5,6 +5,18 @@
 #include "session/current.hpp"
 
 namespace furrow::cli {
+namespace {
+
+void warn_if_closed_to_others(std::filesystem::path folder) {
+    using std::filesystem::perms;
+    for (; folder.has_relative_path(); folder = folder.parent_path()) {
+        if ((status(folder).permissions() & perms::others_exec) == perms::none)
+            return print_warning("other users cannot enter " + folder.string() +
+                                 ", so their programs will not be recorded");
+    }
+}
+
+}  // namespace
 
 int run_create(Arguments arguments) {
     session::NewSession request{.group = invocation.group};
@@ -51,8 +63,11 @@ int run_create(Arguments arguments) {
     if (!settings.snapshot_output.folder.empty())
         say("Default snapshot output set to {}", settings.snapshot_output.folder);
     if (settings.takes_snapshots) say("Its channels overwrite their oldest events by default.");
-    if (buffer_folder)
-        say("Shared memory path set to {}", std::filesystem::read_symlink(control.entry().path()).string());
+    if (buffer_folder) {
+        const std::filesystem::path buffers = std::filesystem::canonical(control.entry().path());
+        say("Shared memory path set to {}", buffers.string());
+        if (geteuid() == 0) warn_if_closed_to_others(buffers);
+    }
     return 0;
 }
 

@@ -87,8 +87,14 @@ int run_view_session(Arguments arguments) {
 }
 
 bool is_about_session(Arguments view_arguments) {
-    for (const std::string& word : view_arguments) {
-        if (word == "-t" || word.starts_with("--trace-path") || word.starts_with("--viewer")) return true;
+    for (size_t index = 0; index < view_arguments.size(); ++index) {
+        const std::string& word = view_arguments[index];
+        // To babeltrace2, -t is a range of time.
+        std::error_code ignored;
+        const bool names_trace = word == "-t" && index + 1 < view_arguments.size() &&
+                                 (view_arguments[index + 1].find(',') == std::string::npos ||
+                                  fs::exists(view_arguments[index + 1], ignored));
+        if (names_trace || word.starts_with("--trace-path") || word.starts_with("--viewer")) return true;
     }
     if (std::error_code ignored; view_arguments.size() != 1 || fs::exists(view_arguments[0], ignored))
         return false;
@@ -111,7 +117,11 @@ int run_recover(Arguments arguments) {
     options.parse(arguments);
     if (output && viewer) throw UsageError("--extract and --viewer exclude each other");
     const std::vector<fs::path> sessions = session::find_buffers(folder);
-    if (output) return recover_into(sessions, *output, is_verbose || !invocation.is_lttng());
+    if (output) {
+        const int status = recover_into(sessions, *output, is_verbose || !invocation.is_lttng());
+        if (status == 0 && !folder) session::remove_killed_recordings(sessions);
+        return status;
+    }
     const TemporaryFolder scratch;
     const int status = recover_into(sessions, scratch.path(), is_verbose);
     return std::max(status, view_with(viewer, scratch.path()));

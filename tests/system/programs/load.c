@@ -154,6 +154,7 @@ static void set_per_thread(long count) { per_thread = count; }
 static void rename_thread(long number) { prctl(PR_SET_NAME, number ? "renamed" : "../a/b"); }
 static void become(long user) { check(setgid((gid_t)user) == 0 && setuid((uid_t)user) == 0, "setuid"); }
 static void new_user_namespace(long unused) { (void)unused, check(unshare(CLONE_NEWUSER) == 0, "unshare"); }
+static void enter_jail(long unused) { (void)unused, check(chroot("jail") == 0 && chdir("/") == 0, "chroot"); }
 static void close_output(long unused) { (void)unused, close(STDOUT_FILENO), pause(); }
 static void sleep_for(long milliseconds) { usleep((useconds_t)milliseconds * 1000); }
 static void raise_signal(long number) { raise((int)number); }
@@ -183,6 +184,7 @@ static void obey(const char* command) {
         {"rename", rename_thread},
         {"user", become},
         {"unshare", new_user_namespace},
+        {"jail", enter_jail},
         {"close", close_output},
         {"sleep", sleep_for},
         {"raise", raise_signal},
