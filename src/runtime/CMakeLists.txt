@@ -15,7 +15,7 @@ add_library(furrow SHARED
     modules.cpp
     places.cpp
     registration.cpp
-    session.cpp
+    session.cpp sieve.cpp
     state_dump.cpp
     threads.cpp
     tracer.cpp

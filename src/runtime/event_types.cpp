@@ -41,6 +41,17 @@ furrow_shortcut shortcut_for(const Vector<Binding>& bindings) noexcept {
         .contexts_size = contexts.fixed_size()};
 }
 
+Sieve* sieve_for(const Vector<Binding>& bindings) noexcept {
+    Sieve sieve;
+    for (const Binding& binding : bindings) {
+        if (binding.filters == nullptr) return nullptr;
+        for (const Filter* filter = binding.filters; filter != nullptr; filter = filter->next) {
+            if (!sieve.add(*filter)) return nullptr;
+        }
+    }
+    return create<Sieve>(sieve);
+}
+
 }  // namespace
 
 EventType* EventTypes::intern(const furrow_description& description) noexcept {
@@ -86,6 +97,8 @@ const Plan* EventTypes::replan(EventType& type, Plan draft) noexcept {
         binding.since = is_new ? serial : earlier->since;
     }
     draft.shortcut = shortcut_for(draft.bindings);
+    if (is_filtered) draft.sieve = sieve_for(draft.bindings);
+    if (draft.sieve != nullptr) draft.coarse_sieve = draft.sieve->coarse();
     // Without memory the event is off: the former plan may lead to a session that is about to go.
     const Plan* plan = draft.bindings.empty() ? nullptr : create<Plan>(std::move(draft));
     type.state = plan == nullptr ? FURROW_STATE_OFF

@@ -24,6 +24,9 @@ public:
         });
     }
 
+    const filter::Program& program() const noexcept { return program_; }
+    const shm::Operand& operand(size_t reference) const noexcept { return operands_[reference]; }
+
     /// Another that may accept what this one does not.
     Filter* next = nullptr;
 

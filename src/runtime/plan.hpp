@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/filter.hpp"
+#include "runtime/sieve.hpp"
 #include "shm/ring_writer.hpp"
 
 namespace furrow::runtime {
@@ -41,14 +41,22 @@ inline void destroy_filters(Filter* filters) noexcept {
 /// old one is freed when wait_for_readers() allows.
 struct Plan {
     constexpr Plan() = default;
-    Plan(Plan&&) noexcept = default;
+    Plan(Plan&& other) noexcept
+        : shortcut(other.shortcut),
+          coarse_sieve(other.coarse_sieve),
+          bindings(std::move(other.bindings)),
+          sieve(std::exchange(other.sieve, nullptr)) {}
     ~Plan() {
+        destroy(sieve);
         for (const Binding& binding : bindings) destroy_filters(binding.filters);
     }
 
     /// First, so that a pointer to it is one to the plan.
     furrow_shortcut shortcut{};
+    CoarseSieve coarse_sieve;
     Vector<Binding> bindings;
+    /// Null unless each binding has filters that it can look into.
+    Sieve* sieve = nullptr;
 };
 
 }  // namespace furrow::runtime

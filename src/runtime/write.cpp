@@ -88,6 +88,37 @@ void record(const Binding& binding, const Origin& origin, const Payload& payload
     return binding.filters == nullptr;
 }
 
+/// Calls nothing, so that most events which filters reject need no stack frame.
+template <typename Test>
+[[gnu::always_inline]] inline bool holds_for_plan(const EventType& type, Test test) noexcept {
+    ThreadState& thread = *current_thread;
+    if (!thread.is_ready) [[unlikely]]
+        return false;
+    const uint64_t token = Reader::begin(thread);
+    const bool holds = test(type.plan());
+    Reader::end(thread, token);
+    return holds;
+}
+
+[[gnu::always_inline]] inline bool is_sieved_out(const EventType& type, const furrow_value* values) noexcept {
+    return holds_for_plan(
+        type, [values](const Plan& plan) { return plan.sieve != nullptr && plan.sieve->rejects(values); });
+}
+
+[[gnu::noinline]] void filter_and_record(const EventType& type, furrow_value* values,
+                                         const void* caller) noexcept {
+    const Reader reader;
+    const Origin origin{reader.thread(), caller};
+    for (const Binding& binding : type.plan().bindings) {
+        if (passes(binding, values, origin)) record_values(binding, origin, type, values);
+    }
+}
+
+[[gnu::noinline]] void sieve_and_record(const EventType& type, furrow_value* values,
+                                        const void* caller) noexcept {
+    if (!is_sieved_out(type, values)) filter_and_record(type, values, caller);
+}
+
 }  // namespace
 
 void write_to_session(const EventType& type, furrow_value* values, const Session& session) noexcept {
@@ -125,17 +156,19 @@ void furrow_write(const furrow_event* event, const unsigned char* payload, size_
 
 void furrow_write_values(const furrow_event* event, furrow_value* values, const void* caller) {
     const EventType* type = type_of(*event);
-    if (type == nullptr) return;
-    const Reader reader;
-    const Origin origin{reader.thread(), caller};
-    for (const Binding& binding : type->plan().bindings) {
-        if (passes(binding, values, origin)) record_values(binding, origin, *type, values);
-    }
+    if (type == nullptr) [[unlikely]]
+        return;
+    const auto rejects = [values](const Plan& plan) {
+        return plan.coarse_sieve.rejected != 0 && plan.coarse_sieve.rejects(values);
+    };
+    if (holds_for_plan(*type, rejects)) [[likely]]
+        return;
+    sieve_and_record(*type, values, caller);
 }
 
 bool furrow_adapter_filter(const furrow_event* event, furrow_value* values, const void* caller) {
     const EventType* type = type_of(*event);
-    if (type == nullptr) return false;
+    if (type == nullptr || is_sieved_out(*type, values)) return false;
     const Reader reader;
     const Origin origin{reader.thread(), caller};
     origin.thread.filtered_at = plans_published.load(std::memory_order_relaxed);

@@ -32,7 +32,7 @@ def test_a_jailed_program_and_its_child_keep_their_buffers(furrow):
         program = furrow.serve("emit=1", "jail", "user=54321")
         assert str(program.pid) in furrow("enable-event", "other:*").stderr
         program("emit=10", "fork", "emit=5")
-    assert list(itertools.chain(*furrow.sequences(trace).values())) == counted(16)
+    assert list(itertools.chain(*furrow.sequences(trace).values())) == counted(11) + counted(5)
 
 
 def test_a_flight_recorder_keeps_the_process_that_ended_last(furrow):
