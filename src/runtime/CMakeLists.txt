@@ -15,7 +15,8 @@ add_library(furrow SHARED
     modules.cpp
     places.cpp
     registration.cpp
-    session.cpp sieve.cpp
+    session.cpp
+    sieve.cpp
     state_dump.cpp
     threads.cpp
     tracer.cpp

@@ -34,7 +34,7 @@ os::Descriptor Places::open_run_directory(size_t number, shm::RunPath& path, boo
     if (number > 0 && (is_chosen || (number == 1 ? self == 0 : key_.text[0] == '\0'))) return {};
     const uid_t owner = number == 0 ? self : 0;
     if (is_chosen) {
-        std::snprintf(path.text, sizeof path.text, "%s", chosen_.data());
+        path.assign({chosen_.data()});
     } else {
         shm::default_run_directory(owner, number < 2 ? key_ : shm::RunKey{}, path);
     }

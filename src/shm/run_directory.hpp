@@ -3,7 +3,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <charconv>
 #include <climits>
 #include <cstdio>
 #include <cstdlib>
@@ -13,8 +15,17 @@
 // Where programs and tools find each other's files. Set-uid programs ignore the environment.
 namespace furrow::shm {
 
+/// Put together without printf(), whose code and tables would be much of what an idle program pages in.
 struct RunPath {
     char text[PATH_MAX];
+
+    /// Cuts off what does not fit.
+    void assign(std::initializer_list<std::string_view> parts) noexcept {
+        char* end = text;
+        for (const std::string_view part : parts)
+            end = std::copy_n(part.data(), std::min<size_t>(part.size(), std::end(text) - 1 - end), end);
+        *end = '\0';
+    }
 };
 
 inline const char* setting(const char* name) noexcept {
@@ -33,18 +44,22 @@ struct RunKey {
         if (home == nullptr) return key;
         size_t length = std::strlen(home);
         while (length > 1 && home[length - 1] == '/') --length;
-        std::snprintf(key.text, sizeof key.text, "-%016lx", checksum({home, length}));
+        key.text[0] = '-';
+        uint64_t rest = checksum({home, length});
+        for (size_t place = 16; place > 0; --place, rest /= 16)
+            key.text[place] = "0123456789abcdef"[rest % 16];
         return key;
     }
 };
 
 inline void default_run_directory(uid_t user, const RunKey& key, RunPath& path) noexcept {
-    std::snprintf(path.text, sizeof path.text, "/dev/shm/furrow-%u%s", user, key.text);
+    char digits[16];
+    path.assign({"/dev/shm/furrow-", {digits, std::to_chars(digits, std::end(digits), user).ptr}, key.text});
 }
 
 inline void own_run_directory(RunPath& path) noexcept {
     if (const char* chosen = setting("FURROW_RUNDIR")) {
-        std::snprintf(path.text, sizeof path.text, "%s", chosen);
+        path.assign({chosen});
     } else {
         default_run_directory(geteuid(), RunKey::from_environment(), path);
     }
