@@ -155,7 +155,31 @@ private:
                                                : "no such event has the field " + text::in_quotes(name) +
                                                      text::suggestion(name, known)));
         }
-        if (fitting.empty()) warn(subject + "no such event has all of its fields");
+        if (fitting.empty()) return warn(subject + "no such event has all of its fields");
+        check_types(rule, program, fitting);
+    }
+
+    void check_types(const Rule& rule, const filter::Program& program,
+                     const std::vector<const KnownEvent*>& events) {
+        using filter::bytecode::Operation;
+        using Source = shm::Operand::Source;
+        for (unsigned number = 0; number < program.instruction_count(); ++number) {
+            const filter::bytecode::Instruction test = program.instruction(number);
+            if (test.operation >= Operation::compare) continue;
+            const bool wants_text =
+                test.operation == Operation::test_text || test.operation == Operation::test_pattern;
+            const auto differs = [&](const KnownEvent* event) {
+                const auto operand = shm::find_operand(event->description, program, test.operand);
+                if (!operand || operand->source == Source::context || operand->source == Source::application)
+                    return false;
+                return wants_text != (operand->source == Source::string || operand->source == Source::text);
+            };
+            if (!std::ranges::all_of(events, differs)) continue;
+            warn(fmt::format("the filter of {} rejects each event for which it compares {}, a {}, with a {}",
+                             text::in_quotes(rule.pattern),
+                             text::in_quotes(filter::spell(program, program.reference(test.operand))),
+                             wants_text ? "number" : "string", wants_text ? "string" : "number"));
+        }
     }
 
     std::vector<KnownEvent> events_;

@@ -62,3 +62,11 @@ def test_an_event_is_kept_if_any_of_its_filters_holds(furrow, seed):
     assert furrow.sequences(trace) == {writer: kept for writer, kept in expected.items() if kept}, list(
         filters
     )
+
+
+@pytest.mark.parametrize(
+    "expression, words", [('number == "x"', "'number', a number,"), ("text > 3", "'text', a string,")]
+)
+def test_comparing_a_string_with_a_number_gives_a_warning(furrow, expression, words):
+    _, result = furrow.record(furrow.load, "emit=1", options=["-e", "load:item", "--filter", expression])
+    assert words in result.stderr

@@ -101,7 +101,7 @@ private:
     std::optional<collector::StatusPage> status_;
     std::optional<collector::Collector> collector_;
     shm::RingWriter writer_;
-    shm::WritingThread thread_{os::rseq_area(), static_cast<uint64_t>(gettid()), nullptr, 0};
+    shm::WritingThread thread_{os::rseq_area(), static_cast<uint64_t>(gettid()), nullptr, 0, 0};
     int snapshots_ = 0;
 };
 
