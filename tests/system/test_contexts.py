@@ -80,7 +80,8 @@ def test_software_counters(furrow):
     before, after = map(contexts_of, furrow.events(trace))
     faults, time, switches = (int(after[name]) - int(before[name]) for name in before)
     assert list(before) == ["perf_thread_page_fault", "perf_thread_task_clock", "perf_thread_cs"]
-    assert 300 <= faults < 600 and time > 0 and switches > 0
+    # AddressSanitizer touches a page of its own for each.
+    assert 300 <= faults < 900 and time > 0 and switches > 0
 
 
 def test_a_counter_that_needs_opening_leaves_no_descriptor(furrow):
