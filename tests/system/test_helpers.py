@@ -86,7 +86,8 @@ def test_both_roctx_libraries_share_their_ranges(furrow):
 
 @not_sanitized
 def test_everyday_programs_behave_the_same(furrow):
-    script = """seq 5000 | sort -rn | head -1; python3 -c 'import threading; threading.Thread(target=print).start()'
+    script = """seq 5000 | sort -rn | head -1
+        python3 -c 'import threading; threading.Thread(target=print).start()'
         echo 'int main(){}' | gcc -fsanitize=address -x c - -o made && ./made; echo $?"""
     _, result = furrow.record("sh", "-c", script, options=["--functions", "--locks", "--roctx"])
     assert result.stdout == "5000\n\n0\n"
