@@ -43,24 +43,19 @@ bool is_being_written(const fs::path& trace) {
     return metadata && flock(metadata.descriptor(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
 }
 
-/// Those of the folder's entries that a tracer has made. A name alone does not tell.
-std::vector<std::string> parts_of_trace(const os::Directory& folder) {
-    std::vector<std::string> parts;
-    for (const std::string& name : folder.names()) {
-        const fs::path path = folder.path() / name;
-        if (name != "ust" && name != "archives" && !is_chunk(path)) continue;
-        if (const auto about = folder.status(name); !about || !S_ISDIR(about->st_mode)) continue;
-        const auto is_traces = [&](const std::string& inner) {
-            return name == "archives" ? is_chunk(path / inner)
-                                      : name != "ust" || inner == "uid" || inner == "pid";
-        };
-        const std::vector<std::string> inside = folder.subdirectory(name).names();
-        // The new trace cannot share `ust` with an old one, whatever else is there.
-        if (name == "archives" ? !inside.empty() && std::ranges::all_of(inside, is_traces)
-                               : std::ranges::any_of(inside, is_traces))
-            parts.push_back(name);
+/// Whether a tracer has made this entry of an output folder. Its name alone does not tell.
+bool is_part_of_trace(const os::Directory& folder, const std::string& name) {
+    if (const auto about = folder.status(name); !about || !S_ISDIR(about->st_mode)) return false;
+    const fs::path path = folder.path() / name;
+    if (name == "ust") {
+        // The new trace cannot share it with an old one, whatever else is there.
+        const os::Directory domain = folder.subdirectory(name);
+        return domain.status("uid") || domain.status("pid");
     }
-    return parts;
+    if (name != "archives") return is_chunk(path);
+    const std::vector<std::string> inside = folder.subdirectory(name).names();
+    return !inside.empty() &&
+           std::ranges::all_of(inside, [&](const std::string& each) { return is_chunk(path / each); });
 }
 
 }  // namespace
@@ -111,7 +106,8 @@ OutputFolder OutputFolder::claim_dated(const std::string& stem) {
 
 fs::path move_former_trace_away(const fs::path& output) {
     const os::Directory folder = os::Directory::make(output);
-    const std::vector<std::string> names = parts_of_trace(folder);
+    std::vector<std::string> names = folder.names();
+    std::erase_if(names, [&](const std::string& name) { return !is_part_of_trace(folder, name); });
     if (names.empty()) return {};
     for (const std::string& name : names) {
         if (const auto trace = find_trace(output / name); trace && is_being_written(*trace))

@@ -6,6 +6,8 @@
 
 #include <cstdio>
 
+#include "os/range_lock.hpp"
+
 namespace furrow::shm {
 namespace {
 
@@ -20,14 +22,6 @@ os::Descriptor open_own_file(int buffers, const char* name, int flags, struct st
     // Whatever the umask.
     if ((status.st_mode & ALLPERMS) != 0600 && fchmod(file.get(), 0600) != 0) return {};
     return file;
-}
-
-struct flock lock_on_byte(short type, uint32_t byte) noexcept {
-    struct flock lock {};
-    lock.l_type = type;
-    lock.l_start = byte;
-    lock.l_len = 1;
-    return lock;
 }
 
 }  // namespace
@@ -68,25 +62,19 @@ uint32_t own_pid_namespace() noexcept {
 
 Presence announce_presence(int registry) noexcept {
     const uint32_t pid_namespace = own_pid_namespace();
-    struct flock lock = lock_on_byte(F_RDLCK, pid_namespace);
-    const bool is_locked = fcntl(registry, F_OFD_SETLK, &lock) == 0;
+    const bool is_locked = os::take_read_lock(registry, pid_namespace);
     Presence presence{os::Mapping::shared(registry, 1, PROT_NONE), std::nullopt};
     if (is_locked && presence.mapping) presence.pid_namespace = pid_namespace;
     return presence;
 }
 
-bool has_programs(int registry) noexcept {
-    struct flock lock {};
-    lock.l_type = F_WRLCK;
-    return fcntl(registry, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
-}
+bool has_programs(int registry) noexcept { return os::find_lock(registry, 0, 0).start.has_value(); }
 
 // Relaxed, both: the owner has written nothing since long before its lock went.
 void free_if_abandoned(Lane& lane, int registry) noexcept {
     uint64_t owner = lane.owner.load(std::memory_order_relaxed);
     if ((owner & announced_owner) == 0) return;
-    struct flock lock = lock_on_byte(F_WRLCK, static_cast<uint32_t>(owner >> 32U));
-    if (fcntl(registry, F_OFD_GETLK, &lock) == 0 && lock.l_type == F_UNLCK)
+    if (os::find_lock(registry, static_cast<uint32_t>(owner >> 32U), 1).is_free)
         lane.owner.compare_exchange_strong(owner, 0, std::memory_order_relaxed);
 }
 

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "os/futex.hpp"
+#include "os/range_lock.hpp"
 #include "shm/buffer_files.hpp"
 
 namespace furrow::shm {
@@ -44,11 +45,7 @@ std::optional<uint32_t> generation_of(int doorbell) noexcept {
 }
 
 os::Mapping acknowledge(int doorbell, uint32_t generation) noexcept {
-    struct flock lock {};
-    lock.l_type = F_RDLCK;
-    lock.l_start = doorbell_byte(generation, static_cast<uint32_t>(getpid()));
-    lock.l_len = 1;
-    fcntl(doorbell, F_OFD_SETLK, &lock);
+    os::take_read_lock(doorbell, doorbell_byte(generation, static_cast<uint32_t>(getpid())));
     os::Mapping mapping = os::Mapping::shared(doorbell, sizeof(Doorbell), PROT_READ);
     if (mapping && madvise(mapping.data(), mapping.size(), MADV_DONTFORK) != 0) return {};
     return mapping;
@@ -65,12 +62,9 @@ std::optional<int64_t> find_laggard(int doorbell, uint32_t generation, int64_t f
     std::optional<int64_t> lowest;
     // The kernel names any one of the locks in a range, so narrow the range until none is left.
     for (int64_t end = doorbell_byte(generation, 0); from < end;) {
-        struct flock lock {};
-        lock.l_type = F_WRLCK;
-        lock.l_start = from;
-        lock.l_len = end - from;
-        if (fcntl(doorbell, F_OFD_GETLK, &lock) != 0 || lock.l_type == F_UNLCK) break;
-        lowest = end = std::max<int64_t>(lock.l_start, from);
+        const std::optional<int64_t> start = os::find_lock(doorbell, from, end - from).start;
+        if (!start) break;
+        lowest = end = std::max(*start, from);
     }
     return lowest;
 }

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from harness import PROGRAMS, REPOSITORY, not_sanitized
+from test_lttng_api import check_messages
 
 pytestmark = not_sanitized
 
@@ -95,14 +96,7 @@ def test_messages(furrow, flags):
     # LTTng 2.13 has only the long name.
     short = "-Dvtracelog(level, ...)=lttng_ust_vtracelog(LTTNG_UST_TRACEPOINT_LOGLEVEL_ERR, __VA_ARGS__)"
     events, _ = record(furrow, build(furrow, "messages.c", short, *flags.split(), *LIBRARIES))
-    level = "lttng_ust_tracelog:LTTNG_UST_TRACEPOINT_LOGLEVEL_"
-    assert [re.sub(r'line = \d+, file = "[^"]*messages.c", ', "", event) for event in events] == [
-        'lttng_ust_tracef:event: { _msg_length = 5, msg = "1 one" }',
-        level + 'INFO: { func = "main", _msg_length = 3, msg = "two" }',
-        'lttng_ust_tracef:event: { _msg_length = 2, msg = "ff" }',
-        level + 'ERR: { func = "both", _msg_length = 2, msg = "ff" }',
-        f'lttng_ust_tracef:event: {{ _msg_length = 2000, msg = "{3:2000}" }}',
-    ]
+    check_messages(events)
 
 
 def test_filters(furrow):

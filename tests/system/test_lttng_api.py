@@ -109,8 +109,8 @@ def test_the_branch_hints_of_liburcu(furrow, place):
     assert events == ["one:event: { a = 1, b = 0 }", "one:event: { a = 1, b = 1 }"]
 
 
-def test_messages(furrow):
-    events = furrow.events(furrow.record(furrow.build("messages.c"), options=BARE)[0])
+def check_messages(events):
+    """What programs/messages.c records, whichever headers it was built with."""
     level = "lttng_ust_tracelog:LTTNG_UST_TRACEPOINT_LOGLEVEL_"
     assert [re.sub(r'line = \d+, file = "[^"]*messages.c", ', "", event) for event in events] == [
         'lttng_ust_tracef:event: { _msg_length = 5, msg = "1 one" }',
@@ -119,6 +119,11 @@ def test_messages(furrow):
         level + 'ERR: { func = "both", _msg_length = 2, msg = "ff" }',
         f'lttng_ust_tracef:event: {{ _msg_length = 2000, msg = "{3:2000}" }}',
     ]
+
+
+def test_messages(furrow):
+    events = furrow.events(furrow.record(furrow.build("messages.c"), options=BARE)[0])
+    check_messages(events)
 
 
 @not_sanitized
