@@ -55,9 +55,11 @@ std::vector<session::Rule> choose_rules(const std::vector<std::string>& events, 
         if (!events.empty()) patterns.emplace_back(helper.events);
     }
     std::vector<session::Rule> rules = options.rules(patterns);
-    // Whatever the filter and the level: a helper's addresses mean nothing without it.
-    if (std::ranges::any_of(helpers, &session::Helper::has_addresses))
-        rules.push_back({.pattern = "lttng_ust_statedump:*", .exclusions = rules[0].exclusions});
+    // Whatever the filter and the level: a helper's addresses mean nothing without these.
+    if (std::ranges::any_of(helpers, &session::Helper::has_addresses)) {
+        for (const char* pattern : {"lttng_ust_statedump:*", "lttng_ust_lib:*"})
+            rules.push_back({.pattern = pattern, .exclusions = rules[0].exclusions});
+    }
     return rules;
 }
 
@@ -68,7 +70,9 @@ session::RecordingRequest parse_request(Arguments arguments) {
     std::vector<std::string> events;
     std::vector<std::string> contexts;
     std::optional<std::string> functions;
+    bool memory = false;
     bool locks = false;
+    bool libraries = false;
     bool roctx = false;
     bool no_context = false;
     bool lossless = false;
@@ -83,16 +87,18 @@ session::RecordingRequest parse_request(Arguments arguments) {
                      "Record these events, with * for any text; default: all");
     rule_options.add_to(options);
     options.repeated("-t,--context", "NAME", contexts, "Record this with each event, besides vpid and vtid");
-    options.flag("--no-context", no_context, "Leave out vpid and vtid");
+    options.flag("--no-context", no_context, "Leave out vpid and vtid, and the ip that --locks adds");
     options.value("--buffer-size", "SIZE", buffer_size, "For each CPU in use: 4K to 1G; default: 16M");
     options.flag("--lossless", lossless, "Make the program wait while a buffer is full");
     options.flag("--flight-recorder", request.channel.overwrite,
                  "Keep only the latest events, and write them at the end");
+    options.flag("--memory", memory, "Record malloc() and its family, with call stacks");
     options.attached_value("--functions", "fast", functions,
                            "Record the calls of code built with -finstrument-functions");
     options.flag("--locks", locks, "Record the operations on pthread mutexes");
+    options.flag("--libraries", libraries,
+                 "Record dlopen() and dlclose(), and the libraries that come and go");
     options.flag("--roctx", roctx, "Supply the ROCTx libraries, and record their annotations");
-    options.refuse("--memory,--libraries", "Furrow has no such helper");
     trace_options.add_to(options);
     options.parse(arguments);
 
@@ -104,12 +110,16 @@ session::RecordingRequest parse_request(Arguments arguments) {
     request.format = trace_options.format();
     if (buffer_size) request.buffer_size = parse_buffer_size(*buffer_size);
     request.channel.patience = lossless ? shm::wait_forever : 0;
+    // A lock's events have no other trace of who called.
+    if (locks && !no_context) contexts.emplace_back("ip");
     request.channel.contexts = choose_contexts(contexts, no_context);
     if (functions && !functions->empty()) choice("--functions", functions, {"fast"});
     if (functions)
         request.helpers.push_back(functions->empty() ? session::function_helper
                                                      : session::fast_function_helper);
+    if (memory) request.helpers.push_back(session::memory_helper);
     if (locks) request.helpers.push_back(session::lock_helper);
+    if (libraries) request.helpers.push_back(session::library_helper);
     if (roctx) request.helpers.push_back(session::roctx_helper);
     request.channel.rules = choose_rules(events, rule_options, request.helpers);
     request.say = print_note;

@@ -7,6 +7,7 @@ furrow_layer(furrow_collector
         chunks.cpp
         collector.cpp
         event_layout.cpp
+        kept_records.cpp
         lane_drain.cpp
         session_files.cpp
         shared_mapping.cpp

@@ -74,12 +74,26 @@ std::optional<struct stat> BufferSet::find_rings() {
         const os::File file =
             session_.buffers.open_if_present(owner_.set_name + "." + std::to_string(channel->number()),
                                              session_.progress == nullptr ? O_RDONLY : O_RDWR);
-        // A second link may lead to a file that was never meant as buffers.
-        if (!file || file.status().st_uid != owner_.user || file.status().st_nlink != 1) continue;
+        if (!file || !is_owners(file)) continue;
         channel->open_rings(file);
         if (!channel->has_rings()) unfinished = file.status();
     }
     return unfinished;
+}
+
+KeptRecords BufferSet::kept_records() const {
+    try {
+        const os::File file = session_.buffers.open_if_present(owner_.set_name + ".kept", O_RDONLY);
+        if (file && is_owners(file)) return KeptRecords(file);
+    } catch (const SystemError&) {
+        // No event is lost with them.
+    }
+    return KeptRecords({});
+}
+
+/// A second link may lead to a file that was never meant as buffers.
+bool BufferSet::is_owners(const os::File& file) const {
+    return file.status().st_uid == owner_.user && file.status().st_nlink == 1;
 }
 
 bool BufferSet::has_programs() const noexcept { return shm::has_programs(registry_.descriptor()); }

@@ -33,6 +33,8 @@ public:
     /// Writes the metadata anew, in the current chunk and with the current settings.
     void rewrite_metadata();
 
+    KeptRecords kept_records() const;
+
     const std::vector<std::unique_ptr<ChannelCollector>>& channels() const noexcept { return channels_; }
     const Catalog& catalog() const noexcept { return catalog_; }
     const TraceFolder& folder() const noexcept { return folder_; }
@@ -41,6 +43,7 @@ public:
 private:
     void add_channel(uint32_t number);
     std::string preamble() const;
+    bool is_owners(const os::File& file) const;
 
     SessionParts session_;
     os::File registry_;

@@ -162,6 +162,7 @@ void BufferSets::remove(const std::string& name) {
         const size_t channels = session_.config.channels().size();
         for (size_t number = 0; number < channels; ++number)
             session_.buffers.remove(name + "." + std::to_string(number));
+        session_.buffers.remove(name + ".kept");
         session_.buffers.remove(name + std::string(registry_suffix));
         for (size_t number = 0; number < channels; ++number)
             session_.progress->remove(name + "." + std::to_string(number));

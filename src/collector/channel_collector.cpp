@@ -49,6 +49,7 @@ void ChannelCollector::open_rings(const os::File& file) {
     rings_ =
         map_untrusted(file, geometry_.file_size(), output_.is_copy ? Access::own_writes : Access::shared);
     refusals_.emplace(output_, geometry_.lanes(), 0);
+    repeats_.emplace(output_, geometry_.lanes() + 1, 0);
 }
 
 void ChannelCollector::observe(const TimeMap& times, std::vector<Job>& jobs) {
@@ -101,21 +102,66 @@ void ChannelCollector::free_memory() const noexcept {
                 MADV_REMOVE);
 }
 
+void ChannelCollector::repeat(const KeptRecords& kept, const TimeMap& times, uint64_t earliest,
+                              uint64_t until) {
+    if (!rings_) return;
+    std::string records;
+    for (const std::string_view record : kept.of_channel(output_.number)) {
+        const auto header = shm::load<shm::RecordHeader>(record.data());
+        const TimeSegment segment = times.segment_for(header.time);
+        if (segment.covers(header.time) && segment.convert(header.time) < until &&
+            events_.find(header.id) != nullptr)
+            records += record;
+    }
+    if (records.empty()) return;
+    Workspace workspace;
+    workspace.prepare(records.size());
+    std::memcpy(workspace.records(), records.data(), records.size());
+    for (size_t done = 0; done < records.size();) {
+        const Batch batch{.records = {workspace.records() + done, records.size() - done},
+                          .from_spare_lane = true,
+                          .earliest_time = std::max(earliest, repeats_->progress().time)};
+        const Transcoded result =
+            Transcoder(events_, times).transcode(batch, workspace.packet(), repeats_->written_keys());
+        if (result.packet.events == 0) break;
+        repeats_->write(result.packet);
+        done += static_cast<uint32_t>(result.advance);
+    }
+    repeats_->save();
+}
+
+void ChannelCollector::repeat_overwritten(const KeptRecords& kept, const TimeMap& times) {
+    uint64_t earliest = UINT64_MAX;
+    uint64_t whole_from = 0;
+    for (auto& [index, lane] : lanes_) {
+        earliest = std::min(earliest, lane.stream().first_time());
+        if (lane.has_lost_its_start()) whole_from = std::max(whole_from, lane.stream().first_time());
+    }
+    if (earliest != UINT64_MAX) repeat(kept, times, earliest, whole_from);
+}
+
 void ChannelCollector::enter_chunk() {
-    if (refusals_) refusals_->enter_chunk();
+    if (!rings_) return;
+    refusals_->enter_chunk();
+    repeats_->enter_chunk();
     for (auto& [index, lane] : lanes_) lane.stream().enter_chunk();
 }
 
 void ChannelCollector::clear() {
     if (!rings_) return;
     count_refusals();
-    refusals_->clear();
-    refusals_->save();
+    for (StreamWriter* stream : {&*refusals_, &*repeats_}) {
+        stream->clear();
+        stream->save();
+    }
     for (auto& [index, lane] : lanes_) lane.clear();
 }
 
 Tally ChannelCollector::tally() const {
-    Tally sum = refusals_ ? refusals_->progress().tally : Tally{};
+    if (!rings_) return {};
+    Tally sum = refusals_->progress().tally;
+    // A repeat that could not be written is no loss.
+    sum += {repeats_->progress().tally.kept, repeats_->progress().tally.bytes};
     for (const auto& [index, lane] : lanes_) sum += lane.tally();
     return sum;
 }

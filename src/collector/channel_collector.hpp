@@ -3,6 +3,7 @@
 #include <map>
 
 #include "collector/catalog.hpp"
+#include "collector/kept_records.hpp"
 #include "collector/lane_drain.hpp"
 #include "collector/session_files.hpp"
 #include "ctf/metadata_writer.hpp"
@@ -39,6 +40,12 @@ public:
     /// Once writers have stopped for good: frees the lanes' memory, which programs may keep mapped.
     void free_memory() const noexcept;
 
+    /// Writes again those from before the time `until`, with no earlier time than `earliest`.
+    void repeat(const KeptRecords& kept, const TimeMap& times, uint64_t earliest,
+                uint64_t until = UINT64_MAX);
+    /// After a copy has been drained: the same for those that its lanes may no longer have held.
+    void repeat_overwritten(const KeptRecords& kept, const TimeMap& times);
+
     void enter_chunk();
     void clear();
 
@@ -69,6 +76,8 @@ private:
     std::map<uint32_t, LaneDrain> lanes_;
     /// A stream of empty packets, numbered after the lanes.
     std::optional<StreamWriter> refusals_;
+    /// The stream after that.
+    std::optional<StreamWriter> repeats_;
 };
 
 }  // namespace furrow::collector

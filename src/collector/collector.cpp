@@ -121,10 +121,22 @@ void Collector::stop_recording() {
 }
 
 std::filesystem::path Collector::rotate() {
+    // Before the last round: the next chunk has nothing older, and nothing of those that have ended.
+    const uint64_t turn = os::monotonic_now();
+    std::map<const BufferSet*, std::set<pid_t>> ended;
+    sets_.for_each_set([&](const BufferSet& set) { ended[&set] = set.kept_records().ended_processes(); });
     collect(true);
     std::filesystem::path archive = chunks_.rotate(sets_.bytes_written());
     sets_.for_each_channel([](ChannelCollector& channel) { channel.enter_chunk(); });
-    sets_.for_each_set([](BufferSet& set) { set.rewrite_metadata(); });
+    sets_.for_each_set([&](BufferSet& set) {
+        set.rewrite_metadata();
+        KeptRecords kept = set.kept_records();
+        kept.leave_out(ended[&set]);
+        for (const auto& channel : set.channels()) channel->repeat(kept, times_, turn);
+    });
+    // Repeats alone do not fill a chunk.
+    chunks_.ledger().bytes_before = sets_.bytes_written();
+    chunks_.save();
     return archive;
 }
 

@@ -93,9 +93,12 @@ private:
             case FURROW_SHAPE_ARRAY:
                 steps_.back().fixed_size += uint64_t{field.length} * field.number_size;
                 return is_text ? ctf::text_array(field.length) : ctf::array(number(field), field.length);
-            case FURROW_SHAPE_SEQUENCE:
-                end_step(Step::sequence, field.length, field.number_size);
+            case FURROW_SHAPE_SEQUENCE: {
+                const bool is_once = (field.flags & FURROW_FIELD_ONCE) != 0;
+                require(!is_once || steps_.back().fixed_size >= sizeof(uint64_t), "a sequence lacks its key");
+                end_step(is_once ? Step::sequence_once : Step::sequence, field.length, field.number_size);
                 return is_text ? ctf::text_sequence(count_name) : ctf::sequence(number(field), count_name);
+            }
             case FURROW_SHAPE_STRUCTURE: return structure(field.length, depth + 1);
             default: throw Error("a field has an unknown shape");
         }

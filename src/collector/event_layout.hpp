@@ -10,7 +10,7 @@ namespace furrow::collector {
 /// Part of a record's content: bytes that go to the trace as they are, then at most one field of varying
 /// size.
 struct Step {
-    enum Then : uint8_t { end, string, sequence, tagged };
+    enum Then : uint8_t { end, string, sequence, tagged, sequence_once };
 
     uint64_t fixed_size = 0;
     Then then = end;

@@ -77,6 +77,7 @@ void LaneDrain::freeze(uint64_t most_bytes) {
     while (shm::bytes_between(from, head_) > most_bytes)
         from = reader_.after_record(from, head_, geometry_.is_spare(index_));
     stream_.progress().tail = from;
+    has_lost_its_start_ = from != 0;
 }
 
 void LaneDrain::clear() {
@@ -109,7 +110,7 @@ void LaneDrain::drain_batch(const Transcoder& transcoder, Workspace& workspace) 
                           geometry_.is_spare(index_),
                           index_,
                           progress.time};
-        const Transcoded result = transcoder.transcode(batch, workspace.packet());
+        const Transcoded result = transcoder.transcode(batch, workspace.packet(), stream_.written_keys());
         const shm::Position reached = progress.tail + result.advance;
         // More records, or more bytes, than the head has counted.
         if (!reader_.is_plausible(reached, head_)) return skip(Loss::damaged);
@@ -135,6 +136,7 @@ void LaneDrain::skip(Loss cause) noexcept {
     const bool is_counted = cause == Loss::overwritten || reader_.is_plausible(progress.tail, next);
     progress.tally[cause] += is_counted ? shm::events_between(progress.tail, next) : 1;
     progress.tail = next;
+    if (cause == Loss::damaged) stream_.written_keys().clear();
 }
 
 /// In this order: writers may reuse only what no successor would read again.

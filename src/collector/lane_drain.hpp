@@ -39,6 +39,7 @@ public:
     /// Before draining a copy: takes the newest `most_bytes` of what the lane holds into memory, where no
     /// writer can overtake the drain.
     void freeze(uint64_t most_bytes);
+    bool has_lost_its_start() const noexcept { return has_lost_its_start_; }
     uint32_t held_bytes() const noexcept { return shm::bytes_between(reader_.oldest(head_), head_); }
 
     /// Forgets all that the lane holds, and all that was counted.
@@ -63,6 +64,7 @@ private:
     StreamWriter stream_;
     bool is_copy_;
     os::Mapping frozen_;
+    bool has_lost_its_start_ = false;
 
     shm::Position head_ = 0;
     uint64_t discarded_ = 0;

@@ -64,7 +64,12 @@ Report write_snapshot(const std::filesystem::path& session, TraceSettings settin
     times.load(folder);
     sets.find();
     const std::vector<Job> jobs = observe(sets, times);
-    const uint64_t share = share_of(most_bytes - overhead, jobs);
+    uint64_t repeats = 0;
+    sets.for_each_set([&](const BufferSet& set) {
+        if (const size_t size = set.kept_records().size(); size != 0) repeats += size + stream_overhead;
+    });
+    const bool has_room_for_repeats = repeats <= (most_bytes - overhead) / 2;
+    const uint64_t share = share_of(most_bytes - overhead - (has_room_for_repeats ? repeats : 0), jobs);
     for (const Job& job : jobs) job.lane->freeze(share);
 
     config.refresh();
@@ -75,6 +80,10 @@ Report write_snapshot(const std::filesystem::path& session, TraceSettings settin
         times.extrapolate();
     }
     Workers().drain(jobs);
+    sets.for_each_set([&](const BufferSet& set) {
+        const KeptRecords kept = has_room_for_repeats ? set.kept_records() : KeptRecords({});
+        for (const auto& channel : set.channels()) channel->repeat_overwritten(kept, times);
+    });
     sets.for_each_channel([](ChannelCollector& channel) { channel.report_refusals(0); });
     return sets.report();
 }

@@ -29,6 +29,15 @@ void StreamWriter::enter_chunk() noexcept {
     progress_.chunk = channel_.folder.chunk();
     progress_.file_number = 0;
     progress_.place = {};
+    written_keys_.clear();
+}
+
+WrittenKeys& StreamWriter::written_keys() noexcept {
+    constexpr size_t most_keys = 1U << 18U;
+    // With a limit on their size, any packet may be the first of a file.
+    if (!written_keys_.empty() && (channel_.file_size != 0 || written_keys_.size() > most_keys))
+        written_keys_.clear();
+    return written_keys_;
 }
 
 void StreamWriter::clear() noexcept {
@@ -106,9 +115,11 @@ void StreamWriter::make_room_in_file(uint64_t bytes) {
 }
 
 void StreamWriter::write(const Packet& packet) {
+    first_time_ = std::min(first_time_, packet.begin_time);
     make_room_in_file(packet.bytes.size());
-    if (!begin_file() || !append(packet, progress_.tally.lost()))
-        progress_.tally[Loss::unwritable] += packet.events;
+    if (begin_file() && append(packet, progress_.tally.lost())) return;
+    progress_.tally[Loss::unwritable] += packet.events;
+    written_keys_.clear();
 }
 
 void StreamWriter::report_losses(uint64_t time) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <unordered_set>
 
 #include "collector/tally.hpp"
 #include "collector/trace_folder.hpp"
@@ -38,6 +39,9 @@ struct Packet {
     uint32_t cpu = 0;
 };
 
+/// Of the sequences that a file needs only once, such as call stacks.
+using WrittenKeys = std::unordered_set<uint64_t>;
+
 /// What the streams of a channel have in common.
 struct ChannelOutput {
     TraceFolder& folder;
@@ -62,8 +66,14 @@ public:
     Progress& progress() noexcept { return progress_; }
     const Progress& progress() const noexcept { return progress_; }
 
+    /// Of the first event that this writer has written; UINT64_MAX before that.
+    uint64_t first_time() const noexcept { return first_time_; }
+
     /// Takes note of one of the writers' counts.
     void count_losses(Loss cause, uint64_t count_unchecked) noexcept;
+
+    /// For the next packet. Whoever adds to them and then writes no packet, or not all of it, clears them.
+    WrittenKeys& written_keys() noexcept;
 
     /// If that fails, its events count as lost.
     void write(const Packet& packet);
@@ -87,6 +97,8 @@ private:
     const ChannelOutput& channel_;
     uint32_t number_;
     Progress progress_;
+    WrittenKeys written_keys_;
+    uint64_t first_time_ = UINT64_MAX;
 };
 
 }  // namespace furrow::collector

@@ -29,7 +29,7 @@ namespace {
 /// Converts the `left` bytes at `from`. Returns the end of the output, or null if the bytes are not what the
 /// steps describe.
 [[gnu::always_inline]] inline std::byte* convert_content(const Step* step, const std::byte* from, size_t left,
-                                                         std::byte* to) noexcept {
+                                                         std::byte* to, WrittenKeys& written) {
     for (uint64_t fixed_size = 0;; ++step) {
         fixed_size += step->fixed_size;
         if (step->then == Step::end) {
@@ -37,13 +37,25 @@ namespace {
             copy_roughly(to, from, left);
             return to + left;
         }
-        if (step->then == Step::sequence) {
+        if (step->then == Step::sequence || step->then == Step::sequence_once) {
             if (fixed_size + step->count_size > left) return nullptr;
             const auto count =
                 shm::load<uint64_t>(from + fixed_size) & UINT64_MAX >> (64 - 8 * step->count_size);
             if (count > left) return nullptr;
-            // A sequence is the same in both formats, so it only lengthens the run.
-            fixed_size += step->count_size + count * step->element_size;
+            const uint64_t run = fixed_size + step->count_size + count * step->element_size;
+            if (step->then == Step::sequence ||
+                written.insert(shm::load<uint64_t>(from + fixed_size - sizeof(uint64_t))).second) {
+                // A sequence is the same in both formats, so it only lengthens the run.
+                fixed_size = run;
+                continue;
+            }
+            if (run > left) return nullptr;
+            copy_roughly(to, from, fixed_size);
+            to += std::exchange(fixed_size, 0);
+            std::memset(to, 0, sizeof count);
+            to += step->count_size;
+            from += run;
+            left -= run;
             continue;
         }
         if (step->then == Step::tagged) [[unlikely]] {
@@ -100,7 +112,7 @@ void EventTable::add(uint32_t id, const EventLayout& layout) {
 }
 
 template <bool from_spare_lane>
-Transcoded Transcoder::run(const Batch& batch, std::byte* output) const noexcept {
+Transcoded Transcoder::run(const Batch& batch, std::byte* output, WrittenKeys& written) const {
     constexpr uint32_t header_size = sizeof(shm::RecordHeader) + (from_spare_lane ? sizeof(uint32_t) : 0);
     const std::byte* const records = batch.records.data();
     const size_t batch_size = batch.records.size();
@@ -140,8 +152,8 @@ Transcoded Transcoder::run(const Batch& batch, std::byte* output) const noexcept
         if (event != nullptr && header.size >= header_size && segment.covers(header.time)) [[likely]] {
             std::byte* content =
                 put_event_header(to, event->class_id, own_time, events == 0 ? own_time : time);
-            end =
-                convert_content(event->steps, records + at + header_size, header.size - header_size, content);
+            end = convert_content(event->steps, records + at + header_size, header.size - header_size,
+                                  content, written);
         }
         if (end == nullptr) [[unlikely]] {
             result.stop = Transcoded::damaged;
@@ -159,8 +171,8 @@ Transcoded Transcoder::run(const Batch& batch, std::byte* output) const noexcept
     return result;
 }
 
-Transcoded Transcoder::transcode(const Batch& batch, std::byte* output) const noexcept {
-    return batch.from_spare_lane ? run<true>(batch, output) : run<false>(batch, output);
+Transcoded Transcoder::transcode(const Batch& batch, std::byte* output, WrittenKeys& written) const {
+    return batch.from_spare_lane ? run<true>(batch, output, written) : run<false>(batch, output, written);
 }
 
 }  // namespace furrow::collector

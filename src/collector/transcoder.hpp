@@ -78,11 +78,11 @@ public:
 
     /// `output` has room for a PacketHeader and as many bytes as the batch: no event is larger than its
     /// record.
-    Transcoded transcode(const Batch& batch, std::byte* output) const noexcept;
+    Transcoded transcode(const Batch& batch, std::byte* output, WrittenKeys& written) const;
 
 private:
     template <bool from_spare_lane>
-    Transcoded run(const Batch& batch, std::byte* output) const noexcept;
+    Transcoded run(const Batch& batch, std::byte* output, WrittenKeys& written) const;
 
     const EventTable& events_;
     const TimeMap& times_;

@@ -4,6 +4,8 @@
 #include <sys/statvfs.h>
 #include <sys/xattr.h>
 
+#include <algorithm>
+#include <climits>
 #include <cstring>
 #include <sstream>
 
@@ -24,13 +26,28 @@ bool changes_identity(const std::filesystem::path& path) {
            (getuid() != 0 && getxattr(path.c_str(), "security.capability", nullptr, 0) > 0);
 }
 
-bool names_a_loader(const File& file, const Elf64_Ehdr& header) {
-    for (unsigned index = 0; index < header.e_phnum; ++index) {
-        Elf64_Phdr segment{};
-        file.read_at(header.e_phoff + index * sizeof segment, &segment, sizeof segment);
-        if (segment.p_type == PT_INTERP) return true;
+void read_segments(const File& file, const Elf64_Ehdr& header, Executable& executable) {
+    constexpr size_t most_entries = 4096;
+    std::vector<Elf64_Phdr> segments(header.e_phnum);
+    file.read_at(header.e_phoff, segments.data(), segments.size() * sizeof(Elf64_Phdr));
+    executable.is_static =
+        std::ranges::find(segments, Elf64_Word{PT_INTERP}, &Elf64_Phdr::p_type) == segments.end();
+    const auto dynamic = std::ranges::find(segments, Elf64_Word{PT_DYNAMIC}, &Elf64_Phdr::p_type);
+    if (dynamic == segments.end()) return;
+    std::vector<Elf64_Dyn> entries(std::min(dynamic->p_filesz / sizeof(Elf64_Dyn), most_entries));
+    file.read_at(dynamic->p_offset, entries.data(), entries.size() * sizeof(Elf64_Dyn));
+    const auto names = std::ranges::find(entries, DT_STRTAB, &Elf64_Dyn::d_tag);
+    const auto holder = std::ranges::find_if(segments, [&](const Elf64_Phdr& segment) {
+        return names != entries.end() && segment.p_type == PT_LOAD &&
+               names->d_un.d_ptr - segment.p_vaddr < segment.p_filesz;
+    });
+    for (const Elf64_Dyn& entry : entries) {
+        if (entry.d_tag != DT_NEEDED || holder == segments.end()) continue;
+        char name[NAME_MAX + 1] = {};
+        file.read_at(names->d_un.d_ptr - holder->p_vaddr + holder->p_offset + entry.d_un.d_val, name,
+                     NAME_MAX);
+        executable.libraries.emplace_back(name);
     }
-    return false;
 }
 
 }  // namespace
@@ -50,7 +67,7 @@ Executable inspect_executable(const std::filesystem::path& program) {
                 Elf64_Ehdr header{};
                 std::memcpy(&header, start.data(), sizeof header);
                 executable.is_32_bit = header.e_ident[EI_CLASS] == ELFCLASS32;
-                executable.is_static = !executable.is_32_bit && !names_a_loader(file, header);
+                if (!executable.is_32_bit) read_segments(file, header, executable);
             }
             if (!start.starts_with("#!")) break;
             std::string interpreter;

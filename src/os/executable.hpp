@@ -1,6 +1,8 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
+#include <vector>
 
 namespace furrow::os {
 
@@ -12,6 +14,8 @@ struct Executable {
     bool is_32_bit = false;
     /// It runs with other rights than the calling user's, so the loader ignores the environment.
     bool changes_identity = false;
+    /// Those that it names itself.
+    std::vector<std::string> libraries = {};
 };
 
 /// What cannot be read counts as no obstacle.

@@ -5,11 +5,26 @@ function(furrow_preload name version folder)
     install(TARGETS furrow_${name} LIBRARY DESTINATION lib/furrow/${folder})
 endfunction()
 
-furrow_preload(lttng-ust-cyg-profile 1 lttng/lib functions.cpp)
-furrow_preload(lttng-ust-cyg-profile-fast 1 lttng/lib functions_fast.cpp)
+furrow_preload(lttng-ust-cyg-profile 1 lttng/lib addresses.cpp functions.cpp)
+furrow_preload(lttng-ust-cyg-profile-fast 1 lttng/lib addresses.cpp functions_fast.cpp)
 furrow_preload(lttng-ust-fd 1 lttng/lib descriptors.cpp)
 furrow_preload(lttng-ust-fork 1 lttng/lib fork.cpp)
-furrow_preload(lttng-ust-pthread-wrapper 1 lttng/lib locks.cpp)
+furrow_preload(lttng-ust-pthread-wrapper 1 lttng/lib addresses.cpp locks.cpp)
+
+furrow_preload(lttng-ust-dl 1 lttng/lib libraries.cpp)
+# In every kind of build: dlopen() has to jump to the loader's, not call it.
+set_source_files_properties(libraries.cpp PROPERTIES COMPILE_OPTIONS
+                            "-O2;-foptimize-sibling-calls;-fno-sanitize=all;-fno-stack-protector")
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(libunwind REQUIRED libunwind-generic)
+furrow_preload(lttng-ust-libc-wrapper 1 lttng/lib addresses.cpp memory/allocator.cpp memory/call_stack.cpp
+               memory/frame_rule.cpp memory/rule_cache.cpp)
+target_include_directories(furrow_lttng-ust-libc-wrapper SYSTEM PRIVATE ${libunwind_INCLUDE_DIRS})
+# A sanitizer allocates while it starts, before it could check any of this.
+target_compile_options(furrow_lttng-ust-libc-wrapper PRIVATE -fno-sanitize=all -fno-builtin-malloc)
+furrow_preload(furrow-new-wrapper 1 lttng/lib memory/operators.cpp)
+target_link_libraries(furrow_furrow-new-wrapper PRIVATE furrow_lttng-ust-libc-wrapper)
 
 # In a folder of their own, so that `furrow env` does not hide an installed ROCm's.
 furrow_preload(roctx64 4 roctx roctx.cpp)

@@ -11,7 +11,7 @@ namespace {
 
 template <void (*tell)(), typename... Arguments>
 int call_and_tell(const char* name, Arguments... arguments) noexcept {
-    const int result = furrow::preload::Next<Arguments...>(name)(arguments...);
+    const int result = furrow::preload::Next<int(Arguments...)>(name)(arguments...);
     tell();
     return result;
 }

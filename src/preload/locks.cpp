@@ -5,6 +5,7 @@
 
 #include "preload/event.hpp"
 #include "preload/next.hpp"
+#include "runtime/for_helpers.hpp"
 
 using namespace furrow::preload;
 
@@ -19,6 +20,7 @@ constinit Event<Address, int> unlocked{"lttng_ust_pthread:pthread_mutex_unlock",
 
 template <typename Function, typename... Rest>
 int traced_lock(const void* caller, Function& next, pthread_mutex_t* mutex, Rest... rest) {
+    if (furrow_adapter_is_at_work) return next(mutex, rest...);
     requested(caller, mutex);
     const int status = next(mutex, rest...);
     acquired(caller, mutex, status);
@@ -31,31 +33,31 @@ int traced_lock(const void* caller, Function& next, pthread_mutex_t* mutex, Rest
 extern "C" {
 
 int pthread_mutex_lock(pthread_mutex_t* mutex) noexcept {
-    static constinit Next<pthread_mutex_t*> next{"pthread_mutex_lock"};
+    static constinit Next<int(pthread_mutex_t*)> next{"pthread_mutex_lock"};
     return traced_lock(__builtin_return_address(0), next, mutex);
 }
 
 int pthread_mutex_timedlock(pthread_mutex_t* mutex, const timespec* deadline) noexcept {
-    static constinit Next<pthread_mutex_t*, const timespec*> next{"pthread_mutex_timedlock"};
+    static constinit Next<int(pthread_mutex_t*, const timespec*)> next{"pthread_mutex_timedlock"};
     return traced_lock(__builtin_return_address(0), next, mutex, deadline);
 }
 
 int pthread_mutex_clocklock(pthread_mutex_t* mutex, clockid_t clock, const timespec* deadline) noexcept {
-    static constinit Next<pthread_mutex_t*, clockid_t, const timespec*> next{"pthread_mutex_clocklock"};
+    static constinit Next<int(pthread_mutex_t*, clockid_t, const timespec*)> next{"pthread_mutex_clocklock"};
     return traced_lock(__builtin_return_address(0), next, mutex, clock, deadline);
 }
 
 int pthread_mutex_trylock(pthread_mutex_t* mutex) noexcept {
-    static constinit Next<pthread_mutex_t*> next{"pthread_mutex_trylock"};
+    static constinit Next<int(pthread_mutex_t*)> next{"pthread_mutex_trylock"};
     const int status = next(mutex);
-    tried(__builtin_return_address(0), mutex, status);
+    if (!furrow_adapter_is_at_work) tried(__builtin_return_address(0), mutex, status);
     return status;
 }
 
 int pthread_mutex_unlock(pthread_mutex_t* mutex) noexcept {
-    static constinit Next<pthread_mutex_t*> next{"pthread_mutex_unlock"};
+    static constinit Next<int(pthread_mutex_t*)> next{"pthread_mutex_unlock"};
     const int status = next(mutex);
-    unlocked(__builtin_return_address(0), mutex, status);
+    if (!furrow_adapter_is_at_work) unlocked(__builtin_return_address(0), mutex, status);
     return status;
 }
 }

@@ -6,20 +6,27 @@
 
 namespace furrow::preload {
 
+template <typename Signature>
+class Next;
+
 /// The function that a helper's own of that name stands in front of. It is found at the first call, which may
 /// come before any constructor.
-template <typename... Arguments>
-class Next {
+template <typename Result, typename... Arguments>
+class Next<Result(Arguments...)> {
 public:
+    using Function = Result (*)(Arguments...);
+
     constexpr explicit Next(const char* name) : name_(name) {}
 
-    /// Relaxed: every thread finds the same address.
-    int operator()(Arguments... arguments) {
+    /// Null if there is none. Relaxed: every thread finds the same address.
+    Function find() noexcept {
         void* function = function_.load(std::memory_order_relaxed);
         if (function == nullptr) [[unlikely]]
             function_.store(function = dlsym(RTLD_NEXT, name_), std::memory_order_relaxed);
-        return reinterpret_cast<int (*)(Arguments...)>(function)(arguments...);
+        return reinterpret_cast<Function>(function);
     }
+
+    Result operator()(Arguments... arguments) { return find()(arguments...); }
 
 private:
     const char* name_;

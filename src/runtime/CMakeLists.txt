@@ -7,12 +7,14 @@ add_library(furrow SHARED
     event_types.cpp
     facts.cpp
     filter.cpp
+    libraries.cpp
     lifetime.cpp
     listener.cpp
     loaded_objects.cpp
     memory.cpp
     messages.cpp
     modules.cpp
+    own_events.cpp
     places.cpp
     registration.cpp
     session.cpp

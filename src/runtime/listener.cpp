@@ -125,6 +125,7 @@ bool is_last_thread() noexcept {
 }
 
 void* listen(void* /*nothing*/) noexcept {
+    const TracersWork work;
     const bool watches_others = listener->main_thread_has_left;
     prctl(PR_SET_NAME, "furrow-listener");
     if (!watches_others) leave_programs_descriptors();
@@ -136,6 +137,7 @@ void* listen(void* /*nothing*/) noexcept {
 }
 
 void start_thread() noexcept {
+    const TracersWork work;
     sigset_t all_signals;
     sigset_t own_signals;
     sigfillset(&all_signals);
@@ -155,6 +157,7 @@ void start_thread() noexcept {
 }
 
 void end_thread() noexcept {
+    const TracersWork work;
     listener->must_end.store(true);
     while (pthread_tryjoin_np(listener->thread, nullptr) != 0) {
         {
@@ -184,6 +187,7 @@ void on_main_thread_leaving(void* /*value*/) noexcept {
 }  // namespace
 
 void start_listening(bool can_start_thread) noexcept {
+    const TracersWork work;
     {
         const LockedTracer tracer;
         if (!can_start_thread || !tracer->places.allows_thread()) return tracer->follow_sessions();

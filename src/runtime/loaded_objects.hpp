@@ -2,7 +2,10 @@
 
 #include <climits>
 #include <cstdint>
+#include <optional>
 #include <string_view>
+
+#include "runtime/vector.hpp"
 
 // The executable and the shared libraries of this process. They come from /proc rather than from the dynamic
 // loader, whose lock a forked child may find held for ever. Under the runtime's lock.
@@ -24,6 +27,31 @@ struct LoadedObject {
 /// memory. Nothing in the image is trusted; if it makes no sense the size stays 0.
 void describe_image(int file, uint64_t start, LoadedObject& object) noexcept;
 
-void for_each_loaded_object(void (*visit)(void* data, const LoadedObject&), void* data) noexcept;
+/// Goes through them in the order of their addresses, as they were at its construction.
+class LoadedObjects {
+public:
+    LoadedObjects() noexcept;
+
+    /// To the next one, at first to the first. Returns false after the last.
+    bool advance() noexcept;
+    void rewind() noexcept {
+        position_ = 0;
+        path_ = {};
+    }
+    uint64_t base() const noexcept { return base_; }
+    /// Tells it from another that comes to have the same base.
+    uint64_t inode() const noexcept { return inode_; }
+    /// Reads the file. Gives none if that is no ELF object.
+    std::optional<LoadedObject> describe() const noexcept;
+
+private:
+    /// With a null byte in place of each line feed.
+    Vector<char> maps_;
+    size_t position_ = 0;
+    uint64_t base_ = 0;
+    uint64_t inode_ = 0;
+    std::string_view path_;
+    bool is_past_start_ = false;
+};
 
 }  // namespace furrow::runtime

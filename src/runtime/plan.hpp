@@ -9,7 +9,7 @@ class Session;
 
 /// This process's end of one channel of one session.
 struct Channel {
-    const Session* session;
+    Session* session;
     shm::RingWriter rings{};
     Contexts contexts{};
 };

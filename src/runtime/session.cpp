@@ -204,6 +204,17 @@ void Session::describe(std::span<EventType* const> types) noexcept {
     if (!lacks_descriptions_) types_described_ = types.size();
 }
 
+void Session::keep(const Channel& channel, std::string_view record) noexcept {
+    const auto number = static_cast<uint32_t>(std::ranges::find(channels_, &channel) - channels_.begin());
+    const Vector<char> entry = make_entry(shm::EntryKind::record, [&](shm::BlobWriter& writer) {
+        const auto root = writer.reserve<shm::RecordEntry>(1);
+        writer.set(root, 0, {writer.add(record), number, getpid(), presence_.pid_namespace.value_or(0)});
+    });
+    const os::Descriptor file = shm::open_kept(open_in_folder("buffers", O_PATH | O_DIRECTORY).get(), set_);
+    if (file && !shm::append_entries(file.get(), text_of(entry), shm::largest_kept) && errno == EFBIG)
+        debug("no room is left in %s for copies of the state dump", folder_.data());
+}
+
 void Session::notify(std::string_view message) noexcept {
     debug("%.*s", static_cast<int>(message.size()), message.data());
     if (!is_active_) return;

@@ -38,6 +38,9 @@ public:
     /// Whether events are being lost for want of a description or of buffers, which another try may get.
     bool is_incomplete() const noexcept { return is_active_ && (lacks_descriptions_ || channel_error_ != 0); }
 
+    /// Saves a copy of a record, which no later one overwrites.
+    void keep(const Channel& channel, std::string_view record) noexcept;
+
     /// Leaves a message for the session's user.
     void notify(std::string_view message) noexcept;
 

@@ -1,29 +1,17 @@
 #pragma once
 
-#include "runtime/event_types.hpp"
+#include "runtime/own_events.hpp"
 
 namespace furrow::runtime {
 
-/// The events `lttng_ust_statedump:*`, which tell a session the process's name and what it has loaded where.
-/// Under the runtime's lock.
+/// Tells a session the process's name and what it has loaded where. Under the runtime's lock.
 class StateDump {
 public:
     void read_environment() noexcept;
-
-    /// Not before there is a session, since most processes never see one.
-    void declare(EventTypes& types) noexcept;
-
-    bool is_recorded_by(const Session& session) const noexcept;
-    void write(const Session& session) const noexcept;
+    /// If the session records it, and has asked for one.
+    void write(const OwnEvents& events, Session& session) const noexcept;
 
 private:
-    enum Event { start, procname, bin_info, build_id, debug_link, end, event_count };
-
-    bool goes_to(Event event, const Session& session) const noexcept;
-    template <typename... Values>
-    void emit(Event event, const Session& session, Values... values) const noexcept;
-
-    EventType* types_[event_count] = {};
     bool omits_name_ = false;
     bool omits_objects_ = false;
 };

@@ -10,6 +10,8 @@
 #include "runtime/listener.hpp"
 #include "runtime/permanent.hpp"
 
+__thread bool furrow_adapter_is_at_work [[gnu::tls_model("initial-exec")]] = false;
+
 namespace furrow::runtime {
 namespace {
 
@@ -125,12 +127,11 @@ void Tracer::follow_sessions() noexcept {
     forget_facts();
     for (EventType* type : types_.all()) type->is_loaded = false;
     modules.mark_loaded_types();
-    state_dump_.declare(types_);
+    own_events.declare(types_);
     plan(types_.all());
     modules.update_all();
-    for (Session* session : sessions_) {
-        if (state_dump_.is_recorded_by(*session) && session->take_dump_request()) state_dump_.write(*session);
-    }
+    libraries.update(own_events, nullptr);
+    for (Session* session : sessions_) state_dump_.write(own_events, *session);
 }
 
 void Tracer::notice_fork() noexcept {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "os/errno_guard.hpp"
+#include "runtime/for_helpers.hpp"
+#include "runtime/libraries.hpp"
 #include "runtime/modules.hpp"
 #include "runtime/places.hpp"
 #include "runtime/session.hpp"
@@ -16,6 +18,8 @@ class Tracer {
 public:
     Places places;
     Modules modules;
+    OwnEvents own_events;
+    Libraries libraries;
 
     void read_environment() noexcept {
         places.read_environment();
@@ -76,6 +80,7 @@ public:
 
 private:
     os::ErrnoGuard keep_errno_;
+    TracersWork work_;
     int cancel_state_ = 0;
 };
 

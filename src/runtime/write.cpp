@@ -4,6 +4,8 @@
 
 #include <furrow/detail/serialize.h>
 
+#include "runtime/session.hpp"
+
 namespace furrow::runtime {
 namespace {
 
@@ -119,17 +121,37 @@ template <typename Test>
     if (!is_sieved_out(type, values)) filter_and_record(type, values, caller);
 }
 
+void keep(const Binding& binding, const Origin& origin, const ValuePayload& payload) noexcept {
+    const Channel& channel = *binding.channel;
+    Contexts::Readings readings;
+    const auto cpu = static_cast<uint32_t>(context_number(origin, shm::ContextKind::cpu_id));
+    const auto size = static_cast<uint32_t>(sizeof(shm::RecordHeader) + sizeof cpu +
+                                            channel.contexts.measure(origin.thread, readings) + payload.size);
+    Vector<char> bytes;
+    if (binding.id == shm::no_event_id || !bytes.resize(shm::padded(size))) return;
+    shm::Output output(reinterpret_cast<std::byte*>(bytes.data()), bytes.size());
+    output.put(shm::RecordHeader{channel.rings.read_clock(), size, binding.id});
+    output.put(cpu);
+    channel.contexts.put(output, origin, &readings);
+    payload.put(output);
+    channel.session->keep(channel, text_of(bytes));
+}
+
 }  // namespace
 
-void write_to_session(const EventType& type, furrow_value* values, const Session& session) noexcept {
+void write_own(const EventType& type, furrow_value* values, const Audience& audience, bool is_kept) noexcept {
     const Reader reader;
-    const Origin origin{reader.thread(), __builtin_return_address(0)};
-    // The name that the thread remembers is its own; these events have that of the process.
+    const Origin origin{reader.thread(), audience.caller};
+    // The name that the thread remembers is its own; a dump's events have that of the process.
     origin.thread.facts.known = 0;
-    origin.thread.is_dumping = true;
+    origin.thread.is_dumping = audience.session != nullptr;
+    ValuePayload payload{type, values};
+    payload.measure();
     for (const Binding& binding : type.plan().bindings) {
-        if (binding.channel->session == &session && passes(binding, values, origin))
-            record_values(binding, origin, type, values);
+        if (audience.session != nullptr && binding.channel->session != audience.session) continue;
+        if (!passes(binding, values, origin)) continue;
+        if (is_kept) keep(binding, origin, payload);
+        record(binding, origin, payload);
     }
     origin.thread.is_dumping = false;
     origin.thread.facts.known = 0;

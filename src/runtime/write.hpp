@@ -4,7 +4,15 @@
 
 namespace furrow::runtime {
 
-/// Like furrow_write_values(), for an event of the runtime's own that is meant for one session.
-void write_to_session(const EventType& type, furrow_value* values, const Session& session) noexcept;
+/// Where an event of the runtime's own goes.
+struct Audience {
+    /// Null for all. An event for one session speaks for the process rather than the thread.
+    const Session* session = nullptr;
+    const void* caller = nullptr;
+};
+
+/// Like furrow_write_values(), under the runtime's lock. If it `is_kept`, later chunks and snapshots repeat
+/// it.
+void write_own(const EventType& type, furrow_value* values, const Audience& audience, bool is_kept) noexcept;
 
 }  // namespace furrow::runtime

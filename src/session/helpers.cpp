@@ -2,16 +2,31 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "ctf/cursor.hpp"
 #include "os/error.hpp"
 #include "os/executable.hpp"
 #include "os/host.hpp"
 
 namespace furrow::session {
+namespace {
+
+/// Such as jemalloc, tcmalloc or mimalloc. The helper itself warns of one that this misses.
+bool has_other_allocator(const os::Executable& executable) {
+    const auto is_allocator = [](const std::string& name) {
+        return name.find("malloc") != std::string::npos;
+    };
+    return is_allocator(os::environment("LD_PRELOAD")) ||
+           std::ranges::any_of(executable.libraries, is_allocator);
+}
+
+}  // namespace
 
 std::vector<Helper> with_runtimes_needs(std::vector<Helper> helpers) {
     if (os::environment("DOTNET_LTTng") == "1" || os::environment("COMPlus_LTTng") == "1")
-        helpers.push_back({"DOTNET_LTTng", "liblttng-ust.so.0 liblttng-ust-tracepoint.so.0", "", ""});
+        helpers.push_back(
+            {"DOTNET_LTTng", "liblttng-ust.so.0 liblttng-ust-tracepoint.so.0", "", "", "", false});
     return helpers;
 }
 
@@ -28,8 +43,13 @@ std::string preload(const std::vector<Helper>& helpers, const std::filesystem::p
     if (executable.changes_identity) return warning("is set-uid or set-gid, or has capabilities");
 
     std::string libraries;
+    // Without it, addresses in a plug-in would mean nothing.
+    if (std::ranges::any_of(helpers, &Helper::has_addresses))
+        libraries.append(library_helper.library).append(" ");
     for (const Helper& helper : helpers) {
-        libraries.append(helper.library).append(" ");
+        if (helper.option == memory_helper.option && has_other_allocator(executable))
+            libraries += "libfurrow-new-wrapper.so.1 ";
+        if (helper.option != library_helper.option) libraries.append(helper.library).append(" ");
         if (!helper.folder.empty())
             environment["LD_LIBRARY_PATH"].insert(
                 0, (os::installation_prefix() / "lib/furrow" / helper.folder).string() + ":");

@@ -24,6 +24,13 @@ os::Descriptor open_own_file(int buffers, const char* name, int flags, struct st
     return file;
 }
 
+os::Descriptor open_for_appending(int buffers, const SetName& set, const char* suffix) noexcept {
+    char name[sizeof set.text + 16];
+    std::snprintf(name, sizeof name, "%s.%s", set.text, suffix);
+    struct stat status {};
+    return open_own_file(buffers, name, O_APPEND, status);
+}
+
 }  // namespace
 
 bool may_grow_to(uint64_t size) noexcept {
@@ -49,10 +56,11 @@ os::Descriptor claim_process_set(int buffers, SetName& set) noexcept {
 }
 
 os::Descriptor open_registry(int buffers, const SetName& set) noexcept {
-    char name[sizeof set.text + 16];
-    std::snprintf(name, sizeof name, "%s.registry", set.text);
-    struct stat status {};
-    return open_own_file(buffers, name, O_APPEND, status);
+    return open_for_appending(buffers, set, "registry");
+}
+
+os::Descriptor open_kept(int buffers, const SetName& set) noexcept {
+    return open_for_appending(buffers, set, "kept");
 }
 
 uint32_t own_pid_namespace() noexcept {

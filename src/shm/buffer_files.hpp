@@ -25,6 +25,9 @@ os::Descriptor claim_process_set(int buffers, SetName& set) noexcept;
 /// For reading and appending.
 os::Descriptor open_registry(int buffers, const SetName& set) noexcept;
 
+/// The same for SET.kept.
+os::Descriptor open_kept(int buffers, const SetName& set) noexcept;
+
 /// The file has its full size, and the header's pages are committed.
 os::Descriptor open_rings(int buffers, const SetName& set, uint32_t channel,
                           const Geometry& geometry) noexcept;

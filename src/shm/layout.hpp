@@ -13,6 +13,7 @@
 //     SESSION/control/config       what to record; never changed, only replaced by rename
 //     SESSION/status               one page that the collector writes and the programs read
 //     SESSION/buffers/SET.registry the descriptions of events; programs append to it
+//     SESSION/buffers/SET.kept     copies of the events that say what is loaded where; programs append to it
 //     SESSION/buffers/SET.N        the lanes of channel N
 //
 // A SET is the buffers of one user, or of one process. Numbers are little-endian. Nothing shared holds a
@@ -225,6 +226,7 @@ enum class EntryKind : uint32_t {
     event,    // the root is an EventEntry
     notice,   // the root is a Text: a problem that a program met, for the user
     process,  // the root is a ProcessEntry; the first entry of a process's own set
+    record,   // the root is a RecordEntry; only in SET.kept, which is otherwise like a registry
 };
 
 struct ProcessEntry {
@@ -233,6 +235,15 @@ struct ProcessEntry {
     int64_t id;
     int64_t since;  // seconds from the epoch
 };
+
+struct RecordEntry {
+    Text record;  // as on a spare lane, with the padding
+    uint32_t channel;
+    int32_t process;
+    uint32_t pid_namespace;
+};
+/// Programs add nothing to a SET.kept of this size.
+inline constexpr uint32_t largest_kept = 16U << 20U;
 
 struct LabelEntry {
     Text text;

@@ -24,11 +24,11 @@ RegistryEntry next_entry(std::string_view bytes, size_t offset) noexcept {
     return {};
 }
 
-bool append_entries(int registry, std::string_view entries) noexcept {
+bool append_entries(int registry, std::string_view entries, uint32_t largest) noexcept {
     struct stat status {};
     if (fstat(registry, &status) != 0) return false;
     const uint64_t new_size = static_cast<uint64_t>(status.st_size) + entries.size();
-    if (new_size > largest_registry || !may_grow_to(new_size)) {
+    if (new_size > largest || !may_grow_to(new_size)) {
         errno = EFBIG;
         return false;
     }

@@ -18,6 +18,6 @@ RegistryEntry next_entry(std::string_view bytes, size_t offset) noexcept;
 
 /// Appends whole entries with one write, to a descriptor opened with O_APPEND. On failure errno has the
 /// cause.
-bool append_entries(int registry, std::string_view entries) noexcept;
+bool append_entries(int registry, std::string_view entries, uint32_t largest = largest_registry) noexcept;
 
 }  // namespace furrow::shm

@@ -50,6 +50,9 @@ public:
 
     const CpuLanes& cpu_lanes() const noexcept { return cpu_lanes_; }
     Clock clock() const noexcept { return clock_; }
+    uint64_t read_clock() const noexcept {
+        return clock_ == Clock::counter ? os::read_counter() : os::monotonic_now();
+    }
 
     /// Appends a record of at most largest_cpu_record bytes, laid out as for try_append().
     void append(WritingThread& thread, const RecordLabel* label) noexcept;
@@ -67,9 +70,6 @@ private:
         int interruptions = 0;
     };
 
-    uint64_t read_clock() const noexcept {
-        return clock_ == Clock::counter ? os::read_counter() : os::monotonic_now();
-    }
     RingsHeader& header() const noexcept { return *reinterpret_cast<RingsHeader*>(file_.data()); }
     bool is_recording() const noexcept;
 

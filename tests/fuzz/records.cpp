@@ -21,7 +21,9 @@ void run(std::string_view input) {
     std::copy_n(reinterpret_cast<const std::byte*>(input.data()) + 1, size, records.data());
     const Batch batch{
         .records = {records.data(), size}, .until_lane_end = 1024, .from_spare_lane = (input[0] & 1) != 0};
-    const collector::Transcoded result = collector::Transcoder(events, times).transcode(batch, packet.data());
+    collector::WrittenKeys written;
+    const collector::Transcoded result =
+        collector::Transcoder(events, times).transcode(batch, packet.data(), written);
     require(result.packet.bytes.size() <= sizeof(collector::PacketHeader) + size,
             "no event outgrows its record");
     require(result.packet.events == shm::events_between(0, result.advance), "each event is counted");

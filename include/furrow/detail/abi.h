@@ -44,7 +44,9 @@ enum furrow_field_flag {
     FURROW_FIELD_HEXADECIMAL = 4,
     FURROW_FIELD_BIG_ENDIAN = 8,
     FURROW_FIELD_TEXT = 16,
-    FURROW_FIELD_UNWRITTEN = 32 /* for filters only */
+    FURROW_FIELD_UNWRITTEN = 32, /* for filters only */
+    /* A sequence that the 64 bits before it identify. A stream's file has it empty after the first time. */
+    FURROW_FIELD_ONCE = 64
 };
 
 /* Names the values from `first` to `last`. A list of labels ends with one that has no text. */

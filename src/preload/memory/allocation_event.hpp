@@ -1,0 +1,63 @@
+#pragma once
+
+#include "preload/event.hpp"
+#include "preload/memory/call_stack.hpp"
+
+namespace furrow::preload {
+
+/// An event of numbers, which ends with the call stack. The collector leaves out the addresses of a stack
+/// that the file already has.
+template <typename... Fields>
+class AllocationEvent {
+public:
+    /// `field_names` has a null byte after each.
+    constexpr AllocationEvent(const char* name, const char* field_names)
+        : name_(name), field_names_(field_names) {}
+
+    void announce() noexcept {
+        furrow_field fields[sizeof...(Fields) + 3]{};
+        detail::DescribedList<std::tuple<Fields...>>::describe(fields, field_names_);
+        fields[sizeof...(Fields)] = {"stack_id", FURROW_SHAPE_NUMBER, 8, FURROW_FIELD_HEXADECIMAL, 0,
+                                     nullptr};
+        fields[sizeof...(Fields) + 1] = {"stack",
+                                         FURROW_SHAPE_SEQUENCE,
+                                         8,
+                                         FURROW_FIELD_HEXADECIMAL | FURROW_FIELD_ONCE,
+                                         sizeof(CallStack::depth),
+                                         nullptr};
+        const furrow_description description{
+            sizeof description, name_, fields, nullptr, nullptr, nullptr, nullptr};
+        furrow_register_event(&furrow_module, &event_, &description);
+    }
+
+    [[gnu::always_inline]] void operator()(const Frame& caller, Fields... fields) const noexcept {
+        if (FURROW_STATE_OF(event_) != FURROW_STATE_OFF) write(caller, fields...);
+    }
+
+private:
+    [[gnu::noinline]] void write(const Frame& caller, Fields... fields) const noexcept {
+        struct {
+            unsigned char numbers[(sizeof fields + ...)];
+            CallStack stack;
+        } payload;
+        unwind(caller, payload.stack);
+        const void* place = reinterpret_cast<Address>(caller.return_address);
+        if (FURROW_STATE_OF(event_) != FURROW_STATE_PLAIN) {
+            furrow_value values[] = {detail::leaf_of(fields).value..., furrow_integer(payload.stack.id),
+                                     furrow_elements(payload.stack.return_addresses, payload.stack.depth)};
+            return furrow_write_values(&event_, values, place);
+        }
+        unsigned char* to = payload.numbers;
+        ((to = furrow_put_integer(to, detail::leaf_of(fields).value.bits, sizeof fields)), ...);
+        auto* bytes = reinterpret_cast<unsigned char*>(&payload);
+        const size_t size = sizeof payload.numbers + payload.stack.bytes_used();
+        if (size <= FURROW_LARGEST_PAYLOAD) return furrow_commit(&event_, bytes, size, place);
+        furrow_write(&event_, bytes, size, place);
+    }
+
+    furrow_event event_{FURROW_STATE_OFF, nullptr, nullptr};
+    const char* name_;
+    const char* field_names_;
+};
+
+}  // namespace furrow::preload

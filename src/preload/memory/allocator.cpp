@@ -1,0 +1,198 @@
+// liblttng-ust-libc-wrapper.so: malloc() and its family, in front of whichever allocator comes next. A
+// block's release is written before it happens, so that it comes before the block's next allocation in any
+// thread.
+
+#include "preload/memory/allocator.hpp"
+
+#include <link.h>
+#include <malloc.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+
+#include "os/pages.hpp"
+#include "preload/memory/allocation_event.hpp"
+#include "preload/next.hpp"
+#include "runtime/adapters.hpp"
+#include "runtime/for_helpers.hpp"
+
+using namespace furrow::preload;
+
+namespace {
+
+constinit AllocationEvent<size_t, Address> allocated{"lttng_ust_libc:malloc", "size\0ptr"};
+constinit AllocationEvent<size_t, size_t, Address> zeroed{"lttng_ust_libc:calloc", "nmemb\0size\0ptr"};
+constinit AllocationEvent<Address, size_t, Address> resized{"lttng_ust_libc:realloc", "in_ptr\0size\0ptr"};
+constinit AllocationEvent<size_t, size_t, Address> aligned{"lttng_ust_libc:memalign", "alignment\0size\0ptr"};
+constinit AllocationEvent<Address, size_t, size_t, int> posix_aligned{"lttng_ust_libc:posix_memalign",
+                                                                      "out_ptr\0alignment\0size\0result"};
+constinit Event<Address> freed{"lttng_ust_libc:free", "ptr"};
+
+constinit Next<void*(size_t)> next_malloc{"malloc"};
+constinit Next<void(void*)> next_free{"free"};
+constinit Next<void*(size_t, size_t)> next_calloc{"calloc"};
+constinit Next<void*(void*, size_t)> next_realloc{"realloc"};
+constinit Next<void*(void*, size_t, size_t)> next_reallocarray{"reallocarray"};
+constinit Next<void*(size_t, size_t)> next_memalign{"memalign"};
+constinit Next<void*(size_t, size_t)> next_aligned_alloc{"aligned_alloc"};
+constinit Next<void*(size_t)> next_valloc{"valloc"};
+constinit Next<void*(size_t)> next_pvalloc{"pvalloc"};
+constinit Next<int(void**, size_t, size_t)> next_posix_memalign{"posix_memalign"};
+constinit Next<int(void*)> next_dlclose{"dlclose"};
+
+constinit thread_local bool is_in_allocator [[gnu::tls_model("initial-exec")]] = false;
+
+/// One call of the family. Those that the allocator or the tracer makes meanwhile are not the program's.
+class Call {
+public:
+    Call() noexcept : is_nested_(std::exchange(is_in_allocator, true)) {}
+    Call(const Call&) = delete;
+    Call& operator=(const Call&) = delete;
+    ~Call() { is_in_allocator = is_nested_; }
+
+    bool is_programs() const noexcept { return !is_nested_ && !furrow_adapter_is_at_work; }
+
+private:
+    bool is_nested_;
+};
+
+size_t page_size() noexcept { return static_cast<size_t>(getpagesize()); }
+
+const link_map* library_of(const void* function) noexcept {
+    dl_find_object object{};
+    return _dl_find_object(const_cast<void*>(function), &object) == 0 ? object.dlfo_link_map : nullptr;
+}
+
+void warn_of_unseen_allocations() noexcept {
+    const auto warn = [](const char* format) {
+        char message[512];
+        std::snprintf(message, sizeof message, format, program_invocation_short_name);
+        furrow_adapter_notify(message);
+    };
+    if (library_of(dlsym(RTLD_DEFAULT, "malloc")) != library_of(&allocated)) {
+        // Without position-independent code, taking a function's address gives it one in the program.
+        Dl_info place{};
+        void* entry = nullptr;
+        if (dladdr1(dlsym(RTLD_DEFAULT, "malloc"), &place, &entry, RTLD_DL_SYMENT) != 0 && entry != nullptr &&
+            static_cast<const Elf64_Sym*>(entry)->st_shndx != SHN_UNDEF)
+            warn("the allocations of %s are not recorded: it has a malloc() that comes before the helper's");
+    } else if (furrow_helper_is_allocators(dlsym(RTLD_DEFAULT, "_Znwm"))) {
+        warn(
+            "the allocations of %s with new are not recorded: its allocator has an operator of its own; add "
+            "libfurrow-new-wrapper.so.1 to the start of LD_PRELOAD");
+    }
+    dlerror();
+}
+
+[[gnu::constructor]] void load() {
+    const furrow::runtime::TracersWork work;
+    const int former_errno = errno;
+    // Now, since dlsym() would forget an error that the program has yet to ask dlerror() about.
+    const auto find = [](auto&... functions) { (functions.find(), ...); };
+    find(next_malloc, next_free, next_calloc, next_realloc, next_reallocarray, next_memalign,
+         next_aligned_alloc, next_valloc, next_pvalloc, next_posix_memalign, next_dlclose);
+    prepare_unwinding();
+    announce(allocated, zeroed, resized, aligned, posix_aligned, freed);
+    warn_of_unseen_allocations();
+    errno = former_errno;
+}
+
+}  // namespace
+
+bool furrow_helper_is_allocators(const void* function) {
+    return library_of(function) == library_of(reinterpret_cast<void*>(next_malloc.find()));
+}
+
+void furrow_helper_note_new(const Frame* caller, size_t alignment, size_t size, const void* block) {
+    if (const Call call; call.is_programs())
+        alignment == 0 ? allocated(*caller, size, block) : aligned(*caller, alignment, size, block);
+}
+
+void furrow_helper_note_delete(const void* caller, const void* block) {
+    if (const Call call; call.is_programs()) freed(caller, block);
+}
+
+#pragma GCC visibility push(default)
+extern "C" {
+
+void* malloc(size_t size) noexcept {
+    const Call call;
+    void* block = next_malloc(size);
+    if (call.is_programs()) allocated(callers_frame(), size, block);
+    return block;
+}
+
+void free(void* block) noexcept {
+    const Call call;
+    if (call.is_programs()) freed(__builtin_return_address(0), block);
+    next_free(block);
+}
+
+void* calloc(size_t count, size_t size) noexcept {
+    const Call call;
+    void* block = next_calloc(count, size);
+    if (call.is_programs()) zeroed(callers_frame(), count, size, block);
+    return block;
+}
+
+void* realloc(void* former, size_t size) noexcept {
+    const Call call;
+    void* block = next_realloc(former, size);
+    if (call.is_programs()) resized(callers_frame(), former, size, block);
+    return block;
+}
+
+void* reallocarray(void* former, size_t count, size_t size) noexcept {
+    const Call call;
+    void* block = next_reallocarray(former, count, size);
+    if (__builtin_mul_overflow(count, size, &size)) size = SIZE_MAX;
+    if (call.is_programs()) resized(callers_frame(), former, size, block);
+    return block;
+}
+
+void* memalign(size_t alignment, size_t size) noexcept {
+    const Call call;
+    void* block = next_memalign(alignment, size);
+    if (call.is_programs()) aligned(callers_frame(), alignment, size, block);
+    return block;
+}
+
+void* aligned_alloc(size_t alignment, size_t size) noexcept {
+    const Call call;
+    void* block = next_aligned_alloc(alignment, size);
+    if (call.is_programs()) aligned(callers_frame(), alignment, size, block);
+    return block;
+}
+
+void* valloc(size_t size) noexcept {
+    const Call call;
+    void* block = next_valloc(size);
+    if (call.is_programs()) aligned(callers_frame(), page_size(), size, block);
+    return block;
+}
+
+void* pvalloc(size_t size) noexcept {
+    const Call call;
+    void* block = next_pvalloc(size);
+    if (block != nullptr) size = furrow::os::round_up(size, page_size());
+    if (call.is_programs()) aligned(callers_frame(), page_size(), size, block);
+    return block;
+}
+
+int posix_memalign(void** block, size_t alignment, size_t size) noexcept {
+    const Call call;
+    const int result = next_posix_memalign(block, alignment, size);
+    if (call.is_programs())
+        posix_aligned(callers_frame(), result == 0 ? *block : nullptr, alignment, size, result);
+    return result;
+}
+
+int dlclose(void* library) noexcept {
+    const int result = next_dlclose(library);
+    forget_code();
+    return result;
+}
+}
+#pragma GCC visibility pop

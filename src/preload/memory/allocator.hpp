@@ -1,0 +1,14 @@
+#pragma once
+
+#include <furrow/detail/abi.h>
+
+#include "preload/memory/call_stack.hpp"
+
+// For the helper that stands in front of an allocator's own operator new.
+
+/// Whether the function is in the library that has the program's malloc().
+FURROW_API bool furrow_helper_is_allocators(const void* function);
+/// `alignment` is 0 for the usual one.
+FURROW_API void furrow_helper_note_new(const furrow::preload::Frame* caller, size_t alignment, size_t size,
+                                       const void* block);
+FURROW_API void furrow_helper_note_delete(const void* caller, const void* block);

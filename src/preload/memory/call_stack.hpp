@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace furrow::preload {
+
+/// A function's registers while it makes a call.
+struct Frame {
+    uint64_t return_address;
+    uint64_t stack_pointer;
+    uint64_t frame_pointer;
+};
+
+/// That of whoever called the function into which this is inlined.
+[[gnu::always_inline]] inline Frame callers_frame() noexcept {
+    const auto* record = static_cast<const uint64_t*>(__builtin_frame_address(0));
+#if defined(__x86_64__)
+    const void* stack = record + 2;
+#else
+    const void* stack = __builtin_dwarf_cfa();
+#endif
+    return {reinterpret_cast<uintptr_t>(__builtin_return_address(0)), reinterpret_cast<uintptr_t>(stack),
+            record[0]};
+}
+
+inline constexpr size_t deepest_stack = 128;
+
+/// Laid out as the last fields of an event's payload.
+struct [[gnu::packed]] CallStack {
+    /// A hash of the addresses; 0 if there are none.
+    uint64_t id;
+    uint8_t depth;
+    /// The innermost first.
+    uint64_t return_addresses[deepest_stack];
+
+    size_t bytes_used() const noexcept { return sizeof id + sizeof depth + depth * sizeof(uint64_t); }
+};
+
+/// From the helper's constructor.
+void prepare_unwinding() noexcept;
+/// After a library has gone.
+void forget_code() noexcept;
+
+/// Reads no memory that is not there, whatever the program's tables and stack hold. Keeps errno.
+void unwind(Frame frame, CallStack& stack) noexcept;
+
+}  // namespace furrow::preload
