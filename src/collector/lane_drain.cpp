@@ -35,6 +35,7 @@ bool LaneDrain::is_pressing() const noexcept {
 }
 
 void LaneDrain::drain(const Transcoder& transcoder, Workspace& workspace) {
+    if (!is_copy_ && config_.wake_size != 0) reader_.commit_ahead();
     const shm::Position& tail = stream_.progress().tail;
     while (tail != head_) {
         if (reader_.is_plausible(tail, head_)) {

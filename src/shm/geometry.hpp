@@ -42,6 +42,10 @@ struct Geometry {
     uint32_t mask() const noexcept { return lane_size - record_alignment; }
     /// How far writers move the limit at a time: the unit of committing memory and of overwriting.
     uint32_t step() const noexcept { return std::clamp<uint32_t>(lane_size / 32, 256, 64U << 10U); }
+    /// Whether a lane in its first lap is busy, and near the end of its committed memory.
+    bool runs_short(uint32_t used, uint32_t committed) const noexcept {
+        return committed < lane_size && used >= (128U << 10U) && used > committed / 2;
+    }
     /// Leaves room for the rounding of the limit, so that a record never overwrites its own start.
     uint32_t largest_record() const noexcept { return lane_size - step() - guard_size; }
 };

@@ -87,6 +87,21 @@ void LaneReader::release(Position tail) const noexcept {
     if (lane_->writers_wait.load() != 0 && lane_->writers_wait.exchange(0) != 0) os::futex_wake(&lane_->tail);
 }
 
+// Relaxed: a writer that sees too small a number makes a needless call.
+void LaneReader::commit_ahead() const noexcept {
+    constexpr uint32_t piece = 256U << 10U;
+    const uint32_t used = lane_->limit.load(std::memory_order_relaxed) & geometry_.mask();
+    uint32_t committed = lane_->committed.load(std::memory_order_relaxed);
+    if (!geometry_.runs_short(used, committed)) return;
+    const auto target = static_cast<uint32_t>(std::min<uint64_t>(uint64_t{used} * 4, geometry_.lane_size));
+    while (committed < target) {
+        const uint32_t end = std::min(committed + piece, target);
+        if (!os::commit_pages(data_of(*lane_) + committed, end - committed + guard_size)) return;
+        if (lane_->committed.compare_exchange_strong(committed, end, std::memory_order_relaxed))
+            committed = end;
+    }
+}
+
 void LaneReader::withdraw_room() const noexcept {
     // Only the limit's low half counts as room. The high half changes too, so that the exchange of a writer
     // that looked at the status before it changed must fail. Release: a writer that sees this sees that.

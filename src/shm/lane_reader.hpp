@@ -44,6 +44,10 @@ public:
     /// Gives the bytes before `tail` back to the writers.
     void release(Position tail) const noexcept;
 
+    /// Commits memory ahead of busy writers, up to four times what they have used. It is the larger part of
+    /// an event's cost in a lane's first lap.
+    void commit_ahead() const noexcept;
+
     /// Takes away the room that writers have, so that they look at the session's status before they go on.
     void withdraw_room() const noexcept;
 

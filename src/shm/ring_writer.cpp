@@ -77,11 +77,11 @@ void RingWriter::refuse(Refusal cause) noexcept {
     if (is_recording()) header().refused[static_cast<size_t>(cause)].fetch_add(1, relaxed);
 }
 
-bool RingWriter::commit(std::byte* start, size_t size) noexcept {
+bool RingWriter::commit(std::byte* start, size_t size, bool exist) noexcept {
     // While memory is short, spare each event a system call that would fail.
     const uint64_t failed_at = memory_failed_at_.load(relaxed);
     if (failed_at != 0 && os::monotonic_now() - failed_at < 10 * os::millisecond) return false;
-    const bool committed = os::commit_pages(start, size);
+    const bool committed = os::commit_pages(start, size, exist);
     memory_failed_at_.store(committed ? 0 : os::monotonic_now(), relaxed);
     return committed;
 }
@@ -107,8 +107,10 @@ Lane* RingWriter::open_lane(uint32_t index) noexcept {
 bool RingWriter::commit_data(uint32_t index, Lane& lane, uint32_t offset, uint32_t size) noexcept {
     const uint32_t end = std::min(offset + size, geometry_.lane_size);
     const bool first_lap = mapped_bytes_[index].load(relaxed) < geometry_.lane_size;
-    if (!first_lap && lane.committed.load(relaxed) >= end) return true;
-    if (!commit(data_of(lane) + offset, end - offset + guard_size)) return false;
+    const uint32_t committed = lane.committed.load(relaxed);
+    if (!first_lap && committed >= end) return true;
+    if (channel_.wake_size != 0 && geometry_.runs_short(end, committed)) wake_collector_if_asleep(*status_);
+    if (!commit(data_of(lane) + offset, end - offset + guard_size, committed > end)) return false;
     mapped_bytes_[index].fetch_add(first_lap ? size : 0, relaxed);
     raise_to(lane.committed, end);
     return true;

@@ -74,7 +74,7 @@ private:
     bool is_recording() const noexcept;
 
     Lane* open_lane(uint32_t index) noexcept;
-    bool commit(std::byte* start, size_t size) noexcept;
+    bool commit(std::byte* start, size_t size, bool exist = false) noexcept;
     bool commit_data(uint32_t index, Lane& lane, uint32_t offset, uint32_t size) noexcept;
     Room make_room(uint32_t index, uint32_t size, Wait& wait) noexcept;
     bool make_room_on_cpu(rseq* area, uint32_t size, Wait& wait) noexcept;

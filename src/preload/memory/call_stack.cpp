@@ -52,28 +52,31 @@ private:
     constexpr uint64_t largest_guessed_frame = 1U << 20U;
     const FrameRule rule = rules.find(frame.return_address);
     const uint64_t former = frame.stack_pointer;
-    const uint64_t origin =
-        (rule.starts_at_frame_pointer ? frame.frame_pointer : former) + rule.origin_offset;
+    uint64_t origin = former + rule.origin_offset();
+    if (rule.starts_at_frame_pointer()) origin = frame.frame_pointer + rule.origin_offset();
     uint64_t anchor = frame.stack_pointer = origin;
-    if (rule.kind != FrameRule::direct) [[unlikely]] {
-        if (rule.kind == FrameRule::outermost) return false;
-        if (rule.kind == FrameRule::guessed) {
+    if (rule.kind() != FrameRule::direct) [[unlikely]] {
+        if (rule.kind() == FrameRule::outermost) return false;
+        if (rule.kind() == FrameRule::guessed) {
             if (origin - former - 1 >= largest_guessed_frame) return false;
         } else if (!reader.read(origin, frame.stack_pointer)) {
             return false;
         }
-        if (rule.kind == FrameRule::realigned) anchor = frame.stack_pointer;
+        if (rule.kind() == FrameRule::realigned) anchor = frame.stack_pointer;
     }
-    if (!reader.read(anchor + int64_t{rule.return_words} * 8, frame.return_address)) return false;
-    if (rule.saves_frame_pointer && !reader.read(origin + int64_t{rule.frame_words} * 8, frame.frame_pointer))
+    if (!reader.read(anchor + rule.return_offset(), frame.return_address)) return false;
+    if (rule.saves_frame_pointer() && !reader.read(origin + rule.frame_offset(), frame.frame_pointer))
         return false;
 #if defined(__aarch64__)
     // Without the signature of pointer authentication.
     frame.return_address &= (uint64_t{1} << 48U) - 1;
 #endif
     // As if it were a return address, for the next rule and for those who look up its line.
-    if (rule.kind == FrameRule::signal) [[unlikely]]
+    if (rule.kind() == FrameRule::signal) [[unlikely]] {
+        // Keeps it a branch, off the path from one frame's address to the next.
+        asm("" : "+r"(frame.return_address));
         ++frame.return_address;
+    }
     return frame.return_address >= page_size;
 }
 
@@ -105,7 +108,8 @@ void prepare_unwinding() noexcept {
 
 void forget_code() noexcept { rules.clear(); }
 
-void unwind(Frame frame, CallStack& stack) noexcept {
+void unwind(const Frame& start, CallStack& stack) noexcept {
+    Frame frame{start.return_address, start.stack_pointer, start.frame_pointer};
     StackReader reader(frame.stack_pointer - sizeof(uint64_t));
     const size_t most = wanted_depth;
     uint64_t hash = 0;

@@ -125,21 +125,19 @@ FrameRule rule_from(const Experiment& experiment, Symbolic stack, Symbolic addre
     const Symbolic origin = stack.is_register() ? stack : experiment.place_of(stack);
     const Symbolic return_place = experiment.place_of(address);
     const Symbolic frame_place = experiment.place_of(frame);
-    FrameRule rule;
-    rule.kind = stack.is_register()                    ? FrameRule::direct
-                : return_place.symbol == origin.symbol ? FrameRule::signal
-                                                       : FrameRule::realigned;
-    const Symbolic anchor = rule.kind == FrameRule::realigned ? stack : origin;
-    rule.starts_at_frame_pointer = origin.symbol == Symbolic::frame_pointer;
-    rule.saves_frame_pointer = frame_place.symbol == origin.symbol;
-    rule.origin_offset = origin.offset;
-    rule.return_words = (return_place.offset - anchor.offset) / 8;
-    rule.frame_words = rule.saves_frame_pointer ? (frame_place.offset - origin.offset) / 8 : 0;
-    const bool fits =
-        origin.is_register() && rule.origin_offset == origin.offset && return_place.symbol == anchor.symbol &&
-        anchor.offset + int64_t{rule.return_words} * 8 == return_place.offset &&
-        (!rule.saves_frame_pointer || origin.offset + int64_t{rule.frame_words} * 8 == frame_place.offset);
-    return fits ? rule : FrameRule{};
+    const FrameRule::Kind kind = stack.is_register()                    ? FrameRule::direct
+                                 : return_place.symbol == origin.symbol ? FrameRule::signal
+                                                                        : FrameRule::realigned;
+    const Symbolic anchor = kind == FrameRule::realigned ? stack : origin;
+    const int64_t return_offset = return_place.offset - anchor.offset;
+    std::optional<int64_t> frame_offset;
+    if (frame_place.symbol == origin.symbol) frame_offset = frame_place.offset - origin.offset;
+    const FrameRule rule(kind, origin.symbol == Symbolic::frame_pointer, origin.offset, return_offset,
+                         frame_offset);
+    const bool fits = origin.is_register() && return_place.symbol == anchor.symbol &&
+                      rule.origin_offset() == origin.offset && rule.return_offset() == return_offset &&
+                      rule.frame_offset() == frame_offset.value_or(0);
+    return fits ? rule : FrameRule();
 }
 
 template <typename Function>
@@ -181,7 +179,7 @@ FrameRule learn_rule(uint64_t return_address) noexcept {
     unw_cursor_t cursor;
     if (library.start(&cursor, library.space, &experiment) < 0) return {};
     const int outcome = library.step(&cursor);
-    if (!experiment.has_tables) return {16, -1, -2, FrameRule::guessed, 1, 1};
+    if (!experiment.has_tables) return {FrameRule::guessed, true, 16, -8, -16};
     if (outcome <= 0) return {};
     const auto value_of = [&cursor](unw_regnum_t number) {
         unw_word_t word = 0;
