@@ -1,7 +1,9 @@
 """Programs that were not built for Furrow."""
 
+import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from pathlib import Path
 
 from events import EVENTS, IDS, cost
 from harness import Figure, Furrow, Lttng, race
@@ -16,19 +18,35 @@ def measure(furrow: Furrow, lttng: Lttng) -> Iterator[Figure]:
         cost(lttng, stock, "mixed", IDS),
     )
 
+    def recorded(program: Path, option: str, *arguments: object) -> Callable[[], float]:
+        def once() -> float:
+            trace = furrow.fresh("trace")
+            options = (option, "--lossless", "-x", "lttng_ust_statedump:*", "-o", trace)
+            nanoseconds = float(furrow.run(furrow.command, "record", *options, program, EVENTS, *arguments))
+            furrow.verify_and_remove(trace, 2 * EVENTS)
+            return nanoseconds
+
+        return once
+
     calls = furrow.build("calls.c", "-finstrument-functions", package=None)
 
-    def ours() -> float:
-        trace = furrow.fresh("trace")
-        options = ("--functions", "--lossless", "-x", "lttng_ust_statedump:*", "-o", trace)
-        nanoseconds = float(furrow.run(furrow.command, "record", *options, calls, EVENTS))
-        furrow.verify_and_remove(trace, 2 * EVENTS)
-        return nanoseconds
-
-    def theirs() -> float:
+    def uftrace() -> float:
         trace = lttng.fresh("uftrace")
         nanoseconds = float(lttng.run("uftrace", "record", "--no-libcall", "-d", trace, calls, EVENTS))
         shutil.rmtree(trace)
         return nanoseconds
 
-    yield race("A function's entry and exit", "ns", ours, theirs, peer="uftrace")
+    yield race("A function's entry and exit", "ns", recorded(calls, "--functions"), uftrace, peer="uftrace")
+
+    allocations = furrow.build("allocations.c", package=None)
+
+    def heaptrack(depth: int) -> Callable[[], float]:
+        def once() -> float:
+            printed = lttng.run("heaptrack", "-o", lttng.fresh("heaptrack"), allocations, EVENTS, depth)
+            return float(re.findall(r"^[\d.]+$", printed, re.M)[0])
+
+        return once
+
+    for depth in (5, 25):
+        ours = recorded(allocations, "--memory", depth)
+        yield race(f"malloc and free, {depth} frames deep", "ns", ours, heaptrack(depth), peer="heaptrack")

@@ -45,7 +45,7 @@ void BufferSet::add_channel(uint32_t number) {
                          .is_copy = session_.progress == nullptr,
                          .progress = std::move(progress)};
     auto channel = std::make_unique<ChannelCollector>(config, std::move(output));
-    folder_.add_metadata(channel->declaration(writer_));
+    folder_.add_metadata(channel->declaration(session_.settings, writer_));
     channels_.push_back(std::move(channel));
 }
 
@@ -89,6 +89,11 @@ KeptRecords BufferSet::kept_records() const {
         // No event is lost with them.
     }
     return KeptRecords({});
+}
+
+void BufferSet::repeat_overwritten(const TimeMap& times) const {
+    const KeptRecords kept = kept_records();
+    for (const auto& channel : channels_) channel->repeat_overwritten(kept, times);
 }
 
 /// A second link may lead to a file that was never meant as buffers.

@@ -34,6 +34,8 @@ public:
     void rewrite_metadata();
 
     KeptRecords kept_records() const;
+    /// Once the lanes have been drained for the last time.
+    void repeat_overwritten(const TimeMap& times) const;
 
     const std::vector<std::unique_ptr<ChannelCollector>>& channels() const noexcept { return channels_; }
     const Catalog& catalog() const noexcept { return catalog_; }

@@ -19,8 +19,9 @@ ChannelCollector::ChannelCollector(const ConfigFile& config, ChannelOutput outpu
         throw Error("the session's config gives a channel an impossible name");
 }
 
-std::string ChannelCollector::declaration(const ctf::MetadataWriter& writer) const {
-    return writer.stream_class(class_of_channel(output_.number, config_.blob(), settings().contexts));
+std::string ChannelCollector::declaration(const TraceSettings& trace,
+                                          const ctf::MetadataWriter& writer) const {
+    return writer.stream_class(class_of_channel(trace, output_.number, config_.blob(), settings().contexts));
 }
 
 // Disabled rules count too. Rules are never removed, so a collector that takes over declares at least what

@@ -22,7 +22,7 @@ public:
     ChannelCollector(const ConfigFile& config, ChannelOutput output);
 
     /// The metadata of the channel itself.
-    std::string declaration(const ctf::MetadataWriter& writer) const;
+    std::string declaration(const TraceSettings& trace, const ctf::MetadataWriter& writer) const;
     /// The metadata of the events that its rules have come to select since the last call.
     std::string declare_events(const Catalog& catalog, const ctf::MetadataWriter& writer);
 
@@ -43,7 +43,7 @@ public:
     /// Writes again those from before the time `until`, with no earlier time than `earliest`.
     void repeat(const KeptRecords& kept, const TimeMap& times, uint64_t earliest,
                 uint64_t until = UINT64_MAX);
-    /// After a copy has been drained: the same for those that its lanes may no longer have held.
+    /// The same for those that the lanes may no longer have held when they were first drained.
     void repeat_overwritten(const KeptRecords& kept, const TimeMap& times);
 
     void enter_chunk();

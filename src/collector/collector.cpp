@@ -58,7 +58,7 @@ void Collector::collect(bool thoroughly) {
         times_.sample();
         workers_.drain(jobs);
     }
-    const uint64_t now = os::monotonic_now();
+    const uint64_t now = times_.now();
     sets_.for_each_channel([now](ChannelCollector& channel) { channel.report_refusals(now); });
     remove_oldest(abandoned, holds_ ? most_held_sets : 0);
 }
@@ -122,7 +122,7 @@ void Collector::stop_recording() {
 
 std::filesystem::path Collector::rotate() {
     // Before the last round: the next chunk has nothing older, and nothing of those that have ended.
-    const uint64_t turn = os::monotonic_now();
+    const uint64_t turn = times_.now();
     std::map<const BufferSet*, std::set<pid_t>> ended;
     sets_.for_each_set([&](const BufferSet& set) { ended[&set] = set.kept_records().ended_processes(); });
     collect(true);
@@ -152,7 +152,8 @@ void Collector::clear() {
 }
 
 void Collector::regenerate_metadata() {
-    settings_.epoch_offset = chunks_.ledger().epoch_offset = os::monotonic_epoch_offset();
+    if (settings_.plug_in.frequency == 0)
+        settings_.epoch_offset = chunks_.ledger().epoch_offset = os::monotonic_epoch_offset();
     chunks_.save();
     sets_.for_each_set([](BufferSet& set) { set.rewrite_metadata(); });
 }
@@ -160,7 +161,10 @@ void Collector::regenerate_metadata() {
 std::optional<std::filesystem::path> Collector::finish() {
     stop_recording();
     sets_.for_each_channel([](const ChannelCollector& channel) { channel.free_memory(); });
-    if (ledger().chunk == 0) return std::nullopt;
+    if (ledger().chunk == 0) {
+        sets_.for_each_set([this](const BufferSet& set) { set.repeat_overwritten(times_); });
+        return std::nullopt;
+    }
     if (chunk_bytes() > 0) return chunks_.rotate(sets_.bytes_written());
     chunks_.delete_current();
     return std::nullopt;

@@ -137,6 +137,7 @@ void LaneDrain::skip(Loss cause) noexcept {
     const bool is_counted = cause == Loss::overwritten || reader_.is_plausible(progress.tail, next);
     progress.tally[cause] += is_counted ? shm::events_between(progress.tail, next) : 1;
     progress.tail = next;
+    has_lost_its_start_ = has_lost_its_start_ || cause == Loss::overwritten;
     if (cause == Loss::damaged) stream_.written_keys().clear();
 }
 

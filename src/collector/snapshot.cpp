@@ -80,10 +80,7 @@ Report write_snapshot(const std::filesystem::path& session, TraceSettings settin
         times.extrapolate();
     }
     Workers().drain(jobs);
-    sets.for_each_set([&](const BufferSet& set) {
-        const KeptRecords kept = has_room_for_repeats ? set.kept_records() : KeptRecords({});
-        for (const auto& channel : set.channels()) channel->repeat_overwritten(kept, times);
-    });
+    if (has_room_for_repeats) sets.for_each_set([&](const BufferSet& set) { set.repeat_overwritten(times); });
     sets.for_each_channel([](ChannelCollector& channel) { channel.report_refusals(0); });
     return sets.report();
 }

@@ -66,6 +66,8 @@ void TimeMap::sample() {
     pairs_ = {{now, now}};
 }
 
+uint64_t TimeMap::now() const noexcept { return clock_ == shm::Clock::plug_in ? 0 : os::monotonic_now(); }
+
 void TimeMap::extrapolate() {
     // Years, for a counter of a few gigahertz.
     constexpr uint64_t far = uint64_t{1} << 58U;
@@ -133,6 +135,7 @@ void TimeMap::save(size_t first) {
 }
 
 TimeSegment TimeMap::segment_for(uint64_t reading) const noexcept {
+    if (clock_ == shm::Clock::plug_in) return {{0, 0}, UINT64_MAX, uint64_t{1} << TimeSegment::fraction_bits};
     if (pairs_.empty()) return {};
     const TimePair first = pairs_.front();
     const TimePair last = pairs_.back();

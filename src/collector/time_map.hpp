@@ -31,7 +31,8 @@ struct TimeSegment {
 };
 
 /// Converts the writers' readings to CLOCK_MONOTONIC, along straight lines between sampled pairs. All lanes
-/// share it, so it keeps their events in order. Const methods may run on several threads.
+/// share it, so it keeps their events in order. A plug-in's readings stay as they are. Const methods may run
+/// on several threads.
 class TimeMap {
 public:
     /// Past this many pairs, those that add the least are dropped.
@@ -50,6 +51,8 @@ public:
     /// In place of a sample, where the clocks have since started again: carries on at the rate that they had.
     void extrapolate();
 
+    /// On the trace's clock; 0 if only programs can read that.
+    uint64_t now() const noexcept;
     /// CLOCK_MONOTONIC at the latest sample.
     uint64_t latest() const noexcept { return pairs_.empty() ? 0 : pairs_.back().nanoseconds; }
     size_t size() const noexcept { return pairs_.size(); }

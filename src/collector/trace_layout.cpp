@@ -14,8 +14,6 @@ namespace {
 using ctf::Role;
 using ctf::unsigned_integer;
 
-constexpr const char* clock_name = "monotonic";
-
 ctf::FieldClass number_for(Role role, unsigned bits = 64) { return unsigned_integer(bits).with_role(role); }
 
 ctf::FieldClass event_header() {
@@ -31,14 +29,19 @@ ctf::FieldClass event_header() {
         .with_alignment(8);
 }
 
-ctf::ClockClass monotonic_clock(const TraceSettings& settings) {
+ctf::ClockClass class_of_clock(const TraceSettings& settings) {
     constexpr auto second = static_cast<int64_t>(os::second);
+    const PlugInClock clock = settings.plug_in.frequency != 0
+                                  ? settings.plug_in
+                                  : PlugInClock{os::second, "monotonic", "Monotonic Clock", settings.boot_id};
     const int64_t rest = (settings.epoch_offset % second + second) % second;
-    return {.name = clock_name,
-            .description = "Monotonic Clock",
-            .uuid = ctf::parse_uuid(settings.boot_id),
+    return {.name = clock.name,
+            .description = clock.description,
+            .uuid = ctf::parse_uuid(clock.uuid),
+            .frequency = clock.frequency,
             .offset_seconds = (settings.epoch_offset - rest) / second,
-            .offset_cycles = static_cast<uint64_t>(rest)};
+            .offset_cycles =
+                static_cast<uint64_t>(static_cast<__uint128_t>(rest) * clock.frequency / os::second)};
 }
 
 /// A tag, and a variant that it selects.
@@ -134,7 +137,7 @@ ctf::TraceClass class_of_trace(const TraceSettings& settings, const TraceOwner& 
                                          {"uuid", ctf::trace_uuid()},
                                          {"stream_id", number_for(Role::stream_class_id, 32)},
                                          {"stream_instance_id", number_for(Role::stream_id)}}),
-        .clocks = {monotonic_clock(settings)}};
+        .clocks = {class_of_clock(settings)}};
     if (owner.process) {
         trace.environment.push_back({"vpid", owner.process->id});
         trace.environment.push_back({"procname", owner.process->name});
@@ -144,11 +147,11 @@ ctf::TraceClass class_of_trace(const TraceSettings& settings, const TraceOwner& 
     return trace;
 }
 
-ctf::StreamClass class_of_channel(uint32_t channel, const shm::Blob& config,
+ctf::StreamClass class_of_channel(const TraceSettings& settings, uint32_t channel, const shm::Blob& config,
                                   shm::Slice<shm::ContextConfig> contexts) {
     ctf::StreamClass stream{
         .id = channel,
-        .clock = clock_name,
+        .clock = class_of_clock(settings).name,
         .packet_context = ctf::structure({{"timestamp_begin", number_for(Role::timestamp)},
                                           {"timestamp_end", number_for(Role::end_timestamp)},
                                           {"content_size", number_for(Role::content_size)},

@@ -7,6 +7,15 @@
 // because analysis tools choose their behaviour by those.
 namespace furrow::collector {
 
+/// What a clock plug-in says of itself.
+struct PlugInClock {
+    /// 0 if there is no plug-in.
+    uint64_t frequency = 0;
+    std::string name;
+    std::string description;
+    std::string uuid;
+};
+
 /// What stays the same for all of a session's traces.
 struct TraceSettings {
     std::string name;
@@ -17,9 +26,11 @@ struct TraceSettings {
     std::string created;
     /// The UUID of the clock, by which readers know that a kernel trace shares it.
     std::string boot_id;
-    /// CLOCK_MONOTONIC at creation, and what to add to that clock for the time since the epoch.
+    /// No event is earlier than this reading of the clock. The nanoseconds from the epoch to its zero.
     uint64_t start_time = 0;
     int64_t epoch_offset = 0;
+    /// In place of CLOCK_MONOTONIC.
+    PlugInClock plug_in = {};
 
     static TraceSettings for_new_session(std::string name, ctf::Format format);
 };
@@ -50,7 +61,7 @@ std::string field_name_of_context(std::string_view typed_name);
 
 ctf::Uuid uuid_of_trace(const TraceSettings& settings, const TraceOwner& owner);
 ctf::TraceClass class_of_trace(const TraceSettings& settings, const TraceOwner& owner);
-ctf::StreamClass class_of_channel(uint32_t channel, const shm::Blob& config,
+ctf::StreamClass class_of_channel(const TraceSettings& settings, uint32_t channel, const shm::Blob& config,
                                   shm::Slice<shm::ContextConfig> contexts);
 
 /// The header and context with which each packet starts.

@@ -4,7 +4,6 @@
 #include <cstdint>
 
 // The structures that LTTng-UST 2.10 to 2.12 compile into programs, as far as the adapter uses them.
-// Debian has no headers of these versions, so no test compares the two.
 namespace furrow::compat::soname0 {
 
 inline constexpr uint32_t provider_version = 1;

@@ -1,5 +1,4 @@
-// liblttng-ust.so.0: tracef, tracelog, context providers, and the calls around a fork or a change of
-// identity.
+// liblttng-ust.so.0: tracef, tracelog, and the calls around a fork or a change of identity.
 
 #include <lttng/ust-fork.h>
 
@@ -13,15 +12,6 @@ using namespace furrow::compat::soname0;
 namespace {
 
 constinit Messages messages;
-constexpr size_t prefix_length = sizeof "$app." - 1;
-
-furrow_context_value read_context(void* provider, const char* name) {
-    Field field{};
-    field.name = name;
-    ContextValue value;
-    static_cast<ContextProvider*>(provider)->get_value(&field, &value);
-    return value.converted();
-}
 
 }  // namespace
 
@@ -42,17 +32,6 @@ void _lttng_ust_tracef(const char* format, ...) {
         FURROW_WRITE_MESSAGE(messages[number], file, line, function);                       \
     }
 FURROW_FOR_EACH_LEVEL(FURROW_DEFINE_LEVEL)
-
-int lttng_ust_context_provider_register(ContextProvider* provider) {
-    if (std::strncmp(provider->name, "$app.", prefix_length) != 0) return -EINVAL;
-    const int failure =
-        furrow_adapter_register_contexts(provider->name + prefix_length, read_context, provider);
-    return failure == EEXIST ? -EBUSY : -failure;
-}
-
-void lttng_ust_context_provider_unregister(ContextProvider* provider) {
-    furrow_unregister_context(provider->name + prefix_length);
-}
 
 void ust_before_fork(sigset_t* saved_signals) { lttng_ust_before_fork(saved_signals); }
 void ust_after_fork_parent(sigset_t* saved_signals) { lttng_ust_after_fork_parent(saved_signals); }

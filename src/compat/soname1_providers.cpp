@@ -202,6 +202,23 @@ void lttng_ust_urcu_read_lock() { enter_probes(); }
 void lttng_ust_urcu_read_unlock() { leave_probes(); }
 int lttng_ust_urcu_read_ongoing() { return static_cast<int>(own_thread().nesting); }
 void lttng_ust_urcu_synchronize_rcu() { furrow_adapter_remove(&skipped); }
+// The runtime's own handlers do the work.
+void lttng_ust_urcu_before_fork() {}
+void lttng_ust_urcu_after_fork_parent() {}
+void lttng_ust_urcu_after_fork_child() {}
+
+// Sequentially consistent, which is no weaker than LTTng's.
 void* lttng_ust_rcu_dereference_sym(void* pointer) { return pointer; }
+void* lttng_ust_rcu_xchg_pointer_sym(void** place, void* value) {
+    return __atomic_exchange_n(place, value, __ATOMIC_SEQ_CST);
+}
+void* lttng_ust_rcu_set_pointer_sym(void** place, void* value) {
+    __atomic_store_n(place, value, __ATOMIC_SEQ_CST);
+    return value;
+}
+void* lttng_ust_rcu_cmpxchg_pointer_sym(void** place, void* expected, void* value) {
+    __atomic_compare_exchange_n(place, &expected, value, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
+    return expected;
+}
 }
 #pragma GCC visibility pop

@@ -1,5 +1,4 @@
-// liblttng-ust.so.1: tracef, tracelog and context providers. The functions of <lttng/ust-fork.h> are the
-// runtime's.
+// liblttng-ust.so.1: tracef and tracelog. The functions for forks and for plug-ins are the runtime's.
 
 #include "compat/draft.hpp"
 #include "compat/messages.hpp"
@@ -11,16 +10,6 @@ using namespace furrow::compat::soname1;
 namespace {
 
 constinit Messages messages;
-constexpr size_t prefix_length = sizeof "$app." - 1;
-
-furrow_context_value read_context(void* provider, const char* name) {
-    const Field field{sizeof field, name, nullptr, 0};
-    ContextName context{sizeof context, &field, name};
-    ProbeContext probe{sizeof probe, nullptr};
-    ContextValue value;
-    static_cast<ContextProvider*>(provider)->get_value(&context, &probe, &value);
-    return value.converted();
-}
 
 }  // namespace
 
@@ -51,17 +40,6 @@ void lttng_ust__vtracef(const char* format, va_list arguments) {
                                arguments);                                                                  \
     }
 FURROW_FOR_EACH_LEVEL(FURROW_DEFINE_LEVEL)
-
-void* lttng_ust_context_provider_register(ContextProvider* provider) {
-    if (std::strncmp(provider->name, "$app.", prefix_length) != 0) return nullptr;
-    return furrow_adapter_register_contexts(provider->name + prefix_length, read_context, provider) == 0
-               ? provider
-               : nullptr;
-}
-
-void lttng_ust_context_provider_unregister(ContextProvider* provider) {
-    if (provider != nullptr) furrow_unregister_context(provider->name + prefix_length);
-}
 
 // Nothing needs either: the runtime is ready before this library is.
 void lttng_ust_common_ctor() {}

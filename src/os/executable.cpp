@@ -26,6 +26,19 @@ bool changes_identity(const std::filesystem::path& path) {
            (getuid() != 0 && getxattr(path.c_str(), "security.capability", nullptr, 0) > 0);
 }
 
+std::vector<std::filesystem::path> folders_of(const char* list, const std::filesystem::path& program) {
+    std::error_code error;
+    const std::string origin = std::filesystem::canonical(program, error).parent_path();
+    std::vector<std::filesystem::path> folders;
+    std::istringstream text(list);
+    for (std::string folder; std::getline(text, folder, ':'); folders.emplace_back(folder)) {
+        for (const std::string_view token : {"$ORIGIN", "${ORIGIN}"}) {
+            if (folder.starts_with(token)) folder.replace(0, token.size(), origin);
+        }
+    }
+    return folders;
+}
+
 void read_segments(const File& file, const Elf64_Ehdr& header, Executable& executable) {
     constexpr size_t most_entries = 4096;
     std::vector<Elf64_Phdr> segments(header.e_phnum);
@@ -41,12 +54,19 @@ void read_segments(const File& file, const Elf64_Ehdr& header, Executable& execu
         return names != entries.end() && segment.p_type == PT_LOAD &&
                names->d_un.d_ptr - segment.p_vaddr < segment.p_filesz;
     });
+    const bool has_runpath = std::ranges::find(entries, DT_RUNPATH, &Elf64_Dyn::d_tag) != entries.end();
     for (const Elf64_Dyn& entry : entries) {
-        if (entry.d_tag != DT_NEEDED || holder == segments.end()) continue;
-        char name[NAME_MAX + 1] = {};
-        file.read_at(names->d_un.d_ptr - holder->p_vaddr + holder->p_offset + entry.d_un.d_val, name,
-                     NAME_MAX);
-        executable.libraries.emplace_back(name);
+        if (holder == segments.end() ||
+            (entry.d_tag != DT_NEEDED && (entry.d_tag != DT_RPATH || has_runpath)))
+            continue;
+        char text[PATH_MAX + 1] = {};
+        file.read_at(names->d_un.d_ptr - holder->p_vaddr + holder->p_offset + entry.d_un.d_val, text,
+                     PATH_MAX);
+        if (entry.d_tag == DT_NEEDED) {
+            executable.libraries.emplace_back(text);
+        } else {
+            executable.first_folders = folders_of(text, executable.path);
+        }
     }
 }
 

@@ -16,6 +16,8 @@ struct Executable {
     bool changes_identity = false;
     /// Those that it names itself.
     std::vector<std::string> libraries = {};
+    /// Its DT_RPATH, which the loader searches before LD_LIBRARY_PATH.
+    std::vector<std::filesystem::path> first_folders = {};
 };
 
 /// What cannot be read counts as no obstacle.

@@ -97,11 +97,12 @@ void report_ready(const std::string& failure) noexcept {
     close(readiness_descriptor);
 }
 
-int run_to_end(const std::vector<std::string>& command) {
+int run_to_end(const std::vector<std::string>& command,
+               const std::map<std::string, std::string>& environment) {
     std::fflush(nullptr);
     signal(SIGCHLD, SIG_DFL);
     int status = 0;
-    const pid_t child = start_process({find_program(command.at(0)), command});
+    const pid_t child = start_process({find_program(command.at(0)), command, environment});
     TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
     return exit_status_of(status);
 }

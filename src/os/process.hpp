@@ -42,7 +42,8 @@ void start_daemon(const std::function<void()>& body, bool keeps_streams = false)
 void report_ready(const std::string& failure = "") noexcept;
 
 /// Runs a program to its end, and returns its exit status.
-int run_to_end(const std::vector<std::string>& command);
+int run_to_end(const std::vector<std::string>& command,
+               const std::map<std::string, std::string>& environment = {});
 
 /// Whether a signal or a debugger has stopped the process.
 bool is_stopped(pid_t process);

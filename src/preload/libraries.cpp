@@ -146,8 +146,8 @@ void start_helpers(const link_map* starting) noexcept {
         last_part(starting->l_name).starts_with(names[1]))
         return;
     has_started = true;
-    next_dlmopen.find();
-    next_dlclose.find();
+    const furrow::runtime::TracersWork work;
+    find_all(next_dlopen, next_dlmopen, next_dlclose);
     for (const std::string_view name : names) {
         const char* path = nullptr;
         for_each_library([&](const link_map& library, Lmid_t /*name_space*/) {

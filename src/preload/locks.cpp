@@ -16,7 +16,16 @@ constinit Event<Address, int> acquired{"lttng_ust_pthread:pthread_mutex_lock_acq
 constinit Event<Address, int> tried{"lttng_ust_pthread:pthread_mutex_trylock", "mutex\0status"};
 constinit Event<Address, int> unlocked{"lttng_ust_pthread:pthread_mutex_unlock", "mutex\0status"};
 
-[[gnu::constructor]] void load() { announce(requested, acquired, tried, unlocked); }
+constinit Next<int(pthread_mutex_t*)> next_lock{"pthread_mutex_lock"};
+constinit Next<int(pthread_mutex_t*, const timespec*)> next_timedlock{"pthread_mutex_timedlock"};
+constinit Next<int(pthread_mutex_t*, clockid_t, const timespec*)> next_clocklock{"pthread_mutex_clocklock"};
+constinit Next<int(pthread_mutex_t*)> next_trylock{"pthread_mutex_trylock"};
+constinit Next<int(pthread_mutex_t*)> next_unlock{"pthread_mutex_unlock"};
+
+[[gnu::constructor]] void load() {
+    find_all(next_lock, next_timedlock, next_clocklock, next_trylock, next_unlock);
+    announce(requested, acquired, tried, unlocked);
+}
 
 template <typename Function, typename... Rest>
 int traced_lock(const void* caller, Function& next, pthread_mutex_t* mutex, Rest... rest) {
@@ -33,30 +42,25 @@ int traced_lock(const void* caller, Function& next, pthread_mutex_t* mutex, Rest
 extern "C" {
 
 int pthread_mutex_lock(pthread_mutex_t* mutex) noexcept {
-    static constinit Next<int(pthread_mutex_t*)> next{"pthread_mutex_lock"};
-    return traced_lock(__builtin_return_address(0), next, mutex);
+    return traced_lock(__builtin_return_address(0), next_lock, mutex);
 }
 
 int pthread_mutex_timedlock(pthread_mutex_t* mutex, const timespec* deadline) noexcept {
-    static constinit Next<int(pthread_mutex_t*, const timespec*)> next{"pthread_mutex_timedlock"};
-    return traced_lock(__builtin_return_address(0), next, mutex, deadline);
+    return traced_lock(__builtin_return_address(0), next_timedlock, mutex, deadline);
 }
 
 int pthread_mutex_clocklock(pthread_mutex_t* mutex, clockid_t clock, const timespec* deadline) noexcept {
-    static constinit Next<int(pthread_mutex_t*, clockid_t, const timespec*)> next{"pthread_mutex_clocklock"};
-    return traced_lock(__builtin_return_address(0), next, mutex, clock, deadline);
+    return traced_lock(__builtin_return_address(0), next_clocklock, mutex, clock, deadline);
 }
 
 int pthread_mutex_trylock(pthread_mutex_t* mutex) noexcept {
-    static constinit Next<int(pthread_mutex_t*)> next{"pthread_mutex_trylock"};
-    const int status = next(mutex);
+    const int status = next_trylock(mutex);
     if (!furrow_adapter_is_at_work) tried(__builtin_return_address(0), mutex, status);
     return status;
 }
 
 int pthread_mutex_unlock(pthread_mutex_t* mutex) noexcept {
-    static constinit Next<int(pthread_mutex_t*)> next{"pthread_mutex_unlock"};
-    const int status = next(mutex);
+    const int status = next_unlock(mutex);
     if (!furrow_adapter_is_at_work) unlocked(__builtin_return_address(0), mutex, status);
     return status;
 }

@@ -33,4 +33,10 @@ private:
     std::atomic<void*> function_{nullptr};
 };
 
+/// Early, because a later dlsym() would make dlerror() forget the program's own failure.
+template <typename... Functions>
+[[gnu::noinline]] void find_all(Functions&... functions) noexcept {
+    (functions.find(), ...);
+}
+
 }  // namespace furrow::preload

@@ -16,6 +16,7 @@ add_library(furrow SHARED
     modules.cpp
     own_events.cpp
     places.cpp
+    plug_ins.cpp
     registration.cpp
     session.cpp
     sieve.cpp
@@ -27,7 +28,7 @@ add_library(furrow SHARED
 add_library(Furrow::furrow ALIAS furrow)
 furrow_needs_libc_alone(furrow)
 target_include_directories(furrow PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
-target_link_libraries(furrow PRIVATE furrow_shm Threads::Threads)
+target_link_libraries(furrow PRIVATE furrow_shm Threads::Threads ${CMAKE_DL_LIBS})
 
 # The C driver, with no implicit C++ libraries, and no symbol left for them to supply.
 set(CMAKE_CXX_IMPLICIT_LINK_LIBRARIES "")

@@ -1,8 +1,5 @@
 #include "runtime/contexts.hpp"
 
-#include <sched.h>
-
-#include "os/errno_guard.hpp"
 #include "runtime/counters.hpp"
 #include "runtime/facts.hpp"
 #include "shm/context_types.hpp"
@@ -13,10 +10,8 @@ using shm::ContextKind;
 
 uint64_t context_number(const Origin& origin, ContextKind kind) noexcept {
     if (kind == ContextKind::ip) return reinterpret_cast<uintptr_t>(origin.caller);
-    if (kind != ContextKind::cpu_id) return number_of(origin.thread, kind);
-    if (const uint32_t cpu = os::current_cpu(origin.thread.writing.area); cpu <= INT32_MAX) return cpu;
-    const os::ErrnoGuard keep_errno;
-    return static_cast<uint64_t>(std::max(sched_getcpu(), 0));
+    return kind == ContextKind::cpu_id ? shm::cpu_number(origin.thread.writing.area)
+                                       : number_of(origin.thread, kind);
 }
 
 bool Contexts::assign(const shm::Blob& config, const shm::Items<shm::ContextConfig>& contexts) noexcept {

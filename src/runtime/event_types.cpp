@@ -21,7 +21,7 @@ static_assert(offsetof(EventType, route) == 0 && offsetof(Plan, shortcut) == 0);
 
 /// There is one if the event goes to one place, and needs nothing but the counter and constant contexts.
 furrow_shortcut shortcut_for(const Vector<Binding>& bindings) noexcept {
-    if (bindings.size() != 1 || bindings[0].filters != nullptr) return {};
+    if (bindings.size() != 1 || bindings[0].filters != nullptr || shm::has_cpu_override()) return {};
     const Channel* channel = bindings[0].channel;
     const uint32_t id = bindings[0].id;
     const Contexts& contexts = channel->contexts;
@@ -86,7 +86,8 @@ const Plan* EventTypes::replan(EventType& type, Plan draft) noexcept {
         return left.channel == right.channel && left.id == right.id &&
                left.filters_checksum == right.filters_checksum;
     };
-    if (std::ranges::equal(draft.bindings, former->bindings, same)) return nullptr;
+    const bool has_stale_shortcut = former->shortcut.lane_count != 0 && shm::has_cpu_override();
+    if (!has_stale_shortcut && std::ranges::equal(draft.bindings, former->bindings, same)) return nullptr;
     bool is_filtered = false;
     const uint64_t serial = plans_published.load(std::memory_order_relaxed) + 1;
     for (Binding& binding : draft.bindings) {

@@ -7,6 +7,7 @@
 #include "runtime/debug.hpp"
 #include "runtime/facts.hpp"
 #include "runtime/listener.hpp"
+#include "runtime/plug_ins.hpp"
 #include "runtime/tracer.hpp"
 
 extern "C" {
@@ -58,6 +59,8 @@ void after_change_of_identity() noexcept {
     lttng_ust_loaded = 1;
     is_debugging();
     LockedTracer()->read_environment();
+    load_plug_ins();
+    LockedTracer()->has_started = true;
     pthread_atfork(before_fork, after_fork_in_parent, [] {
         libc_has_forked = true;
         after_fork_in_child();

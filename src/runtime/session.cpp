@@ -8,6 +8,7 @@
 #include "runtime/blobs.hpp"
 #include "runtime/debug.hpp"
 #include "runtime/facts.hpp"
+#include "runtime/plug_ins.hpp"
 #include "shm/registry.hpp"
 #include "shm/rules.hpp"
 
@@ -105,7 +106,21 @@ bool Session::open(std::string_view folder, bool may_wait_for_others) noexcept {
 /// Acquire: the tools store the flag after the serial of the dump.
 void Session::decide_whether_active() noexcept {
     is_active_ = status().recording.load(std::memory_order_acquire) != 0 && is_tracked(config());
+    if (is_active_ && root().scheme != shm::Scheme::inquiry) check_plug_ins();
     if (!is_active_) dumped_serial_.reset();
+}
+
+void Session::check_plug_ins() noexcept {
+    if (!plug_in_failure().empty()) notify(plug_in_failure());
+    const bool needs_clock = root().clock == shm::Clock::plug_in;
+    if (needs_clock == (shm::clock_override.load(std::memory_order_relaxed) != nullptr)) return;
+    char message[256];
+    std::snprintf(message, sizeof message,
+                  needs_clock ? "%s was not recorded while it lacked the session's LTTNG_UST_CLOCK_PLUGIN"
+                              : "the clock plug-in of %s is not used: the session was created without it",
+                  program_invocation_short_name);
+    notify(message);
+    is_active_ = !needs_clock;
 }
 
 bool Session::can_claim_buffers() const noexcept {

@@ -48,6 +48,7 @@ private:
     os::Descriptor open_in_folder(const char* name, int flags) const noexcept;
     Vector<char> read_config() const noexcept;
     void decide_whether_active() noexcept;
+    void check_plug_ins() noexcept;
     os::Descriptor open_registry() noexcept;
     void read_registry(int registry) noexcept;
     bool can_claim_buffers() const noexcept;

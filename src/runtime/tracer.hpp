@@ -20,6 +20,8 @@ public:
     Modules modules;
     OwnEvents own_events;
     Libraries libraries;
+    /// Whether the constructor has come to look for sessions.
+    bool has_started = false;
 
     void read_environment() noexcept {
         places.read_environment();

@@ -61,7 +61,8 @@ void record(const Binding& binding, const Origin& origin, const Payload& payload
     Contexts::Readings readings;
     const size_t content_size = channel.contexts.measure(origin.thread, readings) + payload.size;
     const size_t size = sizeof(shm::RecordHeader) + content_size;
-    if (size <= shm::largest_cpu_record && os::current_cpu(thread.area) <= INT32_MAX) {
+    if (size <= shm::largest_cpu_record && os::current_cpu(thread.area) <= INT32_MAX &&
+        !shm::has_cpu_override()) {
         alignas(shm::RecordLabel) std::byte buffer[shm::largest_cpu_record + os::restartable_copy_excess];
         shm::Output output(buffer, sizeof buffer);
         output.put(shm::RecordLabel{static_cast<uint32_t>(size), binding.id});
@@ -124,7 +125,7 @@ template <typename Test>
 void keep(const Binding& binding, const Origin& origin, const ValuePayload& payload) noexcept {
     const Channel& channel = *binding.channel;
     Contexts::Readings readings;
-    const auto cpu = static_cast<uint32_t>(context_number(origin, shm::ContextKind::cpu_id));
+    const uint32_t cpu = shm::cpu_number(origin.thread.writing.area);
     const auto size = static_cast<uint32_t>(sizeof(shm::RecordHeader) + sizeof cpu +
                                             channel.contexts.measure(origin.thread, readings) + payload.size);
     Vector<char> bytes;

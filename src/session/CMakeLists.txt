@@ -1,5 +1,6 @@
 furrow_layer(furrow_session
     SOURCES
+        clock.cpp
         codec.cpp
         contexts.cpp
         control.cpp

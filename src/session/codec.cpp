@@ -10,7 +10,9 @@
 #define FURROW_STORED NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT
 
 namespace furrow::collector {
-FURROW_STORED(TraceSettings, name, format, identity, host, created, boot_id, start_time, epoch_offset)
+FURROW_STORED(PlugInClock, frequency, name, description, uuid)
+FURROW_STORED(TraceSettings, name, format, identity, host, created, boot_id, start_time, epoch_offset,
+              plug_in)
 FURROW_STORED(Tally, kept, bytes, losses)
 }  // namespace furrow::collector
 

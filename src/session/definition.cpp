@@ -90,11 +90,8 @@ bool Rule::matches_name(std::string_view name) const {
     return matches(pattern) && std::none_of(exclusions.begin(), exclusions.end(), matches);
 }
 
-Definition Definition::for_this_machine(bool use_counter) {
-    return {
-        .identity = os::random_number(),
-        .clock = use_counter && os::counter_is_clock_source() ? shm::Clock::counter : shm::Clock::monotonic,
-        .cpus = os::possible_cpus()};
+Definition Definition::for_this_machine(shm::Clock clock) {
+    return {.identity = os::random_number(), .clock = clock, .cpus = os::possible_cpus()};
 }
 
 std::string compile(const Definition& definition) {

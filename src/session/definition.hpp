@@ -82,8 +82,7 @@ struct Definition {
     std::array<Tracker, shm::attribute_count> trackers = {};
     RotationSchedule rotation = {};
 
-    /// With the cycle counter, if the kernel trusts it and `use_counter` allows.
-    static Definition for_this_machine(bool use_counter);
+    static Definition for_this_machine(shm::Clock clock);
 };
 
 /// The content of the `config` file.

@@ -40,8 +40,8 @@ inline constexpr Helper roctx_helper{"--roctx",
 /// Some builds of .NET use LTTng's functions without naming its library, so that has to be there already.
 std::vector<Helper> with_runtimes_needs(std::vector<Helper> helpers);
 
-/// Adds what loads the helpers to a command's environment, which has its LD_LIBRARY_PATH. Returns a warning
-/// if the program cannot take them.
+/// Adds what loads the helpers, and what gets past a DT_RPATH, to a command's environment, which has its
+/// LD_LIBRARY_PATH. Returns a warning if the program cannot take them.
 std::string preload(const std::vector<Helper>& helpers, const std::filesystem::path& program,
                     std::map<std::string, std::string>& environment);
 

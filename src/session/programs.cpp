@@ -131,7 +131,7 @@ Survey survey_programs() {
     const os::Directory run_directory = open_run_directory();
     Survey survey;
     {
-        Definition definition = Definition::for_this_machine(false);
+        Definition definition = Definition::for_this_machine(shm::Clock::monotonic);
         definition.scheme = shm::Scheme::inquiry;
         const PassingSession inquiry(open_sessions_folder(run_directory), passing_name(), {}, definition);
         // Sequentially consistent; the doorbell orders it in any case.

@@ -3,6 +3,7 @@
 #include "collector/collector.hpp"
 #include "os/clock.hpp"
 #include "os/host.hpp"
+#include "session/clock.hpp"
 #include "session/environment.hpp"
 #include "session/latest.hpp"
 #include "session/output_folder.hpp"
@@ -28,8 +29,9 @@ PassingSession create_private_session(const os::Directory& run_directory, const 
             std::to_string(getpid()) + "-" + std::to_string(os::random_number()), settings, definition};
 }
 
-Definition definition_for(const RecordingRequest& request, const os::Directory& run_directory) {
-    Definition definition = Definition::for_this_machine(request.use_counter);
+Definition definition_for(const RecordingRequest& request, const os::Directory& run_directory,
+                          shm::Clock clock) {
+    Definition definition = Definition::for_this_machine(clock);
     Channel& channel = definition.channels.emplace_back(request.channel);
     channel.subbuffer_count = 4;
     channel.subbuffer_size =
@@ -80,10 +82,11 @@ Recording record(const RecordingRequest& request) {
         request.output ? OutputFolder::claim(*request.output) : OutputFolder::claim_dated(name);
 
     const os::Directory run_directory = open_run_directory();
-    const Definition definition = definition_for(request, run_directory);
+    collector::TraceSettings trace = collector::TraceSettings::for_new_session(name, request.format);
+    const Definition definition =
+        definition_for(request, run_directory, choose_clock(request.use_counter, run_directory, trace));
     // The user has named the folder just now, with whatever links lead to it.
-    const Settings settings{.trace = collector::TraceSettings::for_new_session(name, request.format),
-                            .output = std::filesystem::canonical(output.path())};
+    const Settings settings{.trace = std::move(trace), .output = std::filesystem::canonical(output.path())};
     const PassingSession session = create_private_session(run_directory, settings, definition);
     prepare_own_buffers(session.folder());
     launch.environment = environment_for(session);

@@ -4,6 +4,7 @@
 
 #include "os/error.hpp"
 #include "os/host.hpp"
+#include "session/clock.hpp"
 #include "session/current.hpp"
 #include "session/mailbox.hpp"
 #include "session/programs.hpp"
@@ -39,9 +40,9 @@ std::string choose_name(const NewSession& request, const os::Directory& sessions
     return name;
 }
 
-Settings settings_for(const NewSession& request, const std::string& name) {
-    Settings settings{.trace = collector::TraceSettings::for_new_session(name, request.format),
-                      .takes_snapshots = request.takes_snapshots};
+Settings settings_for(const NewSession& request, collector::TraceSettings trace) {
+    Settings settings{.trace = std::move(trace), .takes_snapshots = request.takes_snapshots};
+    const std::string& name = settings.trace.name;
     if (!request.has_output) return settings;
     const fs::path output =
         resolve(request.output.value_or(request.default_parent /
@@ -137,8 +138,10 @@ SessionEntry create_session(const NewSession& request) {
     const os::Directory sessions = open_sessions_folder(run_directory);
     const os::File lock = sessions.lock();
     SessionEntry entry{run_directory.path(), choose_name(request, sessions)};
-    const Settings settings = settings_for(request, entry.name);
-    Definition definition = Definition::for_this_machine(request.use_counter);
+    collector::TraceSettings trace = collector::TraceSettings::for_new_session(entry.name, request.format);
+    Definition definition =
+        Definition::for_this_machine(choose_clock(request.use_counter, run_directory, trace));
+    const Settings settings = settings_for(request, std::move(trace));
     definition.is_held = settings.output.empty();
 
     const os::Directory parent = request.buffer_folder

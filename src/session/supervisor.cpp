@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "os/host.hpp"
+#include "session/clock.hpp"
 #include "session/control.hpp"
 #include "session/run_directory.hpp"
 #include "shm/status.hpp"
@@ -71,6 +72,7 @@ void supervise(const SupervisorOptions& options) {
     const os::File lock = run_directory.open("supervisor", O_RDWR | O_CREAT, 0600);
     if (flock(lock.descriptor(), LOCK_EX | LOCK_NB) != 0) throw Error("a session daemon is already running");
     choose_tracing_group(run_directory, options.group);
+    leave_clock_choice(lock);
     PidFiles pid_files;
     if (options.pid_file) {
         pid_files.add(*options.pid_file);

@@ -81,7 +81,7 @@ using Text = Slice<char>;
 
 inline constexpr uint32_t largest_config = 16U << 20U;
 
-enum class Clock : uint32_t { counter, monotonic };
+enum class Clock : uint32_t { counter, monotonic, plug_in };
 
 enum class ContextKind : uint32_t {
     // The same for all of a thread's events.
@@ -333,7 +333,7 @@ static_assert(sizeof(Lane) <= lane_data_offset && std::atomic<Position>::is_alwa
 /// On a spare lane it may wrap around the end of the data. On a CPU's lane it never does: `skip_to_start` in
 /// place of a time says that the rest of the data is unused.
 struct RecordHeader {
-    uint64_t time;  // the counter or CLOCK_MONOTONIC, as the config says
+    uint64_t time;  // on the clock that the config names
     uint32_t size;  // with this header, without the padding
     uint32_t id;
 };

@@ -265,16 +265,12 @@ bool RingWriter::take_spare(WritingThread& thread, uint32_t cpu, uint32_t& index
 }
 
 SpareRecord RingWriter::reserve(WritingThread& thread, uint32_t id, uint64_t content_size) noexcept {
-    uint32_t cpu = os::current_cpu(thread.area);
+    const uint32_t cpu = cpu_number(thread.area);
     const uint64_t whole_size = sizeof(RecordHeader) + sizeof cpu + content_size;
     if (whole_size > geometry_.largest_record()) {
         raise_to(header().largest_refused, whole_size);
         refuse(Refusal::too_large);
         return {};
-    }
-    if (cpu > INT32_MAX) {
-        const os::ErrnoGuard keep_errno;
-        cpu = static_cast<uint32_t>(std::max(sched_getcpu(), 0));
     }
     const auto size = static_cast<uint32_t>(whole_size);
     uint32_t index = 0;
@@ -288,8 +284,10 @@ SpareRecord RingWriter::reserve(WritingThread& thread, uint32_t id, uint64_t con
         const Room room = fits() ? Room::ready : make_room(index, padded(size), wait);
         if (room == Room::ready && fits()) {
             // Readers merge lanes by time, so a coarse counter must tick between a thread's records on two.
+            // A plug-in's clock may stand still.
             uint64_t time = read_clock();
-            while (time == thread.last_time && &lane != thread.last_spare) time = read_clock();
+            while (time == thread.last_time && &lane != thread.last_spare && clock_ != Clock::plug_in)
+                time = read_clock();
             thread.last_time = time;
             thread.last_spare = &lane;
             Output output(data_of(lane), geometry_.lane_size, head & geometry_.mask());

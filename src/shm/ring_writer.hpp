@@ -5,6 +5,7 @@
 #include "os/mapping.hpp"
 #include "shm/cpu_append.hpp"
 #include "shm/output.hpp"
+#include "shm/overrides.hpp"
 
 namespace furrow::shm {
 
@@ -51,7 +52,10 @@ public:
     const CpuLanes& cpu_lanes() const noexcept { return cpu_lanes_; }
     Clock clock() const noexcept { return clock_; }
     uint64_t read_clock() const noexcept {
-        return clock_ == Clock::counter ? os::read_counter() : os::monotonic_now();
+        if (clock_ == Clock::counter) return os::read_counter();
+        // A process without the plug-in does not join such a session.
+        return clock_ == Clock::monotonic ? os::monotonic_now()
+                                          : clock_override.load(std::memory_order_relaxed)();
     }
 
     /// Appends a record of at most largest_cpu_record bytes, laid out as for try_append().

@@ -25,7 +25,7 @@ void run(std::string_view input) {
                 if (shm::selects(config, rule, "shop:order", 6)) filter::Program::check(config[rule.filter]);
             }
             collector::steps_of(config[channel.contexts]);
-            collector::class_of_channel(0, config, channel.contexts);
+            collector::class_of_channel({}, 0, config, channel.contexts);
         }
         const std::string again = session::compile(session::decompile(config));
         require(session::compile(session::decompile(shm::Blob(again))) == again,

@@ -28,7 +28,7 @@ void run(std::string_view input) {
         std::string text = writer.preamble(collector::class_of_trace(
             {.name = "", .format = format, .host = "", .created = "", .boot_id = ""},
             {"set", 0, catalog.process()}));
-        text += writer.stream_class(collector::class_of_channel(0, {}, {}));
+        text += writer.stream_class(collector::class_of_channel({}, 0, {}, {}));
         for (const auto& event : catalog.events()) text += writer.event_class(0, event.layout.event_class);
         const ctf::Metadata metadata = ctf::parse_metadata(text);
         require(metadata.faults.empty(), metadata.faults.empty() ? "" : metadata.faults[0].c_str());

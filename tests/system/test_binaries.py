@@ -139,12 +139,21 @@ def test_two_sessions_with_their_own_rules(furrow):
     assert (furrow.events(filtered), furrow.events(severe)) == ([ROUND[3]], [ROUND[0]])
 
 
-def test_the_loader_can_be_told_to_ignore_an_rpath(furrow):
-    for name in ["liblttng-ust.so.1", "liblttng-ust-tracepoint.so.1"]:
+def test_an_rpath_that_leads_to_other_libraries(furrow):
+    for name in ["liblttng-ust.so.1", "liblttng-ust-tracepoint.so.1", "liblttng-ust-common.so.1"]:
         (furrow.folder / name).write_text("not Furrow's")
-    built = program(furrow, f"-Wl,--disable-new-dtags,-rpath,{furrow.folder}")
+    built = program(furrow, "-D_LGPL_SOURCE", "-Wl,--disable-new-dtags,-rpath,/absent:$ORIGIN")
     assert "liblttng-ust.so.1" in furrow.run(built, status=127).stderr
-    assert record(furrow, "ld.so", "--inhibit-rpath", "", built, "round")[0] == ROUND
+    assert record(furrow, built, "round")[0] == ROUND
+
+
+def test_context_providers_of_both_sonames(furrow):
+    flags = ["-std=c++20", "-shared", "-fPIC", f"-I{REPOSITORY}/src"]
+    visit = [f"open={build(furrow, 'context_providers.cpp', *flags, compiler='g++')}", "round", "close", "round"]
+    options = ["-e", "shipped:enter", "-t", "$app.older:name", "-t", "$app.newer:known", "-t", "$app.newer:other"]
+    events, _ = record(furrow, program(furrow), *visit, options=options)
+    assert [re.findall(r"_app_\w+ = { (.*?) }", event) for event in events] == [
+        ['"$app.older:name"', "-42", "{"], ["{", "{", "{"]]
 
 
 def test_both_sonames_in_one_process(furrow):

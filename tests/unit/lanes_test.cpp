@@ -26,7 +26,7 @@ struct Reading {
 class Rig {
 public:
     explicit Rig(bool overwrites) {
-        session::Definition definition = session::Definition::for_this_machine(false);
+        session::Definition definition = session::Definition::for_this_machine(shm::Clock::monotonic);
         definition.channels.push_back({.overwrite = overwrites,
                                        .subbuffer_size = 4096,
                                        .subbuffer_count = 2,

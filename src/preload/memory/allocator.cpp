@@ -18,6 +18,8 @@
 #include "runtime/adapters.hpp"
 #include "runtime/for_helpers.hpp"
 
+extern "C" [[gnu::weak]] void __lsan_ignore_object(const void* block);
+
 using namespace furrow::preload;
 
 namespace {
@@ -43,27 +45,56 @@ constinit Next<int(void**, size_t, size_t)> next_posix_memalign{"posix_memalign"
 constinit Next<int(void*)> next_dlclose{"dlclose"};
 
 constinit thread_local bool is_in_allocator [[gnu::tls_model("initial-exec")]] = false;
+/// See furrow_helper_forget_block().
+constinit thread_local const void* last_allocated [[gnu::tls_model("initial-exec")]] = nullptr;
+constinit thread_local const void* being_deleted [[gnu::tls_model("initial-exec")]] = nullptr;
+
+/// All at once, before the first block: dlsym() frees the text of an earlier error, which the program may
+/// have yet to ask dlerror() for. No thread can start before that.
+[[gnu::always_inline]] inline void find_allocator() noexcept {
+    static constinit bool has_looked = false;
+    if (has_looked) [[likely]]
+        return;
+    has_looked = true;
+    find_all(next_malloc, next_free, next_calloc, next_realloc, next_reallocarray, next_memalign,
+             next_aligned_alloc, next_valloc, next_pvalloc, next_posix_memalign, next_dlclose);
+}
+
+const link_map* library_of(const void* function) noexcept {
+    dl_find_object object{};
+    return _dl_find_object(const_cast<void*>(function), &object) == 0 ? object.dlfo_link_map : nullptr;
+}
+
+/// LeakSanitizer passes over the dynamic loader's blocks, which it can tell only by their caller.
+[[gnu::noinline]] void excuse_loaders_block(const void* block, const void* caller) noexcept {
+    const link_map* library = library_of(caller);
+    if (block != nullptr && library != nullptr && library->l_addr == _r_debug.r_ldbase)
+        __lsan_ignore_object(block);
+}
 
 /// One call of the family. Those that the allocator or the tracer makes meanwhile are not the program's.
 class Call {
 public:
-    Call() noexcept : is_nested_(std::exchange(is_in_allocator, true)) {}
+    Call() noexcept : is_nested_(std::exchange(is_in_allocator, true)) { find_allocator(); }
     Call(const Call&) = delete;
     Call& operator=(const Call&) = delete;
     ~Call() { is_in_allocator = is_nested_; }
 
     bool is_programs() const noexcept { return !is_nested_ && !furrow_adapter_is_at_work; }
 
+    /// Returns is_programs().
+    [[gnu::always_inline]] bool has_allocated(const void* block) const noexcept {
+        last_allocated = block;
+        if (__lsan_ignore_object != nullptr) [[unlikely]]
+            excuse_loaders_block(block, __builtin_return_address(0));
+        return is_programs();
+    }
+
 private:
     bool is_nested_;
 };
 
 size_t page_size() noexcept { return static_cast<size_t>(getpagesize()); }
-
-const link_map* library_of(const void* function) noexcept {
-    dl_find_object object{};
-    return _dl_find_object(const_cast<void*>(function), &object) == 0 ? object.dlfo_link_map : nullptr;
-}
 
 void warn_of_unseen_allocations() noexcept {
     const auto warn = [](const char* format) {
@@ -89,10 +120,7 @@ void warn_of_unseen_allocations() noexcept {
 [[gnu::constructor]] void load() {
     const furrow::runtime::TracersWork work;
     const int former_errno = errno;
-    // Now, since dlsym() would forget an error that the program has yet to ask dlerror() about.
-    const auto find = [](auto&... functions) { (functions.find(), ...); };
-    find(next_malloc, next_free, next_calloc, next_realloc, next_reallocarray, next_memalign,
-         next_aligned_alloc, next_valloc, next_pvalloc, next_posix_memalign, next_dlclose);
+    find_allocator();
     prepare_unwinding();
     announce(allocated, zeroed, resized, aligned, posix_aligned, freed);
     warn_of_unseen_allocations();
@@ -106,13 +134,16 @@ bool furrow_helper_is_allocators(const void* function) {
 }
 
 void furrow_helper_note_new(const Frame* caller, size_t alignment, size_t size, const void* block) {
-    if (const Call call; call.is_programs())
+    if (const Call call; call.is_programs() && block != last_allocated)
         alignment == 0 ? allocated(*caller, size, block) : aligned(*caller, alignment, size, block);
 }
 
 void furrow_helper_note_delete(const void* caller, const void* block) {
+    being_deleted = block;
     if (const Call call; call.is_programs()) freed(caller, block);
 }
+
+void furrow_helper_forget_block() { last_allocated = being_deleted = nullptr; }
 
 #pragma GCC visibility push(default)
 extern "C" {
@@ -120,27 +151,28 @@ extern "C" {
 void* malloc(size_t size) noexcept {
     const Call call;
     void* block = next_malloc(size);
-    if (call.is_programs()) allocated(callers_frame(), size, block);
+    if (call.has_allocated(block)) allocated(callers_frame(), size, block);
     return block;
 }
 
 void free(void* block) noexcept {
     const Call call;
-    if (call.is_programs()) freed(__builtin_return_address(0), block);
+    if (call.is_programs() && (block != being_deleted || block == nullptr))
+        freed(__builtin_return_address(0), block);
     next_free(block);
 }
 
 void* calloc(size_t count, size_t size) noexcept {
     const Call call;
     void* block = next_calloc(count, size);
-    if (call.is_programs()) zeroed(callers_frame(), count, size, block);
+    if (call.has_allocated(block)) zeroed(callers_frame(), count, size, block);
     return block;
 }
 
 void* realloc(void* former, size_t size) noexcept {
     const Call call;
     void* block = next_realloc(former, size);
-    if (call.is_programs()) resized(callers_frame(), former, size, block);
+    if (call.has_allocated(block)) resized(callers_frame(), former, size, block);
     return block;
 }
 
@@ -148,28 +180,28 @@ void* reallocarray(void* former, size_t count, size_t size) noexcept {
     const Call call;
     void* block = next_reallocarray(former, count, size);
     if (__builtin_mul_overflow(count, size, &size)) size = SIZE_MAX;
-    if (call.is_programs()) resized(callers_frame(), former, size, block);
+    if (call.has_allocated(block)) resized(callers_frame(), former, size, block);
     return block;
 }
 
 void* memalign(size_t alignment, size_t size) noexcept {
     const Call call;
     void* block = next_memalign(alignment, size);
-    if (call.is_programs()) aligned(callers_frame(), alignment, size, block);
+    if (call.has_allocated(block)) aligned(callers_frame(), alignment, size, block);
     return block;
 }
 
 void* aligned_alloc(size_t alignment, size_t size) noexcept {
     const Call call;
     void* block = next_aligned_alloc(alignment, size);
-    if (call.is_programs()) aligned(callers_frame(), alignment, size, block);
+    if (call.has_allocated(block)) aligned(callers_frame(), alignment, size, block);
     return block;
 }
 
 void* valloc(size_t size) noexcept {
     const Call call;
     void* block = next_valloc(size);
-    if (call.is_programs()) aligned(callers_frame(), page_size(), size, block);
+    if (call.has_allocated(block)) aligned(callers_frame(), page_size(), size, block);
     return block;
 }
 
@@ -177,15 +209,15 @@ void* pvalloc(size_t size) noexcept {
     const Call call;
     void* block = next_pvalloc(size);
     if (block != nullptr) size = furrow::os::round_up(size, page_size());
-    if (call.is_programs()) aligned(callers_frame(), page_size(), size, block);
+    if (call.has_allocated(block)) aligned(callers_frame(), page_size(), size, block);
     return block;
 }
 
 int posix_memalign(void** block, size_t alignment, size_t size) noexcept {
     const Call call;
     const int result = next_posix_memalign(block, alignment, size);
-    if (call.is_programs())
-        posix_aligned(callers_frame(), result == 0 ? *block : nullptr, alignment, size, result);
+    const void* given = result == 0 ? *block : nullptr;
+    if (call.has_allocated(given)) posix_aligned(callers_frame(), given, alignment, size, result);
     return result;
 }
 

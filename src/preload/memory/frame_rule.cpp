@@ -35,6 +35,7 @@ struct Library {
     unw_addr_space_t space;
 };
 constinit Library library{};
+constinit Next<int(int*, int)> next_pipe2{"pipe2"};
 
 /// An unknown number plus an offset, in a word that is no address.
 struct Symbolic {
@@ -149,6 +150,7 @@ bool find(void* handle, const char* name, Function& function) noexcept {
 
 // Opened rather than linked: in the global scope it would take over the program's exceptions and backtrace().
 const char* load_unwinder() noexcept {
+    find_all(next_pipe2);
     void* handle = dlopen("libunwind-" FURROW_SYMBOL_OF(UNW_TARGET) ".so.8", RTLD_NOW | RTLD_LOCAL);
     decltype(&unw_create_addr_space) create_space = nullptr;
     decltype(&unw_set_caching_policy) set_caching = nullptr;
@@ -193,8 +195,7 @@ FrameRule learn_rule(uint64_t return_address) noexcept {
 
 /// libunwind asks for its pipe when it starts, although nothing above uses it.
 extern "C" FURROW_VISIBLE int pipe2(int* ends, int flags) noexcept {
-    static constinit furrow::preload::Next<int(int*, int)> next{"pipe2"};
-    if (!furrow_adapter_is_at_work) return next(ends, flags);
+    if (!furrow_adapter_is_at_work) return furrow::preload::next_pipe2(ends, flags);
     errno = EMFILE;
     return -1;
 }

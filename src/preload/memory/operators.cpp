@@ -55,6 +55,7 @@ size_t alignment_among(std::align_val_t alignment, const Rest&... /*rest*/) noex
     FURROW_VISIBLE void* operator name(size_t size FURROW_LIST parameters) exceptions {                 \
         static constinit Operator<void*(size_t FURROW_LIST parameters)> next{symbol};                   \
         const auto [function, is_unseen] = next.find();                                                 \
+        if (is_unseen) furrow_helper_forget_block();                                                    \
         void* block = function(size FURROW_LIST arguments);                                             \
         const Frame caller = callers_frame();                                                           \
         const auto alignment_of = [](size_t, const auto&... rest) { return alignment_among(rest...); }; \
@@ -68,6 +69,7 @@ size_t alignment_among(std::align_val_t alignment, const Rest&... /*rest*/) noex
         const auto [function, is_unseen] = next.find();                               \
         if (is_unseen) furrow_helper_note_delete(__builtin_return_address(0), block); \
         function(block FURROW_LIST arguments);                                        \
+        if (is_unseen) furrow_helper_forget_block();                                  \
     }
 #define FURROW_TAG , const std::nothrow_t& tag
 #define FURROW_ALIGNMENT , std::align_val_t alignment
