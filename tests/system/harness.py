@@ -16,6 +16,7 @@ import pytest
 PROGRAMS = Path(__file__).resolve().parent / "programs"
 REPOSITORY = PROGRAMS.parents[2]
 SANITIZERS = os.environ.get("FURROW_SANITIZERS", "")
+ONE_CPU = ["taskset", "--cpu-list", min(os.sched_getaffinity(0))]
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 not_sanitized = pytest.mark.skipif(bool(SANITIZERS), reason="does not work with a sanitized library")

@@ -149,9 +149,10 @@ def test_an_rpath_that_leads_to_other_libraries(furrow):
 
 def test_context_providers_of_both_sonames(furrow):
     flags = ["-std=c++20", "-shared", "-fPIC", f"-I{REPOSITORY}/src"]
-    visit = [f"open={build(furrow, 'context_providers.cpp', *flags, compiler='g++')}", "round", "close", "round"]
-    options = ["-e", "shipped:enter", "-t", "$app.older:name", "-t", "$app.newer:known", "-t", "$app.newer:other"]
-    events, _ = record(furrow, program(furrow), *visit, options=options)
+    providers = build(furrow, "context_providers.cpp", *flags, compiler="g++")
+    contexts = ["-e", "shipped:enter", "-t", "$app.older:name,$app.newer:known,$app.newer:other"]
+    steps = [f"open={providers}", "round", "close", "round"]
+    events, _ = record(furrow, program(furrow), *steps, options=contexts)
     assert [re.findall(r"_app_\w+ = { (.*?) }", event) for event in events] == [
         ['"$app.older:name"', "-42", "{"], ["{", "{", "{"]]
 

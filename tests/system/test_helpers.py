@@ -89,7 +89,8 @@ def test_everyday_programs_behave_the_same(furrow):
     script = """seq 5000 | sort -rn | head -1
         python3 -c 'import threading; threading.Thread(target=print).start()'
         echo 'int main(){}' | gcc -fsanitize=address -x c - -o made && ./made; echo $?"""
-    _, result = furrow.record("sh", "-c", script, options=["--functions", "--locks", "--roctx", "--memory", "--libraries"])
+    helpers = ["--functions", "--locks", "--roctx", "--memory", "--libraries"]
+    _, result = furrow.record("sh", "-c", script, options=helpers)
     assert result.stdout == "5000\n\n0\n"
     assert all(line.startswith("furrow: ") for line in result.stderr.splitlines())
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness import not_sanitized
+from harness import ONE_CPU, not_sanitized
 
 pytestmark = not_sanitized
 
@@ -54,7 +54,8 @@ def test_each_function_of_the_family(furrow, allocator):
         env={"LD_PRELOAD": allocator},
     )
     found = calls(furrow, trace)
-    assert found[found.index("malloc: { size = 7001, ptr = ") :][:15] == [
+    first = found.index("malloc: { size = 7001, ptr = ")
+    assert found[first:][:15] == [
         "malloc: { size = 7001, ptr = ",
         "realloc: { in_ptr = , size = 7002, ptr = ",
         "realloc: { in_ptr = , size = 7004, ptr = ",
@@ -139,15 +140,16 @@ def assert_churn_resolves(furrow, trace, program):
 
 def test_a_flight_recorder_still_resolves_its_stacks(furrow):
     program = allocating(furrow)
-    options = ["--memory", "--flight-recorder", "--buffer-size=64K"]
-    trace, _ = furrow.record("taskset", "1", program, "churn", options=options)
+    trace = furrow.fresh("trace")
+    options = ["--memory", "--flight-recorder", "--buffer-size=64K", "-o", trace]
+    furrow.run(*ONE_CPU, furrow.command, "record", *options, program, "churn")
     assert_churn_resolves(furrow, trace, program)
 
 
 def test_so_does_a_snapshot_of_limited_size(furrow):
     program = allocating(furrow)
     with furrow.session(SMALL_CHANNEL, EVENTS, create=["--snapshot"]) as trace:
-        furrow.run("taskset", "1", "env", "LD_PRELOAD=" + PRELOAD["LD_PRELOAD"], program, "churn")
+        furrow.run(*ONE_CPU, "env", "LD_PRELOAD=" + PRELOAD["LD_PRELOAD"], program, "churn")
         furrow("snapshot", "record", "--max-size=48k")
     assert_churn_resolves(furrow, trace, program)
     assert sum(path.stat().st_size for path in trace.rglob("*") if path.is_file()) <= 48 << 10
