@@ -1,0 +1,79 @@
+#pragma once
+
+#include <span>
+#include <unordered_map>
+
+#include "analysis/observer.hpp"
+
+namespace furrow::analysis {
+
+/// Keeps each process's live blocks, and the distinct stacks that have allocated.
+class HeapTracker {
+public:
+    struct Oddities {
+        /// Of blocks that were allocated before the trace, or whose allocation was lost.
+        uint64_t unknown_frees = 0;
+        /// The same in a forked child, whose first blocks are copies of its parent's and are counted there.
+        uint64_t inherited_frees = 0;
+        /// Blocks whose address was given out again, so that they must have been freed.
+        uint64_t missed_frees = 0;
+        uint64_t failed_allocations = 0;
+        /// Allocations whose stack id was never defined.
+        uint64_t undefined_stacks = 0;
+    };
+
+    HeapTracker(Audience audience, const std::deque<Thread>& threads)
+        : audience_(std::move(audience)), threads_(threads) {}
+
+    void allocate(const Thread& thread, const ctf::Event& event, const Reading& reading, int64_t time);
+    void release(const Thread& thread, uint64_t pointer, int64_t time);
+
+    /// Return addresses, innermost first.
+    const std::vector<Code>& stack(StackNumber number) const { return *stacks_[number]; }
+    void for_each_live_block(const std::function<void(const Block&)>& visit) const;
+    const Oddities& oddities() const { return oddities_; }
+
+private:
+    struct KnownStack {
+        StackNumber number = 0;
+        uint32_t generation = 0;
+    };
+    /// A block's address was given out again while it was live.
+    struct Displacement {
+        int64_t time;
+        uint64_t count;
+    };
+    struct Heap {
+        WordMap<uint64_t, Block> blocks;
+        /// Where processes cannot be told apart: the blocks at addresses that other threads have too.
+        std::unordered_multimap<uint64_t, Block> namesakes;
+        WordMap<uint64_t, Displacement> displaced;
+        /// By stack id, or by the address of the `ip` context.
+        WordMap<uint64_t, KnownStack> stacks;
+        uint64_t live_bytes = 0;
+    };
+    struct CodesHash {
+        size_t operator()(const std::vector<Code>& codes) const;
+    };
+
+    StackNumber stack_of(Heap& heap, Process& process, const ctf::Event& event, const Reading& reading);
+    void define_stack(uint64_t id, const ctf::Field& addresses);
+    StackNumber intern(Process& process, std::span<const uint64_t> addresses);
+    void collide(Heap& heap, const Thread& thread, uint64_t pointer, Block& old, const Block& block,
+                 int64_t time);
+    bool was_displaced(Heap& heap, const Thread& thread, uint64_t pointer);
+    Block take_among_namesakes(Heap& heap, const Thread& thread, uint64_t pointer);
+    void tell_freed(Heap& heap, const Thread& thread, const Block& block, int64_t time);
+
+    Audience audience_;
+    const std::deque<Thread>& threads_;
+    /// By process.
+    std::vector<Heap> heaps_;
+    /// By stack id.
+    WordMap<uint64_t, std::vector<uint64_t>> definitions_;
+    std::unordered_map<std::vector<Code>, StackNumber, CodesHash> numbers_{{{}, 0}};
+    std::vector<const std::vector<Code>*> stacks_{&numbers_.begin()->first};
+    Oddities oddities_;
+};
+
+}  // namespace furrow::analysis

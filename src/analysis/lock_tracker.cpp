@@ -1,0 +1,75 @@
+#include "analysis/lock_tracker.hpp"
+
+#include <cerrno>
+
+namespace furrow::analysis {
+
+inline uint32_t LockTracker::number_of(Process& process, uint64_t address) {
+    const auto [entry, is_new] =
+        numbers_.try_emplace({process.number, address}, static_cast<uint32_t>(states_.size()));
+    if (is_new) states_.push_back({{&process, process.addresses.locate(address)}});
+    return entry->second;
+}
+
+inline void LockTracker::release(State& state, int64_t time, bool is_finished) {
+    state.hold.end = state.released_at = std::max(time, state.hold.begin);
+    for (Observer* observer : audience_) observer->lock_held(state.hold, is_finished);
+    state.released_by = std::exchange(state.hold.thread, nullptr);
+}
+
+inline void LockTracker::acquire(State& state, const LockSpan& wait) {
+    // An unlock is recorded after it is done, so it may follow this; and pthread_cond_wait() records none.
+    if (state.hold.thread != nullptr && state.hold.thread != wait.thread) release(state, wait.end, true);
+    const bool has_waited = state.released_at > wait.begin && state.released_by != wait.thread;
+    for (Observer* observer : audience_)
+        observer->lock_waited(wait, has_waited ? WaitOutcome::acquired_after_another : WaitOutcome::acquired);
+    if (state.hold.thread != nullptr) {
+        ++state.depth;
+        return;
+    }
+    state.hold = {wait.lock, wait.site, wait.thread, wait.end, wait.end};
+    state.depth = 1;
+}
+
+void LockTracker::take(const Thread& thread, const ctf::Event& event, const Reading& reading, int64_t time) {
+    Process& process = *thread.process;
+    const uint64_t address = read_number(event, reading.fields[0]);
+    const uint64_t status = read_number(event, reading.fields[1]);
+    LockSpan& wait = element(waits_, thread.number);
+    if (reading.meaning == Meaning::unlock) {
+        if (status != 0) return;
+        State& state = states_[number_of(process, address)];
+        if (state.hold.thread == &thread && --state.depth == 0) release(state, time, true);
+        return;
+    }
+    const bool is_awaited = reading.meaning == Meaning::lock_result && wait.thread != nullptr &&
+                            states_[wait.lock].lock.location.address == address;
+    if (!is_awaited) {
+        const Code site = reading.instruction == nullptr
+                              ? no_code
+                              : process.addresses.code_at(read_number(event, reading.instruction));
+        wait = {number_of(process, address), site, &thread, time, time};
+    }
+    if (reading.meaning == Meaning::lock_request) return;
+    wait.end = std::max(time, wait.begin);
+    // A robust mutex whose owner has died is acquired all the same.
+    if (status == 0 || status == EOWNERDEAD) {
+        acquire(states_[wait.lock], wait);
+    } else {
+        for (Observer* observer : audience_) observer->lock_waited(wait, WaitOutcome::failed);
+    }
+    wait.thread = nullptr;
+}
+
+void LockTracker::finish() {
+    for (LockSpan& wait : waits_) {
+        if (wait.thread == nullptr) continue;
+        wait.end = std::max(wait.thread->process->end, wait.begin);
+        for (Observer* observer : audience_) observer->lock_waited(wait, WaitOutcome::unfinished);
+    }
+    for (State& state : states_) {
+        if (state.hold.thread != nullptr) release(state, state.lock.process->end, false);
+    }
+}
+
+}  // namespace furrow::analysis

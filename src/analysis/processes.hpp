@@ -1,0 +1,145 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+
+#include "analysis/address_space.hpp"
+#include "analysis/vocabulary.hpp"
+
+namespace furrow::analysis {
+
+/// One program in one process: after exec(), or when its id is used again, there is a new Process.
+struct Process {
+    /// From zero, in the order in which they are met.
+    uint32_t number = 0;
+    /// Without one, this stands for all the processes of a trace.
+    std::optional<uint64_t> pid;
+    std::string host;
+    /// Empty if unknown, as is the path of the executable.
+    std::string name = {};
+    std::string executable = {};
+    /// Of its first and latest events.
+    int64_t begin = 0;
+    int64_t end = 0;
+    /// The earliest process with the same things at the same addresses, which has thus forked this one or
+    /// one of its ancestors. Null if there is none.
+    const Process* forked_from = nullptr;
+    /// Whether another program has taken its id.
+    bool is_replaced = false;
+    AddressSpace addresses;
+};
+
+struct Thread {
+    /// From zero, in the order in which they are met in any process.
+    uint32_t number = 0;
+    Process* process = nullptr;
+    /// Without one, this stands for all the threads of its process.
+    std::optional<uint64_t> tid;
+    std::string name = {};
+    int64_t begin = 0;
+    /// Of the event before the current one.
+    int64_t previous = 0;
+    int64_t end = 0;
+    uint64_t events = 0;
+};
+
+/// Tells from events, which come in the order of time, whose they are, and what each process has mapped.
+class Processes {
+public:
+    struct Listener {
+        /// When it is first met, and whenever its name changes.
+        std::function<void(const Process&)> process_described = [](const Process&) {};
+        std::function<void(const Thread&)> thread_described = [](const Thread&) {};
+        std::function<void(const Process&)> process_replaced = [](const Process&) {};
+    };
+
+    /// `earlier` is what an earlier walk over the same events has left, or null.
+    Processes(CodeTable& codes, Listener listener, Processes* earlier = nullptr)
+        : codes_(codes), listener_(std::move(listener)), earlier_(earlier) {}
+    Processes(const Processes&) = delete;
+
+    /// Must see every event.
+    [[gnu::always_inline]] Thread& take(const ctf::Event& event, const Reading& reading, int64_t time) {
+        const WordPair ids{read_number(event, reading.pid, unknown),
+                           read_number(event, reading.tid, unknown)};
+        Recent& recent = element(recent_, event.stream->number);
+        if (ids != recent.ids || recent.thread == nullptr || reading.pid_namespace != nullptr ||
+            recent.thread->process->is_replaced) [[unlikely]]
+            recent = {ids, &find_thread(event, reading, ids, time)};
+        Thread* thread = recent.thread;
+        if (describes_process(reading.meaning)) [[unlikely]]
+            thread = &describe(*thread, event, reading, time);
+        // Names seldom change.
+        constexpr uint64_t naming_interval = 64;
+        if (reading.thread_name != nullptr &&
+            (thread->events < naming_interval || thread->events % naming_interval == 0))
+            rename(*thread, event.field(*reading.thread_name).text(scratch_));
+        ++thread->events;
+        thread->previous = std::exchange(thread->end, time);
+        thread->process->end = time;
+        return *thread;
+    }
+
+    /// By number. Nothing in them ever moves.
+    const std::deque<Process>& processes() const { return processes_; }
+    const std::deque<Thread>& threads() const { return threads_; }
+
+private:
+    static constexpr uint64_t unknown = UINT64_MAX;
+
+    struct Recent {
+        WordPair ids;
+        Thread* thread = nullptr;
+    };
+    /// What stands behind one process id in one trace.
+    struct Slot {
+        Process* process = nullptr;
+        uint64_t executable_base = 0;
+        /// The executables that it has run before, by base and path.
+        std::set<std::pair<uint64_t, std::string>> former = {};
+        // Of the latest state dump.
+        bool is_dumping = false;
+        bool has_shown_executable = false;
+        bool repeats_former = false;
+        int64_t shown_at = 0;
+        std::string dumped_name = {};
+        std::vector<uint64_t> dumped_bases = {};
+    };
+
+    uint32_t origin_of(const ctf::Event& event);
+    Thread& find_thread(const ctf::Event& event, const Reading& reading, WordPair ids, int64_t time);
+    Thread& thread_in(Process& process, uint64_t tid, int64_t time);
+    Process& add_process(Slot& slot, std::optional<uint64_t> pid, std::string host, std::string name,
+                         int64_t time);
+    void rename(Thread& thread, std::string_view name);
+    void rename(Process& process, std::string_view name);
+
+    /// Returns the event's thread, which is a new one if the event shows an exec().
+    Thread& describe(Thread& thread, const ctf::Event& event, const Reading& reading, int64_t time);
+    void take_dumped_module(Slot& slot, AddressSpace::Mapping mapping, int64_t time);
+    void replace_process(Slot& slot, int64_t time);
+    void end_dump(Slot& slot);
+
+    CodeTable& codes_;
+    Listener listener_;
+    Processes* earlier_;
+    std::deque<Process> processes_;
+    std::deque<Thread> threads_;
+    /// By stream.
+    std::vector<Recent> recent_;
+    std::vector<uint32_t> stream_origins_;
+    std::map<std::string, uint32_t> origins_;
+    /// By origin, namespace and id.
+    std::map<std::tuple<uint32_t, uint64_t, uint64_t>, Slot> slots_;
+    /// By process.
+    std::vector<Slot*> slots_of_processes_;
+    /// By origin and process id, then thread id.
+    WordMap<WordPair, Thread*> quick_threads_;
+    /// By process and id.
+    WordMap<WordPair, Thread*> threads_by_id_;
+    /// By host, executable, its base, and the highest base.
+    std::map<std::tuple<std::string, std::string, uint64_t, uint64_t>, const Process*> families_;
+    std::string scratch_;
+};
+
+}  // namespace furrow::analysis

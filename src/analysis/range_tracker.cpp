@@ -1,0 +1,109 @@
+#include "analysis/range_tracker.hpp"
+
+#include <algorithm>
+
+namespace furrow::analysis {
+namespace {
+
+/// With one name and thread, or one key. Past it the oldest counts as unfinished, so that begins whose ends
+/// are not recorded take no more and more memory.
+constexpr size_t most_open = 1 << 16;
+constexpr uint64_t no_level = UINT64_MAX;
+
+bool is_keyed(const Reading& reading) {
+    return reading.meaning <= Meaning::pair_end ? reading.fields[0] != nullptr
+                                                : reading.meaning >= Meaning::range_start;
+}
+
+}  // namespace
+
+RangeTracker::RangeTracker(Audience audience, const std::vector<EventPair>& pairs)
+    : audience_(std::move(audience)) {
+    for (const EventPair& pair : pairs) pair_names_.push_back(intern(pair.name));
+}
+
+uint32_t RangeTracker::intern(std::string_view name) {
+    if (const auto found = numbers_.find(name); found != numbers_.end()) return found->second;
+    const auto number = static_cast<uint32_t>(names_.size());
+    return numbers_[names_.emplace_back(name)] = number;
+}
+
+inline WordPair RangeTracker::key_of(const Thread& thread, const ctf::Event& event, const Reading& reading) {
+    // ROCTx's two kinds come before the pairs.
+    const uint64_t kind = reading.meaning <= Meaning::pair_end ? reading.pair + 2 : is_keyed(reading) ? 1 : 0;
+    if (!is_keyed(reading)) return {kind << 32U | thread.number, 0};
+    const ctf::Field key = event.field(*reading.fields[reading.meaning == Meaning::range_start ? 1 : 0]);
+    return {kind << 32U | thread.process->number, key.kind() == ctf::Kind::string
+                                                      ? std::hash<std::string_view>()(key.text(scratch_))
+                                                      : key.integer()};
+}
+
+inline void RangeTracker::close(const Range& range, int64_t time, const ctf::Event* event) {
+    for (Observer* observer : audience_) observer->range_ended(range, std::max(time, range.begin), event);
+}
+
+void RangeTracker::close_oldest(Queue& queue, int64_t time, const ctf::Event* event) {
+    close(queue.ranges[queue.first++].range, time, event);
+    if (2 * queue.first >= queue.ranges.size())
+        queue.ranges.erase(queue.ranges.begin(),
+                           queue.ranges.begin() + static_cast<ptrdiff_t>(std::exchange(queue.first, 0)));
+}
+
+void RangeTracker::begin(const Thread& thread, const ctf::Event& event, const Reading& reading,
+                         int64_t time) {
+    Queue& queue = open_[key_of(thread, event, reading)];
+    if (queue.ranges.capacity() == 0) queue.ranges.swap(spare_);
+    const uint64_t level =
+        reading.meaning == Meaning::range_push ? read_number(event, reading.fields[1], no_level) : no_level;
+    // Their pops were lost.
+    for (; level != no_level && queue.ranges.size() > queue.first && queue.ranges.back().level >= level;
+         queue.ranges.pop_back())
+        close(queue.ranges.back().range, time, nullptr);
+    if (queue.ranges.size() - queue.first == most_open) close_oldest(queue, time, nullptr);
+    const uint32_t name = reading.meaning == Meaning::pair_begin
+                              ? pair_names_[reading.pair]
+                              : intern(event.field(*reading.fields[0]).text(scratch_));
+    queue.ranges.push_back({{name, ++last_id_, &thread, time, is_keyed(reading)}, level});
+    for (Observer* observer : audience_) observer->range_began(queue.ranges.back().range, event);
+}
+
+bool RangeTracker::end(const Thread& thread, const ctf::Event& event, const Reading& reading, int64_t time) {
+    const auto found = open_.find(key_of(thread, event, reading));
+    if (found != open_.end()) {
+        Queue& queue = found.value();
+        if (is_keyed(reading)) {
+            close_oldest(queue, time, &event);
+            if (!queue.ranges.empty()) return true;
+            spare_.swap(queue.ranges);
+            open_.erase(found);
+            return true;
+        }
+        const uint64_t level = reading.meaning == Meaning::range_pop
+                                   ? read_number(event, reading.fields[0], no_level)
+                                   : no_level;
+        for (; queue.ranges.size() > queue.first; queue.ranges.pop_back()) {
+            const Open& top = queue.ranges.back();
+            if (level != no_level && top.level < level) break;
+            const bool is_match = level == no_level || top.level == no_level || top.level == level;
+            close(top.range, time, is_match ? &event : nullptr);
+            if (!is_match) continue;
+            queue.ranges.pop_back();
+            return true;
+        }
+    }
+    if (reading.meaning == Meaning::pair_end) ++element(stray_ends_, pair_names_[reading.pair]);
+    return false;
+}
+
+void RangeTracker::finish() {
+    std::vector<Range> ranges;
+    for (const auto& [key, queue] : open_) {
+        for (size_t index = queue.first; index < queue.ranges.size(); ++index)
+            ranges.push_back(queue.ranges[index].range);
+    }
+    open_.clear();
+    std::ranges::sort(ranges, std::greater(), &Range::id);
+    for (const Range& range : ranges) close(range, range.thread->process->end, nullptr);
+}
+
+}  // namespace furrow::analysis

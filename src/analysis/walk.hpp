@@ -1,0 +1,93 @@
+#pragma once
+
+#include "analysis/call_tracker.hpp"
+#include "analysis/heap_tracker.hpp"
+#include "analysis/lock_tracker.hpp"
+#include "analysis/range_tracker.hpp"
+#include "ctf/summary.hpp"
+
+namespace furrow::analysis {
+
+struct WalkOptions {
+    symbols::SearchOptions search = {};
+    std::vector<EventPair> pairs = {};
+    /// Whether a trace with calls is read once beforehand. Calls that began before the trace are then told at
+    /// its start, and a library's constructors have their names even if its load is recorded after them.
+    /// Whoever writes calls out as they come needs that.
+    bool looks_ahead = true;
+    /// Called now and then with the bytes read, of Catalog::bytes().
+    std::function<void(uint64_t)> note_progress = {};
+};
+
+struct Losses {
+    ctf::Tally tally;
+    /// From the earliest to the latest, where they have times.
+    std::optional<ctf::TimeRange> span;
+    /// Parts of the trace could not be read.
+    bool is_damaged = false;
+    /// If the first packets of some streams are gone, as in a snapshot or a later chunk: the time from which
+    /// all streams are whole.
+    std::optional<int64_t> whole_from;
+};
+
+/// One pass over traces in the order of time, which tells observers what the events mean. Its memory follows
+/// what is open or live, and what is distinct, not the number of events.
+class Walk {
+public:
+    /// Throws an Error if there is no trace, or if an option cannot be used. `report` gets each notice once a
+    /// run, losses included.
+    Walk(std::vector<std::filesystem::path> paths, WalkOptions options, ctf::NoticeHandler report);
+    Walk(const Walk&) = delete;
+
+    const ctf::Catalog& catalog() const { return catalog_; }
+    const Vocabulary& vocabulary() const { return vocabulary_; }
+    /// Of the first and the last event. It is known before the run, and is zero to zero without times.
+    const ctf::TimeRange& span() const { return span_; }
+
+    /// Passes on what an observer throws. It can run again, which starts all numbers but codes afresh.
+    void run(const std::vector<Observer*>& observers);
+
+    // During and after a run.
+    const std::deque<Process>& processes() const { return processes_->processes(); }
+    const std::deque<Thread>& threads() const { return processes_->threads(); }
+    const std::string& range_name(uint32_t number) const { return ranges_->name(number); }
+    const Lock& lock(uint32_t number) const { return locks_->lock(number); }
+    const Losses& losses() const { return losses_; }
+    const CallTracker& calls() const { return *calls_; }
+    const RangeTracker& ranges() const { return *ranges_; }
+    const HeapTracker& heap() const { return *heap_; }
+
+    // Names and lines. Each code is looked up once, so ask late if that is all the same. The frames of any
+    // address, as things are mapped at the time, are frames_of(thread.process->addresses.code_at(address)).
+    const symbols::Frame& function_of(Code function);
+    /// Of a return address; empty for no_code. The reference lasts as long as the walk.
+    const symbols::Frames& frames_of(Code call);
+    symbols::Frames frames_of_stack(StackNumber stack);
+    symbols::Symbolizer& symbolizer() { return symbolizer_; }
+
+private:
+    void take_notice(const ctf::Notice& notice);
+    void pass(const std::vector<Observer*>& observers, Topics topics, bool has_looked_ahead);
+
+    WalkOptions options_;
+    ctf::NoticeHandler report_;
+    Losses losses_;
+    Audience observers_;
+    bool is_looking_ahead_ = false;
+    symbols::Symbolizer symbolizer_;
+    CodeTable codes_;
+    std::unique_ptr<Processes> processes_;
+    std::unique_ptr<CallTracker> calls_;
+    std::unique_ptr<RangeTracker> ranges_;
+    std::unique_ptr<LockTracker> locks_;
+    std::unique_ptr<HeapTracker> heap_;
+    /// By code.
+    std::vector<const symbols::Frame*> functions_;
+    std::deque<symbols::Frames> frames_;
+    /// After the members above, because it reports to them while it is made.
+    ctf::Catalog catalog_;
+    Vocabulary vocabulary_;
+    ctf::TimeRange span_;
+};
+
+}  // namespace furrow::analysis

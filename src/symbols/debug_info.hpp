@@ -1,0 +1,39 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace furrow::symbols {
+
+struct SourcePlace {
+    /// As it is stored: mangled, if `is_linkage_name`.
+    std::string function = {};
+    bool is_linkage_name = false;
+    std::string file = {};
+    uint32_t line = 0;
+};
+
+/// The DWARF of one file. It uses libdw without libdwfl, which is the part that can ask a server for files.
+/// Addresses are as linked.
+class DebugInfo {
+public:
+    explicit DebugInfo(const std::filesystem::path& path);
+    ~DebugInfo();
+
+    /// The inlined functions at an instruction, innermost first, then the function that holds them. Empty if
+    /// nothing is known.
+    std::vector<SourcePlace> places_at(uint64_t address);
+    /// The function that holds an instruction, with the line of its definition.
+    std::optional<SourcePlace> function_at(uint64_t address);
+    /// Whether that function is known, and has no inlined copy of itself.
+    bool is_never_inlined_in_itself(uint64_t address);
+
+private:
+    class Index;
+    std::unique_ptr<Index> index_;
+};
+
+}  // namespace furrow::symbols

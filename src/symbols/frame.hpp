@@ -1,0 +1,58 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <string>
+
+namespace furrow::symbols {
+
+/// An executable or a library, as a trace describes it.
+struct Module {
+    std::string path;
+    /// In lower-case hexadecimal; empty if unknown.
+    std::string build_id = {};
+    std::string debug_link = {};
+    uint32_t debug_link_checksum = 0;
+    bool is_position_independent = true;
+    bool is_executable = false;
+
+    auto operator<=>(const Module&) const = default;
+};
+
+/// An address in a process, with what was mapped there.
+struct Location {
+    /// Null if the trace does not tell.
+    const Module* module = nullptr;
+    /// From the module's first byte.
+    uint64_t offset = 0;
+    uint64_t address = 0;
+};
+
+/// Whose code a frame is, from the most to the least likely to be at fault.
+enum class Author : uint8_t {
+    user,
+    /// A library that is installed in the system's folders.
+    system,
+    /// The C and C++ libraries with their templates, the loader, allocators and the tracer.
+    runtime,
+};
+
+/// A place in the source. Its text comes from traces and binaries, and may be any bytes.
+struct Frame {
+    /// Demangled. Empty if unknown, as are the file and the binary.
+    std::string function = {};
+    std::string file = {};
+    /// Zero if unknown.
+    uint32_t line = 0;
+    std::string binary = {};
+    /// In the binary, as addr2line takes it; without a binary, in the process.
+    uint64_t address = 0;
+    /// Whether the compiler copied it into the next frame.
+    bool is_inlined = false;
+    Author author = Author::user;
+
+    /// The function, or else "libshop.so+0x1a2b", or else "0x7f001a2b".
+    std::string name() const;
+};
+
+}  // namespace furrow::symbols

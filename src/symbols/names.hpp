@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "symbols/frame.hpp"
+
+namespace furrow::symbols {
+
+/// The name as it is in the source, without a symbol's version or the suffix of a compiler's clone.
+std::string demangle(std::string_view symbol);
+
+/// What follows the last slash.
+std::string_view base_name(std::string_view path);
+
+bool is_runtime_library(std::string_view path);
+Author author_of(const Frame& frame);
+
+}  // namespace furrow::symbols

@@ -1,0 +1,170 @@
+#include "symbols/symbolizer.hpp"
+
+#include <fmt/core.h>
+
+#include "symbols/names.hpp"
+
+namespace furrow::symbols {
+
+bool Symbolizer::ByPlace::operator()(const Frame& left, const Frame& right) const {
+    const auto key = [](const Frame& frame) {
+        return std::tuple<uint32_t, uint64_t, bool, const std::string&, const std::string&,
+                          const std::string&>(frame.line, frame.line == 0 ? frame.address : 0,
+                                              frame.is_inlined, frame.function, frame.file, frame.binary);
+    };
+    return key(left) < key(right);
+}
+
+Symbolizer::Symbolizer(const SearchOptions& options) : search_(options) {}
+
+Symbolizer::Target Symbolizer::aim(const Location& location, uint64_t back) {
+    const Module* const module = location.module;
+    Target target{nullptr, location.address, nullptr};
+    if (module != nullptr) {
+        const auto [entry, is_new] = binaries_.try_emplace(module);
+        Binary& binary = *(target.binary = &entry->second);
+        if (is_new) binary.files = search_.find(*module);
+        const ElfFile* const file = binary.files.with_symbols.get();
+        if (is_new && file != nullptr) binary.symbols = file->read_symbols();
+        if (file != nullptr || module->is_position_independent)
+            target.address = location.offset + (file != nullptr ? file->first_address() : 0);
+    } else if (const std::shared_ptr<ElfFile> file = search_.find_by_address(location.address)) {
+        const auto [entry, is_new] = unmapped_binaries_.try_emplace(file.get());
+        if (is_new)
+            entry->second = {{file, file->has_debug_info() ? file : nullptr}, file->read_symbols(), nullptr};
+        target.binary = &entry->second;
+    }
+    target.address -= back;
+    if (target.binary != nullptr) target.symbol = target.binary->symbols.find(target.address);
+    // A listing does not say what it is of, so it is taken to be of the program.
+    if (module == nullptr || module->is_executable) {
+        for (const SymbolTable& listing : search_.listings()) {
+            if (target.symbol == nullptr) target.symbol = listing.find(target.address);
+        }
+    }
+    return target;
+}
+
+DebugInfo* Symbolizer::debug_info_of(const Target& target) {
+    Binary* const binary = target.binary;
+    if (binary == nullptr || !binary->files.with_debug_info) return nullptr;
+    if (!binary->debug_info)
+        binary->debug_info = std::make_unique<DebugInfo>(binary->files.with_debug_info->path());
+    return binary->debug_info.get();
+}
+
+const Frame& Symbolizer::make_frame(const Location& location, const Target& target, const SourcePlace& place,
+                                    uint64_t address, bool is_inlined) {
+    Frame frame{.file = place.file, .line = place.line, .address = address, .is_inlined = is_inlined};
+    // DWARF has only the bare name of a static function or a lambda, where the symbol has the whole.
+    const bool uses_symbol = !is_inlined && !place.is_linkage_name && target.symbol != nullptr &&
+                             target.symbol->is_code &&
+                             (place.function.empty() || target.symbol->name.starts_with("_Z"));
+    frame.function = demangle(uses_symbol ? target.symbol->name : place.function);
+    if (location.module != nullptr) frame.binary = location.module->path;
+    frame.author = author_of(frame);
+    note_problem(location, target, frame);
+    return *frames_.insert(std::move(frame)).first;
+}
+
+void Symbolizer::note_problem(const Location& location, const Target& target, const Frame& frame) {
+    using Kind = Problem::Kind;
+    const auto note = [&](Kind kind, const auto& describe) {
+        const auto [entry, is_new] = problems_.try_emplace({kind, frame.binary});
+        if (is_new) entry->second = describe();
+    };
+    if (location.module == nullptr) {
+        if (!frame.function.empty()) return;
+        return note(Kind::unmapped, [] {
+            return "the trace does not say which binary some addresses are in; record lttng_ust_statedump:* "
+                   "and "
+                   "lttng_ust_lib:* with the vpid context, or give the program's symbols with --symbols";
+        });
+    }
+    const FileSearch::Found& files = target.binary->files;
+    const std::string& path = frame.binary;
+    if (!files.with_symbols && files.stale) {
+        note(Kind::stale, [&] {
+            const std::string& found = files.stale->build_id();
+            return fmt::format(
+                "{} is not the binary that was traced and is not used: its build id is {}, not {}; "
+                "give the old one with --symbols",
+                files.stale->path().string(), found.empty() ? "missing" : found, location.module->build_id);
+        });
+    } else if (!files.with_symbols && frame.function.empty() && !path.starts_with('[')) {
+        note(Kind::missing, [&] {
+            return path +
+                   " is missing or unreadable, so its addresses have no names; give a copy with --symbols, "
+                   "or the traced machine's files with --sysroot";
+        });
+    } else if (frame.author != Author::user || !files.with_symbols || files.with_debug_info) {
+        return;
+    } else if (files.with_symbols->has_all_symbols()) {
+        note(Kind::no_lines, [&] { return path + " has no line numbers; build it with -g"; });
+    } else if (frame.function.empty()) {
+        note(Kind::stripped, [&] { return path + " is stripped; give its debug file with --symbols"; });
+    }
+}
+
+Frames Symbolizer::frames(const Location& location, uint64_t back, bool wants_lines) {
+    const Target target = aim(location, back);
+    std::vector<SourcePlace> places;
+    if (DebugInfo* info = wants_lines ? debug_info_of(target) : nullptr)
+        places = info->places_at(target.address);
+    if (places.empty()) places.emplace_back();
+    Frames result;
+    for (const SourcePlace& place : places)
+        result.push_back(
+            &make_frame(location, target, place, target.address + back, &place != &places.back()));
+    return result;
+}
+
+Frames Symbolizer::frames_of_call(const Location& location) {
+    return frames(location, 1, location.module == nullptr || !is_runtime_library(location.module->path));
+}
+
+Frames Symbolizer::frames_at(const Location& location) { return frames(location, 0, true); }
+
+const Frame& Symbolizer::function_at(const Location& location) {
+    const Target target = aim(location);
+    DebugInfo* const info = debug_info_of(target);
+    const SourcePlace place =
+        info == nullptr ? SourcePlace() : info->function_at(target.address).value_or(SourcePlace());
+    const bool is_named = target.symbol != nullptr && target.symbol->is_code;
+    return make_frame(location, target, place, is_named ? target.symbol->address : target.address, false);
+}
+
+std::string Symbolizer::variable_at(const Location& location) {
+    const Target target = aim(location);
+    if (target.symbol == nullptr || target.symbol->is_code) return {};
+    const uint64_t offset = target.address - target.symbol->address;
+    return demangle(target.symbol->name) + (offset == 0 ? "" : fmt::format("+{:#x}", offset));
+}
+
+std::optional<uint64_t> Symbolizer::offset_in_function(const Location& location) {
+    const Target target = aim(location);
+    if (target.symbol == nullptr || !target.symbol->is_code) return std::nullopt;
+    return target.address - target.symbol->address;
+}
+
+bool Symbolizer::is_never_inlined_in_itself(const Location& location) {
+    const Target target = aim(location);
+    DebugInfo* const info = debug_info_of(target);
+    return info != nullptr && info->is_never_inlined_in_itself(target.address);
+}
+
+std::vector<Problem> Symbolizer::problems() const {
+    std::vector<Problem> problems;
+    problems.reserve(problems_.size());
+    for (const auto& [key, message] : problems_) problems.push_back({key.first, key.second, message});
+    if (frames_.empty()) return problems;
+    for (const std::filesystem::path& path : search_.unused_files()) {
+        problems.push_back({Problem::Kind::unused, path,
+                            path.string() +
+                                " is not used: neither its build id nor its name is that of a binary "
+                                "with addresses in this report"});
+    }
+    return problems;
+}
+
+}  // namespace furrow::symbols

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <map>
+
+#include "symbols/debug_info.hpp"
+#include "symbols/file_search.hpp"
+
+namespace furrow::symbols {
+
+/// Innermost first. Equal places in the source are the same Frame, which lasts as long as its Symbolizer.
+using Frames = std::vector<const Frame*>;
+
+/// Why a binary's frames lack names or lines.
+struct Problem {
+    enum class Kind : uint8_t { unmapped, missing, stale, stripped, no_lines, unused };
+
+    Kind kind;
+    /// Empty for addresses that are in no known binary.
+    std::string binary;
+    /// With what to do about it.
+    std::string message;
+};
+
+/// Turns locations into names and lines. Files are opened when they are first needed. For one thread.
+class Symbolizer {
+public:
+    /// Throws an Error if something in `options` cannot be used.
+    explicit Symbolizer(const SearchOptions& options);
+
+    /// The call that returns to `location`, with the inlined functions around it. Never empty.
+    Frames frames_of_call(const Location& location);
+    /// The same for the instruction at `location`, and with lines even in the C library, whose DWARF is slow
+    /// to unpack.
+    Frames frames_at(const Location& location);
+    /// The function that starts at `location`, with the line of its definition.
+    const Frame& function_at(const Location& location);
+    /// "name" or "name+0x10" for a place in a global variable; otherwise empty.
+    std::string variable_at(const Location& location);
+
+    /// How far `location` is from the start of its function.
+    std::optional<uint64_t> offset_in_function(const Location& location);
+    /// As in DebugInfo.
+    bool is_never_inlined_in_itself(const Location& location);
+
+    /// Of the frames given so far.
+    std::vector<Problem> problems() const;
+
+private:
+    struct Binary {
+        FileSearch::Found files;
+        SymbolTable symbols;
+        std::unique_ptr<DebugInfo> debug_info;
+    };
+    /// A location in the terms of its files.
+    struct Target {
+        /// Null if the location has no module, and no given file covers it.
+        Binary* binary;
+        uint64_t address;
+        const Symbol* symbol;
+    };
+    struct ByPlace {
+        bool operator()(const Frame& left, const Frame& right) const;
+    };
+
+    Target aim(const Location& location, uint64_t back = 0);
+    static DebugInfo* debug_info_of(const Target& target);
+    Frames frames(const Location& location, uint64_t back, bool wants_lines);
+    const Frame& make_frame(const Location& location, const Target& target, const SourcePlace& place,
+                            uint64_t address, bool is_inlined);
+    void note_problem(const Location& location, const Target& target, const Frame& frame);
+
+    FileSearch search_;
+    std::map<const Module*, Binary> binaries_;
+    std::map<const ElfFile*, Binary> unmapped_binaries_;
+    std::set<Frame, ByPlace> frames_;
+    std::map<std::pair<Problem::Kind, std::string>, std::string> problems_;
+};
+
+}  // namespace furrow::symbols
