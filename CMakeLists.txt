@@ -23,6 +23,7 @@ if(FURROW_TOOLS)
     add_subdirectory(src/symbols)
     add_subdirectory(src/analysis)
     add_subdirectory(src/export)
+    add_subdirectory(src/report)
     add_subdirectory(src/cli)
 endif()
 

@@ -24,6 +24,8 @@ struct Range {
     int64_t begin = 0;
     /// Whether it is paired by a key, so that another thread may end it.
     bool crosses_threads = false;
+    /// Small, and unique among the open ranges: an index for what an observer keeps of each.
+    uint32_t slot = 0;
 };
 
 /// A wait for a mutex, or the time for which it was held.

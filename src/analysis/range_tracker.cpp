@@ -40,6 +40,7 @@ inline WordPair RangeTracker::key_of(const Thread& thread, const ctf::Event& eve
 
 inline void RangeTracker::close(const Range& range, int64_t time, const ctf::Event* event) {
     for (Observer* observer : audience_) observer->range_ended(range, std::max(time, range.begin), event);
+    free_slots_.push_back(range.slot);
 }
 
 void RangeTracker::close_oldest(Queue& queue, int64_t time, const ctf::Event* event) {
@@ -63,7 +64,9 @@ void RangeTracker::begin(const Thread& thread, const ctf::Event& event, const Re
     const uint32_t name = reading.meaning == Meaning::pair_begin
                               ? pair_names_[reading.pair]
                               : intern(event.field(*reading.fields[0]).text(scratch_));
-    queue.ranges.push_back({{name, ++last_id_, &thread, time, is_keyed(reading)}, level});
+    if (free_slots_.empty()) free_slots_.push_back(slot_count_++);
+    queue.ranges.push_back({{name, ++last_id_, &thread, time, is_keyed(reading), free_slots_.back()}, level});
+    free_slots_.pop_back();
     for (Observer* observer : audience_) observer->range_began(queue.ranges.back().range, event);
 }
 

@@ -46,6 +46,8 @@ private:
     std::vector<Open> spare_;
     std::vector<uint64_t> stray_ends_;
     uint64_t last_id_ = 0;
+    std::vector<uint32_t> free_slots_;
+    uint32_t slot_count_ = 0;
     std::string scratch_;
 };
 

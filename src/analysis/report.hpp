@@ -174,6 +174,8 @@ struct EventReport {
     /// Most frequent first.
     std::vector<Kind> kinds;
     std::vector<uint64_t> counts;
+    /// Most events first.
+    std::vector<const Thread*> threads;
 };
 
 /// Something that puts figures in doubt.

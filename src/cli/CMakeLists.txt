@@ -5,6 +5,7 @@ add_executable(furrow_cli
     messages.cpp
     options.cpp
     record.cpp
+    report.cpp
     rule_options.cpp
     sessions/add_context.cpp
     sessions/channels.cpp
@@ -26,5 +27,5 @@ add_executable(furrow_cli
 set_target_properties(furrow_cli PROPERTIES OUTPUT_NAME furrow)
 target_compile_definitions(furrow_cli PRIVATE FURROW_VERSION="${PROJECT_VERSION}")
 target_link_libraries(furrow_cli PRIVATE CLI11::CLI11 furrow_session)
-target_link_libraries(furrow_cli PRIVATE furrow_export)
+target_link_libraries(furrow_cli PRIVATE furrow_export furrow_report)
 install(TARGETS furrow_cli DESTINATION bin)

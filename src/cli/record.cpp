@@ -7,6 +7,7 @@
 #include "cli/rule_options.hpp"
 #include "cli/trace_options.hpp"
 #include "os/process.hpp"
+#include "report/printing.hpp"
 #include "session/contexts.hpp"
 #include "session/findings.hpp"
 #include "session/recording.hpp"
@@ -155,7 +156,10 @@ void print_summary(const session::Recording& recording) {
                     text::format_count(tally.lost() - overwritten), text::format_size(tally.bytes),
                     recording.output.string()));
     for (const std::string& loss : findings.losses) print_warning(loss);
-    if (tally.kept > 0) print_note("next: furrow view " + text::shell_word(recording.output.string()));
+    if (tally.kept == 0) return;
+    print_note(fmt::format("next: furrow {} {}",
+                           report::has_more_than_counts(recording.output) ? "report" : "view",
+                           text::shell_word(recording.output.string())));
 }
 
 }  // namespace

@@ -3,7 +3,6 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "ctf/cursor.hpp"
 #include "ctf/time_span.hpp"
@@ -19,13 +18,6 @@ namespace {
 using Format = ListingRequest::Format;
 
 constexpr std::chrono::milliseconds polling_interval = ctf::Cursor::polling_interval;
-
-bool terminal_wants_colour() {
-    const char* refusal = std::getenv("NO_COLOR");
-    const char* terminal = std::getenv("TERM");
-    return (refusal == nullptr || *refusal == '\0') && terminal != nullptr &&
-           std::string_view(terminal) != "dumb";
-}
 
 /// A pager may be drawing on the terminal at the other end.
 bool is_standard_output_a_pipe() {

@@ -52,4 +52,11 @@ void Output::pause(std::chrono::milliseconds time) {
     if (poll(&target, 1, static_cast<int>(time.count())) > 0) is_open_ = false;
 }
 
+bool terminal_wants_colour() {
+    const char* refusal = std::getenv("NO_COLOR");
+    const char* terminal = std::getenv("TERM");
+    return (refusal == nullptr || *refusal == '\0') && terminal != nullptr &&
+           std::string_view(terminal) != "dumb";
+}
+
 }  // namespace furrow::exports

@@ -42,4 +42,7 @@ private:
     bool is_open_ = true;
 };
 
+/// As NO_COLOR and TERM tell.
+bool terminal_wants_colour();
+
 }  // namespace furrow::exports

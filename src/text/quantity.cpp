@@ -87,6 +87,15 @@ std::string format_size_argument(uint64_t bytes) {
     return fmt::format("{}{}", bytes, rank == 0 ? "" : size_letters.substr(rank - 1, 1));
 }
 
+std::string format_duration(uint64_t nanoseconds) {
+    if (nanoseconds < 1000) return fmt::format("{} ns", nanoseconds);
+    constexpr std::string_view units[] = {"µs", "ms", "s"};
+    size_t rank = 0;
+    double value = static_cast<double>(nanoseconds) / 1000;
+    for (; value >= 999.5 && rank + 1 < std::size(units); ++rank) value /= 1000;
+    return fmt::format("{:.{}f} {}", value, value < 9.995 ? 2 : value < 99.95 ? 1 : 0, units[rank]);
+}
+
 std::string format_count(uint64_t count) {
     std::string digits = std::to_string(count);
     for (size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, ",");

@@ -21,6 +21,9 @@ std::string format_size(uint64_t bytes);
 /// A size as it is typed: "64K", "16M".
 std::string format_size_argument(uint64_t bytes);
 
+/// "850 ns", "12.3 ms", "1.50 s".
+std::string format_duration(uint64_t nanoseconds);
+
 /// "1,234,567".
 std::string format_count(uint64_t count);
 

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "analysis/report.hpp"
+
+// One analysis for each subject, each in the file of its name.
+namespace furrow::analysis {
+
+class Profile : public Observer {
+public:
+    /// After the walk. It adds nothing if it has met none of its events.
+    virtual void add_to(Report& report) = 0;
+};
+
+std::unique_ptr<Profile> memory_profile(Walk& walk);
+std::unique_ptr<Profile> function_profile(Walk& walk);
+std::unique_ptr<Profile> lock_profile(Walk& walk);
+std::unique_ptr<Profile> range_profile(Walk& walk);
+std::unique_ptr<Profile> event_profile(Walk& walk);
+
+/// The place of the innermost of the frames that are most likely the user's own; zero if there are none.
+inline size_t own_frame(const symbols::Frames& frames) {
+    return static_cast<size_t>(std::ranges::min_element(frames, {}, &symbols::Frame::author) -
+                               frames.begin());
+}
+
+/// Stable, so that a report is the same each time.
+template <typename Row, typename Key>
+void sort_falling(std::vector<Row>& rows, Key key) {
+    std::stable_sort(rows.begin(), rows.end(),
+                     [&](const Row& left, const Row& right) { return key(left) > key(right); });
+}
+
+/// The row for `key`, which is added as `Row{}` if there is none.
+template <typename Numbers, typename Row>
+Row& row_for(Numbers& numbers, std::vector<Row>& rows, const typename Numbers::key_type& key) {
+    return element(rows, numbers.try_emplace(key, rows.size()).first->second);
+}
+
+}  // namespace furrow::analysis

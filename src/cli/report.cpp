@@ -1,0 +1,61 @@
+#include "cli/commands.hpp"
+#include "cli/messages.hpp"
+#include "cli/pair_options.hpp"
+#include "cli/symbol_options.hpp"
+#include "cli/trace_operands.hpp"
+#include "report/printing.hpp"
+#include "text/nearest.hpp"
+#include "text/quantity.hpp"
+
+namespace furrow::cli {
+namespace {
+
+/// Takes the kind of report off the front of the operands, if it is there.
+std::optional<analysis::Subject> take_subject(std::vector<std::string>& operands) {
+    if (operands.empty()) return std::nullopt;
+    const auto& names = analysis::subject_names;
+    if (const auto found = std::ranges::find(names, operands[0]); found != names.end()) {
+        operands.erase(operands.begin());
+        return analysis::Subject(found - names.begin());
+    }
+    std::error_code ignored;
+    if (operands[0].find('/') == std::string::npos && !std::filesystem::exists(operands[0], ignored)) {
+        throw UsageError(text::in_quotes(operands[0]) +
+                         " is neither a folder nor one of memory, functions, locks, ranges and events" +
+                         text::suggestion(operands[0], names));
+    }
+    return std::nullopt;
+}
+
+}  // namespace
+
+int run_report(Arguments arguments) {
+    report::Request request;
+    std::vector<std::string> operands;
+    std::optional<std::string> top, colour;
+    SymbolOptions symbols;
+    PairOptions pairs;
+    Options options(
+        "report", "Sum up a trace's memory, functions, locks, ranges or events; by default, all that it has.",
+        "  furrow record --memory -- ./program && furrow report\n"
+        "  furrow report functions --top 50 ~/lttng-traces/web\n"
+        "  furrow report ranges --pair shop:request,shop:reply,id --json");
+    options.operands("[KIND] TRACE", operands,
+                     std::string("memory, functions, locks, ranges or events. ") + trace_operand_help);
+    options.flag("--json", request.as_json, "Print JSON");
+    options.value("-n,--top", "N", top, "Show this many rows of each table, or 'all'");
+    options.value("--color", "WHEN", colour, "auto, never or always");
+    pairs.add_to(options);
+    symbols.add_to(options);
+    options.parse(arguments);
+
+    request.subject = take_subject(operands);
+    if (top) request.most_rows = top == "all" ? SIZE_MAX : text::parse_count(*top, "--top");
+    if (request.most_rows == 0U) throw UsageError("--top takes a number from 1 on, or 'all'");
+    request.colour = report::Request::Colour(choice("--color", colour, {"auto", "never", "always"}));
+    request.walk = {.search = symbols.search(), .pairs = pairs.pairs()};
+    request.paths = trace_paths(operands);
+    return report::print_report(std::move(request), {print_warning, print_error}) ? 0 : 1;
+}
+
+}  // namespace furrow::cli

@@ -1,0 +1,112 @@
+#include "report/sections.hpp"
+
+namespace furrow::report {
+namespace {
+
+using analysis::FunctionReport;
+using text::count_of;
+using text::format_count;
+
+void add_table(Page& page, const FunctionReport& profile) {
+    page.heading("By self time");
+    const size_t shown = page.shown(profile.functions.size(), 20);
+    std::vector<Row> rows;
+    for (const FunctionReport::Function& function : std::span(profile.functions).first(shown)) {
+        const analysis::Distribution& durations = function.durations;
+        rows.push_back({{page.duration(function.self_time), Tone::strong},
+                        percent(function.self_time, profile.total_time),
+                        page.duration(function.total_time),
+                        format_count(durations.count()),
+                        page.duration(durations.quantile(500)),
+                        page.duration(durations.quantile(990)),
+                        page.duration(durations.most()),
+                        {page.function(function.frame), Tone::strong},
+                        place_of(function.frame)});
+    }
+    page.table({{"Self"},
+                {"Share"},
+                {"Total"},
+                {"Calls"},
+                {"p50"},
+                {"p99"},
+                {"Max"},
+                {"Function", Column::name},
+                {"Source", Column::name}},
+               rows);
+    page.rest(profile.functions.size(), shown, "function");
+}
+
+/// The nodes with the most time, in the tree's order. A parent has no less than its child and comes earlier,
+/// so they are a tree. A recursion is cut after a few levels, or it would crowd out all else.
+std::vector<size_t> choose_nodes(const Page& page, const FunctionReport& profile) {
+    constexpr size_t most_repeats = 3;
+    std::vector<size_t> nodes;
+    std::vector<uint32_t> path;
+    std::vector<size_t> repeats(profile.functions.size());
+    for (size_t number = 0; number < profile.tree.size(); ++number) {
+        const FunctionReport::Node& node = profile.tree[number];
+        for (; path.size() > node.depth; path.pop_back()) --repeats[path.back()];
+        if (path.size() < node.depth || (repeats[node.function] == most_repeats && !page.shows_all()))
+            continue;
+        ++repeats[path.emplace_back(node.function)];
+        nodes.push_back(number);
+    }
+    std::ranges::stable_sort(nodes, std::greater(),
+                             [&](size_t number) { return profile.tree[number].total_time; });
+    nodes.resize(page.shown(nodes.size(), 30));
+    std::ranges::sort(nodes);
+    return nodes;
+}
+
+void add_tree(Page& page, const FunctionReport& profile) {
+    constexpr uint32_t deepest_drawn = 24;
+    page.heading("Call tree", "of all threads");
+    const std::vector<size_t> nodes = choose_nodes(page, profile);
+    std::vector<Row> rows(nodes.size());
+    // From the bottom up: the depths at which a sibling follows.
+    std::vector<bool> continues;
+    for (size_t index = nodes.size(); index-- > 0;) {
+        const FunctionReport::Node& node = profile.tree[nodes[index]];
+        continues.resize(node.depth + 1);
+        std::string branches;
+        for (uint32_t depth = 1; depth < std::min(node.depth, deepest_drawn); ++depth)
+            branches += continues[depth] ? page.glyph("│ ", "| ") : "  ";
+        if (node.depth > deepest_drawn) branches += fmt::format("[{}] ", node.depth);
+        if (node.depth > 0)
+            branches += continues[node.depth] ? page.glyph("├ ", "+ ") : page.glyph("└ ", "` ");
+        continues[node.depth] = true;
+        rows[index] = {{page.duration(node.total_time), Tone::strong},
+                       percent(node.total_time, profile.total_time),
+                       page.bar(node.total_time, profile.total_time),
+                       page.duration(node.self_time),
+                       format_count(node.calls),
+                       branches + page.function(profile.functions[node.function].frame)};
+    }
+    page.table({{"Total"}, {"Share"}, {"", Column::text}, {"Self"}, {"Calls"}, {"Function", Column::name}},
+               std::move(rows));
+    page.rest(profile.tree.size(), nodes.size(), "stack");
+}
+
+}  // namespace
+
+void add_section(Page& page, const FunctionReport& profile) {
+    page.title("Functions");
+    page.line({"  ",
+               {count_of(profile.calls, "call"), Tone::strong},
+               " of " + count_of(profile.functions.size(), "function") + " took ",
+               {page.duration(profile.total_time), Tone::strong}});
+    const auto note = [&](uint64_t count, std::string_view noun, std::string_view rest) {
+        if (count > 0) page.paragraph(count_of(count, noun) + std::string(rest));
+    };
+    note(profile.repairs.open_at_start, "call",
+         " began before the trace: timed from the thread's first event.");
+    note(profile.repairs.open_at_end, "call",
+         " had not returned by the end: timed up to the process's last event.");
+    note(profile.repairs.unwound, "call", " had no exit, as after longjmp() or an exception.");
+    note(profile.repairs.stray_exits, "exit", " matched no call.");
+    if (profile.functions.empty()) return;
+    add_table(page, profile);
+    add_tree(page, profile);
+}
+
+}  // namespace furrow::report

@@ -1,0 +1,92 @@
+#include "report/sections.hpp"
+
+namespace furrow::report {
+namespace {
+
+using analysis::LockReport;
+using text::count_of;
+using text::format_count;
+
+std::string name_of(const LockReport::Mutex& mutex) {
+    return mutex.name.empty() ? fmt::format("{:#x}", mutex.address) : mutex.name;
+}
+
+Row figures_of(const Page& page, const LockReport::Use& use, std::initializer_list<Piece> names) {
+    Row row{{page.duration(use.wait_time), Tone::strong},
+            page.duration(use.longest_wait),
+            page.duration(use.hold_time),
+            page.duration(use.longest_hold),
+            format_count(use.acquisitions),
+            format_count(use.contentions),
+            count_or_nothing(use.failures)};
+    row.insert(row.end(), names);
+    return row;
+}
+
+std::vector<Column> columns_with(std::initializer_list<Column> names) {
+    std::vector<Column> columns{{"Waited"},   {"Longest"},   {"Held"},  {"Longest"},
+                                {"Acquired"}, {"Contended"}, {"Failed"}};
+    columns.insert(columns.end(), names);
+    return columns;
+}
+
+void add_blockages(Page& page, const LockReport& profile) {
+    page.heading("Still waiting at the end", "as in a deadlock");
+    const size_t shown = page.shown(profile.blockages.size(), 10);
+    std::vector<Row> rows;
+    for (const LockReport::Blockage& blockage : std::span(profile.blockages).first(shown)) {
+        rows.push_back({{name_of(page, *blockage.thread), Tone::alarm},
+                        page.offset(blockage.since),
+                        place_of(blockage.site),
+                        name_of(profile.locks[blockage.lock]),
+                        blockage.holder == nullptr ? "" : name_of(page, *blockage.holder),
+                        place_of(blockage.holder_site)});
+    }
+    page.table({{"Thread", Column::name},
+                {"Since"},
+                {"At", Column::text},
+                {"For", Column::name},
+                {"Held by", Column::name},
+                {"Locked at", Column::text}},
+               rows);
+    page.rest(profile.blockages.size(), shown, "thread");
+}
+
+}  // namespace
+
+void add_section(Page& page, const LockReport& profile) {
+    page.title("Locks");
+    page.line({"  ",
+               {count_of(profile.total.acquisitions, "acquisition"), Tone::strong},
+               fmt::format(" of {}, {} contended; threads waited ", count_of(profile.locks.size(), "lock"),
+                           format_count(profile.total.contentions)),
+               {page.duration(profile.total.wait_time), Tone::strong}});
+    if (!profile.blockages.empty()) add_blockages(page, profile);
+
+    page.heading("By lock");
+    const bool names_processes = page.report().walk->processes().size() > 1;
+    size_t shown = page.shown(profile.locks.size(), 10);
+    std::vector<Row> rows;
+    for (const LockReport::Mutex& mutex : std::span(profile.locks).first(shown)) {
+        rows.push_back(figures_of(page, mutex.use,
+                                  {{name_of(mutex), Tone::strong},
+                                   place_of(mutex.sites[0].frame),
+                                   {names_processes ? name_of(page, *mutex.process) : "", Tone::faint}}));
+    }
+    page.table(columns_with({{"Lock", Column::name}, {"Mostly at", Column::name}, {"Process", Column::name}}),
+               rows);
+    page.rest(profile.locks.size(), shown, "lock");
+
+    if (profile.sites.size() == 1 && profile.sites[0].frame == nullptr)
+        return page.paragraph("Call sites need the ip context, which 'furrow record --locks' adds.");
+    page.heading("By call site");
+    shown = page.shown(profile.sites.size(), 10);
+    rows.clear();
+    for (const LockReport::Site& site : std::span(profile.sites).first(shown))
+        rows.push_back(
+            figures_of(page, site.use, {{page.function(site.frame), Tone::strong}, place_of(site.frame)}));
+    page.table(columns_with({{"Function", Column::name}, {"Source", Column::name}}), rows);
+    page.rest(profile.sites.size(), shown, "site");
+}
+
+}  // namespace furrow::report

@@ -1,0 +1,180 @@
+#include "report/sections.hpp"
+
+namespace furrow::report {
+namespace {
+
+using analysis::MemoryReport;
+using text::count_of;
+using text::format_count;
+using text::format_size;
+
+/// The outermost library function, which is what the user's line has called.
+std::string way_of(const Page& page, const MemoryReport::Group& group) {
+    return group.library_frames.empty() ? "" : "in " + page.function(group.library_frames.back());
+}
+
+void add_leaks(Page& page, const MemoryReport& memory) {
+    const auto kept = std::ranges::find(memory.leaks, true, &MemoryReport::Group::is_runtime);
+    const size_t count =
+        page.shows_all() ? memory.leaks.size() : static_cast<size_t>(kept - memory.leaks.begin());
+    const size_t shown = page.shown(count, 10);
+    page.heading("Leaks", count == 0 ? "none" : "blocks that were never freed, by stack");
+    std::vector<Row> rows;
+    for (const MemoryReport::Group& leak : std::span(memory.leaks).first(shown)) {
+        const auto name = [&](const symbols::Frame* frame) {
+            return page.function(frame) + (frame->is_inlined ? " (inlined)" : "");
+        };
+        const symbols::Frame* const first = leak.stack.empty() ? nullptr : leak.stack[0];
+        std::string remark = leak.is_runtime ? "kept by the runtime" : way_of(page, leak);
+        if (page.report().walk->processes().size() > 1) {
+            remark += (remark.empty() ? "" : ", ") +
+                      (leak.processes.size() == 1 ? name_of(page, *leak.processes[0])
+                                                  : format_count(leak.processes.size()) + " processes");
+        }
+        rows.push_back({{format_size(leak.bytes), Tone::alarm},
+                        format_count(leak.blocks),
+                        {first == nullptr ? "(no stack recorded)" : name(first), Tone::strong},
+                        place_of(first),
+                        {remark, Tone::faint}});
+        // What calls main() or starts a thread says nothing.
+        size_t depth = leak.stack.size();
+        while (depth > 1 && first->author != symbols::Author::runtime &&
+               leak.stack[depth - 1]->author == symbols::Author::runtime)
+            --depth;
+        const size_t deepest = page.shows_all() ? depth : std::min<size_t>(depth, 6);
+        for (size_t index = 1; index < deepest; ++index)
+            rows.push_back(
+                {"", "", page.glyph(" ↑ ", " ^ ") + name(leak.stack[index]), place_of(leak.stack[index])});
+        if (depth > deepest)
+            rows.push_back({"", "", {"   and " + count_of(depth - deepest, "more caller"), Tone::faint}});
+    }
+    if (!rows.empty())
+        page.table({{"Bytes"},
+                    {"Blocks"},
+                    {"Allocated by", Column::name},
+                    {"Source", Column::text},
+                    {"", Column::name}},
+                   rows);
+    page.rest(count, shown, "stack");
+    if (kept == memory.leaks.end() || page.shows_all()) return;
+    MemoryReport::Group sum;
+    for (auto leak = kept; leak != memory.leaks.end(); ++leak) {
+        sum.bytes += leak->bytes;
+        sum.blocks += leak->blocks;
+    }
+    page.paragraph(fmt::format("The C and C++ libraries keep another {} in {} for themselves.",
+                               format_size(sum.bytes), count_of(sum.blocks, "block")));
+}
+
+void add_peak_holders(Page& page, const MemoryReport& memory) {
+    page.heading("At the peak", "who held the " + format_size(memory.total.peak_bytes));
+    std::vector<Row> rows;
+    for (const MemoryReport::Group& group :
+         std::span(memory.peak_holders).first(page.shown(memory.peak_holders.size(), 5))) {
+        const symbols::Frame* const frame = group.stack.empty() ? nullptr : group.stack[0];
+        const bool has_caller = group.stack.size() > 1 && group.stack[1]->author != symbols::Author::runtime;
+        rows.push_back({{format_size(group.bytes), Tone::strong},
+                        percent(group.bytes, memory.total.peak_bytes),
+                        page.bar(group.bytes, memory.total.peak_bytes),
+                        format_count(group.blocks),
+                        page.function(frame),
+                        place_of(frame),
+                        {has_caller ? "from " + page.function(group.stack[1]) : "", Tone::faint}});
+    }
+    page.table({{"Bytes"},
+                {"Share"},
+                {"", Column::text},
+                {"Blocks"},
+                {"Allocated by", Column::name},
+                {"Source", Column::text},
+                {"", Column::name}},
+               rows);
+}
+
+void add_sites(Page& page, const MemoryReport& memory) {
+    page.heading("Busiest call sites");
+    const size_t shown = page.shown(memory.sites.size(), 10);
+    std::vector<Row> rows;
+    for (const MemoryReport::Site& site : std::span(memory.sites).first(shown)) {
+        rows.push_back({{format_count(site.allocations), Tone::strong},
+                        page.bar(site.allocations, memory.total.allocations),
+                        format_size(site.bytes),
+                        format_size(site.bytes / site.allocations),
+                        page.function(site.frame),
+                        place_of(site.frame)});
+    }
+    page.table({{"Allocations"},
+                {"", Column::text},
+                {"Bytes"},
+                {"Mean"},
+                {"Function", Column::name},
+                {"Source", Column::text}},
+               rows);
+    page.rest(memory.sites.size(), shown, "site");
+}
+
+template <typename Owners>
+void add_owners(Page& page, const Owners& owners, const std::string& heading, const std::string& column) {
+    page.heading(heading);
+    const size_t shown = page.shown(owners.size(), 8);
+    std::vector<Row> rows;
+    for (const auto& [owner, use] : std::span(owners).first(shown)) {
+        rows.push_back({name_of(page, *owner),
+                        {format_size(use.peak_bytes), Tone::strong},
+                        format_size(use.bytes_at_peak),
+                        format_size(use.live.value()),
+                        format_count(use.allocations),
+                        page.sparkline(use.live.highest_values(), 20)});
+    }
+    page.table({{column, Column::name},
+                {"Own peak"},
+                {"At the peak"},
+                {"At the end"},
+                {"Allocations"},
+                {"Over time", Column::text}},
+               rows);
+    page.rest(owners.size(), shown, "row");
+}
+
+}  // namespace
+
+void add_section(Page& page, const MemoryReport& memory) {
+    const MemoryReport::Use& total = memory.total;
+    page.title("Memory");
+    page.table({{"", Column::text}, {""}, {"", Column::text}},
+               {{"Allocated",
+                 {format_size(total.allocated_bytes), Tone::strong},
+                 fmt::format("in {}, with {}", count_of(total.allocations, "allocation"),
+                             count_of(memory.frees, "free"))},
+                {"Peak", {format_size(total.peak_bytes), Tone::strong}, "at " + page.offset(total.peak_time)},
+                {"Never freed",
+                 {format_size(total.live.value()), Tone::strong},
+                 "in " + count_of(memory.live_blocks, "block")}});
+    std::string notes;
+    const auto note = [&](uint64_t count, std::string_view noun, std::string_view rest) {
+        if (count > 0)
+            notes += (notes.empty() ? "Not counted: " : "; ") + count_of(count, noun) + std::string(rest);
+    };
+    note(memory.oddities.unknown_frees, "free", " of blocks whose allocation is not in the trace");
+    note(memory.oddities.inherited_frees, "free", " of blocks inherited through fork()");
+    note(memory.oddities.failed_allocations, "failed allocation", "");
+    if (!notes.empty()) page.paragraph(notes + ".");
+    if (total.allocations == 0) return;
+    page.line();
+    page.chart(total.live.highest_values(), format_size(total.peak_bytes));
+
+    add_leaks(page, memory);
+    if (memory.sites.size() == 1 && memory.sites[0].frame == nullptr) {
+        page.paragraph(
+            "The trace has no stacks. 'furrow record --memory' records them; with LTTng, the ip context "
+            "gives the allocator's caller.");
+    } else {
+        add_peak_holders(page, memory);
+        add_sites(page, memory);
+    }
+    if (memory.processes.size() > 1) add_owners(page, memory.processes, "By process", "Process");
+    if (memory.threads.size() > memory.processes.size())
+        add_owners(page, memory.threads, "By allocating thread", "Thread");
+}
+
+}  // namespace furrow::report

@@ -1,0 +1,145 @@
+#include "report/printing.hpp"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "analysis/report_json.hpp"
+#include "export/output.hpp"
+#include "export/progress.hpp"
+#include "export/time_text.hpp"
+#include "os/error.hpp"
+#include "report/sections.hpp"
+
+namespace furrow::report {
+namespace {
+
+void print_json(const analysis::Report& report, const Request& request, exports::Messages messages) {
+    exports::Output output(std::nullopt);
+    for (const analysis::Caveat& caveat : report.caveats) messages.warning(caveat.text);
+    for (const symbols::Problem& problem : report.symbol_problems) messages.warning(problem.message);
+    write_json(report, {request.subject, request.most_rows.value_or(SIZE_MAX)},
+               [&](std::string_view piece) { output.write_through(piece); });
+    output.write_through("\n");
+}
+
+/// Without any setting, a terminal of today is assumed.
+bool locale_has_unicode() {
+    for (const char* name : {"LC_ALL", "LC_CTYPE", "LANG"}) {
+        const char* const value = std::getenv(name);
+        if (value != nullptr && *value != '\0') return strcasestr(value, "utf") != nullptr;
+    }
+    return true;
+}
+
+Page::Settings settings_for(const Request& request, bool is_terminal) {
+    winsize size{};
+    const bool has_width = is_terminal && ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
+    return {.has_colour = request.colour == Request::Colour::always ||
+                          (request.colour == Request::Colour::automatic && is_terminal &&
+                           exports::terminal_wants_colour()),
+            .has_unicode = locale_has_unicode(),
+            .width = has_width ? std::optional<size_t>(size.ws_col) : std::nullopt,
+            .most_rows = request.most_rows};
+}
+
+void add_opening(Page& page, const Request& request) {
+    const analysis::Report& report = page.report();
+    const analysis::Walk& walk = *report.walk;
+    for (const analysis::Caveat& caveat : report.caveats)
+        page.paragraph(caveat.text, Tone::plain, {"Warning: ", Tone::alarm});
+    if (!report.caveats.empty()) page.line();
+
+    for (const std::filesystem::path& path : request.paths) page.line({{path.string(), Tone::strong}});
+    std::string summary = text::count_of(report.event_count, "event");
+    if (const ctf::TimeRange& span = walk.span(); span.end != 0) {
+        const std::string start =
+            exports::format_time(span.begin, {.clock = exports::TextStyle::Clock::date});
+        summary += fmt::format(" in {}, from {}", page.duration(analysis::elapsed(span.begin, span.end)),
+                               start.substr(0, start.rfind('.')));
+    }
+    const auto& processes = walk.processes();
+    if (!processes.empty() && processes[0].pid)
+        summary += "; " + (processes.size() == 1 ? name_of(page, processes[0])
+                                                 : text::format_count(processes.size()) + " processes");
+    if (!walk.threads().empty() && walk.threads()[0].tid)
+        summary += "; " + text::count_of(walk.threads().size(), "thread");
+    page.paragraph(summary, Tone::faint, {});
+}
+
+void print_tables(const analysis::Report& report, const Request& request) {
+    exports::Output output(std::nullopt);
+    Page page(report, settings_for(request, output.is_terminal()), [&](std::string_view text) {
+        output.buffer().append(text);
+        output.flush_if_full();
+    });
+    add_opening(page, request);
+    if (report.memory) add_section(page, *report.memory);
+    if (report.functions) add_section(page, *report.functions);
+    if (report.locks) add_section(page, *report.locks);
+    if (report.ranges) add_section(page, *report.ranges);
+    if (report.events) add_section(page, *report.events);
+    if (!report.symbol_problems.empty()) page.line();
+    for (const symbols::Problem& problem : report.symbol_problems) {
+        const bool is_stale = problem.kind == symbols::Problem::Kind::stale;
+        page.paragraph(problem.message + ".", Tone::plain,
+                       is_stale ? Piece("Warning: ", Tone::alarm) : Piece("Hint: ", Tone::accent));
+    }
+    if (!request.subject && !report.memory && !report.functions && !report.locks && !report.ranges) {
+        page.line();
+        page.paragraph(
+            "for more, record with --memory, --functions, --locks or --roctx, or mark ranges with "
+            "FURROW_SCOPE.",
+            Tone::plain, {"Hint: ", Tone::accent});
+    }
+    output.flush();
+}
+
+}  // namespace
+
+bool print_report(Request request, exports::Messages messages) {
+    exports::DamageLog damage;
+    std::optional<exports::Progress> progress;
+    const auto take_notice = [&](const ctf::Notice& notice) {
+        // The report itself sums up the losses.
+        if (notice.kind == ctf::Notice::Kind::damage) damage.add(describe(notice, ctf::format_seconds));
+        if (notice.kind != ctf::Notice::Kind::warning) return;
+        if (progress) progress->erase();
+        messages.warning(describe(notice, ctf::format_seconds));
+    };
+    const auto report_damage = [&] {
+        progress.reset();
+        for (const std::string& line : damage.take()) messages.error(line);
+    };
+    request.walk.looks_ahead = false;
+    request.walk.note_progress = [&](uint64_t bytes) { progress->update(bytes); };
+    try {
+        analysis::Walk walk(request.paths, request.walk, take_notice);
+        if (!walk.catalog().traces().empty()) {
+            progress.emplace(walk.catalog().bytes());
+            const analysis::Report report = make_report(walk, request.subject);
+            progress.reset();
+            request.as_json ? print_json(report, request, messages) : print_tables(report, request);
+        }
+    } catch (...) {
+        // The damage may be the reason.
+        report_damage();
+        throw;
+    }
+    report_damage();
+    return !damage.has_damage();
+}
+
+bool has_more_than_counts(const std::filesystem::path& trace) {
+    using enum analysis::Meaning;
+    try {
+        const ctf::Catalog catalog({trace}, [](const ctf::Notice&) {});
+        const analysis::Vocabulary vocabulary(catalog.event_classes(), {});
+        return std::ranges::any_of(
+            std::array{allocation, function_entry, lock_result, pair_begin, range_push, range_start},
+            [&](analysis::Meaning meaning) { return vocabulary.has(meaning); });
+    } catch (const Error&) {
+        return false;
+    }
+}
+
+}  // namespace furrow::report

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "analysis/report.hpp"
+#include "export/damage_log.hpp"
+
+namespace furrow::report {
+
+struct Request {
+    enum class Colour : uint8_t { automatic, never, always };
+
+    std::vector<std::filesystem::path> paths;
+    std::optional<analysis::Subject> subject;
+    analysis::WalkOptions walk;
+    bool as_json = false;
+    /// Of each table or list. By default the JSON has all, and a table what is easily taken in.
+    std::optional<size_t> most_rows;
+    Colour colour = Colour::automatic;
+};
+
+/// To standard output. Returns false if the input was damaged; throws an Error if it cannot answer.
+bool print_report(Request request, exports::Messages messages);
+
+/// Whether its metadata describes allocations, calls, locks or ranges. False if it cannot be read.
+bool has_more_than_counts(const std::filesystem::path& trace);
+
+}  // namespace furrow::report
