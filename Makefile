@@ -1,12 +1,15 @@
 # Each target installs the Debian packages that it lacks, builds with CMake, and does its job.
 PREFIX ?= /usr/local
+# PAGE=OFF leaves out `furrow report --html`, and with it Node.js.
+PAGE ?= ON
+BUILD_JOBS := build $(if $(filter ON,$(PAGE)),page)
 STAGING := build/release/staging
 
 .PHONY: all install demo test sanitize lint bench clean
 
 all:
-	scripts/install-packages build
-	cmake --preset release
+	scripts/install-packages $(BUILD_JOBS)
+	cmake --preset release -DFURROW_PAGE=$(PAGE)
 	cmake --build --preset release
 
 install: all
@@ -16,16 +19,16 @@ $(STAGING): all
 	cmake --install build/release --prefix $@ >/dev/null
 
 demo: $(STAGING)
-	examples/demo $(STAGING) build/demo
+	examples/demo $(STAGING) build/demo $(PAGE)
 
 test sanitize:
-	scripts/install-packages build test
-	cmake --preset $@ $(CMAKE_FLAGS)
+	scripts/install-packages $(BUILD_JOBS) test
+	cmake --preset $@ -DFURROW_PAGE=$(PAGE) $(CMAKE_FLAGS)
 	cmake --build --preset $@
 	ctest --preset $@
 
 lint:
-	scripts/install-packages build test lint
+	scripts/install-packages build page test lint
 	cmake --preset test $(CMAKE_FLAGS)
 	scripts/lint build/release
 

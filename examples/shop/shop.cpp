@@ -1,7 +1,8 @@
 // A small server under load: clients queue orders, and workers price them through a cache. A few orders miss
-// the cache and wait for the database, and the trace shows which.
+// the cache and wait for the database, and the trace shows which. It also has a leak.
 
 #include <furrow/trace.h>
+#include <pthread.h>
 
 #include <chrono>
 #include <condition_variable>
@@ -82,13 +83,22 @@ private:
     std::map<int, double> cache_;
 };
 
+/// The caller owns the receipt.
+std::string* write_receipt(const Order& order, double total) {
+    return new std::string(order.customer + " has paid " + std::to_string(total));
+}
+
+void check_out(const Order& order, Prices& prices) {
+    FURROW_SCOPE("shop:checkout", (id, order.id));
+    const double total = prices.of(order.article) * order.count;
+    const std::string* const receipt = write_receipt(order, total);
+    FURROW_EVENT("shop:order", (id, order.id), (customer, order.customer), (payment, order.payment), total);
+    if (order.payment == Payment::voucher && order.count == 5) return;
+    delete receipt;
+}
+
 void serve(Queue& queue, Prices& prices) {
-    while (const std::optional<Order> order = queue.pop()) {
-        FURROW_SCOPE("shop:checkout", (id, order->id));
-        const double total = prices.of(order->article) * order->count;
-        FURROW_EVENT("shop:order", (id, order->id), (customer, order->customer), (payment, order->payment),
-                     total);
-    }
+    while (const std::optional<Order> order = queue.pop()) check_out(*order, prices);
 }
 
 void place_orders(Queue& queue, int first_id, int count) {
@@ -105,17 +115,21 @@ void place_orders(Queue& queue, int first_id, int count) {
 }  // namespace shop
 
 int main() {
-    constexpr int orders_per_client = 25'000;
+    constexpr int orders_per_client = 5'000;
     shop::Queue queue;
     shop::Prices prices;
     std::vector<std::thread> workers(4);
     std::vector<std::thread> clients(2);
+    // A new thread has the name of the one that starts it.
+    pthread_setname_np(pthread_self(), "worker");
     for (std::thread& worker : workers) worker = std::thread([&] { shop::serve(queue, prices); });
+    pthread_setname_np(pthread_self(), "client");
     int first_id = 0;
     for (std::thread& client : clients) {
         client = std::thread(shop::place_orders, std::ref(queue), first_id, orders_per_client);
         first_id += orders_per_client;
     }
+    pthread_setname_np(pthread_self(), "shop");
     for (std::thread& client : clients) client.join();
     queue.close();
     for (std::thread& worker : workers) worker.join();

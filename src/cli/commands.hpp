@@ -10,6 +10,7 @@ int run_env(Arguments arguments);
 int run_record(Arguments arguments);
 int run_info(Arguments arguments);
 int run_report(Arguments arguments);
+int run_export(Arguments arguments);
 int run_view(Arguments arguments);
 
 // These are in sessions/, with their opposites.

@@ -46,6 +46,7 @@ constexpr Command commands[] = {
     {"view", run_either_view, "Print the events of a trace"},
     {"info", run_info, "Show what a trace holds", Command::furrow_only},
     {"report", run_report, "Sum up memory, functions, locks, ranges and events", Command::furrow_only},
+    {"export", run_export, "Convert a trace for Perfetto, Chrome or a flame graph", Command::furrow_only},
     {"recover", run_recover, "Get the events out of buffers that a crash has left", Command::furrow_only},
 
     {"create", run_create, "Create a session", Command::both,

@@ -1,4 +1,5 @@
 #include "cli/commands.hpp"
+#include "cli/html_options.hpp"
 #include "cli/messages.hpp"
 #include "cli/pair_options.hpp"
 #include "cli/symbol_options.hpp"
@@ -35,6 +36,7 @@ int run_report(Arguments arguments) {
     std::optional<std::string> top, colour;
     SymbolOptions symbols;
     PairOptions pairs;
+    HtmlOptions html;
     Options options(
         "report", "Sum up a trace's memory, functions, locks, ranges or events; by default, all that it has.",
         "  furrow record --memory -- ./program && furrow report\n"
@@ -45,6 +47,7 @@ int run_report(Arguments arguments) {
     options.flag("--json", request.as_json, "Print JSON");
     options.value("-n,--top", "N", top, "Show this many rows of each table, or 'all'");
     options.value("--color", "WHEN", colour, "auto, never or always");
+    html.add_to(options);
     pairs.add_to(options);
     symbols.add_to(options);
     options.parse(arguments);
@@ -53,6 +56,11 @@ int run_report(Arguments arguments) {
     if (top) request.most_rows = top == "all" ? SIZE_MAX : text::parse_count(*top, "--top");
     if (request.most_rows == 0U) throw UsageError("--top takes a number from 1 on, or 'all'");
     request.colour = report::Request::Colour(choice("--color", colour, {"auto", "never", "always"}));
+    request.html = html.page();
+    if (request.html && !request.as_json && (top || colour))
+        throw UsageError(std::string(top ? "--top" : "--color") + " does not apply to --html");
+    if (request.html && request.as_json && !request.html->file)
+        throw UsageError("--json and --html cannot both write to standard output");
     request.walk = {.search = symbols.search(), .pairs = pairs.pairs()};
     request.paths = trace_paths(operands);
     return report::print_report(std::move(request), {print_warning, print_error}) ? 0 : 1;

@@ -5,18 +5,21 @@
 
 #include "analysis/report_json.hpp"
 #include "export/output.hpp"
-#include "export/progress.hpp"
 #include "export/time_text.hpp"
+#include "export/walks/walking.hpp"
 #include "os/error.hpp"
 #include "report/sections.hpp"
 
 namespace furrow::report {
 namespace {
 
-void print_json(const analysis::Report& report, const Request& request, exports::Messages messages) {
-    exports::Output output(std::nullopt);
+void warn(const analysis::Report& report, exports::Messages messages) {
     for (const analysis::Caveat& caveat : report.caveats) messages.warning(caveat.text);
     for (const symbols::Problem& problem : report.symbol_problems) messages.warning(problem.message);
+}
+
+void print_json(const analysis::Report& report, const Request& request) {
+    exports::Output output(std::nullopt);
     write_json(report, {request.subject, request.most_rows.value_or(SIZE_MAX)},
                [&](std::string_view piece) { output.write_through(piece); });
     output.write_through("\n");
@@ -97,36 +100,20 @@ void print_tables(const analysis::Report& report, const Request& request) {
 }  // namespace
 
 bool print_report(Request request, exports::Messages messages) {
-    exports::DamageLog damage;
-    std::optional<exports::Progress> progress;
-    const auto take_notice = [&](const ctf::Notice& notice) {
-        // The report itself sums up the losses.
-        if (notice.kind == ctf::Notice::Kind::damage) damage.add(describe(notice, ctf::format_seconds));
-        if (notice.kind != ctf::Notice::Kind::warning) return;
-        if (progress) progress->erase();
-        messages.warning(describe(notice, ctf::format_seconds));
-    };
-    const auto report_damage = [&] {
-        progress.reset();
-        for (const std::string& line : damage.take()) messages.error(line);
-    };
-    request.walk.looks_ahead = false;
-    request.walk.note_progress = [&](uint64_t bytes) { progress->update(bytes); };
-    try {
-        analysis::Walk walk(request.paths, request.walk, take_notice);
-        if (!walk.catalog().traces().empty()) {
-            progress.emplace(walk.catalog().bytes());
-            const analysis::Report report = make_report(walk, request.subject);
-            progress.reset();
-            request.as_json ? print_json(report, request, messages) : print_tables(report, request);
-        }
-    } catch (...) {
-        // The damage may be the reason.
-        report_damage();
-        throw;
-    }
-    report_damage();
-    return !damage.has_damage();
+    request.walk.looks_ahead = request.html.has_value();
+    return exports::Walking::run(request.paths, request.walk, messages, [&](exports::Walking& walking) {
+        std::optional<exports::page::Page> html;
+        if (request.html) html.emplace(walking.walk(), *request.html);
+        const analysis::Report report =
+            make_report(walking.walk(), request.subject, html ? html->observers() : analysis::Audience());
+        walking.end_progress();
+        if (html) html->write(report, request.paths);
+        if (html || request.as_json) warn(report, messages);
+        if (request.as_json)
+            print_json(report, request);
+        else if (!html)
+            print_tables(report, request);
+    });
 }
 
 bool has_more_than_counts(const std::filesystem::path& trace) {

@@ -2,6 +2,7 @@
 
 #include "analysis/report.hpp"
 #include "export/damage_log.hpp"
+#include "export/page/page.hpp"
 
 namespace furrow::report {
 
@@ -15,6 +16,8 @@ struct Request {
     /// Of each table or list. By default the JSON has all, and a table what is easily taken in.
     std::optional<size_t> most_rows;
     Colour colour = Colour::automatic;
+    /// In place of the tables.
+    std::optional<exports::page::PageOptions> html;
 };
 
 /// To standard output. Returns false if the input was damaged; throws an Error if it cannot answer.

@@ -1,0 +1,43 @@
+#include "cli/commands.hpp"
+#include "cli/messages.hpp"
+#include "cli/pair_options.hpp"
+#include "cli/symbol_options.hpp"
+#include "cli/trace_operands.hpp"
+#include "export/tracks/conversion.hpp"
+
+namespace furrow::cli {
+
+int run_export(Arguments arguments) {
+    using Request = exports::ConversionRequest;
+    Request request;
+    std::vector<std::string> traces;
+    std::optional<std::string> format, weight;
+    SymbolOptions symbols;
+    PairOptions pairs;
+    Options options("export", "Convert a trace for Perfetto, chrome://tracing or a flame graph tool.",
+                    "  furrow export --to perfetto -o shop.pftrace\n"
+                    "  furrow export --to folded --weight leaked -o - | flamegraph.pl > leaks.svg");
+    options.operands("TRACE", traces, trace_operand_help);
+    options.value("--to", "FORMAT", format, "perfetto, chrome or folded");
+    options.value("-o,--output", "FILE", request.output, "Write to this file; - is standard output");
+    options.value(
+        "--weight", "WHAT", weight,
+        "Of folded stacks: time, allocated, allocations or leaked; by default the first that the trace has");
+    pairs.add_to(options);
+    symbols.add_to(options);
+    options.parse(arguments);
+
+    if (!format) throw UsageError("say which format to write with --to perfetto, --to chrome or --to folded");
+    request.format = Request::Format(choice("--to", format, {"perfetto", "chrome", "folded"}));
+    if (!request.output) throw UsageError("say where to write with -o FILE, or -o - for standard output");
+    if (request.output == "-") request.output.reset();
+    if (weight && request.format != Request::Format::folded)
+        throw UsageError("--weight applies only to --to folded");
+    request.weight =
+        Request::Weight(choice("--weight", weight, {"auto", "time", "allocated", "allocations", "leaked"}));
+    request.walk = {.search = symbols.search(), .pairs = pairs.pairs()};
+    request.paths = trace_paths(traces);
+    return exports::convert(std::move(request), {print_warning, print_error}) ? 0 : 1;
+}
+
+}  // namespace furrow::cli

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "export/page/labels.hpp"
+
+namespace furrow::exports::page {
+
+/// The files as JSON, with up to `room` bytes of the text around their lines. `recorded_at` is in
+/// nanoseconds since the epoch.
+std::string sources_json(const std::vector<SourceFile>& files, size_t room, int64_t recorded_at);
+
+}  // namespace furrow::exports::page

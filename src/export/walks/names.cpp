@@ -1,0 +1,35 @@
+#include "export/walks/names.hpp"
+
+#include <fmt/core.h>
+
+namespace furrow::exports {
+namespace {
+
+std::string with_id(const std::string& name, const std::optional<uint64_t>& id) {
+    return id ? fmt::format("{} {}", name, *id) : name;
+}
+
+}  // namespace
+
+std::string display_name(const analysis::Process& process) {
+    return !process.name.empty() ? process.name : process.pid ? "process" : "all processes";
+}
+
+std::string display_name(const analysis::Thread& thread) {
+    if (!thread.tid) return "all threads";
+    if (!thread.name.empty()) return thread.name;
+    return thread.tid == thread.process->pid ? "main thread" : "thread";
+}
+
+std::string name_with_id(const analysis::Process& process) {
+    return with_id(display_name(process), process.pid);
+}
+std::string name_with_id(const analysis::Thread& thread) { return with_id(display_name(thread), thread.tid); }
+
+std::string wait_name(analysis::Walk& walk, uint32_t lock) {
+    const symbols::Location& location = walk.lock(lock).location;
+    const std::string variable = walk.symbolizer().variable_at(location);
+    return "wait for " + (variable.empty() ? fmt::format("mutex {:#x}", location.address) : variable);
+}
+
+}  // namespace furrow::exports

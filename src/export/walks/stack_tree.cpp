@@ -1,0 +1,54 @@
+#include "export/walks/stack_tree.hpp"
+
+#include "analysis/profiles.hpp"
+
+namespace furrow::exports {
+
+void HeapStacks::block_allocated(const analysis::Thread&, const analysis::Block& block, int64_t, uint64_t) {
+    auto& [bytes, blocks, live_bytes] = analysis::element(sums_, block.stack);
+    bytes += block.size;
+    ++blocks;
+    live_bytes += block.size;
+}
+
+void HeapStacks::block_freed(const analysis::Thread&, const analysis::Block& block, int64_t, uint64_t) {
+    sums_[block.stack][static_cast<size_t>(HeapWeight::leaked_bytes)] -= block.size;
+}
+
+StackTree::StackTree(const analysis::FunctionReport& report) {
+    std::vector<uint32_t> path = {0};
+    for (const analysis::FunctionReport::Node& node : report.tree) {
+        if (node.depth < most_depth) {
+            path.resize(node.depth + 1);
+            path.push_back(child(path.back(), *report.functions[node.function].frame));
+        }
+        nodes_[path.back()].self += node.self_time;
+    }
+}
+
+StackTree::StackTree(analysis::Walk& walk, const HeapStacks& stacks, HeapWeight weight,
+                     bool ends_at_own_line) {
+    static const symbols::Frame no_stack{.function = "(no stack)"};
+    for (analysis::StackNumber stack = 0; stack < stacks.sums().size(); ++stack) {
+        const uint64_t sum = stacks.sums()[stack][static_cast<size_t>(weight)];
+        if (sum == 0) continue;
+        symbols::Frames frames = walk.frames_of_stack(stack);
+        if (frames.empty()) frames.push_back(&no_stack);
+        const size_t innermost = std::max(ends_at_own_line ? analysis::own_frame(frames) : 0,
+                                          frames.size() - std::min(frames.size(), most_depth));
+        uint32_t node = 0;
+        for (size_t place = frames.size(); place-- > innermost;) node = child(node, *frames[place]);
+        nodes_[node].self += sum;
+    }
+}
+
+uint32_t StackTree::child(uint32_t parent, const symbols::Frame& frame) {
+    const auto [name, is_new_frame] = names_of_frames_.try_emplace(&frame);
+    if (is_new_frame) name->second = names_.try_emplace(frame.name(), names_.size()).first->second;
+    const auto [node, is_new] =
+        children_.try_emplace({parent, name->second}, static_cast<uint32_t>(nodes_.size()));
+    if (is_new) nodes_.push_back({parent, &frame});
+    return node->second;
+}
+
+}  // namespace furrow::exports

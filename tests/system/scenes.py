@@ -1,0 +1,25 @@
+"""Records programs/scenes.c."""
+
+from pathlib import Path
+
+from harness import PROGRAMS, SANITIZERS, Furrow
+
+HOSTILE = b'</script><img src=x onerror=alert(1)><!--\xff"@furrow_data@'
+ODD = '"<img src=x onerror=alert(1)>;odd"'
+# The sanitizer has an allocator of its own, and must be the first library.
+HELPERS = ["--functions", "--roctx", "--locks"] + ([] if SANITIZERS else ["--memory"])
+
+
+def record(furrow: Furrow, *words: object, helpers: list[str] = HELPERS) -> Path:
+    program = furrow.build(
+        "scenes.c",
+        "-finstrument-functions",
+        "-finstrument-functions-exclude-file-list=include/furrow",
+        package="furrow",
+    )
+    return furrow.record(program, *words, options=[*helpers, "--lossless", "--context=procname"])[0]
+
+
+def line_of(text: str) -> int:
+    lines = (PROGRAMS / "scenes.c").read_text().splitlines()
+    return next(number for number, line in enumerate(lines, 1) if text in line)

@@ -1,0 +1,216 @@
+import json
+import re
+from collections import Counter, defaultdict
+
+import pytest
+
+import perfetto
+import scenes
+from harness import not_sanitized
+from made_traces import EPOCH, packet, samples, tick, write
+
+HOSTILE = scenes.HOSTILE.decode(errors="replace")
+
+
+def export(furrow, kind, trace, *options, **run_options):
+    output = furrow.fresh(kind)
+    furrow("export", "--to", kind, "-o", output, *options, trace, **run_options)
+    return output.read_bytes()
+
+
+def chrome_events(furrow, trace):
+    return json.loads(export(furrow, "chrome", trace).decode())["traceEvents"]
+
+
+def folded(furrow, trace, *options):
+    lines = [line.rsplit(" ", 1) for line in export(furrow, "folded", trace, *options).decode().splitlines()]
+    assert len(lines) == len(dict(lines)), "a stack is repeated"
+    return {stack: int(weight) for stack, weight in lines}
+
+
+def with_losses(furrow):
+    return write(
+        furrow.fresh("trace"), [packet([tick(1)]), packet([tick(5), samples(6000, [3, 4])], 1, discarded=12)]
+    )
+
+
+@not_sanitized
+def test_perfetto_has_named_tracks_with_nested_slices(furrow):
+    recorded = scenes.record(furrow)
+    trace = perfetto.Trace(export(furrow, "perfetto", recorded))
+    process, main, helper = (track for track in trace.tracks if track.pid)
+    assert (process.name, main.name, helper.name) == ("scenes", "scenes", "<b>helper\ufffd")
+    assert main.tid == process.pid != helper.tid
+
+    outline = [(each.depth, each.name) for each in main.slices if each.category != "lock"]
+    assert outline[:7] == [
+        (0, "main"),
+        (1, "tour"),
+        (2, "scenes:round"),
+        (3, "branch"),
+        (4, "leaf"),
+        (4, "leaf"),
+        (3, "nap"),
+    ]
+    assert (2, HOSTILE) in outline and (3, scenes.ODD) in outline
+    rounds = [each for each in main.slices if each.name == "scenes:round"]
+    assert [each.fields["round"] for each in rounds] == list(range(10))
+    assert rounds[7].end - rounds[7].begin >= 60e6
+    file, line = next(each.location for each in main.slices if each.name == "leaf")
+    assert file.endswith("/scenes.c") and line == scenes.line_of("void leaf(")
+    assert any(each.category == "lock" and "till" in each.name for each in helper.slices)
+
+    listed = json.loads(furrow("view", "--format=jsonl", "-e", "scenes:note", recorded).stdout)
+    (note,) = main.instants
+    assert (note.name, note.begin) == ("scenes:note", listed["time_ns"])
+    assert note.fields == {"number": -5, "real": 1.5, "text": HOSTILE, "address": "0x10"}
+
+    counters = {track.name: track for track in trace.tracks if track.counter_unit is not None}
+    values = {name: [value for _, value in track.samples] for name, track in counters.items()}
+    assert values["scenes:level"] == list(range(-2, 8))
+    assert (values["scenes:ratio"], values["scenes:large"]) == ([0.25], [2**63 - 1])
+    assert values["heap"][-1] >= 77777 and counters["heap"].counter_unit == 3
+    assert all(track.parent is process for track in counters.values())
+
+    overlapping = [track for track in trace.tracks if track.name == "overlapping"]
+    assert [[each.name for each in track.slices] for track in overlapping] == [
+        ["scenes:first", "copy"],
+        ["copy"],
+    ]
+    first, copy = overlapping[0].slices
+    second = next(each for each in main.slices if each.name == "scenes:second")
+    assert first.begin <= second.begin <= first.end <= second.end and first.fields == {"outcome": 3}
+    assert copy.begin <= overlapping[1].slices[0].begin <= copy.end <= overlapping[1].slices[0].end
+
+
+def test_perfetto_has_compound_fields_and_losses_and_protoc_reads_it(furrow):
+    data = export(furrow, "perfetto", with_losses(furrow))
+    instants = {each.name: each for each in perfetto.Trace(data).instants}
+    assert instants["mill:samples"].fields == {
+        "count": 2,
+        "values": [3, 4],
+        "ratio": 0.5,
+        "state": "busy (1)",
+    }
+    assert instants["mill:samples"].begin == EPOCH + 6000
+    assert instants["events lost"].fields["count"] == 12
+    decoded = furrow.run("protoc", "--decode_raw", input=data.decode(errors="surrogateescape")).stdout
+    assert decoded.count("    9: 3\n") == 4
+
+
+@not_sanitized
+def test_perfetto_starts_interning_afresh_when_names_abound(furrow):
+    trace = perfetto.Trace(
+        export(furrow, "perfetto", scenes.record(furrow, "crowd", 70_000, helpers=["--roctx"]))
+    )
+    assert trace.clearings == 2
+    assert [each.name.lstrip("<") for each in trace.slices] == [str(number) for number in range(70_000)]
+
+
+@not_sanitized
+def test_chrome_has_the_same(furrow):
+    events = chrome_events(furrow, scenes.record(furrow))
+    stacks, paths = defaultdict(list), Counter()
+    for event in events:
+        stack = stacks[event["pid"], event.get("tid")]
+        if event["ph"] == "B":
+            stack.append(event)
+            paths[tuple(each["name"] for each in stack)] += 1
+        elif event["ph"] == "E":
+            assert stack.pop()["ts"] <= event["ts"]
+    assert not any(stacks.values())
+    assert paths["main", "tour", "scenes:round", "branch", "leaf"] == 20
+    assert paths["main", "tour", HOSTILE, scenes.ODD, "nap"] == 1
+
+    def of(phase):
+        return [event for event in events if event["ph"] == phase]
+
+    assert {(each["name"], each["args"]["name"]) for each in of("M")} >= {
+        ("process_name", "scenes"),
+        ("thread_name", "<b>helper\ufffd"),
+    }
+    begun, ended = ([(each["name"], each["cat"], each["id"]) for each in of(phase)] for phase in "be")
+    assert begun == ended and len(set(begun)) == 3
+    assert of("i")[0]["args"] == {"number": -5, "real": 1.5, "text": HOSTILE, "address": 16}
+    assert [each["args"]["value"] for each in of("C") if each["name"] == "scenes:level"] == list(range(-2, 8))
+
+
+def test_chrome_counts_microseconds_from_a_stated_origin(furrow):
+    trace = write(furrow.fresh("trace"), [packet([tick(1, 500), tick(2, 1_234_507)])])
+    whole = json.loads(furrow("export", "--to=chrome", "-o", "-", trace).stdout)
+    assert whole["otherData"]["origin_ns"] == str(EPOCH + 500)
+    assert [each["ts"] for each in whole["traceEvents"] if each["ph"] == "i"] == [0, 1234.007]
+    (loss,) = (each for each in chrome_events(furrow, with_losses(furrow)) if each.get("cat") == "loss")
+    assert loss["args"]["count"] == 12
+
+
+@not_sanitized
+def test_folded_stacks_add_up_to_the_reports(furrow):
+    trace = scenes.record(furrow)
+    stacks = folded(furrow, trace)
+    functions = json.loads(furrow("report", "functions", "--json", trace).stdout)["functions"]
+    assert sum(stacks.values()) == sum(each["self_ns"] for each in functions)
+    assert stacks["main;tour;nap"] >= 60e6 and "main;tour;branch;leaf" in stacks
+    assert f"main;tour;{scenes.ODD.replace(';', ':')};nap" in stacks
+
+    memory = json.loads(furrow("report", "memory", "--json", trace).stdout)
+    leaked = folded(furrow, trace, "--weight=leaked")
+    assert sum(leaked.values()) == memory["live_bytes"]
+    assert [weight for stack, weight in leaked.items() if stack.endswith("main;tour;forget")] == [77777]
+    assert sum(folded(furrow, trace, "--weight=allocations").values()) == memory["allocations"]
+
+
+@not_sanitized
+def test_folded_stacks_are_of_allocations_if_there_are_no_calls(furrow):
+    trace = scenes.record(furrow, helpers=["--roctx", "--memory"])
+    assert folded(furrow, trace) == folded(furrow, trace, "--weight=allocated")
+    assert 77777 in folded(furrow, trace).values()
+
+
+def test_folded_stacks_say_what_to_record_and_leave_the_file_alone(furrow):
+    output = furrow.fresh("kept")
+    output.write_text("precious")
+    complaint = furrow("export", "--to=folded", "-o", output, with_losses(furrow), status=1).stderr
+    assert "--functions" in complaint and "--memory" in complaint
+    assert output.read_text() == "precious"
+
+
+@pytest.mark.parametrize("kind", ["perfetto", "chrome"])
+def test_failure_to_write_names_the_file(furrow, kind):
+    trace = with_losses(furrow)
+    for path, cause in (("/dev/full", "No space left"), (furrow.folder / "no" / "file", "No such file")):
+        assert re.search(
+            f"{path}.*{cause}", furrow("export", "--to", kind, "-o", path, trace, status=1).stderr
+        )
+
+
+def test_a_damaged_trace_gives_a_whole_file_and_status_1(furrow):
+    trace = write(furrow.fresh("trace"), [packet([tick(1)]), packet([tick(2)], 1)[:-3]])
+    assert len(perfetto.Trace(export(furrow, "perfetto", trace, status=1)).instants) == 1
+
+
+@pytest.mark.parametrize(
+    "words, complaint",
+    [
+        (["-o", "x"], "--to"),
+        (["--to=svg", "-o", "x"], "perfetto"),
+        (["--to=chrome"], "-o"),
+        (["--to=chrome", "-o", "x", "--weight=leaked"], "--weight"),
+    ],
+)
+def test_wrong_calls(furrow, words, complaint):
+    assert complaint in furrow("export", *words, with_losses(furrow), status=2).stderr
+
+
+@not_sanitized
+@pytest.mark.parametrize("kind", ["perfetto", "chrome", "folded"])
+def test_memory_does_not_follow_the_trace(furrow, kind):
+    def peak_kib(calls):
+        trace = scenes.record(furrow, "calls", calls)
+        return int(
+            furrow.run(
+                "time", "--format=%M", furrow.command, "export", "--to", kind, "-o", "/dev/null", trace
+            ).stderr.split()[-1]
+        )
+
+    assert peak_kib(600_000) < peak_kib(100_000) + 20_000

@@ -1,0 +1,250 @@
+import json
+import re
+
+import pytest
+
+import scenes
+from browser import CONTROL, SHIFT, Browser
+from harness import not_sanitized
+from made_traces import packet, tick, write
+
+GUTTER = 148
+HOSTILE = scenes.HOSTILE.decode(errors="backslashreplace")
+
+
+@pytest.fixture(scope="module")
+def running_browser(scratch):
+    browser = Browser(scratch / "profile")
+    yield browser
+    browser.close()
+
+
+@pytest.fixture
+def browser(running_browser):
+    running_browser.complaints.clear()
+    yield running_browser
+    assert running_browser.complaints == []
+    assert running_browser.each("img, b", "it.outerHTML") == []
+
+
+def make_page(furrow, trace, *options, **run_options):
+    page = furrow.fresh("page").with_suffix(".html")
+    furrow("report", "--html", page, *options, trace, **run_options)
+    return page
+
+
+def data_of(page):
+    return json.loads(re.search(r'<script id="data"[^>]*>([^<]*)</script>', page.read_text())[1])
+
+
+def shown(browser):
+    """The stretch of time in the timeline."""
+    begin, end = map(int, browser.each("#timeline [data-shown]", "it.dataset.shown")[0].split())
+    return begin, end
+
+
+def span(browser):
+    begin, end = shown(browser)
+    return end - begin
+
+
+def tips_down_the_middle(browser):
+    """What the pointer is told on each row of the first thread."""
+    box = browser.box("canvas.threads")
+    tips = []
+    for row in range(8):
+        browser.mouse("Moved", box["x"] + (GUTTER + box["width"]) / 2, box["y"] + 12 + 17 * row)
+        tips += browser.texts(".tooltip")
+    return tips
+
+
+def go_to(browser, name):
+    browser.type("#timeline input", name)
+    browser.press("Enter")
+
+
+@not_sanitized
+def test_the_timeline_zooms_pans_and_finds(furrow, browser):
+    browser.open(make_page(furrow, scenes.record(furrow)))
+    assert browser.texts("nav a") == [
+        "Summary",
+        "Timeline",
+        "Flame graph",
+        "Ranges",
+        "Functions",
+        "Memory",
+        "Locks",
+        "Events",
+    ]
+    assert "scenes:level" in browser.texts(".chart h3") and "Heap in use" in browser.texts(".chart h3")
+    whole = span(browser)
+    box = browser.box("canvas.threads")
+    left, width, y = box["x"] + GUTTER, box["width"] - GUTTER - 16, box["y"] + 10
+
+    browser.drag(left + width / 4, left + width / 2, y)
+    assert shown(browser) == pytest.approx((whole / 4, whole / 2), rel=0.02)
+    browser.drag(left + width / 2, left + 1, y, SHIFT)
+    assert shown(browser) == pytest.approx((whole * 3 / 8, whole * 5 / 8), rel=0.02)
+    browser.mouse("Wheel", left + 100, y, deltaX=0, deltaY=-100, modifiers=CONTROL)
+    assert span(browser) < whole / 5
+    browser.press("0")
+    assert span(browser) == whole
+    browser.click("button[title='Zoom in']")
+    assert span(browser) == pytest.approx(whole / 2, abs=2)
+    chart = browser.box(".chart .u-over")
+    browser.drag(chart["x"] + 1, chart["x"] + chart["width"] / 2, chart["y"] + 20)
+    assert span(browser) == pytest.approx(whole / 4, rel=0.02)
+
+    go_to(browser, "SCENES:R")
+    assert browser.texts("#timeline .status")[0].startswith("11 hits")
+    assert 60e6 * 1.5 <= span(browser) < whole
+    tips = tips_down_the_middle(browser)
+    assert [tip[:4] for tip in tips if tip][:4] == ["scen", "main", "tour", "naps"]
+
+
+@not_sanitized
+def test_the_flame_graph_searches_and_zooms(furrow, browser):
+    browser.open(make_page(furrow, scenes.record(furrow)))
+
+    def frames(expression):
+        return dict(
+            browser.each(".flame g", f"[it.getAttribute('name'), it.firstChild.getAttribute('{expression}')]")
+        )
+
+    for term in ("NAP", "/^n.p$/"):
+        browser.type("#flame input", term)
+        assert browser.texts("#flame .status")[0].startswith("2 frames")
+        assert frames("fill")["nap"] != frames("fill")["tour"] == frames("fill")["main"]
+    browser.type("#flame input", "(*[")
+    assert browser.texts("#flame .status") == ["no hits"]
+
+    assert float(frames("width")[scenes.ODD]) < 600
+    browser.click(".flame g[name*=odd] rect")
+    assert float(frames("width")[scenes.ODD]) > 1100
+    browser.click("#flame .foot button")
+    assert "void odd(void) { nap(20000); }" in browser.texts(".source .current")[0]
+    browser.press("Escape")
+    browser.click("#flame .group button:last-child")
+    assert "forget" in frames("width")
+
+
+@not_sanitized
+def test_tables_sort_filter_and_lead_to_the_source_and_the_timeline(furrow, browser):
+    browser.open(make_page(furrow, scenes.record(furrow)))
+    names = "#functions tbody td:first-child"
+    assert browser.texts(names)[0] == "nap"
+    browser.click("#functions th:nth-child(3)")
+    assert browser.texts(names)[:3] == ["leaf", "nap", "branch"]
+    browser.click("#functions th:nth-child(3)")
+    assert browser.texts(names)[-1] == "leaf"
+    browser.type("#functions input", "bran")
+    assert browser.texts(names) == ["branch"] == browser.texts("#functions figcaption .name")
+
+    browser.click("#memory tbody td:first-child")
+    assert browser.texts(".details .path")[0].endswith(f"scenes.c:{scenes.line_of('The leak')}")
+    assert "malloc(77777)" in browser.texts(".source .current")[0]
+    browser.click(".details .list button:nth-child(2)")
+    assert browser.texts(".source .current")[0].endswith("forget();")
+    browser.press("Escape")
+
+    whole = span(browser)
+    browser.click("#ranges tbody td:first-child")
+    assert browser.texts(".details h3") == ["scenes:round"] and browser.each(
+        ".details canvas", "it.width > 0"
+    ) == [True]
+    browser.click(".slowest button")
+    assert 60e6 * 1.5 <= span(browser) < whole
+
+
+@not_sanitized
+def test_hostile_names_stay_text(furrow, browser):
+    trace = scenes.record(furrow).rename(furrow.folder / "<img src=x>\udcfe")
+    page = make_page(furrow, trace)
+    assert "<img" not in page.read_text()
+    browser.open(page)
+    assert HOSTILE in browser.texts("#ranges td") and scenes.ODD in browser.texts("#functions td")
+    go_to(browser, "</script>")
+    tips = "".join(tips_down_the_middle(browser))
+    assert HOSTILE in tips and scenes.ODD in tips
+    browser.mouse("Moved", *browser.middle(".flame g[name*=odd] rect"))
+    assert browser.texts(".tooltip strong") == [scenes.ODD] and scenes.ODD in browser.texts(
+        ".d3-flame-graph-label"
+    )
+    browser.type("#ranges input", "img")
+    browser.click("#ranges tbody td")
+    assert browser.texts(".details h3") == [HOSTILE]
+
+
+def test_losses_come_first_and_both_themes_work(furrow, browser):
+    trace = write(furrow.fresh("trace"), [packet([tick(1)]), packet([tick(5), tick(9)], 1, discarded=1200)])
+    page = make_page(furrow, trace)
+    assert "Apache License" in page.read_text() and "Leon Sorokin" in page.read_text()
+    backgrounds = []
+    for scheme in ("light", "dark"):
+        browser.open(page, scheme)
+        assert "1,200 events" in browser.texts("#summary > :first-child.loss")[0]
+        backgrounds += browser.each("body", "getComputedStyle(it).backgroundColor")
+    browser.click("header > button")
+    assert browser.each("body", "getComputedStyle(it).backgroundColor") == backgrounds[:1] != backgrounds[1:]
+    assert browser.texts("#events td")[:2] == ["mill:tick", "3"]
+
+
+@pytest.mark.parametrize("events", [[], [tick(1)]])
+def test_a_trace_of_next_to_nothing(furrow, browser, events):
+    browser.open(make_page(furrow, write(furrow.fresh("trace"), [packet(events, begin=1000)])), width=400)
+    assert browser.texts(".tile strong")[0] == str(len(events))
+
+
+@not_sanitized
+def test_many_calls_are_merged_but_a_slow_one_stays_and_zoom_gives_the_rest(furrow, browser):
+    trace = scenes.record(furrow, "calls", 700_000)
+    page = make_page(furrow, trace)
+    assert page.stat().st_size < 10e6
+    browser.open(page)
+    go_to(browser, "nap")
+    assert any(tip.startswith("nap") and "Duration" in tip for tip in tips_down_the_middle(browser))
+    go_to(browser, "branch")
+    browser.click("button[title='Zoom in']")
+    while span(browser) > 100_000:
+        browser.press("w")
+    zoom = re.search(r"--zoom (\S+)", browser.texts(".advice .command")[0])[1]
+    assert data_of(page)["timeline"]["resolution"] > 0
+    closer = make_page(furrow, trace, "--zoom", zoom)
+    assert data_of(closer)["timeline"]["resolution"] == 0
+    stretch = shown(browser)
+    browser.open(closer)
+    assert shown(browser) == pytest.approx(stretch, abs=2)
+
+
+@not_sanitized
+def test_many_threads_and_names_fit(furrow, browser):
+    page = make_page(furrow, scenes.record(furrow, "crowd", 50_000))
+    assert page.stat().st_size < 10e6
+    browser.open(page)
+    notes = browser.texts("#timeline .foot")[0]
+    assert "501 threads" in notes and "more than 64 deep" in notes and "names" in notes
+    assert "of 50,000" in browser.texts("#ranges .foot")[0]
+    browser.evaluate("document.querySelector('#timeline .scroller').scrollTop = 1e9")
+    browser.settle()
+
+
+@not_sanitized
+def test_only_code_is_quoted_and_only_on_request(furrow):
+    source = furrow.folder / "secret.txt"
+    source.write_text("int main(void) { return 0; } // hidden\n")
+    furrow.run("gcc", "-g", "-finstrument-functions", "-x", "c", source, "-o", "program")
+    trace, _ = furrow.record("./program", options=["--functions"])
+    assert [(each["path"], each["lines"]) for each in data_of(make_page(furrow, trace))["sources"]] == [
+        (str(source), {})
+    ]
+    trace = scenes.record(furrow)
+    assert "The leak" in make_page(furrow, trace).read_text()
+    assert "The leak" not in make_page(furrow, trace, "--no-source").read_text()
+
+
+def test_wrong_calls_and_failure_to_write(furrow):
+    trace = write(furrow.fresh("trace"), [packet([tick(1), tick(2)])])
+    assert "/dev/full: No space left" in furrow("report", "--html=/dev/full", trace, status=1).stderr
+    for zoom in ("1", "2,1", "a,b", "nan,1", "5,6"):
+        assert "--zoom" in furrow("report", "--html=x", "--zoom", zoom, trace, status=2).stderr
+    assert "--html" in furrow("report", "--zoom=0,1", trace, status=2).stderr

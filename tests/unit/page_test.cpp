@@ -1,0 +1,133 @@
+#include <gtest/gtest.h>
+#include <rapidcheck/gtest.h>
+
+#include <algorithm>
+#include <random>
+
+#include "export/page/flame.hpp"
+#include "export/page/series.hpp"
+#include "export/page/slices.hpp"
+
+namespace furrow::exports::page {
+namespace {
+
+struct Call {
+    size_t depth;
+    uint64_t begin;
+    uint64_t end;
+};
+
+/// Adds a random call with all below it, the children first.
+void add_call(std::mt19937& random, size_t depth, uint64_t& time, std::vector<Call>& calls) {
+    const uint64_t begin = ++time;
+    for (unsigned children = depth < 5 ? random() % 4 : 0; children > 0; --children)
+        add_call(random, depth + 1, time, calls);
+    time += 1 + (random() % 200 == 0 ? random() % 1'000'000 : random() % 100);
+    calls.push_back({depth, begin, time});
+}
+
+const std::vector<SliceRow>& calls_of(const SliceStore& store, size_t thread) {
+    return store.threads()[thread].tracks[static_cast<size_t>(TrackKind::calls)];
+}
+
+RC_GTEST_PROP(SliceStore, StaysSmallAndKeepsCountsNestingAndLongCalls, (uint32_t seed)) {
+    std::mt19937 random(seed);
+    std::vector<Call> calls;
+    for (uint64_t time = 0; calls.size() < 2000;) add_call(random, 0, time, calls);
+    SliceStore store({.slices = 200});
+    for (const Call& call : calls) store.add(0, TrackKind::calls, call.depth, call.begin, call.end, 0);
+    store.settle();
+
+    const std::vector<SliceRow>& rows = calls_of(store, 0);
+    size_t slices = 0;
+    uint64_t count = 0;
+    for (size_t depth = 0; depth < rows.size(); ++depth) {
+        uint64_t latest = 0;
+        for (const Slice& slice : rows[depth]) {
+            ++slices;
+            count += slice.count;
+            RC_ASSERT(slice.begin >= std::exchange(latest, slice.end));
+            RC_ASSERT(slice.busy <= slice.end - slice.begin);
+            const auto holds_it = [&](const Slice& each) {
+                return each.begin <= slice.begin && slice.end <= each.end;
+            };
+            if (depth > 0) RC_ASSERT(std::ranges::any_of(rows[depth - 1], holds_it));
+        }
+    }
+    RC_ASSERT(slices <= 200U);
+    RC_ASSERT(count == calls.size());
+    for (const Call& call : calls) {
+        if (call.end - call.begin <= store.resolution()) continue;
+        RC_ASSERT(std::ranges::any_of(rows[call.depth], [&](const Slice& slice) {
+            return slice.begin == call.begin && slice.end == call.end && slice.count == 1;
+        }));
+    }
+}
+
+TEST(SliceStore, ARunIsNamedAfterWhatTakesMostOfItsTime) {
+    SliceStore store({.slices = 1});
+    for (uint64_t time = 0; time < 1000; time += 10) {
+        store.add(0, TrackKind::calls, 0, time, time + 1, 1);
+        store.add(0, TrackKind::calls, 0, time + 1, time + 2, 2);
+        store.add(0, TrackKind::calls, 0, time + 2, time + 10, 3);
+    }
+    store.settle();
+    ASSERT_EQ(calls_of(store, 0)[0].size(), 1U);
+    EXPECT_EQ(calls_of(store, 0)[0][0].name, 3U);
+    EXPECT_TRUE(calls_of(store, 0)[0][0].is_mixed);
+}
+
+TEST(SliceStore, KeepsTheFirstThreadsAndTheBusiest) {
+    SliceStore store({.depth = 2, .threads = 10, .first_threads = 2});
+    for (uint32_t thread = 0; thread < 1000; ++thread)
+        store.add(thread, TrackKind::calls, 0, 0, thread == 500 ? 1'000'000 : thread, 0);
+    store.add(0, TrackKind::calls, 2, 0, 0, 0);
+    store.settle();
+    EXPECT_EQ(store.threads_left_out(), 990U);
+    EXPECT_EQ(store.too_deep(), 1U);
+    for (const size_t thread : {0, 1, 500, 999}) EXPECT_EQ(calls_of(store, thread).size(), 1U) << thread;
+}
+
+RC_GTEST_PROP(Series, KeepsRealSamplesWithTheExtremesAndTheLast, (uint32_t seed)) {
+    std::mt19937 random(seed);
+    std::vector<Sample> all = {{0, 0}};
+    while (all.size() < 2000)
+        all.push_back({all.back().time + random() % 1000, all.back().value + random() % 100 - 49.5});
+    Series series;
+    for (const Sample& sample : all) series.add(sample, 50);
+    series.thin(50);
+
+    const std::vector<Sample>& kept = series.samples();
+    RC_ASSERT(kept.size() <= 50U);
+    RC_ASSERT(kept.back() == all.back());
+    RC_ASSERT(std::ranges::max(kept, {}, &Sample::value).value ==
+              std::ranges::max(all, {}, &Sample::value).value);
+    RC_ASSERT(std::ranges::min(kept, {}, &Sample::value).value ==
+              std::ranges::min(all, {}, &Sample::value).value);
+    auto next = all.begin();
+    for (const Sample& sample : kept) RC_ASSERT((next = std::find(next, all.end(), sample)) != all.end());
+}
+
+TEST(Labels, AreRationedSharedAndSafeInAScript) {
+    Labels labels;
+    labels.allow(100);
+    EXPECT_EQ(labels.add("</script>\xff", "a.c", 3), 1U);
+    EXPECT_EQ(labels.add(std::string(100, 'x')), Labels::other);
+    EXPECT_EQ(labels.add("</script>\xff", "a.c", 3), 1U);
+    EXPECT_EQ(labels.json(), R"json([["(other names)"],["\u003c/script>\\xff",0,3]])json");
+    EXPECT_EQ(script_string("aéb", 2), "\"aé…\"");
+}
+
+TEST(Flame, PutsTheLargestFirstAndSumsWhatIsTooDeep) {
+    Labels labels;
+    labels.allow(100);
+    const auto label_of = [](uint32_t node) { return 10 + node; };
+    EXPECT_EQ(flame_json("Time", "ns", {{0, 10}, {0, 3}, {0, 7}, {1, 2}, {1, 0}}, labels, label_of),
+              R"({"title":"Time","unit":"ns","total":10,"nodes":[0,12,7,0,11,3,1,13,2]})");
+    std::vector<FlameNode> chain = {{0, 5}};
+    for (uint32_t node = 0; node < 100'000; ++node) chain.push_back({node, 5});
+    EXPECT_TRUE(flame_json("Time", "ns", chain, labels, label_of).ends_with("299,310,5,300,1,5]}"));
+}
+
+}  // namespace
+}  // namespace furrow::exports::page

@@ -1,0 +1,133 @@
+// What src/export/page writes into the page. Times are nanoseconds since the trace's start.
+
+export type Unit = "count" | "ns" | "time" | "bytes" | "rate" | "number";
+export type SectionName = "functions" | "ranges" | "memory" | "locks" | "events";
+
+/** An index into `labels`. */
+export type LabelId = number;
+/** A name, and where that is in the source: an index into `sources`, and a line or 0. */
+export type Label = [text: string, source?: number, line?: number];
+
+export interface Source {
+    path: string;
+    /** By number; only those around the labels. */
+    lines: Record<number, string | undefined>;
+    /** Whether the file was modified after the recording. */
+    is_newer: boolean;
+}
+
+export interface Notice {
+    kind: "loss" | "warning" | "hint";
+    text: string;
+}
+
+export interface Figure {
+    title: string;
+    value: number;
+    unit: Unit;
+    note: string;
+    section?: SectionName;
+}
+
+export type TrackKind = "tasks" | "ranges" | "calls" | "waits" | "events";
+
+export interface Thread {
+    process: LabelId;
+    name: LabelId;
+    id: string;
+    /** Each row is packed as timeline/row.ts reads it. */
+    tracks: { kind: TrackKind; rows: string[] }[];
+}
+
+export interface Timeline {
+    /** Neighbours that are shorter than this have been merged; 0 if none have. */
+    resolution: number;
+    /** The part of the trace that was asked for, which is all of it without --zoom. */
+    stretch: [begin: number, end: number];
+    threads: Thread[];
+    losses: [begin: number, end: number, events: number][];
+    /** What did not fit, in sentences. */
+    omissions: string[];
+}
+
+export interface Chart {
+    title: string;
+    unit: Unit;
+    /** Each time counts from the one before. A value holds until the next. */
+    series: { name: LabelId; steps: number[]; values: number[] }[];
+}
+
+export interface Flame {
+    title: string;
+    unit: Unit;
+    /** Depth, label and total of each node, parents first. The root is not among them. */
+    nodes: number[];
+    total: number;
+}
+
+/** Bucket 4N starts at 2^N nanoseconds, and each doubling has four of equal width. */
+export interface Histogram {
+    first: number;
+    counts: number[];
+    p50: number;
+    p99: number;
+}
+
+export interface Row {
+    cells: number[];
+    /** The innermost frame first. */
+    stack?: LabelId[];
+    histogram?: Histogram;
+    slowest?: [begin: number, duration: number, thread: LabelId, fields: string][];
+}
+
+export interface Table {
+    section: SectionName;
+    title: string;
+    /** The first one holds labels. */
+    columns: { title: string; unit: Unit | "label" }[];
+    /** The column that the rows come sorted by. */
+    order: number;
+    rows: Row[];
+    /** How many there were before the least were left out. */
+    total: number;
+}
+
+export interface PageData {
+    title: string;
+    /** The traces' folders, as words of a command line. */
+    operands: string;
+    /** Nanoseconds since the epoch, which a number cannot hold. */
+    begin: string;
+    duration: number;
+    facts: string[];
+    notices: Notice[];
+    figures: Figure[];
+    tables: Table[];
+    flames: Flame[];
+    charts: Chart[];
+    timeline: Timeline;
+    labels: Label[];
+    sources: Source[];
+}
+
+export const data = JSON.parse(document.getElementById("data")?.textContent ?? "") as PageData;
+
+export function nameOf(label: LabelId): string {
+    return data.labels[label][0];
+}
+
+export interface Place {
+    source: Source;
+    line: number;
+    /** "shop.cpp:42". */
+    brief: string;
+}
+
+export function placeOf(label: LabelId): Place | undefined {
+    const [, index, line = 0] = data.labels[label];
+    if (index === undefined) return undefined;
+    const source = data.sources[index];
+    const file = source.path.slice(source.path.lastIndexOf("/") + 1);
+    return { source, line, brief: line > 0 ? `${file}:${line}` : file };
+}

@@ -1,0 +1,92 @@
+import { data, type Unit } from "./data";
+
+const grouped = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
+const precise = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 7 });
+const compact = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 });
+const timeUnits: [number, string][] = [
+    [1e9, "s"],
+    [1e6, "ms"],
+    [1e3, "µs"],
+    [1, "ns"],
+];
+
+function threeDigits(value: number): string {
+    const size = Math.abs(value);
+    return size >= 99.95 ? grouped.format(value) : value.toFixed(size >= 9.995 ? 1 : 2);
+}
+
+export function count(value: number): string {
+    return grouped.format(value);
+}
+
+export function countOf(value: number, noun: string): string {
+    return `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
+}
+
+export function duration(nanoseconds: number): string {
+    const [size, name] = timeUnits.find(([each]) => nanoseconds >= each * 0.9995) ?? [1, "ns"];
+    return `${size === 1 ? count(nanoseconds) : threeDigits(nanoseconds / size)} ${name}`;
+}
+
+export function bytes(value: number): string {
+    const names = ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
+    const power = Math.min(Math.floor(Math.log2(Math.max(1, Math.abs(value))) / 10), names.length - 1);
+    return `${power === 0 ? count(value) : threeDigits(value / 1024 ** power)} ${names[power]}`;
+}
+
+/** A time in the unit that suits the whole trace, with the digits that tell it from one `step` later. */
+export function moment(time: number, step = data.duration / 1e5): string {
+    const [size, name] = timeUnits.find(([each]) => data.duration >= each) ?? [1, "ns"];
+    const digits = Math.ceil(Math.log10(size / Math.max(step, 1)) - 1e-9);
+    return `${(time / size).toFixed(Math.max(0, digits))} ${name}`;
+}
+
+/** As --begin and --end take it. */
+export function epochSeconds(time: number): string {
+    const total = BigInt(data.begin) + BigInt(Math.round(time));
+    const digits = (total < 0n ? -total : total).toString().padStart(10, "0");
+    return `${total < 0n ? "-" : ""}${digits.slice(0, -9)}.${digits.slice(-9)}`;
+}
+
+export function percent(part: number, whole: number): string {
+    const share = whole > 0 ? (100 * part) / whole : 0;
+    return share > 0 && share < 0.05 ? "< 0.1%" : `${share.toFixed(1)}%`;
+}
+
+export function quantity(value: number, unit: Unit): string {
+    switch (unit) {
+        case "count":
+            return count(value);
+        case "ns":
+            return duration(value);
+        case "time":
+            return moment(value);
+        case "bytes":
+            return bytes(value);
+        case "rate":
+            return `${threeDigits(value)}/s`;
+        case "number":
+            if (Math.abs(value) >= 1e18) return value.toExponential(3);
+            return Number.isInteger(value) ? count(value) : precise.format(value);
+    }
+}
+
+/** For an axis: without needless zeros, and short. */
+export function tick(value: number, unit: Unit): string {
+    if (unit === "count") return compact.format(value);
+    return quantity(value, unit).replace(/\.0+ |(\.\d)0 /, "$1 ");
+}
+
+/** A C++ name without its scopes' template arguments and its parameters, for where room is short. */
+export function briefName(whole: string): string {
+    const name = whole.replace(/\[abi:\w+\]/g, "");
+    if (!/^[\w:~ ]+[<(].*[>)]/.test(name) || name.includes("operator")) return name;
+    let depth = 0;
+    let brief = "";
+    for (const letter of name.replaceAll("(anonymous namespace)::", "")) {
+        if (letter === "<" || letter === "(") depth++;
+        else if (letter === ">" || letter === ")") depth--;
+        else if (depth === 0) brief += letter;
+    }
+    return brief.includes("::") ? brief.replace(/ const$/, "") : name;
+}

@@ -1,0 +1,83 @@
+import { data } from "./data";
+import { clamp } from "./dom";
+
+/** Where time starts in the timeline and in the charts below it, in pixels from the left. */
+export const gutter = 148;
+export const rightMargin = 16;
+
+const shortestSpan = 20;
+
+/** The stretch of time that the timeline and the charts show together. */
+class View {
+    readonly whole = Math.max(data.duration, shortestSpan);
+    begin = data.timeline.stretch[0];
+    end = Math.max(data.timeline.stretch[1], this.begin + shortestSpan);
+    private readonly listeners: (() => void)[] = [];
+
+    get span(): number {
+        return this.end - this.begin;
+    }
+
+    onChange(listener: () => void): void {
+        this.listeners.push(listener);
+    }
+
+    show(begin: number, end: number): void {
+        const span = clamp(end - begin, shortestSpan, this.whole);
+        this.begin = clamp((begin + end - span) / 2, 0, this.whole - span);
+        this.end = this.begin + span;
+        for (const listener of this.listeners) listener();
+    }
+
+    showAll(): void {
+        this.show(0, this.whole);
+    }
+
+    /** With some of what came before and after. */
+    frame(begin: number, end: number): void {
+        const margin = end > begin ? (end - begin) / 4 : this.span / 20;
+        this.show(begin - margin, end + margin);
+    }
+
+    /** `anchor` is the share of the width, from the left, that stays where it is. */
+    zoom(factor: number, anchor = 0.5): void {
+        const span = clamp(this.span / factor, shortestSpan, this.whole);
+        const begin = this.begin + anchor * (this.span - span);
+        this.show(begin, begin + span);
+    }
+
+    /** By a share of the width. */
+    pan(share: number): void {
+        this.show(this.begin + share * this.span, this.end + share * this.span);
+    }
+
+    /** Round times, about 110 pixels apart. */
+    ticks(width: number): { times: number[]; step: number } {
+        const least = Math.max(1, (this.span * 110) / Math.max(width, 1));
+        const power = 10 ** Math.floor(Math.log10(least));
+        const step = power * ([1, 2, 5].find((factor) => power * factor >= least) ?? 10);
+        const first = Math.ceil(this.begin / step);
+        const length = Math.floor(this.end / step) - first + 1;
+        return { times: Array.from({ length }, (_, index) => (first + index) * step), step };
+    }
+}
+
+export const view = new View();
+
+/** Ctrl and the wheel, or a pinch, zoom; a sideways turn pans. The plain wheel is left to scroll the page. */
+export function followWheel(target: HTMLElement, leftMargin = 0, margins = 0): void {
+    const turned = (event: WheelEvent): void => {
+        const { left, width } = target.getBoundingClientRect();
+        const pixels = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 30;
+        if (event.ctrlKey || event.metaKey) {
+            const anchor = clamp((event.clientX - left - leftMargin) / (width - margins), 0, 1);
+            view.zoom(Math.exp(-clamp(event.deltaY * pixels, -40, 40) / 100), anchor);
+        } else if (event.shiftKey || Math.abs(event.deltaX) > Math.abs(event.deltaY)) {
+            view.pan(((event.deltaX || event.deltaY) * pixels) / (width - margins));
+        } else {
+            return;
+        }
+        event.preventDefault();
+    };
+    target.addEventListener("wheel", turned, { passive: false });
+}
