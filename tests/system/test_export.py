@@ -63,6 +63,7 @@ def test_perfetto_has_named_tracks_with_nested_slices(furrow):
     listed = json.loads(furrow("view", "--format=jsonl", "-e", "scenes:note", recorded).stdout)
     (note,) = main.instants
     assert (note.name, note.begin) == ("scenes:note", listed["time_ns"])
+    assert note.fields.pop("context.ip")
     assert note.fields == {"number": -5, "real": 1.5, "text": HOSTILE, "address": "0x10"}
 
     counters = {track.name: track for track in trace.tracks if track.counter_unit is not None}
@@ -79,7 +80,7 @@ def test_perfetto_has_named_tracks_with_nested_slices(furrow):
     ]
     first, copy = overlapping[0].slices
     second = next(each for each in main.slices if each.name == "scenes:second")
-    assert first.begin <= second.begin <= first.end <= second.end and first.fields == {"outcome": 3}
+    assert first.begin <= second.begin <= first.end <= second.end and first.fields["outcome"] == 3
     assert copy.begin <= overlapping[1].slices[0].begin <= copy.end <= overlapping[1].slices[0].end
 
 
@@ -131,6 +132,7 @@ def test_chrome_has_the_same(furrow):
     }
     begun, ended = ([(each["name"], each["cat"], each["id"]) for each in of(phase)] for phase in "be")
     assert begun == ended and len(set(begun)) == 3
+    assert of("i")[0]["args"].pop("context.ip")
     assert of("i")[0]["args"] == {"number": -5, "real": 1.5, "text": HOSTILE, "address": 16}
     assert [each["args"]["value"] for each in of("C") if each["name"] == "scenes:level"] == list(range(-2, 8))
 

@@ -8,7 +8,7 @@ from browser import CONTROL, SHIFT, Browser
 from harness import not_sanitized
 from made_traces import packet, tick, write
 
-GUTTER = 148
+GUTTER = 176
 HOSTILE = scenes.HOSTILE.decode(errors="backslashreplace")
 
 
@@ -96,7 +96,7 @@ def test_the_timeline_zooms_pans_and_finds(furrow, browser):
     assert span(browser) == pytest.approx(whole / 4, rel=0.02)
 
     go_to(browser, "SCENES:R")
-    assert browser.texts("#timeline .status")[0].startswith("11 hits")
+    assert browser.texts("#timeline .status")[0].startswith("10 hits")
     assert 60e6 * 1.5 <= span(browser) < whole
     tips = tips_down_the_middle(browser)
     assert [tip[:4] for tip in tips if tip][:4] == ["scen", "main", "tour", "naps"]
@@ -154,6 +154,9 @@ def test_tables_sort_filter_and_lead_to_the_source_and_the_timeline(furrow, brow
     ) == [True]
     browser.click(".slowest button")
     assert 60e6 * 1.5 <= span(browser) < whole
+    browser.click("#functions tbody td:first-child")
+    browser.click(".details .links button")
+    assert span(browser) < 30e6 and browser.texts("#timeline .status")[0].startswith("10 hits")
 
 
 @not_sanitized

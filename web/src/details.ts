@@ -15,6 +15,13 @@ export interface Details {
     command?: string;
 }
 
+/** What the panel needs of the timeline. */
+export interface Guide {
+    has(label: LabelId): boolean;
+    findLongest(label: LabelId): void;
+    reveal(begin: number, length: number): void;
+}
+
 const panel = element("aside.details");
 panel.hidden = true;
 panel.ariaLabel = "Details";
@@ -22,7 +29,7 @@ document.body.append(panel);
 
 let plot: HistogramPlot | undefined;
 let timer: number | undefined;
-let reveal: ((begin: number, length: number) => void) | undefined;
+let guide: Guide | undefined;
 
 function hideDetails(): void {
     clearTimeout(timer);
@@ -34,9 +41,8 @@ addEventListener("keydown", (event) => {
     if (event.key === "Escape") hideDetails();
 });
 
-/** Says what shows one of a row's slowest instances. */
-export function revealWith(action: (begin: number, length: number) => void): void {
-    reveal = action;
+export function leadTo(timeline: Guide): void {
+    guide = timeline;
 }
 
 export function commandBlock(command: string): HTMLElement {
@@ -101,7 +107,7 @@ function slowestList(slowest: NonNullable<Row["slowest"]>): HTMLElement {
         item.title = "Show in the timeline";
         item.addEventListener("click", () => {
             hideDetails();
-            reveal?.(begin, length);
+            guide?.reveal(begin, length);
         });
         return item;
     });
@@ -112,7 +118,16 @@ function rowOf(label: LabelId): Row | undefined {
     return data.tables.flatMap((table) => table.rows).find((row) => row.cells[0] === label && row.histogram);
 }
 
-function show({ label, facts, row = rowOf(label), actions, command }: Details): void {
+function actionsFor(label: LabelId): HTMLElement[] | undefined {
+    if (!guide?.has(label)) return undefined;
+    const find = (): void => {
+        hideDetails();
+        guide?.findLongest(label);
+    };
+    return [button("Find in the timeline", find)];
+}
+
+function show({ label, facts, row = rowOf(label), actions = actionsFor(label), command }: Details): void {
     const chart = element("div");
     fill(
         panel,

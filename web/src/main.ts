@@ -2,7 +2,7 @@ import "uplot/dist/uPlot.min.css";
 
 import { addCharts } from "./charts";
 import { data, type SectionName } from "./data";
-import { revealWith } from "./details";
+import { leadTo } from "./details";
 import { button, element, link } from "./dom";
 import { FlameCard } from "./flame";
 import { addSummary } from "./summary";
@@ -43,8 +43,7 @@ document.body.prepend(element("header", element("span.brand", "Furrow"), navigat
 addSummary(addSection("summary", "Summary"));
 if (data.timeline.threads.length > 0 || data.charts.length > 0) {
     const section = addSection("timeline", "Timeline");
-    const timeline = new Timeline(addCard(section));
-    revealWith((begin, length) => timeline.reveal(begin, length));
+    leadTo(new Timeline(addCard(section)));
     if (data.charts.length > 0) addCharts(addCard(section));
 }
 if (data.flames.length > 0) new FlameCard(addCard(addSection("flame", "Flame graph")));

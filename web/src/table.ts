@@ -100,15 +100,13 @@ export class TableCard {
 
     private renderHistograms(rows: Row[]): void {
         for (const plot of this.plots) plot.destroy();
-        const shown = rows
-            .flatMap((row) =>
-                row.histogram ? { row, histogram: row.histogram, holder: element("div") } : [],
-            )
-            .filter(
-                ({ histogram: { counts } }) =>
-                    counts.length > 1 || counts[0] > 1 || rows.length <= histogramCount,
-            )
-            .slice(0, histogramCount);
+        const all = rows.flatMap((row) => (row.histogram ? { row, histogram: row.histogram } : []));
+        const telling = all.filter(
+            ({ histogram }) => histogram.counts.reduce((sum, each) => sum + each) >= 10,
+        );
+        const shown = (telling.length > 0 ? telling : all)
+            .slice(0, histogramCount)
+            .map((each) => ({ ...each, holder: element("div") }));
         const figures = shown.map(({ row, histogram: { p50, p99 }, holder }) => {
             const name = element("span.name", briefName(nameOf(row.cells[0])));
             const note = element("span.status", `p50 ${duration(p50)} · p99 ${duration(p99)}`);
@@ -128,7 +126,10 @@ export class TableCard {
         const { columns } = this.table;
         const [first, ...others] = columns.map(({ unit }, column) => {
             const text = this.textOf(row, column);
-            if (unit === "label") return Object.assign(element("td.name", text), { title: text });
+            if (unit === "label")
+                return Object.assign(element("td.name", column === 0 ? text : briefName(text)), {
+                    title: text,
+                });
             const cell = element("td.number", text);
             if (column === this.order && unit !== "time")
                 cell.style.setProperty("--share", percent(row.cells[column], most).replace("< ", ""));

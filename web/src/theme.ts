@@ -1,5 +1,7 @@
 // The colours that canvases need. Those of the document are in style.css.
 
+import { data } from "./data";
+
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
 const listeners: (() => void)[] = [];
 const variables = new Map<string, string>();
@@ -38,15 +40,18 @@ export function font(size = 11, weight = 400): string {
 }
 
 // Of OKLCH, in which all are equally light. No red, which stands for losses and waits.
-const hues = [160, 250, 70, 305, 205, 115, 345, 275, 50, 140, 225, 92];
+const hues = [160, 250, 70, 305, 205, 130, 345, 275, 52, 182, 228];
+
+/** The labels come in the order of importance, so the names that matter most get different colours. */
+const ranks = new Map<string, number>();
+for (const [name] of data.labels.slice(1)) if (!ranks.has(name)) ranks.set(name, ranks.size);
 
 /** A name has the same colour in the timeline and in the flame graph. */
 export function colorOfName(name: string): string {
-    let hash = 2166136261;
-    for (let at = 0; at < name.length; at++) hash = Math.imul(hash ^ name.charCodeAt(at), 16777619);
-    hash = (hash ^ (hash >>> 15)) >>> 0;
-    const lightness = (isDark ? 45 : 78) + 3.5 * ((hash >>> 8) % 3);
-    return `oklch(${lightness}% ${isDark ? 0.085 : 0.095} ${hues[hash % hues.length]})`;
+    const rank = ranks.get(name);
+    if (rank === undefined) return style("unmatched");
+    const shade = [1, 2, 0][Math.floor(rank / hues.length) % 3];
+    return `oklch(${(isDark ? 44 : 76) + 5 * shade}% 0.09 ${hues[rank % hues.length]})`;
 }
 
 export function colorOfSeries(index: number, opacity = 1): string {

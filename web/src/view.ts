@@ -2,7 +2,7 @@ import { data } from "./data";
 import { clamp } from "./dom";
 
 /** Where time starts in the timeline and in the charts below it, in pixels from the left. */
-export const gutter = 148;
+export const gutter = 176;
 export const rightMargin = 16;
 
 const shortestSpan = 20;

@@ -78,10 +78,20 @@ private:
     }
 
     void add_groups(const char* title, std::span<const MemoryReport::Group> groups) {
-        Table("memory", title, {{"Allocated in", "label"}, {"Bytes", "bytes"}, {"Blocks", "count"}}, 1)
+        Table("memory", title,
+              {{"Allocated in", "label"},
+               {"Called from", "label"},
+               {"Through", "label"},
+               {"Bytes", "bytes"},
+               {"Blocks", "count"}},
+              3)
             .add_to(tables_, labels_, groups, [&](const MemoryReport::Group& group) {
                 const uint32_t label = label_of(group.stack.empty() ? nullptr : group.stack[0]);
-                return row(stack_member(group.stack, labels_), label, group.bytes, group.blocks);
+                const uint32_t caller = group.stack.size() > 1 ? label_of(group.stack[1]) : labels_.add("");
+                const uint32_t library =
+                    group.library_frames.empty() ? labels_.add("") : label_of(group.library_frames.back());
+                return row(stack_member(group.stack, labels_), label, caller, library, group.bytes,
+                           group.blocks);
             });
     }
 

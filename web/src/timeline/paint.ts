@@ -153,11 +153,16 @@ export class Painter {
         top = Math.min(Math.max(top, scene.top), band.bottom - 2 * rowHeight - 8);
         context.fillStyle = style("text");
         context.font = font(12, 500);
-        fitText(context, nameOf(band.thread.name), 26, top + 13, gutter - 32);
+        fitText(context, nameOf(band.thread.name), 26, top + 13, gutter - 72);
         context.fillStyle = style("faint");
         context.font = font();
-        fitText(context, band.thread.id, 26, top + 28, gutter - 32);
+        fitText(context, band.thread.id, 26, top + 28, gutter - 72);
         if (canFold(band)) context.fillText(band.isFolded ? "▸" : "▾", 13, top + 13);
+        context.font = font(10);
+        context.textAlign = "right";
+        for (const row of band.rows)
+            if (row.isFirst) context.fillText(row.kind, gutter - 8, row.top + rowHeight / 2);
+        context.textAlign = "left";
         context.fillStyle = style("line");
         context.fillRect(0, band.bottom - 1, scene.width, 1);
     }

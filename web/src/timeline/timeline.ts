@@ -1,54 +1,26 @@
-import { data, nameOf, placeOf, type TrackKind } from "../data";
-import { commandBlock, type Details, showDetails } from "../details";
+import { data, type LabelId, nameOf, placeOf } from "../data";
+import { commandBlock, type Details, type Guide, showDetails } from "../details";
 import { button, element, fill, followWidth, type Matcher, searchBox } from "../dom";
-import { countOf, duration, epochSeconds, moment } from "../format";
+import { countOf, duration } from "../format";
 import { onThemeChange } from "../theme";
 import { hideTooltip, showTooltip } from "../tooltip";
 import { gutter, view } from "../view";
 import { prepare } from "./canvas";
+import { between, factsOf } from "./facts";
 import { followGestures, followKeys, timeAt } from "./gestures";
 import { type Band, canFold, type Hit, Layout, rowHeight, shownRows } from "./layout";
 import { Overview } from "./overview";
 import { Painter } from "./paint";
 import { sliceNear } from "./row";
 
-const nouns: Record<TrackKind, string> = {
-    tasks: "range",
-    ranges: "range",
-    calls: "call",
-    waits: "wait",
-    events: "event",
-};
-
-function factsOf({ band, row, slice }: Hit): [string, string][] {
-    const length = slice.end - slice.begin;
-    const facts: [string, string][] = [];
-    if (slice.count > 1) {
-        const names = slice.isMixed ? "of several names" : "of this name";
-        facts.push(
-            ["Merged", `${countOf(slice.count, nouns[row.kind])} ${names}`],
-            ["Over", duration(length)],
-        );
-        if (row.kind !== "events")
-            facts.push(["Mean", `about ${duration((length * slice.coverage) / slice.count)}`]);
-    } else if (row.kind !== "events") {
-        facts.push(["Duration", duration(length)]);
-    }
-    facts.push(["At", moment(slice.begin, 1)], ["Thread", `${nameOf(band.thread.name)} ${band.thread.id}`]);
-    return facts;
-}
-
-function between(begin: number, end: number): string {
-    return `--begin ${epochSeconds(Math.floor(begin))} --end ${epochSeconds(Math.ceil(end))}`;
-}
-
-export class Timeline {
+export class Timeline implements Guide {
     private readonly layout = new Layout(data.timeline.threads);
     private readonly overview = new Overview(this.layout);
     private readonly canvas = element("canvas.threads");
     /** As tall as all threads. The canvas sticks to what is in sight of it. */
     private readonly content = element("div", this.canvas);
     private readonly scroller = element("div.scroller", this.content);
+    private readonly box = searchBox("Find in the timeline", (matches) => this.search(matches));
     private readonly found = element("span.status");
     private readonly advice = element("div.advice");
     private matches?: boolean[];
@@ -94,6 +66,19 @@ export class Timeline {
         followWidth(this.scroller, () => this.paint());
     }
 
+    has(label: LabelId): boolean {
+        return this.layout.bands.some(({ rows }) =>
+            rows.some(({ slices }) => slices.some((slice) => slice.label === label)),
+        );
+    }
+
+    findLongest(label: LabelId): void {
+        this.box.value = nameOf(label);
+        this.search((name) => name === nameOf(label));
+        this.visitNext();
+        this.card.scrollIntoView({ block: "nearest" });
+    }
+
     /** Zooms to a range or call that a table names, and marks it if it has not been merged. */
     reveal(begin: number, length: number): void {
         this.selected = undefined;
@@ -114,12 +99,8 @@ export class Timeline {
     }
 
     private toolbar(): HTMLElement {
-        const search = searchBox("Find in the timeline", (matches) => this.search(matches));
-        search.addEventListener("keydown", (event) => {
-            if (event.key !== "Enter" || this.hits.length === 0) return;
-            this.selected = this.hits[this.visited++ % this.hits.length];
-            this.scrollTo(this.selected);
-            view.frame(this.selected.slice.begin, this.selected.slice.end);
+        this.box.addEventListener("keydown", (event) => {
+            if (event.key === "Enter") this.visitNext();
         });
         const fold = button("Fold all", () => {
             const folds = fold.textContent === "Fold all";
@@ -133,7 +114,7 @@ export class Timeline {
             button("Whole trace", () => view.showAll()),
         );
         const folds = this.layout.bands.some(canFold);
-        return element("div.toolbar", element("h2", "Timeline"), this.found, search, folds && fold, zoom);
+        return element("div.toolbar", element("h2", "Timeline"), this.found, this.box, folds && fold, zoom);
     }
 
     private search(matcher?: Matcher): void {
@@ -154,6 +135,13 @@ export class Timeline {
         this.matches = matches;
         this.visited = 0;
         this.paintSoon();
+    }
+
+    private visitNext(): void {
+        if (this.hits.length === 0) return;
+        this.selected = this.hits[this.visited++ % this.hits.length];
+        this.scrollTo(this.selected);
+        view.frame(this.selected.slice.begin, this.selected.slice.end);
     }
 
     private fold(bands: Band[], isFolded: boolean): void {
