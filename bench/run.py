@@ -8,7 +8,7 @@ from pathlib import Path
 from harness import Furrow, Lttng
 
 # Each is a module here, whose measure(furrow, lttng) yields figures.
-GROUPS = ["events", "footprint", "sessions", "unmodified", "reading"]
+GROUPS = ["events", "footprint", "sessions", "unmodified", "reading", "reports"]
 
 
 def main(prefix: Path, groups: list[str]) -> None:

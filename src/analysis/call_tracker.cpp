@@ -17,12 +17,18 @@ constexpr uint64_t search_allowance = 64;
 
 }  // namespace
 
-inline void CallTracker::push(Stack& stack, const Frame& frame) {
-    stack.frames.push_back(frame);
-    for (Observer* observer : audience_) observer->call_began(*stack.thread, frame.call);
+[[gnu::always_inline]] inline void CallTracker::push(Stack& stack, const Frame& frame) {
+    // Member by member: a copy of the whole would wait for the stores that have just made it.
+    Frame& top = stack.frames.emplace_back();
+    top.address = frame.address;
+    top.call_site = frame.call_site;
+    top.call.function = frame.call.function;
+    top.call.begin = frame.call.begin;
+    top.call.is_inherited = frame.call.is_inherited;
+    for (Observer* observer : audience_) observer->call_began(*stack.thread, top.call);
 }
 
-inline void CallTracker::pop(Stack& stack, int64_t time) {
+[[gnu::always_inline]] inline void CallTracker::pop(Stack& stack, int64_t time) {
     for (Observer* observer : audience_) observer->call_ended(*stack.thread, stack.frames.back().call, time);
     stack.frames.pop_back();
 }
@@ -115,8 +121,9 @@ void CallTracker::start(Stack& stack, const Thread& thread, uint64_t function, u
     for (const Frame& frame : frames) push(stack, frame);
 }
 
-inline CallTracker::Stack& CallTracker::stack_of(const Thread& thread, uint64_t function, uint64_t call_site,
-                                                 bool is_entry, int64_t time) {
+[[gnu::always_inline]] inline CallTracker::Stack& CallTracker::stack_of(const Thread& thread,
+                                                                        uint64_t function, uint64_t call_site,
+                                                                        bool is_entry, int64_t time) {
     Stack& stack = element(stacks_, thread.number);
     if (stack.thread == nullptr) [[unlikely]]
         start(stack, thread, function, call_site, is_entry, time);
@@ -126,13 +133,15 @@ inline CallTracker::Stack& CallTracker::stack_of(const Thread& thread, uint64_t 
     return stack;
 }
 
-void CallTracker::learn(Edge& edge, Process& process, uint64_t function, uint64_t call_site) {
+CallTracker::Edge& CallTracker::learn(Process& process, uint64_t function, uint64_t call_site) {
+    Edge& edge = programs_[process.number].edges[{function, call_site}];
     edge = {process.addresses.code_at(function), process.addresses.generation(), 0, {}};
-    if (call_site == 0) return;
+    if (call_site == 0) return edge;
     const symbols::Location site = process.addresses.locate(call_site - 1);
-    if (site.module != codes_[edge.function].module) return;
+    if (site.module != codes_[edge.function].module) return edge;
     if (const std::optional<uint64_t> offset = symbolizer_.offset_in_function(site))
         edge.caller = call_site - 1 - *offset;
+    return edge;
 }
 
 /// After longjmp(), the next call comes from a function that is not the innermost. So do those of an inlined
@@ -158,9 +167,10 @@ void CallTracker::unwind_to_caller(Stack& stack, Edge& edge, uint64_t function, 
 void CallTracker::enter(const Thread& thread, uint64_t function, uint64_t call_site, int64_t time) {
     Stack& stack = stack_of(thread, function, call_site, true, time);
     Process& process = *thread.process;
-    Edge& edge = programs_[process.number].edges[{function, call_site}];
-    if (edge.generation != process.addresses.generation()) [[unlikely]]
-        learn(edge, process, function, call_site);
+    WordMap<WordPair, Edge>& edges = programs_[process.number].edges;
+    auto found = edges.find({function, call_site});
+    const bool is_known = found != edges.end() && found->second.generation == process.addresses.generation();
+    Edge& edge = is_known ? found.value() : learn(process, function, call_site);
     if (edge.caller != 0 && !stack.frames.empty() && edge.caller != stack.frames.back().address)
         unwind_to_caller(stack, edge, function, call_site, stack.latest);
     // A frame that is pushed may have to be searched past once.

@@ -74,7 +74,7 @@ private:
     const std::vector<Frame>* find_inheritance(const Process& process, uint64_t function, uint64_t call_site,
                                                bool is_entry);
     static void note_pause(Stack& stack);
-    void learn(Edge& edge, Process& process, uint64_t function, uint64_t call_site);
+    Edge& learn(Process& process, uint64_t function, uint64_t call_site);
     void unwind_to_caller(Stack& stack, Edge& edge, uint64_t function, uint64_t call_site, int64_t time);
     void leave_unexpectedly(Stack& stack, uint64_t function, uint64_t call_site, int64_t time);
     template <typename Matches>

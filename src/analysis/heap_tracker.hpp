@@ -3,7 +3,7 @@
 #include <span>
 #include <unordered_map>
 
-#include "analysis/observer.hpp"
+#include "analysis/block_table.hpp"
 
 namespace furrow::analysis {
 
@@ -27,6 +27,8 @@ public:
 
     void allocate(const Thread& thread, const ctf::Event& event, const Reading& reading, int64_t time);
     void release(const Thread& thread, uint64_t pointer, int64_t time);
+    /// Carries out the changes that are waiting.
+    void finish();
 
     /// Return addresses, innermost first.
     const std::vector<Code>& stack(StackNumber number) const { return *stacks_[number]; }
@@ -43,8 +45,19 @@ private:
         int64_t time;
         uint64_t count;
     };
+    /// A free, an allocation, or both. It waits for a few more, while its part of the table is fetched.
+    struct Change {
+        const Thread* thread;
+        int64_t time;
+        /// Zero if none.
+        uint64_t freed;
+        uint64_t allocated;
+        Block block;
+        /// For realloc(), a time before it was called; otherwise INT64_MAX.
+        int64_t called_after;
+    };
     struct Heap {
-        WordMap<uint64_t, Block> blocks;
+        BlockTable blocks;
         /// Where processes cannot be told apart: the blocks at addresses that other threads have too.
         std::unordered_multimap<uint64_t, Block> namesakes;
         WordMap<uint64_t, Displacement> displaced;
@@ -56,12 +69,15 @@ private:
         size_t operator()(const std::vector<Code>& codes) const;
     };
 
+    Change& next_change();
+    void carry_out(const Change& change);
+    void free_block(Heap& heap, const Thread& thread, uint64_t pointer, int64_t time);
     StackNumber stack_of(Heap& heap, Process& process, const ctf::Event& event, const Reading& reading);
     void define_stack(uint64_t id, const ctf::Field& addresses);
     StackNumber intern(Process& process, std::span<const uint64_t> addresses);
     void collide(Heap& heap, const Thread& thread, uint64_t pointer, Block& old, const Block& block,
                  int64_t time);
-    bool was_displaced(Heap& heap, const Thread& thread, uint64_t pointer);
+    bool was_displaced(Heap& heap, const Change& change);
     Block take_among_namesakes(Heap& heap, const Thread& thread, uint64_t pointer);
     void tell_freed(Heap& heap, const Thread& thread, const Block& block, int64_t time);
 
@@ -73,6 +89,8 @@ private:
     WordMap<uint64_t, std::vector<uint64_t>> definitions_;
     std::unordered_map<std::vector<Code>, StackNumber, CodesHash> numbers_{{{}, 0}};
     std::vector<const std::vector<Code>*> stacks_{&numbers_.begin()->first};
+    std::array<Change, 32> changes_{};
+    size_t change_count_ = 0;
     Oddities oddities_;
 };
 

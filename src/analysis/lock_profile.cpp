@@ -79,13 +79,15 @@ private:
         Use use = {};
     };
 
-    Use& use_of(const LockSpan& span) {
-        if (entries_.empty() || entries_[latest_].lock != span.lock || entries_[latest_].site != span.site) {
-            latest_ =
-                numbers_.try_emplace(uint64_t{span.lock} << 32U | span.site, entries_.size()).first->second;
-            if (latest_ == entries_.size()) entries_.push_back({span.lock, span.site});
-        }
-        return entries_[latest_].use;
+    [[gnu::always_inline]] Use& use_of(const LockSpan& span) {
+        Entry*& latest = element(latest_, span.lock);
+        if (latest == nullptr || latest->site != span.site) latest = &entry_of(span);
+        return latest->use;
+    }
+
+    Entry& entry_of(const LockSpan& span) {
+        Entry*& entry = by_key_[uint64_t{span.lock} << 32U | span.site];
+        return *(entry = entry != nullptr ? entry : &entries_.emplace_back(Entry{span.lock, span.site}));
     }
 
     const symbols::Frame* frame_of(Code site) {
@@ -109,10 +111,11 @@ private:
     }
 
     Walk& walk_;
-    std::vector<Entry> entries_;
+    std::deque<Entry> entries_;
     /// By lock and site.
-    WordMap<uint64_t, size_t> numbers_;
-    size_t latest_ = 0;
+    WordMap<uint64_t, Entry*> by_key_;
+    /// By lock.
+    std::vector<Entry*> latest_;
     Distribution waits_;
     Distribution holds_;
     std::vector<LockSpan> open_waits_;

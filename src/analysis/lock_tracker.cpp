@@ -4,20 +4,23 @@
 
 namespace furrow::analysis {
 
-inline uint32_t LockTracker::number_of(Process& process, uint64_t address) {
-    const auto [entry, is_new] =
-        numbers_.try_emplace({process.number, address}, static_cast<uint32_t>(states_.size()));
-    if (is_new) states_.push_back({{&process, process.addresses.locate(address)}});
-    return entry->second;
+uint32_t LockTracker::add_lock(Process& process, uint64_t address) {
+    states_.push_back({{&process, process.addresses.locate(address)}});
+    return numbers_[{process.number, address}] = static_cast<uint32_t>(states_.size() - 1);
 }
 
-inline void LockTracker::release(State& state, int64_t time, bool is_finished) {
+[[gnu::always_inline]] inline uint32_t LockTracker::number_of(Process& process, uint64_t address) {
+    const auto found = numbers_.find({process.number, address});
+    return found != numbers_.end() ? found->second : add_lock(process, address);
+}
+
+[[gnu::always_inline]] inline void LockTracker::release(State& state, int64_t time, bool is_finished) {
     state.hold.end = state.released_at = std::max(time, state.hold.begin);
     for (Observer* observer : audience_) observer->lock_held(state.hold, is_finished);
     state.released_by = std::exchange(state.hold.thread, nullptr);
 }
 
-inline void LockTracker::acquire(State& state, const LockSpan& wait) {
+[[gnu::always_inline]] inline void LockTracker::acquire(State& state, const LockSpan& wait) {
     // An unlock is recorded after it is done, so it may follow this; and pthread_cond_wait() records none.
     if (state.hold.thread != nullptr && state.hold.thread != wait.thread) release(state, wait.end, true);
     const bool has_waited = state.released_at > wait.begin && state.released_by != wait.thread;
@@ -33,8 +36,8 @@ inline void LockTracker::acquire(State& state, const LockSpan& wait) {
 
 void LockTracker::take(const Thread& thread, const ctf::Event& event, const Reading& reading, int64_t time) {
     Process& process = *thread.process;
-    const uint64_t address = read_number(event, reading.fields[0]);
-    const uint64_t status = read_number(event, reading.fields[1]);
+    const uint64_t address = reading.fields[0].read(event);
+    const uint64_t status = reading.fields[1].read(event);
     LockSpan& wait = element(waits_, thread.number);
     if (reading.meaning == Meaning::unlock) {
         if (status != 0) return;
@@ -47,7 +50,7 @@ void LockTracker::take(const Thread& thread, const ctf::Event& event, const Read
     if (!is_awaited) {
         const Code site = reading.instruction == nullptr
                               ? no_code
-                              : process.addresses.code_at(read_number(event, reading.instruction));
+                              : process.addresses.code_at(reading.instruction.read(event));
         wait = {number_of(process, address), site, &thread, time, time};
     }
     if (reading.meaning == Meaning::lock_request) return;

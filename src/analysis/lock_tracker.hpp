@@ -32,6 +32,7 @@ private:
         const Thread* released_by = nullptr;
     };
 
+    uint32_t add_lock(Process& process, uint64_t address);
     uint32_t number_of(Process& process, uint64_t address);
     void acquire(State& state, const LockSpan& wait);
     void release(State& state, int64_t time, bool is_finished);

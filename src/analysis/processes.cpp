@@ -81,7 +81,7 @@ Thread& Processes::thread_in(Process& process, uint64_t tid, int64_t time) {
 Thread& Processes::find_thread(const ctf::Event& event, const Reading& reading, WordPair ids, int64_t time) {
     const auto [pid, tid] = ids;
     const uint32_t origin = origin_of(event);
-    const uint64_t space = read_number(event, reading.pid_namespace);
+    const uint64_t space = reading.pid_namespace.read(event);
     const WordPair key{WordHash()({origin, space}) + pid, tid};
     if (const auto found = quick_threads_.find(key);
         found != quick_threads_.end() && !found->second->process->is_replaced)
@@ -94,6 +94,13 @@ Thread& Processes::find_thread(const ctf::Event& event, const Reading& reading, 
                     trace.environment_text("procname").value_or(""), time);
     }
     return *(quick_threads_[key] = &thread_in(*slot.process, tid, time));
+}
+
+Thread& Processes::turn_to_thread(const ctf::Event& event, const Reading& reading, uint64_t pid, uint64_t tid,
+                                  int64_t time) {
+    Thread& thread = find_thread(event, reading, {pid, tid}, time);
+    recent_[event.stream->number] = {pid, tid, era_, &thread};
+    return thread;
 }
 
 void Processes::rename(Process& process, std::string_view name) {
@@ -117,6 +124,7 @@ void Processes::replace_process(Slot& slot, int64_t time) {
     Process& old = *slot.process;
     slot.former.emplace(slot.executable_base, old.executable);
     old.is_replaced = true;
+    ++era_;
     listener_.process_replaced(old);
     Process& process = add_process(slot, old.pid, old.host, slot.dumped_name, time);
     // LTTng lists some libraries before the executable.
@@ -171,7 +179,7 @@ Thread& Processes::describe(Thread& thread, const ctf::Event& event, const Readi
     Slot& slot = *slots_of_processes_[thread.process->number];
     AddressSpace& addresses = slot.process->addresses;
     const auto number = [&](size_t field, uint64_t otherwise = 0) {
-        return read_number(event, reading.fields[field], otherwise);
+        return reading.fields[field].read(event, otherwise);
     };
     const auto text = [&](size_t field) {
         return std::string(event.field(*reading.fields[field]).text(scratch_));

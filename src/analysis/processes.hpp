@@ -60,13 +60,13 @@ public:
 
     /// Must see every event.
     [[gnu::always_inline]] Thread& take(const ctf::Event& event, const Reading& reading, int64_t time) {
-        const WordPair ids{read_number(event, reading.pid, unknown),
-                           read_number(event, reading.tid, unknown)};
-        Recent& recent = element(recent_, event.stream->number);
-        if (ids != recent.ids || recent.thread == nullptr || reading.pid_namespace != nullptr ||
-            recent.thread->process->is_replaced) [[unlikely]]
-            recent = {ids, &find_thread(event, reading, ids, time)};
+        const uint64_t pid = reading.pid.read(event, unknown);
+        const uint64_t tid = reading.tid.read(event, unknown);
+        const Recent& recent = element(recent_, event.stream->number);
         Thread* thread = recent.thread;
+        if (tid != recent.tid || pid != recent.pid || recent.era != era_ || reading.pid_namespace != nullptr)
+            [[unlikely]]
+            thread = &turn_to_thread(event, reading, pid, tid, time);
         if (describes_process(reading.meaning)) [[unlikely]]
             thread = &describe(*thread, event, reading, time);
         // Names seldom change.
@@ -88,7 +88,9 @@ private:
     static constexpr uint64_t unknown = UINT64_MAX;
 
     struct Recent {
-        WordPair ids;
+        uint64_t pid = 0;
+        uint64_t tid = 0;
+        uint64_t era = 0;
         Thread* thread = nullptr;
     };
     /// What stands behind one process id in one trace.
@@ -108,6 +110,8 @@ private:
 
     uint32_t origin_of(const ctf::Event& event);
     Thread& find_thread(const ctf::Event& event, const Reading& reading, WordPair ids, int64_t time);
+    Thread& turn_to_thread(const ctf::Event& event, const Reading& reading, uint64_t pid, uint64_t tid,
+                           int64_t time);
     Thread& thread_in(Process& process, uint64_t tid, int64_t time);
     Process& add_process(Slot& slot, std::optional<uint64_t> pid, std::string host, std::string name,
                          int64_t time);
@@ -125,6 +129,8 @@ private:
     Processes* earlier_;
     std::deque<Process> processes_;
     std::deque<Thread> threads_;
+    /// Changes when a process is replaced.
+    uint64_t era_ = 1;
     /// By stream.
     std::vector<Recent> recent_;
     std::vector<uint32_t> stream_origins_;

@@ -28,7 +28,8 @@ uint32_t RangeTracker::intern(std::string_view name) {
     return numbers_[names_.emplace_back(name)] = number;
 }
 
-inline WordPair RangeTracker::key_of(const Thread& thread, const ctf::Event& event, const Reading& reading) {
+[[gnu::always_inline]] inline WordPair RangeTracker::key_of(const Thread& thread, const ctf::Event& event,
+                                                            const Reading& reading) {
     // ROCTx's two kinds come before the pairs.
     const uint64_t kind = reading.meaning <= Meaning::pair_end ? reading.pair + 2 : is_keyed(reading) ? 1 : 0;
     if (!is_keyed(reading)) return {kind << 32U | thread.number, 0};
@@ -38,7 +39,8 @@ inline WordPair RangeTracker::key_of(const Thread& thread, const ctf::Event& eve
                                                       : key.integer()};
 }
 
-inline void RangeTracker::close(const Range& range, int64_t time, const ctf::Event* event) {
+[[gnu::always_inline]] inline void RangeTracker::close(const Range& range, int64_t time,
+                                                       const ctf::Event* event) {
     for (Observer* observer : audience_) observer->range_ended(range, std::max(time, range.begin), event);
     free_slots_.push_back(range.slot);
 }
@@ -52,10 +54,12 @@ void RangeTracker::close_oldest(Queue& queue, int64_t time, const ctf::Event* ev
 
 void RangeTracker::begin(const Thread& thread, const ctf::Event& event, const Reading& reading,
                          int64_t time) {
-    Queue& queue = open_[key_of(thread, event, reading)];
+    const WordPair key = key_of(thread, event, reading);
+    auto found = open_.find(key);
+    Queue& queue = found != open_.end() ? found.value() : open_[key];
     if (queue.ranges.capacity() == 0) queue.ranges.swap(spare_);
     const uint64_t level =
-        reading.meaning == Meaning::range_push ? read_number(event, reading.fields[1], no_level) : no_level;
+        reading.meaning == Meaning::range_push ? reading.fields[1].read(event, no_level) : no_level;
     // Their pops were lost.
     for (; level != no_level && queue.ranges.size() > queue.first && queue.ranges.back().level >= level;
          queue.ranges.pop_back())
@@ -65,9 +69,11 @@ void RangeTracker::begin(const Thread& thread, const ctf::Event& event, const Re
                               ? pair_names_[reading.pair]
                               : intern(event.field(*reading.fields[0]).text(scratch_));
     if (free_slots_.empty()) free_slots_.push_back(slot_count_++);
-    queue.ranges.push_back({{name, ++last_id_, &thread, time, is_keyed(reading), free_slots_.back()}, level});
+    Open& open = queue.ranges.emplace_back();
+    open.range = {name, ++last_id_, &thread, time, is_keyed(reading), free_slots_.back()};
+    open.level = level;
     free_slots_.pop_back();
-    for (Observer* observer : audience_) observer->range_began(queue.ranges.back().range, event);
+    for (Observer* observer : audience_) observer->range_began(open.range, event);
 }
 
 bool RangeTracker::end(const Thread& thread, const ctf::Event& event, const Reading& reading, int64_t time) {
@@ -81,9 +87,8 @@ bool RangeTracker::end(const Thread& thread, const ctf::Event& event, const Read
             open_.erase(found);
             return true;
         }
-        const uint64_t level = reading.meaning == Meaning::range_pop
-                                   ? read_number(event, reading.fields[0], no_level)
-                                   : no_level;
+        const uint64_t level =
+            reading.meaning == Meaning::range_pop ? reading.fields[0].read(event, no_level) : no_level;
         for (; queue.ranges.size() > queue.first; queue.ranges.pop_back()) {
             const Open& top = queue.ranges.back();
             if (level != no_level && top.level < level) break;

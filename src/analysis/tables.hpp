@@ -17,7 +17,9 @@ struct WordHash {
         word *= 0x9E37'79B9'7F4A'7C15;
         return word ^ word >> 32U;
     }
-    size_t operator()(const WordPair& words) const { return (*this)((*this)(words.first) + words.second); }
+    size_t operator()(const WordPair& words) const {
+        return (*this)(words.first * 0xC2B2'AE3D'27D4'EB4F + words.second);
+    }
 };
 
 /// Its values move when it changes.

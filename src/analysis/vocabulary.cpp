@@ -100,6 +100,23 @@ const Node* find_context(const ctf::EventLayout& layout, std::initializer_list<s
     return nullptr;
 }
 
+const Node* find_key(const ctf::EventLayout& layout, const std::string& key) {
+    std::vector<std::string> names;
+    for (const Node* scope : {&layout.payload, &layout.specific_context, &layout.common_context}) {
+        for (const Node& node : scope->children) {
+            if (node.name == key && node.kind <= Kind::string) return &node;
+            if (node.name == key)
+                throw UsageError("--pair: the key " + text::in_quotes(key) +
+                                 " is neither a number nor a string");
+            names.emplace_back(node.name);
+        }
+    }
+    throw UsageError("--pair: " + text::in_quotes(layout.type->name) + " has no field " +
+                     text::in_quotes(key) + text::suggestion(key, names));
+}
+
+}  // namespace
+
 Reading interpret(const ctf::EventLayout& layout) {
     static const std::vector<Term> terms = make_terms();
     Reading reading{.pid = find_context(layout, {"vpid", "pid"}),
@@ -128,22 +145,7 @@ Reading interpret(const ctf::EventLayout& layout) {
     return reading;
 }
 
-const Node* find_key(const ctf::EventLayout& layout, const std::string& key) {
-    std::vector<std::string> names;
-    for (const Node* scope : {&layout.payload, &layout.specific_context, &layout.common_context}) {
-        for (const Node& node : scope->children) {
-            if (node.name == key && node.kind <= Kind::string) return &node;
-            if (node.name == key)
-                throw UsageError("--pair: the key " + text::in_quotes(key) +
-                                 " is neither a number nor a string");
-            names.emplace_back(node.name);
-        }
-    }
-    throw UsageError("--pair: " + text::in_quotes(layout.type->name) + " has no field " +
-                     text::in_quotes(key) + text::suggestion(key, names));
-}
-
-}  // namespace
+uint64_t Place::read_slowly(const ctf::Event& event) const { return event.field(*node_).bits(); }
 
 double read_quantity(const ctf::Field& field) {
     if (field.kind() == Kind::real) return field.real();

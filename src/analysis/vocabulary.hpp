@@ -51,25 +51,55 @@ struct EventPair {
     std::string key = {};
 };
 
+/// A field of an event class, or none. The usual integer is read without a look at its node.
+class Place {
+public:
+    Place(const ctf::Node* node = nullptr) : node_(node) {
+        if (node == nullptr || node->kind != ctf::Kind::integer || !node->is_plain ||
+            node->type->alignment < 8)
+            return;
+        mask_ = UINT64_MAX >> node->spare_bits;
+        offset_ = node->offset;
+        slot_ = node->slot;
+    }
+
+    operator const ctf::Node*() const { return node_; }
+
+    /// An integer's bits, or `otherwise` if there is no such field.
+    [[gnu::always_inline]] uint64_t read(const ctf::Event& event, uint64_t otherwise = 0) const {
+        if (mask_ != 0) [[likely]]
+            return ctf::load_little_endian(
+                       reinterpret_cast<const char*>(event.origin + (event.frame[slot_] + offset_) / 8)) &
+                   mask_;
+        return node_ != nullptr ? read_slowly(event) : otherwise;
+    }
+
+private:
+    uint64_t read_slowly(const ctf::Event& event) const;
+
+    uint64_t mask_ = 0;
+    /// As in the node.
+    uint64_t offset_ = 0;
+    uint64_t slot_ = 0;
+    const ctf::Node* node_;
+};
+
 /// How to read the events of one class.
 struct Reading {
     Meaning meaning = Meaning::other;
-    std::array<const ctf::Node*, 6> fields = {};
+    std::array<Place, 6> fields = {};
     /// An index of Vocabulary::pairs().
     uint32_t pair = 0;
     // Contexts; null where there is none.
-    const ctf::Node* pid = nullptr;
-    const ctf::Node* pid_namespace = nullptr;
-    const ctf::Node* tid = nullptr;
-    const ctf::Node* thread_name = nullptr;
-    const ctf::Node* instruction = nullptr;
+    Place pid = {};
+    Place pid_namespace = {};
+    Place tid = {};
+    Place thread_name = {};
+    Place instruction = {};
 };
 
-/// The bits of an integer field, or `otherwise` if there is no such field.
-[[gnu::always_inline]] inline uint64_t read_number(const ctf::Event& event, const ctf::Node* node,
-                                                   uint64_t otherwise = 0) {
-    return node != nullptr ? event.field(*node).bits() : otherwise;
-}
+/// It knows no pairs, which take a look at the other classes: see Vocabulary.
+Reading interpret(const ctf::EventLayout& layout);
 
 /// A number of any kind.
 double read_quantity(const ctf::Field& field);

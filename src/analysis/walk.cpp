@@ -26,6 +26,81 @@ std::optional<int64_t> find_whole_from(const ctf::Catalog& catalog) {
     return time;
 }
 
+struct Parts {
+    const Vocabulary& vocabulary;
+    Processes& processes;
+    CallTracker& calls;
+    RangeTracker& ranges;
+    LockTracker& locks;
+    HeapTracker& heap;
+    Audience listeners;
+    Topics topics;
+    /// The time of events that have none.
+    int64_t begin;
+    std::function<void()> note_progress;
+};
+
+/// Gives each event to the tracker that it is for.
+class Dispatcher final : public ctf::EventSink, Parts {
+public:
+    explicit Dispatcher(Parts parts) : Parts(std::move(parts)) {}
+
+    void take(const ctf::Event& event) override {
+        if (++count_ % progress_interval == 0) [[unlikely]]
+            note_progress();
+        const Reading& reading = vocabulary[*event.layout];
+        const int64_t time = event.time == ctf::no_time ? begin : event.time;
+        const Thread& thread = processes.take(event, reading, time);
+        const auto number = [&](size_t field) __attribute__((always_inline)) {
+            return reading.fields[field].read(event);
+        };
+        for (Observer* observer : listeners) observer->event_met(thread, event, time);
+        switch (reading.meaning) {
+            case Meaning::function_entry:
+                if (topics.calls) calls.enter(thread, number(0), number(1), time);
+                break;
+            case Meaning::function_exit:
+                if (topics.calls) calls.leave(thread, number(0), number(1), time);
+                break;
+            case Meaning::allocation:
+            case Meaning::reallocation:
+                if (topics.heap) heap.allocate(thread, event, reading, time);
+                break;
+            case Meaning::release:
+                if (topics.heap) heap.release(thread, number(0), time);
+                break;
+            case Meaning::lock_request:
+            case Meaning::lock_result:
+            case Meaning::lock_attempt:
+            case Meaning::unlock:
+                if (topics.locks) locks.take(thread, event, reading, time);
+                break;
+            case Meaning::pair_begin:
+            case Meaning::range_push:
+            case Meaning::range_start:
+                if (topics.ranges) ranges.begin(thread, event, reading, time);
+                break;
+            case Meaning::counter:
+                for (Observer* observer : listeners)
+                    observer->counter_changed(thread, event, time,
+                                              read_quantity(event.field(*reading.fields[0])));
+                break;
+            case Meaning::pair_end:
+            case Meaning::range_pop:
+            case Meaning::range_stop:
+                if (!topics.ranges || ranges.end(thread, event, reading, time)) break;
+                [[fallthrough]];
+            case Meaning::other:
+                for (Observer* observer : listeners) observer->instant(thread, event, time);
+                break;
+            default: break;
+        }
+    }
+
+private:
+    uint32_t count_ = 0;
+};
+
 }  // namespace
 
 Walk::Walk(std::vector<std::filesystem::path> paths, WalkOptions options, ctf::NoticeHandler report)
@@ -89,57 +164,12 @@ void Walk::pass(const std::vector<Observer*>& observers, Topics topics, bool has
     const Audience listeners = audience_of(observers, &Topics::events);
 
     ctf::Cursor cursor(catalog_);
-    uint32_t count = 0;
-    while (const ctf::Event* const next = cursor.next()) {
-        const ctf::Event& event = *next;
-        const Reading& reading = vocabulary_[*event.layout];
-        const int64_t time = event.time == ctf::no_time ? span_.begin : event.time;
-        const Thread& thread = processes.take(event, reading, time);
-        const auto number = [&](size_t field) { return read_number(event, reading.fields[field]); };
-        for (Observer* observer : listeners) observer->event_met(thread, event, time);
-        switch (reading.meaning) {
-            case Meaning::function_entry:
-                if (topics.calls) calls.enter(thread, number(0), number(1), time);
-                break;
-            case Meaning::function_exit:
-                if (topics.calls) calls.leave(thread, number(0), number(1), time);
-                break;
-            case Meaning::allocation:
-            case Meaning::reallocation:
-                if (topics.heap) heap.allocate(thread, event, reading, time);
-                break;
-            case Meaning::release:
-                if (topics.heap) heap.release(thread, number(0), time);
-                break;
-            case Meaning::lock_request:
-            case Meaning::lock_result:
-            case Meaning::lock_attempt:
-            case Meaning::unlock:
-                if (topics.locks) locks.take(thread, event, reading, time);
-                break;
-            case Meaning::pair_begin:
-            case Meaning::range_push:
-            case Meaning::range_start:
-                if (topics.ranges) ranges.begin(thread, event, reading, time);
-                break;
-            case Meaning::counter:
-                for (Observer* observer : listeners)
-                    observer->counter_changed(thread, event, time,
-                                              read_quantity(event.field(*reading.fields[0])));
-                break;
-            case Meaning::pair_end:
-            case Meaning::range_pop:
-            case Meaning::range_stop:
-                if (!topics.ranges || ranges.end(thread, event, reading, time)) break;
-                [[fallthrough]];
-            case Meaning::other:
-                for (Observer* observer : listeners) observer->instant(thread, event, time);
-                break;
-            default: break;
-        }
-        if (++count % progress_interval == 0 && options_.note_progress)
-            options_.note_progress(cursor.progress());
-    }
+    Dispatcher dispatcher(
+        {vocabulary_, processes, calls, ranges, locks, heap, listeners, topics, span_.begin, [&] {
+             if (options_.note_progress) options_.note_progress(cursor.progress());
+         }});
+    cursor.drain(dispatcher);
+    heap.finish();
     for (const Process& process : processes.processes()) calls.finish(process);
     ranges.finish();
     locks.finish();

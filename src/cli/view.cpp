@@ -3,6 +3,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/messages.hpp"
+#include "cli/symbol_options.hpp"
 #include "cli/trace_operands.hpp"
 #include "export/listing.hpp"
 #include "filter/compiler.hpp"
@@ -159,6 +160,9 @@ int run_view(Arguments arguments) {
     Word format, filter;
     TimeOptions times;
     TextOptions text;
+    SymbolOptions symbols;
+    bool has_debug_info = false;
+    bool has_full_paths = false;
     Options options("view", "Print the events of traces in the order of time.",
                     "  furrow view -e 'shop:*' --filter 'total > 100'\n"
                     "  furrow view --begin 14:02:10 --end 14:02:11.5 ~/lttng-traces/web\n"
@@ -172,6 +176,10 @@ int run_view(Arguments arguments) {
     options.flag("--follow", request.catalog.follows, "Keep printing while the trace is written");
     times.declare(options);
     text.declare(options);
+    options.flag("--debug-info", has_debug_info,
+                 "Print the binary, function and line of each event that has the ip context");
+    options.flag("--debug-info-full-path", has_full_paths, "The same, with whole paths");
+    symbols.add_to(options);
     options.parse(arguments);
 
     request.format = ListingRequest::Format(choice("--format", format, {"text", "jsonl", "csv"}));
@@ -179,6 +187,8 @@ int run_view(Arguments arguments) {
                          filter ? filter::compile(*filter) : ""};
     times.apply(request);
     text.apply(request);
+    if (has_debug_info || has_full_paths || symbols.is_used())
+        request.debug_info = {symbols.search(), has_full_paths};
     if (request.output == "-") request.output.reset();
     request.paths = trace_paths(traces);
     request.catalog.expects_traces = [paths = request.paths] { return is_output_of_a_session(paths); };

@@ -30,10 +30,16 @@ public:
     const StreamScanner& scanner() const { return scanner_; }
 
     bool advance(Selector& selector, const NoticeHandler& report) {
+        return advance(selector, report, [](const Event&) { return false; });
+    }
+
+    /// Goes on past the events for which `takes` returns true.
+    template <typename Takes>
+    [[gnu::always_inline]] bool advance(Selector& selector, const NoticeHandler& report, Takes takes) {
         const auto is_unwanted = [&](const Event& event) __attribute__((always_inline)) {
             if (times_.steps_back(event.time)) [[unlikely]]
                 report(TimeChecker::warning(stream_, *event.file, event.packet_offset, event.time));
-            return !selector.accepts(event);
+            return !selector.accepts(event) || takes(event);
         };
         for (;;) {
             if (!is_open_ && !open_packet(report)) [[unlikely]]
@@ -141,6 +147,24 @@ const Event* Cursor::next() {
     if (heap_.empty() || must_wait(heap_.top().time)) return nullptr;
     top_is_spent_ = true;
     return &lanes_[heap_.top().stream]->event();
+}
+
+void Cursor::drain(EventSink& sink) {
+    while (!heap_.empty()) {
+        const size_t number = heap_.top().stream;
+        Lane& lane = *lanes_[number];
+        if (!std::exchange(top_is_spent_, false)) sink.take(lane.event());
+        const auto takes = [&sink, until = heap_.top_lasts_until()](const Event& event) {
+            if (event.time > until) return false;
+            sink.take(event);
+            return true;
+        };
+        if (lane.advance(selector_, catalog_.report(), takes)) {
+            heap_.replace_top({lane.event().time, number});
+        } else {
+            heap_.pop();
+        }
+    }
 }
 
 bool Cursor::is_finished() const {

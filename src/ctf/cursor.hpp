@@ -9,6 +9,12 @@
 
 namespace furrow::ctf {
 
+class EventSink {
+public:
+    virtual ~EventSink() = default;
+    virtual void take(const Event& event) = 0;
+};
+
 /// Gives the selected events of a catalog one by one, in the order of time, on the caller's thread. Losses
 /// and damage go to the catalog's handler as they are met. The catalog must outlive it.
 class Cursor {
@@ -22,6 +28,9 @@ public:
 
     /// Lasts until the next call. Null at the end, or at the end of what can be given of a live trace so far.
     const Event* next();
+
+    /// Gives `sink` all that next() would, but faster. The catalog must not be live.
+    void drain(EventSink& sink);
 
     /// After next() gave null: whether that was the end. If not, wait a little and call refresh().
     bool is_finished() const;

@@ -22,6 +22,13 @@ public:
     bool empty() const { return entries_.empty(); }
     const Entry& top() const { return entries_.front(); }
 
+    /// The latest time at which the top's stream would still come first.
+    int64_t top_lasts_until() const {
+        if (entries_.size() == 1) return INT64_MAX;
+        const Entry& second = entries_[entries_.size() > 2 && entries_[2].precedes(entries_[1]) ? 2 : 1];
+        return second.time - (second.stream < top().stream ? 1 : 0);
+    }
+
     void push(Entry entry) {
         entries_.push_back(entry);
         std::push_heap(entries_.begin(), entries_.end(),

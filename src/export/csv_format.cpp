@@ -66,10 +66,15 @@ void add_cells(Plan& plan, std::span<const NamedField> cells) {
 
 class CsvFormat final : public LineFormat {
 public:
-    CsvFormat(const std::vector<const ctf::EventLayout*>& classes, bool expects_more_classes)
-        : has_overflow_(expects_more_classes) {
+    CsvFormat(const std::vector<const ctf::EventLayout*>& classes, bool expects_more_classes,
+              const std::string* debug_info)
+        : has_overflow_(expects_more_classes), debug_info_(debug_info) {
         for (const auto columns_of : {context_columns, payload_columns}) {
             first_payload_column_ = columns_.size();
+            if (columns_of == payload_columns && debug_info_ != nullptr) {
+                for (const char* name : {"bin", "func", "src", "inlined"})
+                    heading_.append(",context.debug_info.").append(name);
+            }
             for (const ctf::EventLayout* layout : classes) {
                 for (const NamedField& field : columns_of(*layout)) add_column(field.name);
             }
@@ -94,6 +99,7 @@ public:
         contexts.add("," + csv_string(layout.type->name));
         add_cells(contexts, std::span(cells).first(first_payload_column_));
         if (&contexts == &shared) plan.add_contexts(layout, std::move(shared));
+        if (debug_info_ != nullptr) plan.add_variable(layout, *debug_info_);
         add_cells(plan, std::span(cells).subspan(first_payload_column_));
         if (has_overflow_) plan.add(",");
         if (!others.empty()) {
@@ -120,13 +126,14 @@ private:
     std::string heading_ = "time_ns,name";
     size_t first_payload_column_ = 0;
     bool has_overflow_;
+    const std::string* debug_info_;
 };
 
 }  // namespace
 
 std::unique_ptr<LineFormat> csv_format(const std::vector<const ctf::EventLayout*>& classes,
-                                       bool expects_more_classes) {
-    return std::make_unique<CsvFormat>(classes, expects_more_classes);
+                                       bool expects_more_classes, const std::string* debug_info) {
+    return std::make_unique<CsvFormat>(classes, expects_more_classes, debug_info);
 }
 
 }  // namespace furrow::exports

@@ -35,21 +35,39 @@ void add_structure(Plan& plan, const Node& node) {
     plan.add("}");
 }
 
+/// All of an object but its closing brace.
+void add_members(Plan& plan, const std::vector<NamedField>& fields) {
+    plan.add("{");
+    for (const NamedField& field : fields) {
+        plan.add((&field == fields.data() ? "" : ",") + json_string(field.name) + ":");
+        plan.set_in_packet(field.is_in_packet);
+        add_json_value(plan, *field.node);
+    }
+    plan.set_in_packet(false);
+}
+
 class JsonLinesFormat final : public LineFormat {
 public:
+    explicit JsonLinesFormat(const std::string* debug_info) : debug_info_(debug_info) {}
+
     Plan plan(const ctf::TraceClass&, const ctf::EventLayout& layout) const override {
         Plan plan(layout.stream->clock ? "{\"time_ns\":" : "{\"time_ns\":null");
         if (layout.stream->clock) plan.add(Action::time, nullptr);
         Plan shared;
         Plan& contexts = layout.specific_context.children.empty() ? shared : plan;
         contexts.add(",\"name\":" + json_string(layout.type->name) + ",\"context\":");
-        add_json_object(contexts, context_fields(layout));
+        const std::vector<NamedField> fields = context_fields(layout);
+        add_members(contexts, fields);
         if (&contexts == &shared) plan.add_contexts(layout, std::move(shared));
-        plan.add(",\"fields\":");
+        if (debug_info_ != nullptr && !fields.empty()) plan.add_variable(layout, *debug_info_);
+        plan.add("},\"fields\":");
         add_structure(plan, layout.payload);
         plan.add("}\n");
         return plan;
     }
+
+private:
+    const std::string* debug_info_;
 };
 
 }  // namespace
@@ -108,16 +126,12 @@ void add_json_value(Plan& plan, const Node& node) {
 }
 
 void add_json_object(Plan& plan, const std::vector<NamedField>& fields) {
-    plan.add("{");
-    for (const NamedField& field : fields) {
-        plan.add((&field == fields.data() ? "" : ",") + json_string(field.name) + ":");
-        plan.set_in_packet(field.is_in_packet);
-        add_json_value(plan, *field.node);
-    }
-    plan.set_in_packet(false);
+    add_members(plan, fields);
     plan.add("}");
 }
 
-std::unique_ptr<LineFormat> json_lines_format() { return std::make_unique<JsonLinesFormat>(); }
+std::unique_ptr<LineFormat> json_lines_format(const std::string* debug_info) {
+    return std::make_unique<JsonLinesFormat>(debug_info);
+}
 
 }  // namespace furrow::exports

@@ -5,7 +5,7 @@
 namespace furrow::exports {
 
 /// JSON Lines: {"time_ns":...,"name":...,"context":{...},"fields":{...}}.
-std::unique_ptr<LineFormat> json_lines_format();
+std::unique_ptr<LineFormat> json_lines_format(const std::string* debug_info = nullptr);
 
 struct NamedField {
     std::string name;

@@ -36,13 +36,19 @@ public:
     bool run() {
         if (!catalog_.traces().empty() || catalog_.is_live()) {
             resolve_range();
+            if (request_.debug_info)
+                debug_fields_.emplace(*request_.debug_info, DebugFields::Spelling(request_.format),
+                                      request_.style);
             open_output();
-            if (catalog_.is_live()) {
-                follow();
+            if (catalog_.is_live() || debug_fields_) {
+                print_in_order();
             } else {
                 print_all();
             }
             output_->flush();
+        }
+        if (debug_fields_) {
+            for (const std::string& line : debug_fields_->warnings()) messages_.warning(line);
         }
         report_damage();
         return !damage_.has_damage();
@@ -110,9 +116,10 @@ private:
         std::vector<const ctf::EventLayout*> classes = catalog_.event_classes();
         ctf::Selector selector(request_.selection);
         std::erase_if(classes, [&](const ctf::EventLayout* layout) { return !selector.may_accept(*layout); });
-        format_ = request_.format == Format::text  ? text_format(request_.style)
-                  : request_.format == Format::csv ? csv_format(classes, catalog_.is_live())
-                                                   : json_lines_format();
+        const std::string* const debug_info = debug_fields_ ? &debug_fields_->text() : nullptr;
+        format_ = request_.format == Format::text  ? text_format(request_.style, debug_info)
+                  : request_.format == Format::csv ? csv_format(classes, catalog_.is_live(), debug_info)
+                                                   : json_lines_format(debug_info);
         output_->buffer().append(format_->heading());
     }
 
@@ -149,13 +156,22 @@ private:
                           format_time(span->begin, style) + " to " + format_time(span->end, style));
     }
 
-    void follow() {
-        ctf::Cursor cursor(catalog_, request_.selection);
+    /// On one thread, for a trace that grows or for what depends on earlier events.
+    void print_in_order() {
+        // What is mapped is told by events that may not be wanted themselves.
+        const ctf::Selection all_so_far{.range = {INT64_MIN, request_.selection.range.end}};
+        ctf::Cursor cursor(catalog_, debug_fields_ ? all_so_far : request_.selection);
+        ctf::Selector selector(request_.selection);
         std::optional<LinePrinter> printer;
         ctf::ByteBuffer line;
         for (;;) {
             for (const ctf::Event* event = nullptr;
                  output_->is_open() && (event = cursor.next()) != nullptr;) {
+                if (debug_fields_) {
+                    debug_fields_->take(*event);
+                    if (!selector.accepts(*event)) continue;
+                    debug_fields_->describe(*event);
+                }
                 // As late as can be, so that CSV has columns for the classes known by then.
                 if (!format_) start_format();
                 if (!printer) printer.emplace(*format_);
@@ -172,6 +188,7 @@ private:
         }
         if (!format_) start_format();
         warn_of_misspellings();
+        if (!has_printed_ && !request_.catalog.follows) warn_of_missed_range();
     }
 
     bool consume(const ctf::Record& record) override {
@@ -210,6 +227,7 @@ private:
     std::chrono::steady_clock::time_point flushed_at_;
     std::optional<Progress> progress_;
     std::optional<TimeWriter> times_;
+    std::optional<DebugFields> debug_fields_;
     std::unique_ptr<LineFormat> format_;
     /// Last, because it reports to the members above while it is made.
     ctf::Catalog catalog_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "export/damage_log.hpp"
+#include "export/debug_fields.hpp"
 #include "export/time_text.hpp"
 
 namespace furrow::exports {
@@ -18,6 +19,7 @@ struct ListingRequest {
     Format format = Format::text;
     Colour colour = Colour::automatic;
     TextStyle style;
+    std::optional<DebugFields::Options> debug_info;
     /// Standard output if there is none.
     std::optional<std::string> output;
 };

@@ -69,6 +69,11 @@ void Plan::add(Action action, const ctf::Node* node, std::vector<Plan> parts) {
     bound_ += longest_number;
 }
 
+void Plan::add_variable(const ctf::EventLayout& layout, const std::string& text) {
+    steps_.back().variable = &text;
+    add(Action::variable, &layout.payload);
+}
+
 void Plan::add_contexts(const ctf::EventLayout& layout, Plan part) {
     const ctf::Node& context = layout.common_context;
     if (const std::optional<size_t> size = fixed_bytes(context)) {
@@ -200,6 +205,8 @@ void Plan::run_compound(const Step& step, const ctf::Event& event, const ctf::Fi
         run_part(
             chosen ? static_cast<size_t>(&chosen.node() - step.node->children.data()) : step.parts.size() - 1,
             field);
+    } else if (step.action == Action::variable) {
+        output.append(*step.variable);
     } else if (step.action == Action::csv_cell) {
         const size_t start = output.size();
         run_part(0, field);

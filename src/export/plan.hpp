@@ -39,6 +39,8 @@ public:
         csv_cell,
         /// What the one part prints. See add_contexts().
         remembered,
+        /// See add_variable().
+        variable,
     };
     enum LabelPart : uint8_t { before_labels, between_labels, after_labels, no_labels };
     enum ArrayPart : uint8_t { element, before_first, between_elements };
@@ -52,6 +54,8 @@ public:
     /// Adds a plan that shows only the packet's context and the common one. Those seldom change from one
     /// event to the next, so its text is used again until they do.
     void add_contexts(const ctf::EventLayout& layout, Plan part);
+    /// Adds whatever `text` holds when an event is printed.
+    void add_variable(const ctf::EventLayout& layout, const std::string& text);
     /// Whether the nodes added from now on are in the packet's context.
     void set_in_packet(bool is_in_packet) { is_in_packet_ = is_in_packet; }
 
@@ -69,6 +73,7 @@ private:
         const ctf::Node* node = nullptr;
         std::string text;
         std::vector<Plan> parts;
+        const std::string* variable = nullptr;
 
         [[gnu::always_inline]] char* write_text(char* out) const {
             std::memcpy(out, head, short_text);

@@ -48,7 +48,8 @@ Switches parse_switches(const std::vector<std::string>& words, std::string_view 
 
 class TextFormat final : public LineFormat {
 public:
-    explicit TextFormat(const TextStyle& style) : style_(style) {}
+    TextFormat(const TextStyle& style, const std::string* debug_info)
+        : style_(style), debug_info_(debug_info) {}
 
     Plan plan(const ctf::TraceClass& trace, const ctf::EventLayout& layout) const override {
         bool is_first = true;
@@ -56,7 +57,11 @@ public:
             if (root.type == nullptr || root.is_internal) return;
             if (!std::exchange(is_first, false)) plan.add(", ");
             if (style_.names.scope) plan.add(style_.label(name));
-            add_field(plan, root, has_names);
+            if (debug_info_ == nullptr || &root != &layout.common_context || root.children.empty())
+                return add_field(plan, root, has_names);
+            add_members(plan, root, has_names);
+            plan.add_variable(layout, *debug_info_);
+            plan.add(" }");
         };
         Plan opening(header(trace, layout));
         opening.set_in_packet(true);
@@ -64,7 +69,11 @@ public:
         opening.set_in_packet(false);
         add_scope(opening, layout.common_context, "stream.event.context", style_.names.context);
         Plan plan;
-        plan.add_contexts(layout, std::move(opening));
+        if (debug_info_ == nullptr) {
+            plan.add_contexts(layout, std::move(opening));
+        } else {
+            plan = std::move(opening);
+        }
         add_scope(plan, layout.specific_context, "event.context", style_.names.context);
         add_scope(plan, layout.payload, "event.fields", style_.names.payload);
         plan.add("\n");
@@ -145,7 +154,8 @@ private:
         if (!type.mappings.empty()) plan.add(" )");
     }
 
-    void add_structure(Plan& plan, const Node& node, bool has_names) const {
+    /// All of a structure but its closing brace.
+    void add_members(Plan& plan, const Node& node, bool has_names) const {
         std::string_view separator = " ";
         plan.add("{");
         for (const Node& member : node.children) {
@@ -154,7 +164,6 @@ private:
             if (has_names) plan.add(painted(field_name_colour, text::printable(member.name)) + " = ");
             add_field(plan, member, has_names);
         }
-        plan.add(" }");
     }
 
     void add_array(Plan& plan, const Node& node, bool has_names) const {
@@ -184,7 +193,7 @@ private:
             case Kind::string:
                 return add_value(plan, style_.is_for_terminal ? Action::terminal_string : Action::c_string,
                                  node);
-            case Kind::structure: return add_structure(plan, node, has_names);
+            case Kind::structure: add_members(plan, node, has_names); return plan.add(" }");
             case Kind::array: return add_array(plan, node, has_names);
             case Kind::variant:
             case Kind::optional: return add_choice(plan, node, has_names);
@@ -200,6 +209,7 @@ private:
     }
 
     TextStyle style_;
+    const std::string* debug_info_;
 };
 
 }  // namespace
@@ -232,8 +242,8 @@ TextStyle::Fields parse_fields(const std::vector<std::string>& words) {
                                    {"emf", &Fields::emf_uri}});
 }
 
-std::unique_ptr<LineFormat> text_format(const TextStyle& style) {
-    return std::make_unique<TextFormat>(style);
+std::unique_ptr<LineFormat> text_format(const TextStyle& style, const std::string* debug_info) {
+    return std::make_unique<TextFormat>(style, debug_info);
 }
 
 }  // namespace furrow::exports

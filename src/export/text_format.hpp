@@ -46,6 +46,7 @@ TextStyle::Names parse_names(const std::vector<std::string>& words);
 TextStyle::Fields parse_fields(const std::vector<std::string>& words);
 
 /// All of a line but its time, which depends on the line before: see TimeWriter.
-std::unique_ptr<LineFormat> text_format(const TextStyle& style);
+/// `debug_info`, in each format, is null or DebugFields::text().
+std::unique_ptr<LineFormat> text_format(const TextStyle& style, const std::string* debug_info = nullptr);
 
 }  // namespace furrow::exports

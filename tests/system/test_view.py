@@ -95,7 +95,7 @@ def test_selection(furrow, trace, options, expected):
     (["--end", "00:30"], 0, "ends at 2023-11-14 00:30:00.000000000, but the events are from 2023-11-14"),
     (["--begin", "23:00"], 0, "begins at 2023-11-14 23:00"),
     (["--begin", "2", "--end", "1"], 2, "ends before"), (["--format", "xml"], 2, "xml"),
-    (["--format=csv", "--names=all"], 2, "--names"), (["--debug-info"], 2, "--debug-info"),
+    (["--format=csv", "--names=all"], 2, "--names"), (["--stream-intersection"], 2, "--stream-intersection"),
     (["missing"], 1, "missing"), (["--output", "/dev/full"], 1, "No space")])
 def test_mistakes_are_named(furrow, trace, options, status, message):
     result = furrow("view", *options, trace, status=status)
