@@ -52,7 +52,7 @@ def tips_down_the_middle(browser):
     """What the pointer is told on each row of the first thread."""
     box = browser.box("canvas.threads")
     tips = []
-    for row in range(8):
+    for row in range(14):
         browser.mouse("Moved", box["x"] + (GUTTER + box["width"]) / 2, box["y"] + 12 + 17 * row)
         tips += browser.texts(".tooltip")
     return tips
@@ -157,6 +157,17 @@ def test_tables_sort_filter_and_lead_to_the_source_and_the_timeline(furrow, brow
     browser.click("#functions tbody td:first-child")
     browser.click(".details .links button")
     assert span(browser) < 30e6 and browser.texts("#timeline .status")[0].startswith("10 hits")
+
+
+@not_sanitized
+def test_the_timeline_has_allocations_and_holds_without_calls(furrow, browser):
+    browser.open(make_page(furrow, scenes.record(furrow, helpers=["--roctx", "--memory", "--locks"])))
+    go_to(browser, "hold till")
+    assert span(browser) >= 30e6 * 1.5
+    go_to(browser, "forget")
+    assert f"forgetscenes.c:{scenes.line_of('The leak')}What: an allocation" in "".join(
+        tips_down_the_middle(browser)
+    )
 
 
 @not_sanitized

@@ -29,7 +29,12 @@ export interface Figure {
     section?: SectionName;
 }
 
-export type TrackKind = "tasks" | "ranges" | "calls" | "waits" | "events";
+export type TrackKind = "tasks" | "ranges" | "calls" | "waits" | "holds" | "blocks" | "events";
+
+/** Whether its slices have no length. */
+export function hasInstants(kind: TrackKind): boolean {
+    return kind === "blocks" || kind === "events";
+}
 
 export interface Thread {
     process: LabelId;

@@ -8,8 +8,21 @@ const shownAtFirst = 12;
 const histogramCount = 3;
 const alphabetically = new Intl.Collator("en", { numeric: true });
 
+/** Without the columns that have nothing in any row. */
+function trimmed(table: Table): Table {
+    const isKept = table.columns.map(
+        ({ unit }, column) =>
+            unit !== "label" || column === 0 || table.rows.some((row) => nameOf(row.cells[column]) !== ""),
+    );
+    const kept = (_: unknown, column: number): boolean => isKept[column];
+    const columns = table.columns.filter(kept);
+    const rows = table.rows.map((row) => ({ ...row, cells: row.cells.filter(kept) }));
+    return { ...table, columns, rows, order: columns.indexOf(table.columns[table.order]) };
+}
+
 /** A table that can be sorted and filtered, under the histograms of its first rows. */
 export class TableCard {
+    private readonly table: Table;
     private readonly histograms = element("div.histograms");
     private readonly headings: HTMLTableCellElement[];
     private readonly body = element("tbody");
@@ -21,10 +34,8 @@ export class TableCard {
     private matches?: Matcher;
     private limit = shownAtFirst;
 
-    constructor(
-        card: HTMLElement,
-        private readonly table: Table,
-    ) {
+    constructor(card: HTMLElement, whole: Table) {
+        const table = (this.table = trimmed(whole));
         this.order = table.order;
         this.hasPlaces = table.rows.some((row) => placeOf(row.cells[0]));
         this.headings = table.columns.map(({ title, unit }, column) => {

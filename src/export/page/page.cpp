@@ -19,12 +19,11 @@
 namespace furrow::exports::page {
 namespace {
 
-// In bytes. The other parts have limits of their own, and the timeline's slices get what all of them leave.
+// In bytes. The other parts have limits of their own, and the timeline gets what all of them leave.
 constexpr size_t whole_room = 9'500'000;
 constexpr size_t source_room = 500'000;
 constexpr size_t flame_label_room = 150'000;
 constexpr size_t chart_label_room = 50'000;
-constexpr size_t timeline_label_room = 700'000;
 
 std::optional<uint64_t> parse_seconds(std::string_view text) {
     constexpr double most = 1e10;
@@ -97,13 +96,15 @@ void Page::write(const analysis::Report& report, const std::vector<std::filesyst
     data += ",\"flames\":" + flames_json(report, labels);
     labels.allow(chart_label_room);
     data += ",\"charts\":" + charts_json(walk_, recorder_.history(), labels, omissions);
-    labels.allow(timeline_label_room);
+    const auto room_after = [&](size_t more) {
+        return whole_room - std::min(whole_room, shell().size() + data.size() + more);
+    };
+    labels.allow(room_after(labels.json().size() + source_room) / 3);
     TimelineWriter timeline(walk_, recorder_.history(), labels);
     data += ",\"labels\":" + labels.json();
     data += ",\"sources\":" +
             sources_json(labels.files(), options_.quotes_source ? source_room : 0, walk_.span().end);
-    const size_t room = whole_room - std::min(whole_room, shell().size() + data.size());
-    data += ",\"timeline\":" + timeline.json(room, options_.stretch, omissions) + "}";
+    data += ",\"timeline\":" + timeline.json(room_after(0), options_.stretch, omissions) + "}";
 
     const size_t mark = shell().find(data_mark);
     Output output(options_.file);

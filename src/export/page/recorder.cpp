@@ -10,7 +10,7 @@ namespace {
 using analysis::element;
 
 /// In nanoseconds. Taking a free mutex is quicker, even when it is traced.
-constexpr uint64_t shortest_wait = 2'000;
+constexpr uint64_t shortest_lock_span = 2'000;
 constexpr unsigned range_rows = 48;
 constexpr unsigned task_rows = 16;
 constexpr size_t most_losses = 1'000;
@@ -72,8 +72,22 @@ void Recorder::range_ended(const analysis::Range& range, int64_t end, const ctf:
 }
 
 void Recorder::lock_waited(const analysis::LockSpan& wait, analysis::WaitOutcome) {
-    if (analysis::elapsed(wait.begin, wait.end) >= shortest_wait)
+    if (analysis::elapsed(wait.begin, wait.end) >= shortest_lock_span)
         add_slice(*wait.thread, TrackKind::waits, 0, wait.begin, wait.end, wait.lock);
+}
+
+void Recorder::lock_held(const analysis::LockSpan& hold, bool) {
+    if (analysis::elapsed(hold.begin, hold.end) < shortest_lock_span) return;
+    auto& ends = element(threads_, hold.thread->number).held_until;
+    const auto row = static_cast<size_t>(
+        std::ranges::find_if(ends, [&](uint64_t end) { return end <= since_start(hold.begin); }) -
+        ends.begin());
+    if (row == ends.size()) {
+        ++history_.crowded_out;
+        return;
+    }
+    ends[row] = since_start(hold.end);
+    add_slice(*hold.thread, TrackKind::holds, row, hold.begin, hold.end, hold.lock);
 }
 
 void Recorder::instant(const analysis::Thread& thread, const ctf::Event& event, int64_t time) {
@@ -101,6 +115,7 @@ void Recorder::add_heap_samples(const analysis::Thread& thread, uint32_t owner, 
 void Recorder::block_allocated(const analysis::Thread& thread, const analysis::Block& block, int64_t time,
                                uint64_t live_bytes) {
     element(threads_, block.thread).live_bytes += block.size;
+    add_slice(thread, TrackKind::blocks, 0, time, time, block.stack);
     add_heap_samples(thread, block.thread, time, live_bytes);
 }
 

@@ -18,13 +18,13 @@ struct Loss {
     uint64_t events = 0;
 };
 
-/// What the page shows over time. A slice's name is a range's name, a code, a lock or an event class's
-/// number.
+/// What the page shows over time. A slice's name is a range's name, a code, a lock, a stack or an event
+/// class's number.
 struct History {
     SliceStore slices{{}};
     /// By event class.
     std::vector<const std::string*> event_names;
-    /// Ranges that found no free row.
+    /// Ranges and holds that found no free row.
     uint64_t crowded_out = 0;
     /// Live bytes, by process and by the thread that allocated them.
     std::vector<Series> process_heaps;
@@ -48,6 +48,7 @@ public:
     void range_began(const analysis::Range& range, const ctf::Event& event) override;
     void range_ended(const analysis::Range& range, int64_t end, const ctf::Event* event) override;
     void lock_waited(const analysis::LockSpan& wait, analysis::WaitOutcome outcome) override;
+    void lock_held(const analysis::LockSpan& hold, bool is_finished) override;
     void block_allocated(const analysis::Thread& thread, const analysis::Block& block, int64_t time,
                          uint64_t live_bytes) override;
     void block_freed(const analysis::Thread& thread, const analysis::Block& block, int64_t time,
@@ -62,6 +63,8 @@ private:
         size_t depth = 0;
         /// A bit for each row that an open range has, by Range::crosses_threads.
         std::array<uint64_t, 2> taken_rows = {};
+        /// When the latest hold on each row ended.
+        std::array<uint64_t, 4> held_until = {};
         uint64_t live_bytes = 0;
     };
 

@@ -9,8 +9,8 @@
 namespace furrow::exports::page {
 
 /// `tasks` are the ranges that another thread may end, of which any number can overlap.
-enum class TrackKind : uint8_t { tasks, ranges, calls, waits, events };
-constexpr size_t track_kind_count = 5;
+enum class TrackKind : uint8_t { tasks, ranges, calls, waits, holds, blocks, events };
+constexpr size_t track_kind_count = 7;
 
 /// One call, range, wait or event; or a run of short ones. Times count from the trace's start.
 struct Slice {

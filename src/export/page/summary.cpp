@@ -35,9 +35,11 @@ std::string facts_json(const Walk& walk) {
     if (second > year_2000) facts.add("\"{:%F %T} UTC\"", fmt::gmtime(second));
     if (!walk.processes().empty() && !walk.processes()[0].host.empty())
         facts.add("{}", script_string(walk.processes()[0].host));
-    facts.add("\"{} process{}\"", text::format_count(walk.processes().size()),
-              walk.processes().size() == 1 ? "" : "es");
-    facts.add("\"{}\"", count_of(walk.threads().size(), "thread"));
+    if (!walk.processes().empty() && walk.processes()[0].pid)
+        facts.add("\"{} process{}\"", text::format_count(walk.processes().size()),
+                  walk.processes().size() == 1 ? "" : "es");
+    if (!walk.threads().empty() && walk.threads()[0].tid)
+        facts.add("\"{}\"", count_of(walk.threads().size(), "thread"));
     return facts.json();
 }
 

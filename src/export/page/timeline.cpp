@@ -1,4 +1,5 @@
 #include "export/page/timeline.hpp"
+#include "analysis/profiles.hpp"
 
 #include "export/page/json_list.hpp"
 #include "export/walks/names.hpp"
@@ -7,7 +8,8 @@
 namespace furrow::exports::page {
 namespace {
 
-constexpr const char* kind_names[track_kind_count] = {"tasks", "ranges", "calls", "waits", "events"};
+constexpr const char* kind_names[track_kind_count] = {"tasks", "ranges", "calls", "waits",
+                                                      "holds", "blocks", "events"};
 
 }  // namespace
 
@@ -47,7 +49,13 @@ TimelineWriter::TimelineWriter(analysis::Walk& walk, History& history, Labels& l
 uint32_t TimelineWriter::add_label(TrackKind kind, uint32_t name) {
     switch (kind) {
         case TrackKind::calls: return labels_.add(walk_.function_of(name));
-        case TrackKind::waits: return labels_.add(wait_name(walk_, name));
+        case TrackKind::waits: return labels_.add("wait for " + lock_name(walk_, name));
+        case TrackKind::holds: return labels_.add("hold " + lock_name(walk_, name));
+        case TrackKind::blocks: {
+            const symbols::Frames frames = walk_.frames_of_stack(name);
+            return frames.empty() ? labels_.add("allocation")
+                                  : labels_.add(*frames[analysis::own_frame(frames)]);
+        }
         case TrackKind::events: return labels_.add(*history_.event_names[name]);
         default: return labels_.add(walk_.range_name(name));
     }
@@ -80,7 +88,7 @@ std::string TimelineWriter::json(size_t room, Stretch stretch, std::vector<std::
     };
     omit(slices.threads_left_out(), "thread", "with the least to show");
     omit(slices.too_deep(), "call", fmt::format("more than {} deep", slices.limits().depth));
-    omit(history_.crowded_out, "range", "that overlapped too many others");
+    omit(history_.crowded_out, "slice", "that overlapped too many others");
     omit(unlabelled_, "name", "of the shortest slices");
     JsonList notes;
     for (const std::string& omission : omissions) notes.add("{}", script_string(omission));

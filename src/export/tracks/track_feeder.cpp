@@ -92,7 +92,7 @@ void TrackFeeder::range_ended(const analysis::Range& range, int64_t end, const c
 
 void TrackFeeder::lock_waited(const analysis::LockSpan& wait, analysis::WaitOutcome outcome) {
     std::string& name = element(wait_names_, wait.lock);
-    if (name.empty()) name = wait_name(walk_, wait.lock);
+    if (name.empty()) name = "wait for " + lock_name(walk_, wait.lock);
     Mark mark{wait.begin, use(*wait.thread), Category::lock, name};
     if (const symbols::Frames& frames = walk_.frames_of(wait.site); !frames.empty()) {
         const symbols::Frame* const site = frames[analysis::own_frame(frames)];

@@ -26,10 +26,10 @@ std::string name_with_id(const analysis::Process& process) {
 }
 std::string name_with_id(const analysis::Thread& thread) { return with_id(display_name(thread), thread.tid); }
 
-std::string wait_name(analysis::Walk& walk, uint32_t lock) {
+std::string lock_name(analysis::Walk& walk, uint32_t lock) {
     const symbols::Location& location = walk.lock(lock).location;
-    const std::string variable = walk.symbolizer().variable_at(location);
-    return "wait for " + (variable.empty() ? fmt::format("mutex {:#x}", location.address) : variable);
+    std::string variable = walk.symbolizer().variable_at(location);
+    return variable.empty() ? fmt::format("mutex {:#x}", location.address) : variable;
 }
 
 }  // namespace furrow::exports

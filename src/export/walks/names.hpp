@@ -12,7 +12,7 @@ std::string display_name(const analysis::Thread& thread);
 std::string name_with_id(const analysis::Process& process);
 std::string name_with_id(const analysis::Thread& thread);
 
-/// "wait for queue_mutex", or with the address if it is no global variable.
-std::string wait_name(analysis::Walk& walk, uint32_t lock);
+/// "queue_mutex", or "mutex 0x7f001a2b" if it is no global variable.
+std::string lock_name(analysis::Walk& walk, uint32_t lock);
 
 }  // namespace furrow::exports

@@ -1,4 +1,4 @@
-import { nameOf, type TrackKind } from "../data";
+import { hasInstants, nameOf, type TrackKind } from "../data";
 import { countOf, duration, epochSeconds, moment } from "../format";
 import type { Hit } from "./layout";
 
@@ -7,6 +7,8 @@ const nouns: Record<TrackKind, string> = {
     ranges: "range",
     calls: "call",
     waits: "wait",
+    holds: "hold",
+    blocks: "allocation",
     events: "event",
 };
 
@@ -19,10 +21,13 @@ export function factsOf({ band, row, slice }: Hit): [string, string][] {
             ["Merged", `${countOf(slice.count, nouns[row.kind])} ${names}`],
             ["Over", duration(length)],
         );
-        if (row.kind !== "events")
+        // The coverage is too coarse for the mean of a sparse run.
+        if (!hasInstants(row.kind) && slice.coverage >= 0.05)
             facts.push(["Mean", `about ${duration((length * slice.coverage) / slice.count)}`]);
-    } else if (row.kind !== "events") {
+    } else if (!hasInstants(row.kind)) {
         facts.push(["Duration", duration(length)]);
+    } else if (row.kind === "blocks") {
+        facts.push(["What", "an allocation"]);
     }
     facts.push(["At", moment(slice.begin, 1)], ["Thread", `${nameOf(band.thread.name)} ${band.thread.id}`]);
     return facts;

@@ -1,4 +1,4 @@
-import { data, type LabelId, nameOf } from "../data";
+import { data, hasInstants, type LabelId, nameOf } from "../data";
 import { briefName, count } from "../format";
 import { colorOfName, font, onThemeChange, style } from "../theme";
 import { gutter, rightMargin, view } from "../view";
@@ -102,7 +102,7 @@ export class Painter {
             }
             if (Math.floor(left) !== pixel) flush();
             pixel = Math.floor(left);
-            covered += row.kind === "events" ? 1 : width * slice.coverage;
+            covered += hasInstants(row.kind) ? 1 : width * slice.coverage;
             const weight = width + (matches?.[slice.label] ? 3 : 0);
             if (weight > heaviest) [heaviest, label] = [weight, slice.label];
             if (width > 1) {
@@ -116,7 +116,7 @@ export class Painter {
     private bar(row: Row, label: LabelId, left: number, width: number): void {
         const { context } = this;
         context.fillStyle = this.colorOf(row, label);
-        if (row.kind === "events") context.fillRect(left, row.top + 4, Math.max(width, 2), barHeight - 8);
+        if (hasInstants(row.kind)) context.fillRect(left, row.top + 4, Math.max(width, 2), barHeight - 8);
         else context.fillRect(left, row.top, width, barHeight);
     }
 
@@ -130,7 +130,7 @@ export class Painter {
             context.fillStyle = style("card");
             for (let x = left + 2; x < left + width - 1; x += 4) context.fillRect(x, row.top + 13, 2, 3);
         }
-        if (width < 28 || row.kind === "events") return;
+        if (width < 28 || hasInstants(row.kind)) return;
         context.fillStyle = style("on-bar");
         let caption = captionOf(slice);
         // Scopes say least, so they go first.
