@@ -30,8 +30,9 @@ def parse(data: bytes) -> Message:
             assert tag & 7 in (0, 2)
             value, at = read_varint(data, at)
             if tag & 7 == 2:
-                assert at + value <= len(data)
-                value, at = data[at : at + value], at + value
+                start, at = at, at + value
+                assert at <= len(data)
+                value = data[start:at]
         message.setdefault(tag >> 3, []).append(value)
     return message
 

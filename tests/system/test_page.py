@@ -53,7 +53,7 @@ def tips_down_the_middle(browser):
     box = browser.box("canvas.threads")
     tips = []
     for row in range(14):
-        browser.mouse("Moved", box["x"] + (GUTTER + box["width"]) / 2, box["y"] + 12 + 17 * row)
+        browser.mouse("Moved", box["x"] + (GUTTER + box["width"] - 16) / 2, box["y"] + 12 + 17 * row)
         tips += browser.texts(".tooltip")
     return tips
 

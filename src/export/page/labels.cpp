@@ -26,8 +26,8 @@ std::string script_string(std::string_view text, size_t longest) {
 Labels::Labels() : json_("[\"(other names)\"]") {}
 
 uint32_t Labels::add(std::string_view text, std::string_view file, uint32_t line) {
-    if (const auto known = numbers_.find(std::tuple(text, file, line)); known != numbers_.end())
-        return known->second;
+    std::tuple key(std::string(text), std::string(file), line);
+    if (const auto known = numbers_.find(key); known != numbers_.end()) return known->second;
     if (room_ < std::min<size_t>(text.size(), 100)) return other;
 
     const auto known_file = file_numbers_.find(file);
@@ -49,7 +49,7 @@ uint32_t Labels::add(std::string_view text, std::string_view file, uint32_t line
     }
     if (!file.empty() && line > 0) files_[file_number].lines.push_back(line);
     const auto number = static_cast<uint32_t>(numbers_.size() + 1);
-    numbers_.emplace(std::tuple(std::string(text), std::string(file), line), number);
+    numbers_.emplace(std::move(key), number);
     return number;
 }
 

@@ -39,7 +39,7 @@ public:
     std::string json() const { return "[" + json_ + "]"; }
 
 private:
-    std::map<std::tuple<std::string, std::string, uint32_t>, uint32_t, std::less<>> numbers_;
+    std::map<std::tuple<std::string, std::string, uint32_t>, uint32_t> numbers_;
     std::map<std::string, size_t, std::less<>> file_numbers_;
     std::vector<SourceFile> files_;
     std::string json_;
