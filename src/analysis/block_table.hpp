@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/mman.h>
+
 #include "analysis/observer.hpp"
 
 namespace furrow::analysis {
@@ -13,10 +15,11 @@ public:
         Block block;
     };
 
-    void prefetch(uint64_t pointer) const {
+    [[gnu::always_inline]] void prefetch(uint64_t pointer) const {
         const Entry* const entry = entries_.data() + home_of(pointer);
         __builtin_prefetch(entry);
-        __builtin_prefetch(reinterpret_cast<const char*>(entry) + 2 * sizeof(Entry));
+        __builtin_prefetch(
+            reinterpret_cast<const char*>(reinterpret_cast<uintptr_t>(entry) + 2 * sizeof(Entry)));
     }
 
     /// Its entry, or else an empty one. It lasts until the table changes.
@@ -28,11 +31,11 @@ public:
     }
 
     /// `empty` is what find() gave for `pointer`.
-    void fill(Entry& empty, uint64_t pointer, const Block& block) {
-        empty = {pointer, block};
+    [[gnu::always_inline]] void fill(Entry& empty, uint64_t pointer, const Block& block) {
+        empty = {pointer, {block.size, block.stack, block.thread}};
         // Long probes are mispredicted, which matters more than room until the table is large.
         constexpr size_t large = 1 << 20;
-        if (++count_ > (mask_ < large ? mask_ / 4 : mask_ / 8 * 5)) [[unlikely]]
+        if (++count_ > (mask_ < large ? mask_ / 8 * 3 : mask_ / 8 * 5)) [[unlikely]]
             grow();
     }
 
@@ -56,12 +59,21 @@ private:
 
     [[gnu::noinline]] void grow() {
         mask_ = 2 * mask_ + 1;
-        for (const Entry& entry : std::exchange(entries_, std::vector<Entry>(mask_ + 1))) {
+        std::vector<Entry> larger;
+        larger.reserve(mask_ + 1);
+        // With small pages, most probes of a large table would first miss the processor's table of pages.
+        constexpr uintptr_t huge_page = 2 << 20;
+        const uintptr_t begin =
+            (reinterpret_cast<uintptr_t>(larger.data()) + huge_page - 1) / huge_page * huge_page;
+        const uintptr_t end = reinterpret_cast<uintptr_t>(larger.data() + mask_ + 1);
+        if (end >= begin + huge_page) madvise(reinterpret_cast<void*>(begin), end - begin, MADV_HUGEPAGE);
+        larger.resize(mask_ + 1);
+        for (const Entry& entry : std::exchange(entries_, std::move(larger))) {
             if (entry.pointer != 0) find(entry.pointer) = entry;
         }
     }
 
-    size_t mask_ = 7;
+    size_t mask_ = 15;
     size_t count_ = 0;
     std::vector<Entry> entries_ = std::vector<Entry>(mask_ + 1);
 };

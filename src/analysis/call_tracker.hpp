@@ -6,7 +6,7 @@
 namespace furrow::analysis {
 
 /// Turns the entries and exits of functions into calls that nest.
-class CallTracker {
+class alignas(64) CallTracker {
 public:
     struct Repairs {
         /// Calls that longjmp() or an exception left, or whose exit was lost.

@@ -26,38 +26,47 @@ StackNumber HeapTracker::intern(Process& process, std::span<const uint64_t> addr
     return entry->second;
 }
 
-void HeapTracker::define_stack(uint64_t id, const ctf::Field& addresses) {
-    std::vector<uint64_t>& definition = definitions_[id];
+bool HeapTracker::knows_stack(const ctf::Event& event, const Reading& reading) const {
+    const auto found = definitions_.find(reading.fields[2].read(event));
+    const ctf::Field addresses = event.field(*reading.fields[3]);
+    if (found == definitions_.end() || found->second.size() != std::min(addresses.size(), deepest_stack))
+        return false;
+    for (size_t index = 0; index < found->second.size(); ++index) {
+        if (found->second[index] != addresses.element(index).bits()) return false;
+    }
+    return true;
+}
+
+void HeapTracker::define_stack(const ctf::Event& event, const Reading& reading) {
+    const ctf::Field addresses = event.field(*reading.fields[3]);
+    std::vector<uint64_t>& definition = definitions_[reading.fields[2].read(event)];
+    if (!definition.empty()) ++redefinitions_;
     definition.resize(std::min(addresses.size(), deepest_stack));
     for (size_t index = 0; index < definition.size(); ++index)
         definition[index] = addresses.element(index).bits();
 }
 
 [[gnu::always_inline]] inline StackNumber HeapTracker::stack_of(Heap& heap, Process& process,
-                                                                const ctf::Event& event,
-                                                                const Reading& reading) {
-    const uint64_t id = reading.fields[2].read(event);
-    const uint64_t key = id != 0 ? id : reading.instruction.read(event);
+                                                                const Fact& fact) {
+    const uint64_t& key = fact.words[stack_key];
     if (key == 0) return 0;
-    auto found = heap.stacks.find(key);
-    KnownStack& known = found != heap.stacks.end() ? found.value() : heap.stacks[key];
-    if (id != 0 && reading.fields[3] != nullptr && event.field(*reading.fields[3]).size() > 0) {
-        define_stack(id, event.field(*reading.fields[3]));
-        known.generation = 0;
-    }
-    if (known.generation == process.addresses.generation()) [[likely]]
-        return known.number;
+    const uint32_t generation = process.addresses.generation();
+    const auto known = heap.stacks.find(key);
+    if (known != heap.stacks.end() && known->second.generation == generation &&
+        known->second.redefinitions == redefinitions_) [[likely]]
+        return known->second.number;
     std::span<const uint64_t> addresses(&key, 1);
-    if (id != 0) {
-        const auto definition = definitions_.find(id);
+    if (fact.flag) {
+        const auto definition = definitions_.find(key);
         if (definition == definitions_.end()) {
             ++oddities_.undefined_stacks;
             return 0;
         }
         addresses = definition->second;
     }
-    known = {intern(process, addresses), process.addresses.generation()};
-    return known.number;
+    const StackNumber number = intern(process, addresses);
+    heap.stacks[key] = {number, generation, redefinitions_};
+    return number;
 }
 
 [[gnu::always_inline]] inline void HeapTracker::tell_freed(Heap& heap, const Thread& thread,
@@ -88,51 +97,36 @@ void HeapTracker::collide(Heap& heap, const Thread& thread, uint64_t pointer, Bl
 
 /// realloc() is recorded when it returns, and by then another thread may have been given the old block's
 /// address. That ended the old block, and the new one there must stay.
-bool HeapTracker::was_displaced(Heap& heap, const Change& change) {
-    const auto found = heap.displaced.find(change.freed);
+bool HeapTracker::was_displaced(Heap& heap, const Fact& fact) {
+    const auto found = heap.displaced.find(fact.words[freed]);
     if (found == heap.displaced.end()) return false;
-    const BlockTable::Entry& entry = heap.blocks.find(change.freed);
-    const bool is_own = entry.pointer != 0 && entry.block.thread == change.thread->number;
-    const bool was_under_way = !is_own && found->second.time >= change.called_after;
+    const BlockTable::Entry& entry = heap.blocks.find(fact.words[freed]);
+    const bool is_own = entry.pointer != 0 && entry.block.thread == fact.thread->number;
+    const bool was_under_way =
+        !is_own && found->second.time >= static_cast<int64_t>(fact.words[called_after]);
     if (!was_under_way || --found.value().count == 0) heap.displaced.erase(found);
     if (was_under_way) --oddities_.missed_frees;
     return was_under_way;
 }
 
-[[gnu::always_inline]] inline HeapTracker::Change& HeapTracker::next_change() {
-    if (change_count_ == changes_.size()) [[unlikely]]
-        finish();
-    return changes_[change_count_++];
-}
-
-void HeapTracker::allocate(const Thread& thread, const ctf::Event& event, const Reading& reading,
-                           int64_t time) {
-    Process& process = *thread.process;
-    Heap& heap = element(heaps_, process.number);
-    const uint64_t pointer = reading.fields[5].read(event) == 0 ? reading.fields[1].read(event) : 0;
-    uint64_t size = reading.fields[0].read(event);
-    heap.blocks.prefetch(pointer);
-    // Even a failed call may be the one that defines its stack.
-    const StackNumber stack = stack_of(heap, process, event, reading);
-    uint64_t freed = 0;
-    if (reading.meaning == Meaning::allocation) {
-        size *= reading.fields[4].read(event, 1);
-    } else if (pointer != 0 || size == 0) {
-        freed = reading.fields[4].read(event);
-        heap.blocks.prefetch(freed);
+void HeapTracker::read(const ctf::Event& event, const Reading& reading, Fact& fact) {
+    auto& words = fact.words;
+    if (reading.meaning == Meaning::release) {
+        words[freed] = reading.fields[0].read(event);
+        return;
     }
-    if (pointer == 0 && size != 0) ++oddities_.failed_allocations;
-    next_change() = {&thread,
-                     time,
-                     freed,
-                     pointer,
-                     {size, stack, thread.number},
-                     thread.events == 1 ? INT64_MIN : thread.previous};
-}
-
-void HeapTracker::release(const Thread& thread, uint64_t pointer, int64_t time) {
-    element(heaps_, thread.process->number).blocks.prefetch(pointer);
-    next_change() = {&thread, time, pointer, 0, {}, INT64_MAX};
+    words[allocated] = reading.fields[5].read(event) == 0 ? reading.fields[1].read(event) : 0;
+    words[bytes] = reading.fields[0].read(event);
+    const uint64_t id = reading.fields[2].read(event);
+    fact.flag = id != 0;
+    words[stack_key] = id != 0 ? id : reading.instruction.read(event);
+    if (reading.meaning == Meaning::allocation) {
+        words[bytes] *= reading.fields[4].read(event, 1);
+        return;
+    }
+    // A realloc() that fails leaves the old block as it is.
+    words[freed] = words[allocated] != 0 || words[bytes] == 0 ? reading.fields[4].read(event) : 0;
+    words[called_after] = static_cast<uint64_t>(fact.thread->events == 1 ? INT64_MIN : fact.thread->previous);
 }
 
 /// Prefers the thread's own block, then one of a thread with its name.
@@ -162,24 +156,26 @@ Block HeapTracker::take_among_namesakes(Heap& heap, const Thread& thread, uint64
     }
 }
 
-[[gnu::always_inline]] inline void HeapTracker::carry_out(const Change& change) {
-    const Thread& thread = *change.thread;
-    Heap& heap = heaps_[thread.process->number];
-    if (change.freed != 0 && (change.called_after == INT64_MAX || !was_displaced(heap, change)))
-        free_block(heap, thread, change.freed, change.time);
-    if (change.allocated == 0) return;
-    if (BlockTable::Entry& entry = heap.blocks.find(change.allocated); entry.pointer == 0) [[likely]] {
-        heap.blocks.fill(entry, change.allocated, change.block);
-    } else {
-        collide(heap, thread, change.allocated, entry.block, change.block, change.time);
+void HeapTracker::take(const Fact& fact) {
+    const Thread& thread = *fact.thread;
+    Heap& heap = element(heaps_, thread.process->number);
+    if (fact.meaning != Meaning::allocation && fact.words[freed] != 0 &&
+        (fact.meaning == Meaning::release || !was_displaced(heap, fact)))
+        free_block(heap, thread, fact.words[freed], fact.time);
+    if (fact.meaning == Meaning::release) return;
+    const uint64_t pointer = fact.words[allocated];
+    if (pointer == 0) {
+        if (fact.words[bytes] != 0) ++oddities_.failed_allocations;
+        return;
     }
-    heap.live_bytes += change.block.size;
-    for (Observer* observer : audience_)
-        observer->block_allocated(thread, change.block, change.time, heap.live_bytes);
-}
-
-void HeapTracker::finish() {
-    for (const Change& change : std::span(changes_).first(std::exchange(change_count_, 0))) carry_out(change);
+    const Block block{fact.words[bytes], stack_of(heap, *thread.process, fact), thread.number};
+    if (BlockTable::Entry& entry = heap.blocks.find(pointer); entry.pointer == 0) [[likely]] {
+        heap.blocks.fill(entry, pointer, block);
+    } else {
+        collide(heap, thread, pointer, entry.block, block, fact.time);
+    }
+    heap.live_bytes += block.size;
+    for (Observer* observer : audience_) observer->block_allocated(thread, block, fact.time, heap.live_bytes);
 }
 
 void HeapTracker::for_each_live_block(const std::function<void(const Block&)>& visit) const {

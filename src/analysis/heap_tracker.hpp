@@ -4,11 +4,12 @@
 #include <unordered_map>
 
 #include "analysis/block_table.hpp"
+#include "analysis/relay.hpp"
 
 namespace furrow::analysis {
 
 /// Keeps each process's live blocks, and the distinct stacks that have allocated.
-class HeapTracker {
+class alignas(64) HeapTracker {
 public:
     struct Oddities {
         /// Of blocks that were allocated before the trace, or whose allocation was lost.
@@ -25,10 +26,20 @@ public:
     HeapTracker(Audience audience, const std::deque<Thread>& threads)
         : audience_(std::move(audience)), threads_(threads) {}
 
-    void allocate(const Thread& thread, const ctf::Event& event, const Reading& reading, int64_t time);
-    void release(const Thread& thread, uint64_t pointer, int64_t time);
-    /// Carries out the changes that are waiting.
-    void finish();
+    // For the thread that reads events. Only define_stack() needs a Relay to be drained.
+    static bool has_stack(const ctf::Event& event, const Reading& reading) {
+        return reading.fields[3] != nullptr && event.field(*reading.fields[3]).size() > 0;
+    }
+    bool knows_stack(const ctf::Event& event, const Reading& reading) const;
+    void define_stack(const ctf::Event& event, const Reading& reading);
+    /// Fills the words and the flag, which is whether the stack's key is an id and not an address.
+    static void read(const ctf::Event& event, const Reading& reading, Fact& fact);
+
+    [[gnu::always_inline]] void prefetch(const Fact& fact) const {
+        if (const uint32_t process = fact.thread->process->number; process < heaps_.size())
+            heaps_[process].blocks.prefetch(fact.words[fact.meaning == Meaning::release ? freed : allocated]);
+    }
+    void take(const Fact& fact);
 
     /// Return addresses, innermost first.
     const std::vector<Code>& stack(StackNumber number) const { return *stacks_[number]; }
@@ -36,25 +47,18 @@ public:
     const Oddities& oddities() const { return oddities_; }
 
 private:
+    /// Of a fact. Pointers are zero if there are none; `called_after` is a time before realloc() began.
+    enum Word : uint8_t { freed, allocated, bytes, stack_key, called_after };
+
     struct KnownStack {
         StackNumber number = 0;
         uint32_t generation = 0;
+        uint64_t redefinitions = 0;
     };
     /// A block's address was given out again while it was live.
     struct Displacement {
         int64_t time;
         uint64_t count;
-    };
-    /// A free, an allocation, or both. It waits for a few more, while its part of the table is fetched.
-    struct Change {
-        const Thread* thread;
-        int64_t time;
-        /// Zero if none.
-        uint64_t freed;
-        uint64_t allocated;
-        Block block;
-        /// For realloc(), a time before it was called; otherwise INT64_MAX.
-        int64_t called_after;
     };
     struct Heap {
         BlockTable blocks;
@@ -69,15 +73,12 @@ private:
         size_t operator()(const std::vector<Code>& codes) const;
     };
 
-    Change& next_change();
-    void carry_out(const Change& change);
     void free_block(Heap& heap, const Thread& thread, uint64_t pointer, int64_t time);
-    StackNumber stack_of(Heap& heap, Process& process, const ctf::Event& event, const Reading& reading);
-    void define_stack(uint64_t id, const ctf::Field& addresses);
+    StackNumber stack_of(Heap& heap, Process& process, const Fact& fact);
     StackNumber intern(Process& process, std::span<const uint64_t> addresses);
     void collide(Heap& heap, const Thread& thread, uint64_t pointer, Block& old, const Block& block,
                  int64_t time);
-    bool was_displaced(Heap& heap, const Change& change);
+    bool was_displaced(Heap& heap, const Fact& fact);
     Block take_among_namesakes(Heap& heap, const Thread& thread, uint64_t pointer);
     void tell_freed(Heap& heap, const Thread& thread, const Block& block, int64_t time);
 
@@ -89,8 +90,7 @@ private:
     WordMap<uint64_t, std::vector<uint64_t>> definitions_;
     std::unordered_map<std::vector<Code>, StackNumber, CodesHash> numbers_{{{}, 0}};
     std::vector<const std::vector<Code>*> stacks_{&numbers_.begin()->first};
-    std::array<Change, 32> changes_{};
-    size_t change_count_ = 0;
+    uint64_t redefinitions_ = 0;
     Oddities oddities_;
 };
 

@@ -34,26 +34,23 @@ uint32_t LockTracker::add_lock(Process& process, uint64_t address) {
     state.depth = 1;
 }
 
-void LockTracker::take(const Thread& thread, const ctf::Event& event, const Reading& reading, int64_t time) {
+void LockTracker::take(const Thread& thread, Meaning meaning, uint64_t address, uint64_t status,
+                       uint64_t caller, int64_t time) {
     Process& process = *thread.process;
-    const uint64_t address = reading.fields[0].read(event);
-    const uint64_t status = reading.fields[1].read(event);
     LockSpan& wait = element(waits_, thread.number);
-    if (reading.meaning == Meaning::unlock) {
+    if (meaning == Meaning::unlock) {
         if (status != 0) return;
         State& state = states_[number_of(process, address)];
         if (state.hold.thread == &thread && --state.depth == 0) release(state, time, true);
         return;
     }
-    const bool is_awaited = reading.meaning == Meaning::lock_result && wait.thread != nullptr &&
+    const bool is_awaited = meaning == Meaning::lock_result && wait.thread != nullptr &&
                             states_[wait.lock].lock.location.address == address;
     if (!is_awaited) {
-        const Code site = reading.instruction == nullptr
-                              ? no_code
-                              : process.addresses.code_at(reading.instruction.read(event));
+        const Code site = caller == 0 ? no_code : process.addresses.code_at(caller);
         wait = {number_of(process, address), site, &thread, time, time};
     }
-    if (reading.meaning == Meaning::lock_request) return;
+    if (meaning == Meaning::lock_request) return;
     wait.end = std::max(time, wait.begin);
     // A robust mutex whose owner has died is acquired all the same.
     if (status == 0 || status == EOWNERDEAD) {

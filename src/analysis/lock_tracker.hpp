@@ -11,11 +11,13 @@ struct Lock {
 };
 
 /// Turns the operations on mutexes into waits and holds.
-class LockTracker {
+class alignas(64) LockTracker {
 public:
     explicit LockTracker(Audience audience) : audience_(std::move(audience)) {}
 
-    void take(const Thread& thread, const ctf::Event& event, const Reading& reading, int64_t time);
+    /// `caller` is zero if it was not recorded.
+    void take(const Thread& thread, Meaning meaning, uint64_t address, uint64_t status, uint64_t caller,
+              int64_t time);
     void finish();
 
     const Lock& lock(uint32_t number) const { return states_[number].lock; }

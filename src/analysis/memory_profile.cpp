@@ -11,10 +11,18 @@ constexpr size_t most_peak_holders = 100;
 /// What glibc allocates for itself and keeps: streams' buffers, finished threads' storage, the loader's
 /// tables, the locale and the time zone.
 bool is_kept_by_runtime(const symbols::Frame* frame) {
-    constexpr std::string_view keepers[] = {
-        "_IO_file_doallocate",    "_IO_wfile_doallocate", "_dl_allocate_tls", "__tls_get_addr",
-        "_dl_find_object_update", "_dl_resize_dtv",       "setlocale",        "tzset",
-        "__tz_convert",           "__new_exitfn"};
+    constexpr std::string_view keepers[] = {"_IO_file_doallocate",
+                                            "_IO_wfile_doallocate",
+                                            "_dl_allocate_tls",
+                                            "__tls_get_addr",
+                                            "_dl_find_object_update",
+                                            "_dl_resize_dtv",
+                                            "setlocale",
+                                            "tzset",
+                                            "localtime",
+                                            "localtime_r",
+                                            "__tz_convert",
+                                            "__new_exitfn"};
     return frame->author == Author::runtime &&
            std::ranges::find(keepers, frame->function) != std::end(keepers);
 }

@@ -90,8 +90,7 @@ public:
     virtual void lock_waited(const LockSpan& /*wait*/, WaitOutcome /*outcome*/) {}
     virtual void lock_held(const LockSpan& /*hold*/, bool /*is_finished*/) {}
 
-    /// `live_bytes` is what the thread's process has allocated and not freed, after the change. Blocks are
-    /// told of in order, but some events late.
+    /// `live_bytes` is what the thread's process has allocated and not freed, after the change.
     virtual void block_allocated(const Thread& /*thread*/, const Block& /*block*/, int64_t /*time*/,
                                  uint64_t /*live_bytes*/) {}
     virtual void block_freed(const Thread& /*thread*/, const Block& /*block*/, int64_t /*time*/,

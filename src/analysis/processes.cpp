@@ -1,5 +1,6 @@
 #include "analysis/processes.hpp"
 
+#include <algorithm>
 #include <charconv>
 
 #include "symbols/elf_file.hpp"
@@ -56,8 +57,8 @@ Process& Processes::add_process(Slot& slot, std::optional<uint64_t> pid, std::st
                                                        .host = std::move(host),
                                                        .name = std::move(name),
                                                        .begin = time,
-                                                       .end = time,
-                                                       .addresses = AddressSpace(codes_)});
+                                                       .addresses = AddressSpace(codes_),
+                                                       .end = time});
     if (earlier_ != nullptr && number < earlier_->processes_.size())
         process.addresses.foresee(earlier_->processes_[number].addresses);
     slots_of_processes_.push_back(&slot);
@@ -86,6 +87,7 @@ Thread& Processes::find_thread(const ctf::Event& event, const Reading& reading, 
     if (const auto found = quick_threads_.find(key);
         found != quick_threads_.end() && !found->second->process->is_replaced)
         return *found->second;
+    listener_.about_to_change();
     Slot& slot = slots_[{origin, space, pid}];
     if (slot.process == nullptr) {
         const ctf::TraceClass& trace = trace_of(event);
@@ -105,13 +107,16 @@ Thread& Processes::turn_to_thread(const ctf::Event& event, const Reading& readin
 
 void Processes::rename(Process& process, std::string_view name) {
     if (process.name == name || name.empty()) return;
+    listener_.about_to_change();
     process.name = name;
     listener_.process_described(process);
 }
 
 void Processes::rename(Thread& thread, std::string_view name) {
-    if (thread.name == name) return;
     Process& process = *thread.process;
+    // Without ids, the names of all threads would take turns.
+    if (thread.name == name || (!thread.tid && !(process.pid && process.name.empty()))) return;
+    listener_.about_to_change();
     // LTTng's own threads, which write the state dump, have the suffix.
     if (process.pid && !name.ends_with("-ust") && (process.name.empty() || thread.tid == process.pid))
         rename(process, name);
@@ -176,6 +181,7 @@ void Processes::end_dump(Slot& slot) {
 }
 
 Thread& Processes::describe(Thread& thread, const ctf::Event& event, const Reading& reading, int64_t time) {
+    listener_.about_to_change();
     Slot& slot = *slots_of_processes_[thread.process->number];
     AddressSpace& addresses = slot.process->addresses;
     const auto number = [&](size_t field, uint64_t otherwise = 0) {
@@ -204,7 +210,18 @@ Thread& Processes::describe(Thread& thread, const ctf::Event& event, const Readi
             if (slot.process->executable.empty() && slot.process->pid)
                 rename(*slot.process, slot.dumped_name);
             break;
-        case Meaning::dumped_module: take_dumped_module(slot, mapping(), time); break;
+        case Meaning::dumped_module:
+            if (!slot.is_dumping && slot.process->executable.empty() &&
+                trace_of(event).environment_text("furrow_version")) {
+                // The user may have left the start out, but then it is not in the metadata.
+                const auto& classes = event.layout->stream->events;
+                starts_with_repeats_ =
+                    starts_with_repeats_ || std::ranges::any_of(classes, [](const ctf::EventLayout& layout) {
+                        return interpret(layout).meaning == Meaning::dump_start;
+                    });
+            }
+            take_dumped_module(slot, mapping(), time);
+            break;
         case Meaning::loaded_module:
             // dlopen(NULL) announces the executable, with a base that is not its own.
             if (const AddressSpace::Mapping loaded = mapping(); loaded.base != 0 && !slot.repeats_former)

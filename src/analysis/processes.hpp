@@ -18,15 +18,16 @@ struct Process {
     /// Empty if unknown, as is the path of the executable.
     std::string name = {};
     std::string executable = {};
-    /// Of its first and latest events.
+    /// Of its first event.
     int64_t begin = 0;
-    int64_t end = 0;
     /// The earliest process with the same things at the same addresses, which has thus forked this one or
     /// one of its ancestors. Null if there is none.
     const Process* forked_from = nullptr;
     /// Whether another program has taken its id.
     bool is_replaced = false;
     AddressSpace addresses;
+    /// Of its latest event. It is on a cache line of its own, as a Relay's thread reads the rest.
+    alignas(64) int64_t end = 0;
 };
 
 struct Thread {
@@ -37,8 +38,8 @@ struct Thread {
     std::optional<uint64_t> tid;
     std::string name = {};
     int64_t begin = 0;
-    /// Of the event before the current one.
-    int64_t previous = 0;
+    /// Of the event before the current one. What follows changes with each, as in Process.
+    alignas(64) int64_t previous = 0;
     int64_t end = 0;
     uint64_t events = 0;
 };
@@ -51,6 +52,8 @@ public:
         std::function<void(const Process&)> process_described = [](const Process&) {};
         std::function<void(const Thread&)> thread_described = [](const Thread&) {};
         std::function<void(const Process&)> process_replaced = [](const Process&) {};
+        /// Before anything changes but the times and counts of events.
+        std::function<void()> about_to_change = [] {};
     };
 
     /// `earlier` is what an earlier walk over the same events has left, or null.
@@ -79,6 +82,9 @@ public:
         thread->process->end = time;
         return *thread;
     }
+
+    /// Whether Furrow has repeated the state dump of a process whose own is not in the trace.
+    bool starts_with_repeats() const { return starts_with_repeats_; }
 
     /// By number. Nothing in them ever moves.
     const std::deque<Process>& processes() const { return processes_; }
@@ -146,6 +152,7 @@ private:
     /// By host, executable, its base, and the highest base.
     std::map<std::tuple<std::string, std::string, uint64_t, uint64_t>, const Process*> families_;
     std::string scratch_;
+    bool starts_with_repeats_ = false;
 };
 
 }  // namespace furrow::analysis

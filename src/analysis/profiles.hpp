@@ -5,7 +5,8 @@
 // One analysis for each subject, each in the file of its name.
 namespace furrow::analysis {
 
-class Profile : public Observer {
+/// On cache lines of its own, as two threads run profiles at once.
+class alignas(64) Profile : public Observer {
 public:
     /// After the walk. It adds nothing if it has met none of its events.
     virtual void add_to(Report& report) = 0;

@@ -12,7 +12,15 @@ public:
         for (size_t index = 0; index < nodes.size(); ++index) {
             const ctf::Field field = event.field(*nodes[index]);
             if (field.kind() == ctf::Kind::string) {
-                words_[index] = field.text(scratch).copy(text_.data(), text_.size());
+                const std::string_view text = field.text(scratch);
+                words_[index] = std::min(text.size(), text_.size());
+                // What is stored has slack after it, so that one move of a fixed size does.
+                static_assert(sizeof text_ <= ctf::ByteBuffer::slack);
+                if (text.data() == scratch.data()) {
+                    text.copy(text_.data(), text_.size());
+                } else {
+                    std::memcpy(text_.data(), text.data(), text_.size());
+                }
             } else {
                 words_[index] =
                     field.kind() == ctf::Kind::real ? std::bit_cast<uint64_t>(field.real()) : field.integer();
@@ -114,7 +122,7 @@ private:
         std::vector<Instance> slowest;
     };
 
-    const std::vector<const ctf::Node*>& fields_of(const ctf::EventLayout& layout) {
+    [[gnu::always_inline]] const std::vector<const ctf::Node*>& fields_of(const ctf::EventLayout& layout) {
         return fields_.get(layout, [&] {
             // ROCTx's message is the range's name already.
             const bool is_pair = walk_.vocabulary()[layout].meaning == Meaning::pair_begin;

@@ -54,9 +54,10 @@ std::string describe_losses(const Walk& walk, uint64_t kept) {
     const Losses& losses = walk.losses();
     std::string what;
     const auto add = [&](const std::string& part) { what += (what.empty() ? "" : " and ") + part; };
-    if (const auto lost = static_cast<double>(losses.tally.discarded); lost > 0)
-        add(fmt::format("{} ({:.3g}% of all)", count_of(losses.tally.discarded, "event"),
-                        100 * lost / (lost + double(kept))));
+    if (const uint64_t lost = losses.tally.discarded - std::min(losses.tally.discarded, losses.overwritten);
+        lost > 0)
+        add(fmt::format("{} ({:.3g}% of all)", count_of(lost, "event"),
+                        100 * double(lost) / (double(lost) + double(kept))));
     if (losses.tally.lost_packets > 0) add(count_of(losses.tally.lost_packets, "whole packet"));
     if (losses.tally.has_unknown_losses) add("an unknown number of early events");
     if (what.empty()) return {};
@@ -81,9 +82,12 @@ void add_loss_caveats(Report& report) {
             report.caveats.push_back({Subject(subject), std::string(topics[subject].doubt)});
     }
     if (const std::optional<int64_t> from = walk.losses().whole_from) {
+        const uint64_t overwritten = walk.losses().overwritten;
         std::string text =
-            "This trace starts in mid-run: earlier events were overwritten, or are in another chunk. "
-            "Blocks, calls, holds and ranges from before its start are missing or cut short.";
+            "This trace starts in mid-run: " +
+            (overwritten > 0 ? "it has lost " + count_of(overwritten, "earlier event") + " to overwriting."
+                             : "earlier events were overwritten, or are in another chunk.") +
+            " Blocks, calls, holds and ranges from before its start are missing or cut short.";
         if (*from > walk.span().begin)
             text += " Some CPUs' events are missing up to " + offset_of(*from, walk) + ".";
         report.caveats.push_back({{}, text});
@@ -126,7 +130,7 @@ Report make_report(Walk& walk, std::optional<Subject> subject, const std::vector
         if (!subject || subject == Subject(number))
             observers.push_back(profiles.emplace_back(topics[number].make_profile(walk)).get());
     }
-    walk.run(observers);
+    walk.run(observers, others.empty());
 
     Report report{.walk = &walk, .steps = TimeSteps(walk.span())};
     for (const Thread& thread : walk.threads()) report.event_count += thread.events;

@@ -21,6 +21,8 @@ struct WalkOptions {
 
 struct Losses {
     ctf::Tally tally;
+    /// The part of the discarded events that came before the first of their streams.
+    uint64_t overwritten = 0;
     /// From the earliest to the latest, where they have times.
     std::optional<ctf::TimeRange> span;
     /// Parts of the trace could not be read.
@@ -45,7 +47,10 @@ public:
     const ctf::TimeRange& span() const { return span_; }
 
     /// Passes on what an observer throws. It can run again, which starts all numbers but codes afresh.
-    void run(const std::vector<Observer*>& observers);
+    /// If it `overlaps`, calls, locks and blocks are told late and on another thread, and what an observer
+    /// does about
+    /// those must not touch what it does about ranges and events, nor ask for names.
+    void run(const std::vector<Observer*>& observers, bool overlaps = false);
 
     // During and after a run.
     const std::deque<Process>& processes() const { return processes_->processes(); }
@@ -66,14 +71,19 @@ public:
     symbols::Symbolizer& symbolizer() { return symbolizer_; }
 
 private:
+    void inspect_start(const ctf::Stream& stream);
     void take_notice(const ctf::Notice& notice);
-    void pass(const std::vector<Observer*>& observers, Topics topics, bool has_looked_ahead);
+    void pass(const std::vector<Observer*>& observers, Topics topics, bool has_looked_ahead, bool overlaps);
 
     WalkOptions options_;
     ctf::NoticeHandler report_;
     Losses losses_;
+    /// The losses that are counted as overwritten, by their streams and beginnings.
+    std::set<std::pair<const ctf::Stream*, int64_t>> overwritings_;
     Audience observers_;
     bool is_looking_ahead_ = false;
+    /// During a pass: see Relay::drain().
+    std::function<void()> drain_;
     symbols::Symbolizer symbolizer_;
     CodeTable codes_;
     std::unique_ptr<Processes> processes_;

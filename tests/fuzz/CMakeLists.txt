@@ -33,6 +33,7 @@ furrow_fuzzer(filter furrow_filter)
 furrow_fuzzer(registry furrow_collector furrow_ctf_metadata furrow_filter)
 furrow_fuzzer(records furrow_collector)
 furrow_fuzzer(config furrow_session)
+furrow_fuzzer(symbol_listing furrow_symbols)
 # libfurrow.so exports none of this.
 furrow_layer(furrow_elf_image SOURCES ${PROJECT_SOURCE_DIR}/src/runtime/elf_image.cpp
                                       ${PROJECT_SOURCE_DIR}/src/runtime/memory.cpp USES furrow_os)

@@ -20,3 +20,4 @@ furrow_unit_test(reader SOURCES random_trace.cpp round_trip_test.cpp screen_test
 furrow_unit_test(reader_library SOURCES reader_library_test.cpp USES furrow_reader furrow_os)
 furrow_unit_test(collector SOURCES lanes_test.cpp time_map_test.cpp USES furrow_session furrow_reader)
 furrow_unit_test(page SOURCES page_test.cpp USES furrow_page)
+furrow_unit_test(analysis SOURCES analysis_test.cpp USES furrow_analysis)

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "analysis/call_tracker.hpp"
+#include "analysis/heap_tracker.hpp"
+#include "analysis/lock_tracker.hpp"
+#include "analysis/range_tracker.hpp"
+#include "ctf/cursor.hpp"
+
+namespace furrow::analysis {
+
+/// Gives each event to the tracker that it is for.
+class Dispatcher final : public ctf::EventSink {
+public:
+    struct Parts {
+        const Vocabulary& vocabulary;
+        Processes& processes;
+        // Null for a topic that nobody wants.
+        CallTracker* calls;
+        RangeTracker* ranges;
+        LockTracker* locks;
+        HeapTracker* heap;
+        Audience listeners;
+        /// The time of events that have none.
+        int64_t begin;
+        /// Whether calls, locks and the heap are tracked through a Relay.
+        bool overlaps;
+        std::function<void()> note_progress;
+    };
+
+    explicit Dispatcher(Parts parts);
+
+    void take(const ctf::Event& event) override;
+    /// As in Relay.
+    void drain() { relay_.drain(); }
+
+private:
+    template <typename Fill>
+    void pass_on(const Thread& thread, Meaning meaning, int64_t time, const Fill& fill);
+    void track(const Fact& fact) const;
+    void track(std::span<const Fact> facts) const;
+
+    const Parts parts_;
+    Relay relay_;
+    uint32_t count_ = 0;
+};
+
+}  // namespace furrow::analysis

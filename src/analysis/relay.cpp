@@ -1,0 +1,69 @@
+#include "analysis/relay.hpp"
+
+#include <system_error>
+
+#include "ctf/parallel_reader.hpp"
+
+namespace furrow::analysis {
+
+Relay::~Relay() {
+    {
+        const std::lock_guard lock(mutex_);
+        is_closing_ = true;
+    }
+    has_changed_.notify_all();
+    if (thread_.joinable()) thread_.join();
+}
+
+void Relay::wait_until_at_most(uint64_t waiting) {
+    std::unique_lock lock(mutex_);
+    has_changed_.wait(lock, [&] { return failure_ || filled_ - consumed_ <= waiting; });
+    if (failure_) std::rethrow_exception(failure_);
+}
+
+void Relay::drain() {
+    wait_until_at_most(0);
+    Fact* const first = batch(filled_);
+    consumer_({first, std::exchange(next_, first)});
+}
+
+void Relay::hand_over() {
+    if (!std::exchange(has_tried_thread_, true) && ctf::reader_thread_count() > 1) {
+        try {
+            thread_ = std::thread([this] { serve(); });
+        } catch (const std::system_error&) {
+            // At a limit on threads, this one does all the work.
+        }
+    }
+    if (!thread_.joinable()) return drain();
+    {
+        const std::lock_guard lock(mutex_);
+        ++filled_;
+    }
+    has_changed_.notify_all();
+    wait_until_at_most(batch_count - 1);
+    next_ = batch(filled_);
+    end_ = next_ + batch_size;
+}
+
+void Relay::serve() {
+    std::unique_lock lock(mutex_);
+    while (!failure_) {
+        has_changed_.wait(lock, [&] { return is_closing_ || consumed_ < filled_; });
+        if (is_closing_) return;
+        const std::span<const Fact> facts(batch(consumed_), batch_size);
+        lock.unlock();
+        std::exception_ptr failure;
+        try {
+            consumer_(facts);
+        } catch (...) {
+            failure = std::current_exception();
+        }
+        lock.lock();
+        failure_ = failure;
+        ++consumed_;
+        has_changed_.notify_all();
+    }
+}
+
+}  // namespace furrow::analysis

@@ -1,0 +1,345 @@
+"""What `furrow report` makes of events whose every time is known."""
+
+import json
+import math
+import os
+import pty
+import random
+import re
+import subprocess
+import termios
+
+import pytest
+
+from made_traces import EPOCH
+from scripted_traces import Script, by_name, pick, report, stacks
+
+HOSTILE = b'</script><img src=x>\x1b[31m\xff\xf0\x9f\x8c\xbe"\\'
+
+
+def test_each_allocator_counts_and_old_names_do(furrow):
+    script = Script()
+    script.add(1, "ust_libc:malloc", size=1, ptr=0x10)
+    script.add(2, "ust_libc:calloc", nmemb=2, size=10, ptr=0x20)
+    script.add(3, "ust_libc:memalign", alignment=8, size=300, ptr=0x30)
+    script.add(4, "ust_libc:posix_memalign", out_ptr=0x40, alignment=8, size=4000, result=0)
+    script.add(5, "ust_libc:posix_memalign", out_ptr=0x50, alignment=3, size=9, result=22)
+    script.realloc(6, 0x10, 0, 2**60)
+    script.realloc(7, 0x20, 0x60, 50000)
+    script.realloc(8, 0x30, 0, 0)
+    script.free(9, 0)
+    script.free(10, 0x999)
+    memory = report(furrow, "memory", script)
+    assert pick(memory, "allocations", "frees", "live_bytes", "peak_bytes") == (5, 2, 54001, 54301)
+    assert pick(memory, "failed_allocations", "unknown_frees", "peak_time_ns") == (2, 1, EPOCH + 7)
+
+
+def test_realloc_may_be_recorded_after_its_old_address_is_used_again(furrow):
+    script = Script()
+    script.malloc(1, 0x10, 5)
+    script.malloc(2, 0x10, 70, vtid=11)
+    script.realloc(3, 0x10, 0x20, 900)
+    assert pick(report(furrow, "memory", script), "live_bytes", "frees", "missed_frees") == (970, 1, 0)
+
+
+def test_without_vpid_a_free_takes_its_own_threads_block(furrow):
+    script = Script(["vtid"])
+    for thread, size in ((1, 1), (2, 20), (3, 300)):
+        script.malloc(thread, 0x10, size, vtid=thread)
+    script.free(4, 0x10, vtid=2)
+    script.malloc(5, 0x20, 4000, vtid=1)
+    script.free(6, 0x20, vtid=3)
+    memory = report(furrow, "memory", script)
+    assert memory["live_bytes"] == 301 and "vpid" in memory["warnings"][0]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_memory_agrees_with_a_model(furrow, seed):
+    chance, script = random.Random(seed), Script()
+    live, defined, total, peak, at_peak = {}, set(), 0, 0, {}
+    for time in range(1, 20000):
+        pid, pointer, cpu = chance.randrange(1, 4), 16 * chance.randrange(1, 400), chance.randrange(3)
+        where = {"vpid": pid, "vtid": 10 * pid + chance.randrange(3), "cpu": cpu}
+        if (pid, pointer) in live:
+            script.free(time, pointer, **where)
+            total -= live.pop((pid, pointer))[0]
+            continue
+        size, site = chance.randrange(1000), chance.randrange(1, 30)
+        stack = [] if (cpu, site) in defined else [site, 0x99]
+        defined.add((cpu, site))
+        script.malloc(time, pointer, size, stack_id=site, stack=stack, **where)
+        live[pid, pointer] = size, site
+        total += size
+        if total > peak:
+            peak, at_peak = total, dict(live)
+
+    def by_site(blocks):
+        return {
+            site: sum(size for size, other in blocks.values() if other == site) for _, site in blocks.values()
+        }
+
+    memory = report(furrow, "memory", script)
+    assert pick(memory, "live_bytes", "live_blocks", "peak_bytes") == (total, len(live), peak)
+    for key, blocks in (("leaks", live), ("peak_holders", at_peak)):
+        assert {row["stack"][0]["address"]: row["bytes"] for row in memory[key]} == by_site(blocks)
+    for key in ("processes", "threads"):
+        assert sum(row["bytes_at_peak"] for row in memory[key]) == peak
+    assert max(point["max_bytes"] for point in memory["over_time"]) == peak
+
+
+def test_exec_fork_and_repeated_state_dumps(furrow):
+    script = Script(["vpid", "vtid", "ip"])
+    first, second = {0x10000: "/gone/first", 0x70000: "/gone/libc.so"}, {0x10000: "/gone/second"}
+    script.dump(1, first)
+    script.malloc(2, 0x10, 1, ip=0x10100)
+    script.malloc(3, 0x20, 20, ip=0x10100)
+    script.dump(4, first)
+    script.dump(5, first, bounded=False)
+    script.free(6, 0x20)
+    script.dump(7, first, vpid=11)
+    script.free(8, 0x10, vpid=11)
+    script.dump(9, second)
+    script.malloc(10, 0x10, 300, ip=0x10100)
+    script.dump(11, first, bounded=False)
+    script.dump(11, second, bounded=False)
+    script.malloc(12, 0x30, 4000, ip=0x10100)
+    memory = report(furrow, "memory", script)
+    assert [(leak["bytes"], leak["stack"][0]["function"]) for leak in memory["leaks"]] == [
+        (4300, "second+0x100"),
+        (1, "first+0x100"),
+    ]
+    assert [pick(row, "pid", "process") for row in memory["processes"]] == [(10, "second"), (10, "first")]
+    assert pick(memory, "inherited_frees", "unknown_frees", "missed_frees") == (1, 0, 0)
+
+
+def test_libraries_are_replaced_and_may_be_announced_late(furrow):
+    script = Script()
+    script.malloc(1, 0x10, 1, stack_id=7, stack=[0x50100])
+    script.add(2, "lttng_ust_lib:load", baddr=0x50000, memsz=0x1000, path="/gone/a.so", has_build_id=0)
+    script.add(3, "lttng_ust_lib:unload", baddr=0x50000)
+    script.malloc(4, 0x20, 20, stack_id=7, stack=[])
+    script.add(5, "lttng_ust_lib:load", baddr=0x50000, memsz=0x1000, path="/gone/b.so", has_build_id=0)
+    script.malloc(6, 0x30, 300, stack_id=8, stack=[])
+    memory = report(furrow, "memory", script)
+    assert [(leak["bytes"], [frame["binary"] for frame in leak["stack"]]) for leak in memory["leaks"]] == [
+        (300, []),
+        (20, ["/gone/b.so"]),
+        (1, ["/gone/a.so"]),
+    ]
+    assert "stack is lost for 1 allocation" in memory["warnings"][0]
+
+
+def test_hosts_are_kept_apart(furrow):
+    folder = furrow.fresh("traces")
+    for time, host in enumerate(["north", "south"]):
+        script = Script(host=host)
+        script.malloc(time, 0x10, 100)
+        script.write(folder / host)
+    memory = report(furrow, "memory", folder)
+    assert memory["live_bytes"] == 200 and [row["host"] for row in memory["processes"]] == ["north", "south"]
+
+
+def test_recursion_a_start_in_mid_call_and_an_open_end(furrow):
+    script = Script()
+    for time, function in (
+        (0, 3),
+        (10, 3),
+        (20, -3),
+        (40, -3),
+        (100, -2),
+        (200, 4),
+        (300, -4),
+        (1000, -1),
+        (2000, 5),
+    ):
+        (script.enter if function > 0 else script.leave)(time, abs(function))
+    script.add(2500, "mill:tick")
+    profile = report(furrow, "functions", script)
+    assert {row["name"]: pick(row, "calls", "total_ns", "self_ns") for row in profile["functions"]} == {
+        "0x1": (1, 1000, 800),
+        "0x2": (1, 100, 60),
+        "0x3": (2, 40, 40),
+        "0x4": (1, 100, 100),
+        "0x5": (1, 500, 500),
+    }
+    assert sorted(stacks(profile)) == ["0x1", "0x1;0x2", "0x1;0x2;0x3", "0x1;0x2;0x3;0x3", "0x1;0x4", "0x5"]
+    assert pick(profile, "open_at_start", "open_at_end") == (2, 1)
+
+
+def test_deep_recursion_with_stray_exits_and_many_threads(furrow):
+    script = Script()
+    for time in range(60000):
+        script.enter(time, 1) if time < 30000 else script.leave(time, 2)
+    for thread in range(1000):
+        script.enter(60000 + 2 * thread, 3, vtid=100 + thread)
+        script.leave(60001 + 2 * thread, 3, vtid=100 + thread)
+    trace = script.write(furrow.fresh("trace"))
+    profile = report(furrow, "functions", trace)
+    assert pick(profile, "calls", "unmatched_exits") == (31000, 30000)
+    assert by_name(profile["functions"])["0x3"]["total_ns"] == 1000
+    assert len(furrow("report", "functions", trace).stdout) < 3000
+
+
+def test_locks_by_lock_and_site_with_late_unlocks_and_a_deadlock(furrow):
+    script = Script(["vpid", "vtid", "ip"])
+    for time, thread, operation, mutex, status in [
+        (0, 1, "lock_req", 0xA, 0),
+        (1, 1, "lock_acq", 0xA, 0),
+        (2, 1, "trylock", 0xA, 0),
+        (3, 1, "unlock", 0xA, 0),
+        (5, 2, "trylock", 0xA, 16),
+        (10, 2, "lock_req", 0xA, 0),
+        (101, 2, "lock_acq", 0xA, 0),
+        (105, 1, "unlock", 0xA, 0),
+        (110, 1, "trylock", 0xB, 0),
+        (120, 1, "lock_req", 0xA, 0),
+        (130, 2, "lock_req", 0xB, 0),
+    ]:
+        script.mutex(time, operation, mutex, status, vtid=thread, ip=0x100 * thread)
+    locks = report(furrow, "locks", script)
+    keys = "address", "acquisitions", "contentions", "failures", "wait_ns", "hold_ns"
+    assert [pick(row, *keys) for row in locks["locks"]] == [(0xA, 3, 1, 1, 102, 129), (0xB, 1, 0, 0, 0, 20)]
+    assert [pick(row, "address", "wait_ns") for row in locks["sites"]] == [(0x200, 91), (0x100, 11)]
+    assert [pick(row, "tid", "address", "holder_tid") for row in locks["still_waiting"]] == [
+        (1, 0xA, 2),
+        (2, 0xB, 1),
+    ]
+
+
+@pytest.mark.parametrize("count, tolerance", [(1000, 0), (6000, 0.01)])
+def test_percentiles_and_the_slowest(furrow, count, tolerance):
+    chance, script = random.Random(count), Script()
+    durations = [int(chance.lognormvariate(8, 1)) for _ in range(count)]
+    for number, duration in enumerate(durations):
+        script.add(500000 * number, "db:query_start", number=number, table="orders")
+        script.add(500000 * number + duration, "db:query_end")
+    (row,) = report(furrow, "ranges", script)["ranges"]
+    assert pick(row, "name", "count", "total_ns", "max_ns") == (
+        "db:query",
+        count,
+        sum(durations),
+        max(durations),
+    )
+    for percent in (50, 90, 99):
+        expected = sorted(durations)[math.ceil(count * percent / 100) - 1]
+        assert row[f"p{percent}_ns"] == pytest.approx(expected, rel=tolerance)
+    assert sum(bar["count"] for bar in row["histogram"]) == count
+    slowest = durations.index(max(durations))
+    assert pick(row["slowest"][0], "begin_ns", "fields") == (
+        EPOCH + 500000 * slowest,
+        {"number": slowest, "table": "orders"},
+    )
+
+
+def test_ranges_pair_by_thread_or_by_key(furrow):
+    script = Script()
+    script.add(0, "a:job_exit")
+    script.add(1, "a:job_entry")
+    script.add(2, "a:job_entry", vtid=11)
+    script.add(3, "a:ask", id="x")
+    script.add(4, "a:ask", id="y")
+    script.add(5, "roctx:range_start", message="copy", id=1)
+    script.add(11, "a:job_exit")
+    script.add(23, "a:answer", id="x", vtid=11)
+    script.add(24, "a:answer", id="y", vpid=20)
+    script.add(35, "roctx:range_stop", id=1, vtid=11)
+    rows = report(furrow, "ranges", script, "--pair", "a:ask,a:answer,id")["ranges"]
+    assert [pick(row, "name", "total_ns", "unfinished", "unmatched_ends") for row in rows] == [
+        ("copy", 30, 0, 0),
+        ("a:ask", 20, 1, 1),
+        ("a:job", 10, 1, 1),
+    ]
+
+
+def test_without_a_kind_it_answers_what_it_can(furrow):
+    script = Script([])
+    script.malloc(0, 0x10, 1)
+    for time in range(1, 5):
+        script.add(time * 500_000_000, "mill:depth", value=float(time))
+    answers = json.loads(furrow("report", "--json", script.write(furrow.fresh("trace"))).stdout)
+    assert [kind in answers for kind in ("memory", "functions", "locks", "ranges")] == [
+        True,
+        False,
+        False,
+        False,
+    ]
+    depth = answers["events"]["events"][0]
+    assert pick(depth, "name", "count", "per_second") == ("mill:depth", 4, 2)
+    assert depth["values"] == {"min": 1, "mean": 2.5, "max": 4, "last": 4}
+
+
+@pytest.mark.parametrize(
+    "words, status, message",
+    [
+        (["memory"], 1, "furrow record --memory"),
+        (["functions"], 1, "furrow record --functions"),
+        (["locks"], 1, "furrow record --locks"),
+        (["ranges"], 1, "furrow record --roctx"),
+        (["memroy"], 2, "did you mean 'memory'"),
+        (["--top=0"], 2, "--top"),
+        (["--pair=a:ask"], 2, "BEGIN,END"),
+        (["--pair=a:ask,a:anser"], 2, "did you mean 'a:answer'"),
+        (["--pair=a:ask,a:ask"], 2, "named twice"),
+        (["--pair=a:ask,a:answer,id"], 2, "'a:answer' has no field 'id'"),
+        (["--symbols=absent"], 1, "absent"),
+        (["--symbols=trace/metadata"], 1, "trace/metadata: line 1"),
+        (["--sysroot=absent"], 1, "not a folder"),
+    ],
+)
+def test_refusals(furrow, words, status, message):
+    script = Script()
+    script.add(1, "a:ask", id=1)
+    script.add(2, "a:answer")
+    assert message in furrow("report", *words, script.write(furrow.folder / "trace"), status=status).stderr
+
+
+def test_losses_come_first_and_damage_fails(furrow):
+    script = Script()
+    for time in range(3):
+        script.malloc(time, 16 + 16 * time, 1)
+    lossy = script.write(furrow.fresh("trace"), discarded=9)
+    first, second = furrow("report", "memory", lossy).stdout.splitlines()[:2]
+    assert "lost 9 events (75%" in first and "leak" in second
+    assert report(furrow, "events", lossy)["discarded"] == 9
+    assert (
+        "mid-run" in furrow("report", script.write(furrow.fresh("trace"), sequence=5)).stdout.splitlines()[0]
+    )
+    cut = script.write(furrow.fresh("trace"))
+    os.truncate(cut / "channel_0", (cut / "channel_0").stat().st_size - 1)
+    result = furrow("report", "memory", cut, status=1)
+    assert (
+        "damaged" in result.stdout.splitlines()[0]
+        and "2 allocations" in result.stdout
+        and "channel_0" in result.stderr
+    )
+
+
+def hostile_trace(furrow):
+    script = Script()
+    script.dump(0, {0x10000: b"/gone/" + HOSTILE})
+    script.enter(1, 0x10100)
+    script.add(2, "roctx:range_push", message=HOSTILE + 200 * b"x", level=0)
+    script.add(3000, "roctx:range_pop", level=0)
+    return script.write(furrow.fresh("trace"))
+
+
+def test_names_stay_text(furrow):
+    trace = hostile_trace(furrow)
+    tables = furrow("report", trace, env={"LC_ALL": "C"}).stdout
+    assert "\x1b" not in tables and "\\xff" in tables.lower() and tables.replace("\U0001f33e", "").isascii()
+    document = furrow("report", "ranges", "--json", trace).stdout
+    assert "<" not in document and document.isascii()
+    assert json.loads(document)["ranges"][0]["name"].startswith(HOSTILE.decode(errors="replace"))
+
+
+def test_a_terminal_gets_colour_and_lines_that_fit(furrow):
+    ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (24, 100))
+    child = furrow.spawn(
+        furrow.command, "report", "ranges", hostile_trace(furrow), stdout=theirs, env={"TERM": "xterm"}
+    )
+    os.close(theirs)
+    output = subprocess.run(["cat"], stdin=ours, capture_output=True, text=True).stdout
+    os.close(ours)
+    assert child.wait() == 0 and "\x1b[1m" in output
+    assert max(map(len, re.sub("\x1b\\[[0-9;]*m", "", output).splitlines())) <= 100
