@@ -51,7 +51,8 @@ void add_section(Page& page, const EventReport& profile) {
                         rate_of(kind.count, span),
                         span == 0 ? Piece() : page.sparkline(kind.counts, 20)});
     }
-    page.table({{"Event", Column::name}, {"Count"}, {"Share"}, {"Rate"}, {"Over time", Column::text}}, rows);
+    page.table({{"Event", Column::name}, {"Count"}, {"Share"}, {"Rate"}, optional("Over time", Column::text)},
+               rows);
     page.rest(profile.kinds.size(), shown, "name");
     add_counters(page, profile);
 

@@ -24,49 +24,70 @@ void add_table(Page& page, const FunctionReport& profile) {
                         place_of(function.frame)});
     }
     page.table({{"Self"},
-                {"Share"},
+                optional("Share"),
                 {"Total"},
                 {"Calls"},
                 {"p50"},
                 {"p99"},
-                {"Max"},
+                optional("Max"),
                 {"Function", Column::name},
-                {"Source", Column::name}},
+                optional("Source", Column::name)},
                rows);
     page.rest(profile.functions.size(), shown, "function");
 }
 
+/// A node of the tree as it is shown.
+struct Branch {
+    size_t node;
+    uint32_t depth;
+};
+
+/// Whether a library's function does nothing but call another, as the many behind std::thread do.
+bool only_passes_on(const FunctionReport& profile, size_t number) {
+    const FunctionReport::Node& node = profile.tree[number];
+    if (number + 1 == profile.tree.size() ||
+        profile.functions[node.function].frame->author != symbols::Author::runtime)
+        return false;
+    const FunctionReport::Node& next = profile.tree[number + 1];
+    return next.depth > node.depth &&
+           node.total_time - std::min(node.total_time, next.total_time) <= node.total_time / 100;
+}
+
 /// The nodes with the most time, in the tree's order. A parent has no less than its child and comes earlier,
 /// so they are a tree. A recursion is cut after a few levels, or it would crowd out all else.
-std::vector<size_t> choose_nodes(const Page& page, const FunctionReport& profile) {
+std::vector<Branch> choose_nodes(const Page& page, const FunctionReport& profile) {
     constexpr size_t most_repeats = 3;
-    std::vector<size_t> nodes;
-    std::vector<uint32_t> path;
+    std::vector<Branch> branches;
+    // Functions, each with the depth at which its children are shown.
+    std::vector<std::pair<uint32_t, uint32_t>> path;
     std::vector<size_t> repeats(profile.functions.size());
     for (size_t number = 0; number < profile.tree.size(); ++number) {
         const FunctionReport::Node& node = profile.tree[number];
-        for (; path.size() > node.depth; path.pop_back()) --repeats[path.back()];
+        for (; path.size() > node.depth; path.pop_back()) --repeats[path.back().first];
         if (path.size() < node.depth || (repeats[node.function] == most_repeats && !page.shows_all()))
             continue;
-        ++repeats[path.emplace_back(node.function)];
-        nodes.push_back(number);
+        uint32_t depth = path.empty() ? 0 : path.back().second;
+        if (page.shows_all() || !only_passes_on(profile, number)) branches.push_back({number, depth++});
+        ++repeats[node.function];
+        path.emplace_back(node.function, depth);
     }
-    std::ranges::stable_sort(nodes, std::greater(),
-                             [&](size_t number) { return profile.tree[number].total_time; });
-    nodes.resize(page.shown(nodes.size(), 30));
-    std::ranges::sort(nodes);
-    return nodes;
+    std::ranges::stable_sort(branches, std::greater(),
+                             [&](const Branch& branch) { return profile.tree[branch.node].total_time; });
+    branches.resize(page.shown(branches.size(), 30));
+    std::ranges::sort(branches, {}, &Branch::node);
+    return branches;
 }
 
 void add_tree(Page& page, const FunctionReport& profile) {
     constexpr uint32_t deepest_drawn = 24;
     page.heading("Call tree", "of all threads");
-    const std::vector<size_t> nodes = choose_nodes(page, profile);
+    const std::vector<Branch> nodes = choose_nodes(page, profile);
     std::vector<Row> rows(nodes.size());
     // From the bottom up: the depths at which a sibling follows.
     std::vector<bool> continues;
     for (size_t index = nodes.size(); index-- > 0;) {
-        const FunctionReport::Node& node = profile.tree[nodes[index]];
+        FunctionReport::Node node = profile.tree[nodes[index].node];
+        node.depth = nodes[index].depth;
         continues.resize(node.depth + 1);
         std::string branches;
         for (uint32_t depth = 1; depth < std::min(node.depth, deepest_drawn); ++depth)
@@ -82,8 +103,9 @@ void add_tree(Page& page, const FunctionReport& profile) {
                        format_count(node.calls),
                        branches + page.function(profile.functions[node.function].frame)};
     }
-    page.table({{"Total"}, {"Share"}, {"", Column::text}, {"Self"}, {"Calls"}, {"Function", Column::name}},
-               std::move(rows));
+    page.table(
+        {{"Total"}, {"Share"}, optional("", Column::text), {"Self"}, {"Calls"}, {"Function", Column::name}},
+        std::move(rows));
     page.rest(profile.tree.size(), nodes.size(), "stack");
 }
 

@@ -24,8 +24,8 @@ Row figures_of(const Page& page, const LockReport::Use& use, std::initializer_li
 }
 
 std::vector<Column> columns_with(std::initializer_list<Column> names) {
-    std::vector<Column> columns{{"Waited"},   {"Longest"},   {"Held"},  {"Longest"},
-                                {"Acquired"}, {"Contended"}, {"Failed"}};
+    std::vector<Column> columns{{"Waited"},   optional("Longest"), {"Held"},  optional("Longest"),
+                                {"Acquired"}, {"Contended"},       {"Failed"}};
     columns.insert(columns.end(), names);
     return columns;
 }
@@ -73,7 +73,8 @@ void add_section(Page& page, const LockReport& profile) {
                                    place_of(mutex.sites[0].frame),
                                    {names_processes ? name_of(page, *mutex.process) : "", Tone::faint}}));
     }
-    page.table(columns_with({{"Lock", Column::name}, {"Mostly at", Column::name}, {"Process", Column::name}}),
+    page.table(columns_with(
+                   {{"Lock", Column::name}, {"Mostly at", Column::name}, optional("Process", Column::name)}),
                rows);
     page.rest(profile.locks.size(), shown, "lock");
 

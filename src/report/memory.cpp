@@ -53,7 +53,7 @@ void add_leaks(Page& page, const MemoryReport& memory) {
                     {"Blocks"},
                     {"Allocated by", Column::name},
                     {"Source", Column::text},
-                    {"", Column::name}},
+                    optional("", Column::name)},
                    rows);
     page.rest(count, shown, "stack");
     if (kept == memory.leaks.end() || page.shows_all()) return;
@@ -83,11 +83,11 @@ void add_peak_holders(Page& page, const MemoryReport& memory) {
     }
     page.table({{"Bytes"},
                 {"Share"},
-                {"", Column::text},
+                optional("", Column::text),
                 {"Blocks"},
                 {"Allocated by", Column::name},
                 {"Source", Column::text},
-                {"", Column::name}},
+                optional("", Column::name)},
                rows);
 }
 
@@ -104,9 +104,9 @@ void add_sites(Page& page, const MemoryReport& memory) {
                         place_of(site.frame)});
     }
     page.table({{"Allocations"},
-                {"", Column::text},
+                optional("", Column::text),
                 {"Bytes"},
-                {"Mean"},
+                optional("Mean"),
                 {"Function", Column::name},
                 {"Source", Column::text}},
                rows);
@@ -131,9 +131,9 @@ void add_owners(Page& page, const Owners& owners, const std::string& heading, co
                 {"At the peak"},
                 {"At the end"},
                 {"Allocations"},
-                {"Over time", Column::text}},
+                optional("Over time", Column::text)},
                rows);
-    page.rest(owners.size(), shown, "row");
+    page.rest(owners.size(), shown, "owner");
 }
 
 }  // namespace

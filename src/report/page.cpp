@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "symbols/names.hpp"
 #include "text/printable.hpp"
 #include "text/quantity.hpp"
 
@@ -12,6 +13,7 @@ namespace {
 
 constexpr std::string_view indent = "  ";
 constexpr size_t narrowest_name = 16;
+constexpr size_t readable_name = 30;
 constexpr const char* heights[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
 constexpr const char* ascii_heights[] = {" ", "_", "_", ".", ".", ":", ":", "#", "#"};
 
@@ -67,7 +69,11 @@ std::string Page::painted(const Piece& piece) const {
 std::string Page::shortened(const std::string& text, size_t width) const {
     if (width_of(text) <= width) return text;
     const std::string mark = glyph("…", "~");
-    const size_t tail = width / 3;
+    // A function's parameters go first, and then the scopes before its own name.
+    if (const size_t start = text.rfind('('); text.ends_with(')') && start != text.npos && start > 0 &&
+                                              text[start - 1] != ' ' && start + 2 < text.size())
+        return shortened(text.substr(0, start), width);
+    const size_t tail = text.find("::") == text.npos ? width / 3 : width * 3 / 4;
     const auto offset_of = [&](size_t characters) {
         size_t at = 0;
         for (; at < text.size() && (!starts_character(text[at]) || characters-- > 0); ++at) {
@@ -108,6 +114,37 @@ void Page::paragraph(const std::string& text, Tone tone, const Piece& label) {
     }
 }
 
+void Page::fit(const std::vector<Column>& columns, std::vector<size_t>& widths) const {
+    // Without a terminal nothing is cut, and a long name pushes only its own row to the right.
+    constexpr size_t widest_aligned = 60;
+    size_t total = 0;
+    for (size_t& width : widths)
+        total += width == 0
+                     ? 0
+                     : (width = std::min(width, settings_.width.value_or(widest_aligned))) + indent.size();
+    size_t spare = 0;
+    for (size_t column = 0; column < columns.size(); ++column) {
+        if (columns[column].kind == Column::name)
+            spare += widths[column] - std::min(widths[column], readable_name);
+    }
+    for (size_t column = columns.size(); settings_.width && total > width() + spare && column-- > 0;) {
+        if (!columns[column].is_optional || widths[column] == 0) continue;
+        if (columns[column].kind == Column::name)
+            spare -= widths[column] - std::min(widths[column], readable_name);
+        total -= std::exchange(widths[column], 0) + indent.size();
+    }
+    for (; settings_.width && total > width(); --total) {
+        size_t* widest = nullptr;
+        for (size_t column = 0; column < columns.size(); ++column) {
+            if (columns[column].kind == Column::name &&
+                widths[column] > (widest == nullptr ? narrowest_name : *widest))
+                widest = &widths[column];
+        }
+        if (widest == nullptr) break;
+        --*widest;
+    }
+}
+
 void Page::table(const std::vector<Column>& columns, std::vector<Row> rows) {
     std::vector<size_t> widths(columns.size());
     for (Row& row : rows) {
@@ -124,23 +161,7 @@ void Page::table(const std::vector<Column>& columns, std::vector<Row> rows) {
             if (widths[column] > 0) widths[column] = std::max(widths[column], columns[column].heading.size());
         }
     }
-    // Without a terminal nothing is cut, and a long name pushes only its own row to the right.
-    constexpr size_t widest_aligned = 60;
-    size_t total = 0;
-    for (size_t& width : widths)
-        total += width == 0
-                     ? 0
-                     : (width = std::min(width, settings_.width.value_or(widest_aligned))) + indent.size();
-    for (; settings_.width && total > width(); --total) {
-        size_t* widest = nullptr;
-        for (size_t column = 0; column < columns.size(); ++column) {
-            if (columns[column].kind == Column::name &&
-                widths[column] > (widest == nullptr ? narrowest_name : *widest))
-                widest = &widths[column];
-        }
-        if (widest == nullptr) break;
-        --*widest;
-    }
+    fit(columns, widths);
     for (Row& row : rows) {
         std::string text;
         for (size_t column = 0; column < columns.size(); ++column) {
@@ -211,6 +232,10 @@ std::string Page::function(const symbols::Frame* frame) const {
     constexpr size_t short_name = 40;
     std::string name = frame->name();
     if (!settings_.width || name.size() <= short_name) return name;
+    name = std::string(symbols::without_return_type(name));
+    constexpr std::string_view inline_namespace = "__cxx11::";
+    for (size_t at = 0; (at = name.find(inline_namespace, at)) != name.npos;)
+        name.erase(at, inline_namespace.size());
     const std::string mark = glyph("…", "...");
     return folded(folded(name, '<', '>', 8, mark), '(', ')', std::string_view("anonymous namespace").size(),
                   mark);

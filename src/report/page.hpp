@@ -23,7 +23,13 @@ struct Column {
 
     std::string heading;
     Kind kind = number;
+    /// Such columns are left out, from the right, before a name becomes hard to read.
+    bool is_optional = false;
 };
+
+inline Column optional(std::string heading, Column::Kind kind = Column::number) {
+    return {std::move(heading), kind, true};
+}
 
 using Row = std::vector<Piece>;
 
@@ -78,6 +84,7 @@ public:
 
 private:
     size_t width() const { return settings_.width.value_or(110); }
+    void fit(const std::vector<Column>& columns, std::vector<size_t>& widths) const;
     std::string painted(const Piece& piece) const;
     std::string shortened(const std::string& text, size_t width) const;
 

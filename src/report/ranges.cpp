@@ -51,9 +51,9 @@ void add_slowest(Page& page, std::span<const RangeReport::Kind> kinds) {
     page.heading("Slowest", "'furrow view --begin TIME' shows what happened");
     page.table({{"Range", Column::name},
                 {"Took"},
-                {"Began"},
+                optional("Began"),
                 {"Time", Column::text},
-                {"Thread", Column::name},
+                optional("Thread", Column::name),
                 {"Fields", Column::name}},
                rows);
 }
@@ -82,12 +82,12 @@ void add_section(Page& page, const RangeReport& profile) {
     page.table({{"Range", Column::name},
                 {"Count"},
                 {"Total"},
-                {"Min"},
+                optional("Min"),
                 {"p50"},
-                {"p90"},
+                optional("p90"),
                 {"p99"},
                 {"Max"},
-                {"Min to max", Column::text},
+                optional("Min to max", Column::text),
                 {"No end"},
                 {"No begin"}},
                rows);

@@ -20,18 +20,6 @@ bool contains_any(std::string_view text, Words parts) {
     return std::ranges::any_of(parts, [&](std::string_view part) { return text.find(part) != text.npos; });
 }
 
-/// The name of a template's instance starts with its return type.
-std::string_view without_return_type(std::string_view function) {
-    size_t start = 0;
-    int depth = 0;
-    for (size_t at = 0; at < function.size(); ++at) {
-        if (depth == 0 && (function[at] == '(' || function.substr(at).starts_with("operator"))) break;
-        depth += int(function[at] == '<') - int(function[at] == '>');
-        if (depth == 0 && function[at] == ' ') start = at + 1;
-    }
-    return function.substr(start);
-}
-
 }  // namespace
 
 std::string Frame::name() const {
@@ -48,7 +36,22 @@ std::string demangle(std::string_view symbol) {
     if (!name.starts_with("_Z")) return name;
     const std::unique_ptr<char, decltype(&std::free)> plain(
         abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
-    return plain ? plain.get() : name;
+    if (plain) name = plain.get();
+    constexpr std::string_view tag = "[abi:";
+    for (size_t at = 0; (at = name.find(tag, at)) != name.npos;)
+        name.erase(at, std::min(name.find(']', at), name.size() - 1) + 1 - at);
+    return name;
+}
+
+std::string_view without_return_type(std::string_view function) {
+    size_t start = 0;
+    int depth = 0;
+    for (size_t at = 0; at < function.size(); ++at) {
+        if (depth == 0 && (function[at] == '(' || function.substr(at).starts_with("operator"))) break;
+        depth += int(function[at] == '<') - int(function[at] == '>');
+        if (depth == 0 && function[at] == ' ') start = at + 1;
+    }
+    return function.substr(start);
 }
 
 std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }

@@ -10,6 +10,9 @@ namespace furrow::symbols {
 /// The name as it is in the source, without a symbol's version or the suffix of a compiler's clone.
 std::string demangle(std::string_view symbol);
 
+/// The name of a template's instance starts with its return type.
+std::string_view without_return_type(std::string_view function);
+
 /// What follows the last slash.
 std::string_view base_name(std::string_view path);
 
