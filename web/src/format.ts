@@ -77,16 +77,17 @@ export function tick(value: number, unit: Unit): string {
     return quantity(value, unit).replace(/\.0+ |(\.\d)0 /, "$1 ");
 }
 
-/** A C++ name without its scopes' template arguments and its parameters, for where room is short. */
-export function briefName(whole: string): string {
-    const name = whole.replace(/\[abi:\w+\]/g, "");
-    if (!/^[\w:~ ]+[<(].*[>)]/.test(name) || name.includes("operator")) return name;
+/** A qualified C++ name without template arguments, parameters and return type, for where room is short. */
+export function briefName(name: string): string {
+    const plain = name.replace(/\[abi:\w+\]|\(anonymous namespace\)::/g, "");
     let depth = 0;
     let brief = "";
-    for (const letter of name.replaceAll("(anonymous namespace)::", "")) {
-        if (letter === "<" || letter === "(") depth++;
-        else if (letter === ">" || letter === ")") depth--;
-        else if (depth === 0) brief += letter;
+    // An operator's own brackets open nothing.
+    for (const token of plain.match(/operator(\(\)|->|<=>|<<?=?|>>?=?)|./gs) ?? []) {
+        if (token === "<" || token === "(") depth++;
+        else if (token === ">" || token === ")") depth--;
+        else if (depth === 0) brief += token;
     }
-    return brief.includes("::") ? brief.replace(/ const$/, "") : name;
+    const qualified = /^(?:.* )?(\w+::\S*(?: new| delete)?) ?(?: const)?$/.exec(brief.trim());
+    return depth === 0 && qualified && brief !== plain ? qualified[1] : plain;
 }

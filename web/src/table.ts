@@ -138,9 +138,12 @@ export class TableCard {
         const [first, ...others] = columns.map(({ unit }, column) => {
             const text = this.textOf(row, column);
             if (unit === "label")
-                return Object.assign(element("td.name", column === 0 ? text : briefName(text)), {
-                    title: text,
-                });
+                return Object.assign(
+                    element("td.name", column === 0 && text.length < 70 ? text : briefName(text)),
+                    {
+                        title: text,
+                    },
+                );
             const cell = element("td.number", text);
             if (column === this.order && unit !== "time")
                 cell.style.setProperty("--share", percent(row.cells[column], most).replace("< ", ""));

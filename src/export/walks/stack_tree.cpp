@@ -26,16 +26,19 @@ StackTree::StackTree(const analysis::FunctionReport& report) {
     }
 }
 
-StackTree::StackTree(analysis::Walk& walk, const HeapStacks& stacks, HeapWeight weight,
-                     bool ends_at_own_line) {
+StackTree::StackTree(analysis::Walk& walk, const HeapStacks& stacks, HeapWeight weight, bool is_trimmed) {
     static const symbols::Frame no_stack{.function = "(no stack)"};
     for (analysis::StackNumber stack = 0; stack < stacks.sums().size(); ++stack) {
         const uint64_t sum = stacks.sums()[stack][static_cast<size_t>(weight)];
         if (sum == 0) continue;
         symbols::Frames frames = walk.frames_of_stack(stack);
         if (frames.empty()) frames.push_back(&no_stack);
-        const size_t innermost = std::max(ends_at_own_line ? analysis::own_frame(frames) : 0,
-                                          frames.size() - std::min(frames.size(), most_depth));
+        size_t innermost = 0;
+        if (is_trimmed) {
+            innermost = analysis::own_frame(frames);
+            while (frames.back()->author != frames[innermost]->author) frames.pop_back();
+        }
+        if (frames.size() > innermost + most_depth) innermost = frames.size() - most_depth;
         uint32_t node = 0;
         for (size_t place = frames.size(); place-- > innermost;) node = child(node, *frames[place]);
         nodes_[node].self += sum;

@@ -40,8 +40,8 @@ public:
 
     /// Of the time in calls.
     explicit StackTree(const analysis::FunctionReport& report);
-    /// With `ends_at_own_line`, without the frames of libraries that the user's own line called.
-    StackTree(analysis::Walk& walk, const HeapStacks& stacks, HeapWeight weight, bool ends_at_own_line);
+    /// If it `is_trimmed`, stacks begin and end with the user's own frames, not those of libraries.
+    StackTree(analysis::Walk& walk, const HeapStacks& stacks, HeapWeight weight, bool is_trimmed);
 
     /// The root is the first, and a parent comes before its children.
     const std::vector<Node>& nodes() const { return nodes_; }
