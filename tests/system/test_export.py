@@ -1,5 +1,7 @@
 import json
+import random
 import re
+import struct
 from collections import Counter, defaultdict
 
 import pytest
@@ -7,7 +9,7 @@ import pytest
 import perfetto
 import scenes
 from harness import not_sanitized
-from made_traces import EPOCH, packet, samples, tick, write
+from made_traces import EPOCH, PREAMBLE, event, packet, samples, tick, write
 
 HOSTILE = scenes.HOSTILE.decode(errors="replace")
 
@@ -112,19 +114,19 @@ def test_perfetto_starts_interning_afresh_when_names_abound(furrow):
 def test_chrome_has_the_same(furrow):
     events = chrome_events(furrow, scenes.record(furrow))
     stacks, paths = defaultdict(list), Counter()
-    for event in events:
-        stack = stacks[event["pid"], event.get("tid")]
-        if event["ph"] == "B":
-            stack.append(event)
-            paths[tuple(each["name"] for each in stack)] += 1
-        elif event["ph"] == "E":
-            assert stack.pop()["ts"] <= event["ts"]
+    for each in events:
+        stack = stacks[each["pid"], each.get("tid")]
+        if each["ph"] == "B":
+            stack.append(each)
+            paths[tuple(outer["name"] for outer in stack)] += 1
+        elif each["ph"] == "E":
+            assert stack.pop()["ts"] <= each["ts"]
     assert not any(stacks.values())
     assert paths["main", "tour", "scenes:round", "branch", "leaf"] == 20
     assert paths["main", "tour", HOSTILE, scenes.ODD, "nap"] == 1
 
     def of(phase):
-        return [event for event in events if event["ph"] == phase]
+        return [each for each in events if each["ph"] == phase]
 
     assert {(each["name"], each["args"]["name"]) for each in of("M")} >= {
         ("process_name", "scenes"),
@@ -135,6 +137,55 @@ def test_chrome_has_the_same(furrow):
     assert of("i")[0]["args"].pop("context.ip")
     assert of("i")[0]["args"] == {"number": -5, "real": 1.5, "text": HOSTILE, "address": 16}
     assert [each["args"]["value"] for each in of("C") if each["name"] == "scenes:level"] == list(range(-2, 8))
+
+
+def random_slices(seed):
+    """Events of two threads, and the calls and ranges that they make; some of those overlap."""
+    chance = random.Random(seed)
+    events, slices, begins = [], [], defaultdict(list)
+    latest = defaultdict(list)
+
+    def add(thread, kind, ends):
+        time = 10 * (len(events) + 1)
+        events.append(event(time, 1 + 2 * kind + ends, b"" if kind else struct.pack("<Q", 0x1000), thread))
+        if ends:
+            slices.append((f"mill:{kind}" if kind else "0x1000", begins[thread, kind].pop(), EPOCH + time))
+            del latest[thread][-1 - latest[thread][::-1].index(kind)]
+        else:
+            begins[thread, kind].append(EPOCH + time)
+            latest[thread].append(kind)
+
+    for _ in range(200):
+        thread = chance.choice([7, 8])
+        if not latest[thread] or chance.random() < 0.5:
+            add(thread, chance.randrange(8), False)
+        else:
+            add(
+                thread,
+                chance.choice(latest[thread]) if chance.random() < seed / 100 else latest[thread][-1],
+                True,
+            )
+    for thread, kinds in latest.items():
+        while kinds:
+            add(thread, kinds[-1], True)
+    return events, slices
+
+
+@pytest.mark.parametrize("seed", range(0, 24, 2))
+def test_every_slice_keeps_its_own_ends_however_they_overlap(furrow, seed):
+    classes = [(f"lttng_ust_cyg_profile_fast:func_{end}", "u64 _addr;") for end in ("entry", "exit")]
+    classes += [(f"mill:{kind}_{end}", "") for kind in range(1, 8) for end in ("begin", "end")]
+    metadata = PREAMBLE + "".join(
+        f'event {{ name = "{name}"; id = {number}; stream_id = 0; fields := struct {{ {fields} }}; }};'
+        for number, (name, fields) in enumerate(classes, 1)
+    )
+    events, expected = random_slices(seed)
+    trace = perfetto.Trace(
+        export(furrow, "perfetto", write(furrow.fresh("trace"), [packet(events)], metadata=metadata))
+    )
+    assert sorted((each.name, each.begin, each.end) for each in trace.slices) == sorted(expected)
+    if seed == 0:
+        assert all(track.tid for track in trace.tracks if track.slices)
 
 
 def test_chrome_counts_microseconds_from_a_stated_origin(furrow):

@@ -58,6 +58,12 @@ def tips_down_the_middle(browser):
     return tips
 
 
+def span_around_slowest_round(browser, whole):
+    rows = browser.evaluate("JSON.parse(document.getElementById('data').text).tables[0].rows")
+    slowest = next(row for row in rows if row["cells"][1] == 10)["slowest"][0][1]
+    return pytest.approx(min(1.5 * slowest, whole), abs=2)
+
+
 def go_to(browser, name):
     browser.type("#timeline input", name)
     browser.press("Enter")
@@ -97,7 +103,7 @@ def test_the_timeline_zooms_pans_and_finds(furrow, browser):
 
     go_to(browser, "SCENES:R")
     assert browser.texts("#timeline .status")[0].startswith("10 hits")
-    assert 60e6 * 1.5 <= span(browser) < whole
+    assert span(browser) == span_around_slowest_round(browser, whole)
     tips = tips_down_the_middle(browser)
     assert [tip[:4] for tip in tips if tip][:4] == ["scen", "main", "tour", "naps"]
 
@@ -148,12 +154,13 @@ def test_tables_sort_filter_and_lead_to_the_source_and_the_timeline(furrow, brow
     browser.press("Escape")
 
     whole = span(browser)
+    browser.type("#ranges input", "round")
     browser.click("#ranges tbody td:first-child")
     assert browser.texts(".details h3") == ["scenes:round"] and browser.each(
         ".details canvas", "it.width > 0"
     ) == [True]
     browser.click(".slowest button")
-    assert 60e6 * 1.5 <= span(browser) < whole
+    assert span(browser) == span_around_slowest_round(browser, whole)
     browser.click("#functions tbody td:first-child")
     browser.click(".details .links button")
     assert span(browser) < 30e6 and browser.texts("#timeline .status")[0].startswith("10 hits")
