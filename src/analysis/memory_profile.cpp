@@ -1,4 +1,5 @@
 #include "analysis/profiles.hpp"
+#include "symbols/names.hpp"
 
 namespace furrow::analysis {
 namespace {
@@ -25,6 +26,13 @@ bool is_kept_by_runtime(const symbols::Frame* frame) {
                                             "__new_exitfn"};
     return frame->author == Author::runtime &&
            std::ranges::find(keepers, frame->function) != std::end(keepers);
+}
+
+/// A stack of the runtime's alone may be a short one, as the `ip` context gives, of the user's `new`. With
+/// one of these in it, it is not.
+bool is_loader_or_tracer(const symbols::Frame* frame) {
+    const std::string_view name = symbols::base_name(frame->binary);
+    return name.starts_with("ld-") || name.starts_with("liblttng-ust") || name.starts_with("libfurrow");
 }
 
 class MemoryProfile final : public Profile {
@@ -141,12 +149,8 @@ private:
             const auto own = frames.begin() + static_cast<ptrdiff_t>(own_frame(frames));
             group.library_frames.assign(frames.begin(), own);
             group.stack.assign(own, frames.end());
-            // One frame, from the `ip` context, does not show who called the library.
             group.is_runtime =
-                ((*own)->author == Author::runtime && walk_.heap().stack(stack).size() > 1 &&
-                 std::ranges::any_of(
-                     frames,
-                     [](const auto* frame) { return frame->binary.find("/ld-") != std::string::npos; })) ||
+                ((*own)->author == Author::runtime && std::ranges::any_of(frames, is_loader_or_tracer)) ||
                 std::any_of(frames.begin(), own + 1, is_kept_by_runtime);
         }
         group.bytes += amount.bytes;

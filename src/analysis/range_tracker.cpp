@@ -10,7 +10,7 @@ namespace {
 constexpr size_t most_open = 1 << 16;
 constexpr uint64_t no_level = UINT64_MAX;
 
-bool is_keyed(const Reading& reading) {
+[[gnu::always_inline]] inline bool is_keyed(const Reading& reading) {
     return reading.meaning <= Meaning::pair_end ? reading.fields[0] != nullptr
                                                 : reading.meaning >= Meaning::range_start;
 }
@@ -52,11 +52,20 @@ void RangeTracker::close_oldest(Queue& queue, int64_t time, const ctf::Event* ev
                            queue.ranges.begin() + static_cast<ptrdiff_t>(std::exchange(queue.first, 0)));
 }
 
+[[gnu::always_inline]] inline RangeTracker::Queue& RangeTracker::queue_of(const WordPair& key) {
+    Shortcut& shortcut = shortcuts_[(key.first + (key.first >> 32U) * 37) % shortcuts_.size()];
+    if (shortcut.version != version_ || shortcut.key.first != key.first || shortcut.key.second != key.second)
+        [[unlikely]] {
+        auto [entry, is_new] = open_.try_emplace(key);
+        version_ += is_new ? 1 : 0;
+        shortcut = {key, version_, &entry.value()};
+    }
+    return *shortcut.queue;
+}
+
 void RangeTracker::begin(const Thread& thread, const ctf::Event& event, const Reading& reading,
                          int64_t time) {
-    const WordPair key = key_of(thread, event, reading);
-    auto found = open_.find(key);
-    Queue& queue = found != open_.end() ? found.value() : open_[key];
+    Queue& queue = queue_of(key_of(thread, event, reading));
     if (queue.ranges.capacity() == 0) queue.ranges.swap(spare_);
     const uint64_t level =
         reading.meaning == Meaning::range_push ? reading.fields[1].read(event, no_level) : no_level;
@@ -69,36 +78,44 @@ void RangeTracker::begin(const Thread& thread, const ctf::Event& event, const Re
                               ? pair_names_[reading.pair]
                               : intern(event.field(*reading.fields[0]).text(scratch_));
     if (free_slots_.empty()) free_slots_.push_back(slot_count_++);
-    Open& open = queue.ranges.emplace_back();
-    open.range = {name, ++last_id_, &thread, time, is_keyed(reading), free_slots_.back()};
-    open.level = level;
+    const Open& open = queue.ranges.emplace_back(name, ++last_id_, thread, time, is_keyed(reading),
+                                                 free_slots_.back(), level);
     free_slots_.pop_back();
     for (Observer* observer : audience_) observer->range_began(open.range, event);
 }
 
-bool RangeTracker::end(const Thread& thread, const ctf::Event& event, const Reading& reading, int64_t time) {
-    const auto found = open_.find(key_of(thread, event, reading));
-    if (found != open_.end()) {
-        Queue& queue = found.value();
-        if (is_keyed(reading)) {
-            close_oldest(queue, time, &event);
-            if (!queue.ranges.empty()) return true;
-            spare_.swap(queue.ranges);
-            open_.erase(found);
-            return true;
-        }
-        const uint64_t level =
-            reading.meaning == Meaning::range_pop ? reading.fields[0].read(event, no_level) : no_level;
-        for (; queue.ranges.size() > queue.first; queue.ranges.pop_back()) {
-            const Open& top = queue.ranges.back();
-            if (level != no_level && top.level < level) break;
-            const bool is_match = level == no_level || top.level == no_level || top.level == level;
-            close(top.range, time, is_match ? &event : nullptr);
-            if (!is_match) continue;
-            queue.ranges.pop_back();
-            return true;
-        }
+bool RangeTracker::end_keyed(const WordPair& key, const ctf::Event& event, int64_t time) {
+    auto found = open_.find(key);
+    if (found == open_.end()) return false;
+    Queue& queue = found.value();
+    close_oldest(queue, time, &event);
+    if (!queue.ranges.empty()) return true;
+    spare_.swap(queue.ranges);
+    open_.erase(found);
+    ++version_;
+    return true;
+}
+
+/// Ranges above `level` have lost their pops.
+[[gnu::always_inline]] inline bool RangeTracker::end_latest(Queue& queue, uint64_t level,
+                                                            const ctf::Event& event, int64_t time) {
+    while (queue.ranges.size() > queue.first) {
+        const Open& top = queue.ranges.back();
+        if (level != no_level && top.level < level) break;
+        const bool is_match = level == no_level || top.level == no_level || top.level == level;
+        close(top.range, time, is_match ? &event : nullptr);
+        queue.ranges.pop_back();
+        if (is_match) return true;
     }
+    return false;
+}
+
+bool RangeTracker::end(const Thread& thread, const ctf::Event& event, const Reading& reading, int64_t time) {
+    const WordPair key = key_of(thread, event, reading);
+    const uint64_t level =
+        reading.meaning == Meaning::range_pop ? reading.fields[0].read(event, no_level) : no_level;
+    if (is_keyed(reading) ? end_keyed(key, event, time) : end_latest(queue_of(key), level, event, time))
+        return true;
     if (reading.meaning == Meaning::pair_end) ++element(stray_ends_, pair_names_[reading.pair]);
     return false;
 }

@@ -20,6 +20,11 @@ public:
 
 private:
     struct Open {
+        /// It is made in its place: a copy would wait for the stores that have just made the original.
+        Open(uint32_t name, uint64_t id, const Thread& thread, int64_t begin, bool is_keyed, uint32_t slot,
+             uint64_t depth)
+            : range{name, id, &thread, begin, is_keyed, slot}, level(depth) {}
+
         Range range;
         /// ROCTx's depth.
         uint64_t level;
@@ -30,6 +35,17 @@ private:
         size_t first = 0;
     };
 
+    /// Spares the usual event a search of `open_`.
+    struct Shortcut {
+        WordPair key;
+        /// Of `open_`; zero is none.
+        uint64_t version = 0;
+        Queue* queue = nullptr;
+    };
+
+    Queue& queue_of(const WordPair& key);
+    bool end_keyed(const WordPair& key, const ctf::Event& event, int64_t time);
+    bool end_latest(Queue& queue, uint64_t level, const ctf::Event& event, int64_t time);
     uint32_t intern(std::string_view name);
     WordPair key_of(const Thread& thread, const ctf::Event& event, const Reading& reading);
     void close(const Range& range, int64_t time, const ctf::Event* event);
@@ -42,6 +58,9 @@ private:
     std::vector<uint32_t> pair_names_;
     /// By the pair with its thread, or by the pair with its process and then the key.
     WordMap<WordPair, Queue> open_;
+    /// Changes when its values may have moved.
+    uint64_t version_ = 1;
+    std::array<Shortcut, 256> shortcuts_{};
     /// Emptied, so that a keyed range needs no allocation.
     std::vector<Open> spare_;
     std::vector<uint64_t> stray_ends_;

@@ -62,7 +62,7 @@ void add_leaks(Page& page, const MemoryReport& memory) {
         sum.bytes += leak->bytes;
         sum.blocks += leak->blocks;
     }
-    page.paragraph(fmt::format("The C and C++ libraries keep another {} in {} for themselves.",
+    page.paragraph(fmt::format("The runtime libraries keep another {} in {} for themselves.",
                                format_size(sum.bytes), count_of(sum.blocks, "block")));
 }
 
