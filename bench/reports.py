@@ -10,7 +10,12 @@ from reading import milliseconds, peak_mib
 
 ROUNDS = 1_000_000
 # The options of `furrow record` for each of the program's modes.
-MODES = {"memory": ["--memory"], "functions": ["--functions"], "locks": ["--locks"], "ranges": []}
+MODES: dict[str, list[str]] = {
+    "memory": ["--memory"],
+    "functions": ["--functions"],
+    "locks": ["--locks"],
+    "ranges": [],
+}
 
 
 def record(furrow: Furrow, program: Path, mode: str, rounds: int) -> Path:

@@ -8,71 +8,81 @@ constexpr size_t kept_instances = 10;
 /// The first fields of the event that began a range, kept as cheaply as can be until it turns out to be slow.
 class Opening {
 public:
-    void take(const ctf::Event& event, const std::vector<const ctf::Node*>& nodes, std::string& scratch) {
-        for (size_t index = 0; index < nodes.size(); ++index) {
-            const ctf::Field field = event.field(*nodes[index]);
-            if (field.kind() == ctf::Kind::string) {
-                const std::string_view text = field.text(scratch);
-                words_[index] = std::min(text.size(), text_.size());
-                // What is stored has slack after it, so that one move of a fixed size does.
-                static_assert(sizeof text_ <= ctf::ByteBuffer::slack);
-                if (text.data() == scratch.data()) {
-                    text.copy(text_.data(), text_.size());
-                } else {
-                    std::memcpy(text_.data(), text.data(), text_.size());
-                }
-            } else {
-                words_[index] =
-                    field.kind() == ctf::Kind::real ? std::bit_cast<uint64_t>(field.real()) : field.integer();
-            }
-        }
+    struct Fields {
+        std::vector<Place> numbers;
+        const ctf::Node* text = nullptr;
+    };
+
+    [[gnu::always_inline]] void take(const ctf::Event& event, const Fields& fields) {
+        uint64_t* word = words_.data();
+        for (const Place& place : fields.numbers) *word++ = place.read(event);
         layout_ = event.layout;
+        if (fields.text == nullptr) return;
+        // What is stored has slack after it, so that one move of a fixed size does.
+        static_assert(sizeof text_ <= ctf::ByteBuffer::slack);
+        const std::string_view bytes = event.field(*fields.text).bytes();
+        length_ = bytes.size();
+        std::memcpy(text_.data(), bytes.data(), text_.size());
     }
 
-    void add_to(RangeReport::Instance& instance, const std::vector<const ctf::Node*>& nodes) const {
-        for (size_t index = 0; index < nodes.size(); ++index) {
-            const ctf::Node& node = *nodes[index];
-            auto& value = instance.fields.emplace_back(node.name, words_[index]).second;
-            if (node.kind == ctf::Kind::string) value = std::string(text_.data(), words_[index]);
-            if (node.kind == ctf::Kind::real) value = std::bit_cast<double>(words_[index]);
-            if (node.kind == ctf::Kind::integer && node.type->is_signed)
-                value = static_cast<int64_t>(words_[index]);
+    void add_to(RangeReport::Instance& instance, const Fields& fields) const {
+        for (size_t index = 0; index < fields.numbers.size(); ++index) {
+            const ctf::Node& node = *fields.numbers[index];
+            const uint64_t bits = words_[index];
+            auto& value = instance.fields.emplace_back(node.name, bits).second;
+            if (node.kind == ctf::Kind::real) {
+                value = node.spare_bits == 0 ? std::bit_cast<double>(bits)
+                                             : std::bit_cast<float>(static_cast<uint32_t>(bits));
+            } else if (node.type->is_signed) {
+                value = static_cast<int64_t>(bits << node.spare_bits) >> node.spare_bits;
+            }
         }
+        if (fields.text == nullptr) return;
+        const std::string_view text(text_.data(), std::min(length_, text_.size()));
+        instance.fields.emplace_back(fields.text->name, std::string(text.substr(0, text.find('\0'))));
     }
 
     const ctf::EventLayout& layout() const { return *layout_; }
 
     /// The first numbers, and the first string.
-    static std::vector<const ctf::Node*> choose_fields(const ctf::EventLayout& layout) {
-        std::vector<const ctf::Node*> nodes;
-        bool has_string = false;
+    static Fields choose_fields(const ctf::EventLayout& layout) {
+        Fields fields;
         for (const ctf::Node& node : layout.payload.children) {
-            // Such a name is that of a sequence's length.
-            if (nodes.size() == most_fields || node.name.starts_with('_')) continue;
-            if (node.kind <= ctf::Kind::real ||
-                (node.kind == ctf::Kind::string && !std::exchange(has_string, true)))
-                nodes.push_back(&node);
+            const bool is_number =
+                node.kind < ctf::Kind::real || (node.kind == ctf::Kind::real && node.type->bits >= 32);
+            // A name with an underscore is that of a sequence's length.
+            if (is_number && fields.numbers.size() < most_fields && !node.name.starts_with('_'))
+                fields.numbers.emplace_back(&node);
+            if (node.kind == ctf::Kind::string && node.type->encoding == ctf::Encoding::utf8 &&
+                fields.text == nullptr)
+                fields.text = &node;
         }
-        return nodes;
+        return fields;
     }
 
 private:
     static constexpr size_t most_fields = 4;
 
     const ctf::EventLayout* layout_ = nullptr;
-    /// A number's bits, or the string's length.
     std::array<uint64_t, most_fields> words_{};
+    size_t length_ = 0;
     std::array<char, 48> text_{};
 };
 
 class RangeProfile final : public Profile {
 public:
-    explicit RangeProfile(Walk& walk) : walk_(walk) {}
+    explicit RangeProfile(Walk& walk) : walk_(walk) {
+        for (const ctf::EventLayout* layout : walk.catalog().event_classes()) {
+            // ROCTx's message is the range's name already.
+            const bool is_pair = walk.vocabulary()[*layout].meaning == Meaning::pair_begin;
+            element(fields_, layout->number) = is_pair ? Opening::choose_fields(*layout) : Opening::Fields();
+        }
+    }
 
     Topics topics() const override { return {.ranges = true}; }
 
     void range_began(const Range& range, const ctf::Event& event) override {
-        element(openings_, range.slot).take(event, fields_of(*event.layout), scratch_);
+        element(openings_, range.slot).take(event, fields_[event.layout->number]);
     }
 
     void range_ended(const Range& range, int64_t end, const ctf::Event* event) override {
@@ -83,12 +93,8 @@ public:
         }
         const uint64_t duration = elapsed(range.begin, end);
         kind.durations.add(duration);
-        std::vector<Instance>& slowest = kind.slowest;
-        if (slowest.size() == kept_instances && duration <= slowest.back().duration) [[likely]]
-            return;
-        if (slowest.size() == kept_instances) slowest.pop_back();
-        slowest.insert(std::ranges::upper_bound(slowest, duration, std::greater(), &Instance::duration),
-                       {duration, range.begin, range.thread, openings_[range.slot]});
+        if (duration >= kind.threshold) [[unlikely]]
+            keep(kind, range, duration);
     }
 
     void add_to(Report& report) override {
@@ -103,7 +109,7 @@ public:
                 {walk_.range_name(name), std::move(kind.durations), kind.unfinished, stray_ends[name]});
             for (const Instance& slow : kind.slowest) {
                 rows.back().slowest.push_back({slow.duration, slow.begin, slow.thread});
-                slow.opening.add_to(rows.back().slowest.back(), fields_of(slow.opening.layout()));
+                slow.opening.add_to(rows.back().slowest.back(), fields_[slow.opening.layout().number]);
             }
         }
         sort_falling(rows, [](const RangeReport::Kind& row) { return row.durations.total(); });
@@ -120,14 +126,16 @@ private:
         Distribution durations;
         uint64_t unfinished = 0;
         std::vector<Instance> slowest;
+        /// The least duration that would be among them.
+        uint64_t threshold = 0;
     };
 
-    [[gnu::always_inline]] const std::vector<const ctf::Node*>& fields_of(const ctf::EventLayout& layout) {
-        return fields_.get(layout, [&] {
-            // ROCTx's message is the range's name already.
-            const bool is_pair = walk_.vocabulary()[layout].meaning == Meaning::pair_begin;
-            return is_pair ? Opening::choose_fields(layout) : std::vector<const ctf::Node*>();
-        });
+    [[gnu::noinline]] void keep(Kind& kind, const Range& range, uint64_t duration) {
+        std::vector<Instance>& slowest = kind.slowest;
+        if (slowest.size() == kept_instances) slowest.pop_back();
+        slowest.insert(std::ranges::upper_bound(slowest, duration, std::greater(), &Instance::duration),
+                       {duration, range.begin, range.thread, openings_[range.slot]});
+        if (slowest.size() == kept_instances) kind.threshold = slowest.back().duration + 1;
     }
 
     Walk& walk_;
@@ -135,8 +143,8 @@ private:
     std::vector<Kind> kinds_;
     /// By slot.
     std::vector<Opening> openings_;
-    ctf::PerClass<std::vector<const ctf::Node*>> fields_;
-    std::string scratch_;
+    /// By class.
+    std::vector<Opening::Fields> fields_;
 };
 
 }  // namespace

@@ -53,7 +53,7 @@ void RangeTracker::close_oldest(Queue& queue, int64_t time, const ctf::Event* ev
 }
 
 [[gnu::always_inline]] inline RangeTracker::Queue& RangeTracker::queue_of(const WordPair& key) {
-    Shortcut& shortcut = shortcuts_[(key.first + (key.first >> 32U) * 37) % shortcuts_.size()];
+    Shortcut& shortcut = shortcut_for(key.first);
     if (shortcut.version != version_ || shortcut.key.first != key.first || shortcut.key.second != key.second)
         [[unlikely]] {
         auto [entry, is_new] = open_.try_emplace(key);
@@ -63,8 +63,8 @@ void RangeTracker::close_oldest(Queue& queue, int64_t time, const ctf::Event* ev
     return *shortcut.queue;
 }
 
-void RangeTracker::begin(const Thread& thread, const ctf::Event& event, const Reading& reading,
-                         int64_t time) {
+[[gnu::noinline]] void RangeTracker::begin_any(const Thread& thread, const ctf::Event& event,
+                                               const Reading& reading, int64_t time) {
     Queue& queue = queue_of(key_of(thread, event, reading));
     if (queue.ranges.capacity() == 0) queue.ranges.swap(spare_);
     const uint64_t level =
@@ -110,7 +110,8 @@ bool RangeTracker::end_keyed(const WordPair& key, const ctf::Event& event, int64
     return false;
 }
 
-bool RangeTracker::end(const Thread& thread, const ctf::Event& event, const Reading& reading, int64_t time) {
+[[gnu::noinline]] bool RangeTracker::end_any(const Thread& thread, const ctf::Event& event,
+                                             const Reading& reading, int64_t time) {
     const WordPair key = key_of(thread, event, reading);
     const uint64_t level =
         reading.meaning == Meaning::range_pop ? reading.fields[0].read(event, no_level) : no_level;
@@ -118,6 +119,36 @@ bool RangeTracker::end(const Thread& thread, const ctf::Event& event, const Read
         return true;
     if (reading.meaning == Meaning::pair_end) ++element(stray_ends_, pair_names_[reading.pair]);
     return false;
+}
+
+// The usual range is a pair without a key, whose queue has been used before.
+
+[[gnu::always_inline]] inline RangeTracker::Queue* RangeTracker::usual_queue(const Thread& thread,
+                                                                             const Reading& reading) {
+    if (reading.meaning > Meaning::pair_end || reading.fields[0] != nullptr) return nullptr;
+    const uint64_t key = uint64_t{reading.pair + 2} << 32U | thread.number;
+    const Shortcut& shortcut = shortcut_for(key);
+    return shortcut.version == version_ && shortcut.key.first == key ? shortcut.queue : nullptr;
+}
+
+void RangeTracker::begin(const Thread& thread, const ctf::Event& event, const Reading& reading,
+                         int64_t time) {
+    Queue* const queue = usual_queue(thread, reading);
+    if (queue == nullptr || queue->ranges.size() >= most_open || free_slots_.empty()) [[unlikely]]
+        return begin_any(thread, event, reading, time);
+    const Open& open = queue->ranges.emplace_back(pair_names_[reading.pair], ++last_id_, thread, time, false,
+                                                  free_slots_.back(), no_level);
+    free_slots_.pop_back();
+    for (Observer* observer : audience_) observer->range_began(open.range, event);
+}
+
+bool RangeTracker::end(const Thread& thread, const ctf::Event& event, const Reading& reading, int64_t time) {
+    Queue* const queue = usual_queue(thread, reading);
+    if (queue == nullptr || queue->ranges.size() == queue->first) [[unlikely]]
+        return end_any(thread, event, reading, time);
+    close(queue->ranges.back().range, time, &event);
+    queue->ranges.pop_back();
+    return true;
 }
 
 void RangeTracker::finish() {

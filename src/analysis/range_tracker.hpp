@@ -19,7 +19,7 @@ public:
     const std::vector<uint64_t>& stray_ends() const { return stray_ends_; }
 
 private:
-    struct Open {
+    struct alignas(64) Open {
         /// It is made in its place: a copy would wait for the stores that have just made the original.
         Open(uint32_t name, uint64_t id, const Thread& thread, int64_t begin, bool is_keyed, uint32_t slot,
              uint64_t depth)
@@ -43,6 +43,10 @@ private:
         Queue* queue = nullptr;
     };
 
+    Shortcut& shortcut_for(uint64_t key) { return shortcuts_[(key + (key >> 32U) * 37) % shortcuts_.size()]; }
+    Queue* usual_queue(const Thread& thread, const Reading& reading);
+    void begin_any(const Thread& thread, const ctf::Event& event, const Reading& reading, int64_t time);
+    bool end_any(const Thread& thread, const ctf::Event& event, const Reading& reading, int64_t time);
     Queue& queue_of(const WordPair& key);
     bool end_keyed(const WordPair& key, const ctf::Event& event, int64_t time);
     bool end_latest(Queue& queue, uint64_t level, const ctf::Event& event, int64_t time);

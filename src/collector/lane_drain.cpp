@@ -79,6 +79,8 @@ void LaneDrain::freeze(uint64_t most_bytes) {
         from = reader_.after_record(from, head_, geometry_.is_spare(index_));
     stream_.progress().tail = from;
     has_lost_its_start_ = from != 0;
+    // As with LTTng, the number of the first packet tells readers that there were earlier ones.
+    if (has_lost_its_start_) ++stream_.progress().sequence_number;
 }
 
 void LaneDrain::clear() {

@@ -16,7 +16,7 @@ struct Module {
     bool is_position_independent = true;
     bool is_executable = false;
 
-    auto operator<=>(const Module&) const = default;
+    auto operator<=>(const Module&) const = default;  // NOLINT(modernize-use-nullptr): it misreads the 0
 };
 
 /// An address in a process, with what was mapped there.

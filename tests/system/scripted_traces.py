@@ -107,6 +107,6 @@ def stacks(profile):
     """The nodes of the call tree, by their stacks such as "main;work"."""
     path, nodes = [], {}
     for node in profile["tree"]:
-        path[node["depth"] :] = [node["name"]]
+        path = path[: node["depth"]] + [node["name"]]
         nodes[";".join(path)] = node
     return nodes

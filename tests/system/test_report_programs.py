@@ -173,3 +173,12 @@ def test_losses_of_a_full_buffer_are_not_taken_for_overwriting(furrow):
     events = report(furrow, "events", trace)
     assert events["discarded"] > 0 and pick(events, "overwritten", "starts_in_mid_run") == (0, False)
     assert "--lossless" in events["warnings"][0]
+
+
+@pytest.mark.parametrize("count, has_wrapped", [(10, False), (100000, True)])
+def test_a_snapshot_says_whether_it_starts_in_mid_run(furrow, count, has_wrapped):
+    channel = "enable-channel", "small", "--subbuf-size=16K", "--num-subbuf=2"
+    with furrow.session(channel, ("enable-event", "-c", "small", "load:*"), create=["--snapshot"]) as trace:
+        furrow.run(furrow.load, f"emit={count}")
+        furrow("snapshot", "record")
+    assert report(furrow, "events", trace)["starts_in_mid_run"] == has_wrapped
