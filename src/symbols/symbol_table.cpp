@@ -52,7 +52,10 @@ SymbolTable::SymbolTable(std::vector<Symbol> symbols) : symbols_(std::move(symbo
     std::ranges::sort(symbols_, [](const Symbol& left, const Symbol& right) {
         return left.address != right.address ? left.address < right.address : rank(left) < rank(right);
     });
-    symbols_.erase(std::ranges::unique(symbols_, {}, &Symbol::address).begin(), symbols_.end());
+    const auto is_alias = [](const Symbol& left, const Symbol& right) {
+        return left.address == right.address;
+    };
+    symbols_.erase(std::unique(symbols_.begin(), symbols_.end(), is_alias), symbols_.end());
 }
 
 const Symbol* SymbolTable::find(uint64_t address) const {
