@@ -22,7 +22,12 @@ constexpr size_t longest_notice = 2'000;
 /// The program that wrote most.
 std::string title_of(const Walk& walk, const std::filesystem::path& path) {
     const auto busiest = std::ranges::max_element(walk.threads(), {}, &Thread::events);
-    if (busiest != walk.threads().end() && !busiest->process->name.empty()) return busiest->process->name;
+    if (busiest != walk.threads().end() && !busiest->process->name.empty()) {
+        const std::string& name = busiest->process->name;
+        const bool has_others = std::ranges::any_of(
+            walk.processes(), [&](const Process& process) { return process.name != name; });
+        return has_others ? name + " and other programs" : name;
+    }
     const std::filesystem::path folder = absolute(path).lexically_normal();
     return (folder.has_filename() ? folder : folder.parent_path()).filename();
 }
@@ -76,7 +81,7 @@ std::string figures_json(const Report& report) {
     add("events", "Events", report.event_count, "count",
         "in " + format_duration(elapsed(span.begin, span.end)) +
             (lost > 0 ? "; " + text::format_count(lost) + " lost" : ""));
-    if (report.ranges && !report.ranges->ranges.empty()) {
+    if (report.ranges && !report.ranges->ranges.empty() && report.ranges->ranges[0].durations.count() > 0) {
         const RangeReport::Kind& kind = report.ranges->ranges[0];
         add("ranges", "p99 latency", kind.durations.quantile(990), "ns", "of " + kind.name);
     }

@@ -18,7 +18,8 @@ std::string display_name(const analysis::Process& process) {
 std::string display_name(const analysis::Thread& thread) {
     if (!thread.tid) return "all threads";
     if (!thread.name.empty()) return thread.name;
-    return thread.tid == thread.process->pid ? "main thread" : "thread";
+    if (thread.tid != thread.process->pid) return "thread";
+    return thread.process->name.empty() ? "main thread" : thread.process->name;
 }
 
 std::string name_with_id(const analysis::Process& process) {
