@@ -6,8 +6,8 @@ from harness import PROGRAMS, SANITIZERS, Furrow
 
 HOSTILE = b'</script><img src=x onerror=alert(1)><!--\xff"@furrow_data@'
 ODD = '"<img src=x onerror=alert(1)>;odd"'
-# The sanitizer has an allocator of its own, and must be the first library.
-HELPERS = ["--functions", "--roctx", "--locks"] + ([] if SANITIZERS else ["--memory"])
+# The sanitizer has an allocator of its own, and objects to a variable that two helpers both define.
+HELPERS = ["--functions", "--roctx"] + ([] if SANITIZERS else ["--locks", "--memory"])
 
 
 def record(furrow: Furrow, *words: object, helpers: list[str] = HELPERS) -> Path:

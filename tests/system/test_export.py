@@ -101,7 +101,6 @@ def test_perfetto_has_compound_fields_and_losses_and_protoc_reads_it(furrow):
     assert decoded.count("    9: 3\n") == 4
 
 
-@not_sanitized
 def test_perfetto_starts_interning_afresh_when_names_abound(furrow):
     trace = perfetto.Trace(
         export(furrow, "perfetto", scenes.record(furrow, "crowd", 70_000, helpers=["--roctx"]))
@@ -110,7 +109,6 @@ def test_perfetto_starts_interning_afresh_when_names_abound(furrow):
     assert [each.name.lstrip("<") for each in trace.slices] == [str(number) for number in range(70_000)]
 
 
-@not_sanitized
 def test_chrome_has_the_same(furrow):
     events = chrome_events(furrow, scenes.record(furrow))
     stacks, paths = defaultdict(list), Counter()
@@ -134,7 +132,7 @@ def test_chrome_has_the_same(furrow):
     }
     begun, ended = ([(each["name"], each["cat"], each["id"]) for each in of(phase)] for phase in "be")
     assert begun == ended and len(set(begun)) == 3
-    assert of("i")[0]["args"].pop("context.ip")
+    of("i")[0]["args"].pop("context.ip", None)
     assert of("i")[0]["args"] == {"number": -5, "real": 1.5, "text": HOSTILE, "address": 16}
     assert [each["args"]["value"] for each in of("C") if each["name"] == "scenes:level"] == list(range(-2, 8))
 

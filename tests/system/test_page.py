@@ -177,7 +177,6 @@ def test_the_timeline_has_allocations_and_holds_without_calls(furrow, browser):
     )
 
 
-@not_sanitized
 def test_hostile_names_stay_text(furrow, browser):
     trace = scenes.record(furrow).rename(furrow.folder / "<img src=x>\udcfe")
     page = make_page(furrow, trace)
@@ -237,7 +236,6 @@ def test_many_calls_are_merged_but_a_slow_one_stays_and_zoom_gives_the_rest(furr
     assert shown(browser) == pytest.approx(stretch, abs=2)
 
 
-@not_sanitized
 def test_many_threads_and_names_fit(furrow, browser):
     page = make_page(furrow, scenes.record(furrow, "crowd", 50_000))
     assert page.stat().st_size < 10e6
