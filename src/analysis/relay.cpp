@@ -17,6 +17,7 @@ Relay::~Relay() {
 
 void Relay::wait_until_at_most(uint64_t waiting) {
     std::unique_lock lock(mutex_);
+    if (filled_ - consumed_ > waiting) has_changed_.notify_all();
     has_changed_.wait(lock, [&] { return failure_ || filled_ - consumed_ <= waiting; });
     if (failure_) std::rethrow_exception(failure_);
 }
@@ -36,12 +37,12 @@ void Relay::hand_over() {
         }
     }
     if (!thread_.joinable()) return drain();
-    {
-        const std::lock_guard lock(mutex_);
-        ++filled_;
-    }
-    has_changed_.notify_all();
-    wait_until_at_most(batch_count - 1);
+    std::unique_lock lock(mutex_);
+    const uint64_t waiting = ++filled_ - consumed_;
+    lock.unlock();
+    // Waking a thread is slow, so each side lets half of the batches gather for the other.
+    if (waiting == batch_count / 2) has_changed_.notify_all();
+    if (waiting == batch_count) wait_until_at_most(batch_count / 2);
     next_ = batch(filled_);
     end_ = next_ + batch_size;
 }
@@ -61,8 +62,8 @@ void Relay::serve() {
         }
         lock.lock();
         failure_ = failure;
-        ++consumed_;
-        has_changed_.notify_all();
+        const uint64_t waiting = filled_ - ++consumed_;
+        if (failure_ || waiting == 0 || waiting == batch_count / 2) has_changed_.notify_all();
     }
 }
 

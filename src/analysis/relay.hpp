@@ -39,9 +39,9 @@ public:
     void drain();
 
 private:
-    /// Together they stay within a processor's cache, and each outlasts the waking of a thread.
+    /// Half of them outlast the waking of a thread.
     static constexpr size_t batch_size = 2048;
-    static constexpr size_t batch_count = 8;
+    static constexpr size_t batch_count = 16;
 
     Fact* batch(uint64_t number) const { return facts_.get() + number % batch_count * batch_size; }
     void hand_over();
