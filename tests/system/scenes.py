@@ -17,7 +17,9 @@ def record(furrow: Furrow, *words: object, helpers: list[str] = HELPERS) -> Path
         "-finstrument-functions-exclude-file-list=include/furrow",
         package="furrow",
     )
-    return furrow.record(program, *words, options=[*helpers, "--lossless", "--context=procname"])[0]
+    options = [*helpers, "--lossless", "--context=procname"]
+    # The program leaks on purpose.
+    return furrow.record(program, *words, options=options, env={"LSAN_OPTIONS": "detect_leaks=0"})[0]
 
 
 def line_of(text: str) -> int:
