@@ -10,22 +10,27 @@
 #include "report/printing.hpp"
 #include "session/contexts.hpp"
 #include "session/findings.hpp"
+#include "session/leftovers.hpp"
 #include "session/recording.hpp"
-#include "session/snapshots.hpp"
 #include "text/printable.hpp"
 #include "text/quantity.hpp"
 
 namespace furrow::cli {
 namespace {
 
-void mention_killed_recordings() {
+void clear_up() {
+    session::remove_idle_run_directories();
     try {
+        for (const std::filesystem::path& recording : session::killed_recordings()) {
+            if (const auto trace = session::end_killed_recording(recording, false))
+                print_note("completed " + trace->string() + ", whose recording had been killed");
+        }
         if (const size_t count = session::killed_recordings().size(); count > 0) {
             print_warning("buffers are left from " + text::count_of(count, "killed recording") +
                           "; 'furrow recover -x DIR' saves their events and frees the memory");
         }
-    } catch (const Error&) {
-        // Another recording has ended just now and taken its folder away.
+    } catch (const std::runtime_error& error) {
+        print_warning(std::string("cannot complete a killed recording: ") + error.what());
     }
 }
 
@@ -134,7 +139,7 @@ void print_summary(const session::Recording& recording) {
     };
     session::Definition definition = recording.definition;
     for (const std::string& warning : recording.warnings) print_warning(warning);
-    mention_killed_recordings();
+    clear_up();
     if (!session::has_tracepoints(recording.report) && tally.lost() == 0) {
         if (recording.warnings.empty())
             print_warning(

@@ -9,6 +9,7 @@ furrow_layer(furrow_collector
         event_layout.cpp
         kept_records.cpp
         lane_drain.cpp
+        registry_file.cpp
         session_files.cpp
         shared_mapping.cpp
         snapshot.cpp

@@ -4,7 +4,7 @@
 
 namespace furrow::collector {
 
-BufferSet::BufferSet(const SessionParts& session, TraceOwner owner, std::string folder, os::File registry,
+BufferSet::BufferSet(const SessionParts& session, TraceOwner owner, std::string folder, RegistryFile registry,
                      Catalog catalog)
     : session_(session),
       registry_(std::move(registry)),
@@ -50,7 +50,7 @@ void BufferSet::add_channel(uint32_t number) {
 }
 
 void BufferSet::refresh() {
-    catalog_.refresh(registry_);
+    registry_.read_into(catalog_);
     const shm::Items<shm::ChannelConfig> configured = session_.config.channels();
     for (uint32_t number = 0; number < configured.size() && channels_.size() < configured.size(); ++number) {
         const auto is_it = [number](const auto& channel) { return channel->number() == number; };
@@ -60,20 +60,47 @@ void BufferSet::refresh() {
     folder_.flush_metadata();
 }
 
-void BufferSet::replace_deleted_trace() {
-    if (!folder_.was_deleted()) return;
+bool BufferSet::replace_deleted_trace() {
+    if (!folder_.was_deleted()) return false;
     for (const auto& channel : channels_) channel->enter_chunk();
     rewrite_metadata();
+    return true;
+}
+
+std::string BufferSet::rings_name(const ChannelCollector& channel) const {
+    return owner_.set_name + "." + std::to_string(channel.number());
+}
+
+std::vector<std::string> BufferSet::mend() {
+    std::vector<std::string> findings;
+    if (session_.progress == nullptr) return findings;
+    if (registry_.mend()) findings.push_back(registry_.damage());
+    for (const auto& channel : channels_) {
+        if (!channel->has_rings()) continue;
+        const std::string name = rings_name(*channel);
+        const std::optional<struct stat> status = session_.buffers.status(name);
+        const std::string path = session_.buffers.path() / name;
+        if (!status || !channel->are_its_rings(*status)) {
+            if (session_.buffers.status(owner_.set_name + ".registry"))
+                findings.push_back(path + " was deleted; programs that have started since are not recorded");
+        } else if (channel->need_reopening(*status)) {
+            const os::File file = session_.buffers.open(name, O_RDWR);
+            if (is_owners(file) && channel->reopen_rings(file))
+                findings.push_back(path +
+                                   " was cut short; the events in it are lost, and programs that wrote to it "
+                                   "just then have got SIGBUS");
+        }
+    }
+    return findings;
 }
 
 std::optional<struct stat> BufferSet::find_rings() {
     std::optional<struct stat> unfinished;
     for (const auto& channel : channels_) {
-        channel->free_abandoned_lanes(registry_);
+        channel->free_abandoned_lanes(registry_.file());
         if (channel->has_rings()) continue;
-        const os::File file =
-            session_.buffers.open_if_present(owner_.set_name + "." + std::to_string(channel->number()),
-                                             session_.progress == nullptr ? O_RDONLY : O_RDWR);
+        const os::File file = session_.buffers.open_if_present(
+            rings_name(*channel), session_.progress == nullptr ? O_RDONLY : O_RDWR);
         if (!file || !is_owners(file)) continue;
         channel->open_rings(file);
         if (!channel->has_rings()) unfinished = file.status();
@@ -101,6 +128,6 @@ bool BufferSet::is_owners(const os::File& file) const {
     return file.status().st_uid == owner_.user && file.status().st_nlink == 1;
 }
 
-bool BufferSet::has_programs() const noexcept { return shm::has_programs(registry_.descriptor()); }
+bool BufferSet::has_programs() const noexcept { return shm::has_programs(registry_.file().descriptor()); }
 
 }  // namespace furrow::collector

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "collector/channel_collector.hpp"
+#include "collector/registry_file.hpp"
 
 namespace furrow::collector {
 
@@ -20,7 +21,7 @@ struct SessionParts {
 class BufferSet {
 public:
     /// `catalog` holds what has been read of `registry`.
-    BufferSet(const SessionParts& session, TraceOwner owner, std::string folder, os::File registry,
+    BufferSet(const SessionParts& session, TraceOwner owner, std::string folder, RegistryFile registry,
               Catalog catalog);
 
     /// Takes in new channels and events, and brings the metadata on disk up to date.
@@ -28,8 +29,10 @@ public:
     /// Opens the rings that have appeared, and frees the lanes of the dead. Tells of a file of rings that its
     /// program has not finished.
     std::optional<struct stat> find_rings();
-    /// Begins the trace anew if the user has deleted it.
-    void replace_deleted_trace();
+    /// Restores the registry and the rings as far as that can be done. Returns what was wrong with them.
+    std::vector<std::string> mend();
+    /// Begins the trace anew if the user has deleted it, and returns whether so.
+    bool replace_deleted_trace();
     /// Writes the metadata anew, in the current chunk and with the current settings.
     void rewrite_metadata();
 
@@ -45,10 +48,11 @@ public:
 private:
     void add_channel(uint32_t number);
     std::string preamble() const;
+    std::string rings_name(const ChannelCollector& channel) const;
     bool is_owners(const os::File& file) const;
 
     SessionParts session_;
-    os::File registry_;
+    RegistryFile registry_;
     TraceOwner owner_;
     const ctf::MetadataWriter& writer_;
     TraceFolder folder_;

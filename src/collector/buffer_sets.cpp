@@ -1,5 +1,7 @@
 #include "collector/buffer_sets.hpp"
 
+#include "os/step.hpp"
+
 #include <fmt/core.h>
 #include <sys/statvfs.h>
 
@@ -76,11 +78,13 @@ std::string BufferSets::choose_folder(const TraceOwner& owner) const {
     return folder;
 }
 
-void BufferSets::add(const std::string& name, os::File registry) {
+void BufferSets::add(const std::string& name) {
+    RegistryFile registry(session_.buffers, session_.progress, name + std::string(registry_suffix));
+    if (registry.mend()) note(registry.damage());
     // A file's owner is the one thing about it that its writer cannot choose.
-    TraceOwner owner{name, registry.status().st_uid};
+    TraceOwner owner{name, registry.file().status().st_uid};
     Catalog catalog;
-    catalog.refresh(registry);
+    registry.read_into(catalog);
     if (session_.config.session().scheme != shm::Scheme::per_user && !(owner.process = catalog.process()))
         return;
     std::string folder = choose_folder(owner);
@@ -94,11 +98,9 @@ void BufferSets::note_unfinished(const struct stat& file) {
     struct statvfs room {};
     const bool is_full =
         fstatvfs(session_.buffers.descriptor(), &room) == 0 && room.f_blocks != 0 && room.f_bavail == 0;
-    if ((!is_full && file.st_ctime + 2 > std::time(nullptr)) || departed_.notices.size() >= most_messages)
-        return;
-    departed_.notices.insert(
-        fmt::format("a program of user {} recorded nothing while it could not create its buffers in {}{}",
-                    file.st_uid, session_.buffers.path().string(), is_full ? ", which was full" : ""));
+    if (!is_full && file.st_ctime + 2 > std::time(nullptr)) return;
+    note(fmt::format("a program of user {} recorded nothing while it could not create its buffers in {}{}",
+                     file.st_uid, session_.buffers.path().string(), is_full ? ", which was full" : ""));
 }
 
 void BufferSets::find() {
@@ -107,8 +109,9 @@ void BufferSets::find() {
         const std::string name = file.substr(0, file.size() - registry_suffix.size());
         // One user's odd files must not keep the collector from the others'.
         try {
-            if (!sets_.contains(name)) add(name, session_.buffers.open(file, O_RDONLY));
+            if (!sets_.contains(name)) add(name);
             if (const auto set = sets_.find(name); set != sets_.end()) {
+                for (const std::string& finding : set->second.mend()) note(finding);
                 set->second.refresh();
                 if (const auto unfinished = set->second.find_rings()) note_unfinished(*unfinished);
             } else if (const auto about = session_.buffers.status(file)) {
@@ -117,8 +120,8 @@ void BufferSets::find() {
         } catch (const Error& error) {
             if (const auto about = session_.buffers.status(file); about && about->st_uid == geteuid()) {
                 note_failure(error.what());
-            } else if (about && departed_.notices.size() < most_messages) {
-                departed_.notices.insert(std::string("another user's buffers are ignored: ") + error.what());
+            } else if (about) {
+                note(std::string("another user's buffers are ignored: ") + error.what());
             }
         }
     }
@@ -162,15 +165,21 @@ void BufferSets::remove(const std::string& name) {
         const size_t channels = session_.config.channels().size();
         for (size_t number = 0; number < channels; ++number)
             session_.buffers.remove(name + "." + std::to_string(number));
+        FURROW_STEP("collector.rings_removed");
         session_.buffers.remove(name + ".kept");
         session_.buffers.remove(name + std::string(registry_suffix));
         for (size_t number = 0; number < channels; ++number)
             session_.progress->remove(name + "." + std::to_string(number));
         session_.progress->remove(name + folder_suffix);
+        session_.progress->remove(name + std::string(registry_suffix));
     } catch (const SystemError& error) {
         note_failure(error.what());
     }
     save_departed();
+}
+
+void BufferSets::note(const std::string& notice) {
+    if (departed_.notices.size() < most_messages) departed_.notices.insert(notice);
 }
 
 void BufferSets::note_failure(const std::string& failure) {

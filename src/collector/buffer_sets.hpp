@@ -32,6 +32,7 @@ public:
     /// Deletes a set's files. What became of its events stays in the report.
     void remove(const std::string& name);
 
+    void note(const std::string& notice);
     void note_failure(const std::string& failure);
     /// Forgets the failures, and the events of the sets that are gone.
     void clear();
@@ -40,7 +41,7 @@ public:
     Report report() const;
 
 private:
-    void add(const std::string& name, os::File registry);
+    void add(const std::string& name);
     std::string choose_folder(const TraceOwner& owner) const;
     void save_departed() const;
     void note_unfinished(const struct stat& file);

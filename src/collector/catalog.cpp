@@ -8,12 +8,15 @@
 
 namespace furrow::collector {
 
-void Catalog::refresh(const os::File& registry) {
+std::string Catalog::refresh(const os::File& registry) {
     const uint64_t size = std::min<uint64_t>(registry.size(), shm::largest_registry);
-    if (std::exchange(size_seen_, size) == size || size <= bytes_read_) return;
-    std::string bytes(size - bytes_read_, '\0');
-    bytes.resize(registry.read_at(bytes_read_, bytes.data(), bytes.size()));
+    if (std::exchange(size_seen_, size) == size || size <= bytes_read_) return "";
+    const size_t start = bytes_read_;
+    std::string bytes(size - start, '\0');
+    bytes.resize(registry.read_at(start, bytes.data(), bytes.size()));
     add(bytes);
+    bytes.resize(bytes_read_ - start);
+    return bytes;
 }
 
 void Catalog::add(std::string_view bytes) {

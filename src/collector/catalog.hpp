@@ -26,8 +26,8 @@ public:
         uint32_t event;
     };
 
-    /// Reads what has been appended since the last call.
-    void refresh(const os::File& registry);
+    /// Reads what has been appended since the last call. Returns the bytes by which bytes_read() has grown.
+    std::string refresh(const os::File& registry);
     /// The same for the registry's bytes from bytes_read() on.
     void add(std::string_view bytes);
     size_t bytes_read() const noexcept { return bytes_read_; }

@@ -46,11 +46,30 @@ std::string ChannelCollector::declare_events(const Catalog& catalog, const ctf::
 }
 
 void ChannelCollector::open_rings(const os::File& file) {
-    if (file.size() < geometry_.file_size()) return;
+    // A predecessor that has drained a lane has seen the file whole.
+    const bool was_whole = !output_.is_copy && output_.progress && output_.progress.size() != 0;
+    if (file.size() < geometry_.file_size() && !was_whole) return;
+    inode_ = file.status().st_ino;
     rings_ =
         map_untrusted(file, geometry_.file_size(), output_.is_copy ? Access::own_writes : Access::shared);
     refusals_.emplace(output_, geometry_.lanes(), 0);
     repeats_.emplace(output_, geometry_.lanes() + 1, 0);
+}
+
+bool ChannelCollector::need_reopening(const struct stat& file) const noexcept {
+    return static_cast<uint64_t>(file.st_size) < geometry_.file_size() ||
+           missing_pages_seen_ != missing_pages_met() ||
+           std::ranges::any_of(lanes_, [](const auto& entry) { return entry.second.was_wiped(); });
+}
+
+bool ChannelCollector::reopen_rings(const os::File& file) {
+    const uint64_t size = file.size();
+    missing_pages_seen_ = missing_pages_met();
+    if (size < geometry_.file_size()) file.resize(geometry_.file_size());
+    map_again(file, rings_);
+    bool was_cut = size < geometry_.file_size();
+    for (auto& [index, lane] : lanes_) was_cut = lane.start_over_if_wiped() || was_cut;
+    return was_cut;
 }
 
 void ChannelCollector::observe(const TimeMap& times, std::vector<Job>& jobs) {

@@ -30,6 +30,11 @@ public:
     /// Does nothing while the file is still being made.
     void open_rings(const os::File& file);
 
+    bool are_its_rings(const struct stat& file) const noexcept { return file.st_ino == inode_; }
+    bool need_reopening(const struct stat& file) const noexcept;
+    /// Gives the file its size again, and returns whether it had lost that or a lane.
+    bool reopen_rings(const os::File& file);
+
     /// Looks at the writers' heads and counts, and adds the lanes that have work.
     void observe(const TimeMap& times, std::vector<Job>& jobs);
     /// Writes down the events that writers gave up on for reasons that no lane has.
@@ -73,6 +78,8 @@ private:
     uint64_t revision_seen_ = 0;
 
     os::Mapping rings_;
+    ino_t inode_ = 0;
+    uint64_t missing_pages_seen_ = 0;
     std::map<uint32_t, LaneDrain> lanes_;
     /// A stream of empty packets, numbered after the lanes.
     std::optional<StreamWriter> refusals_;

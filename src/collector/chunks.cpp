@@ -5,6 +5,7 @@
 #include "os/clock.hpp"
 #include "os/error.hpp"
 #include "os/host.hpp"
+#include "os/step.hpp"
 
 namespace furrow::collector {
 namespace {
@@ -83,6 +84,7 @@ std::filesystem::path Chunks::rotate(uint64_t bytes) {
     ledger_.bytes_before = bytes;
     try {
         save();
+        FURROW_STEP("collector.rotation_decided");
         return archive_former();
     } catch (const SystemError&) {
         ledger_ = former;

@@ -2,6 +2,7 @@
 
 #include "os/futex.hpp"
 #include "os/host.hpp"
+#include "os/step.hpp"
 
 namespace furrow::collector {
 namespace {
@@ -42,6 +43,10 @@ void Collector::collect(bool thoroughly) {
         // Before the search, which then finds all the rings that those processes made.
         abandoned = sets_.abandoned();
         config_.refresh();
+        if (config_.mend())
+            sets_.note((folder_.path() / "control/config").string() +
+                       " was damaged and has been restored; programs that started meanwhile are recorded "
+                       "only from the session's next change");
         sets_.find();
     }
     std::vector<Job> jobs;
@@ -55,12 +60,21 @@ void Collector::collect(bool thoroughly) {
         // record's time before this sample.
         config_.refresh();
         sets_.refresh();
+        if (!jobs.empty()) replace_deleted_traces();
         times_.sample();
         workers_.drain(jobs);
     }
     const uint64_t now = times_.now();
     sets_.for_each_channel([now](ChannelCollector& channel) { channel.report_refusals(now); });
     remove_oldest(abandoned, holds_ ? most_held_sets : 0);
+}
+
+void Collector::replace_deleted_traces() {
+    sets_.for_each_set([this](BufferSet& set) {
+        if (set.replace_deleted_trace())
+            sets_.note((chunks_.current() / set.folder().subfolder()).string() +
+                       " was deleted while it was being written, and has been begun anew");
+    });
 }
 
 void Collector::remove_oldest(const std::vector<std::string>& abandoned, size_t kept) {
@@ -127,6 +141,7 @@ std::filesystem::path Collector::rotate() {
     sets_.for_each_set([&](const BufferSet& set) { ended[&set] = set.kept_records().ended_processes(); });
     collect(true);
     std::filesystem::path archive = chunks_.rotate(sets_.bytes_written());
+    FURROW_STEP("collector.chunk_archived");
     sets_.for_each_channel([](ChannelCollector& channel) { channel.enter_chunk(); });
     sets_.for_each_set([&](BufferSet& set) {
         set.rewrite_metadata();
@@ -161,6 +176,7 @@ void Collector::regenerate_metadata() {
 std::optional<std::filesystem::path> Collector::finish() {
     stop_recording();
     sets_.for_each_channel([](const ChannelCollector& channel) { channel.free_memory(); });
+    FURROW_STEP("collector.finished");
     if (ledger().chunk == 0) {
         sets_.for_each_set([this](const BufferSet& set) { set.repeat_overwritten(times_); });
         return std::nullopt;

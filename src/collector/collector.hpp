@@ -54,6 +54,7 @@ public:
     const Ledger& ledger() const noexcept { return chunks_.ledger(); }
 
 private:
+    void replace_deleted_traces();
     void plan_next_round(const std::vector<Job>& jobs);
     void remove_oldest(const std::vector<std::string>& abandoned, size_t kept);
 

@@ -1,5 +1,7 @@
 #include "collector/lane_drain.hpp"
 
+#include "os/step.hpp"
+
 namespace furrow::collector {
 
 void Workspace::prepare(size_t size) {
@@ -20,6 +22,8 @@ LaneDrain::LaneDrain(shm::Lane& lane, uint32_t index, const shm::Geometry& geome
 
 bool LaneDrain::observe() noexcept {
     const Progress& progress = stream_.progress();
+    // What it reads may be pages of our own, until the file is opened again.
+    if (was_wiped()) return false;
     // Undoes a stray store, and serves writers that an earlier collector left waiting.
     if (!is_copy_) reader_.release(progress.tail);
     // The count comes first: what it counts was lost before this head, or while the lane stood at it.
@@ -29,6 +33,16 @@ bool LaneDrain::observe() noexcept {
            progress.tally.lost() != progress.reported;
 }
 
+bool LaneDrain::start_over_if_wiped() noexcept {
+    if (!was_wiped()) return false;
+    Progress& progress = stream_.progress();
+    // Nothing tells how many there were.
+    ++progress.tally[Loss::damaged];
+    head_ = progress.tail = progress.counts_seen[static_cast<size_t>(Loss::full)] = 0;
+    stream_.save();
+    return true;
+}
+
 bool LaneDrain::is_pressing() const noexcept {
     const uint32_t unread = shm::bytes_between(stream_.progress().tail, reader_.head());
     return reader_.writers_wait() || (config_.wake_size != 0 && unread >= config_.wake_size);
@@ -36,6 +50,7 @@ bool LaneDrain::is_pressing() const noexcept {
 
 void LaneDrain::drain(const Transcoder& transcoder, Workspace& workspace) {
     if (!is_copy_ && config_.wake_size != 0) reader_.commit_ahead();
+    stream_.start_anew_if_cut();
     const shm::Position& tail = stream_.progress().tail;
     while (tail != head_) {
         if (reader_.is_plausible(tail, head_)) {
@@ -95,6 +110,7 @@ void LaneDrain::stop_writers() const noexcept {
     // A writer that died may have spoilt bytes up to the limit, which is about to be forgotten.
     reader_.set_floor(reader_.oldest(reader_.head()));
     reader_.withdraw_room();
+    FURROW_STEP("collector.room_withdrawn");
 }
 
 void LaneDrain::drain_batch(const Transcoder& transcoder, Workspace& workspace) {
@@ -104,6 +120,7 @@ void LaneDrain::drain_batch(const Transcoder& transcoder, Workspace& workspace) 
         std::min(unread, std::max(config_.packet_size, shm::padded(std::exchange(next_size_, 0))));
     workspace.prepare(size);
     reader_.copy(progress.tail, size, workspace.records());
+    FURROW_STEP("collector.copied");
     if (!reader_.is_intact(progress.tail))
         return skip(config_.overwrite != 0 ? Loss::overwritten : Loss::damaged);
 
@@ -146,7 +163,9 @@ void LaneDrain::skip(Loss cause) noexcept {
 /// In this order: writers may reuse only what no successor would read again.
 void LaneDrain::checkpoint() {
     stream_.save();
+    FURROW_STEP("collector.checkpointed");
     reader_.release(stream_.progress().tail);
+    FURROW_STEP("collector.released");
 }
 
 }  // namespace furrow::collector

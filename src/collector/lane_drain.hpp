@@ -42,6 +42,12 @@ public:
     bool has_lost_its_start() const noexcept { return has_lost_its_start_; }
     uint32_t held_bytes() const noexcept { return shm::bytes_between(reader_.oldest(head_), head_); }
 
+    /// The file has been cut short and has grown again, so that writers count from 0.
+    bool was_wiped() const noexcept {
+        return !is_copy_ && reader_.is_new() && (stream_.progress().tail != 0 || head_ != 0);
+    }
+    bool start_over_if_wiped() noexcept;
+
     /// Forgets all that the lane holds, and all that was counted.
     void clear();
     void stop_writers() const noexcept;

@@ -30,6 +30,28 @@ void ConfigFile::refresh() {
     ++revision_;
 }
 
+bool ConfigFile::mend() {
+    try {
+        const auto status = folder_.status("config");
+        if (status && status->st_ctime == intact_since_) return false;
+        // A command that holds it may be replacing the file.
+        const os::File lock = folder_.try_lock();
+        if (!lock) return false;
+        const os::File file =
+            status && S_ISREG(status->st_mode) ? folder_.open("config", O_RDONLY) : os::File();
+        if (file && file.size() <= shm::largest_config &&
+            shm::Blob::find(file.read_all(), shm::Magic::config, shm::largest_config)) {
+            if (status->st_ctime + 1 < std::time(nullptr)) intact_since_ = status->st_ctime;
+            return false;
+        }
+        folder_.replace("config", bytes_, file_.status().st_mode & ACCESSPERMS);
+        return true;
+    } catch (const SystemError&) {
+        // The session is being deleted, or there is no room.
+        return false;
+    }
+}
+
 void StatusPage::create(const os::Directory& session, mode_t mode) {
     std::string content(sizeof(shm::Status), '\0');
     const shm::FileHeader header{shm::Magic::status};

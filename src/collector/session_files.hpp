@@ -15,6 +15,8 @@ public:
     /// Reads the file again if it has been replaced. One that is damaged, or has lost channels, is passed
     /// over.
     void refresh();
+    /// For the collector: puts the latest config back if the file is damaged or gone, and returns whether so.
+    bool mend();
     /// Counts the configs read.
     uint64_t revision() const noexcept { return revision_; }
 
@@ -29,6 +31,8 @@ private:
     ino_t inode_ = 0;
     std::string bytes_;
     uint64_t revision_ = 0;
+    /// The file's time of change when it was last found intact, once that second is over.
+    time_t intact_since_ = 0;
 };
 
 class StatusPage {

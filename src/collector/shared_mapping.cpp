@@ -1,5 +1,6 @@
 #include "collector/shared_mapping.hpp"
 
+#include <atomic>
 #include <csignal>
 #include <mutex>
 
@@ -9,8 +10,12 @@
 namespace furrow::collector {
 namespace {
 
+/// Relaxed: it is only compared with an earlier value.
+std::atomic<uint64_t> replaced_pages{0};
+
 void replace_missing_page(int /*signal*/, siginfo_t* fault, void* /*context*/) {
     const os::ErrnoGuard keep_errno;
+    replaced_pages.fetch_add(1, std::memory_order_relaxed);
     const auto page = static_cast<uintptr_t>(getpagesize());
     void* start = reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(fault->si_addr) & ~(page - 1));
     if (fault->si_code != BUS_ADRERR || mmap(start, page, PROT_READ | PROT_WRITE,
@@ -21,6 +26,17 @@ void replace_missing_page(int /*signal*/, siginfo_t* fault, void* /*context*/) {
 }
 
 }  // namespace
+
+uint64_t missing_pages_met() noexcept { return replaced_pages.load(std::memory_order_relaxed); }
+
+void map_again(const os::File& file, const os::Mapping& mapping) {
+    if (mmap(mapping.data(), mapping.size(), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
+             file.descriptor(), 0) == MAP_FAILED) {
+        const int number = errno;
+        throw SystemError("cannot map " + file.path().string(), number);
+    }
+    madvise(mapping.data(), mapping.size(), MADV_DONTDUMP);
+}
 
 os::Mapping map_untrusted(const os::File& file, size_t size, Access access) {
     static std::once_flag installed;

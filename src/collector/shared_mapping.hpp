@@ -16,4 +16,8 @@ enum class Access {
 /// full, the pages that are missing read as zeros in this process instead of ending it with SIGBUS.
 os::Mapping map_untrusted(const os::File& file, size_t size, Access access);
 
+/// In all such mappings so far. Each stays zeros of our own until map_again(), which is for shared ones.
+uint64_t missing_pages_met() noexcept;
+void map_again(const os::File& file, const os::Mapping& mapping);
+
 }  // namespace furrow::collector

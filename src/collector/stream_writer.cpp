@@ -12,6 +12,7 @@ StreamWriter::StreamWriter(const ChannelOutput& channel, uint32_t number, uint32
         saved.file.is(shm::Magic::progress)) {
         progress_ = saved;
         if (progress_.chunk != channel_.folder.chunk()) enter_chunk();
+        start_anew_if_cut();
         channel_.folder.cut_back(file_name(), progress_.place);
     } else {
         enter_chunk();
@@ -28,6 +29,15 @@ std::string StreamWriter::file_name() const {
 void StreamWriter::enter_chunk() noexcept {
     progress_.chunk = channel_.folder.chunk();
     progress_.file_number = 0;
+    progress_.place = {};
+    written_keys_.clear();
+}
+
+void StreamWriter::start_anew_if_cut() {
+    if (channel_.folder.holds(file_name(), progress_.place)) return;
+    channel_.folder.note_failure(
+        "the trace's file " + file_name() +
+        " was deleted or cut short while it was being written, and has been begun anew");
     progress_.place = {};
     written_keys_.clear();
 }

@@ -80,6 +80,8 @@ public:
     /// Writes an empty packet if there are losses that no packet has told yet.
     void report_losses(uint64_t time);
 
+    /// Before a run of packets, in case the user has taken the file away.
+    void start_anew_if_cut();
     /// Goes on in the folder's current chunk, with a first file.
     void enter_chunk() noexcept;
     /// Starts again as a stream to which nothing has happened. Its files are the caller's to delete.

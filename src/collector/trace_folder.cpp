@@ -1,5 +1,7 @@
 #include "collector/trace_folder.hpp"
 
+#include "os/step.hpp"
+
 #include <sys/file.h>
 
 namespace furrow::collector {
@@ -32,10 +34,14 @@ bool TraceFolder::attempt(Action action) {
         action();
         return true;
     } catch (const SystemError& error) {
-        const std::lock_guard lock(failure_mutex_);
-        if (failure_.empty()) failure_ = error.what();
+        note_failure(error.what());
         return false;
     }
+}
+
+void TraceFolder::note_failure(const std::string& failure) {
+    const std::lock_guard lock(failure_mutex_);
+    if (failure_.empty()) failure_ = failure;
 }
 
 std::string TraceFolder::failure() const {
@@ -68,6 +74,7 @@ void TraceFolder::flush_metadata() {
         metadata_ = std::move(file);
     });
     if (written) {
+        FURROW_STEP("collector.metadata_written");
         bytes_written_ = metadata_size();
     } else if (bytes_written_ > 0) {
         attempt([this] { metadata_.resize(bytes_written_); });
@@ -88,18 +95,29 @@ bool TraceFolder::append(const std::string& file, FilePlace& place, std::string_
         const int flags = is_first ? O_WRONLY | O_CREAT | O_EXCL : O_WRONLY;
         if (is_first) cut_back(file, place);
         folder_.open(file, flags).write_at(place.bytes, packet);
+        FURROW_STEP("collector.packet_written");
         const std::string entry =
             ctf::encode_index_entry(index_entry_of(shm::load<PacketHeader>(packet.data()), place.bytes));
-        indexes_.open(file + ".idx", flags)
-            .write_at(is_first ? 0 : index_size(place),
-                      is_first ? ctf::encode_index_header() + entry : entry);
+        if (is_first) {
+            indexes_.open(file + ".idx", flags).write(ctf::encode_index_header() + entry);
+        } else if (const os::File index = indexes_.open_if_present(file + ".idx", flags)) {
+            // Readers can do without one that was deleted.
+            index.write_at(index_size(place), entry);
+        }
     });
     if (written) {
+        FURROW_STEP("collector.index_written");
         place = {place.bytes + packet.size(), place.packets + 1};
     } else {
         cut_back(file, place);
     }
     return written;
+}
+
+bool TraceFolder::holds(const std::string& file, FilePlace place) const {
+    if (place.packets == 0 || bytes_written_ == 0) return true;
+    const auto status = folder_.status(file);
+    return status ? static_cast<uint64_t>(status->st_size) >= place.bytes : errno != ENOENT;
 }
 
 void TraceFolder::cut_back(const std::string& file, FilePlace place) {
@@ -109,7 +127,8 @@ void TraceFolder::cut_back(const std::string& file, FilePlace place) {
             indexes_.remove(file + ".idx");
             folder_.remove(file);
         } else {
-            indexes_.open(file + ".idx", O_WRONLY).resize(index_size(place));
+            if (const os::File index = indexes_.open_if_present(file + ".idx", O_WRONLY))
+                index.resize(index_size(place));
             folder_.open(file, O_WRONLY).resize(place.bytes);
         }
     });

@@ -40,11 +40,14 @@ public:
 
     /// Appends a packet, which starts with its PacketHeader, and advances `place`.
     bool append(const std::string& file, FilePlace& place, std::string_view packet);
+    /// Whether the file still reaches up to `place`.
+    bool holds(const std::string& file, FilePlace place) const;
     /// Drops what an earlier collector wrote after its last checkpoint.
     void cut_back(const std::string& file, FilePlace place);
     /// Changes the count in the last packet, which needs no room on the disk.
     bool amend_discarded(const std::string& file, FilePlace place, uint64_t discarded);
 
+    void note_failure(const std::string& failure);
     /// The first one; empty if there was none.
     std::string failure() const;
 

@@ -129,6 +129,11 @@ File Directory::lock() const {
     return file;
 }
 
+File Directory::try_lock() const {
+    File file = open_any(".", O_RDONLY | O_DIRECTORY, 0).renamed(path());
+    return flock(file.descriptor(), LOCK_EX | LOCK_NB) == 0 ? std::move(file) : File();
+}
+
 std::optional<struct stat> Directory::status(const std::string& name) const {
     struct stat found {};
     if (fstatat(descriptor(), name.c_str(), &found, AT_SYMLINK_NOFOLLOW) != 0) return std::nullopt;

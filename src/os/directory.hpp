@@ -42,6 +42,8 @@ public:
 
     /// Waits for the folder's exclusive lock, which lasts as long as the File. It takes permission to read.
     File lock() const;
+    /// Gives a closed file where lock() would wait.
+    File try_lock() const;
 
     std::optional<struct stat> status(const std::string& name) const;
     /// Sorted.

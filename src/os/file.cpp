@@ -1,5 +1,7 @@
 #include "os/file.hpp"
 
+#include <sys/file.h>
+
 #include "os/error.hpp"
 
 namespace furrow::os {
@@ -21,6 +23,12 @@ struct stat File::status() const {
     struct stat found {};
     if (fstat(descriptor(), &found) != 0) fail("examine", path_);
     return found;
+}
+
+bool File::is_locked() const noexcept {
+    if (flock(descriptor(), LOCK_SH | LOCK_NB) != 0) return errno == EWOULDBLOCK;
+    flock(descriptor(), LOCK_UN);
+    return false;
 }
 
 void File::resize(uint64_t size) const {

@@ -32,6 +32,8 @@ public:
     struct stat status() const;
     uint64_t size() const { return static_cast<uint64_t>(status().st_size); }
     void resize(uint64_t size) const;
+    /// Whether another open file holds flock()'s exclusive lock.
+    bool is_locked() const noexcept;
 
     /// Returns how many bytes were read, which is less than `size` only at the end of the file.
     size_t read_at(uint64_t offset, void* destination, size_t size) const;

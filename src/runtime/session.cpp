@@ -5,6 +5,7 @@
 #include <climits>
 #include <cstdio>
 
+#include "os/step.hpp"
 #include "runtime/blobs.hpp"
 #include "runtime/debug.hpp"
 #include "runtime/facts.hpp"
@@ -212,6 +213,7 @@ void Session::describe(std::span<EventType* const> types) noexcept {
             if (!shm::append_entries(registry.get(), text_of(entries))) {
                 debug("cannot add to the registry of %s: %m", folder_.data());
             }
+            FURROW_STEP("writer.described");
             read_registry(registry.get());
         }
     }

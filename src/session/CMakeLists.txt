@@ -11,6 +11,7 @@ furrow_layer(furrow_session
         findings.cpp
         helpers.cpp
         latest.cpp
+        leftovers.cpp
         log_level.cpp
         mailbox.cpp
         output_folder.cpp

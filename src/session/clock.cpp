@@ -1,6 +1,5 @@
 #include "session/clock.hpp"
 
-#include <sys/file.h>
 #include <sys/mman.h>
 
 #include <sstream>
@@ -19,7 +18,7 @@ std::string chosen_plug_in(const os::Directory& run_directory) {
     if (std::string own = os::environment(variable); !own.empty()) return own;
     const os::File file = run_directory.open_if_present("supervisor", O_RDONLY);
     std::string path = file ? file.read_all() : "";
-    return !path.empty() && flock(file.descriptor(), LOCK_SH | LOCK_NB) != 0 ? path : "";
+    return !path.empty() && file.is_locked() ? path : "";
 }
 
 std::vector<std::string> ask(const std::string& plug_in) {

@@ -5,6 +5,7 @@
 #include "os/futex.hpp"
 #include "os/host.hpp"
 #include "os/process.hpp"
+#include "os/step.hpp"
 #include "session/latest.hpp"
 #include "session/programs.hpp"
 #include "session/run_directory.hpp"
@@ -17,6 +18,8 @@ namespace furrow::session {
 namespace {
 
 using Kind = Request::Kind;
+
+constexpr const char* untold_file = "untold";
 
 /// Another command has destroyed the session while we waited for it.
 class Destroyed : public Error {
@@ -58,7 +61,14 @@ Control::Control(SessionEntry entry)
       settings_(read_settings(folder_)),
       definition_(decompile(collector::ConfigFile(folder_).blob())),
       status_(folder_, entry_.is_own ? O_RDWR : O_RDONLY),
-      mailbox_(folder_, Mailbox::End::command) {}
+      mailbox_(folder_, Mailbox::End::command) {
+    if (folder_.subdirectory("control").status(untold_file)) ring();
+}
+
+/// Until the next ring(). If this command is killed before that, the next one rings.
+void Control::note_untold_change() const {
+    folder_.subdirectory("control").open(untold_file, O_RDONLY | O_CREAT, 0644);
+}
 
 // Sequentially consistent, here and below: a command is in no hurry.
 bool Control::is_recording() const noexcept { return status_->recording.load() != 0; }
@@ -127,6 +137,7 @@ Reply Control::wait_for_reply(const Request& request, uint64_t patience) {
 Reply Control::ask(Request request, uint64_t patience) {
     request.serial = os::random_number();
     mailbox_.send(request);
+    FURROW_STEP("command.request_sent");
     try {
         Reply reply = wait_for_reply(request, patience);
         if (reply.error.empty()) return reply;
@@ -140,14 +151,20 @@ Reply Control::ask(Request request, uint64_t patience) {
     }
 }
 
-std::vector<std::string> Control::ring() const { return ring_and_wait(os::Directory(entry_.run_directory)); }
+std::vector<std::string> Control::ring() const {
+    std::vector<std::string> silent = ring_and_wait(os::Directory(entry_.run_directory));
+    folder_.subdirectory("control").remove(untold_file);
+    return silent;
+}
 
 Editor Control::edit() const { return {definition_, settings_, default_buffer_size(folder_.path())}; }
 
 void Control::change_to(Definition definition, bool will_record) {
+    if (will_record) note_untold_change();
     for (Channel& channel : definition.channels)
         channel.sealed = channel.sealed || (will_record && !channel.rules.empty());
     if (compile(definition) != compile(definition_)) publish(folder_, definition);
+    FURROW_STEP("command.config_published");
     definition_ = std::move(definition);
 }
 
@@ -179,6 +196,7 @@ Findings Control::start() {
 Reply Control::stop() {
     // Programs stop even if the collector is not well.
     if (entry_.is_own) status_->recording.store(0);
+    FURROW_STEP("command.stopped");
     std::vector<std::string> silent = entry_.is_own ? ring() : std::vector<std::string>();
     Reply reply = ask({Kind::stop});
     append(reply.findings.warnings, entry_.is_own ? silent : ring());

@@ -55,6 +55,7 @@ public:
 private:
     Reply ask(Request request, uint64_t patience = 30 * os::second);
     Reply wait_for_reply(const Request& request, uint64_t patience);
+    void note_untold_change() const;
     void change_to(Definition definition, bool will_record);
     std::vector<std::string> ring() const;
     void require_started() const;

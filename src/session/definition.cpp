@@ -13,7 +13,7 @@ namespace furrow::session {
 namespace {
 
 /// Beyond one for each CPU, for the threads that are preempted while they hold one.
-constexpr uint32_t extra_spare_lanes = 14;
+constexpr uint32_t extra_spare_lanes = 30;
 /// With its records, a packet of this size still fits the cache of the collector's CPU.
 constexpr uint64_t largest_packet = 256U << 10U;
 

@@ -9,6 +9,7 @@
 #include "os/clock.hpp"
 #include "os/host.hpp"
 #include "os/process.hpp"
+#include "os/step.hpp"
 #include "session/run_directory.hpp"
 #include "session/session_folder.hpp"
 #include "session/store.hpp"
@@ -103,6 +104,7 @@ void ring_doorbells(const os::Directory& run_directory) { ring_all(run_directory
 
 std::vector<std::string> ring_and_wait(const os::Directory& run_directory) {
     std::vector<Rung> waiting = ring_all(run_directory);
+    FURROW_STEP("command.rung");
     std::set<pid_t> laggards;
     for (int extension = 0; extension < most_extensions; ++extension) {
         const uint64_t deadline = os::monotonic_now() + patience;

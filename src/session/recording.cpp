@@ -3,6 +3,7 @@
 #include "collector/collector.hpp"
 #include "os/clock.hpp"
 #include "os/host.hpp"
+#include "os/step.hpp"
 #include "session/clock.hpp"
 #include "session/environment.hpp"
 #include "session/latest.hpp"
@@ -98,6 +99,7 @@ Recording record(const RecordingRequest& request) {
     collector.start_recording();
     const SupervisedCommand command(launch, [&collector] { collector.wake(); });
     output.keep();
+    FURROW_STEP("record.command_started");
 
     Recording recording{.output = output.path(),
                         .run_directory = run_directory.path(),
@@ -108,6 +110,7 @@ Recording record(const RecordingRequest& request) {
         collector.collect(true);
         remember_latest(output.path());
         for (; !command.has_ended(); collector.collect()) collector.rest(flush_interval);
+        FURROW_STEP("record.command_ended");
         follow_orphans(collector, command, request);
         recording.left_programs = command.has_descendants() && collector.has_programs();
         collector.hold(false);

@@ -6,6 +6,7 @@
 #include "os/clock.hpp"
 #include "os/host.hpp"
 #include "os/process.hpp"
+#include "os/step.hpp"
 #include "session/edits.hpp"
 #include "session/mailbox.hpp"
 #include "session/output_folder.hpp"
@@ -103,11 +104,13 @@ private:
         if (request.kind == Kind::none || request.serial == answered_) return true;
         Reply reply{.serial = answered_ = request.serial};
         mailbox_.send(reply);
+        FURROW_STEP("collector.request_taken");
         try {
             carry_out(request, reply);
         } catch (const std::exception& error) {
             reply.error = error.what();
         }
+        FURROW_STEP("collector.request_done");
         if (request.kind == Kind::finish) remove_session(entry_);
         reply.is_done = true;
         mailbox_.send(reply);

@@ -2,6 +2,7 @@
 
 #include "collector/session_files.hpp"
 #include "os/error.hpp"
+#include "os/step.hpp"
 #include "session/codec.hpp"
 #include "session/run_directory.hpp"
 #include "shm/buffer_files.hpp"
@@ -27,6 +28,7 @@ os::Directory create_session_folder(const os::Directory& parent, const std::stri
         session.replace("settings", encode(settings), 0600);
         share_with(group, session, "settings", 0640);
         publish(session, definition);
+        FURROW_STEP("command.folder_begun");
         collector::StatusPage::create(session, file_mode(session));
         return session;
     } catch (const Error&) {
@@ -54,15 +56,21 @@ void write_settings(const os::Directory& session, const Settings& settings) {
     if (former && (former->st_mode & S_IRGRP) != 0) share_with(former->st_gid, session, "settings", 0640);
 }
 
+void remove_passing_session(const os::Directory& parent, const std::string& name) {
+    parent.subdirectory(name).subdirectory("progress").remove("ledger");
+    parent.remove(name);
+}
+
 PassingSession::PassingSession(os::Directory parent, std::string name, const Settings& settings,
                                const Definition& definition)
     : parent_(std::move(parent)),
       name_(std::move(name)),
-      folder_(create_session_folder(parent_, name_, settings, definition)) {}
+      folder_(create_session_folder(parent_, name_, settings, definition)),
+      lock_(folder_.lock()) {}
 
 PassingSession::~PassingSession() {
     try {
-        parent_.remove(name_);
+        remove_passing_session(parent_, name_);
     } catch (const SystemError&) {
         // The work is done, and there is nobody to tell.
     }

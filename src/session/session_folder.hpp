@@ -22,6 +22,9 @@ void write_settings(const os::Directory& session, const Settings& settings);
 /// now, and so that a trace exists even if no program comes.
 void prepare_own_buffers(const os::Directory& session);
 
+/// Killed at any step, it leaves either all of the buffers or what no one takes for a recording.
+void remove_passing_session(const os::Directory& parent, const std::string& name);
+
 /// A session that lasts as long as this object.
 class PassingSession {
 public:
@@ -37,6 +40,8 @@ private:
     os::Directory parent_;
     std::string name_;
     os::Directory folder_;
+    /// Tells others that it is no leftover.
+    os::File lock_;
 };
 
 }  // namespace furrow::session

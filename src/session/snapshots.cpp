@@ -2,16 +2,13 @@
 
 #include <fmt/core.h>
 
-#include "collector/session_files.hpp"
 #include "collector/snapshot.hpp"
 #include "os/error.hpp"
 #include "os/host.hpp"
+#include "session/leftovers.hpp"
 #include "session/output_folder.hpp"
-#include "session/run_directory.hpp"
 #include "session/session_folder.hpp"
 #include "session/store.hpp"
-#include "shm/buffer_files.hpp"
-#include "shm/status.hpp"
 
 namespace furrow::session {
 namespace {
@@ -42,29 +39,6 @@ Snapshot take_snapshot(const os::Directory& session, collector::TraceSettings tr
     const fs::path folder = parent.path() / name;
     return {folder, collector::write_snapshot(session.path(), std::move(trace), folder,
                                               output.most_bytes == 0 ? UINT64_MAX : output.most_bytes)};
-}
-
-std::vector<fs::path> killed_recordings() {
-    std::vector<fs::path> found;
-    if (const os::Directory run = open_run_directory(); run.status("recordings"))
-        search(run.subdirectory("recordings"), 1, found);
-    std::erase_if(found, [](const fs::path& session) {
-        const os::Directory recording(session);
-        return !recording.status("status") ||
-               shm::collector_is_alive(*collector::StatusPage(recording, O_RDONLY));
-    });
-    return found;
-}
-
-void remove_killed_recordings(const std::vector<fs::path>& recordings) {
-    for (const fs::path& recording : recordings) {
-        const os::Directory buffers(recording / "buffers");
-        const bool is_in_use = std::ranges::any_of(buffers.names(), [&](const std::string& name) {
-            return name.ends_with(".registry") &&
-                   shm::has_programs(buffers.open(name, O_RDONLY).descriptor());
-        });
-        if (!is_in_use) os::Directory(recording.parent_path()).remove(recording.filename());
-    }
 }
 
 std::vector<fs::path> find_buffers(const std::optional<fs::path>& folder) {

@@ -25,9 +25,4 @@ std::vector<std::filesystem::path> find_buffers(const std::optional<std::filesys
 std::vector<Snapshot> recover(const std::vector<std::filesystem::path>& sessions,
                               const std::filesystem::path& output);
 
-/// The folders of the caller's runs of `furrow record` that were killed.
-std::vector<std::filesystem::path> killed_recordings();
-/// Except those that a program still writes to.
-void remove_killed_recordings(const std::vector<std::filesystem::path>& recordings);
-
 }  // namespace furrow::session

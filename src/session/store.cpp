@@ -4,8 +4,10 @@
 
 #include "os/error.hpp"
 #include "os/host.hpp"
+#include "os/step.hpp"
 #include "session/clock.hpp"
 #include "session/current.hpp"
+#include "session/leftovers.hpp"
 #include "session/mailbox.hpp"
 #include "session/programs.hpp"
 #include "session/run_directory.hpp"
@@ -133,6 +135,7 @@ SessionEntry find_session(const std::optional<std::string>& name) {
 
 SessionEntry create_session(const NewSession& request) {
     if (request.name) check_name(*request.name, "a session");
+    remove_idle_run_directories();
     const os::Directory run_directory = open_run_directory();
     const std::optional<gid_t> group = tracing_group(run_directory, request.group);
     const os::Directory sessions = open_sessions_folder(run_directory);
@@ -162,6 +165,7 @@ SessionEntry create_session(const NewSession& request) {
         parent.remove(name);
         throw;
     }
+    FURROW_STEP("command.session_named");
     // Other users' programs then wait at root's doorbell too, which is the one that the group can ring.
     if (group) ring_doorbells(run_directory);
     return entry;

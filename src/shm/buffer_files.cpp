@@ -7,6 +7,7 @@
 #include <cstdio>
 
 #include "os/range_lock.hpp"
+#include "os/step.hpp"
 
 namespace furrow::shm {
 namespace {
@@ -19,6 +20,7 @@ os::Descriptor open_own_file(int buffers, const char* name, int flags, struct st
         errno = EACCES;
         return {};
     }
+    FURROW_STEP("writer.file_created");
     // Whatever the umask.
     if ((status.st_mode & ALLPERMS) != 0600 && fchmod(file.get(), 0600) != 0) return {};
     return file;
@@ -103,6 +105,7 @@ os::Descriptor open_rings(int buffers, const SetName& set, uint32_t channel,
     const auto header_size = static_cast<off_t>(geometry.header_size());
     if (pwrite(file.get(), &header, sizeof header, 0) != sizeof header) return {};
     if (TEMP_FAILURE_RETRY(fallocate(file.get(), 0, 0, header_size)) != 0 && errno != EOPNOTSUPP) return {};
+    FURROW_STEP("writer.rings_begun");
     if (ftruncate(file.get(), static_cast<off_t>(geometry.file_size())) != 0) return {};
     return file;
 }

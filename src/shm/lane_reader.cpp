@@ -84,6 +84,7 @@ void LaneReader::release(Position tail) const noexcept {
     // Sequentially consistent: the store releases our reads, and comes before the look at the flag. A writer
     // sets the flag before it has the kernel look at the tail, so one of us sees the other.
     lane_->tail.store(tail);
+    lane_->is_known.store(1, std::memory_order_relaxed);
     if (lane_->writers_wait.load() != 0 && lane_->writers_wait.exchange(0) != 0) os::futex_wake(&lane_->tail);
 }
 

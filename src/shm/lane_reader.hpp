@@ -17,6 +17,13 @@ public:
     uint64_t discarded() const noexcept { return lane_->discarded.load(std::memory_order_relaxed); }
     bool writers_wait() const noexcept { return lane_->writers_wait.load(std::memory_order_relaxed) != 0; }
 
+    /// Whether the lane's page has been replaced by an empty one since a release(). One stray store cannot
+    /// look like that. Relaxed: both are our own stores.
+    bool is_new() const noexcept {
+        return lane_->is_known.load(std::memory_order_relaxed) == 0 &&
+               lane_->tail.load(std::memory_order_relaxed) == 0;
+    }
+
     /// Whether the lane could hold whole records from `from` to `to`.
     bool is_plausible(Position from, Position to) const noexcept;
 

@@ -317,6 +317,7 @@ struct Lane {
     alignas(128) std::atomic<Position> tail;  // all before it has been read; its low half is a futex
     std::atomic<Position> floor;              // snapshots leave out what is before it
     std::atomic<uint32_t> writers_wait;       // set by writers
+    std::atomic<uint32_t> is_known;           // never cleared, so 0 tells of a page that the file has lost
 
     alignas(128) std::atomic<uint64_t> discarded;  // by writers that found the lane full
     /// Places where a record starts, one for each 64th of the data. A reader resumes at one of them after

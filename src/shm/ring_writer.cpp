@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "os/errno_guard.hpp"
+#include "os/step.hpp"
 #include "shm/blob.hpp"
 #include "shm/status.hpp"
 
@@ -42,8 +43,10 @@ void raise_to(std::atomic<Number>& number, Number value) noexcept {
 
 SpareRecord::~SpareRecord() {
     if (lane_ == nullptr) return;
+    FURROW_STEP("writer.spare_filled");
     // Release, both: the collector gets the record's bytes, and the next owner the head.
     lane_->head.store(next_, release);
+    FURROW_STEP("writer.spare_committed");
     lane_->owner.store(0, release);
 }
 
@@ -95,8 +98,10 @@ Lane* RingWriter::open_lane(uint32_t index) noexcept {
     std::byte* start = file_.data() + geometry_.lane_offset(index);
     if (mprotect(start, geometry_.lane_stride(), PROT_READ | PROT_WRITE) != 0) return nullptr;
     if (!commit(start, sizeof(Lane))) return nullptr;
+    FURROW_STEP("writer.lane_committed");
     // Release: the collector touches the lane's page only once it is committed.
     used_flag(header(), index).store(1, release);
+    FURROW_STEP("writer.lane_announced");
     lane = reinterpret_cast<Lane*>(start);
     lanes_[index].store(lane, release);
     return lane;
@@ -112,6 +117,7 @@ bool RingWriter::commit_data(uint32_t index, Lane& lane, uint32_t offset, uint32
     if (channel_.wake_size != 0 && geometry_.runs_short(end, committed)) wake_collector_if_asleep(*status_);
     if (!commit(data_of(lane) + offset, end - offset + guard_size, committed > end)) return false;
     mapped_bytes_[index].fetch_add(first_lap ? size : 0, relaxed);
+    FURROW_STEP("writer.memory_committed");
     raise_to(lane.committed, end);
     return true;
 }
@@ -146,10 +152,12 @@ RingWriter::Room RingWriter::make_room(uint32_t index, uint32_t size, Wait& wait
     // again in case a stray store has cleared it.
     lane->marks[offset / (geometry_.lane_size / mark_count)].store(head, relaxed);
     used_flag(header(), index).store(1, relaxed);
+    FURROW_STEP("writer.marked");
     // If it fails, another writer has moved the limit. The fence puts the limit before the bytes that it
     // allows: a reader that copied any of those then sees that it was overtaken.
     lane->limit.compare_exchange_strong(limit, head + window, std::memory_order_acq_rel);
     std::atomic_thread_fence(release);
+    FURROW_STEP("writer.limit_moved");
     if (channel_.wake_size != 0 && unread + size >= channel_.wake_size) wake_collector_if_asleep(*status_);
     return Room::ready;
 }
@@ -167,6 +175,7 @@ bool RingWriter::wait_for_collector(Lane& lane, Wait& wait) noexcept {
     // Sequentially consistent, as in LaneReader::release(): either the collector sees the flag, or the
     // kernel sees the new tail.
     lane.writers_wait.store(1);
+    FURROW_STEP("writer.waiting");
     wake_collector_if_asleep(*status_);
     const uint64_t left = channel_.patience - (now - wait.since);
     os::futex_wait(&lane.tail, static_cast<uint32_t>(wait.tail), std::min(left, 20 * os::millisecond));
@@ -196,6 +205,7 @@ bool RingWriter::make_room_on_cpu(rseq* area, uint32_t size, Wait& wait) noexcep
     const uint32_t offset = head & geometry_.mask();
     const uint32_t rest = geometry_.lane_size - offset;
     if (rest < size && is_within(head + rest, lane.limit.load(acquire))) {
+        FURROW_STEP("writer.at_lane_end");
         static constexpr std::byte nothing[os::restartable_copy_excess]{};
         std::byte* place = data_of(lane) + offset;
         // If it is interrupted, the next try comes here again.
@@ -275,6 +285,7 @@ SpareRecord RingWriter::reserve(WritingThread& thread, uint32_t id, uint64_t con
     const auto size = static_cast<uint32_t>(whole_size);
     uint32_t index = 0;
     for (Wait wait; take_spare(thread, cpu, index);) {
+        FURROW_STEP("writer.spare_taken");
         // Relaxed, both: take_spare() has loaded the one and acquired the other.
         Lane& lane = *lanes_[index].load(relaxed);
         const Position head = lane.head.load(relaxed);
@@ -293,6 +304,7 @@ SpareRecord RingWriter::reserve(WritingThread& thread, uint32_t id, uint64_t con
             Output output(data_of(lane), geometry_.lane_size, head & geometry_.mask());
             output.put(RecordHeader{time, size, id});
             output.put(cpu);
+            FURROW_STEP("writer.spare_begun");
             return {lane, next, output};
         }
         // No lane is held while its writer waits. Release: the next owner acquires what we did.

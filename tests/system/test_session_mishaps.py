@@ -141,18 +141,6 @@ def test_a_session_without_output_takes_snapshots(furrow):
     assert furrow.sequences("out") == {0: counted(10)}
 
 
-def test_the_buffers_of_a_killed_recording_are_mentioned_until_they_are_extracted(furrow):
-    options = ("--flight-recorder", "-o", "lost")
-    recording = furrow.spawn(furrow.command, "record", *options, "--", furrow.load, "emit=4", "serve")
-    assert recording.stdout.readline()
-    recording.kill()
-    recording.communicate()
-    assert "left from 1 killed recording" in furrow.record(furrow.load)[1].stderr
-    furrow("recover", "-x", "out")
-    assert furrow.sequences("out") == {0: counted(4)}
-    assert "killed recording" not in furrow.record(furrow.load)[1].stderr
-
-
 def test_view_takes_a_range_or_a_trace_after_t(furrow):
     trace, _ = furrow.record(furrow.load, "emit=3", options=["-e", "load:*"])
     assert len(furrow("view", "-t", "1,4000000000", trace).stdout.splitlines()) == 3

@@ -6,6 +6,7 @@
 #include "cli/sessions/common.hpp"
 #include "os/host.hpp"
 #include "os/process.hpp"
+#include "session/leftovers.hpp"
 #include "session/snapshots.hpp"
 #include "text/quantity.hpp"
 
@@ -119,7 +120,10 @@ int run_recover(Arguments arguments) {
     const std::vector<fs::path> sessions = session::find_buffers(folder);
     if (output) {
         const int status = recover_into(sessions, *output, is_verbose || !invocation.is_lttng());
-        if (status == 0 && !folder) session::remove_killed_recordings(sessions);
+        for (const fs::path& recording : status == 0 && !folder ? sessions : std::vector<fs::path>()) {
+            if (const auto trace = session::end_killed_recording(recording, true))
+                print_note("also completed the recording's own trace, " + trace->string());
+        }
         return status;
     }
     const TemporaryFolder scratch;
