@@ -5,7 +5,7 @@ PAGE ?= ON
 BUILD_JOBS := build $(if $(filter ON,$(PAGE)),page)
 STAGING := build/release/staging
 
-.PHONY: all install demo test sanitize lint bench clean
+.PHONY: all install demo test sanitize lint faults bench clean
 
 all:
 	scripts/install-packages $(BUILD_JOBS)
@@ -26,6 +26,13 @@ test sanitize:
 	cmake --preset $@ -DFURROW_PAGE=$(PAGE) $(CMAKE_FLAGS)
 	cmake --build --preset $@
 	ctest --preset $@
+
+# SEED=N chooses another series.
+faults:
+	scripts/install-packages build test
+	cmake --preset test $(CMAKE_FLAGS)
+	cmake --build --preset test
+	FURROW_FAULT_SCALE=25 FURROW_FAULT_SEED=$(SEED) ctest --preset test --tests-regex faults
 
 lint:
 	scripts/install-packages build page test lint

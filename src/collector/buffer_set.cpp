@@ -62,7 +62,7 @@ void BufferSet::refresh() {
 
 bool BufferSet::replace_deleted_trace() {
     if (!folder_.was_deleted()) return false;
-    for (const auto& channel : channels_) channel->enter_chunk();
+    for (const auto& channel : channels_) channel->forget_deleted_files();
     rewrite_metadata();
     return true;
 }
@@ -71,10 +71,13 @@ std::string BufferSet::rings_name(const ChannelCollector& channel) const {
     return owner_.set_name + "." + std::to_string(channel.number());
 }
 
-std::vector<std::string> BufferSet::mend() {
+std::optional<std::string> BufferSet::mend_registry() {
+    return registry_.mend() ? std::optional(registry_.damage()) : std::nullopt;
+}
+
+std::vector<std::string> BufferSet::mend_rings() {
     std::vector<std::string> findings;
     if (session_.progress == nullptr) return findings;
-    if (registry_.mend()) findings.push_back(registry_.damage());
     for (const auto& channel : channels_) {
         if (!channel->has_rings()) continue;
         const std::string name = rings_name(*channel);

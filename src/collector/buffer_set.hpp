@@ -29,8 +29,9 @@ public:
     /// Opens the rings that have appeared, and frees the lanes of the dead. Tells of a file of rings that its
     /// program has not finished.
     std::optional<struct stat> find_rings();
-    /// Restores the registry and the rings as far as that can be done. Returns what was wrong with them.
-    std::vector<std::string> mend();
+    /// These restore what they can, and return what was wrong. The first goes before refresh().
+    std::optional<std::string> mend_registry();
+    std::vector<std::string> mend_rings();
     /// Begins the trace anew if the user has deleted it, and returns whether so.
     bool replace_deleted_trace();
     /// Writes the metadata anew, in the current chunk and with the current settings.

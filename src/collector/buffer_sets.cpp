@@ -111,9 +111,10 @@ void BufferSets::find() {
         try {
             if (!sets_.contains(name)) add(name);
             if (const auto set = sets_.find(name); set != sets_.end()) {
-                for (const std::string& finding : set->second.mend()) note(finding);
+                if (const auto damage = set->second.mend_registry()) note(*damage);
                 set->second.refresh();
                 if (const auto unfinished = set->second.find_rings()) note_unfinished(*unfinished);
+                for (const std::string& damage : set->second.mend_rings()) note(damage);
             } else if (const auto about = session_.buffers.status(file)) {
                 note_unfinished(*about);
             }

@@ -167,6 +167,13 @@ void ChannelCollector::enter_chunk() {
     for (auto& [index, lane] : lanes_) lane.stream().enter_chunk();
 }
 
+void ChannelCollector::forget_deleted_files() {
+    if (!rings_) return;
+    refusals_->forget_deleted_file();
+    repeats_->forget_deleted_file();
+    for (auto& [index, lane] : lanes_) lane.stream().forget_deleted_file();
+}
+
 void ChannelCollector::clear() {
     if (!rings_) return;
     count_refusals();

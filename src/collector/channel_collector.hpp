@@ -52,6 +52,7 @@ public:
     void repeat_overwritten(const KeptRecords& kept, const TimeMap& times);
 
     void enter_chunk();
+    void forget_deleted_files();
     void clear();
 
     uint32_t number() const noexcept { return output_.number; }

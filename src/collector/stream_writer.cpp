@@ -33,13 +33,18 @@ void StreamWriter::enter_chunk() noexcept {
     written_keys_.clear();
 }
 
-void StreamWriter::start_anew_if_cut() {
-    if (channel_.folder.holds(file_name(), progress_.place)) return;
-    channel_.folder.note_failure(
-        "the trace's file " + file_name() +
-        " was deleted or cut short while it was being written, and has been begun anew");
+bool StreamWriter::forget_deleted_file() {
+    if (channel_.folder.holds(file_name(), progress_.place)) return false;
     progress_.place = {};
     written_keys_.clear();
+    return true;
+}
+
+void StreamWriter::start_anew_if_cut() {
+    if (forget_deleted_file())
+        channel_.folder.note_failure(
+            "the trace's file " + file_name() +
+            " was deleted or cut short while it was being written, and has been begun anew");
 }
 
 WrittenKeys& StreamWriter::written_keys() noexcept {
@@ -108,9 +113,11 @@ bool StreamWriter::append_empty(uint64_t time, uint64_t discarded) {
         discarded);
 }
 
-/// Readers report the difference between two packets' counts, so a file's first packet must add none.
-bool StreamWriter::begin_file() {
+/// Readers report the difference between two packets' counts, so a file's first packet must add none. They
+/// order a stream's files by their first times, so those must differ. The next packet begins at `next_time`.
+bool StreamWriter::begin_file(uint64_t next_time) {
     if (progress_.place.packets > 0 || progress_.tally.lost() == progress_.reported) return true;
+    if (progress_.sequence_number > 0 && progress_.time < next_time) ++progress_.time;
     return append_empty(0, progress_.reported);
 }
 
@@ -127,7 +134,7 @@ void StreamWriter::make_room_in_file(uint64_t bytes) {
 void StreamWriter::write(const Packet& packet) {
     first_time_ = std::min(first_time_, packet.begin_time);
     make_room_in_file(packet.bytes.size());
-    if (begin_file() && append(packet, progress_.tally.lost())) return;
+    if (begin_file(packet.begin_time) && append(packet, progress_.tally.lost())) return;
     progress_.tally[Loss::unwritable] += packet.events;
     written_keys_.clear();
 }
@@ -136,7 +143,7 @@ void StreamWriter::report_losses(uint64_t time) {
     const uint64_t lost = progress_.tally.lost();
     if (lost == progress_.reported) return;
     make_room_in_file(sizeof(PacketHeader));
-    if (!begin_file() || append_empty(time, lost)) return;
+    if (!begin_file(UINT64_MAX) || append_empty(time, lost)) return;
     if (channel_.folder.amend_discarded(file_name(), progress_.place, lost)) progress_.reported = lost;
 }
 

@@ -80,7 +80,8 @@ public:
     /// Writes an empty packet if there are losses that no packet has told yet.
     void report_losses(uint64_t time);
 
-    /// Before a run of packets, in case the user has taken the file away.
+    /// If the user has taken the file away, the next packet begins it anew. The second also reports that.
+    bool forget_deleted_file();
     void start_anew_if_cut();
     /// Goes on in the folder's current chunk, with a first file.
     void enter_chunk() noexcept;
@@ -92,7 +93,7 @@ public:
 private:
     bool append(const Packet& packet, uint64_t discarded);
     bool append_empty(uint64_t time, uint64_t discarded);
-    bool begin_file();
+    bool begin_file(uint64_t next_time);
     void make_room_in_file(uint64_t bytes);
     std::string file_name() const;
 

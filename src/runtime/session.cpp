@@ -12,6 +12,7 @@
 #include "runtime/plug_ins.hpp"
 #include "shm/registry.hpp"
 #include "shm/rules.hpp"
+#include "shm/run_directory.hpp"
 
 namespace furrow::runtime {
 namespace {
@@ -67,9 +68,9 @@ Session::~Session() {
 }
 
 os::Descriptor Session::open_in_folder(const char* name, int flags) const noexcept {
-    const os::Descriptor folder(::open(folder_.data(), O_PATH | O_DIRECTORY | O_CLOEXEC));
-    if (!folder) return {};
-    return os::Descriptor(openat(folder.get(), name, flags | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
+    shm::RunPath path;
+    path.assign({folder(), "/", name});
+    return os::Descriptor(::open(path.text, flags | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
 }
 
 /// Empty unless it is intact.
@@ -81,7 +82,7 @@ Vector<char> Session::read_config() const noexcept {
 
 bool Session::open(std::string_view folder, bool may_wait_for_others) noexcept {
     if (!folder_.append(folder) || !folder_.push('\0')) return false;
-    const os::Descriptor file = open_in_folder("status", O_RDONLY);
+    os::Descriptor file = open_in_folder("status", O_RDONLY);
     struct stat about {};
     shm::Status content{};
     if (!file || fstat(file.get(), &about) != 0 ||
@@ -92,12 +93,13 @@ bool Session::open(std::string_view folder, bool may_wait_for_others) noexcept {
     // Relaxed: a copy of our own.
     if (content.file.is(shm::Magic::status) && content.recording.load(std::memory_order_relaxed) == 0)
         return false;
+    status_ = os::Mapping::shared(file.get(), sizeof(shm::Status), PROT_READ);
+    file = {};
     config_ = read_config();
     if (!content.file.is(shm::Magic::status) || config_.empty()) {
         debug("the session %s is damaged or of another version", folder_.data());
         return false;
     }
-    status_ = os::Mapping::shared(file.get(), sizeof(shm::Status), PROT_READ);
     if (!status_) return false;
     may_wait_ = may_wait_for_others || about.st_uid == geteuid();
     decide_whether_active();
@@ -125,10 +127,9 @@ void Session::check_plug_ins() noexcept {
 }
 
 bool Session::can_claim_buffers() const noexcept {
-    const os::Descriptor buffers = open_in_folder("buffers", O_PATH | O_DIRECTORY);
     struct stat status {};
-    return buffers && fstat(buffers.get(), &status) == 0 &&
-           (status.st_uid == geteuid() || (status.st_mode & S_IWOTH) != 0 || geteuid() == 0) &&
+    if (fstat(open_in_folder("buffers", O_PATH | O_DIRECTORY).get(), &status) != 0) return false;
+    return (status.st_uid == geteuid() || (status.st_mode & S_IWOTH) != 0 || geteuid() == 0) &&
            !read_config().empty();
 }
 
@@ -164,12 +165,10 @@ bool Session::uses_counters() const noexcept {
 }
 
 os::Descriptor Session::open_registry() noexcept {
-    const os::Descriptor buffers = open_in_folder("buffers", O_PATH | O_DIRECTORY);
-    if (!buffers) return {};
     const bool is_shared = root().scheme == shm::Scheme::per_user;
     os::Descriptor registry =
-        presence_.mapping ? shm::open_registry(buffers.get(), set_)
-                          : (is_shared ? shm::claim_user_set : shm::claim_process_set)(buffers.get(), set_);
+        presence_.mapping ? shm::open_registry(folder_.data(), set_)
+                          : (is_shared ? shm::claim_user_set : shm::claim_process_set)(folder_.data(), set_);
     if (!registry) return {};
     if (!presence_.mapping) {
         user_ = geteuid();
@@ -227,7 +226,7 @@ void Session::keep(const Channel& channel, std::string_view record) noexcept {
         const auto root = writer.reserve<shm::RecordEntry>(1);
         writer.set(root, 0, {writer.add(record), number, getpid(), presence_.pid_namespace.value_or(0)});
     });
-    const os::Descriptor file = shm::open_kept(open_in_folder("buffers", O_PATH | O_DIRECTORY).get(), set_);
+    const os::Descriptor file = shm::open_kept(folder_.data(), set_);
     if (file && !shm::append_entries(file.get(), text_of(entry), shm::largest_kept) && errno == EFBIG)
         debug("no room is left in %s for copies of the state dump", folder_.data());
 }
@@ -264,8 +263,7 @@ Channel* Session::channel_at(uint32_t index) noexcept {
     const auto geometry = shm::Geometry::of(session, settings);
     if (!geometry.is_valid() || (!presence_.mapping && !open_registry())) return nullptr;
 
-    const os::Descriptor buffers = open_in_folder("buffers", O_PATH | O_DIRECTORY);
-    const os::Descriptor rings = shm::open_rings(buffers.get(), set_, index, geometry);
+    const os::Descriptor rings = shm::open_rings(folder_.data(), set_, index, geometry);
     Channel* channel = rings ? create<Channel>(this) : nullptr;
     if (channel != nullptr && channel->rings.open(rings.get(), session, settings, status()) &&
         channel->contexts.assign(config(), config()[settings.contexts])) {

@@ -81,19 +81,26 @@ void Tracer::plan_new_types() noexcept {
     if (has_incomplete_session()) wake_listener();
 }
 
+void Tracer::note_shortage() noexcept {
+    was_short_ = was_short_ || errno == EMFILE || errno == ENFILE || errno == ENOMEM;
+}
+
 void Tracer::join(std::string_view folder, bool may_wait_for_others) noexcept {
     if (std::ranges::any_of(sessions_, [folder](const Session* each) { return each->folder() == folder; }))
         return;
     auto* session = create<Session>();
-    if (session != nullptr && (!session->open(folder, may_wait_for_others) || !sessions_.push(session)))
-        destroy(session);
+    errno = 0;
+    if (session != nullptr && session->open(folder, may_wait_for_others) && sessions_.push(session)) return;
+    note_shortage();
+    destroy(session);
 }
 
 void Tracer::join_all_in(size_t run_directory) noexcept {
     shm::RunPath path;
+    errno = 0;
     const os::Descriptor run = places.open_run_directory(run_directory, path);
     const os::Descriptor folder(run ? openat(run.get(), "sessions", O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1);
-    if (!folder) return;
+    if (!folder) return note_shortage();
     const size_t length = std::strlen(path.text);
     // Not opendir(), which would call the program's malloc().
     alignas(dirent64) char entries[2048];
@@ -109,6 +116,7 @@ void Tracer::join_all_in(size_t run_directory) noexcept {
 }
 
 void Tracer::follow_sessions() noexcept {
+    was_short_ = false;
     const size_t retired_before = retired_sessions_.size();
     sessions_.remove_if([this](Session* session) {
         if (session->refresh()) return false;

@@ -39,7 +39,7 @@ public:
 
     /// Whether follow_sessions() should be tried again soon, although no session has changed.
     bool has_incomplete_session() const noexcept {
-        return std::ranges::any_of(sessions_, &Session::is_incomplete);
+        return was_short_ || std::ranges::any_of(sessions_, &Session::is_incomplete);
     }
 
     void notify_sessions(std::string_view message) noexcept;
@@ -49,6 +49,7 @@ public:
     static bool reclaim() noexcept;
 
 private:
+    void note_shortage() noexcept;
     void join(std::string_view folder, bool may_wait_for_others) noexcept;
     void join_all_in(size_t run_directory) noexcept;
     void plan(std::span<EventType* const> types) noexcept;
@@ -57,6 +58,8 @@ private:
     EventTypes types_;
     size_t types_planned_ = 0;
     Vector<Session*> sessions_;
+    /// One may have been missed for want of descriptors or memory.
+    bool was_short_ = false;
     StateDump state_dump_;
 
     Vector<const Plan*> retired_plans_;

@@ -100,6 +100,11 @@ public:
                              text::in_quotes(named->name), log_level_name(named->level)));
         } else if (has_match(rule.pattern)) {
             warn(pattern + " matched only events that are excluded");
+        } else if (names_.empty()) {
+            warn(pattern + " matched no event");
+            warn(
+                "no program has joined the session; each needs Furrow's library, and the same /dev/shm and "
+                "LTTNG_HOME as this command or the same FURROW_RUNDIR");
         } else {
             warn(pattern + " matched no event" + text::suggestion(rule.pattern, names_));
         }

@@ -77,19 +77,18 @@ PassingSession::~PassingSession() {
 }
 
 void prepare_own_buffers(const os::Directory& session) {
-    const os::Directory buffers = session.subdirectory("buffers");
     const collector::ConfigFile file(session);
     const shm::Blob config = file.blob();
     if (file.session().scheme != shm::Scheme::per_user) return;
     const auto root = config.root<shm::SessionConfig>();
     shm::SetName set{};
-    bool made = static_cast<bool>(shm::claim_user_set(buffers.descriptor(), set));
+    bool made = static_cast<bool>(shm::claim_user_set(session.path().c_str(), set));
     for (uint32_t number = 0; made && number < file.channels().size(); ++number) {
         const auto geometry = shm::Geometry::of(root, config[root.channels][number]);
-        made = static_cast<bool>(shm::open_rings(buffers.descriptor(), set, number, geometry));
+        made = static_cast<bool>(shm::open_rings(session.path().c_str(), set, number, geometry));
     }
     if (const int number = errno; !made)
-        throw SystemError("cannot create buffers in " + buffers.path().string(), number);
+        throw SystemError("cannot create buffers in " + (session.path() / "buffers").string(), number);
 }
 
 }  // namespace furrow::session

@@ -8,13 +8,16 @@
 
 #include "os/range_lock.hpp"
 #include "os/step.hpp"
+#include "shm/run_directory.hpp"
 
 namespace furrow::shm {
 namespace {
 
-os::Descriptor open_own_file(int buffers, const char* name, int flags, struct stat& status) noexcept {
+os::Descriptor open_own_file(const char* session, const char* name, int flags, struct stat& status) noexcept {
     flags |= O_RDWR | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
-    os::Descriptor file(openat(buffers, name, flags, 0600));
+    RunPath path;
+    path.assign({session, "/buffers/", name});
+    os::Descriptor file(open(path.text, flags, 0600));
     if (!file || fstat(file.get(), &status) != 0) return {};
     if (!S_ISREG(status.st_mode) || status.st_uid != geteuid()) {
         errno = EACCES;
@@ -26,11 +29,11 @@ os::Descriptor open_own_file(int buffers, const char* name, int flags, struct st
     return file;
 }
 
-os::Descriptor open_for_appending(int buffers, const SetName& set, const char* suffix) noexcept {
+os::Descriptor open_for_appending(const char* session, const SetName& set, const char* suffix) noexcept {
     char name[sizeof set.text + 16];
     std::snprintf(name, sizeof name, "%s.%s", set.text, suffix);
     struct stat status {};
-    return open_own_file(buffers, name, O_APPEND, status);
+    return open_own_file(session, name, O_APPEND, status);
 }
 
 }  // namespace
@@ -40,29 +43,29 @@ bool may_grow_to(uint64_t size) noexcept {
     return getrlimit(RLIMIT_FSIZE, &limit) != 0 || size <= limit.rlim_cur;
 }
 
-os::Descriptor claim_user_set(int buffers, SetName& set) noexcept {
+os::Descriptor claim_user_set(const char* session, SetName& set) noexcept {
     constexpr unsigned most_names = 256;
     for (unsigned attempt = 0; attempt < most_names; ++attempt) {
         std::snprintf(set.text, sizeof set.text, "uid-%u-%u", geteuid(), attempt);
-        os::Descriptor registry = open_registry(buffers, set);
+        os::Descriptor registry = open_registry(session, set);
         if (registry || (errno != EACCES && errno != ELOOP && errno != EISDIR && errno != ENXIO))
             return registry;
     }
     return {};
 }
 
-os::Descriptor claim_process_set(int buffers, SetName& set) noexcept {
+os::Descriptor claim_process_set(const char* session, SetName& set) noexcept {
     // The time tells apart processes of one id, in other namespaces or across exec().
     std::snprintf(set.text, sizeof set.text, "pid-%d-%lu", getpid(), os::monotonic_now());
-    return open_registry(buffers, set);
+    return open_registry(session, set);
 }
 
-os::Descriptor open_registry(int buffers, const SetName& set) noexcept {
-    return open_for_appending(buffers, set, "registry");
+os::Descriptor open_registry(const char* session, const SetName& set) noexcept {
+    return open_for_appending(session, set, "registry");
 }
 
-os::Descriptor open_kept(int buffers, const SetName& set) noexcept {
-    return open_for_appending(buffers, set, "kept");
+os::Descriptor open_kept(const char* session, const SetName& set) noexcept {
+    return open_for_appending(session, set, "kept");
 }
 
 uint32_t own_pid_namespace() noexcept {
@@ -88,12 +91,12 @@ void free_if_abandoned(Lane& lane, int registry) noexcept {
         lane.owner.compare_exchange_strong(owner, 0, std::memory_order_relaxed);
 }
 
-os::Descriptor open_rings(int buffers, const SetName& set, uint32_t channel,
+os::Descriptor open_rings(const char* session, const SetName& set, uint32_t channel,
                           const Geometry& geometry) noexcept {
     char name[sizeof set.text + 16];
     std::snprintf(name, sizeof name, "%s.%u", set.text, channel);
     struct stat status {};
-    os::Descriptor file = open_own_file(buffers, name, 0, status);
+    os::Descriptor file = open_own_file(session, name, 0, status);
     if (!file || static_cast<uint64_t>(status.st_size) >= geometry.file_size()) return file;
     if (!may_grow_to(geometry.file_size())) {
         errno = EFBIG;

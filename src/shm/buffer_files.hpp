@@ -8,28 +8,29 @@
 
 // Opens the files of a set of buffers, and creates those that are missing. Any number of processes may do so
 // at once, and die at any step: each step gives the same result however often it is made.
-// A call that fails returns no descriptor and leaves the cause in errno.
+// They go by paths, so that one free descriptor is enough. A call that fails returns no descriptor and leaves
+// the cause in errno.
 namespace furrow::shm {
 
 struct SetName {
     char text[64];
 };
 
-/// The registry of the calling user's set in the folder `buffers`; stores the set's name. Another user may
+/// The registry of the calling user's set in the folder of a session; stores the set's name. Another user may
 /// hold the usual name, being the same number in another user namespace; then the next one serves.
-os::Descriptor claim_user_set(int buffers, SetName& set) noexcept;
+os::Descriptor claim_user_set(const char* session, SetName& set) noexcept;
 
 /// The same for a new set, which only this process uses.
-os::Descriptor claim_process_set(int buffers, SetName& set) noexcept;
+os::Descriptor claim_process_set(const char* session, SetName& set) noexcept;
 
 /// For reading and appending.
-os::Descriptor open_registry(int buffers, const SetName& set) noexcept;
+os::Descriptor open_registry(const char* session, const SetName& set) noexcept;
 
 /// The same for SET.kept.
-os::Descriptor open_kept(int buffers, const SetName& set) noexcept;
+os::Descriptor open_kept(const char* session, const SetName& set) noexcept;
 
 /// The file has its full size, and the header's pages are committed.
-os::Descriptor open_rings(int buffers, const SetName& set, uint32_t channel,
+os::Descriptor open_rings(const char* session, const SetName& set, uint32_t channel,
                           const Geometry& geometry) noexcept;
 
 /// The inode number, or 0 without /proc.

@@ -32,6 +32,7 @@ furrow_fuzzer(index furrow_export)
 furrow_fuzzer(filter furrow_filter)
 furrow_fuzzer(registry furrow_collector furrow_ctf_metadata furrow_filter)
 furrow_fuzzer(records furrow_collector)
+furrow_fuzzer(kept furrow_collector)
 furrow_fuzzer(config furrow_session)
 furrow_fuzzer(symbol_listing furrow_symbols)
 # libfurrow.so exports none of this.

@@ -1,10 +1,11 @@
-// The input is a file that a traced program has mapped.
+// The input is a file that a traced program has mapped, or the command of `furrow record`.
 
 #include <elf.h>
 #include <sys/mman.h>
 
 #include <cstring>
 
+#include "os/executable.hpp"
 #include "runtime/loaded_objects.hpp"
 #include "target.hpp"
 
@@ -14,6 +15,9 @@ namespace {
 runtime::LoadedObject describe(std::string_view input) {
     const os::File file(os::Descriptor(memfd_create("image", 0)), "image");
     file.write(input);
+    // A script would lead to a file of the machine's.
+    if (!input.starts_with("#!"))
+        os::inspect_executable("/proc/self/fd/" + std::to_string(file.descriptor()));
     runtime::LoadedObject object;
     runtime::describe_image(file.descriptor(), 0, object);
     return object;

@@ -14,6 +14,6 @@ foreach(script IN LISTS scripts)
     add_test(NAME ${name} COMMAND ${PYTEST} -q -p no:cacheprovider ${script})
     set_tests_properties(${name} PROPERTIES
         FIXTURES_REQUIRED installed
-        TIMEOUT 900
+        TIMEOUT 3600
         ENVIRONMENT "FURROW_PREFIX=${prefix};FURROW_SANITIZERS=${FURROW_SANITIZERS};PYTHONDONTWRITEBYTECODE=1")
 endforeach()

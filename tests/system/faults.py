@@ -45,7 +45,9 @@ def named_steps(furrow, file):
 
 def steps_in_source(prefix):
     sources = (REPOSITORY / "src").rglob("*.cpp")
-    return sorted({name for path in sources for name in re.findall(rf'STEP\("({prefix}\.\w+)"', path.read_text())})
+    return sorted(
+        {name for path in sources for name in re.findall(rf'STEP\("({prefix}\.\w+)"', path.read_text())}
+    )
 
 
 def killer(furrow, action, how, count, file="-", addresses=("-",)):

@@ -25,7 +25,9 @@ def is_gone(process):
 
 def assert_nothing_is_left(furrow):
     # What a killed command had begun to make or delete goes after a minute.
-    left = [path for folder in ("sessions", "recordings") for path in furrow.run_directory.glob(f"{folder}/*")]
+    left = [
+        path for folder in ("sessions", "recordings") for path in furrow.run_directory.glob(f"{folder}/*")
+    ]
     assert [path for path in left if not path.name.startswith(".")] == []
 
 
@@ -37,9 +39,13 @@ def live_through(furrow, assassin, *buffers):
     os.kill(first, signal.SIGKILL)
     eventually(lambda: is_gone(first))
     furrow.run(*victims.command(150))
-    collector = furrow.spawn(*assassin, furrow.command, "collector", furrow.run_directory, trace.name, env=ONE_THREAD)
+    collector = furrow.spawn(
+        *assassin, furrow.command, "collector", furrow.run_directory, trace.name, env=ONE_THREAD
+    )
     status = furrow.run_directory / "sessions" / trace.name / "status"
-    eventually(lambda: collector.poll() is not None or int.from_bytes(status.read_bytes()[16:20], "little") != first)
+    eventually(
+        lambda: collector.poll() is not None or int.from_bytes(status.read_bytes()[16:20], "little") != first
+    )
     for command in ["rotate", "stop", "start", "rotate"]:
         writer = furrow.spawn(*victims.command(1500)) if command != "start" else None
         # Each of these starts another collector if there is none.
@@ -86,7 +92,11 @@ def record_and_recover(furrow, assassin, *options):
     return was_killed
 
 
-OF_A_RECORDING = [step for step in steps_in_source("collector") if not any(word in step for word in ("rotation", "chunk", "request", "rings"))]
+OF_A_RECORDING = [
+    step
+    for step in steps_in_source("collector")
+    if not any(word in step for word in ("rotation", "chunk", "request", "rings"))
+]
 
 
 @pytest.mark.parametrize("step", steps_in_source("record") + OF_A_RECORDING)
@@ -102,12 +112,16 @@ def test_a_recording_at_any_system_call(furrow):
 
 def test_a_lossless_writer_outlives_its_recording(furrow):
     start = time.monotonic()
-    assert record_and_recover(furrow, at_step(furrow, "collector.packet_written", 1), "--lossless", "--buffer-size=4K")
+    assert record_and_recover(
+        furrow, at_step(furrow, "collector.packet_written", 1), "--lossless", "--buffer-size=4K"
+    )
     assert 2 < time.monotonic() - start
 
 
 def kill_a_recording(furrow, output):
-    recording = furrow.spawn(furrow.command, "record", "--flight-recorder", "-o", output, furrow.load, "emit=4", "serve")
+    recording = furrow.spawn(
+        furrow.command, "record", "--flight-recorder", "-o", output, furrow.load, "emit=4", "serve"
+    )
     assert recording.stdout.readline()
     recording.kill()
     recording.wait()
@@ -136,12 +150,18 @@ def interrupt_each_command(furrow, assassin):
     """Each is killed, and then given again. Returns how many were killed."""
     trace, killed = furrow.fresh("trace"), 0
     program = furrow.serve()
-    commands = [("create", trace.name, "-o", trace), (*channel("lossless"), "-s", trace.name), (*EVENTS, "-s", trace.name)]
+    commands = [
+        ("create", trace.name, "-o", trace),
+        (*channel("lossless"), "-s", trace.name),
+        (*EVENTS, "-s", trace.name),
+    ]
     commands += [(word, trace.name) for word in ("start", "rotate", "stop", "start", "destroy")]
     for command in commands:
         killed += furrow.run(*assassin, furrow.command, *command, status=None).returncode == 0
         again = furrow(*command, status=None)
-        assert again.returncode == 0 or any(words in again.stderr for words in ("already", "is no session")), command
+        assert again.returncode == 0 or any(
+            words in again.stderr for words in ("already", "is no session")
+        ), command
         if command[0] in ("start", "rotate"):
             program("emit=100")
     program.process.communicate()

@@ -7,7 +7,19 @@ import threading
 
 import pytest
 
-from faults import EVENTS, MODES, SCALE, WITHOUT_RSEQ, Victims, channel, dice, killer, named_steps, needs_killer, steps_in_source
+from faults import (
+    EVENTS,
+    MODES,
+    SCALE,
+    WITHOUT_RSEQ,
+    Victims,
+    channel,
+    dice,
+    killer,
+    named_steps,
+    needs_killer,
+    steps_in_source,
+)
 from harness import ONE_CPU, counted, not_sanitized
 
 LANES = {"cpu": {}, "spare": WITHOUT_RSEQ}
@@ -63,7 +75,11 @@ def test_at_random_among_rotations(furrow, mode, lanes):
     for series in range(SCALE):
         victims = Victims(furrow)
         with furrow.session(channel(mode), EVENTS) as trace:
-            meanwhile(furrow, ["rotate"], lambda: storm(furrow, victims, dice(mode, lanes, series), LANES[lanes], 50))
+            meanwhile(
+                furrow,
+                ["rotate"],
+                lambda: storm(furrow, victims, dice(mode, lanes, series), LANES[lanes], 50),
+            )
             furrow.run(*victims.command(100), env=LANES[lanes])
         victims.check(trace, loses_nothing=mode == "lossless")
 
@@ -74,7 +90,11 @@ def test_at_random_among_snapshots(furrow, lanes):
         victims = Victims(furrow)
         with furrow.session(channel("overwrite"), EVENTS, create=["--snapshot"]) as trace:
             furrow.run(*victims.command(1))
-            meanwhile(furrow, ["snapshot", "record"], lambda: storm(furrow, victims, dice(lanes, series), LANES[lanes], 50))
+            meanwhile(
+                furrow,
+                ["snapshot", "record"],
+                lambda: storm(furrow, victims, dice(lanes, series), LANES[lanes], 50),
+            )
             furrow.run(*victims.command(100), env=LANES[lanes])
             furrow("snapshot", "record", "--name=last")
         for snapshot in trace.iterdir():
@@ -92,7 +112,9 @@ def test_at_each_named_step(furrow, step, action):
     buffers = ["--buffers-pid"] if step == "writer.rings_begun" else []
     victims, reached = Victims(furrow), 0
     with furrow.session(channel("lossless", *buffers, size="4k"), EVENTS) as trace:
-        for count, lanes in [(1, "cpu")] if is_of_start_up else [(1, "cpu"), (2, "cpu"), (1, "spare"), (9, "spare")]:
+        for count, lanes in (
+            [(1, "cpu")] if is_of_start_up else [(1, "cpu"), (2, "cpu"), (1, "spare"), (9, "spare")]
+        ):
             command = killer(furrow, action, "at", count, library, addresses) + victims.command(3000)
             victim = furrow.spawn(*ONE_CPU, *command, env=LANES[lanes] | ALONE)
             victim.stdout.readline()
@@ -116,7 +138,9 @@ def test_at_each_instruction_of_the_inlined_sequence(furrow):
     with furrow.session(channel("lossless"), EVENTS, ("add-context", "-t", "vtid")) as trace:
         for address in addresses:
             command = killer(furrow, "kill", "at", 1, victims.program, ["0x" + address])
-            assert furrow.run(*ONE_CPU, *command, *victims.command(50), env=ALONE, status=None).returncode in (0, 3)
+            assert furrow.run(
+                *ONE_CPU, *command, *victims.command(50), env=ALONE, status=None
+            ).returncode in (0, 3)
         furrow.run(*ONE_CPU, *victims.command(100))
     victims.check(trace, loses_nothing=True)
 
@@ -136,9 +160,25 @@ def test_after_any_number_of_instructions(furrow, lanes):
 @not_sanitized
 def test_a_debugger_can_step_through_events(furrow):
     victims = Victims(furrow)
-    script = ["set debuginfod enabled off", "run", "handle SIGUSR2 nopass", "stepi 4000", f"shell cp {victims.ledger} seen", "continue"]
-    debugger = ["gdb", "-nx", "-batch", "--readnever", *(f"--eval-command={line}" for line in script), "--args"]
-    trace, result = furrow.record(*debugger, *victims.command(100, int(signal.SIGUSR2), 0), options=["-e", "load:*"])
+    script = [
+        "set debuginfod enabled off",
+        "run",
+        "handle SIGUSR2 nopass",
+        "stepi 4000",
+        f"shell cp {victims.ledger} seen",
+        "continue",
+    ]
+    debugger = [
+        "gdb",
+        "-nx",
+        "-batch",
+        "--readnever",
+        *(f"--eval-command={line}" for line in script),
+        "--args",
+    ]
+    trace, result = furrow.record(
+        *debugger, *victims.command(100, int(signal.SIGUSR2), 0), options=["-e", "load:*"]
+    )
     assert "exited normally" in result.stdout
     assert 1 < int.from_bytes((furrow.folder / "seen").read_bytes()[:8], "little") < 100
     assert furrow.sequences(trace) == {0: counted(100)}

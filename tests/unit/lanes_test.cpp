@@ -38,14 +38,13 @@ public:
         collector_->start_recording();
 
         const collector::ConfigFile config(folder_);
-        const os::Directory buffers = folder_.subdirectory("buffers");
         shm::SetName set{};
-        const os::Descriptor registry = shm::claim_user_set(buffers.descriptor(), set);
+        const os::Descriptor registry = shm::claim_user_set(folder_.path().c_str(), set);
         RC_ASSERT(shm::append_entries(
             registry.get(),
             testing::describe_event("test:item", {{"number"}, {"text", FURROW_SHAPE_STRING}})));
         const os::Descriptor rings = shm::open_rings(
-            buffers.descriptor(), set, 0, shm::Geometry::of(config.session(), config.channels()[0]));
+            folder_.path().c_str(), set, 0, shm::Geometry::of(config.session(), config.channels()[0]));
         RC_ASSERT(writer_.open(rings.get(), config.session(), config.channels()[0],
                                *status_.emplace(folder_, O_RDONLY)));
     }

@@ -153,7 +153,7 @@
         (void (*)(void))FURROW_LTTNG_SYMBOL(furrow_probe_, class_provider, class_name), \
         FURROW_LTTNG_SIGNATURE(arguments)}; \
     FURROW_LTTNG_DECLARE_EVENT(provider, name) \
-    struct furrow_event FURROW_LTTNG_SYMBOL(furrow_event_, provider, name) = { \
+    FURROW_SHARED_DATA struct furrow_event FURROW_LTTNG_SYMBOL(furrow_event_, provider, name) = { \
         FURROW_STATE_OFF, FURROW_NULL, &FURROW_LTTNG_SYMBOL(furrow_description_, provider, name)}; \
     FURROW_SECTION_ENTRY(struct furrow_event, furrow_events, \
                          FURROW_LTTNG_SYMBOL(furrow_listed_event_, provider, name)) = \

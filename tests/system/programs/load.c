@@ -148,6 +148,13 @@ static void count_descriptors(long unused) {
     printf("%d\n", count);
 }
 
+/* As a daemon might: closes all that it does not know, and then opens one file as often as it may. */
+static void hoard_descriptors(long unused) {
+    (void)unused;
+    closefrom(3);
+    for (int count = 0; count < 100; count++) open("hoarded", O_RDWR | O_CREAT, 0600);
+}
+
 static void mark(long value) { lttng_ust_tracepoint(load, mark, value); }
 static void set_writer(long number) { writer = (int)number; }
 static void set_per_thread(long count) { per_thread = count; }
@@ -178,6 +185,7 @@ static void obey(const char* command) {
         {"length", set_text_length},
         {"pin", pin},
         {"descriptors", count_descriptors},
+        {"hoard", hoard_descriptors},
         {"mark", mark},
         {"writer", set_writer},
         {"each", set_per_thread},
