@@ -5,6 +5,8 @@ function(furrow_preload name version folder)
     install(TARGETS furrow_${name} LIBRARY DESTINATION lib/furrow/${folder})
 endfunction()
 
+# Several helpers define its variable, which ASan would report.
+set_source_files_properties(addresses.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 furrow_preload(lttng-ust-cyg-profile 1 lttng/lib addresses.cpp functions.cpp)
 furrow_preload(lttng-ust-cyg-profile-fast 1 lttng/lib addresses.cpp functions_fast.cpp)
 furrow_preload(lttng-ust-fd 1 lttng/lib descriptors.cpp)

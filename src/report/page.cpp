@@ -184,10 +184,10 @@ void Page::chart(std::span<const uint64_t> values, const std::string& top_label)
     const std::vector<size_t> scaled = scale(values, columns, rows * 8);
     for (size_t row = rows; row-- > 0;) {
         std::string blocks;
-        for (const size_t height : scaled)
-            blocks += (settings_.has_unicode
-                           ? heights
-                           : ascii_heights)[std::min<size_t>(height - std::min(height, row * 8), 8)];
+        for (const size_t height : scaled) {
+            const size_t eighths = std::min<size_t>(height - std::min(height, row * 8), 8);
+            blocks += settings_.has_unicode ? heights[eighths] : ascii_heights[eighths];
+        }
         const std::string label = row == rows - 1 ? std::string(indent) + top_label + glyph(" ┤", " +")
                                                   : std::string(margin, ' ') + glyph(" │", " |");
         line({{label, Tone::faint}, {blocks.substr(0, blocks.find_last_not_of(' ') + 1), Tone::accent}});

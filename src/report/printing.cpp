@@ -55,8 +55,9 @@ void add_opening(Page& page, const Request& request) {
     for (const std::filesystem::path& path : request.paths) page.line({{path.string(), Tone::strong}});
     std::string summary = text::count_of(report.event_count, "event");
     if (const ctf::TimeRange& span = walk.span(); span.end != 0) {
-        const std::string start =
-            exports::format_time(span.begin, {.clock = exports::TextStyle::Clock::date});
+        exports::TextStyle style;
+        style.clock = exports::TextStyle::Clock::date;
+        const std::string start = exports::format_time(span.begin, style);
         summary += fmt::format(" in {}, from {}", page.duration(analysis::elapsed(span.begin, span.end)),
                                start.substr(0, start.rfind('.')));
     }

@@ -82,7 +82,7 @@ class Victims:
         return found
 
     def check(self, trace, loses_nothing=False):
-        """Each event whose call returned is there or is counted. One whose call was cut short may be either."""
+        """Each event whose call returned is there or is counted. One that was cut short may be either."""
         found = self.check_order(trace)
         finished = self.finished()
         kept = sum(sum(number < finished[writer] for number in numbers) for writer, numbers in found.items())
