@@ -19,5 +19,5 @@ furrow_layer(furrow_collector
         trace_layout.cpp
         transcoder.cpp
         workers.cpp
-    USES furrow_ctf_model furrow_shm)
+    USES furrow_ctf_model furrow_relay furrow_shm)
 target_compile_definitions(furrow_collector PRIVATE FURROW_VERSION="${PROJECT_VERSION}")

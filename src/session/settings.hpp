@@ -10,7 +10,7 @@ struct SnapshotOutput {
     /// 0 for one that serves a single snapshot.
     uint32_t id = 0;
     std::string name = {};
-    /// Absolute.
+    /// Absolute, or the URL of a relay.
     std::string folder = {};
     /// 0 for no limit.
     uint64_t most_bytes = 0;
@@ -20,8 +20,10 @@ struct SnapshotOutput {
 struct Settings {
     collector::TraceSettings trace;
     bool takes_snapshots = false;
-    /// Absolute; empty if the session has no such output.
+    /// An absolute folder, or the URL of a relay; empty if the session has no such output.
     std::string output = {};
+    /// The microseconds within which a relay's live viewers get an event; 0 if the session is not live.
+    uint32_t live_timer = 0;
     SnapshotOutput snapshot_output = {};
     uint32_t snapshot_outputs_added = 0;
 };

@@ -5,6 +5,7 @@
 #include "os/error.hpp"
 #include "os/host.hpp"
 #include "os/step.hpp"
+#include "relay/address.hpp"
 #include "session/clock.hpp"
 #include "session/current.hpp"
 #include "session/leftovers.hpp"
@@ -42,10 +43,8 @@ std::string choose_name(const NewSession& request, const os::Directory& sessions
     return name;
 }
 
-Settings settings_for(const NewSession& request, collector::TraceSettings trace) {
-    Settings settings{.trace = std::move(trace), .takes_snapshots = request.takes_snapshots};
-    const std::string& name = settings.trace.name;
-    if (!request.has_output) return settings;
+/// Creates the folder.
+fs::path choose_folder(const NewSession& request, const std::string& name) {
     const fs::path output =
         resolve(request.output.value_or(request.default_parent /
                                         (request.name ? name + os::local_time(date_suffix) : name)),
@@ -55,21 +54,44 @@ Settings settings_for(const NewSession& request, collector::TraceSettings trace)
         const int number = errno;
         throw SystemError("cannot write a trace to " + output.string(), number);
     }
-    if (request.takes_snapshots) {
-        settings.snapshot_output = {++settings.snapshot_outputs_added, "snapshot-1", output};
-        return settings;
-    }
+    return output;
+}
+
+/// A relay makes a new folder for each session, unless it is given a path.
+bool is_same_output(const std::string& first, const std::string& second) {
+    if (relay::is_url(first)) return first == second && !relay::Address::parse(first).path.empty();
+    std::error_code error;
+    return fs::equivalent(first, second, error);
+}
+
+void require_unused(const std::string& output) {
     for (const SessionEntry& other : list_sessions()) {
-        std::error_code error;
         try {
-            if (!fs::equivalent(read_settings(os::Directory(other.path())).output, output, error)) continue;
+            if (!is_same_output(output, read_settings(os::Directory(other.path())).output)) continue;
         } catch (const Error&) {
             continue;
         }
-        throw Error("the session " + other.name + " writes to " + output.string() +
-                    "; choose another folder");
+        throw Error("the session " + other.name + " writes to " + output + "; choose another folder");
     }
-    settings.output = output;
+}
+
+Settings settings_for(const NewSession& request, collector::TraceSettings trace) {
+    Settings settings{.trace = std::move(trace),
+                      .takes_snapshots = request.takes_snapshots,
+                      .live_timer = request.live_timer};
+    const bool is_streamed = request.has_output && request.output && relay::is_url(request.output->native());
+    if (request.live_timer != 0 && (!is_streamed || request.takes_snapshots))
+        throw UsageError(
+            "a live session streams to a relay, so it has no local output and takes no snapshots");
+    if (!request.has_output) return settings;
+    const std::string output = is_streamed ? relay::Address::parse(request.output->native()).url()
+                                           : choose_folder(request, settings.trace.name).string();
+    if (request.takes_snapshots) {
+        settings.snapshot_output = {++settings.snapshot_outputs_added, "snapshot-1", output};
+    } else {
+        require_unused(output);
+        settings.output = output;
+    }
     return settings;
 }
 

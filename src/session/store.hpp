@@ -26,8 +26,10 @@ struct NewSession {
     std::optional<std::string> name = {};
     bool takes_snapshots = false;
     bool has_output = true;
-    /// By default a dated folder in `default_parent`.
+    /// A folder, or the URL of a relay. By default a dated folder in `default_parent`.
     std::optional<std::filesystem::path> output = {};
+    /// As in Settings. It needs a relay.
+    uint32_t live_timer = 0;
     std::filesystem::path default_parent = {};
     /// Where its files go, in place of the run directory.
     std::optional<std::filesystem::path> buffer_folder = {};

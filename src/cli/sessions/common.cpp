@@ -1,11 +1,10 @@
 #include "cli/sessions/common.hpp"
 
+#include "relay/address.hpp"
 #include "text/printable.hpp"
 
 namespace furrow::cli {
 namespace {
-
-constexpr const char* no_relay = "Furrow writes traces to local folders only";
 
 /// For options that change nothing.
 bool ignored;
@@ -38,20 +37,29 @@ void add_domain_options(Options& options, bool& is_user_space) {
 
 void add_domain_options(Options& options) { add_domain_options(options, ignored); }
 
-void refuse_network_options(Options& options) {
-    options.refuse("-C,--ctrl-url,-D,--data-url,--live", no_relay);
+void RelayOptions::add_to(Options& options) {
+    options.value("-C,--ctrl-url", "URL", control_, "A relay's control port, as tcp://HOST[:PORT][/PATH]");
+    options.value("-D,--data-url", "URL", data_, "Its data port, as tcp://HOST[:PORT]");
+}
+
+std::optional<std::string> RelayOptions::output() const {
+    if (!control_ && !data_) return std::nullopt;
+    if (!control_ || !data_) throw UsageError("--ctrl-url and --data-url need each other");
+    return relay::Address::from_urls(*control_, *data_).url();
 }
 
 void add_no_wait_option(Options& options) {
     options.flag("-n,--no-wait", ignored, "Allowed to return early; it never needs to");
 }
 
-std::filesystem::path folder_of_url(const std::string& url) {
+std::string output_of_url(const std::string& url) {
     constexpr std::string_view local = "file://";
+    if (relay::is_url(url)) return relay::Address::parse(url).url();
     if (url.starts_with("file:///")) return url.substr(local.size());
     if (url.starts_with(local)) throw UsageError(text::in_quotes(url) + " must hold an absolute path");
     if (url.find("://") != std::string::npos)
-        throw UsageError(text::in_quotes(url) + " is not supported: " + no_relay);
+        throw UsageError(text::in_quotes(url) +
+                         " is not supported; a URL starts with file://, net:// or net6://");
     if (url.empty()) throw UsageError("the name of the output folder is empty");
     return std::filesystem::absolute(url);
 }

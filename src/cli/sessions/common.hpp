@@ -50,12 +50,22 @@ private:
 /// Takes -u, and refuses LTTng's other domains.
 void add_domain_options(Options& options, bool& is_user_space);
 void add_domain_options(Options& options);
-void refuse_network_options(Options& options);
 /// LTTng's commands can return before their work is done. Ours take moments, so they wait in any case.
 void add_no_wait_option(Options& options);
 
-/// From a folder's name or a file:// URL. Absolute.
-std::filesystem::path folder_of_url(const std::string& url);
+/// An absolute folder from a folder's name or a file:// URL; a relay's URL in full.
+std::string output_of_url(const std::string& url);
+
+/// The other way to name a relay: by a URL for each of its ports.
+class RelayOptions {
+public:
+    void add_to(Options& options);
+    std::optional<std::string> output() const;
+
+private:
+    std::optional<std::string> control_;
+    std::optional<std::string> data_;
+};
 
 /// Returns the exit status: 1 if part of the trace could not be written.
 int print_findings(const session::Findings& findings);

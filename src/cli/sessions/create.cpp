@@ -2,7 +2,9 @@
 #include "cli/sessions/common.hpp"
 #include "cli/trace_options.hpp"
 #include "os/host.hpp"
+#include "relay/address.hpp"
 #include "session/current.hpp"
+#include "text/quantity.hpp"
 
 namespace furrow::cli {
 namespace {
@@ -16,6 +18,13 @@ void warn_if_closed_to_others(std::filesystem::path folder) {
     }
 }
 
+uint32_t parse_live_timer(const std::string& text) {
+    const uint64_t microseconds = text.empty() ? 1'000'000 : text::parse_microseconds(text, "--live");
+    if (microseconds == 0 || microseconds > UINT32_MAX)
+        throw UsageError("--live: the time is from 1us to 71m");
+    return static_cast<uint32_t>(microseconds);
+}
+
 }  // namespace
 
 int run_create(Arguments arguments) {
@@ -23,26 +32,34 @@ int run_create(Arguments arguments) {
     std::optional<std::string> output;
     std::optional<std::string> url;
     std::optional<std::string> buffer_folder;
+    std::optional<std::string> live;
     bool no_output = false;
+    RelayOptions relay_options;
     TraceOptions trace_options;
     Options options(
         "create", "Create a session, and make it the current one.",
         "  furrow create web -o /tmp/web\n  furrow create recorder --snapshot --shm-path /var/crash/buffers");
     options.operand("SESSION", request.name, "Its name; default: auto-DATE-TIME");
     options.value("-o,--output", "DIR", output, "Default: a new folder under ~/furrow-traces");
-    options.value("-U,--set-url", "URL", url, "The same, as file://DIR");
+    options.value("-U,--set-url", "URL", url,
+                  "file://DIR, or net://HOST[:CONTROL_PORT[:DATA_PORT]][/PATH] to stream to an lttng-relayd");
+    relay_options.add_to(options);
+    options.attached_value("--live", "TIME", live,
+                           "Let the relay's viewers follow, at most this far behind; default: 1s");
     options.flag("--no-output", no_output, "Write no trace");
     options.flag("--snapshot", request.takes_snapshots,
                  "Keep the latest events in memory, for 'snapshot record'");
     options.value("--shm-path", "DIR", buffer_folder,
                   "Keep the buffers here, for 'furrow recover' after a crash");
     trace_options.add_to(options);
-    refuse_network_options(options);
     options.parse(arguments);
 
-    if (int{output.has_value()} + int{url.has_value()} + int{no_output} > 1)
-        throw UsageError("--output, --set-url and --no-output exclude each other");
-    if (output || url) request.output = folder_of_url(output ? *output : *url);
+    const std::optional<std::string> ports = relay_options.output();
+    if (int{output.has_value()} + int{url.has_value()} + int{ports.has_value()} + int{no_output} > 1)
+        throw UsageError("--output, --set-url, --ctrl-url and --no-output exclude each other");
+    if (output || url || ports) request.output = output_of_url(output ? *output : url ? *url : *ports);
+    if (live) request.live_timer = parse_live_timer(*live);
+    if (live && !request.output) request.output = relay::Address().url();
     request.has_output = !no_output;
     request.default_parent = os::home_folder() / (invocation.is_lttng() ? "lttng-traces" : "furrow-traces");
     request.buffer_folder = buffer_folder;
@@ -58,8 +75,13 @@ int run_create(Arguments arguments) {
         throw;
     }
     const session::Settings& settings = control.settings();
-    say("{} {} created.", settings.takes_snapshots ? "Snapshot session" : "Session", control.entry().name);
+    say("{} {} created.",
+        settings.takes_snapshots ? "Snapshot session"
+        : live                   ? "Live session"
+                                 : "Session",
+        control.entry().name);
     if (!settings.output.empty()) say("Traces will be output to {}", settings.output);
+    if (live) say("Live timer interval set to {} us", settings.live_timer);
     if (!settings.snapshot_output.folder.empty())
         say("Default snapshot output set to {}", settings.snapshot_output.folder);
     if (settings.takes_snapshots) say("Its channels overwrite their oldest events by default.");

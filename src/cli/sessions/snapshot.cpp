@@ -19,29 +19,31 @@ int run_snapshot(Arguments arguments) {
     std::vector<std::string> words;
     std::optional<std::string> name;
     std::optional<std::string> size;
+    RelayOptions relay_options;
     Options options(
         "snapshot",
         "Write what the buffers of a session made with --snapshot hold, or choose where that goes.",
         "  furrow snapshot record\n  furrow snapshot record --max-size 10M --name slow /tmp/incident\n"
         "  furrow snapshot del-output 1 && furrow snapshot add-output /var/traces");
-    options.operands("ACTION", words, "record [DIR], add-output DIR, del-output ID or list-output");
+    options.operands("ACTION", words, "record [DIR|URL], add-output DIR|URL, del-output ID or list-output");
     options.value("-n,--name", "NAME", name, "Starts the name of a snapshot's folder");
     options.value("-m,--max-size", "SIZE", size, "Keep only the newest events, within this size");
     chosen.add_option(options);
-    refuse_network_options(options);
+    relay_options.add_to(options);
     options.parse(arguments);
     const std::vector<std::string> actions{"record", "add-output", "del-output", "list-output"};
     if (words.empty()) throw UsageError("name an action: record, add-output, del-output or list-output");
     const auto action = static_cast<Action>(choice("snapshot", words[0], actions));
     if (action == del_output && words.size() == 1 && name) words.push_back(*name);
+    if (const auto ports = relay_options.output()) words.push_back(*ports);
     if (words.size() > (action == list_output ? 1 : 2))
         throw UsageError("unexpected argument '" + words.back() + "'");
-    if (words.size() < 2 && action == add_output) throw UsageError("add-output needs a folder");
+    if (words.size() < 2 && action == add_output) throw UsageError("add-output needs a folder or a URL");
     if (words.size() < 2 && action == del_output) throw UsageError("del-output needs an output's id or name");
     if (name) session::check_name(*name, "a snapshot");
     session::SnapshotOutput output{.name = name.value_or(""),
                                    .most_bytes = size ? text::parse_size(*size, "--max-size") : 0};
-    if (words.size() == 2 && action != del_output) output.folder = folder_of_url(words[1]);
+    if (words.size() == 2 && action != del_output) output.folder = output_of_url(words[1]);
 
     session::Control control = chosen.open();
     const std::string& session_name = control.entry().name;

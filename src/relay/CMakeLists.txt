@@ -1,0 +1,1 @@
+furrow_layer(furrow_relay SOURCES address.cpp USES furrow_text)
