@@ -52,9 +52,11 @@ uint32_t Processes::origin_of(const ctf::Event& event) {
 Process& Processes::add_process(Slot& slot, std::optional<uint64_t> pid, std::string host, std::string name,
                                 int64_t time) {
     const auto number = static_cast<uint32_t>(processes_.size());
+    std::string host_label = labels_hosts_ && !host.empty() ? host + ": " : "";
     Process& process = processes_.emplace_back(Process{.number = number,
                                                        .pid = pid,
                                                        .host = std::move(host),
+                                                       .host_label = std::move(host_label),
                                                        .name = std::move(name),
                                                        .begin = time,
                                                        .addresses = AddressSpace(codes_),
@@ -115,7 +117,7 @@ void Processes::rename(Process& process, std::string_view name) {
 void Processes::rename(Thread& thread, std::string_view name) {
     Process& process = *thread.process;
     // Without ids, the names of all threads would take turns.
-    if (thread.name == name || (!thread.tid && !(process.pid && process.name.empty()))) return;
+    if (!thread.tid && !(process.pid && process.name.empty())) return;
     listener_.about_to_change();
     // LTTng's own threads, which write the state dump, have the suffix.
     if (process.pid && !name.ends_with("-ust") && (process.name.empty() || thread.tid == process.pid))

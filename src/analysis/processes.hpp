@@ -15,6 +15,8 @@ struct Process {
     /// Without one, this stands for all the processes of a trace.
     std::optional<uint64_t> pid;
     std::string host;
+    /// "north: " if the traces are of several hosts, to go before any name for it; otherwise empty.
+    std::string host_label;
     /// Empty if unknown, as is the path of the executable.
     std::string name = {};
     std::string executable = {};
@@ -57,8 +59,8 @@ public:
     };
 
     /// `earlier` is what an earlier walk over the same events has left, or null.
-    Processes(CodeTable& codes, Listener listener, Processes* earlier = nullptr)
-        : codes_(codes), listener_(std::move(listener)), earlier_(earlier) {}
+    Processes(CodeTable& codes, Listener listener, Processes* earlier = nullptr, bool labels_hosts = false)
+        : codes_(codes), listener_(std::move(listener)), earlier_(earlier), labels_hosts_(labels_hosts) {}
     Processes(const Processes&) = delete;
 
     /// Must see every event.
@@ -72,11 +74,10 @@ public:
             thread = &turn_to_thread(event, reading, pid, tid, time);
         if (describes_process(reading.meaning)) [[unlikely]]
             thread = &describe(*thread, event, reading, time);
-        // Names seldom change.
-        constexpr uint64_t naming_interval = 64;
-        if (reading.thread_name != nullptr &&
-            (thread->events < naming_interval || thread->events % naming_interval == 0))
-            rename(*thread, event.field(*reading.thread_name).text(scratch_));
+        if (reading.thread_name != nullptr) {
+            const std::string_view name = event.field(*reading.thread_name).text(scratch_);
+            if (name != thread->name) rename(*thread, name);
+        }
         ++thread->events;
         thread->previous = std::exchange(thread->end, time);
         thread->process->end = time;
@@ -133,6 +134,7 @@ private:
     CodeTable& codes_;
     Listener listener_;
     Processes* earlier_;
+    bool labels_hosts_;
     std::deque<Process> processes_;
     std::deque<Thread> threads_;
     /// Changes when a process is replaced.

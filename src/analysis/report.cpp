@@ -54,8 +54,7 @@ std::string describe_losses(const Walk& walk, uint64_t kept) {
     const Losses& losses = walk.losses();
     std::string what;
     const auto add = [&](const std::string& part) { what += (what.empty() ? "" : " and ") + part; };
-    if (const uint64_t lost = losses.tally.discarded - std::min(losses.tally.discarded, losses.overwritten);
-        lost > 0)
+    if (const uint64_t lost = losses.tally.refused(); lost > 0)
         add(fmt::format("{} ({:.3g}% of all)", count_of(lost, "event"),
                         100 * double(lost) / (double(lost) + double(kept))));
     if (losses.tally.lost_packets > 0) add(count_of(losses.tally.lost_packets, "whole packet"));
@@ -82,7 +81,7 @@ void add_loss_caveats(Report& report) {
             report.caveats.push_back({Subject(subject), std::string(topics[subject].doubt)});
     }
     if (const std::optional<int64_t> from = walk.losses().whole_from) {
-        const uint64_t overwritten = walk.losses().overwritten;
+        const uint64_t overwritten = walk.losses().tally.overwritten;
         std::string text =
             "This trace starts in mid-run: " +
             (overwritten > 0 ? "it has lost " + count_of(overwritten, "earlier event") + " to overwriting."

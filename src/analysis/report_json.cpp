@@ -108,7 +108,7 @@ private:
         member("step_ns", report_.steps.length());
         member("event_count", report_.event_count);
         member("discarded", losses.tally.discarded);
-        member("overwritten", losses.overwritten);
+        member("overwritten", losses.tally.overwritten);
         member("lost_packets", losses.tally.lost_packets);
         member("has_unknown_losses", losses.tally.has_unknown_losses);
         member("damaged", losses.is_damaged);

@@ -27,8 +27,6 @@ Walk::Walk(std::vector<std::filesystem::path> paths, WalkOptions options, ctf::N
     for (const auto& stream : catalog_.streams()) inspect_start(*stream);
 }
 
-/// LTTng leaves out the packets that it has overwritten. Furrow counts their events as discarded, in the
-/// first packet that has any; a buffer that was merely full is reported only after all that it held.
 void Walk::inspect_start(const ctf::Stream& stream) {
     if (stream.files.empty()) return;
     const ctf::StreamFile& file = *stream.files[0];
@@ -39,23 +37,15 @@ void Walk::inspect_start(const ctf::Stream& stream) {
     if (!file.trace->layout->type.environment_text("furrow_version")) return;
     ctf::StreamScanner scanner(stream, {}, false);
     std::vector<ctf::Notice> notices;
-    std::optional<ctf::Packet> packet = scanner.next(notices);
-    if (!packet || packet->has_events()) return;
-    notices.clear();
-    packet = scanner.next(notices);
-    if (!packet || !packet->has_events() || notices.size() != 1 ||
-        notices[0].kind != ctf::Notice::Kind::discarded_events)
-        return;
-    note_start(packet->header.begin);
-    losses_.overwritten += notices[0].count;
-    overwritings_.emplace(&stream, notices[0].begin);
+    scanner.next(notices);
+    const std::optional<ctf::Packet> second = scanner.next(notices);
+    if (std::ranges::any_of(notices, &ctf::Notice::is_overwriting)) note_start(second->header.begin);
 }
 
 void Walk::take_notice(const ctf::Notice& notice) {
     using Kind = ctf::Notice::Kind;
     const bool is_loss = notice.kind == Kind::discarded_events || notice.kind == Kind::lost_packets;
-    const bool is_gap = is_loss && !overwritings_.contains({notice.stream, notice.begin}) &&
-                        (notice.count > 0 || !losses_.whole_from);
+    const bool is_gap = is_loss && !notice.is_overwriting && (notice.count > 0 || !losses_.whole_from);
     if (is_gap && drain_) drain_();
     if (is_gap && calls_) calls_->note_loss(notice.begin);
     if (is_looking_ahead_) return;
@@ -97,7 +87,8 @@ void Walk::pass(const std::vector<Observer*>& observers, Topics topics, bool has
                                  [this](const Process& process) { calls_->finish(process); },
                                  [this] { drain_(); }};
     Processes& processes =
-        *(processes_ = std::make_unique<Processes>(codes_, std::move(listener), earlier_processes.get()));
+        *(processes_ = std::make_unique<Processes>(codes_, std::move(listener), earlier_processes.get(),
+                                                   catalog_.hosts().size() > 1));
     CallTracker& calls = *(calls_ = std::make_unique<CallTracker>(audience_of(observers, &Topics::calls),
                                                                   codes_, symbolizer_, earlier_calls.get()));
     RangeTracker& ranges = *(ranges_ = std::make_unique<RangeTracker>(audience_of(observers, &Topics::ranges),

@@ -21,8 +21,6 @@ struct WalkOptions {
 
 struct Losses {
     ctf::Tally tally;
-    /// The part of the discarded events that came before the first of their streams.
-    uint64_t overwritten = 0;
     /// From the earliest to the latest, where they have times.
     std::optional<ctf::TimeRange> span;
     /// Parts of the trace could not be read.
@@ -78,8 +76,6 @@ private:
     WalkOptions options_;
     ctf::NoticeHandler report_;
     Losses losses_;
-    /// The losses that are counted as overwritten, by their streams and beginnings.
-    std::set<std::pair<const ctf::Stream*, int64_t>> overwritings_;
     Audience observers_;
     bool is_looking_ahead_ = false;
     /// During a pass: see Relay::drain().

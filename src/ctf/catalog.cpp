@@ -334,6 +334,14 @@ uint64_t Catalog::bytes() const {
     return total;
 }
 
+std::set<std::string> Catalog::hosts() const {
+    std::set<std::string> names;
+    for (const Trace* trace : traces_) {
+        if (const auto name = trace->layout->type.environment_text("hostname")) names.insert(*name);
+    }
+    return names;
+}
+
 std::vector<const EventLayout*> Catalog::event_classes() const {
     std::vector<const EventLayout*> classes;
     std::set<const TraceLayout*> seen;

@@ -30,6 +30,8 @@ public:
     const std::vector<std::unique_ptr<Stream>>& streams() const { return streams_; }
     /// Of all stream files.
     uint64_t bytes() const;
+    /// The different `hostname`s of the traces, sorted.
+    std::set<std::string> hosts() const;
     /// Each once, even if traces share it.
     std::vector<const EventLayout*> event_classes() const;
     const NoticeHandler& report() const { return report_; }

@@ -66,10 +66,18 @@ bool StreamScanner::is_repeated(const Packet& packet) {
 
 void StreamScanner::note_losses(const Packet& packet, std::vector<Notice>& notices) const {
     const PacketHeader& now = packet.header;
+    // LTTng leaves out the packets that it has overwritten. Furrow counts their events in the first packet
+    // that has any; a buffer that was merely full is reported only after all that it held.
+    const bool is_overwriting = follows_empty_start_ && packet.has_events() &&
+                                packet.file->trace->layout->type.environment_text("furrow_version");
     const auto note = [&](Notice::Kind kind, uint64_t count, int64_t begin, int64_t end) {
         if (begin != no_time && end != no_time && (end < range_.begin || begin > range_.end)) return;
-        notices.push_back(
-            {.kind = kind, .file = packet.file->path, .count = count, .begin = begin, .end = end});
+        notices.push_back({.kind = kind,
+                           .file = packet.file->path,
+                           .count = count,
+                           .begin = begin,
+                           .end = end,
+                           .is_overwriting = is_overwriting && kind == Notice::Kind::discarded_events});
     };
     if (!previous_) {
         if (has_skipped_ || !now.discarded_events || now.discarded_events->value == 0) return;
@@ -101,6 +109,7 @@ std::optional<Packet> StreamScanner::next(std::vector<Notice>& notices) {
     }
     if (packet) {
         note_losses(*packet, notices);
+        follows_empty_start_ = !previous_ && !has_skipped_ && !packet->has_events();
         previous_ = packet;
     }
     for (size_t number = first_notice; number < notices.size(); ++number) notices[number].stream = stream_;

@@ -41,6 +41,8 @@ private:
     /// Whether packets before the first were passed over.
     bool has_skipped_ = false;
     std::optional<Packet> previous_;
+    /// Whether that is the stream's first, and has no events.
+    bool follows_empty_start_ = false;
     /// Snapshots of one session overlap. This goes through the earlier file, in step with the later one.
     std::optional<FileScanner> earlier_file_;
     std::optional<Packet> earlier_packet_;

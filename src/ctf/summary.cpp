@@ -39,7 +39,9 @@ struct ProgressOnly final : RecordConsumer {
 
 void Tally::add(const Notice& notice) {
     if (notice.kind == Notice::Kind::discarded_events)
-        add(Tally{.discarded = notice.count, .has_unknown_losses = notice.count == 0});
+        add(Tally{.discarded = notice.count,
+                  .overwritten = notice.is_overwriting ? notice.count : 0,
+                  .has_unknown_losses = notice.count == 0});
     if (notice.kind == Notice::Kind::lost_packets) add(Tally{.lost_packets = notice.count});
 }
 
@@ -50,6 +52,7 @@ void Tally::add(const Tally& other) {
     };
     events += other.events;
     saturating_add(discarded, other.discarded);
+    saturating_add(overwritten, other.overwritten);
     saturating_add(lost_packets, other.lost_packets);
     has_unknown_losses |= other.has_unknown_losses;
 }

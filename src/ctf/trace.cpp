@@ -13,6 +13,8 @@ std::string describe(const Notice& notice, const std::function<std::string(int64
         return place + notice.text;
     std::string loss = notice.kind == Notice::Kind::lost_packets
                            ? "the tracer lost " + text::count_of(notice.count, "packet")
+                       : notice.is_overwriting
+                           ? "the tracer overwrote " + text::count_of(notice.count, "event")
                        : notice.count > 0 ? "the tracer discarded " + text::count_of(notice.count, "event")
                                           : "the tracer may have discarded events";
     if (notice.begin != no_time && notice.end != no_time) {

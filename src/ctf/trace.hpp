@@ -67,6 +67,8 @@ struct Notice {
     int64_t end = no_time;
     /// Null if it is about a whole trace.
     const Stream* stream = nullptr;
+    /// Of discarded events: they came before the first of their stream, and made way for later ones.
+    bool is_overwriting = false;
 };
 
 using NoticeHandler = std::function<void(const Notice&)>;

@@ -25,8 +25,8 @@ std::vector<NamedField> payload_columns(const ctf::EventLayout& layout) {
     std::vector<NamedField> fields = member_fields(layout.payload);
     for (NamedField& field : fields) {
         const std::string& name = field.name;
-        if (name == "time_ns" || name == "name" || name == "other_fields" || name.starts_with("context.") ||
-            name.starts_with("fields.")) {
+        if (name == "time_ns" || name == "name" || name == "other_fields" || name == "trace.host" ||
+            name.starts_with("context.") || name.starts_with("fields.")) {
             field.name.insert(0, "fields.");
         }
     }
@@ -67,8 +67,11 @@ void add_cells(Plan& plan, std::span<const NamedField> cells) {
 class CsvFormat final : public LineFormat {
 public:
     CsvFormat(const std::vector<const ctf::EventLayout*>& classes, bool expects_more_classes,
-              const std::string* debug_info)
-        : has_overflow_(expects_more_classes), debug_info_(debug_info) {
+              bool names_hosts, const std::string* debug_info)
+        : heading_(names_hosts ? "time_ns,trace.host,name" : "time_ns,name"),
+          has_overflow_(expects_more_classes),
+          names_hosts_(names_hosts),
+          debug_info_(debug_info) {
         for (const auto columns_of : {context_columns, payload_columns}) {
             first_payload_column_ = columns_.size();
             if (columns_of == payload_columns && debug_info_ != nullptr) {
@@ -83,7 +86,7 @@ public:
 
     std::string heading() const override { return heading_ + (has_overflow_ ? ",other_fields\n" : "\n"); }
 
-    Plan plan(const ctf::TraceClass&, const ctf::EventLayout& layout) const override {
+    Plan plan(const ctf::TraceClass& trace, const ctf::EventLayout& layout) const override {
         std::vector<NamedField> cells(columns_.size());
         std::vector<NamedField> others;
         for (const auto columns_of : {context_columns, payload_columns}) {
@@ -94,6 +97,7 @@ public:
         }
         Plan plan;
         if (layout.stream->clock) plan.add(Action::time, nullptr);
+        if (names_hosts_) plan.add("," + csv_string(trace.environment_text("hostname").value_or("")));
         Plan shared;
         Plan& contexts = layout.specific_context.children.empty() ? shared : plan;
         contexts.add("," + csv_string(layout.type->name));
@@ -123,17 +127,19 @@ private:
     }
 
     std::map<std::string, size_t> columns_;
-    std::string heading_ = "time_ns,name";
+    std::string heading_;
     size_t first_payload_column_ = 0;
     bool has_overflow_;
+    bool names_hosts_;
     const std::string* debug_info_;
 };
 
 }  // namespace
 
 std::unique_ptr<LineFormat> csv_format(const std::vector<const ctf::EventLayout*>& classes,
-                                       bool expects_more_classes, const std::string* debug_info) {
-    return std::make_unique<CsvFormat>(classes, expects_more_classes, debug_info);
+                                       bool expects_more_classes, bool names_hosts,
+                                       const std::string* debug_info) {
+    return std::make_unique<CsvFormat>(classes, expects_more_classes, names_hosts, debug_info);
 }
 
 }  // namespace furrow::exports

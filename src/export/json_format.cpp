@@ -48,11 +48,14 @@ void add_members(Plan& plan, const std::vector<NamedField>& fields) {
 
 class JsonLinesFormat final : public LineFormat {
 public:
-    explicit JsonLinesFormat(const std::string* debug_info) : debug_info_(debug_info) {}
+    JsonLinesFormat(bool names_hosts, const std::string* debug_info)
+        : names_hosts_(names_hosts), debug_info_(debug_info) {}
 
-    Plan plan(const ctf::TraceClass&, const ctf::EventLayout& layout) const override {
+    Plan plan(const ctf::TraceClass& trace, const ctf::EventLayout& layout) const override {
         Plan plan(layout.stream->clock ? "{\"time_ns\":" : "{\"time_ns\":null");
         if (layout.stream->clock) plan.add(Action::time, nullptr);
+        if (const auto host = trace.environment_text("hostname"); names_hosts_)
+            plan.add(",\"host\":" + (host ? json_string(*host) : "null"));
         Plan shared;
         Plan& contexts = layout.specific_context.children.empty() ? shared : plan;
         contexts.add(",\"name\":" + json_string(layout.type->name) + ",\"context\":");
@@ -67,6 +70,7 @@ public:
     }
 
 private:
+    bool names_hosts_;
     const std::string* debug_info_;
 };
 
@@ -130,8 +134,8 @@ void add_json_object(Plan& plan, const std::vector<NamedField>& fields) {
     plan.add("}");
 }
 
-std::unique_ptr<LineFormat> json_lines_format(const std::string* debug_info) {
-    return std::make_unique<JsonLinesFormat>(debug_info);
+std::unique_ptr<LineFormat> json_lines_format(bool names_hosts, const std::string* debug_info) {
+    return std::make_unique<JsonLinesFormat>(names_hosts, debug_info);
 }
 
 }  // namespace furrow::exports

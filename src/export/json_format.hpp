@@ -4,8 +4,9 @@
 
 namespace furrow::exports {
 
-/// JSON Lines: {"time_ns":...,"name":...,"context":{...},"fields":{...}}.
-std::unique_ptr<LineFormat> json_lines_format(const std::string* debug_info = nullptr);
+/// JSON Lines: {"time_ns":...,"name":...,"context":{...},"fields":{...}}, and "host" if it `names_hosts`.
+std::unique_ptr<LineFormat> json_lines_format(bool names_hosts = false,
+                                              const std::string* debug_info = nullptr);
 
 struct NamedField {
     std::string name;

@@ -117,9 +117,11 @@ private:
         ctf::Selector selector(request_.selection);
         std::erase_if(classes, [&](const ctf::EventLayout* layout) { return !selector.may_accept(*layout); });
         const std::string* const debug_info = debug_fields_ ? &debug_fields_->text() : nullptr;
-        format_ = request_.format == Format::text  ? text_format(request_.style, debug_info)
-                  : request_.format == Format::csv ? csv_format(classes, catalog_.is_live(), debug_info)
-                                                   : json_lines_format(debug_info);
+        const bool names_hosts = catalog_.hosts().size() > 1;
+        format_ = request_.format == Format::text ? text_format(request_.style, debug_info)
+                  : request_.format == Format::csv
+                      ? csv_format(classes, catalog_.is_live(), names_hosts, debug_info)
+                      : json_lines_format(names_hosts, debug_info);
         output_->buffer().append(format_->heading());
     }
 

@@ -79,6 +79,7 @@ Json or_null(const std::optional<Value>& value) {
 void add_tally(Json& json, const ctf::Tally& tally) {
     json["events"] = tally.events;
     json["discarded"] = tally.discarded;
+    json["overwritten"] = tally.overwritten;
     json["lost_packets"] = tally.lost_packets;
     json["has_unknown_losses"] = tally.has_unknown_losses;
 }
@@ -128,7 +129,8 @@ std::string as_json(const Overview& overview, bool is_damaged) {
 std::string describe_losses(const ctf::Tally& tally) {
     std::string text;
     const auto add = [&](const std::string& loss) { text += (text.empty() ? "" : ", ") + loss; };
-    if (tally.discarded > 0) add(text::count_of(tally.discarded, "event") + " discarded");
+    if (tally.overwritten > 0) add(text::count_of(tally.overwritten, "event") + " overwritten");
+    if (tally.refused() > 0) add(text::count_of(tally.refused(), "event") + " discarded");
     if (tally.lost_packets > 0) add(text::count_of(tally.lost_packets, "packet") + " lost");
     if (tally.has_unknown_losses) add("perhaps events before the first packet");
     return text;

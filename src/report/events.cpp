@@ -61,7 +61,7 @@ void add_section(Page& page, const EventReport& profile) {
     shown = page.shown(profile.threads.size(), 8);
     rows.clear();
     for (const analysis::Thread* thread : std::span(profile.threads).first(shown)) {
-        rows.push_back({name_of(page, *thread), format_count(thread->events),
+        rows.push_back({name_of(*thread), format_count(thread->events),
                         percent(thread->events, report.event_count), rate_of(thread->events, span),
                         page.bar(thread->events, report.event_count)});
     }

@@ -7,7 +7,7 @@ using analysis::LockReport;
 using text::count_of;
 using text::format_count;
 
-std::string name_of(const LockReport::Mutex& mutex) {
+std::string lock_name(const LockReport::Mutex& mutex) {
     return mutex.name.empty() ? fmt::format("{:#x}", mutex.address) : mutex.name;
 }
 
@@ -35,11 +35,11 @@ void add_blockages(Page& page, const LockReport& profile) {
     const size_t shown = page.shown(profile.blockages.size(), 10);
     std::vector<Row> rows;
     for (const LockReport::Blockage& blockage : std::span(profile.blockages).first(shown)) {
-        rows.push_back({{name_of(page, *blockage.thread), Tone::alarm},
+        rows.push_back({{name_of(*blockage.thread), Tone::alarm},
                         page.offset(blockage.since),
                         place_of(blockage.site),
-                        name_of(profile.locks[blockage.lock]),
-                        blockage.holder == nullptr ? "" : name_of(page, *blockage.holder),
+                        lock_name(profile.locks[blockage.lock]),
+                        blockage.holder == nullptr ? "" : name_of(*blockage.holder),
                         place_of(blockage.holder_site)});
     }
     page.table({{"Thread", Column::name},
@@ -69,9 +69,9 @@ void add_section(Page& page, const LockReport& profile) {
     std::vector<Row> rows;
     for (const LockReport::Mutex& mutex : std::span(profile.locks).first(shown)) {
         rows.push_back(figures_of(page, mutex.use,
-                                  {{name_of(mutex), Tone::strong},
+                                  {{lock_name(mutex), Tone::strong},
                                    place_of(mutex.sites[0].frame),
-                                   {names_processes ? name_of(page, *mutex.process) : "", Tone::faint}}));
+                                   {names_processes ? name_of(*mutex.process) : "", Tone::faint}}));
     }
     page.table(columns_with(
                    {{"Lock", Column::name}, {"Mostly at", Column::name}, optional("Process", Column::name)}),
@@ -88,6 +88,12 @@ void add_section(Page& page, const LockReport& profile) {
             figures_of(page, site.use, {{page.function(site.frame), Tone::strong}, place_of(site.frame)}));
     page.table(columns_with({{"Function", Column::name}, {"Source", Column::name}}), rows);
     page.rest(profile.sites.size(), shown, "site");
+    if (std::ranges::any_of(std::span(profile.sites).first(shown), [](const LockReport::Site& site) {
+            return site.frame != nullptr && site.frame->function.starts_with("__gthread_");
+        }))
+        page.paragraph(
+            "Without optimization the call site is inside std::mutex; build with -O1 -g to get your own "
+            "line.");
 }
 
 }  // namespace furrow::report

@@ -26,11 +26,8 @@ void add_leaks(Page& page, const MemoryReport& memory) {
         };
         const symbols::Frame* const first = leak.stack.empty() ? nullptr : leak.stack[0];
         std::string remark = leak.is_runtime ? "kept by the runtime" : way_of(page, leak);
-        if (page.report().walk->processes().size() > 1) {
-            remark += (remark.empty() ? "" : ", ") +
-                      (leak.processes.size() == 1 ? name_of(page, *leak.processes[0])
-                                                  : format_count(leak.processes.size()) + " processes");
-        }
+        if (page.report().walk->processes().size() > 1)
+            remark += (remark.empty() ? "" : ", ") + exports::name_with_id(leak.processes);
         rows.push_back({{format_size(leak.bytes), Tone::alarm},
                         format_count(leak.blocks),
                         {first == nullptr ? "(no stack recorded)" : name(first), Tone::strong},
@@ -119,7 +116,7 @@ void add_owners(Page& page, const Owners& owners, const std::string& heading, co
     const size_t shown = page.shown(owners.size(), 8);
     std::vector<Row> rows;
     for (const auto& [owner, use] : std::span(owners).first(shown)) {
-        rows.push_back({name_of(page, *owner),
+        rows.push_back({name_of(*owner),
                         {format_size(use.peak_bytes), Tone::strong},
                         format_size(use.bytes_at_peak),
                         format_size(use.live.value()),

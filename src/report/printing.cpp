@@ -63,10 +63,12 @@ void add_opening(Page& page, const Request& request) {
     }
     const auto& processes = walk.processes();
     if (!processes.empty() && processes[0].pid)
-        summary += "; " + (processes.size() == 1 ? name_of(page, processes[0])
+        summary += "; " + (processes.size() == 1 ? name_of(processes[0])
                                                  : text::format_count(processes.size()) + " processes");
     if (!walk.threads().empty() && walk.threads()[0].tid)
         summary += "; " + text::count_of(walk.threads().size(), "thread");
+    if (const size_t hosts = walk.catalog().hosts().size(); hosts > 1)
+        summary += "; " + text::count_of(hosts, "host");
     page.paragraph(summary, Tone::faint, {});
 }
 

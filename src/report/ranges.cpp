@@ -43,7 +43,7 @@ void add_slowest(Page& page, std::span<const RangeReport::Kind> kinds) {
                             {page.duration(instance.duration), Tone::strong},
                             page.offset(instance.begin),
                             exports::format_time(instance.begin, {}),
-                            name_of(page, *instance.thread),
+                            name_of(*instance.thread),
                             {fields_of(instance), Tone::faint}});
         }
     }

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "export/walks/names.hpp"
 #include "report/page.hpp"
 #include "symbols/names.hpp"
 #include "text/quantity.hpp"
@@ -33,22 +34,14 @@ inline std::string percent(uint64_t part, uint64_t whole) {
 /// Empty for zero, so that a column without any is left out.
 inline std::string count_or_nothing(uint64_t count) { return count == 0 ? "" : text::format_count(count); }
 
-/// "shop 4711", with its host if the first process has another.
-inline std::string name_of(const Page& page, const analysis::Process& process) {
-    const auto& all = page.report().walk->processes();
-    std::string name =
-        process.host == all.front().host && process.host == all.back().host ? "" : process.host + ": ";
-    if (!process.pid) return name + "all processes";
-    return name + (process.name.empty() ? "process" : process.name) + " " + std::to_string(*process.pid);
-}
+inline std::string name_of(const analysis::Process& process) { return exports::name_with_id(process); }
 
 /// "shop 4711/4712", or "shop 4711" for the first thread.
-inline std::string name_of(const Page& page, const analysis::Thread& thread) {
+inline std::string name_of(const analysis::Thread& thread) {
     const analysis::Process& process = *thread.process;
-    if (!thread.tid || thread.tid == process.pid) return name_of(page, process);
-    if (!process.pid)
-        return (thread.name.empty() ? "thread" : thread.name) + " " + std::to_string(*thread.tid);
-    return name_of(page, process) + "/" + std::to_string(*thread.tid) +
+    if (!thread.tid || thread.tid == process.pid) return name_of(process);
+    if (!process.pid) return exports::name_with_id(thread);
+    return name_of(process) + "/" + std::to_string(*thread.tid) +
            (thread.name.empty() || thread.name == process.name ? "" : " " + thread.name);
 }
 

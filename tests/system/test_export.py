@@ -10,6 +10,7 @@ import perfetto
 import scenes
 from harness import not_sanitized
 from made_traces import EPOCH, PREAMBLE, event, packet, samples, tick, write
+from scripted_traces import Script
 
 HOSTILE = scenes.HOSTILE.decode(errors="replace")
 
@@ -131,10 +132,25 @@ def test_chrome_has_the_same(furrow):
         ("thread_name", "<b>helper\ufffd"),
     }
     begun, ended = ([(each["name"], each["cat"], each["id"]) for each in of(phase)] for phase in "be")
-    assert begun == ended and len(set(begun)) == 3
+    assert sorted(begun) == sorted(ended) and len(set(begun)) == len(begun)
+    assert [name for name, _, _ in begun if not name.startswith("hold ")] == ["scenes:first", "copy", "copy"]
+    assert any(name.startswith("hold till") for name, _, _ in begun)
     of("i")[0]["args"].pop("context.ip", None)
     assert of("i")[0]["args"] == {"number": -5, "real": 1.5, "text": HOSTILE, "address": 16}
     assert [each["args"]["value"] for each in of("C") if each["name"] == "scenes:level"] == list(range(-2, 8))
+
+
+def test_holds_are_beside_their_thread_however_they_overlap(furrow):
+    script = Script()
+    for start in range(0, 1000, 100):
+        for time, operation, mutex in (1, "lock_acq", 1), (2, "lock_acq", 2), (3, "unlock", 1), (4, "unlock", 2):
+            script.mutex(start + time, operation, mutex)
+    trace = perfetto.Trace(export(furrow, "perfetto", script.write(furrow.fresh("trace"))))
+    holds = [track for track in trace.tracks if track.name == "holds"]
+    assert [track.parent.tid for track in holds] == [10, 10]
+    assert sorted((each.name, each.begin - EPOCH, each.end - EPOCH) for track in holds for each in track.slices) == [
+        (f"hold mutex {mutex:#x}", start + mutex, start + mutex + 2) for mutex in (1, 2) for start in range(0, 1000, 100)
+    ]
 
 
 def random_slices(seed):

@@ -129,16 +129,6 @@ def test_libraries_are_replaced_and_may_be_announced_late(furrow):
     assert "stack is lost for 1 allocation" in memory["warnings"][0]
 
 
-def test_hosts_are_kept_apart(furrow):
-    folder = furrow.fresh("traces")
-    for time, host in enumerate(["north", "south"]):
-        script = Script(host=host)
-        script.malloc(time, 0x10, 100)
-        script.write(folder / host)
-    memory = report(furrow, "memory", folder)
-    assert memory["live_bytes"] == 200 and [row["host"] for row in memory["processes"]] == ["north", "south"]
-
-
 def test_recursion_a_start_in_mid_call_and_an_open_end(furrow):
     script = Script()
     for time, function in (

@@ -38,8 +38,8 @@ std::string facts_json(const Walk& walk) {
     constexpr std::time_t year_2000 = 946'684'800;
     // An earlier time is that of a clock that knows no date.
     if (second > year_2000) facts.add("\"{:%F %T} UTC\"", fmt::gmtime(second));
-    if (!walk.processes().empty() && !walk.processes()[0].host.empty())
-        facts.add("{}", script_string(walk.processes()[0].host));
+    if (const std::set<std::string> hosts = walk.catalog().hosts(); !hosts.empty())
+        facts.add("{}", script_string(hosts.size() == 1 ? *hosts.begin() : count_of(hosts.size(), "host")));
     if (!walk.processes().empty() && walk.processes()[0].pid)
         facts.add("\"{} process{}\"", text::format_count(walk.processes().size()),
                   walk.processes().size() == 1 ? "" : "es");
@@ -54,7 +54,7 @@ std::string notices_json(const Report& report) {
         notices.add(R"({{"kind":"{}","text":{}}})", kind, script_string(text, longest_notice));
     };
     const Losses& losses = report.walk->losses();
-    const bool has_losses = losses.is_damaged || losses.tally.discarded > 0 ||
+    const bool has_losses = losses.is_damaged || losses.tally.refused() > 0 ||
                             losses.tally.lost_packets > 0 || losses.tally.has_unknown_losses;
     // All that puts figures in doubt goes with the losses, to be read first.
     std::string doubts;
@@ -77,10 +77,11 @@ std::string figures_json(const Report& report) {
                     value, unit, script_string(note));
     };
     const ctf::TimeRange span = report.walk->span();
-    const uint64_t lost = report.walk->losses().tally.discarded;
+    const ctf::Tally& lost = report.walk->losses().tally;
     add("events", "Events", report.event_count, "count",
         "in " + format_duration(elapsed(span.begin, span.end)) +
-            (lost > 0 ? "; " + text::format_count(lost) + " lost" : ""));
+            (lost.refused() > 0 ? "; " + text::format_count(lost.refused()) + " lost" : "") +
+            (lost.overwritten > 0 ? "; " + text::format_count(lost.overwritten) + " overwritten" : ""));
     if (report.ranges && !report.ranges->ranges.empty() && report.ranges->ranges[0].durations.count() > 0) {
         const RangeReport::Kind& kind = report.ranges->ranges[0];
         add("ranges", "p99 latency", kind.durations.quantile(990), "ns", "of " + kind.name);

@@ -10,7 +10,8 @@ using namespace analysis;
 
 class TablesWriter {
 public:
-    TablesWriter(const Report& report, Labels& labels) : span_(report.walk->span()), labels_(labels) {
+    TablesWriter(const Report& report, Labels& labels)
+        : span_(report.walk->span()), names_processes_(report.walk->processes().size() > 1), labels_(labels) {
         if (report.ranges) add_ranges(*report.ranges);
         if (report.functions) add_functions(*report.functions);
         if (report.memory) add_memory(*report.memory);
@@ -78,20 +79,23 @@ private:
     }
 
     void add_groups(const char* title, std::span<const MemoryReport::Group> groups) {
-        Table("memory", title,
-              {{"Allocated in", "label"},
-               {"Called from", "label"},
-               {"Through", "label"},
-               {"Bytes", "bytes"},
-               {"Blocks", "count"}},
-              3)
+        std::vector<Column> columns{{"Allocated in", "label"},
+                                    {"Called from", "label"},
+                                    {"Through", "label"},
+                                    {"Bytes", "bytes"},
+                                    {"Blocks", "count"}};
+        const bool has_owners = names_processes_ && !groups.empty() && !groups[0].processes.empty();
+        if (has_owners) columns.push_back({"Process", "label"});
+        Table("memory", title, std::move(columns), 3)
             .add_to(tables_, labels_, groups, [&](const MemoryReport::Group& group) {
                 const uint32_t label = label_of(group.stack.empty() ? nullptr : group.stack[0]);
                 const uint32_t caller = group.stack.size() > 1 ? label_of(group.stack[1]) : labels_.add("");
                 const uint32_t library =
                     group.library_frames.empty() ? labels_.add("") : label_of(group.library_frames.back());
-                return row(stack_member(group.stack, labels_), label, caller, library, group.bytes,
-                           group.blocks);
+                const std::string stack = stack_member(group.stack, labels_);
+                if (!has_owners) return row(stack, label, caller, library, group.bytes, group.blocks);
+                return row(stack, label, caller, library, group.bytes, group.blocks,
+                           labels_.add(name_with_id(group.processes)));
             });
     }
 
@@ -128,7 +132,8 @@ private:
 
     /// It leads to the line that has waited longest for it.
     uint32_t label_of(const LockReport::Mutex& mutex) {
-        const std::string name = mutex.name.empty() ? fmt::format("mutex {:#x}", mutex.address) : mutex.name;
+        std::string name = mutex.name.empty() ? fmt::format("mutex {:#x}", mutex.address) : mutex.name;
+        if (names_processes_) name += " in " + name_with_id(*mutex.process);
         const symbols::Frame* const site = mutex.sites.empty() ? nullptr : mutex.sites[0].frame;
         return site != nullptr ? labels_.add(name, site->file, site->line) : labels_.add(name);
     }
@@ -203,6 +208,7 @@ private:
     }
 
     ctf::TimeRange span_;
+    bool names_processes_;
     Labels& labels_;
     JsonList tables_;
 };

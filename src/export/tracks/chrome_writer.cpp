@@ -55,6 +55,12 @@ public:
         close();
     }
 
+    void hold(const Mark& mark, int64_t end) override {
+        // No range has this id.
+        begin_overlapping(mark, 0);
+        end_overlapping(end, 0, nullptr);
+    }
+
     void instant(const Mark& mark) override { add_mark('i', mark, R"(,"s":"t")"); }
 
     void counter(const CounterSample& sample) override {

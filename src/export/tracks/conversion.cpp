@@ -69,8 +69,11 @@ bool convert(ConversionRequest request, Messages messages) {
             write_tracks(walking, request);
         walking.end_progress();
         const ctf::Tally& lost = walk.losses().tally;
-        if (lost.discarded > 0)
-            messages.warning("the trace has lost " + text::count_of(lost.discarded, "event"));
+        if (lost.overwritten > 0)
+            messages.warning("the trace starts in mid-run, after " +
+                             text::count_of(lost.overwritten, "overwritten event"));
+        if (lost.refused() > 0)
+            messages.warning("the trace has lost " + text::count_of(lost.refused(), "event"));
         if (lost.lost_packets > 0)
             messages.warning("the trace has lost " + text::count_of(lost.lost_packets, "whole packet"));
         for (const symbols::Problem& problem : walk.symbolizer().problems())

@@ -62,6 +62,16 @@ public:
         process.freed_at = std::max(process.freed_at, time);
     }
 
+    void hold(const Mark& mark, int64_t end) override {
+        Thread& thread = threads_[mark.thread];
+        auto row = thread.hold_tracks.upper_bound(mark.time);
+        const uint64_t track = row == thread.hold_tracks.begin() ? add_named_track(thread.track, "holds")
+                                                                 : thread.hold_tracks.extract(--row).mapped();
+        thread.hold_tracks.emplace(end, track);
+        add_mark(slice_begin, track, mark);
+        add_end(end, track, nullptr);
+    }
+
     void instant(const Mark& mark) override { add_mark(instant_event, threads_[mark.thread].track, mark); }
 
     void counter(const CounterSample& sample) override {
@@ -92,6 +102,12 @@ private:
         std::set<uint64_t> free_tracks;
         int64_t freed_at = INT64_MIN;
         std::map<std::string, uint64_t, std::less<>> counter_tracks;
+    };
+    struct Thread {
+        uint32_t process = 0;
+        uint64_t track = 0;
+        /// By the end of their latest slices.
+        std::multimap<int64_t, uint64_t> hold_tracks;
     };
     struct TrackOfProcess {
         uint32_t process = 0;
@@ -198,7 +214,7 @@ private:
     uint64_t track_count_ = 0;
     uint64_t loss_track_ = 0;
     std::vector<Process> processes_;
-    std::vector<TrackOfProcess> threads_;
+    std::vector<Thread> threads_;
     std::unordered_map<uint64_t, TrackOfProcess> overlapping_;
     std::string packet_;
     std::string scratch_;

@@ -16,14 +16,17 @@ bool is_plausible(const std::optional<uint64_t>& id) { return id && *id > 0 && *
 }  // namespace
 
 void TrackFeeder::describe(const analysis::Process& process) {
-    writer_.describe_process(process.number, pids_[process.number], display_name(process));
+    const int32_t pid = pids_[process.number];
+    writer_.describe_process(process.number, pid,
+                             pid < first_invented_id ? display_name(process) : name_with_id(process));
 }
 
 void TrackFeeder::describe(const analysis::Thread& thread) {
     const uint32_t process = use(*thread.process);
-    const int32_t tid = is_plausible(thread.tid) ? static_cast<int32_t>(*thread.tid)
-                        : thread.tid             ? first_invented_id + static_cast<int32_t>(thread.number)
-                                                 : pids_[process];
+    // Viewers know the first thread by its having the process's id.
+    const int32_t tid = !thread.tid || thread.tid == thread.process->pid ? pids_[process]
+                        : is_plausible(thread.tid)                       ? static_cast<int32_t>(*thread.tid)
+                                                   : first_invented_id + static_cast<int32_t>(thread.number);
     writer_.describe_thread(thread.number, process, tid, display_name(thread));
 }
 
@@ -90,15 +93,24 @@ void TrackFeeder::range_ended(const analysis::Range& range, int64_t end, const c
         writer_.end_overlapping(end, range.id, event);
 }
 
-void TrackFeeder::lock_waited(const analysis::LockSpan& wait, analysis::WaitOutcome outcome) {
-    std::string& name = element(wait_names_, wait.lock);
-    if (name.empty()) name = "wait for " + lock_name(walk_, wait.lock);
-    Mark mark{wait.begin, use(*wait.thread), Category::lock, name};
-    if (const symbols::Frames& frames = walk_.frames_of(wait.site); !frames.empty()) {
+Mark TrackFeeder::mark_of(const analysis::LockSpan& span, const char* verb, std::vector<std::string>& names) {
+    std::string& name = element(names, span.lock);
+    if (name.empty()) name = verb + lock_name(walk_, span.lock);
+    Mark mark{span.begin, use(*span.thread), Category::lock, name};
+    if (const symbols::Frames& frames = walk_.frames_of(span.site); !frames.empty()) {
         const symbols::Frame* const site = frames[analysis::own_frame(frames)];
         mark.file = site->file;
         mark.line = site->line;
     }
+    return mark;
+}
+
+void TrackFeeder::lock_held(const analysis::LockSpan& hold, bool) {
+    writer_.hold(mark_of(hold, "hold ", hold_names_), hold.end);
+}
+
+void TrackFeeder::lock_waited(const analysis::LockSpan& wait, analysis::WaitOutcome outcome) {
+    Mark mark = mark_of(wait, "wait for ", wait_names_);
     if (outcome == analysis::WaitOutcome::unfinished) {
         // A deadlock is told after the calls around it have ended. No range has this id.
         writer_.begin_overlapping(mark, 0);
@@ -136,7 +148,10 @@ void TrackFeeder::counter_changed(const analysis::Thread& thread, const ctf::Eve
 
 void TrackFeeder::events_lost(const ctf::Notice& loss) {
     const int64_t begin = loss.begin == ctf::no_time ? walk_.span().begin : loss.begin;
-    writer_.loss({begin, loss.kind == ctf::Notice::Kind::lost_packets ? "packets lost" : "events lost",
+    writer_.loss({begin,
+                  loss.kind == ctf::Notice::Kind::lost_packets ? "packets lost"
+                  : loss.is_overwriting                        ? "events overwritten"
+                                                               : "events lost",
                   loss.count, analysis::elapsed(begin, loss.end)});
 }
 

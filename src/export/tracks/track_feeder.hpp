@@ -20,6 +20,7 @@ public:
     void range_began(const analysis::Range& range, const ctf::Event& event) override;
     void range_ended(const analysis::Range& range, int64_t end, const ctf::Event* event) override;
     void lock_waited(const analysis::LockSpan& wait, analysis::WaitOutcome outcome) override;
+    void lock_held(const analysis::LockSpan& hold, bool is_finished) override;
     void block_allocated(const analysis::Thread& thread, const analysis::Block&, int64_t time,
                          uint64_t live_bytes) override;
     void block_freed(const analysis::Thread& thread, const analysis::Block& block, int64_t time,
@@ -42,6 +43,8 @@ private:
     void describe(const analysis::Thread& thread);
     /// `time`, or later if the thread's track has already gone past it.
     int64_t advance(const analysis::Thread& thread, int64_t time);
+    /// `names` keeps the name, which is `verb` and the lock's.
+    Mark mark_of(const analysis::LockSpan& span, const char* verb, std::vector<std::string>& names);
 
     analysis::Walk& walk_;
     const NestingSurvey& survey_;
@@ -53,6 +56,7 @@ private:
     /// By code, and by lock.
     std::vector<std::string> function_names_;
     std::vector<std::string> wait_names_;
+    std::vector<std::string> hold_names_;
 };
 
 }  // namespace furrow::exports

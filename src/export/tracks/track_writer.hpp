@@ -35,7 +35,7 @@ struct CounterSample {
 
 struct LossMark {
     int64_t time = 0;
-    /// "events lost" or "packets lost".
+    /// Such as "events lost".
     std::string_view name;
     uint64_t count = 0;
     /// In nanoseconds: the loss happened within this long after `time`.
@@ -58,6 +58,9 @@ public:
     /// These need not. No two open ones have the same `id`.
     virtual void begin_overlapping(const Mark& mark, uint64_t id) = 0;
     virtual void end_overlapping(int64_t time, uint64_t id, const ctf::Event* event) = 0;
+
+    /// A slice beside its thread's others. It is told when it ends, and need not nest.
+    virtual void hold(const Mark& mark, int64_t end) = 0;
 
     virtual void instant(const Mark& mark) = 0;
     virtual void counter(const CounterSample& sample) = 0;

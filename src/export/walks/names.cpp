@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "text/quantity.hpp"
+
 namespace furrow::exports {
 namespace {
 
@@ -12,7 +14,9 @@ std::string with_id(const std::string& name, const std::optional<uint64_t>& id) 
 }  // namespace
 
 std::string display_name(const analysis::Process& process) {
-    return !process.name.empty() ? process.name : process.pid ? "process" : "all processes";
+    return process.host_label + (!process.pid           ? "all processes"
+                                 : process.name.empty() ? "process"
+                                                        : process.name);
 }
 
 std::string display_name(const analysis::Thread& thread) {
@@ -25,7 +29,14 @@ std::string display_name(const analysis::Thread& thread) {
 std::string name_with_id(const analysis::Process& process) {
     return with_id(display_name(process), process.pid);
 }
-std::string name_with_id(const analysis::Thread& thread) { return with_id(display_name(thread), thread.tid); }
+std::string name_with_id(const analysis::Thread& thread) {
+    return thread.process->host_label + with_id(display_name(thread), thread.tid);
+}
+
+std::string name_with_id(const std::vector<const analysis::Process*>& processes) {
+    return processes.size() == 1 ? name_with_id(*processes[0])
+                                 : text::format_count(processes.size()) + " processes";
+}
 
 std::string lock_name(analysis::Walk& walk, uint32_t lock) {
     const symbols::Location& location = walk.lock(lock).location;
