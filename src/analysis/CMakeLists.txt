@@ -2,7 +2,7 @@ find_package(tsl-robin-map REQUIRED)
 
 furrow_layer(furrow_analysis
     SOURCES address_space.cpp call_tracker.cpp dispatcher.cpp distribution.cpp event_profile.cpp
-            function_profile.cpp heap_tracker.cpp json_writer.cpp lock_profile.cpp lock_tracker.cpp
+            function_profile.cpp heap_tracker.cpp json_writer.cpp lock_profile.cpp lock_sites.cpp lock_tracker.cpp
             memory_profile.cpp processes.cpp range_profile.cpp range_tracker.cpp relay.cpp report.cpp
             report_json.cpp vocabulary.cpp walk.cpp
     USES furrow_ctf furrow_symbols tsl::robin_map)

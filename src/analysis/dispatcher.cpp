@@ -63,7 +63,6 @@ void Dispatcher::take(const ctf::Event& event) {
     const auto read_operands = [&](Fact & fact) __attribute__((always_inline)) {
         fact.words[0] = reading.fields[0].read(event);
         fact.words[1] = reading.fields[1].read(event);
-        if (meaning >= Meaning::lock_request) fact.words[2] = reading.instruction.read(event);
     };
     for (Observer* observer : parts_.listeners) observer->event_met(thread, event, time);
     switch (meaning) {
@@ -86,7 +85,15 @@ void Dispatcher::take(const ctf::Event& event) {
         case Meaning::lock_result:
         case Meaning::lock_attempt:
         case Meaning::unlock:
-            if (parts_.locks != nullptr) pass_on(thread, meaning, time, read_operands);
+            if (parts_.locks == nullptr) break;
+            if (lock_sites_.is_new(event, reading)) [[unlikely]] {
+                drain();
+                lock_sites_.learn(*thread.process, event, reading);
+            }
+            pass_on(thread, meaning, time, [&](Fact& fact) {
+                read_operands(fact);
+                fact.words[2] = lock_sites_.site_of(event, reading);
+            });
             break;
         case Meaning::pair_begin:
         case Meaning::range_push:

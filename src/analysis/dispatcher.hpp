@@ -2,6 +2,7 @@
 
 #include "analysis/call_tracker.hpp"
 #include "analysis/heap_tracker.hpp"
+#include "analysis/lock_sites.hpp"
 #include "analysis/lock_tracker.hpp"
 #include "analysis/range_tracker.hpp"
 #include "ctf/cursor.hpp"
@@ -14,6 +15,7 @@ public:
     struct Parts {
         const Vocabulary& vocabulary;
         Processes& processes;
+        symbols::Symbolizer& symbolizer;
         // Null for a topic that nobody wants.
         CallTracker* calls;
         RangeTracker* ranges;
@@ -40,6 +42,7 @@ private:
     void track(std::span<const Fact> facts) const;
 
     const Parts parts_;
+    LockSites lock_sites_{parts_.symbolizer};
     Relay relay_;
     uint32_t count_ = 0;
 };

@@ -17,9 +17,9 @@ enum class Meaning : uint8_t {
     allocation,      ///< size, pointer; stack id, stack, count, error number
     reallocation,    ///< size, pointer; stack id, stack, old pointer (which is never missing)
     release,         ///< pointer
-    lock_request,    ///< mutex
+    lock_request,    ///< mutex; (none), stack id, stack
     lock_result,     ///< mutex; status
-    lock_attempt,    ///< mutex; status
+    lock_attempt,    ///< mutex; status, stack id, stack
     unlock,          ///< mutex; status
     pair_begin,      ///< ; key
     pair_end,        ///< ; key

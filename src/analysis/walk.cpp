@@ -97,7 +97,7 @@ void Walk::pass(const std::vector<Observer*>& observers, Topics topics, bool has
     HeapTracker& heap =
         *(heap_ = std::make_unique<HeapTracker>(audience_of(observers, &Topics::heap), processes.threads()));
     ctf::Cursor cursor(catalog_);
-    Dispatcher dispatcher({vocabulary_, processes, topics.calls ? &calls : nullptr,
+    Dispatcher dispatcher({vocabulary_, processes, symbolizer_, topics.calls ? &calls : nullptr,
                            topics.ranges ? &ranges : nullptr, topics.locks ? &locks : nullptr,
                            topics.heap ? &heap : nullptr, audience_of(observers, &Topics::events),
                            span_.begin, overlaps, [&] {

@@ -10,21 +10,25 @@ set_source_files_properties(addresses.cpp PROPERTIES COMPILE_OPTIONS -fno-saniti
 furrow_preload(lttng-ust-cyg-profile 1 lttng/lib addresses.cpp functions.cpp)
 furrow_preload(lttng-ust-cyg-profile-fast 1 lttng/lib addresses.cpp functions_fast.cpp)
 furrow_preload(lttng-ust-fd 1 lttng/lib descriptors.cpp)
-furrow_preload(lttng-ust-fork 1 lttng/lib fork.cpp)
-furrow_preload(lttng-ust-pthread-wrapper 1 lttng/lib addresses.cpp locks.cpp)
+furrow_preload(lttng-ust-fork 1 lttng/lib fork.cpp names.cpp)
 
-furrow_preload(lttng-ust-dl 1 lttng/lib libraries.cpp)
+furrow_preload(lttng-ust-dl 1 lttng/lib libraries.cpp names.cpp)
+# A sanitizer calls prctl() while it starts.
+set_source_files_properties(names.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 # In every kind of build: dlopen() has to jump to the loader's, not call it.
 set_source_files_properties(libraries.cpp PROPERTIES COMPILE_OPTIONS
                             "-O2;-foptimize-sibling-calls;-fno-sanitize=all;-fno-stack-protector")
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(libunwind REQUIRED libunwind-generic)
-furrow_preload(lttng-ust-libc-wrapper 1 lttng/lib addresses.cpp memory/allocator.cpp memory/call_stack.cpp
-               memory/frame_rule.cpp memory/rule_cache.cpp)
-target_include_directories(furrow_lttng-ust-libc-wrapper SYSTEM PRIVATE ${libunwind_INCLUDE_DIRS})
-# A sanitizer allocates while it starts, before it could check any of this.
-target_compile_options(furrow_lttng-ust-libc-wrapper PRIVATE -fno-sanitize=all -fno-builtin-malloc)
+set(stacks addresses.cpp stacks/call_stack.cpp stacks/frame_rule.cpp stacks/rule_cache.cpp)
+furrow_preload(lttng-ust-libc-wrapper 1 lttng/lib ${stacks} memory/allocator.cpp)
+furrow_preload(lttng-ust-pthread-wrapper 1 lttng/lib ${stacks} locks.cpp)
+foreach(helper furrow_lttng-ust-libc-wrapper furrow_lttng-ust-pthread-wrapper)
+    target_include_directories(${helper} SYSTEM PRIVATE ${libunwind_INCLUDE_DIRS})
+    # A sanitizer allocates while it starts, before it could check any of this, and would not let a stack be read.
+    target_compile_options(${helper} PRIVATE -fno-sanitize=all -fno-builtin-malloc)
+endforeach()
 furrow_preload(furrow-new-wrapper 1 lttng/lib memory/operators.cpp)
 target_link_libraries(furrow_furrow-new-wrapper PRIVATE furrow_lttng-ust-libc-wrapper)
 

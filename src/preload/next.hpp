@@ -16,13 +16,17 @@ class Next<Result(Arguments...)> {
 public:
     using Function = Result (*)(Arguments...);
 
-    constexpr explicit Next(const char* name) : name_(name) {}
+    /// Of a function with several versions, dlsym() gave the oldest before glibc 2.36.
+    constexpr explicit Next(const char* name, const char* version = nullptr)
+        : name_(name), version_(version) {}
 
     /// Null if there is none. Relaxed: every thread finds the same address.
     Function find() noexcept {
         void* function = function_.load(std::memory_order_relaxed);
-        if (function == nullptr) [[unlikely]]
-            function_.store(function = dlsym(RTLD_NEXT, name_), std::memory_order_relaxed);
+        if (function == nullptr) [[unlikely]] {
+            function = version_ != nullptr ? dlvsym(RTLD_NEXT, name_, version_) : dlsym(RTLD_NEXT, name_);
+            function_.store(function, std::memory_order_relaxed);
+        }
         return reinterpret_cast<Function>(function);
     }
 
@@ -30,6 +34,7 @@ public:
 
 private:
     const char* name_;
+    const char* version_;
     std::atomic<void*> function_{nullptr};
 };
 

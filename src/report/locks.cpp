@@ -79,7 +79,8 @@ void add_section(Page& page, const LockReport& profile) {
     page.rest(profile.locks.size(), shown, "lock");
 
     if (profile.sites.size() == 1 && profile.sites[0].frame == nullptr)
-        return page.paragraph("Call sites need the ip context, which 'furrow record --locks' adds.");
+        return page.paragraph(
+            "'furrow record --locks' records call sites; with LTTng, the ip context gives them.");
     page.heading("By call site");
     shown = page.shown(profile.sites.size(), 10);
     rows.clear();
@@ -88,12 +89,6 @@ void add_section(Page& page, const LockReport& profile) {
             figures_of(page, site.use, {{page.function(site.frame), Tone::strong}, place_of(site.frame)}));
     page.table(columns_with({{"Function", Column::name}, {"Source", Column::name}}), rows);
     page.rest(profile.sites.size(), shown, "site");
-    if (std::ranges::any_of(std::span(profile.sites).first(shown), [](const LockReport::Site& site) {
-            return site.frame != nullptr && site.frame->function.starts_with("__gthread_");
-        }))
-        page.paragraph(
-            "Without optimization the call site is inside std::mutex; build with -O1 -g to get your own "
-            "line.");
 }
 
 }  // namespace furrow::report

@@ -142,6 +142,23 @@ def test_a_lock_has_its_name_and_line_in_reports_and_listings(furrow):
     assert {name: row[f"context.debug_info.{name}"] for name in fields} == fields
 
 
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_locks_have_the_users_line_and_sleeping_on_a_condition_is_not_holding(furrow, level):
+    trace, _ = furrow.record(furrow.build("waiting.cpp", level, package=None), options=["--locks"])
+    profile = report(furrow, "locks", trace)
+    lock = by_name(profile["locks"])["queue_lock"]
+    assert profile["end_ns"] - profile["begin_ns"] - lock["hold_ns"] >= 200e6
+    assert {site["function"] for site in lock["sites"]} == {"nap", "sleep_for_ever", "main"}
+
+
+def test_names_follow_a_rename(furrow):
+    trace, _ = furrow.record(furrow.build("waiting.cpp", "-O2", package=None), options=["--locks", "-t", "procname"])
+    assert [pick(row, "process", "thread") for row in report(furrow, "events", trace)["threads"]] == [
+        ("renamed", "renamed"),
+        ("renamed", "sleeper"),
+    ]
+
+
 def test_debug_info_is_babeltraces(furrow):
     program = furrow.build("load.c", "-O0")
     source = (PROGRAMS / "load.c").read_text()
@@ -165,6 +182,10 @@ def test_a_flight_recording_says_that_it_starts_in_mid_run(furrow):
     options = ["--flight-recorder", "--buffer-size=64K"]
     trace, _ = furrow.record(furrow.load, "emit=100000", options=options)
     assert report(furrow, "events", trace)["starts_in_mid_run"]
+    for command in ("view", "-w", "/dev/null"), ("info",), ("export", "--to=chrome", "-o", "-"):
+        result = furrow(*command, trace)
+        said = result.stdout + result.stderr
+        assert re.search("overwr(ote|itten)", said) and not re.search("discarded|lost", said), command
     assert not report(furrow, "events", furrow.record(furrow.load, "emit=10", options=options)[0])["warnings"]
 
 

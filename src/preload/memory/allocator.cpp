@@ -13,8 +13,8 @@
 #include <cstdlib>
 
 #include "os/pages.hpp"
-#include "preload/memory/allocation_event.hpp"
 #include "preload/next.hpp"
+#include "preload/stacks/stack_event.hpp"
 #include "runtime/adapters.hpp"
 #include "runtime/for_helpers.hpp"
 
@@ -24,12 +24,12 @@ using namespace furrow::preload;
 
 namespace {
 
-constinit AllocationEvent<size_t, Address> allocated{"lttng_ust_libc:malloc", "size\0ptr"};
-constinit AllocationEvent<size_t, size_t, Address> zeroed{"lttng_ust_libc:calloc", "nmemb\0size\0ptr"};
-constinit AllocationEvent<Address, size_t, Address> resized{"lttng_ust_libc:realloc", "in_ptr\0size\0ptr"};
-constinit AllocationEvent<size_t, size_t, Address> aligned{"lttng_ust_libc:memalign", "alignment\0size\0ptr"};
-constinit AllocationEvent<Address, size_t, size_t, int> posix_aligned{"lttng_ust_libc:posix_memalign",
-                                                                      "out_ptr\0alignment\0size\0result"};
+constinit StackEvent<size_t, Address> allocated{"lttng_ust_libc:malloc", "size\0ptr"};
+constinit StackEvent<size_t, size_t, Address> zeroed{"lttng_ust_libc:calloc", "nmemb\0size\0ptr"};
+constinit StackEvent<Address, size_t, Address> resized{"lttng_ust_libc:realloc", "in_ptr\0size\0ptr"};
+constinit StackEvent<size_t, size_t, Address> aligned{"lttng_ust_libc:memalign", "alignment\0size\0ptr"};
+constinit StackEvent<Address, size_t, size_t, int> posix_aligned{"lttng_ust_libc:posix_memalign",
+                                                                 "out_ptr\0alignment\0size\0result"};
 constinit Event<Address> freed{"lttng_ust_libc:free", "ptr"};
 
 constinit Next<void*(size_t)> next_malloc{"malloc"};

@@ -2,7 +2,7 @@
 
 #include <furrow/detail/abi.h>
 
-#include "preload/memory/call_stack.hpp"
+#include "preload/stacks/call_stack.hpp"
 
 // For the helper that stands in front of an allocator's own operator new.
 

@@ -43,6 +43,6 @@ void prepare_unwinding() noexcept;
 void forget_code() noexcept;
 
 /// Reads no memory that is not there, whatever the program's tables and stack hold. Keeps errno.
-void unwind(const Frame& start, CallStack& stack) noexcept;
+void unwind(const Frame& start, size_t deepest, CallStack& stack) noexcept;
 
 }  // namespace furrow::preload

@@ -4,7 +4,7 @@
 // Its own unw_backtrace() would be shorter, but is slower, trusts what it has cached of a library that is
 // gone, and checks addresses by writing to a pipe among the program's descriptors.
 
-#include "preload/memory/frame_rule.hpp"
+#include "preload/stacks/frame_rule.hpp"
 
 #include <libunwind.h>
 #include <link.h>

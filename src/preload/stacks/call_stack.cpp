@@ -1,4 +1,4 @@
-#include "preload/memory/call_stack.hpp"
+#include "preload/stacks/call_stack.hpp"
 
 #include <pthread.h>
 
@@ -8,7 +8,7 @@
 
 #include "os/errno_guard.hpp"
 #include "os/futex.hpp"
-#include "preload/memory/rule_cache.hpp"
+#include "preload/stacks/rule_cache.hpp"
 #include "runtime/adapters.hpp"
 
 namespace furrow::preload {
@@ -100,7 +100,7 @@ void prepare_unwinding() noexcept {
     if (const char* complaint = load_unwinder()) {
         char message[512];
         std::snprintf(message, sizeof message,
-                      "call stacks hold only the allocator's caller; install libunwind (%s)", complaint);
+                      "call stacks hold only their first address; install libunwind (%s)", complaint);
         furrow_adapter_notify(message);
     }
     pthread_atfork([] { has_turn_for_fork = rules.take_turn(); }, end_fork, end_fork);
@@ -108,10 +108,10 @@ void prepare_unwinding() noexcept {
 
 void forget_code() noexcept { rules.clear(); }
 
-void unwind(const Frame& start, CallStack& stack) noexcept {
+void unwind(const Frame& start, size_t deepest, CallStack& stack) noexcept {
     Frame frame{start.return_address, start.stack_pointer, start.frame_pointer};
     StackReader reader(frame.stack_pointer - sizeof(uint64_t));
-    const size_t most = wanted_depth;
+    const size_t most = std::min(deepest, wanted_depth);
     uint64_t hash = 0;
     size_t depth = 0;
     while (depth < most) {

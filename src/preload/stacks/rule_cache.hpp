@@ -3,7 +3,7 @@
 #include <atomic>
 #include <bit>
 
-#include "preload/memory/frame_rule.hpp"
+#include "preload/stacks/frame_rule.hpp"
 
 namespace furrow::preload {
 

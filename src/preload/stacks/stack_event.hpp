@@ -1,18 +1,18 @@
 #pragma once
 
 #include "preload/event.hpp"
-#include "preload/memory/call_stack.hpp"
+#include "preload/stacks/call_stack.hpp"
 
 namespace furrow::preload {
 
 /// An event of numbers, which ends with the call stack. The collector leaves out the addresses of a stack
 /// that the file already has.
 template <typename... Fields>
-class AllocationEvent {
+class StackEvent {
 public:
     /// `field_names` has a null byte after each.
-    constexpr AllocationEvent(const char* name, const char* field_names)
-        : name_(name), field_names_(field_names) {}
+    constexpr StackEvent(const char* name, const char* field_names, size_t deepest = deepest_stack)
+        : name_(name), field_names_(field_names), deepest_(deepest) {}
 
     void announce() noexcept {
         furrow_field fields[sizeof...(Fields) + 3]{};
@@ -40,7 +40,7 @@ private:
             unsigned char numbers[(sizeof fields + ...)];
             CallStack stack;
         } payload;
-        unwind(caller, payload.stack);
+        unwind(caller, deepest_, payload.stack);
         const void* place = reinterpret_cast<Address>(caller.return_address);
         if (FURROW_STATE_OF(event_) != FURROW_STATE_PLAIN) {
             furrow_value values[] = {detail::leaf_of(fields).value..., furrow_integer(payload.stack.id),
@@ -58,6 +58,7 @@ private:
     furrow_event event_{FURROW_STATE_OFF, nullptr, nullptr};
     const char* name_;
     const char* field_names_;
+    size_t deepest_;
 };
 
 }  // namespace furrow::preload

@@ -1,4 +1,4 @@
-#include "preload/memory/rule_cache.hpp"
+#include "preload/stacks/rule_cache.hpp"
 
 #include <sched.h>
 
