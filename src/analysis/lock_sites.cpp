@@ -2,7 +2,18 @@
 
 #include <algorithm>
 
+#include "symbols/names.hpp"
+
 namespace furrow::analysis {
+namespace {
+
+/// The C++ library locks for its caller. Any other, an allocator included, has mutexes of its own.
+bool is_site(const symbols::Frame* frame) {
+    return frame->author != symbols::Author::runtime ||
+           (symbols::is_runtime_library(frame->binary) && frame->binary.find("c++.so") == std::string::npos);
+}
+
+}  // namespace
 
 void LockSites::learn(Process& process, const ctf::Event& event, const Reading& reading) {
     // Furrow records fewer.
@@ -11,10 +22,7 @@ void LockSites::learn(Process& process, const ctf::Event& event, const Reading& 
     uint64_t site = addresses.element(0).bits();
     for (uint64_t index = 0; index < std::min(addresses.size(), deepest); ++index) {
         const uint64_t address = addresses.element(index).bits();
-        // An installed library's own mutex belongs to it, not to whoever has called the library.
-        if (std::ranges::any_of(
-                symbolizer_.frames_of_call(process.addresses.locate(address)),
-                [](const symbols::Frame* frame) { return frame->author != symbols::Author::runtime; })) {
+        if (std::ranges::any_of(symbolizer_.frames_of_call(process.addresses.locate(address)), is_site)) {
             site = address;
             break;
         }

@@ -24,6 +24,10 @@ bool is_kept_by_runtime(const symbols::Frame* frame) {
                                             "localtime_r",
                                             "__tz_convert",
                                             "__new_exitfn"};
+    // LTTng's headers make a program open the tracer's library, from 2.13 on and before.
+    if (frame->function.starts_with("lttng_ust__tracepoints__") ||
+        frame->function.starts_with("__tracepoints__"))
+        return true;
     return frame->author == Author::runtime &&
            std::ranges::find(keepers, frame->function) != std::end(keepers);
 }

@@ -131,6 +131,10 @@ symbols::Frames Walk::frames_of_stack(StackNumber stack) {
         const symbols::Frames& inlined = frames_of(code);
         frames.insert(frames.end(), inlined.begin(), inlined.end());
     }
+    // A stripped program's _start() would pass for the user's code.
+    if (frames.size() > 1 && frames.back()->function.empty() &&
+        frames.end()[-2]->function == "__libc_start_main")
+        frames.pop_back();
     return frames;
 }
 

@@ -53,6 +53,13 @@ int run_report(Arguments arguments) {
     options.parse(arguments);
 
     request.subject = take_subject(operands);
+    for (const std::string& operand : operands) {
+        std::error_code ignored;
+        if (std::ranges::count(analysis::subject_names, operand) > 0 &&
+            !std::filesystem::exists(operand, ignored))
+            throw UsageError(text::in_quotes(operand) +
+                             " is a kind of report; name one at most, before the traces");
+    }
     if (top) request.most_rows = top == "all" ? SIZE_MAX : text::parse_count(*top, "--top");
     if (request.most_rows == 0U) throw UsageError("--top takes a number from 1 on, or 'all'");
     request.colour = report::Request::Colour(choice("--color", colour, {"auto", "never", "always"}));

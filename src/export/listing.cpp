@@ -7,6 +7,7 @@
 #include "ctf/cursor.hpp"
 #include "ctf/time_span.hpp"
 #include "export/csv_format.hpp"
+#include "export/input_guard.hpp"
 #include "export/json_format.hpp"
 #include "export/output.hpp"
 #include "export/progress.hpp"
@@ -86,23 +87,8 @@ private:
         if (range.begin > range.end) throw UsageError("the time range ends before it begins");
     }
 
-    void refuse_to_overwrite_input() const {
-        std::error_code ignored;
-        const auto is_output = [&](const std::filesystem::path& path) {
-            return equivalent(path, *request_.output, ignored);
-        };
-        bool is_input = std::any_of(catalog_.traces().begin(), catalog_.traces().end(),
-                                    [&](const auto* trace) { return is_output(trace->folder / "metadata"); });
-        for (const auto& stream : catalog_.streams()) {
-            is_input |= std::any_of(stream->files.begin(), stream->files.end(),
-                                    [&](const auto* file) { return is_output(file->path); });
-        }
-        if (is_input)
-            throw UsageError("--output would overwrite " + *request_.output + ", which is part of the trace");
-    }
-
     void open_output() {
-        if (request_.output) refuse_to_overwrite_input();
+        refuse_to_overwrite(catalog_, "--output", request_.output);
         output_.emplace(request_.output);
         TextStyle& style = request_.style;
         style.is_for_terminal = is_terminal_ = output_->is_terminal();

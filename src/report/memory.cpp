@@ -1,3 +1,4 @@
+#include "analysis/profiles.hpp"
 #include "report/sections.hpp"
 
 namespace furrow::report {
@@ -33,17 +34,15 @@ void add_leaks(Page& page, const MemoryReport& memory) {
                         {first == nullptr ? "(no stack recorded)" : name(first), Tone::strong},
                         place_of(first),
                         {remark, Tone::faint}});
-        // What calls main() or starts a thread says nothing.
-        size_t depth = leak.stack.size();
-        while (depth > 1 && first->author != symbols::Author::runtime &&
-               leak.stack[depth - 1]->author == symbols::Author::runtime)
-            --depth;
-        const size_t deepest = page.shows_all() ? depth : std::min<size_t>(depth, 6);
-        for (size_t index = 1; index < deepest; ++index)
+        const symbols::Frames callers = page.shows_all() && first != nullptr
+                                            ? symbols::Frames(leak.stack.begin() + 1, leak.stack.end())
+                                            : analysis::callers_in(leak.stack);
+        const size_t deepest = page.shows_all() ? callers.size() : std::min<size_t>(callers.size(), 5);
+        for (const symbols::Frame* caller : std::span(callers).first(deepest))
+            rows.push_back({"", "", page.glyph(" ↑ ", " ^ ") + name(caller), place_of(caller)});
+        if (callers.size() > deepest)
             rows.push_back(
-                {"", "", page.glyph(" ↑ ", " ^ ") + name(leak.stack[index]), place_of(leak.stack[index])});
-        if (depth > deepest)
-            rows.push_back({"", "", {"   and " + count_of(depth - deepest, "more caller"), Tone::faint}});
+                {"", "", {"   and " + count_of(callers.size() - deepest, "more caller"), Tone::faint}});
     }
     if (!rows.empty())
         page.table({{"Bytes"},
@@ -69,14 +68,14 @@ void add_peak_holders(Page& page, const MemoryReport& memory) {
     for (const MemoryReport::Group& group :
          std::span(memory.peak_holders).first(page.shown(memory.peak_holders.size(), 5))) {
         const symbols::Frame* const frame = group.stack.empty() ? nullptr : group.stack[0];
-        const bool has_caller = group.stack.size() > 1 && group.stack[1]->author != symbols::Author::runtime;
+        const symbols::Frames callers = analysis::callers_in(group.stack);
         rows.push_back({{format_size(group.bytes), Tone::strong},
                         percent(group.bytes, memory.total.peak_bytes),
                         page.bar(group.bytes, memory.total.peak_bytes),
                         format_count(group.blocks),
                         page.function(frame),
                         place_of(frame),
-                        {has_caller ? "from " + page.function(group.stack[1]) : "", Tone::faint}});
+                        {callers.empty() ? "" : "from " + page.function(callers[0]), Tone::faint}});
     }
     page.table({{"Bytes"},
                 {"Share"},
@@ -130,7 +129,7 @@ void add_owners(Page& page, const Owners& owners, const std::string& heading, co
                 {"Allocations"},
                 optional("Over time", Column::text)},
                rows);
-    page.rest(owners.size(), shown, "owner");
+    page.rest(owners.size(), shown, "row");
 }
 
 }  // namespace

@@ -102,7 +102,12 @@ void Symbolizer::note_problem(const Location& location, const Target& target, co
     } else if (files.with_symbols->has_all_symbols()) {
         note(Kind::no_lines, [&] { return path + " has no line numbers; build it with -g"; });
     } else if (frame.function.empty()) {
-        note(Kind::stripped, [&] { return path + " is stripped; give its debug file with --symbols"; });
+        note(Kind::stripped, [&] {
+            const bool is_packaged = path.starts_with("/usr/") && !path.starts_with("/usr/local/");
+            return path + " is stripped; " +
+                   (is_packaged ? "install its debug package (NAME-dbgsym on Debian), or " : "") +
+                   "give its debug file with --symbols";
+        });
     }
 }
 

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from harness import PROGRAMS, REPOSITORY, not_sanitized
+from scripted_traces import report
 from test_lttng_api import check_messages
 
 pytestmark = not_sanitized
@@ -172,3 +173,10 @@ def test_an_older_provider_of_an_unknown_version(furrow):
     events, warnings = record(furrow, loose_program(furrow), f"open={older_provider(furrow, version=7)}")
     assert events == [OLDER[2]]
     assert "its version, 7, is unknown" in warnings
+
+
+def test_the_tracers_start_up_is_no_leak(furrow):
+    program = build(furrow, "-g", "shipped.c", "shipped_provider.c", *LIBRARIES)
+    trace, _ = furrow.record(program, options=["--memory"])
+    leaks = report(furrow, "memory", trace)["leaks"]
+    assert leaks and all(leak["kept_by_runtime"] for leak in leaks)

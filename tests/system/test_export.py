@@ -251,6 +251,15 @@ def test_failure_to_write_names_the_file(furrow, kind):
         )
 
 
+@pytest.mark.parametrize("command", ["export --to=chrome -o", "export --to=folded -o", "report --html"])
+def test_the_trace_itself_is_not_overwritten(furrow, command):
+    trace = with_losses(furrow)
+    for file in filter(lambda path: path.is_file(), trace.iterdir()):
+        before = file.read_bytes()
+        assert "part of the trace" in furrow(*command.split(), file, trace, status=2).stderr
+        assert file.read_bytes() == before
+
+
 def test_a_damaged_trace_gives_a_whole_file_and_status_1(furrow):
     trace = write(furrow.fresh("trace"), [packet([tick(1)]), packet([tick(2)], 1)[:-3]])
     assert len(perfetto.Trace(export(furrow, "perfetto", trace, status=1)).instants) == 1

@@ -7,6 +7,7 @@ import scenes
 from browser import CONTROL, SHIFT, Browser
 from harness import not_sanitized
 from made_traces import packet, tick, write
+from test_hosts import fleet
 
 GUTTER = 176
 HOSTILE = scenes.HOSTILE.decode(errors="backslashreplace")
@@ -267,3 +268,17 @@ def test_wrong_calls_and_failure_to_write(furrow):
     for zoom in ("1", "2,1", "a,b", "nan,1", "5,6"):
         assert "--zoom" in furrow("report", "--html=x", "--zoom", zoom, trace, status=2).stderr
     assert "--html" in furrow("report", "--zoom=0,1", trace, status=2).stderr
+
+
+def test_leaks_and_locks_say_their_host(furrow, browser):
+    browser.open(make_page(furrow, fleet(furrow)))
+    cells = browser.each("td", "it.textContent")
+    assert {"mutex 0x50 in north: shop 10", "mutex 0x50 in south: shop 10", "2 processes"} <= set(cells)
+
+
+@not_sanitized
+def test_a_template_goes_by_its_name_and_its_caller_is_the_users(furrow, browser):
+    trace, _ = furrow.record(furrow.build("waiting.cpp", "-O0", package=None), options=["--memory"])
+    browser.open(make_page(furrow, trace))
+    cells = browser.each("td", "it.textContent")
+    assert cells[0:3:2] == ["forgetful", "main"]

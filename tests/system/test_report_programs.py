@@ -151,6 +151,23 @@ def test_locks_have_the_users_line_and_sleeping_on_a_condition_is_not_holding(fu
     assert {site["function"] for site in lock["sites"]} == {"nap", "sleep_for_ever", "main"}
 
 
+def test_a_stripped_program_of_the_system_has_no_start_up_frames_and_says_what_to_install(furrow):
+    trace, _ = furrow.record("/usr/bin/ls", "-l", "/", options=["--memory"])
+    text = furrow("report", "memory", trace).stdout
+    assert re.search(r"ls\+0x\w+", text) and "__libc_start" not in text and "-dbgsym" in text
+
+
+def test_an_allocators_mutexes_are_not_the_users(furrow):
+    trace, _ = furrow.record(build(furrow, "-O0"), "leak", options=["--locks"], env={"LD_PRELOAD": "libjemalloc.so.2"})
+    assert {"jemalloc" in site["binary"] for site in report(furrow, "locks", trace)["sites"]} == {True}
+
+
+def test_a_leaks_callers_are_the_users_own(furrow):
+    trace, _ = furrow.record(furrow.build("waiting.cpp", "-O0", package=None), options=["--memory"])
+    assert re.search(r"4 KiB +1 .*forgetful<.*\n +↑ main ", furrow("report", trace).stdout)
+    assert re.search("↑ .*std::function", furrow("report", "--top=all", trace).stdout)
+
+
 def test_names_follow_a_rename(furrow):
     trace, _ = furrow.record(furrow.build("waiting.cpp", "-O2", package=None), options=["--locks", "-t", "procname"])
     assert [pick(row, "process", "thread") for row in report(furrow, "events", trace)["threads"]] == [

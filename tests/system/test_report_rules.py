@@ -266,6 +266,7 @@ def test_without_a_kind_it_answers_what_it_can(furrow):
         (["locks"], 1, "furrow record --locks"),
         (["ranges"], 1, "furrow record --roctx"),
         (["memroy"], 2, "did you mean 'memory'"),
+        (["memory", "locks"], 2, "name one at most"),
         (["--top=0"], 2, "--top"),
         (["--pair=a:ask"], 2, "BEGIN,END"),
         (["--pair=a:ask,a:anser"], 2, "did you mean 'a:answer'"),

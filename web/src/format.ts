@@ -77,7 +77,7 @@ export function tick(value: number, unit: Unit): string {
     return quantity(value, unit).replace(/\.0+ |(\.\d)0 /, "$1 ");
 }
 
-/** A qualified C++ name without template arguments, parameters and return type, for where room is short. */
+/** A qualified C++ name, or a template's, without template arguments, parameters and return type. */
 export function briefName(name: string): string {
     const plain = name.replace(/\[abi:\w+\]|\(anonymous namespace\)::/g, "");
     let depth = 0;
@@ -89,5 +89,7 @@ export function briefName(name: string): string {
         else if (depth === 0) brief += token;
     }
     const qualified = /^(?:.* )?(\w+::\S*(?: new| delete)?) ?(?: const)?$/.exec(brief.trim());
-    return depth === 0 && qualified && brief !== plain ? qualified[1] : plain;
+    // Only a template's name starts with its return type.
+    const template = />\(.*\)$/.test(plain) ? /^[\w:*& ]+ (\w+)$/.exec(brief) : null;
+    return depth === 0 && brief !== plain ? ((qualified ?? template)?.[1] ?? plain) : plain;
 }

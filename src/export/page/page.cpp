@@ -3,6 +3,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "export/input_guard.hpp"
 #include "export/output.hpp"
 #include "export/page/charts.hpp"
 #include "export/page/flame.hpp"
@@ -55,6 +56,7 @@ void require_page() {
 
 Page::Page(analysis::Walk& walk, PageOptions options)
     : walk_(walk), options_(std::move(options)), recorder_(walk, options_.stretch) {
+    refuse_to_overwrite(walk.catalog(), "--html", options_.file);
     const uint64_t duration = analysis::elapsed(walk.span().begin, walk.span().end);
     if (options_.stretch.begin > duration)
         throw UsageError("--zoom begins after the trace, which lasts " + text::format_duration(duration));

@@ -1,5 +1,6 @@
 #include "export/page/tables.hpp"
 
+#include "analysis/profiles.hpp"
 #include "export/page/table.hpp"
 #include "export/walks/names.hpp"
 
@@ -89,7 +90,8 @@ private:
         Table("memory", title, std::move(columns), 3)
             .add_to(tables_, labels_, groups, [&](const MemoryReport::Group& group) {
                 const uint32_t label = label_of(group.stack.empty() ? nullptr : group.stack[0]);
-                const uint32_t caller = group.stack.size() > 1 ? label_of(group.stack[1]) : labels_.add("");
+                const symbols::Frames callers = callers_in(group.stack);
+                const uint32_t caller = callers.empty() ? labels_.add("") : label_of(callers[0]);
                 const uint32_t library =
                     group.library_frames.empty() ? labels_.add("") : label_of(group.library_frames.back());
                 const std::string stack = stack_member(group.stack, labels_);

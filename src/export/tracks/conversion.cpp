@@ -1,6 +1,7 @@
 #include "export/tracks/conversion.hpp"
 
 #include "analysis/profiles.hpp"
+#include "export/input_guard.hpp"
 #include "export/tracks/folded.hpp"
 #include "export/tracks/track_feeder.hpp"
 #include "export/walks/walking.hpp"
@@ -63,6 +64,7 @@ bool convert(ConversionRequest request, Messages messages) {
     request.walk.looks_ahead = request.format != Format::folded;
     return Walking::run(request.paths, request.walk, messages, [&](Walking& walking) {
         analysis::Walk& walk = walking.walk();
+        refuse_to_overwrite(walk.catalog(), "--output", request.output);
         if (request.format == Format::folded)
             write_stacks(walk, request);
         else

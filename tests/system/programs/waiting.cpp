@@ -1,11 +1,12 @@
-// Knows nothing of tracing. It sleeps on a condition, is cancelled there, and renames its threads.
+// Knows nothing of tracing. It sleeps on a condition, is cancelled there, renames its threads, and leaks.
 #include <pthread.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include <array>
 #include <condition_variable>
+#include <functional>
 #include <mutex>
-#include <thread>
 
 std::mutex queue_lock;
 std::condition_variable has_work;
@@ -29,7 +30,15 @@ extern "C" [[gnu::noinline]] void* sleep_for_ever(void*) {
     for (;;) pthread_cond_wait(&never, queue_lock.native_handle());
 }
 
+template <typename Block>
+std::mutex* forgetful() {
+    static Block* volatile block;
+    block = new Block;
+    return block != nullptr ? &queue_lock : nullptr;
+}
+
 int main() {
+    std::function<std::mutex*()>{forgetful<std::array<std::array<std::array<char, 16>, 16>, 16>>}();
     nap();
     pthread_t sleeper{};
     {
