@@ -23,6 +23,7 @@ if(FURROW_TOOLS)
     find_package(fmt REQUIRED)
     find_package(CLI11 REQUIRED)
     find_package(nlohmann_json REQUIRED)
+    find_package(pugixml REQUIRED)
 endif()
 
 # furrow_layer(NAME SOURCES file... [USES target...])

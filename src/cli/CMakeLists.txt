@@ -17,8 +17,10 @@ add_executable(furrow_cli
     sessions/list.cpp
     sessions/listing_json.cpp
     sessions/listing_text.cpp
+    sessions/listing_xml.cpp
     sessions/regenerate.cpp
     sessions/rotation.cpp
+    sessions/save_load.cpp
     sessions/snapshot.cpp
     sessions/start_stop.cpp
     sessions/track.cpp
@@ -27,6 +29,6 @@ add_executable(furrow_cli
 )
 set_target_properties(furrow_cli PROPERTIES OUTPUT_NAME furrow)
 target_compile_definitions(furrow_cli PRIVATE FURROW_VERSION="${PROJECT_VERSION}")
-target_link_libraries(furrow_cli PRIVATE CLI11::CLI11 furrow_session)
+target_link_libraries(furrow_cli PRIVATE CLI11::CLI11 furrow_session furrow_xml)
 target_link_libraries(furrow_cli PRIVATE furrow_export furrow_report furrow_tracks)
 install(TARGETS furrow_cli DESTINATION bin)

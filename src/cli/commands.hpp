@@ -34,6 +34,8 @@ int run_snapshot(Arguments arguments);
 int run_rotate(Arguments arguments);
 int run_enable_rotation(Arguments arguments);
 int run_disable_rotation(Arguments arguments);
+int run_save(Arguments arguments);
+int run_load(Arguments arguments);
 int run_view_session(Arguments arguments);
 int run_recover(Arguments arguments);
 int run_supervise(Arguments arguments);

@@ -6,6 +6,7 @@
 #include "cli/commands.hpp"
 #include "cli/invocation.hpp"
 #include "cli/messages.hpp"
+#include "compat/xml/machine_interface.hpp"
 #include "os/error.hpp"
 #include "text/nearest.hpp"
 #include "text/printable.hpp"
@@ -69,6 +70,8 @@ constexpr Command commands[] = {
     {"status", run_status, "Show the current session"},
     {"list", run_list, "List the sessions, or the running programs and their events"},
     {"set-session", run_set_session, "Choose the current session"},
+    {"save", run_save, "Write sessions' settings to files"},
+    {"load", run_load, "Create sessions from such files"},
     {"destroy", run_destroy, "End a session"},
     {"supervise", run_supervise, "Restart collectors that die, as lttng-sessiond", Command::furrow_only},
     {"collector", run_collector, "", Command::nobody},
@@ -78,8 +81,7 @@ constexpr Command commands[] = {
     {"version", run_version, "Show the version"},
 };
 
-constexpr std::string_view unsupported_commands[] = {"save", "load", "add-trigger", "list-triggers",
-                                                     "remove-trigger"};
+constexpr std::string_view unsupported_commands[] = {"add-trigger", "list-triggers", "remove-trigger"};
 
 bool is_listed(const Command& command) {
     return command.listed_for == Command::both ||
@@ -108,7 +110,8 @@ int run_help(Arguments arguments) {
     options.parse(arguments);
     if (name) return find_command(*name).run(std::vector<std::string>{"--help"});
     fmt::print(
-        "Furrow traces user-space programs.\nUsage: {} [--quiet] [--group GROUP] COMMAND [ARGUMENT]...\n",
+        "Furrow traces user-space programs.\nUsage: {} [--quiet] [--group GROUP] [--mi xml] COMMAND "
+        "[ARGUMENT]...\n",
         invocation.program);
     for (const Command& command : commands) {
         if (!command.heading.empty()) fmt::print("\n{}:\n", command.heading);
@@ -119,12 +122,44 @@ int run_help(Arguments arguments) {
 
 int run_version(Arguments arguments) {
     Options("version", "Show the version.").parse(arguments);
-    if (invocation.is_lttng()) {
+    if (invocation.is_for_machine) {
+        xml::add_version(invocation.output, lttng_version, "furrow " FURROW_VERSION);
+    } else if (invocation.is_lttng()) {
         fmt::print("{} version {} - furrow " FURROW_VERSION "\n", invocation.program, lttng_version);
     } else {
         fmt::print("furrow " FURROW_VERSION "\n");
     }
     return 0;
+}
+
+/// LTTng's schema has these two under other names.
+std::string_view name_for_machine(std::string_view command) {
+    return command == "status" ? "list" : command == "list-triggers" ? "list-trigger" : command;
+}
+
+/// `typed_name` differs from the command's for `metadata regenerate`.
+int run_for_machine(const Command& command, std::string_view typed_name, Arguments arguments) {
+    if (command.listed_for != Command::both)
+        throw UsageError("--mi is for the commands that LTTng has, and not for " +
+                         text::in_quotes(command.name));
+    if (command.name == "view") print_warning("--mi does not apply to the command 'view'");
+    if (command.name == "view" || command.name == "help") return command.run(arguments);
+
+    const xml::Answer answer(name_for_machine(typed_name));
+    invocation.is_for_machine = true;
+    // `regenerate` cannot tell by which name it was called.
+    const bool is_former_name = typed_name == "metadata";
+    invocation.output = is_former_name ? xml::Element() : answer.output();
+    if (is_former_name) answer.output().add("metadata_action").set("name", "regenerate");
+    try {
+        const int status = command.run(arguments);
+        std::fputs(answer.finish(status == 0).c_str(), stdout);
+        return status;
+    } catch (const std::exception&) {
+        answer.output().remove_children();
+        std::fputs(answer.finish(false).c_str(), stdout);
+        throw;
+    }
 }
 
 /// The options before the command's name are those of lttng(1).
@@ -139,6 +174,7 @@ int run_command_line(Arguments arguments) {
     bool shows_version = false;
     bool changes_nothing = false;
     std::optional<std::string> daemon_path;
+    std::optional<std::string> machine_format;
     Options options("", "Trace user-space programs.");
     options.command_line("COMMAND", words, "The command and its arguments");
     options.flag("-q,--quiet", invocation.is_quiet, "Print no messages, not even errors");
@@ -147,13 +183,15 @@ int run_command_line(Arguments arguments) {
     options.flag("-n,--no-sessiond", changes_nothing, "Start no session daemon, as Furrow never does");
     options.flag("-v,--verbose", changes_nothing, "Print all messages, as Furrow always does");
     options.flag("--list-commands", lists_commands, "List the commands' names");
-    options.refuse("-m,--mi", "'status' and 'list' take --json");
+    options.value("-m,--mi", "TYPE", machine_format, "xml: print LTTng's machine interface in place of text");
     options.value("--sessiond-path", "PATH", daemon_path,
                   "The daemon to start if one is needed, which none is");
     options.value("--relayd-path", "PATH", daemon_path, "The same for the relay");
     options.flag("-V,--version", shows_version, "Print the version");
     options.parse(arguments);
-    if (shows_version) return run_version({});
+    if (machine_format != "XML") choice("--mi", machine_format, {"xml"});
+    if (shows_version) words = {"version"};
+    const std::string typed_name = words.empty() ? "" : words[0];
     if (words.size() > 1 && words[0] == "metadata" && words[1] == "regenerate") std::swap(words[0], words[1]);
     if (lists_commands) {
         for (const Command& command : commands) {
@@ -161,7 +199,11 @@ int run_command_line(Arguments arguments) {
         }
         return 0;
     }
-    if (!words.empty()) return find_command(words[0]).run(Arguments(words).subspan(1));
+    if (!words.empty()) {
+        const Command& command = find_command(words[0]);
+        const Arguments rest = Arguments(words).subspan(1);
+        return machine_format ? run_for_machine(command, typed_name, rest) : command.run(rest);
+    }
     run_help({});
     return invocation.is_lttng() ? 1 : 2;
 }

@@ -20,7 +20,7 @@ void print_line(std::string_view prefix, std::string_view message) {
 }  // namespace
 
 void print_text(std::string_view line) {
-    if (!invocation.is_quiet) std::puts(text::printable(line).c_str());
+    if (!invocation.is_quiet && !invocation.is_for_machine) std::puts(text::printable(line).c_str());
 }
 
 void print_note(std::string_view message) { print_line(invocation.is_lttng() ? "" : "furrow: ", message); }

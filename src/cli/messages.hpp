@@ -7,7 +7,7 @@
 // Lines for the user, unless --quiet is given. Bytes that could steer a terminal are escaped.
 namespace furrow::cli {
 
-/// On standard output; the others go to standard error.
+/// On standard output, unless that is for --mi; the others go to standard error.
 void print_text(std::string_view line);
 template <typename... Values>
 void say(fmt::format_string<Values...> format, Values&&... values) {

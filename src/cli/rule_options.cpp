@@ -2,6 +2,7 @@
 
 #include "filter/compiler.hpp"
 #include "os/error.hpp"
+#include "session/python.hpp"
 
 namespace furrow::cli {
 
@@ -33,6 +34,24 @@ std::vector<session::Rule> RuleOptions::rules(const std::vector<std::string>& pa
     }
     std::vector<session::Rule> rules(patterns.size(), common);
     for (size_t index = 0; index < patterns.size(); ++index) rules[index].pattern = patterns[index];
+    return rules;
+}
+
+std::vector<session::Rule> RuleOptions::python_rules(const std::vector<std::string>& patterns) const {
+    if (level_ && only_level_) throw UsageError("--loglevel and --loglevel-only exclude each other");
+    if (!exclusions_.empty())
+        throw UsageError("--exclude is not for Python's loggers; try --filter 'logger_name != \"NAME\"'");
+    session::LoggerChoice logger{.filter = filter_.value_or("")};
+    if (level_ || only_level_) {
+        logger.test = level_ ? session::LevelTest::at_least : session::LevelTest::exactly;
+        logger.level = level_ ? session::parse_python_level(*level_, "--loglevel")
+                              : session::parse_python_level(*only_level_, "--loglevel-only");
+    }
+    std::vector<session::Rule> rules;
+    for (const std::string& pattern : patterns) {
+        logger.pattern = pattern;
+        rules.push_back(session::python_rule(logger));
+    }
     return rules;
 }
 

@@ -15,6 +15,8 @@ public:
 
     /// One for each pattern. Throws UsageError.
     std::vector<session::Rule> rules(const std::vector<std::string>& patterns) const;
+    /// The same for the Python domain, where the patterns are for the names of loggers.
+    std::vector<session::Rule> python_rules(const std::vector<std::string>& patterns) const;
 
 private:
     std::vector<std::string> exclusions_;

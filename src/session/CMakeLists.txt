@@ -16,6 +16,7 @@ furrow_layer(furrow_session
         mailbox.cpp
         output_folder.cpp
         programs.cpp
+        python.cpp
         recording.cpp
         run_directory.cpp
         service.cpp

@@ -18,7 +18,8 @@ FURROW_STORED(Tally, kept, bytes, losses)
 
 namespace furrow::session {
 
-FURROW_STORED(Rule, pattern, exclusions, most_severe, least_severe, filter, enabled)
+FURROW_STORED(LoggerChoice, pattern, test, level, filter)
+FURROW_STORED(Rule, pattern, exclusions, most_severe, least_severe, filter, enabled, logger)
 FURROW_STORED(Channel, name, enabled, overwrite, subbuffer_size, subbuffer_count, patience, switch_timer,
               read_timer, monitor_timer, file_size, file_count, contexts, rules, sealed)
 FURROW_STORED(Tracker::Value, number, text)

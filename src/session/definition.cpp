@@ -7,6 +7,7 @@
 #include "os/host.hpp"
 #include "session/codec.hpp"
 #include "session/contexts.hpp"
+#include "session/python.hpp"
 #include "text/printable.hpp"
 
 namespace furrow::session {
@@ -88,6 +89,28 @@ void write_config(shm::BlobWriter& writer, const Definition& definition, std::st
 bool Rule::matches_name(std::string_view name) const {
     const auto matches = [name](const std::string& each) { return filter::matches_wildcard(each, name); };
     return matches(pattern) && std::none_of(exclusions.begin(), exclusions.end(), matches);
+}
+
+LevelTest Rule::level_test() const {
+    if (is_python()) return logger.test;
+    if (most_severe == least_severe) return LevelTest::exactly;
+    return least_severe < least_severe_level ? LevelTest::at_least : LevelTest::any;
+}
+
+std::string Rule::level_name() const {
+    return is_python() ? python_level_name(logger.level) : log_level_name(least_severe);
+}
+
+void Rule::choose_levels(LevelTest test, int32_t level) {
+    if (test != LevelTest::any && (level < 0 || level > least_severe_level))
+        throw UsageError("the log level " + std::to_string(level) + " is not between 0 and 14");
+    most_severe = test == LevelTest::exactly ? level : 0;
+    least_severe = test == LevelTest::any ? least_severe_level : level;
+}
+
+const Channel* Definition::find_channel(std::string_view name) const {
+    const auto found = std::ranges::find(channels, name, &Channel::name);
+    return found == channels.end() ? nullptr : &*found;
 }
 
 Definition Definition::for_this_machine(shm::Clock clock) {

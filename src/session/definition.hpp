@@ -10,6 +10,21 @@
 // What a session records, as the tools hold it. Programs get it compiled, as the session's config.
 namespace furrow::session {
 
+/// The numbers are those of LTTng's lttng_loglevel_type.
+enum class LevelTest { any, at_least, exactly };
+
+/// What a rule of the Python domain asks of a log record.
+struct LoggerChoice {
+    /// For the logger's name.
+    std::string pattern = {};
+    LevelTest test = LevelTest::any;
+    /// Python's number, which grows with severity.
+    int32_t level = 0;
+    std::string filter = {};
+
+    bool operator==(const LoggerChoice&) const = default;
+};
+
 struct Rule {
     std::string pattern;
     std::vector<std::string> exclusions = {};
@@ -19,6 +34,17 @@ struct Rule {
     /// As it was typed; empty for none.
     std::string filter = {};
     bool enabled = true;
+    /// Only in the Python domain, where python_rule() derives the other members from it.
+    LoggerChoice logger = {};
+
+    bool is_python() const { return !logger.pattern.empty(); }
+    /// The pattern and the log level as the user gave them, in the rule's own domain.
+    const std::string& name() const { return is_python() ? logger.pattern : pattern; }
+    LevelTest level_test() const;
+    int32_t level() const { return is_python() ? logger.level : least_severe; }
+    std::string level_name() const;
+    /// For a rule of tracepoints. Throws a UsageError unless there is such a level.
+    void choose_levels(LevelTest test, int32_t level);
 
     bool matches_name(std::string_view name) const;
     bool matches_level(int32_t level) const { return level >= most_severe && level <= least_severe; }
@@ -26,6 +52,8 @@ struct Rule {
 };
 
 inline constexpr const char* default_channel_name = "channel0";
+/// It holds the rules of the Python domain, and no others.
+inline constexpr const char* python_channel_name = "lttng_python_channel";
 
 struct Channel {
     std::string name = default_channel_name;
@@ -50,6 +78,7 @@ struct Channel {
     bool sealed = false;
 
     uint64_t buffer_size() const { return subbuffer_size * subbuffer_count; }
+    bool is_python() const { return name == python_channel_name; }
 };
 
 struct Tracker {
@@ -81,6 +110,9 @@ struct Definition {
     /// By shm::Attribute.
     std::array<Tracker, shm::attribute_count> trackers = {};
     RotationSchedule rotation = {};
+
+    /// Null if there is none.
+    const Channel* find_channel(std::string_view name) const;
 
     static Definition for_this_machine(shm::Clock clock);
 };

@@ -151,19 +151,22 @@ void Editor::disable_channel(const std::string& name) { existing(name).enabled =
 
 Channel& Editor::channel_for_rules(const std::optional<std::string>& name, bool may_create) {
     const std::string wanted = name.value_or(default_channel_name);
-    if (!name && find(wanted) == nullptr && !definition_.channels.empty())
-        throw Error("the session has channels of its own; name one with --channel, such as " +
-                    definition_.channels[0].name);
+    const auto own = std::ranges::find_if_not(definition_.channels, &Channel::is_python);
+    if (!name && find(wanted) == nullptr && own != definition_.channels.end())
+        throw Error("the session has channels of its own; name one with --channel, such as " + own->name);
     if (may_create && find(wanted) == nullptr) enable_channel(wanted, {});
     return existing(wanted);
 }
 
 bool Editor::enable_rule(const std::optional<std::string>& channel, const Rule& rule) {
-    std::vector<Rule>& rules = channel_for_rules(channel, true).rules;
-    Rule disabled = rule;
-    disabled.enabled = false;
+    if (!rule.is_python() && channel == python_channel_name)
+        throw Error(fmt::format("the channel {} takes only rules of --python", python_channel_name));
+    std::vector<Rule>& rules =
+        channel_for_rules(rule.is_python() ? python_channel_name : channel, true).rules;
+    Rule opposite = rule;
+    opposite.enabled = !rule.enabled;
     for (Rule& known : rules) {
-        if (known == rule || known == disabled) return !std::exchange(known.enabled, true);
+        if (known == rule || known == opposite) return rule.enabled && !std::exchange(known.enabled, true);
     }
     if (rules.size() >= most_rules) throw Error("a channel has at most 20,000 rules");
     rules.push_back(rule);
@@ -175,12 +178,13 @@ void Editor::disable_rules(const std::optional<std::string>& channel,
     Channel& found = channel_for_rules(channel, false);
     std::vector<std::string> patterns;
     for (Rule& rule : found.rules) {
-        patterns.push_back(rule.pattern);
-        if (!pattern || rule.pattern == *pattern) rule.enabled = false;
+        patterns.push_back(rule.name());
+        if (!pattern || rule.name() == *pattern) rule.enabled = false;
     }
     if (!pattern || std::ranges::find(patterns, *pattern) != patterns.end()) return;
-    const auto wider = std::ranges::find_if(
-        found.rules, [&](const Rule& rule) { return rule.enabled && rule.matches_name(*pattern); });
+    const auto wider = std::ranges::find_if(found.rules, [&](const Rule& rule) {
+        return rule.enabled && !rule.is_python() && rule.matches_name(*pattern);
+    });
     throw Error("the channel " + found.name + " has no rule " + text::in_quotes(*pattern) +
                 (wider == found.rules.end() ? text::suggestion(*pattern, patterns)
                                             : "; disable " + text::in_quotes(wider->pattern) +

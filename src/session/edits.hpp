@@ -37,6 +37,7 @@ public:
     void disable_channel(const std::string& name);
 
     /// Without a name, the default channel, unless the session has only others. It is created if need be.
+    /// A Python rule goes to its domain's channel in any case.
     bool enable_rule(const std::optional<std::string>& channel, const Rule& rule);
     /// All that have this pattern, or all there are.
     void disable_rules(const std::optional<std::string>& channel, const std::optional<std::string>& pattern);

@@ -34,6 +34,7 @@ furrow_fuzzer(registry furrow_collector furrow_ctf_metadata furrow_filter)
 furrow_fuzzer(records furrow_collector)
 furrow_fuzzer(kept furrow_collector)
 furrow_fuzzer(config furrow_session)
+furrow_fuzzer(saved_session furrow_xml)
 furrow_fuzzer(symbol_listing furrow_symbols)
 # libfurrow.so exports none of this.
 furrow_layer(furrow_elf_image SOURCES ${PROJECT_SOURCE_DIR}/src/runtime/elf_image.cpp

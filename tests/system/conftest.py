@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from harness import Furrow
+from stock_lttng import stock  # noqa: F401
 
 
 @pytest.fixture(scope="session")

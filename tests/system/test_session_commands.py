@@ -83,7 +83,22 @@ REFUSED = [
     (["rotate"], "never been started"),
     (["snapshot", "record"], "--snapshot"),
     (["start", "z"], "no session 'z'"),
-    (["--mi=xml", "list"], "--mi is not supported"),
+    (["--mi=json", "list"], "not one of xml"),
+    (["--mi=xml", "info"], "the commands that LTTng has"),
+    (["enable-event", "--jul", "x"], "no agent"),
+    (["enable-event", "--python", "-u", "x"], "exclude each other"),
+    (["enable-event", "--python", "x*", "-x", "xy"], "not for Python's loggers"),
+    (["enable-event", "--python", "x", "--loglevel=TRACE_INFO"], "not a log level of Python"),
+    (["enable-event", "--python", "x", "--filter", "1) || (1"], "column 2"),
+    (["enable-event", "x", "-c", "lttng_python_channel"], "only rules of --python"),
+    (["enable-channel", "--python", "x"], "lttng_python_channel"),
+    (["save", "z"], "no session 'z'"),
+    (["save", "-o", "net://127.0.0.1"], "no local path"),
+    (["save", "-o", "/proc/t"], "/proc/t"),
+    (["load", "z"], "no session 'z' is saved"),
+    (["load", "-i", "absent"], "absent: No such file"),
+    (["load", "-i", "/dev/zero"], "larger than 64 MiB"),
+    (["load", "--override-name=z"], "needs a session's name"),
 ]
 
 

@@ -7,6 +7,7 @@ namespace furrow::cli {
 
 int run_add_context(Arguments arguments) {
     SessionChoice choice;
+    DomainChoice domain;
     std::optional<std::string> channel;
     std::vector<std::string> types;
     bool lists = false;
@@ -17,23 +18,30 @@ int run_add_context(Arguments arguments) {
     options.flag("--list", lists, "List the names");
     choice.add_option(options);
     options.value("-c,--channel", "CHANNEL", channel, "Default: all");
-    add_domain_options(options);
-    options.refuse("-p", "Furrow has no agent for that logging framework");
+    domain.add_to(options);
     options.parse(arguments);
     if (lists == !types.empty())
         throw UsageError(lists ? "--list takes no --type" : "name a context with --type; --list shows them");
+    const xml::Element contexts = invocation.output.add("contexts");
     if (lists) {
-        for (const std::string& name : session::context_names()) print_text(name);
+        for (const std::string& name : session::context_names()) {
+            print_text(name);
+            xml::add_context(contexts, name);
+        }
         return 0;
     }
+    channel = domain.channel(channel);
 
     session::Control control = choice.open();
     Changes changes(control);
+    if (domain.is_python() && control.definition().find_channel(session::python_channel_name) == nullptr)
+        changes.editor.enable_channel(session::python_channel_name, {});
     for (const std::string& type : patterns_of(types, "--type")) {
-        changes.note(
-            changes.editor.add_context(channel, type),
-            fmt::format("ust context {} added to {}", type, channel ? "channel " + *channel : "all channels"),
-            "the context " + type + " is there already");
+        changes.note(changes.editor.add_context(channel, type),
+                     fmt::format("{} context {} added to {}", domain.name(), type,
+                                 channel ? "channel " + *channel : "all channels"),
+                     "the context " + type + " is there already");
+        xml::add_context(contexts, type);
     }
     return changes.apply();
 }

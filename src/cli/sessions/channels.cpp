@@ -93,9 +93,12 @@ int run_enable_channel(Arguments arguments) {
 
     session::Control control = choice.open();
     Changes changes(control);
+    const xml::Element list = invocation.output.add("channels");
     for (const std::string& name : channels) {
-        changes.note(changes.editor.enable_channel(name, wishes),
-                     fmt::format("ust channel {} enabled for session {}", name, control.entry().name),
+        const bool is_new = changes.editor.enable_channel(name, wishes);
+        xml::add_channel(list, *changes.editor.definition().find_channel(name), control.settings(), 0)
+            .set("success", is_new);
+        changes.note(is_new, fmt::format("ust channel {} enabled for session {}", name, control.entry().name),
                      "the channel " + name + " exists already");
     }
     return changes.apply();
@@ -113,8 +116,10 @@ int run_disable_channel(Arguments arguments) {
 
     session::Control control = choice.open();
     Changes changes(control);
+    const xml::Element list = invocation.output.add("channels");
     for (const std::string& name : channels) {
         changes.editor.disable_channel(name);
+        list.add("channel").set("name", name).set("enabled", false).set("success", true);
         changes.note(fmt::format("ust channel {} disabled for session {}", name, control.entry().name));
     }
     return changes.apply();

@@ -1,13 +1,22 @@
 #include "cli/sessions/common.hpp"
 
+#include "compat/xml/saved_session.hpp"
 #include "relay/address.hpp"
-#include "text/printable.hpp"
 
 namespace furrow::cli {
 namespace {
 
 /// For options that change nothing.
 bool ignored;
+
+void add_domain_options(Options& options, bool& is_user_space) {
+    options.flag("-u,--userspace", is_user_space, "The user-space domain, which is the default");
+    options.refuse(
+        "-k,--kernel,--syscall,--probe,--function,--userspace-probe,--buffers-global",
+        "Furrow traces user space only. Record the kernel with LTTng's kernel tracer (lttng-modules and "
+        "LTTng's own lttng), then 'furrow view KERNEL_TRACE OUR_TRACE' merges the two");
+    options.refuse("-j,--jul,-l,--log4j", "Furrow has no agent for that logging framework");
+}
 
 }  // namespace
 
@@ -26,16 +35,31 @@ int Changes::apply() {
     return repeats_.empty() ? 0 : nothing_to_do;
 }
 
-void add_domain_options(Options& options, bool& is_user_space) {
-    options.flag("-u,--userspace", is_user_space, "The user-space domain, which is the only one");
-    options.refuse(
-        "-k,--kernel,--syscall,--probe,--function,--userspace-probe,--buffers-global",
-        "Furrow traces user space only. Record the kernel with LTTng's kernel tracer (lttng-modules and "
-        "LTTng's own lttng), then 'furrow view KERNEL_TRACE OUR_TRACE' merges the two");
-    options.refuse("-j,--jul,-l,--log4j,--python", "Furrow has no agent for that logging framework");
+void DomainChoice::add_to(Options& options) {
+    add_domain_options(options, is_user_space_);
+    options.flag("-p,--python", is_python_, "The Python domain, whose events are log records");
 }
 
-void add_domain_options(Options& options) { add_domain_options(options, ignored); }
+bool DomainChoice::is_python() const {
+    if (is_python_ && is_user_space_) throw UsageError("--userspace and --python exclude each other");
+    return is_python_;
+}
+
+std::optional<std::string> DomainChoice::channel(const std::optional<std::string>& named) const {
+    if (!is_python()) return named;
+    // LTTng takes any name, and says nothing.
+    if (named && *named != session::python_channel_name)
+        print_warning(fmt::format("Python's records go to the channel {}, and not to {}",
+                                  session::python_channel_name, *named));
+    return session::python_channel_name;
+}
+
+void add_domain_options(Options& options) {
+    add_domain_options(options, ignored);
+    options.refuse("--python",
+                   fmt::format("Python's records follow the trackers of user space, and go to its channel {}",
+                               session::python_channel_name));
+}
 
 void RelayOptions::add_to(Options& options) {
     options.value("-C,--ctrl-url", "URL", control_, "A relay's control port, as tcp://HOST[:PORT][/PATH]");
@@ -53,15 +77,8 @@ void add_no_wait_option(Options& options) {
 }
 
 std::string output_of_url(const std::string& url) {
-    constexpr std::string_view local = "file://";
-    if (relay::is_url(url)) return relay::Address::parse(url).url();
-    if (url.starts_with("file:///")) return url.substr(local.size());
-    if (url.starts_with(local)) throw UsageError(text::in_quotes(url) + " must hold an absolute path");
-    if (url.find("://") != std::string::npos)
-        throw UsageError(text::in_quotes(url) +
-                         " is not supported; a URL starts with file://, net:// or net6://");
     if (url.empty()) throw UsageError("the name of the output folder is empty");
-    return std::filesystem::absolute(url);
+    return xml::output_of_url(url);
 }
 
 int print_findings(const session::Findings& findings) {

@@ -3,6 +3,7 @@
 #include "cli/invocation.hpp"
 #include "cli/messages.hpp"
 #include "cli/options.hpp"
+#include "compat/xml/machine_interface.hpp"
 #include "session/control.hpp"
 
 // The options and the output that the session commands share.
@@ -47,8 +48,26 @@ private:
     std::vector<std::string> repeats_;
 };
 
+/// For the commands that have the Python domain too.
+class DomainChoice {
+public:
+    /// Takes -u and -p, and refuses LTTng's other domains.
+    void add_to(Options& options);
+
+    bool names_user_space() const { return is_user_space_; }
+    /// Throws a UsageError if both are named.
+    bool is_python() const;
+    /// LTTng's word for it in messages.
+    const char* name() const { return is_python() ? "python" : "ust"; }
+    /// The one that the user has named, unless the domain has its own.
+    std::optional<std::string> channel(const std::optional<std::string>& named) const;
+
+private:
+    bool is_user_space_ = false;
+    bool is_python_ = false;
+};
+
 /// Takes -u, and refuses LTTng's other domains.
-void add_domain_options(Options& options, bool& is_user_space);
 void add_domain_options(Options& options);
 /// LTTng's commands can return before their work is done. Ours take moments, so they wait in any case.
 void add_no_wait_option(Options& options);

@@ -75,6 +75,7 @@ int run_create(Arguments arguments) {
         throw;
     }
     const session::Settings& settings = control.settings();
+    xml::add_session(invocation.output, control.entry().name, settings, false);
     say("{} {} created.",
         settings.takes_snapshots ? "Snapshot session"
         : live                   ? "Live session"
@@ -101,6 +102,7 @@ int run_set_session(Arguments arguments) {
     if (!choice.is_named()) throw UsageError("name a session; 'list' shows them");
     const std::string name = choice.find().name;
     session::set_current_session(name, invocation.is_lttng());
+    invocation.output.add("sessions").add("session").set("name", name);
     say("Session set to {}", name);
     return 0;
 }

@@ -2,6 +2,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/sessions/common.hpp"
+#include "compat/xml/session_files.hpp"
 #include "os/host.hpp"
 #include "os/process.hpp"
 #include "session/service.hpp"
@@ -22,6 +23,7 @@ int run_collector(Arguments arguments) {
 
 int run_supervise(Arguments arguments) {
     std::optional<std::string> pid_file;
+    std::optional<std::string> saved;
     bool daemonizes = false;
     bool in_background = false;
     bool signals_parent = false;
@@ -41,17 +43,26 @@ int run_supervise(Arguments arguments) {
     options.flag("--no-kernel", no_kernel, "Leave the kernel alone, as Furrow always does");
     options.flag("-q,--quiet", invocation.is_quiet, "Print nothing");
     options.flag("-v,--verbose,--verbose-consumer", is_verbose, "Say when it is ready");
-    options.refuse("-l,--load,-f,--config", "Furrow reads no configuration files");
+    options.value("-l,--load", "PATH", saved,
+                  "Load the saved sessions of this file or folder, unless they exist");
+    options.refuse("-f,--config", "Furrow reads no configuration files");
     options.refuse("--extra-kmod-probes,--kmod-probes,--event-notifier-error-buffer-size-kernel",
                    "Furrow traces user space only");
     options.refuse("-a,--apps-sock,-c,--client-sock,--agent-tcp-port",
                    "Furrow uses no sockets; FURROW_RUNDIR names its folder");
     options.parse(arguments);
     if (pid_file) settings.pid_file = std::filesystem::absolute(*pid_file);
+    std::vector<std::filesystem::path> to_load;
+    if (saved) {
+        to_load = {xml::folder_of_url(*saved, "--load")};
+    } else if (invocation.is_lttng()) {
+        to_load = xml::automatic_folders();
+    }
 
     const bool detaches = daemonizes || in_background;
     const pid_t parent = getppid();
     settings.on_ready = [&] {
+        print_findings({.warnings = xml::load_missing(to_load).warnings});
         if (is_verbose) print_note(fmt::format("supervising as process {}", getpid()));
         if (signals_parent) kill(parent, SIGUSR1);
         if (detaches) os::report_ready();

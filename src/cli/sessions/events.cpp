@@ -8,19 +8,20 @@ namespace {
 /// What enable-event and disable-event have in common.
 struct EventChoice {
     SessionChoice session;
+    DomainChoice domain;
     std::optional<std::string> channel;
     std::vector<std::string> lists;
     bool all = false;
     bool is_tracepoint = false;
 
     void add_to(Options& options, const std::string& all_names, const std::string& all_help) {
-        options.operands("PATTERN", lists, "Names of events, with * for any text; several with commas");
+        options.operands("PATTERN", lists,
+                         "Names of events or loggers, with * for any text; several with commas");
         options.flag(all_names, all, all_help);
         session.add_option(options);
         options.value("-c,--channel", "CHANNEL", channel, "Default: channel0");
-        add_domain_options(options);
+        domain.add_to(options);
         options.flag("--tracepoint", is_tracepoint, "Tracepoints, which is the only kind of event");
-        options.refuse("-p", "Furrow has no agent for that logging framework");
     }
 
     /// Empty for all.
@@ -37,11 +38,14 @@ std::string confirmation(const session::Rule& rule, const EventChoice& choice) {
     std::string excluding;
     for (const std::string& each : rule.exclusions)
         excluding += (excluding.empty() ? " excluding \"" : ", \"") + each + "\"";
-    if (!rule.filter.empty())
-        return (choice.all ? "" : "Event " + rule.pattern + excluding + ": ") + "Filter '" + rule.filter +
+    const std::string& filter = rule.is_python() ? rule.logger.filter : rule.filter;
+    if (!filter.empty())
+        return (choice.all ? "" : "Event " + rule.name() + excluding + ": ") + "Filter '" + filter +
                "' successfully set";
     if (choice.all)
-        return fmt::format("All ust events{} are enabled in channel {}", excluding, choice.channel_name());
+        return fmt::format("All {} events{} are enabled in channel {}", choice.domain.name(), excluding,
+                           choice.channel_name());
+    if (rule.is_python()) return "python event " + rule.name() + " enabled";
     return fmt::format("ust event {}{} created in channel {}", rule.pattern, excluding,
                        choice.channel_name());
 }
@@ -53,19 +57,25 @@ int run_enable_event(Arguments arguments) {
     RuleOptions rule_options;
     Options options("enable-event", "Add rules that select events, or enable those that are disabled.",
                     "  furrow enable-event 'shop:*' --exclude shop:heartbeat\n"
-                    "  furrow enable-event shop:order --filter 'total > 100 && $ctx.procname == \"web*\"'");
+                    "  furrow enable-event shop:order --filter 'total > 100 && $ctx.procname == \"web*\"'\n"
+                    "  furrow enable-event --python 'shop.*' --loglevel INFO");
     choice.add_to(options, "-a,--all", "All events");
     rule_options.add_to(options);
     options.parse(arguments);
-    const std::vector<std::string> patterns = choice.patterns();
+    std::vector<std::string> patterns = choice.patterns();
+    if (choice.all) patterns = {"*"};
     const std::vector<session::Rule> rules =
-        rule_options.rules(choice.all ? std::vector<std::string>{"*"} : patterns);
+        choice.domain.is_python() ? rule_options.python_rules(patterns) : rule_options.rules(patterns);
+    choice.channel = choice.domain.channel(choice.channel);
 
     session::Control control = choice.session.open();
     Changes changes(control);
+    const xml::Element events = invocation.output.add("events");
     for (const session::Rule& rule : rules) {
-        changes.note(changes.editor.enable_rule(choice.channel, rule), confirmation(rule, choice),
-                     "the rule " + rule.pattern + " is already enabled in channel " + choice.channel_name());
+        const bool is_new = changes.editor.enable_rule(choice.channel, rule);
+        changes.note(is_new, confirmation(rule, choice),
+                     "the rule " + rule.name() + " is already enabled in channel " + choice.channel_name());
+        xml::add_event(events, rule).set("success", is_new);
     }
     return changes.apply();
 }
@@ -76,17 +86,25 @@ int run_disable_event(Arguments arguments) {
     choice.add_to(options, "-a,--all-events", "All the channel's rules");
     options.parse(arguments);
     const std::vector<std::string> patterns = choice.patterns();
+    choice.channel = choice.domain.channel(choice.channel);
 
     session::Control control = choice.session.open();
     Changes changes(control);
+    const xml::Element events =
+        invocation.output.add("channel").set("name", choice.channel_name()).add("events");
+    const auto disable = [&](const std::optional<std::string>& pattern) {
+        changes.editor.disable_rules(choice.channel, pattern);
+        events.add("event").set("name", pattern.value_or("*")).set("enabled", false).set("success", true);
+    };
     if (choice.all) {
-        changes.editor.disable_rules(choice.channel, std::nullopt);
-        changes.note("All ust events of type any are disabled in channel " + choice.channel_name());
+        disable(std::nullopt);
+        changes.note(fmt::format("All {} events of type any are disabled in channel {}", choice.domain.name(),
+                                 choice.channel_name()));
     }
     for (const std::string& pattern : patterns) {
-        changes.editor.disable_rules(choice.channel, pattern);
-        changes.note(fmt::format("ust {} of type any disabled in channel {} for session {}", pattern,
-                                 choice.channel_name(), control.entry().name));
+        disable(pattern);
+        changes.note(fmt::format("{} {} of type any disabled in channel {} for session {}",
+                                 choice.domain.name(), pattern, choice.channel_name(), control.entry().name));
     }
     return changes.apply();
 }

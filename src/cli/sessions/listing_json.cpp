@@ -23,6 +23,7 @@ Json json_of(const session::Channel& channel, const collector::Tally& tally, boo
                          {"most_severe", rule.most_severe},
                          {"least_severe", rule.least_severe},
                          {"filter", or_null(!rule.filter.empty(), rule.filter)}});
+        if (rule.is_python()) rules.back()["logger"] = rule.logger.pattern;
     }
     return {{"name", channel.name},
             {"enabled", channel.enabled},

@@ -55,13 +55,15 @@ void print_trackers(const session::Definition& definition) {
     say("");
 }
 
+/// Empty if the rule takes all levels.
+std::string level_test_of(const session::Rule& rule) {
+    if (rule.level_test() == session::LevelTest::any) return "";
+    return fmt::format(" (loglevel {} {})", rule.level_test() == session::LevelTest::exactly ? "==" : "<=",
+                       rule.is_python() ? rule.level_name() : level_text(rule.level()));
+}
+
 void print_rule(const session::Rule& rule) {
-    std::string level;
-    if (rule.most_severe > 0 || rule.least_severe < session::least_severe_level)
-        level =
-            fmt::format(" (loglevel {} {})",
-                        rule.most_severe == rule.least_severe ? "==" : "<=", level_text(rule.least_severe));
-    say("      {}{} (type: tracepoint) {}{}{}", rule.pattern, level, state_of(rule.enabled),
+    say("      {}{} (type: tracepoint) {}{}{}", rule.pattern, level_test_of(rule), state_of(rule.enabled),
         rule.exclusions.empty() ? "" : " [exclusions: " + joined(rule.exclusions) + "]",
         rule.filter.empty() ? "" : " [filter: '" + rule.filter + "']");
 }
@@ -101,9 +103,47 @@ void print_channel(const session::Channel& channel, const collector::Tally& tall
     if (!is_held) attribute("Recorded events:", std::to_string(tally.kept));
     say("");
     say("    Recording event rules:");
-    if (channel.rules.empty()) say("      None");
-    for (const session::Rule& rule : channel.rules) print_rule(rule);
+    if (channel.rules.empty() || channel.is_python()) say("      None");
+    for (const session::Rule& rule : channel.rules) {
+        if (!rule.is_python()) print_rule(rule);
+    }
     say("");
+}
+
+void print_domains(const session::Definition& definition) {
+    say("Domains:");
+    say("-------------");
+    print_text(definition.channels.empty() ? "  None" : "  - UST global");
+    if (definition.find_channel(session::python_channel_name) != nullptr) say("  - Python (logging)");
+}
+
+void print_python_domain(const session::Channel& channel) {
+    say("=== Domain: Python logging ===");
+    say("");
+    say("Events (Logger name):");
+    say("---------------------");
+    if (channel.rules.empty()) say("    None");
+    for (const session::Rule& rule : channel.rules) {
+        say("    - {} {}{}{}", rule.name(), state_of(rule.enabled), level_test_of(rule),
+            rule.filter.empty() ? "" : " [filter: '" + rule.filter + "']");
+    }
+    say("");
+}
+
+void print_user_space(const SessionView& session, const std::optional<std::string>& channel) {
+    const session::Definition& definition = session.definition;
+    if (definition.channels.empty()) return;
+    say("=== Domain: User space ===");
+    say("");
+    say("Buffering scheme: {}", definition.scheme == shm::Scheme::per_user ? "per-user" : "per-process");
+    say("");
+    print_trackers(definition);
+    say("Channels:");
+    say("-------------");
+    for (size_t number = 0; number < definition.channels.size(); ++number) {
+        if (!channel || *channel == definition.channels[number].name)
+            print_channel(definition.channels[number], session.tally(number), definition.is_held);
+    }
 }
 
 }  // namespace
@@ -126,28 +166,23 @@ void print_session_list(const std::vector<SessionView>& sessions) {
     }
 }
 
-void print_domains(const SessionView& session) {
+void print_session(const SessionView& session, const Selection& selection) {
     print_heading(session);
-    say("Domains:");
-    say("-------------");
-    print_text(session.definition.channels.empty() ? "  None" : "  - UST global");
+    if (selection.only_domains) return print_domains(session.definition);
+    if (selection.user_space) print_user_space(session, selection.channel);
+    const session::Channel* python = session.definition.find_channel(session::python_channel_name);
+    if (selection.python && python != nullptr) print_python_domain(*python);
 }
 
-void print_session(const SessionView& session, const std::optional<std::string>& channel) {
-    const session::Definition& definition = session.definition;
-    print_heading(session);
-    if (definition.channels.empty()) return;
-    say("=== Domain: User space ===");
-    say("");
-    say("Buffering scheme: {}", definition.scheme == shm::Scheme::per_user ? "per-user" : "per-process");
-    say("");
-    print_trackers(definition);
-    say("Channels:");
-    say("-------------");
-    for (size_t number = 0; number < definition.channels.size(); ++number) {
-        if (!channel || *channel == definition.channels[number].name)
-            print_channel(definition.channels[number], session.tally(number), definition.is_held);
+void print_python_programs(const session::Survey& survey) {
+    say("python events (Logger name):");
+    say("-------------------------");
+    if (survey.programs.empty()) say("None");
+    for (const collector::Catalog& program : survey.programs) {
+        say("");
+        say("PID: {} - Name: {}", program.process()->id, program.process()->command);
     }
+    say("");
 }
 
 void print_programs(const session::Survey& survey, bool with_fields) {

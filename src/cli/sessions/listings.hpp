@@ -1,9 +1,10 @@
 #pragma once
 
+#include "compat/xml/writer.hpp"
 #include "session/control.hpp"
 #include "session/programs.hpp"
 
-// What `status` and `list` print: LTTng's text, or JSON.
+// What `status` and `list` print: LTTng's text, JSON, or the machine interface.
 namespace furrow::cli {
 
 /// A session as it was at one moment.
@@ -20,13 +21,29 @@ struct SessionView {
     collector::Tally tally(size_t channel) const {
         return channel < report.tallies.size() ? report.tallies[channel] : collector::Tally{};
     }
+    /// A flight recorder's overwritten events are no loss.
+    uint64_t discarded(size_t channel) const {
+        return tally(channel).lost() -
+               (definition.is_held ? tally(channel)[collector::Loss::overwritten] : 0);
+    }
+};
+
+/// Which parts of a session to show.
+struct Selection {
+    std::optional<std::string> channel = {};
+    bool user_space = true;
+    bool python = true;
+    /// The domains' names, and nothing of their content.
+    bool only_domains = false;
 };
 
 void print_session_list(const std::vector<SessionView>& sessions);
-void print_domains(const SessionView& session);
-/// All its channels, or only one.
-void print_session(const SessionView& session, const std::optional<std::string>& channel);
+void print_session(const SessionView& session, const Selection& selection);
 void print_programs(const session::Survey& survey, bool with_fields);
+void print_python_programs(const session::Survey& survey);
+
+/// Adds a <session> with its domains.
+void add_whole_session(xml::Element sessions, const SessionView& session, const Selection& selection);
 
 void print_json(const SessionView& session);
 void print_json(const std::vector<SessionView>& sessions);

@@ -20,6 +20,7 @@ int run_regenerate(Arguments arguments) {
     } else {
         print_findings(control.dump_state());
     }
+    invocation.output.add("regenerate_action").set("name", *target);
     say("{} successfully regenerated for session {}", is_metadata ? "Metadata" : "State dump",
         control.entry().name);
     return 0;

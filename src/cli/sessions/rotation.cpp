@@ -1,8 +1,24 @@
 #include "cli/commands.hpp"
 #include "cli/sessions/common.hpp"
+#include "compat/xml/vocabulary.hpp"
 #include "text/quantity.hpp"
 
 namespace furrow::cli {
+namespace {
+
+void tell_machine(const session::Control& control, session::RotationSchedule changed) {
+    const xml::Element results =
+        invocation.output.add("rotation_schedule_results").set("session_name", control.entry().name);
+    for (const session::RotationSchedule one :
+         {session::RotationSchedule{changed.microseconds, 0}, {0, changed.bytes}}) {
+        if (one.microseconds == 0 && one.bytes == 0) continue;
+        const xml::Element result = results.add("rotation_schedule_result");
+        xml::describe_schedule(result.add("rotation_schedule"), one);
+        result.set("success", true);
+    }
+}
+
+}  // namespace
 
 int run_rotate(Arguments arguments) {
     SessionChoice choice;
@@ -13,6 +29,9 @@ int run_rotate(Arguments arguments) {
     options.parse(arguments);
     session::Control control = choice.open();
     const session::Reply reply = control.rotate();
+    xml::add_location(
+        invocation.output.add("rotation").set("session_name", control.entry().name).set("state", "COMPLETED"),
+        reply.folder);
     if (invocation.is_lttng()) say("Waiting for rotation to complete...");
     say("Trace chunk archive for session {} is now readable at {}", control.entry().name, reply.folder);
     return 0;
@@ -37,6 +56,7 @@ int run_enable_rotation(Arguments arguments) {
     session::Control control = choice.open();
     Changes changes(control);
     changes.editor.enable_rotation(schedule);
+    tell_machine(control, schedule);
     const std::string& name = control.entry().name;
     if (timer)
         changes.note(
@@ -61,6 +81,8 @@ int run_disable_rotation(Arguments arguments) {
     session::Control control = choice.open();
     Changes changes(control);
     changes.editor.disable_rotation({timer, size});
+    const session::RotationSchedule former = control.definition().rotation;
+    tell_machine(control, {timer ? former.microseconds : 0, size ? former.bytes : 0});
     if (timer) changes.note("Disabled periodic rotation on session " + control.entry().name);
     if (size) changes.note("Disabled size-based rotation on session " + control.entry().name);
     return changes.apply();

@@ -12,6 +12,11 @@ std::string describe(const session::SnapshotOutput& output) {
                        output.most_bytes == 0 ? "" : fmt::format(" (max size: {} bytes)", output.most_bytes));
 }
 
+xml::Element add_snapshot(xml::Element parent, const session::SnapshotOutput& output) {
+    const xml::Element snapshot = parent.add("snapshot").set("id", output.id).set("name", output.name);
+    return xml::describe_destination(snapshot, output.folder).set("max_size", output.most_bytes);
+}
+
 }  // namespace
 
 int run_snapshot(Arguments arguments) {
@@ -47,24 +52,32 @@ int run_snapshot(Arguments arguments) {
 
     session::Control control = chosen.open();
     const std::string& session_name = control.entry().name;
+    const xml::Element result = invocation.output.add("snapshot_action")
+                                    .set("name", action == record ? "record-output" : actions[action])
+                                    .add("output");
     if (action == record) {
         session::Reply reply = control.take_snapshot(output);
         // About the session, not about this snapshot.
         reply.findings.warnings.clear();
         if (print_findings(reply.findings) != 0) return 1;
+        xml::describe_destination(result.add("snapshot"), reply.folder);
         say("Snapshot recorded successfully for session {}", session_name);
         say("Snapshot written at: {}", reply.folder);
     } else if (action == add_output) {
-        const std::string added = describe(control.add_snapshot_output(output));
+        const session::SnapshotOutput& added = control.add_snapshot_output(output);
+        add_snapshot(result, added).set("session_name", session_name);
         say("Snapshot output successfully added for session {}", session_name);
-        say("  {}", added);
+        say("  {}", describe(added));
     } else if (action == del_output) {
         const bool is_id = words[1] != control.settings().snapshot_output.name;
+        add_snapshot(result, control.settings().snapshot_output).set("session_name", session_name);
         control.delete_snapshot_output(words[1]);
         say("Snapshot output {}{} successfully deleted for session {}", is_id ? "id " : "", words[1],
             session_name);
     } else {
         const session::SnapshotOutput& own = control.settings().snapshot_output;
+        const xml::Element list = result.add("session").set("name", session_name).add("snapshots");
+        if (!own.folder.empty()) add_snapshot(list, own);
         say("Snapshot output list for session {}", session_name);
         say("    {}", own.folder.empty() ? "None" : describe(own));
     }

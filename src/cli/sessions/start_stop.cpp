@@ -3,6 +3,7 @@
 #include "cli/commands.hpp"
 #include "cli/sessions/common.hpp"
 #include "session/current.hpp"
+#include "session/session_folder.hpp"
 
 namespace furrow::cli {
 namespace {
@@ -10,7 +11,8 @@ namespace {
 /// Does `action` with the chosen session, or with each of the user's own. One that fails stops no other.
 template <typename Action>
 int for_chosen_sessions(const SessionChoice& choice, bool all, Action action) {
-    if (!all) return action(choice.find());
+    const xml::Element done = invocation.output.add("sessions");
+    if (!all) return action(choice.find(), done);
     if (choice.is_named()) throw UsageError("--all takes no session's name");
     std::vector<session::SessionEntry> entries = session::list_sessions();
     std::erase_if(entries, [](const session::SessionEntry& entry) { return !entry.is_own; });
@@ -18,13 +20,29 @@ int for_chosen_sessions(const SessionChoice& choice, bool all, Action action) {
     int status = 0;
     for (const session::SessionEntry& entry : entries) {
         try {
-            status = std::max(status, action(entry));
+            status = std::max(status, action(entry, done));
         } catch (const Error& error) {
             print_error(error.what());
             status = 1;
         }
     }
     return status;
+}
+
+void tell_machine(const session::Control& control) {
+    invocation.output.add("sessions")
+        .add("session")
+        .set("name", control.entry().name)
+        .set("enabled", control.is_recording());
+}
+
+/// Without its lock, and empty if its files are damaged: that must not keep it from being destroyed.
+session::Settings settings_of(const session::SessionEntry& entry) {
+    try {
+        return session::read_settings(os::Directory(entry.path()));
+    } catch (const Error&) {
+        return {};
+    }
 }
 
 /// Scripts look for LTTng's sentence.
@@ -46,10 +64,12 @@ int run_start(Arguments arguments) {
     session::Control control = choice.open();
     if (control.is_recording()) {
         control.ensure_collector();
+        tell_machine(control);
         print_warning("Tracing already started for session " + control.entry().name);
         return nothing_to_do;
     }
     print_findings(control.start());
+    tell_machine(control);
     say("Tracing started for session {}", control.entry().name);
     return 0;
 }
@@ -65,6 +85,7 @@ int run_stop(Arguments arguments) {
     if (was_recording && invocation.is_lttng()) say("Waiting for data availability");
     // Also if it is stopped: the command that did so may have been killed before the trace was complete.
     const session::Reply reply = control.stop();
+    tell_machine(control);
     if (!was_recording) {
         print_warning("Tracing already stopped for session " + control.entry().name);
         return nothing_to_do;
@@ -82,9 +103,11 @@ int run_destroy(Arguments arguments) {
     options.flag("-a,--all", all, "All your sessions");
     add_no_wait_option(options);
     options.parse(arguments);
-    return for_chosen_sessions(choice, all, [](const session::SessionEntry& entry) {
+    return for_chosen_sessions(choice, all, [](const session::SessionEntry& entry, xml::Element done) {
+        const session::Settings settings = settings_of(entry);
         if (invocation.is_lttng()) say("Destroying session {}...", entry.name);
         const session::Reply reply = session::Control::destroy(entry);
+        xml::add_session(done, entry.name, settings, false);
         session::forget_current_session(entry.name, invocation.is_lttng());
         const int status = print_outcome(reply, false);
         if (!reply.folder.empty())
@@ -102,8 +125,10 @@ int run_clear(Arguments arguments) {
     choice.add_operand(options);
     options.flag("-a,--all", all, "All your sessions");
     options.parse(arguments);
-    return for_chosen_sessions(choice, all, [](const session::SessionEntry& entry) {
-        session::Control(entry).clear();
+    return for_chosen_sessions(choice, all, [](const session::SessionEntry& entry, xml::Element done) {
+        session::Control control(entry);
+        control.clear();
+        xml::add_session(done, entry.name, control.settings(), control.is_recording());
         say("Session \"{}\" cleared", entry.name);
         return 0;
     });

@@ -2,6 +2,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/sessions/common.hpp"
+#include "compat/xml/vocabulary.hpp"
 
 namespace furrow::cli {
 namespace {
@@ -30,12 +31,15 @@ int change_trackers(Arguments arguments, bool adds) {
 
     session::Control control = choice.open();
     Changes changes(control);
+    const xml::Element trackers = invocation.output.add("process_attr_trackers");
     for (size_t index = 0; index < lists.size(); ++index) {
         if (!lists[index]) continue;
         const auto attribute = static_cast<shm::Attribute>(index);
         const std::string set = set_names[index];
         if (all != lists[index]->empty()) throw UsageError("give either a list of values or --all");
+        const xml::Element values = xml::add_tracker(trackers, attribute);
         if (all) {
+            values.add(xml::attribute_names[index]).set("success", true).add("type").set("all", true);
             changes.editor.track_all(attribute, adds);
             changes.note(fmt::format("V{} tracking policy set to `{} all`", set.substr(1),
                                      adds ? "include" : "exclude"));
@@ -44,6 +48,8 @@ int change_trackers(Arguments arguments, bool adds) {
         for (const std::string& value : session::split_patterns(*lists[index], set)) {
             const bool is_new =
                 adds ? changes.editor.track(attribute, value) : changes.editor.untrack(attribute, value);
+            xml::describe_tracked(values.add(xml::attribute_names[index]).set("success", is_new).add("type"),
+                                  value);
             const bool has_all = changes.editor.definition().trackers[index].allows_all;
             changes.note(is_new,
                          fmt::format("{} {} {} the {} tracker inclusion set", adds ? "Added" : "Removed",

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "collector/tally.hpp"
+#include "compat/xml/writer.hpp"
+#include "session/definition.hpp"
+#include "session/programs.hpp"
+#include "session/settings.hpp"
+
+// What `--mi xml` prints: version 4.1 of LTTng's machine interface.
+namespace furrow::xml {
+
+/// One command's document.
+class Answer {
+public:
+    /// `command` is the schema's name for it.
+    explicit Answer(std::string_view command);
+
+    Element output() const noexcept { return output_; }
+    /// Adds <success>.
+    std::string finish(bool has_succeeded) const;
+
+private:
+    Document document_;
+    Element output_;
+};
+
+// Each adds one element to `parent`. Those that return it leave room for more, such as <success>.
+
+/// `number` is LTTng's, such as "2.13.9".
+void add_version(Element parent, const std::string& number, std::string_view description);
+Element add_session(Element parent, const std::string& name, const session::Settings& settings,
+                    bool is_recording);
+Element add_domain(Element parent, bool is_python, shm::Scheme scheme);
+Element add_channel(Element parent, const session::Channel& channel, const session::Settings& settings,
+                    uint64_t discarded);
+Element add_event(Element parent, const session::Rule& rule);
+/// Adds nothing for `cpu_id`, which the schema cannot name.
+void add_context(Element parent, const std::string& name);
+void add_trackers(Element parent, const session::Definition& definition);
+/// Adds <ctrl_url> and <data_url>. The first is a folder's path if there is no second.
+Element describe_destination(Element parent, const std::string& output);
+/// Where an archive is.
+void add_location(Element parent, const std::string& output);
+
+/// The <domains> of the running programs.
+void add_programs(Element parent, const session::Survey& survey, bool with_fields);
+void add_python_programs(Element parent, const session::Survey& survey);
+
+/// LTTng's word for the kind of a field: "INTEGER", "ENUM", "FLOAT", "STRING" or "OTHER".
+std::string_view field_type_of(const shm::FieldEntry& field);
+
+}  // namespace furrow::xml

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "session/control.hpp"
+
+// A session apart from any run directory: all that it takes to make it again.
+namespace furrow::xml {
+
+struct SavedSession {
+    /// It has a name. Its output is that of a session which writes as it goes.
+    session::NewSession request;
+    /// Only its scheme, channels, trackers and rotation count.
+    session::Definition definition = {};
+    /// Its folder is empty if there is none.
+    session::SnapshotOutput snapshot_output = {};
+    bool is_started = false;
+
+    static SavedSession of(const session::Control& control);
+
+    const std::string& name() const { return *request.name; }
+    /// Of its trace or its snapshots. Empty for none.
+    void set_output(const std::string& output);
+};
+
+/// A session has that name, and was not to be replaced.
+class NameTaken : public Error {
+public:
+    using Error::Error;
+};
+
+/// Makes all of them, or none: if one fails, those that `replaces` has destroyed are made again. Returns the
+/// warnings.
+std::vector<std::string> restore(const std::vector<SavedSession>& sessions, bool replaces);
+
+/// A session's output: an absolute folder, or a relay's full URL. `url` can also be a path, or the URL of a
+/// relay's control port if there is a `data_url`. Empty gives empty. Throws a UsageError.
+std::string output_of_url(const std::string& url, const std::string& data_url = "");
+
+/// An output as LTTng lists it.
+std::string listed_path(const std::string& output);
+
+}  // namespace furrow::xml

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "compat/xml/session_format.hpp"
+
+// The work of `save` and `load`: files named SESSION.lttng, and the folders that hold them.
+namespace furrow::xml {
+
+/// ~/.lttng/sessions.
+std::filesystem::path own_sessions_folder();
+
+/// From a path or a file:// URL. Absolute. Throws a UsageError that names `option`.
+std::filesystem::path folder_of_url(const std::string& url, const std::string& option);
+
+class FileExists : public Error {
+public:
+    using Error::Error;
+};
+
+class NotSaved : public Error {
+public:
+    using Error::Error;
+};
+
+struct SaveRequest {
+    /// By default all that the caller can list.
+    std::optional<std::string> session = {};
+    std::optional<std::filesystem::path> folder = {};
+    bool replaces = false;
+    /// The file then tells no output.
+    bool omits_output = false;
+};
+
+/// Writes nothing if one of the files exists or one of the sessions cannot be told. Returns the warnings.
+std::vector<std::string> save(const SaveRequest& request);
+
+struct LoadRequest {
+    /// By default all that are found.
+    std::optional<std::string> session = {};
+    /// A file or a folder. By default own_sessions_folder(), then /etc/lttng/sessions.
+    std::optional<std::filesystem::path> path = {};
+    bool replaces = false;
+    Overrides overrides = {};
+    std::optional<std::string> group = {};
+};
+
+/// Loads all or nothing. Returns what it has loaded.
+ReadSessions load(const LoadRequest& request);
+
+/// The `auto` folders in those two, as far as they exist and the calling user owns them. Absolute.
+std::vector<std::filesystem::path> automatic_folders();
+/// For a supervisor that starts. Sessions outlive it, so those that exist are left as they are.
+ReadSessions load_missing(const std::vector<std::filesystem::path>& paths);
+
+}  // namespace furrow::xml

@@ -1,0 +1,324 @@
+#include <algorithm>
+
+#include "compat/xml/reader.hpp"
+#include "compat/xml/session_format.hpp"
+#include "compat/xml/vocabulary.hpp"
+#include "filter/compiler.hpp"
+#include "relay/address.hpp"
+#include "session/python.hpp"
+#include "text/printable.hpp"
+
+namespace furrow::xml {
+namespace {
+
+using session::LevelTest;
+
+/// An element that is empty has its default too, as in the schema.
+std::optional<Node> given(const Node& parent, const char* name) {
+    const std::optional<Node> found = parent.find(name);
+    return found && !found->word().empty() ? found : std::nullopt;
+}
+
+bool flag(const Node& parent, const char* name, bool usual) {
+    const std::optional<Node> found = given(parent, name);
+    return found ? found->boolean() : usual;
+}
+
+std::optional<uint64_t> number(const Node& parent, const char* name, uint64_t most = UINT64_MAX) {
+    const std::optional<Node> found = given(parent, name);
+    return found ? std::optional(found->number(most)) : std::nullopt;
+}
+
+/// Of a list that may be absent.
+std::vector<Node> items(const Node& parent, const char* list, const std::vector<std::string>& names,
+                        std::string_view target = {}) {
+    const std::optional<Node> found = parent.find(list);
+    return found ? found->items(names, target) : std::vector<Node>();
+}
+
+[[noreturn]] void refuse_instruction(const Node& instruction) {
+    instruction.fail("unknown setting " + text::in_quotes(instruction.word()));
+}
+
+std::string read_destination(const Node& consumer) {
+    consumer.expect({"enabled", "destination"});
+    const Node destination = consumer["destination"].one_of({"path", "net_output"});
+    const std::string output = destination.blame([&] {
+        if (destination.name() == "path") return output_of_url(destination.text());
+        destination.expect({"control_uri", "data_uri"});
+        return output_of_url(destination["control_uri"].word(), destination["data_uri"].word());
+    });
+    return flag(consumer, "enabled", true) ? output : "";
+}
+
+void read_output(const Node& output, SavedSession& saved) {
+    const Node kind = output.one_of({"snapshot_outputs", "consumer_output"});
+    if (kind.name() == "consumer_output") return saved.set_output(read_destination(kind));
+    const std::vector<Node> outputs = kind.items({"output"});
+    if (outputs.size() > 1) outputs[1].fail("a session has at most one snapshot output");
+    for (const Node& each : outputs) {
+        each.expect({"name", "max_size", "consumer_output"});
+        const std::string name = each["name"].text();
+        if (!name.empty()) each["name"].blame([&] { session::check_name(name, "a snapshot"); });
+        const uint64_t size = each["max_size"].number();
+        // LTTng has both for no limit.
+        saved.snapshot_output = {0, name, read_destination(each["consumer_output"]),
+                                 size == UINT64_MAX ? 0 : size};
+    }
+}
+
+session::ChannelWishes read_wishes(const Node& channel) {
+    constexpr const char* modes[] = {"DISCARD", "OVERWRITE"};
+    constexpr const char* outputs[] = {"MMAP", "SPLICE"};
+    if (channel["output_type"].choice(outputs) != 0)
+        channel["output_type"].fail("SPLICE is for the kernel's channels");
+    const std::optional<Node> mode = given(channel, "overwrite_mode");
+    session::ChannelWishes wishes{.overwrite = mode ? std::optional(mode->choice(modes) == 1) : std::nullopt,
+                                  .subbuffer_size = number(channel, "subbuffer_size"),
+                                  .subbuffer_count = number(channel, "subbuffer_count"),
+                                  .switch_timer = number(channel, "switch_timer_interval", UINT32_MAX),
+                                  .read_timer = channel["read_timer_interval"].number(UINT32_MAX),
+                                  .monitor_timer = number(channel, "monitor_timer_interval"),
+                                  .file_size = number(channel, "tracefile_size"),
+                                  .file_count = number(channel, "tracefile_count")};
+    // It repeats the session's.
+    number(channel, "live_timer_interval", UINT32_MAX);
+    if (const std::optional<Node> timeout = given(channel, "blocking_timeout")) {
+        const int64_t microseconds = timeout->signed_number(-1, blocking_timeout_of(shm::wait_forever - 1));
+        wishes.patience = microseconds < 0 ? shm::wait_forever : microseconds * os::microsecond;
+    }
+    return wishes;
+}
+
+std::string read_pattern(const Node& node) {
+    constexpr size_t longest_pattern = 1024;
+    std::string pattern = node.text();
+    if (pattern.size() > longest_pattern) node.fail("a pattern has at most 1,024 bytes");
+    return pattern;
+}
+
+session::Rule read_rule(const Node& event, bool is_python) {
+    event.expect(
+        {"name", "enabled", "type", "loglevel_type", "loglevel", "filter", "exclusions", "attributes"});
+    if (const auto type = given(event, "type"); type && type->word() != "TRACEPOINT" && type->word() != "ALL")
+        type->fail("events of the type " + text::in_quotes(type->word()) + " are not supported");
+    if (const auto attributes = event.find("attributes"))
+        attributes->fail("a tracepoint has no <attributes>");
+    session::Rule rule{.pattern = given(event, "name") ? read_pattern(event["name"]) : "*"};
+    const std::optional<Node> test_node = given(event, "loglevel_type");
+    const auto test =
+        test_node ? static_cast<LevelTest>(test_node->choice(level_test_names)) : LevelTest::any;
+    const auto level = static_cast<int32_t>(test != LevelTest::any || given(event, "loglevel")
+                                                ? event["loglevel"].signed_number(INT32_MIN, INT32_MAX)
+                                                : 0);
+    if (const std::optional<Node> filter = given(event, "filter")) {
+        rule.filter = filter->text();
+        filter->blame([&] { filter::compile(rule.filter); });
+    }
+    for (const Node& exclusion : items(event, "exclusions", {"exclusion"})) {
+        if (is_python) exclusion.fail("a rule of the Python domain has no exclusions");
+        rule.exclusions.push_back(read_pattern(exclusion));
+    }
+    if (is_python) {
+        session::LoggerChoice logger{rule.pattern, test, level, rule.filter};
+        logger.filter = session::without_logger_tests(logger);
+        rule = session::python_rule(logger);
+    } else if (test != LevelTest::any) {
+        event["loglevel"].blame([&] { rule.choose_levels(test, level); });
+    }
+    rule.enabled = flag(event, "enabled", true);
+    return rule;
+}
+
+std::string read_context(const Node& context) {
+    constexpr std::string_view key = "context=";
+    if (context.is_instruction()) {
+        if (!context.word().starts_with(key)) refuse_instruction(context);
+        return context.word().substr(key.size());
+    }
+    const Node kind = context.one_of({"type", "perf", "app"});
+    if (kind.name() == "perf") {
+        kind.expect({"type", "config", "name"});
+        return counter_name(static_cast<uint32_t>(kind["type"].number(UINT32_MAX)), kind["config"].number(),
+                            kind["name"].word());
+    }
+    if (kind.name() == "app") {
+        kind.expect({"provider_name", "ctx_name"});
+        return "$app." + kind["provider_name"].word() + ":" + kind["ctx_name"].word();
+    }
+    std::string name = kind.word();
+    std::ranges::transform(name, name.begin(), [](unsigned char letter) { return std::tolower(letter); });
+    return name;
+}
+
+/// Makes the changes of one <session> to a definition of no session's, as the commands would.
+class DefinitionReader {
+public:
+    DefinitionReader(const session::NewSession& request, std::vector<std::string>& warnings)
+        : settings_{.trace = {},
+                    .takes_snapshots = request.takes_snapshots,
+                    .output = request.output.value_or("")},
+          editor_({.is_held = !request.has_output}, settings_, usual_buffer_size),
+          warnings_(warnings) {}
+
+    const session::Definition& definition() const { return editor_.definition(); }
+
+    void read_schedule(const Node& schedule) {
+        const bool is_periodic = schedule.name() == "periodic";
+        const char* name = is_periodic ? "time_us" : "bytes";
+        schedule.expect({name});
+        const uint64_t value = schedule[name].number();
+        if (value < (is_periodic ? 1000 : 1))
+            schedule[name].fail(is_periodic ? "the shortest period is 1000 us" : "the size cannot be 0");
+        schedule.blame([&] { editor_.enable_rotation({is_periodic ? value : 0, is_periodic ? 0 : value}); });
+    }
+
+    void read_domain(const Node& domain) {
+        constexpr const char* types[] = {"UST", "PYTHON", "KERNEL", "JUL", "LOG4J", "LOG4J2"};
+        constexpr const char* schemes[] = {"PER_UID", "PER_PID"};
+        domain.expect({"type", "buffer_type", "channels", "process_attr_trackers", "trackers"});
+        const size_t type = domain["type"].choice(types);
+        const std::vector<Node> channels = items(domain, "channels", {"channel"});
+        if (type > 1) {
+            // LTTng saves each agent's domain, used or not.
+            if (channels.empty()) return;
+            domain["type"].fail(
+                "the domain " + domain["type"].word() + " is not supported: " +
+                (type == 2 ? "Furrow traces user space only" : "Furrow has no agent for Java"));
+        }
+        const shm::Scheme scheme =
+            domain["buffer_type"].choice(schemes) == 0 ? shm::Scheme::per_user : shm::Scheme::per_process;
+        for (const Node& channel : channels) read_channel(channel, scheme, type == 1);
+        for (const Node& tracker :
+             items(domain, "process_attr_trackers",
+                   {"vpid_process_attr_tracker", "vuid_process_attr_tracker", "vgid_process_attr_tracker",
+                    "pid_process_attr_tracker", "uid_process_attr_tracker", "gid_process_attr_tracker"}))
+            read_tracker(tracker);
+        for (const Node& tracker : items(domain, "trackers", {"pid_tracker"})) read_former_tracker(tracker);
+    }
+
+private:
+    /// LTTng's, for a channel that gives no size.
+    static constexpr uint64_t usual_buffer_size = 2U << 20U;
+
+    void read_channel(const Node& channel, shm::Scheme scheme, bool is_python) {
+        channel.expect({"name", "enabled", "overwrite_mode", "subbuffer_size", "subbuffer_count",
+                        "switch_timer_interval", "read_timer_interval", "blocking_timeout", "output_type",
+                        "tracefile_size", "tracefile_count", "live_timer_interval", "events", "contexts",
+                        "monitor_timer_interval"});
+        const std::string name = channel["name"].text();
+        if (definition().find_channel(name) != nullptr)
+            channel["name"].fail("the session has a channel " + text::in_quotes(name) + " already");
+        if (is_python && name != session::python_channel_name)
+            channel["name"].fail(std::string("the channel of the Python domain is ") +
+                                 session::python_channel_name);
+        session::ChannelWishes wishes = read_wishes(channel);
+        wishes.scheme = scheme;
+        const size_t known = editor_.warnings().size();
+        channel.blame([&] { editor_.enable_channel(name, wishes); });
+        for (size_t index = known; index < editor_.warnings().size(); ++index)
+            warnings_.push_back(channel.place() + ": " + editor_.warnings()[index]);
+        if (!flag(channel, "enabled", true)) editor_.disable_channel(name);
+        for (const Node& event : items(channel, "events", {"event"}))
+            event.blame([&] { editor_.enable_rule(name, read_rule(event, is_python)); });
+        for (const Node& context : items(channel, "contexts", {"context"}, instruction_target))
+            context.blame([&] { editor_.add_context(name, read_context(context)); });
+    }
+
+    void read_tracker(const Node& tracker) {
+        const std::string kind = tracker.name().substr(0, tracker.name().find('_'));
+        // In user space, LTTng takes the one for the other.
+        const auto* found = std::ranges::find(attribute_names, kind == "pid" ? "vpid" : kind);
+        if (found == std::end(attribute_names))
+            tracker.fail("the " + kind + " tracker is not supported: programs know only their v" + kind);
+        const auto attribute = static_cast<shm::Attribute>(found - attribute_names);
+        tracker.expect({"process_attr_values"});
+        editor_.track_all(attribute, false);
+        for (const Node& value : tracker["process_attr_values"].items({kind})) {
+            const Node form = value.one_of({"id", "name"});
+            form.blame([&] {
+                editor_.track(attribute, form.name() == "id" ? std::to_string(form.number()) : form.word());
+            });
+        }
+    }
+
+    /// As LTTng saved it up to 2.11.
+    void read_former_tracker(const Node& tracker) {
+        tracker.expect({"targets"});
+        editor_.track_all(shm::Attribute::process, false);
+        for (const Node& target : tracker["targets"].items({"pid_target"})) {
+            const Node process = target.one_of({"pid"});
+            process.blame([&] { editor_.track(shm::Attribute::process, std::to_string(process.number())); });
+        }
+    }
+
+    session::Settings settings_;
+    session::Editor editor_;
+    std::vector<std::string>& warnings_;
+};
+
+session::NewSession read_request(const Node& session, const std::string& name) {
+    session["name"].blame([&] { session::check_name(name, "a session"); });
+    session::NewSession request{.name = name, .has_output = false};
+    if (const std::optional<Node> path = given(session, "shared_memory_path"))
+        request.buffer_folder = path->text();
+    for (const Node& instruction : session.instructions(instruction_target)) {
+        const std::string setting = instruction.word();
+        if (setting == "trace-format=ctf-2" || setting == "trace-format=ctf-1.8") {
+            request.format = setting.ends_with('2') ? ctf::Format::ctf_2 : ctf::Format::ctf_1_8;
+        } else if (setting == "clock=monotonic" || setting == "clock=auto") {
+            request.use_counter = setting.ends_with("auto");
+        } else {
+            refuse_instruction(instruction);
+        }
+    }
+    if (const std::optional<Node> attributes = session.find("attributes")) {
+        attributes->expect({"snapshot_mode", "live_timer_interval", "rotation_schedules"});
+        request.takes_snapshots = flag(*attributes, "snapshot_mode", false);
+        request.live_timer = number(*attributes, "live_timer_interval", UINT32_MAX).value_or(0);
+    }
+    return request;
+}
+
+SavedSession read_session(const Node& session, const Overrides& overrides,
+                          std::vector<std::string>& warnings) {
+    session.expect({"name", "shared_memory_path", "domains", "started", "attributes", "output"});
+    SavedSession saved{read_request(session, overrides.name.value_or(session["name"].text()))};
+    if (const std::optional<Node> output = session.find("output")) read_output(*output, saved);
+    if (overrides.output) saved.set_output(*overrides.output);
+    if (saved.request.live_timer != 0 && !relay::is_url(saved.request.output.value_or("").string()))
+        session["attributes"].fail("a live session's output is a relay, and it takes no snapshots");
+
+    DefinitionReader reader(saved.request, warnings);
+    for (const Node& domain : items(session, "domains", {"domain"})) reader.read_domain(domain);
+    if (const std::optional<Node> attributes = session.find("attributes")) {
+        for (const Node& schedule : items(*attributes, "rotation_schedules", {"periodic", "size_threshold"}))
+            reader.read_schedule(schedule);
+    }
+    saved.definition = reader.definition();
+    session.blame([&] { session::compile(saved.definition); });
+    saved.is_started = flag(session, "started", false);
+    if (saved.is_started && saved.definition.channels.empty())
+        session["started"].fail("a session without a channel cannot be started");
+    return saved;
+}
+
+}  // namespace
+
+ReadSessions read_sessions(const std::string& file_name, std::string bytes,
+                           const std::optional<std::string>& wanted, const Overrides& overrides) {
+    const Source source(file_name, std::move(bytes));
+    const Node root = source.root();
+    if (root.name() != "sessions")
+        root.fail("the root element is " + text::in_quotes(root.name()) + ", not <sessions>");
+    const std::vector<Node> sessions = root.items({"session"});
+    if (sessions.empty()) root.fail("<sessions> lacks <session>");
+    ReadSessions read;
+    for (const Node& session : sessions) {
+        if (!wanted || session["name"].text() == *wanted)
+            read.sessions.push_back(read_session(session, overrides, read.warnings));
+    }
+    return read;
+}
+
+}  // namespace furrow::xml

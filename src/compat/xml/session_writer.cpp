@@ -1,0 +1,136 @@
+#include <algorithm>
+
+#include "compat/xml/session_format.hpp"
+#include "compat/xml/vocabulary.hpp"
+#include "relay/address.hpp"
+#include "text/printable.hpp"
+
+namespace furrow::xml {
+namespace {
+
+/// A name that came back changed would be another name.
+const std::string& exact(const std::string& text) {
+    if (representable(text) == text) return text;
+    throw Error(text::in_quotes(text) + " has bytes that XML cannot hold");
+}
+
+/// LTTng 2.13 has more, and saves them, but then refuses its own file.
+bool is_in_schema(const std::string& context) {
+    return context == "vpid" || context == "vtid" || context == "procname" || context == "pthread_id" ||
+           context == "ip" || context.find(':') != std::string::npos;
+}
+
+void write_rule(Element event, const session::Rule& rule) {
+    event.set("name", exact(rule.name()))
+        .set("enabled", rule.enabled)
+        .set("type", "TRACEPOINT")
+        .set("loglevel_type", name_of(rule.level_test()));
+    if (rule.level_test() != session::LevelTest::any) event.set("loglevel", rule.level());
+    const std::string& filter = rule.is_python() ? rule.logger.filter : rule.filter;
+    if (!filter.empty()) event.set("filter", exact(filter));
+    if (rule.exclusions.empty()) return;
+    const Element exclusions = event.add("exclusions");
+    for (const std::string& exclusion : rule.exclusions) exclusions.set("exclusion", exact(exclusion));
+}
+
+void write_channel(Element element, const session::Channel& channel, uint64_t live_timer) {
+    describe_attributes(element.set("name", exact(channel.name)).set("enabled", channel.enabled), channel,
+                        live_timer);
+    const Element events = element.add("events");
+    for (const session::Rule& rule : channel.rules) write_rule(events.add("event"), rule);
+    const Element contexts = element.add("contexts");
+    for (const std::string& context : channel.contexts) {
+        if (is_in_schema(context)) {
+            describe_context(contexts.add("context"), context);
+        } else {
+            contexts.instruct(instruction_target, "context=" + context);
+        }
+    }
+}
+
+void write_trackers(Element trackers, const session::Definition& definition) {
+    for (size_t index = 0; index < shm::attribute_count; ++index) {
+        if (definition.trackers[index].allows_all) continue;
+        const Element values = add_tracker(trackers, static_cast<shm::Attribute>(index));
+        for (const session::Tracker::Value& value : definition.trackers[index].allowed)
+            describe_tracked(values.add(attribute_names[index]), exact(value.text));
+    }
+}
+
+void write_domains(Element domains, const SavedSession& saved) {
+    const session::Definition& definition = saved.definition;
+    const auto write_domain = [&](bool is_python) {
+        const Element domain = domains.add("domain")
+                                   .set("type", is_python ? "PYTHON" : "UST")
+                                   .set("buffer_type", name_of(definition.scheme));
+        const Element channels = domain.add("channels");
+        for (const session::Channel& channel : definition.channels) {
+            if (channel.is_python() == is_python)
+                write_channel(channels.add("channel"), channel, saved.request.live_timer);
+        }
+        return domain;
+    };
+    if (definition.channels.empty() &&
+        std::ranges::all_of(definition.trackers, &session::Tracker::allows_all))
+        return;
+    write_trackers(write_domain(false).add("process_attr_trackers"), definition);
+    if (definition.find_channel(session::python_channel_name) != nullptr) write_domain(true);
+}
+
+void write_attributes(Element session, const SavedSession& saved) {
+    const session::RotationSchedule rotation = saved.definition.rotation;
+    const bool rotates = rotation.microseconds != 0 || rotation.bytes != 0;
+    if (!rotates && !saved.request.takes_snapshots && saved.request.live_timer == 0) return;
+    const Element attributes = session.add("attributes");
+    if (saved.request.takes_snapshots) attributes.set("snapshot_mode", true);
+    if (saved.request.live_timer != 0) attributes.set("live_timer_interval", saved.request.live_timer);
+    if (rotates) describe_schedule(attributes.add("rotation_schedules"), rotation);
+}
+
+void write_destination(Element parent, const std::string& output) {
+    const Element destination = parent.add("consumer_output").set("enabled", true).add("destination");
+    if (relay::is_url(exact(output))) {
+        const relay::Address address = relay::Address::parse(output);
+        destination.add("net_output")
+            .set("control_uri", address.control_url())
+            .set("data_uri", address.data_url());
+    } else {
+        destination.set("path", output);
+    }
+}
+
+std::vector<std::string> obstacles_for_lttng(const session::Definition& definition) {
+    constexpr size_t longest_name = 255;
+    std::vector<std::string> warnings;
+    for (const session::Channel& channel : definition.channels) {
+        for (const session::Rule& rule : channel.rules) {
+            if (rule.name().size() > longest_name)
+                warnings.push_back("only Furrow can load the rule " + text::in_quotes(rule.name()) +
+                                   ", which is longer than 255 bytes");
+        }
+    }
+    return warnings;
+}
+
+}  // namespace
+
+WrittenSession write_session(const SavedSession& saved) {
+    const session::NewSession& request = saved.request;
+    const Document document("sessions");
+    const Element session = document.root().add("session").set("name", exact(saved.name()));
+    if (request.format == ctf::Format::ctf_2) session.instruct(instruction_target, "trace-format=ctf-2");
+    if (!request.use_counter) session.instruct(instruction_target, "clock=monotonic");
+    if (request.buffer_folder) session.set("shared_memory_path", exact(request.buffer_folder->string()));
+    write_domains(session.add("domains"), saved);
+    write_attributes(session.set("started", saved.is_started), saved);
+    if (const session::SnapshotOutput& output = saved.snapshot_output; !output.folder.empty()) {
+        const Element element = session.add("output").add("snapshot_outputs").add("output");
+        write_destination(element.set("name", exact(output.name)).set("max_size", output.most_bytes),
+                          output.folder);
+    } else if (request.output) {
+        write_destination(session.add("output"), *request.output);
+    }
+    return {document.text(Document::Layout::indented), obstacles_for_lttng(saved.definition)};
+}
+
+}  // namespace furrow::xml

@@ -1,0 +1,105 @@
+#include "compat/xml/vocabulary.hpp"
+
+#include <fmt/core.h>
+#include <linux/perf_event.h>
+
+#include <algorithm>
+
+#include "collector/trace_layout.hpp"
+#include "os/clock.hpp"
+#include "os/error.hpp"
+#include "session/contexts.hpp"
+#include "shm/context_types.hpp"
+#include "text/printable.hpp"
+
+namespace furrow::xml {
+namespace {
+
+/// Keeps the field's name if that came from such a name.
+std::string raw_counter_name(uint64_t config, const std::string& field_name) {
+    constexpr std::string_view prefix = "perf_thread_raw_r";
+    const size_t end = field_name.find('_', prefix.size());
+    if (field_name.starts_with(prefix) && end != std::string::npos) {
+        const std::string digits = field_name.substr(prefix.size(), end - prefix.size());
+        if (std::strtoull(digits.c_str(), nullptr, 16) == config)
+            return "perf:thread:raw:r" + digits + ":" + field_name.substr(end + 1);
+    }
+    return fmt::format("perf:thread:raw:r{:x}:{}", config, field_name);
+}
+
+/// The schemas give timers 32 bits.
+uint64_t timer(uint64_t microseconds) { return std::min<uint64_t>(microseconds, UINT32_MAX); }
+
+}  // namespace
+
+int64_t blocking_timeout_of(uint64_t patience) {
+    constexpr uint64_t longest = 2'147'483'648'000;
+    return patience == shm::wait_forever
+               ? -1
+               : static_cast<int64_t>(std::min(patience / os::microsecond, longest));
+}
+
+void describe_context(Element context, const std::string& name) {
+    const shm::ContextConfig config = session::parse_context(name);
+    if (config.kind == shm::ContextKind::counter) {
+        context.add("perf")
+            .set("type", config.counter_type)
+            .set("config", config.counter_config)
+            .set("name", collector::field_name_of_context(name));
+    } else if (config.kind == shm::ContextKind::application) {
+        const std::string both = name.substr(shm::application_prefix.size());
+        const size_t colon = both.find(':');
+        context.add("app")
+            .set("provider_name", both.substr(0, colon))
+            .set("ctx_name", both.substr(colon + 1));
+    } else {
+        std::string type = name;
+        std::ranges::transform(type, type.begin(), [](unsigned char letter) { return std::toupper(letter); });
+        context.set("type", type);
+    }
+}
+
+std::string counter_name(uint32_t type, uint64_t config, const std::string& field_name) {
+    if (type == PERF_TYPE_RAW) return raw_counter_name(config, field_name);
+    std::string found;
+    for (const std::string& name : session::context_names()) {
+        const shm::ContextConfig known = session::parse_context(name);
+        if (known.kind != shm::ContextKind::counter || known.counter_type != type ||
+            known.counter_config != config)
+            continue;
+        if (found.empty() || collector::field_name_of_context(name).ends_with(field_name)) found = name;
+    }
+    if (!found.empty()) return found;
+    throw UsageError(fmt::format("the counter {} (type {}, config {}) is not supported",
+                                 text::in_quotes(field_name), type, config));
+}
+
+void describe_attributes(Element parent, const session::Channel& channel, uint64_t live_timer) {
+    parent.set("overwrite_mode", channel.overwrite ? "OVERWRITE" : "DISCARD")
+        .set("subbuffer_size", channel.subbuffer_size)
+        .set("subbuffer_count", channel.subbuffer_count)
+        .set("switch_timer_interval", timer(channel.switch_timer))
+        .set("read_timer_interval", timer(channel.read_timer))
+        .set("monitor_timer_interval", channel.monitor_timer)
+        .set("blocking_timeout", blocking_timeout_of(channel.patience))
+        .set("output_type", "MMAP")
+        .set("tracefile_size", channel.file_size)
+        .set("tracefile_count", channel.file_count)
+        .set("live_timer_interval", timer(live_timer));
+}
+
+void describe_schedule(Element parent, session::RotationSchedule schedule) {
+    if (schedule.microseconds != 0) parent.add("periodic").set("time_us", schedule.microseconds);
+    if (schedule.bytes != 0) parent.add("size_threshold").set("bytes", schedule.bytes);
+}
+
+Element add_tracker(Element trackers, shm::Attribute attribute) {
+    const std::string name = attribute_names[static_cast<size_t>(attribute)];
+    return trackers.add((name + "_process_attr_tracker").c_str()).add("process_attr_values");
+}
+
+void describe_tracked(Element parent, const std::string& value) {
+    parent.set(value.find_first_not_of("0123456789") == std::string::npos ? "id" : "name", value);
+}
+
+}  // namespace furrow::xml

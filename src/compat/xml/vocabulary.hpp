@@ -1,0 +1,36 @@
+#pragma once
+
+#include "compat/xml/writer.hpp"
+#include "session/definition.hpp"
+
+// How LTTng names what a session holds, where saved sessions and the machine interface agree.
+namespace furrow::xml {
+
+/// By session::LevelTest.
+inline constexpr const char* level_test_names[] = {"ALL", "RANGE", "SINGLE"};
+/// By shm::Attribute.
+inline constexpr const char* attribute_names[] = {"vpid", "vuid", "vgid"};
+
+inline const char* name_of(session::LevelTest test) { return level_test_names[static_cast<size_t>(test)]; }
+inline const char* name_of(shm::Scheme scheme) {
+    return scheme == shm::Scheme::per_user ? "PER_UID" : "PER_PID";
+}
+
+/// Microseconds, or -1 for ever.
+int64_t blocking_timeout_of(uint64_t patience);
+
+/// Fills a <context> with its <type>, <perf> or <app>.
+void describe_context(Element context, const std::string& name);
+/// The name that a user would type for what perf_event_open() takes. Throws a UsageError if there is none.
+std::string counter_name(uint32_t type, uint64_t config, const std::string& field_name);
+
+/// The elements that tell a channel's buffers and timers.
+void describe_attributes(Element parent, const session::Channel& channel, uint64_t live_timer);
+/// Adds <periodic> and <size_threshold>, as far as the schedule has them.
+void describe_schedule(Element parent, session::RotationSchedule schedule);
+/// Adds the attribute's tracker, and returns its <process_attr_values>.
+Element add_tracker(Element trackers, shm::Attribute attribute);
+/// Adds <id> for a number, and <name> for that of a user or group.
+void describe_tracked(Element parent, const std::string& value);
+
+}  // namespace furrow::xml
