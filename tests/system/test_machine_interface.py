@@ -1,5 +1,5 @@
-"""`--mi xml`, against that of the real LTTng. Debian does not install the schema: if LTTNG_MI_SCHEMA names a copy
-of mi-lttng-4.1.xsd, each document is also checked against that."""
+"""`--mi xml`, against that of the real LTTng. Debian does not install the schema: if LTTNG_MI_SCHEMA
+names a copy of mi-lttng-4.1.xsd, each document is also checked against that."""
 
 import os
 import shlex
@@ -19,7 +19,7 @@ enable-event -u -c two b
 disable-event -u -c two b
 enable-channel -u lttng_python_channel --subbuf-size=16k --num-subbuf=4 --discard
 enable-event --python shop --loglevel-only=WARNING
-add-context -u -c one -t vtid -t mnt_ns -t perf:thread:task-clock
+add-context -u -c one -t vtid -t perf:thread:task-clock
 track -u --vpid=12 --vuid=root
 untrack -u --vgid --all
 enable-rotation --timer=1h --size=1G
@@ -42,6 +42,7 @@ load -i {0}/saved web --override-name=copy --override-url=file://{0}/copy
 list
 create recorder --snapshot --no-output
 enable-event -u -a
+add-context -u -t mnt_ns
 snapshot add-output -n slow -m 100M {0}/snapshots
 snapshot list-output
 start
@@ -78,9 +79,9 @@ def may_differ(path, text):
 
 def test_each_command_tells_all_that_lttngs_does(furrow, stock):
     for line in COMMANDS.strip().splitlines():
-        theirs = leaves(ElementTree.fromstring(stock("--mi=xml", *shlex.split(line.format(stock.home))).stdout))
+        text = stock("--mi=xml", *shlex.split(line.format(stock.home))).stdout
+        theirs = leaves(ElementTree.fromstring(text.replace(str(stock.home), str(furrow.folder))))
         ours = leaves(document(furrow, *shlex.split(line.format(furrow.folder))))
-        theirs = {(path, text.replace(str(stock.home), str(furrow.folder))) for path, text in theirs}
         assert [leaf for leaf in theirs - ours if not may_differ(*leaf)] == [], line
 
 
@@ -91,12 +92,14 @@ def test_running_programs_are_listed(furrow):
     event = process.find(".//{*}event[{*}name='load:item']")
     assert event.findtext("{*}loglevel") == "TRACE_INFO"
     assert [[part.text for part in field] for field in event.find("{*}event_fields")] == [
-        ["number", "INTEGER", "0"], ["writer", "INTEGER", "0"], ["text", "STRING", "0"], ["digit", "INTEGER", "1"]]
+        ["number", "INTEGER", "0"], ["writer", "INTEGER", "0"], ["text", "STRING", "0"],
+        ["digit", "INTEGER", "1"]]
     assert document(furrow, "list", "--python").findall(".//{*}pid") == []
-    assert "vtid" in [symbol.text for symbol in document(furrow, "add-context", "--list").findall(".//{*}symbol")]
+    contexts = document(furrow, "add-context", "--list")
+    assert contexts.findtext(".//{*}context[{*}symbol='vtid']/{*}type") == "VTID"
 
 
-@pytest.mark.parametrize("words", ["create s", "enable-event a --filter=(", "list z", "list --json", "rotate -x"])
+@pytest.mark.parametrize("words", ["create s", "enable-event a -f(", "list z", "list --json", "rotate -x"])
 def test_a_failure_is_a_document_too(furrow, words):
     furrow("create", "s", "--no-output")
     assert len(document(furrow, *words.split(), status=1).find("{*}output")) == 0

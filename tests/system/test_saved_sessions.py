@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import signal
 from pathlib import Path
@@ -83,11 +84,12 @@ def test_lttng_and_furrow_load_each_others_files(furrow, stock):
     assert "<filter>lineno &gt; 3</filter>" in (home / "ours-again/web.lttng").read_text()
 
     furrow.run("chmod", "-R", "a+rwX", home)
-    # Not quite what it has loaded: LTTng enables every channel.
-    for files in ("ours", "theirs"):
-        stock("load", "--force", "-i", home / files)
-        stock("save", "-o", home / f"{files}-reloaded")
-    assert content(home / "ours-reloaded") == content(home / "theirs-reloaded")
+    stock("load", "-i", home / "ours")
+    stock("save", "-o", home / "theirs-again")
+    # LTTng enables each channel that it loads.
+    web = home / "ours/web.lttng"
+    web.write_text(re.sub(r"(<name>capped</name>\s*<enabled>)false", r"\1true", web.read_text()))
+    assert content(home / "theirs-again") == content(home / "ours")
 
 
 def test_a_loaded_session_records_with_furrows_own_settings(furrow):
@@ -209,10 +211,11 @@ MISTAKES = [
     ("UST", "JUL", 7, "the domain JUL is not supported"),
     ("MMAP", "SPLICE", 9, "SPLICE"),
     ("<name>load:*", "<type>SYSCALL</type><name>load:*", 11, "'SYSCALL' are not supported"),
-    ("<filter>", "<loglevel_type>RANGE</loglevel_type><loglevel>15</loglevel><filter>", 12, "between 0 and 14"),
+    ("<filter>", "<loglevel_type>RANGE</loglevel_type><loglevel>15</loglevel><filter>",
+     12, "between 0 and 14"),
     ("VPID", "HOSTNAME", 15, "unknown context 'hostname'"),
-    ("</channels>", "</channels><process_attr_trackers><uid_process_attr_tracker/></process_attr_trackers>", 16,
-     "the uid tracker is not supported"),
+    ("</channels>", "</channels><process_attr_trackers><uid_process_attr_tracker/></process_attr_trackers>",
+     16, "the uid tracker is not supported"),
     ("<path>out", "<path>ftp://out", 19, "'ftp://out' is not supported"),
     (GOOD, "", 1, "no element"),
     (GOOD, "<session/>", 1, "not <sessions>"),
