@@ -23,16 +23,24 @@ public:
     /// Null if there is none. Relaxed: every thread finds the same address.
     Function find() noexcept {
         void* function = function_.load(std::memory_order_relaxed);
-        if (function == nullptr) [[unlikely]] {
-            function = version_ != nullptr ? dlvsym(RTLD_NEXT, name_, version_) : dlsym(RTLD_NEXT, name_);
-            function_.store(function, std::memory_order_relaxed);
-        }
+        if (function == nullptr) [[unlikely]]
+            function_.store(function = look_up(), std::memory_order_relaxed);
         return reinterpret_cast<Function>(function);
     }
 
     Result operator()(Arguments... arguments) { return find()(arguments...); }
 
 private:
+    [[gnu::noinline]] void* look_up() const noexcept {
+        void* const next = dlsym(RTLD_NEXT, name_);
+        void* const versioned = version_ != nullptr ? dlvsym(RTLD_NEXT, name_, version_) : nullptr;
+        // dlvsym() passes over a library in between, such as ThreadSanitizer.
+        Dl_info first{}, second{};
+        const bool is_same_library = versioned != nullptr && dladdr(next, &first) != 0 &&
+                                     dladdr(versioned, &second) != 0 && first.dli_fbase == second.dli_fbase;
+        return is_same_library ? versioned : next;
+    }
+
     const char* name_;
     const char* version_;
     std::atomic<void*> function_{nullptr};

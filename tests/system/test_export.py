@@ -143,13 +143,16 @@ def test_chrome_has_the_same(furrow):
 def test_holds_are_beside_their_thread_however_they_overlap(furrow):
     script = Script()
     for start in range(0, 1000, 100):
-        for time, operation, mutex in (1, "lock_acq", 1), (2, "lock_acq", 2), (3, "unlock", 1), (4, "unlock", 2):
-            script.mutex(start + time, operation, mutex)
+        for time, operation in enumerate(["lock_acq", "lock_acq", "unlock", "unlock"]):
+            script.mutex(start + time + 1, operation, time % 2 + 1)
     trace = perfetto.Trace(export(furrow, "perfetto", script.write(furrow.fresh("trace"))))
     holds = [track for track in trace.tracks if track.name == "holds"]
     assert [track.parent.tid for track in holds] == [10, 10]
-    assert sorted((each.name, each.begin - EPOCH, each.end - EPOCH) for track in holds for each in track.slices) == [
-        (f"hold mutex {mutex:#x}", start + mutex, start + mutex + 2) for mutex in (1, 2) for start in range(0, 1000, 100)
+    found = [(each.name, each.begin - EPOCH, each.end - EPOCH) for track in holds for each in track.slices]
+    assert sorted(found) == [
+        (f"hold mutex {mutex:#x}", start + mutex, start + mutex + 2)
+        for mutex in (1, 2)
+        for start in range(0, 1000, 100)
     ]
 
 

@@ -49,7 +49,8 @@ def test_exports_name_the_host_and_keep_the_real_id_in_sight(furrow):
 def test_listings_have_the_host_only_if_there_are_several(furrow):
     folder = fleet(furrow)
     view = "view", "-e", "*:malloc"
-    assert [event["host"] for event in parse(furrow(*view, "--format=jsonl", folder).stdout)] == ["north", "south"]
+    events = parse(furrow(*view, "--format=jsonl", folder).stdout)
+    assert [event["host"] for event in events] == ["north", "south"]
     rows = csv.DictReader(furrow(*view, "--format=csv", folder).stdout.splitlines())
     assert [pick(row, "trace.host", "size") for row in rows] == [("north", "100"), ("south", "100")]
     assert "host" not in json.loads(furrow(*view, "--format=jsonl", folder / "south").stdout)

@@ -158,7 +158,8 @@ def test_a_stripped_program_of_the_system_has_no_start_up_frames_and_says_what_t
 
 
 def test_an_allocators_mutexes_are_not_the_users(furrow):
-    trace, _ = furrow.record(build(furrow, "-O0"), "leak", options=["--locks"], env={"LD_PRELOAD": "libjemalloc.so.2"})
+    program = build(furrow, "-O0")
+    trace, _ = furrow.record(program, "leak", options=["--locks"], env={"LD_PRELOAD": "libjemalloc.so.2"})
     assert {"jemalloc" in site["binary"] for site in report(furrow, "locks", trace)["sites"]} == {True}
 
 
@@ -168,8 +169,15 @@ def test_a_leaks_callers_are_the_users_own(furrow):
     assert re.search("↑ .*std::function", furrow("report", "--top=all", trace).stdout)
 
 
+def test_thread_sanitizer_still_sees_the_waits_on_conditions(furrow):
+    program = furrow.build("waiting.cpp", "-fsanitize=thread", package=None)
+    _, result = furrow.record(program, options=["--locks"])
+    assert "ThreadSanitizer" not in result.stderr
+
+
 def test_names_follow_a_rename(furrow):
-    trace, _ = furrow.record(furrow.build("waiting.cpp", "-O2", package=None), options=["--locks", "-t", "procname"])
+    program = furrow.build("waiting.cpp", "-O2", package=None)
+    trace, _ = furrow.record(program, options=["--locks", "-t", "procname"])
     assert [pick(row, "process", "thread") for row in report(furrow, "events", trace)["threads"]] == [
         ("renamed", "renamed"),
         ("renamed", "sleeper"),
