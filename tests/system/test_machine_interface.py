@@ -65,7 +65,8 @@ def document(furrow, *words, status=0):
 
 def leaves(element, path=""):
     path += "/" + element.tag.split("}")[1]
-    return {leaf for child in element for leaf in leaves(child, path)} or {(path, element.text or "")}
+    text = (element.text or "").rstrip("/")
+    return {leaf for child in element for leaf in leaves(child, path)} or {(path, text)}
 
 
 def may_differ(path, text):
