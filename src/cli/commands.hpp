@@ -40,6 +40,7 @@ int run_view_session(Arguments arguments);
 int run_recover(Arguments arguments);
 int run_supervise(Arguments arguments);
 int run_collector(Arguments arguments);
+int run_control(Arguments arguments);
 
 /// Whether the arguments of `furrow view` are those of lttng-view(1).
 bool is_about_session(Arguments view_arguments);

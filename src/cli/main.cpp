@@ -75,6 +75,7 @@ constexpr Command commands[] = {
     {"destroy", run_destroy, "End a session"},
     {"supervise", run_supervise, "Restart collectors that die, as lttng-sessiond", Command::furrow_only},
     {"collector", run_collector, "", Command::nobody},
+    {"control", run_control, "", Command::nobody},
 
     {"help", run_help, "Show the help of a command", Command::both, "Other"},
     {"env", run_env, "Print the settings that make builds and programs find Furrow", Command::furrow_only},

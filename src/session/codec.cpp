@@ -83,6 +83,12 @@ Structure decode(std::string_view bytes) {
 
 template std::string encode(const Definition&);
 template Definition decode(std::string_view);
+template std::string encode(const Channel&);
+template Channel decode(std::string_view);
+template std::string encode(const Rule&);
+template Rule decode(std::string_view);
+template std::string encode(const std::vector<std::string>&);
+template std::vector<std::string> decode(std::string_view);
 template std::string encode(const Settings&);
 template Settings decode(std::string_view);
 template std::string encode(const Request&);

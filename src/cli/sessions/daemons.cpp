@@ -2,6 +2,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/sessions/common.hpp"
+#include "compat/ctl/server.hpp"
 #include "compat/xml/session_files.hpp"
 #include "os/host.hpp"
 #include "os/process.hpp"
@@ -19,6 +20,17 @@ int run_collector(Arguments arguments) {
         os::report_ready(error.what());
         throw;
     }
+}
+
+int run_control(Arguments arguments) {
+    const os::File message(os::Descriptor(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3)), "standard input");
+    // Only a file in memory has seals.
+    if (!arguments.empty() || fcntl(message.descriptor(), F_GET_SEALS) < 0 || message.status().st_nlink != 0)
+        throw UsageError("this command is started by liblttng-ctl, for each call");
+    const std::string reply = ctl::answer(message.read_all());
+    message.resize(0);
+    message.write_at(0, reply);
+    return 0;
 }
 
 int run_supervise(Arguments arguments) {

@@ -10,6 +10,9 @@
 namespace furrow::xml {
 namespace {
 
+/// By FieldType.
+constexpr const char* field_type_names[] = {"OTHER", "INTEGER", "ENUM", "FLOAT", "STRING"};
+
 Element start_answer(const Document& document, std::string_view command) {
     return document.root()
         .attribute("xmlns", "https://lttng.org/xml/ns/lttng-mi")
@@ -141,10 +144,12 @@ void add_location(Element parent, const std::string& output) {
         .set("relative_path", address.path);
 }
 
-std::string_view field_type_of(const shm::FieldEntry& field) {
-    if (field.shape == FURROW_SHAPE_STRING || (field.flags & FURROW_FIELD_TEXT) != 0) return "STRING";
-    if (field.shape != FURROW_SHAPE_NUMBER) return "OTHER";
-    return (field.flags & FURROW_FIELD_REAL) != 0 ? "FLOAT" : field.labels.count > 0 ? "ENUM" : "INTEGER";
+FieldType field_type_of(const shm::FieldEntry& field) {
+    if (field.shape == FURROW_SHAPE_STRING || (field.flags & FURROW_FIELD_TEXT) != 0)
+        return FieldType::string;
+    if (field.shape != FURROW_SHAPE_NUMBER) return FieldType::other;
+    if ((field.flags & FURROW_FIELD_REAL) != 0) return FieldType::real;
+    return field.labels.count > 0 ? FieldType::enumeration : FieldType::integer;
 }
 
 void add_programs(Element parent, const session::Survey& survey, bool with_fields) {
@@ -161,7 +166,7 @@ void add_programs(Element parent, const session::Survey& survey, bool with_field
             for (const shm::FieldEntry field : description[description.root<shm::EventEntry>().fields]) {
                 fields.add("event_field")
                     .set("name", short_name(description[field.name]))
-                    .set("type", field_type_of(field))
+                    .set("type", field_type_names[static_cast<size_t>(field_type_of(field))])
                     .set("nowrite", int{(field.flags & FURROW_FIELD_UNWRITTEN) != 0});
             }
         }

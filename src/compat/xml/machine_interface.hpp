@@ -46,7 +46,8 @@ void add_location(Element parent, const std::string& output);
 void add_programs(Element parent, const session::Survey& survey, bool with_fields);
 void add_python_programs(Element parent, const session::Survey& survey);
 
-/// LTTng's word for the kind of a field: "INTEGER", "ENUM", "FLOAT", "STRING" or "OTHER".
-std::string_view field_type_of(const shm::FieldEntry& field);
+/// The numbers are those of LTTng's lttng_event_field_type.
+enum class FieldType { other, integer, enumeration, real, string };
+FieldType field_type_of(const shm::FieldEntry& field);
 
 }  // namespace furrow::xml

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <cstdlib>
+#include <cstring>
+#include <new>
+
+#include "compat/ctl/operations.hpp"
+
+// What the library's functions share. Inside they throw a Refusal, which one of the two wrappers below turns
+// into their result: no exception reaches the caller.
+namespace furrow::ctl {
+
+/// Has `furrow control` do it, and returns the result's word. Safe in any thread.
+std::string exchange(std::string_view operation, const Words& arguments);
+
+template <typename Result, typename... Arguments>
+Result call(const Operation<Result(Arguments...)>& operation, std::type_identity_t<Arguments>... arguments) {
+    const std::string result = exchange(operation.name, {to_word(std::move(arguments))...});
+    if constexpr (!std::is_void_v<Result>) return from_word<Result>(result);
+}
+
+void set_tracing_group(const std::string& name);
+
+/// For the exception that is being handled.
+lttng_error_code code_of_exception() noexcept;
+
+/// LTTNG_OK, or why `body` has failed.
+template <typename Body>
+lttng_error_code code_of(Body body) noexcept {
+    try {
+        body();
+        return LTTNG_OK;
+    } catch (...) {
+        return code_of_exception();
+    }
+}
+
+/// What `body` returns, or 0 if that is nothing; or a negated code.
+template <typename Body>
+int number_of(Body body) noexcept {
+    int number = 0;
+    const lttng_error_code code = code_of([&] {
+        if constexpr (std::is_void_v<decltype(body())>) {
+            body();
+        } else {
+            number = static_cast<int>(body());
+        }
+    });
+    return code == LTTNG_OK ? number : -code;
+}
+
+inline void require(bool holds, lttng_error_code code = LTTNG_ERR_INVALID) {
+    if (!holds) throw Refusal{code};
+}
+
+/// What a caller's pointer must point to.
+template <typename Object>
+Object& needed(Object* pointer) {
+    if (pointer == nullptr) throw Refusal{LTTNG_ERR_INVALID};
+    return *pointer;
+}
+
+inline std::string needed_text(const char* text) { return &needed(text); }
+inline std::string text_or_empty(const char* text) { return text != nullptr ? text : ""; }
+
+/// A caller's array may be full to its end.
+template <size_t Size>
+std::string text_in(const char (&array)[Size]) {
+    return {array, strnlen(array, Size)};
+}
+
+/// Into a zeroed array, as much as fits.
+template <size_t Size>
+void copy_text(char (&array)[Size], const std::string& text) {
+    text.copy(array, Size - 1);
+}
+
+/// Refuses the domains that Furrow lacks.
+Place place_of(const lttng_handle* handle);
+
+/// A zeroed array with `extra` more bytes behind it, for one call of free().
+template <typename Item>
+Item* allocate(size_t count, size_t extra = 0) {
+    void* memory = std::calloc(1, count * sizeof(Item) + extra + 1);
+    if (memory == nullptr) throw std::bad_alloc();
+    return static_cast<Item*>(memory);
+}
+
+}  // namespace furrow::ctl

@@ -1,0 +1,468 @@
+#include "compat/ctl/server.hpp"
+
+#include <furrow/detail/abi.h>
+
+#include <algorithm>
+
+#include "compat/ctl/operations.hpp"
+#include "compat/xml/machine_interface.hpp"
+#include "compat/xml/reader.hpp"
+#include "compat/xml/session_files.hpp"
+#include "compat/xml/vocabulary.hpp"
+#include "filter/compiler.hpp"
+#include "os/host.hpp"
+#include "session/python.hpp"
+#include "session/run_directory.hpp"
+
+namespace furrow::ctl {
+namespace {
+
+using session::Control;
+using std::string;
+
+/// Of the one request that this process serves.
+std::optional<string> tracing_group;
+
+void require(bool holds, lttng_error_code code) {
+    if (!holds) throw Refusal{code};
+}
+
+void require_success(const session::Findings& findings) {
+    if (!findings.failures.empty()) throw Error(findings.failures[0]);
+}
+
+std::optional<string> if_given(const string& text) {
+    return text.empty() ? std::nullopt : std::optional(text);
+}
+
+string output_at(const Destination& destination) {
+    return xml::output_of_url(destination.url, destination.data_url);
+}
+
+session::SessionEntry find(const string& name) {
+    const std::vector<session::SessionEntry> entries = session::list_sessions();
+    const auto found = std::ranges::find(entries, name, &session::SessionEntry::name);
+    require(found != entries.end(), LTTNG_ERR_SESS_NOT_FOUND);
+    return *found;
+}
+
+template <typename Change>
+void edit(const string& name, Change change) {
+    Control control(find(name));
+    session::Editor editor = control.edit();
+    change(editor);
+    control.apply(editor);
+}
+
+// Sessions
+
+void check() { session::open_run_directory(); }
+
+string create(const SessionRequest& wish) {
+    require(wish.name.find('/') == string::npos, LTTNG_ERR_SESSION_INVALID_CHAR);
+    for (const session::SessionEntry& entry : session::list_sessions())
+        require(!entry.is_own || entry.name != wish.name, LTTNG_ERR_EXIST_SESS);
+    session::NewSession request{
+        .name = if_given(wish.name), .takes_snapshots = wish.takes_snapshots, .has_output = wish.has_output};
+    request.output = if_given(output_at(wish.output));
+    request.live_timer = wish.live_timer;
+    if (request.has_output && !request.output) request.default_parent = os::home_folder() / "lttng-traces";
+    request.group = tracing_group;
+    const session::SessionEntry entry = session::create_session(request);
+    try {
+        Control(entry).ensure_collector();
+    } catch (const Error&) {
+        session::remove_session(entry);
+        throw;
+    }
+    return entry.name;
+}
+
+string destroy(const string& name) {
+    const session::Reply reply = Control::destroy(find(name));
+    require_success(reply.findings);
+    return reply.folder;
+}
+
+/// Where a session writes is settled when it is created, so this makes it anew.
+template <typename Change>
+void remake(const string& name, Change change) {
+    const session::SessionEntry entry = find(name);
+    require(entry.is_own, LTTNG_ERR_EPERM);
+    xml::SavedSession saved = xml::SavedSession::of(Control(entry));
+    require(!saved.definition.has_started, LTTNG_ERR_SESSION_STARTED);
+    saved.request.group = tracing_group;
+    change(saved);
+    xml::restore({saved}, true);
+}
+
+void set_output(const string& name, const Destination& destination) {
+    remake(name, [&](xml::SavedSession& saved) { saved.set_output(output_at(destination)); });
+}
+
+void set_buffer_folder(const string& name, const string& folder) {
+    remake(name, [&](xml::SavedSession& saved) { saved.request.buffer_folder = if_given(folder); });
+}
+
+void start(const string& name) {
+    Control control(find(name));
+    require(!control.is_recording(), LTTNG_ERR_TRACE_ALREADY_STARTED);
+    require(!control.definition().channels.empty(), LTTNG_ERR_NO_CHANNEL);
+    control.start();
+}
+
+void stop(const string& name) {
+    Control control(find(name));
+    const bool was_recording = control.is_recording();
+    const session::Reply reply = control.stop();
+    require(was_recording, LTTNG_ERR_TRACE_ALREADY_STOPPED);
+    require_success(reply.findings);
+}
+
+void clear(const string& name) { Control(find(name)).clear(); }
+
+void regenerate_metadata(const string& name) {
+    Control control(find(name));
+    require(control.definition().has_started, LTTNG_ERR_SESSION_NOT_STARTED);
+    control.regenerate_metadata();
+}
+
+void dump_state(const string& name) {
+    Control control(find(name));
+    require(control.is_recording(), LTTNG_ERR_SESSION_NOT_STARTED);
+    control.dump_state();
+}
+
+// Listings
+
+SessionFacts facts_of(const Control& control) {
+    return {control.entry().name, xml::listed_path(control.settings().output), control.settings(),
+            control.is_recording()};
+}
+
+std::vector<SessionFacts> list_sessions() {
+    std::vector<SessionFacts> list;
+    for (const session::SessionEntry& entry : session::list_sessions()) {
+        try {
+            list.push_back(facts_of(Control(entry)));
+        } catch (const Error&) {
+            // A damaged one is listed, so that it can be destroyed.
+            if (std::filesystem::exists(entry.path())) list.push_back({entry.name, "", {}});
+        }
+    }
+    return list;
+}
+
+SessionFacts describe(const string& name) { return facts_of(Control(find(name))); }
+
+session::Definition define(const string& name) { return Control(find(name)).definition(); }
+
+std::vector<uint64_t> count_discarded(const string& name) {
+    Control control(find(name));
+    std::vector<uint64_t> counts;
+    for (const collector::Tally& tally : control.report().tallies)
+        counts.push_back(tally.lost() -
+                         (control.definition().is_held ? tally[collector::Loss::overwritten] : 0));
+    return counts;
+}
+
+std::vector<Tracepoint> list_tracepoints(bool with_fields) {
+    std::vector<Tracepoint> list;
+    for (const collector::Catalog& program : session::survey_programs().programs) {
+        for (const collector::Catalog::Event& event : program.events()) {
+            list.push_back({static_cast<pid_t>(program.process()->id),
+                            event.layout.event_class.name,
+                            event.level(),
+                            {}});
+            if (!with_fields) continue;
+            const shm::Blob description(event.entry);
+            for (const shm::FieldEntry field : description[description.root<shm::EventEntry>().fields]) {
+                list.back().fields.push_back({string(description[field.name]),
+                                              static_cast<lttng_event_field_type>(xml::field_type_of(field)),
+                                              (field.flags & FURROW_FIELD_UNWRITTEN) != 0});
+            }
+        }
+    }
+    return list;
+}
+
+// Channels and rules
+
+void enable_channel(const Place& place, const session::Channel& channel, bool has_mode) {
+    require(collector::is_channel_name(channel.name), LTTNG_ERR_INVALID_CHANNEL_NAME);
+    edit(place.session, [&](session::Editor& editor) {
+        const session::Definition& definition = editor.definition();
+        if (definition.find_channel(channel.name) != nullptr)
+            return require(editor.enable_channel(channel.name, {}), LTTNG_ERR_UST_CHAN_EXIST);
+        require(definition.channels.empty() || definition.scheme == place.scheme,
+                LTTNG_ERR_BUFFER_TYPE_MISMATCH);
+        editor.enable_channel(
+            channel.name,
+            {place.scheme, has_mode ? std::optional(channel.overwrite) : std::nullopt, channel.subbuffer_size,
+             channel.subbuffer_count, channel.patience, channel.switch_timer, channel.read_timer,
+             channel.monitor_timer, channel.file_size, channel.file_count});
+    });
+}
+
+void disable_channel(const Place& place, const string& channel) {
+    edit(place.session, [&](session::Editor& editor) {
+        require(editor.definition().find_channel(channel) != nullptr, LTTNG_ERR_UST_CHAN_NOT_FOUND);
+        editor.disable_channel(channel);
+    });
+}
+
+/// The one that a call about rules means.
+string channel_for(const Place& place, const string& given, const session::Definition& definition) {
+    if (place.is_python) return session::python_channel_name;
+    require(given != session::python_channel_name, LTTNG_ERR_INVALID_CHANNEL_DOMAIN);
+    if (!given.empty()) return given;
+    require(definition.find_channel(session::default_channel_name) != nullptr ||
+                std::ranges::all_of(definition.channels, &session::Channel::is_python),
+            LTTNG_ERR_NEED_CHANNEL_NAME);
+    return session::default_channel_name;
+}
+
+/// Callers leave a handle's type of buffers at zero once the session has a channel.
+void create_if_missing(session::Editor& editor, const Place& place, const string& channel) {
+    const session::Definition& definition = editor.definition();
+    require(collector::is_channel_name(channel), LTTNG_ERR_INVALID_CHANNEL_NAME);
+    if (definition.find_channel(channel) == nullptr)
+        editor.enable_channel(channel,
+                              {.scheme = definition.channels.empty() ? place.scheme : definition.scheme});
+}
+
+void enable_rule(const Place& place, const string& given, session::Rule rule) {
+    try {
+        if (place.is_python) rule = session::python_rule(rule.logger);
+        if (!rule.filter.empty()) filter::compile(rule.filter);
+    } catch (const UsageError& error) {
+        throw Refusal{LTTNG_ERR_FILTER_INVAL, error.what()};
+    }
+    edit(place.session, [&](session::Editor& editor) {
+        const string channel = channel_for(place, given, editor.definition());
+        create_if_missing(editor, place, channel);
+        require(editor.enable_rule(channel, rule), LTTNG_ERR_UST_EVENT_ENABLED);
+    });
+}
+
+void disable_rules(const Place& place, const string& given, const string& pattern) {
+    edit(place.session, [&](session::Editor& editor) {
+        const string name = channel_for(place, given, editor.definition());
+        const session::Channel* channel = editor.definition().find_channel(name);
+        if (channel == nullptr) throw Refusal{LTTNG_ERR_UST_CHAN_NOT_FOUND};
+        require(pattern.empty() ||
+                    std::ranges::find(channel->rules, pattern, &session::Rule::name) != channel->rules.end(),
+                LTTNG_ERR_UST_EVENT_NOT_FOUND);
+        editor.disable_rules(name, if_given(pattern));
+    });
+}
+
+void add_context(const Place& place, const string& given, const Context& context) {
+    const string name = context.is_counter
+                            ? xml::counter_name(context.counter_type, context.counter_config, context.name)
+                            : context.name;
+    edit(place.session, [&](session::Editor& editor) {
+        const std::optional<string> channel =
+            place.is_python ? session::python_channel_name : if_given(given);
+        if (place.is_python || (!channel && editor.definition().channels.empty()))
+            create_if_missing(editor, place, channel.value_or(session::default_channel_name));
+        require(!channel || editor.definition().find_channel(*channel) != nullptr,
+                LTTNG_ERR_UST_CHAN_NOT_FOUND);
+        const auto is_open = [&](const session::Channel& each) {
+            return !each.sealed && channel.value_or(each.name) == each.name;
+        };
+        require(std::ranges::any_of(editor.definition().channels, is_open), LTTNG_ERR_TRACE_ALREADY_STARTED);
+        require(editor.add_context(channel, name), LTTNG_ERR_UST_CONTEXT_EXIST);
+    });
+}
+
+// Trackers
+
+bool allows_all(const session::Editor& editor, shm::Attribute attribute) {
+    return editor.definition().trackers.at(static_cast<size_t>(attribute)).allows_all;
+}
+
+void set_policy(const string& name, shm::Attribute attribute, lttng_tracking_policy policy) {
+    edit(name, [&](session::Editor& editor) {
+        if (allows_all(editor, attribute) || policy != LTTNG_TRACKING_POLICY_INCLUDE_SET)
+            editor.track_all(attribute, policy == LTTNG_TRACKING_POLICY_INCLUDE_ALL);
+    });
+}
+
+void track(const string& name, shm::Attribute attribute, const string& value, bool adds) {
+    edit(name, [&](session::Editor& editor) {
+        require(!allows_all(editor, attribute), LTTNG_ERR_PROCESS_ATTR_TRACKER_INVALID_TRACKING_POLICY);
+        try {
+            require(adds ? editor.track(attribute, value) : editor.untrack(attribute, value),
+                    adds ? LTTNG_ERR_PROCESS_ATTR_EXISTS : LTTNG_ERR_PROCESS_ATTR_MISSING);
+        } catch (const UsageError& error) {
+            constexpr lttng_error_code codes[] = {LTTNG_ERR_INVALID, LTTNG_ERR_USER_NOT_FOUND,
+                                                  LTTNG_ERR_GROUP_NOT_FOUND};
+            throw Refusal{codes[static_cast<size_t>(attribute)], error.what()};
+        }
+    });
+}
+
+// Rotation and snapshots
+
+string rotate(const string& name) {
+    Control control(find(name));
+    require(!control.definition().is_held, LTTNG_ERR_ROTATION_NOT_AVAILABLE);
+    require(control.definition().has_started, LTTNG_ERR_START_SESSION_ONCE);
+    return control.rotate().folder;
+}
+
+void schedule(const string& name, uint64_t microseconds, uint64_t bytes, bool adds) {
+    require(!adds || microseconds >= 1000 || bytes != 0, LTTNG_ERR_INVALID);
+    edit(name, [&](session::Editor& editor) {
+        require(!editor.definition().is_held, LTTNG_ERR_ROTATION_NOT_AVAILABLE);
+        const session::RotationSchedule own = editor.definition().rotation;
+        require(adds == ((microseconds != 0 ? own.microseconds : own.bytes) == 0),
+                adds ? LTTNG_ERR_ROTATION_SCHEDULE_SET : LTTNG_ERR_ROTATION_SCHEDULE_NOT_SET);
+        adds ? editor.enable_rotation({microseconds, bytes}) : editor.disable_rotation({microseconds, bytes});
+    });
+}
+
+session::SnapshotOutput output_of(const SnapshotWish& wish) {
+    return {.name = wish.name, .folder = output_at(wish.destination), .most_bytes = wish.most_bytes};
+}
+
+uint32_t add_output(const string& name, const SnapshotWish& wish) {
+    Control control(find(name));
+    require(control.definition().is_held, LTTNG_ERR_NOT_SNAPSHOT_SESSION);
+    require(control.entry().is_own, LTTNG_ERR_EPERM);
+    require(control.settings().snapshot_output.folder.empty(), LTTNG_ERR_SNAPSHOT_OUTPUT_EXIST);
+    require(!wish.destination.url.empty(), LTTNG_ERR_INVALID);
+    return control.add_snapshot_output(output_of(wish)).id;
+}
+
+void delete_output(const string& name, const string& id_or_name) {
+    Control control(find(name));
+    require(control.definition().is_held, LTTNG_ERR_NOT_SNAPSHOT_SESSION);
+    require(control.entry().is_own, LTTNG_ERR_EPERM);
+    control.delete_snapshot_output(id_or_name);
+}
+
+void take_snapshot(const string& name, const SnapshotWish& wish) {
+    Control control(find(name));
+    require(control.definition().is_held, LTTNG_ERR_NOT_SNAPSHOT_SESSION);
+    require(control.definition().has_started, LTTNG_ERR_START_SESSION_ONCE);
+    require_success(control.take_snapshot(output_of(wish)).findings);
+}
+
+// Files
+
+std::optional<std::filesystem::path> path_of(const string& url) {
+    return url.empty() ? std::nullopt : std::optional(xml::folder_of_url(url, "the URL"));
+}
+
+void save(const SaveWish& wish) {
+    if (!wish.session.empty()) find(wish.session);
+    xml::save({if_given(wish.session), path_of(wish.folder), wish.replaces, wish.omits_output});
+}
+
+void load(const LoadWish& wish) {
+    xml::load({if_given(wish.session),
+               path_of(wish.path),
+               wish.replaces,
+               {if_given(wish.new_name), if_given(output_at(wish.new_output))},
+               tracing_group});
+}
+
+/// For the exception that is being handled.
+Refusal explain_exception(lttng_error_code failure, lttng_error_code mistake) {
+    try {
+        throw;
+    } catch (const Refusal& refusal) {
+        return refusal;
+    } catch (const xml::NameTaken& error) {
+        return {LTTNG_ERR_EXIST_SESS, error.what()};
+    } catch (const xml::FileExists& error) {
+        return {LTTNG_ERR_SAVE_FILE_EXIST, error.what()};
+    } catch (const xml::NotSaved& error) {
+        return {LTTNG_ERR_LOAD_SESSION_NOENT, error.what()};
+    } catch (const xml::InvalidFile& error) {
+        return {LTTNG_ERR_LOAD_INVALID_CONFIG, error.what()};
+    } catch (const UsageError& error) {
+        return {mistake, error.what()};
+    } catch (const SystemError& error) {
+        return {error.number() == EACCES || error.number() == EPERM ? LTTNG_ERR_EPERM : failure,
+                error.what()};
+    } catch (const std::exception& error) {
+        return {failure, error.what()};
+    }
+}
+
+/// Leaves the reply empty unless the request is for this operation.
+class Call {
+public:
+    explicit Call(Words request) : request_(std::move(request)) {}
+
+    const Words& reply() const { return reply_; }
+
+    template <typename Result, typename... Arguments, typename Function>
+    void offer(const Operation<Result(Arguments...)>& operation, Function function) {
+        if (operation.name != request_[0]) return;
+        auto arguments = [&]<size_t... Place>(std::index_sequence<Place...>) {
+            return std::tuple(from_word<Arguments>(request_.at(2 + Place))...);
+        }
+        (std::index_sequence_for<Arguments...>());
+        try {
+            reply_ = {to_word(LTTNG_OK), ""};
+            if constexpr (std::is_void_v<Result>) {
+                std::apply(function, std::move(arguments));
+            } else {
+                reply_[1] = to_word<Result>(std::apply(function, std::move(arguments)));
+            }
+        } catch (...) {
+            const Refusal refusal = explain_exception(operation.failure, operation.mistake);
+            reply_ = {to_word(refusal.code), refusal.cause};
+        }
+    }
+
+private:
+    Words request_;
+    Words reply_;
+};
+
+}  // namespace
+
+std::string answer(const std::string& request) {
+    Words words = session::decode<Words>(request);
+    tracing_group = if_given(words.at(1));
+    Call call(std::move(words));
+    call.offer(operation::check, check);
+    call.offer(operation::create, create);
+    call.offer(operation::destroy, destroy);
+    call.offer(operation::set_output, set_output);
+    call.offer(operation::set_buffer_folder, set_buffer_folder);
+    call.offer(operation::start, start);
+    call.offer(operation::stop, stop);
+    call.offer(operation::clear, clear);
+    call.offer(operation::regenerate_metadata, regenerate_metadata);
+    call.offer(operation::dump_state, dump_state);
+    call.offer(operation::list_sessions, list_sessions);
+    call.offer(operation::describe, describe);
+    call.offer(operation::define, define);
+    call.offer(operation::count_discarded, count_discarded);
+    call.offer(operation::list_tracepoints, list_tracepoints);
+    call.offer(operation::enable_channel, enable_channel);
+    call.offer(operation::disable_channel, disable_channel);
+    call.offer(operation::enable_rule, enable_rule);
+    call.offer(operation::disable_rules, disable_rules);
+    call.offer(operation::add_context, add_context);
+    call.offer(operation::set_policy, set_policy);
+    call.offer(operation::track, track);
+    call.offer(operation::rotate, rotate);
+    call.offer(operation::schedule, schedule);
+    call.offer(operation::add_output, add_output);
+    call.offer(operation::delete_output, delete_output);
+    call.offer(operation::take_snapshot, take_snapshot);
+    call.offer(operation::save, save);
+    call.offer(operation::load, load);
+    if (call.reply().empty())
+        return session::encode(Words{to_word(LTTNG_ERR_UND), "the library is of another version"});
+    return session::encode(call.reply());
+}
+
+}  // namespace furrow::ctl
