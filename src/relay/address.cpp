@@ -39,7 +39,8 @@ bool skip(std::string_view& rest, std::string_view start) {
 
 Url split(std::string_view url, const std::string& scheme, size_t most_ports) {
     std::string_view rest = url;
-    if (!skip(rest, scheme + "://") && !skip(rest, scheme + "6://"))
+    // LTTng saves and lists the scheme with a 4.
+    if (!skip(rest, scheme + "://") && !skip(rest, scheme + "4://") && !skip(rest, scheme + "6://"))
         refuse(url, "must start with " + scheme + ":// or " + scheme + "6://");
     Url parts;
     const bool has_brackets = skip(rest, "[");

@@ -69,13 +69,13 @@ public:
     /// signal; and since exec gives it one, that child starts the helper as its own. Like vfork(), it stops
     /// this thread.
     void run() {
-        constexpr size_t stack_size = 128U << 10U;
-        std::vector<char> stack(stack_size);
+        // Within this thread's, where Valgrind's leak check of the child finds our pointers.
+        alignas(16) char stack[32U << 10U];
         sigset_t all;
         sigset_t former;
         sigfillset(&all);
         pthread_sigmask(SIG_SETMASK, &all, &former);
-        const pid_t child = clone(run_in_child, stack.data() + stack.size(), CLONE_VM | CLONE_VFORK, this);
+        const pid_t child = clone(run_in_child, std::end(stack), CLONE_VM | CLONE_VFORK, this);
         if (child > 0) wait_for(child);
         pthread_sigmask(SIG_SETMASK, &former, nullptr);
         // qemu-user knows no such child.

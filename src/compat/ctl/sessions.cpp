@@ -29,8 +29,9 @@ lttng_session_descriptor* describe(const char* name, Output output, const char* 
                            ""};
         }
         require(live_timer <= UINT32_MAX);
-        descriptor = new lttng_session_descriptor{{text_or_empty(name), output != Output::none, destination,
-                                                   takes_snapshots, static_cast<uint32_t>(live_timer)}};
+        descriptor = new (std::nothrow)
+            lttng_session_descriptor{{text_or_empty(name), output != Output::none, destination,
+                                      takes_snapshots, static_cast<uint32_t>(live_timer)}};
     });
     return descriptor;
 }

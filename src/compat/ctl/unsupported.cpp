@@ -4,8 +4,10 @@
 
 #include <lttng/lttng-error.h>
 
+#include <type_traits>
+
 #define FURROW_REFUSE(name, value) \
-    extern "C" auto lttng_##name() { return value; }
+    extern "C" std::decay_t<decltype(value)> lttng_##name() { return value; }
 
 namespace {
 constexpr void* no_object = nullptr;

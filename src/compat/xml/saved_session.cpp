@@ -160,7 +160,10 @@ std::string output_of_url(const std::string& url, const std::string& data_url) {
 std::string listed_path(const std::string& output) {
     if (!relay::is_url(output)) return output;
     const relay::Address address = relay::Address::parse(output);
-    return fmt::format("{} [data: {}]", address.control_url(), address.data_port);
+    const bool is_version6 = address.host.find(':') != std::string::npos;
+    return fmt::format("{}:{}/{} [data: {}]",
+                       is_version6 ? "tcp6://[" + address.host + "]" : "tcp4://" + address.host,
+                       address.control_port, address.path, address.data_port);
 }
 
 }  // namespace furrow::xml
