@@ -25,6 +25,9 @@ add_executable(furrow_cli
     sessions/start_stop.cpp
     sessions/track.cpp
     sessions/viewing.cpp
+    triggers/add.cpp
+    triggers/list.cpp
+    triggers/notifications.cpp
     view.cpp
 )
 set_target_properties(furrow_cli PROPERTIES OUTPUT_NAME furrow)

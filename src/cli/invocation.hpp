@@ -13,6 +13,7 @@ struct Invocation {
     std::string program = "furrow";
     bool is_quiet = false;
     std::optional<std::string> group;
+    std::optional<std::string> relay_program;
     /// With --mi, standard output gets one XML document in place of the lines of say().
     bool is_for_machine = false;
     /// That document's <output>, which a command fills whether or not there is one. It is emptied if the

@@ -77,12 +77,16 @@ constexpr Command commands[] = {
     {"collector", run_collector, "", Command::nobody},
     {"control", run_control, "", Command::nobody},
 
+    {"add-trigger", run_add_trigger, "Take a snapshot, or act otherwise, when an event comes", Command::both,
+     "Triggers"},
+    {"list-triggers", run_list_triggers, "List them, and what they have done"},
+    {"remove-trigger", run_remove_trigger, "Remove one"},
+    {"notifications", run_notifications, "Print what they have said", Command::furrow_only},
+
     {"help", run_help, "Show the help of a command", Command::both, "Other"},
     {"env", run_env, "Print the settings that make builds and programs find Furrow", Command::furrow_only},
     {"version", run_version, "Show the version"},
 };
-
-constexpr std::string_view unsupported_commands[] = {"add-trigger", "list-triggers", "remove-trigger"};
 
 bool is_listed(const Command& command) {
     return command.listed_for == Command::both ||
@@ -94,10 +98,6 @@ const Command& find_command(std::string_view name) {
     for (const Command& command : commands) {
         if (command.name == name) return command;
         if (is_listed(command)) names.emplace_back(command.name);
-    }
-    for (const std::string_view unsupported : unsupported_commands) {
-        if (name == unsupported)
-            throw UsageError("the command " + text::in_quotes(name) + " is not supported");
     }
     const std::string hint = text::suggestion(name, names);
     throw UnknownCommand("unknown command " + text::in_quotes(name) +
@@ -187,7 +187,8 @@ int run_command_line(Arguments arguments) {
     options.value("-m,--mi", "TYPE", machine_format, "xml: print LTTng's machine interface in place of text");
     options.value("--sessiond-path", "PATH", daemon_path,
                   "The daemon to start if one is needed, which none is");
-    options.value("--relayd-path", "PATH", daemon_path, "The same for the relay");
+    options.value("--relayd-path", "PATH", invocation.relay_program,
+                  "The lttng-relayd that 'create --live' starts if it has no URL");
     options.flag("-V,--version", shows_version, "Print the version");
     options.parse(arguments);
     if (machine_format != "XML") choice("--mi", machine_format, {"xml"});

@@ -6,6 +6,7 @@
 #include "cli/messages.hpp"
 #include "cli/rule_options.hpp"
 #include "cli/trace_options.hpp"
+#include "filter/compiler.hpp"
 #include "os/process.hpp"
 #include "report/printing.hpp"
 #include "session/contexts.hpp"
@@ -36,6 +37,7 @@ void clear_up() {
 
 constexpr const char* examples = R"(  furrow record -- ./server --port 8080
   furrow record -e 'shop:*' -x shop:heartbeat --lossless -o /tmp/shop -- ./server
+  furrow record --trigger 'shop:reply if micros > 50000' -- ./server
   furrow view)";
 
 uint64_t parse_buffer_size(const std::string& text) {
@@ -69,12 +71,26 @@ std::vector<session::Rule> choose_rules(const std::vector<std::string>& events, 
     return rules;
 }
 
+std::vector<session::Rule> parse_triggers(const std::vector<std::string>& texts) {
+    constexpr std::string_view separator = " if ";
+    std::vector<session::Rule> rules;
+    for (const std::string& text : texts) {
+        const size_t end = text.find(separator);
+        const std::string filter = end == std::string::npos ? "" : text.substr(end + separator.size());
+        if (end != std::string::npos) filter::compile(filter);
+        for (const std::string& pattern : session::split_patterns(text.substr(0, end), "--trigger"))
+            rules.push_back({.pattern = pattern, .filter = filter});
+    }
+    return rules;
+}
+
 session::RecordingRequest parse_request(Arguments arguments) {
     session::RecordingRequest request;
     std::optional<std::string> output;
     std::optional<std::string> buffer_size;
     std::vector<std::string> events;
     std::vector<std::string> contexts;
+    std::vector<std::string> triggers;
     std::optional<std::string> functions;
     bool memory = false;
     bool locks = false;
@@ -98,6 +114,8 @@ session::RecordingRequest parse_request(Arguments arguments) {
     options.flag("--lossless", lossless, "Make the program wait while a buffer is full");
     options.flag("--flight-recorder", request.channel.overwrite,
                  "Keep only the latest events, and write them at the end");
+    options.repeated("--trigger", "'PATTERN [if EXPR]'", triggers,
+                     "A flight recorder that also writes its events whenever this one comes");
     options.flag("--memory", memory, "Record malloc() and its family, with call stacks");
     options.attached_value("--functions", "fast", functions,
                            "Record the calls of code built with -finstrument-functions");
@@ -110,8 +128,11 @@ session::RecordingRequest parse_request(Arguments arguments) {
 
     if (request.command.empty()) throw UsageError("no command to record; try 'furrow record -- ./program'");
     request.output = output;
-    if (lossless && request.channel.overwrite)
-        throw UsageError("--lossless and --flight-recorder exclude each other");
+    if (lossless && (request.channel.overwrite || !triggers.empty()))
+        throw UsageError(std::string("--lossless and ") +
+                         (triggers.empty() ? "--flight-recorder" : "--trigger") + " exclude each other");
+    request.triggers = parse_triggers(triggers);
+    request.channel.overwrite = request.channel.overwrite || !triggers.empty();
     request.use_counter = trace_options.uses_counter();
     request.format = trace_options.format();
     if (buffer_size) request.buffer_size = parse_buffer_size(*buffer_size);
@@ -154,6 +175,8 @@ void print_summary(const session::Recording& recording) {
         print_warning("some programs were still running; their later events are not recorded");
     for (const std::string& failure : findings.failures) print_error(failure);
 
+    if (recording.trigger_matches)
+        print_note("--trigger matched " + text::count_of(*recording.trigger_matches, "event"));
     const uint64_t overwritten = tally[collector::Loss::overwritten];
     print_note(
         fmt::format("{} kept, {}{} lost; {} in {}", text::count_of(tally.kept, "event"),

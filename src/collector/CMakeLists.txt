@@ -4,12 +4,16 @@ furrow_layer(furrow_collector
         buffer_sets.cpp
         catalog.cpp
         channel_collector.cpp
-        chunks.cpp
         collector.cpp
         event_layout.cpp
+        folder_sink.cpp
         kept_records.cpp
         lane_drain.cpp
+        ledger.cpp
+        live_pace.cpp
         registry_file.cpp
+        relay_sink.cpp
+        relay_trace.cpp
         session_files.cpp
         shared_mapping.cpp
         snapshot.cpp
@@ -17,6 +21,7 @@ furrow_layer(furrow_collector
         time_map.cpp
         trace_folder.cpp
         trace_layout.cpp
+        trace_sink.cpp
         transcoder.cpp
         workers.cpp
     USES furrow_ctf_model furrow_relay furrow_shm)

@@ -1,18 +1,19 @@
 #include "collector/buffer_set.hpp"
 
+#include "os/error.hpp"
 #include "shm/buffer_files.hpp"
 
 namespace furrow::collector {
 
-BufferSet::BufferSet(const SessionParts& session, TraceOwner owner, std::string folder, RegistryFile registry,
-                     Catalog catalog)
+BufferSet::BufferSet(const SessionParts& session, TraceOwner owner, const std::string& folder,
+                     RegistryFile registry, Catalog catalog)
     : session_(session),
       registry_(std::move(registry)),
       owner_(std::move(owner)),
       writer_(ctf::metadata_writer(session.settings.format)),
-      folder_(session.chunks, std::move(folder)),
+      folder_(session.sink.make_trace(folder)),
       catalog_(std::move(catalog)) {
-    folder_.start_over(preamble());
+    folder_->start_over(preamble());
 }
 
 std::string BufferSet::preamble() const {
@@ -20,8 +21,8 @@ std::string BufferSet::preamble() const {
 }
 
 void BufferSet::rewrite_metadata() {
-    folder_.start_over(preamble());
-    folder_.flush_metadata();
+    folder_->start_over(preamble());
+    folder_->flush_metadata();
 }
 
 void BufferSet::add_channel(uint32_t number) {
@@ -35,7 +36,8 @@ void BufferSet::add_channel(uint32_t number) {
     } catch (const SystemError&) {
         // Only a collector that takes over needs it.
     }
-    ChannelOutput output{.folder = folder_,
+    ChannelOutput output{.folder = *folder_,
+                         .ledger = session_.ledger,
                          .uuid = uuid_of_trace(session_.settings, owner_),
                          .number = number,
                          .name = std::string(config.blob()[settings.name]),
@@ -45,7 +47,7 @@ void BufferSet::add_channel(uint32_t number) {
                          .is_copy = session_.progress == nullptr,
                          .progress = std::move(progress)};
     auto channel = std::make_unique<ChannelCollector>(config, std::move(output));
-    folder_.add_metadata(channel->declaration(session_.settings, writer_));
+    folder_->add_metadata(channel->declaration(session_.settings, writer_));
     channels_.push_back(std::move(channel));
 }
 
@@ -56,13 +58,14 @@ void BufferSet::refresh() {
         const auto is_it = [number](const auto& channel) { return channel->number() == number; };
         if (configured[number].sealed != 0 && std::ranges::none_of(channels_, is_it)) add_channel(number);
     }
-    for (const auto& channel : channels_) folder_.add_metadata(channel->declare_events(catalog_, writer_));
-    folder_.flush_metadata();
+    for (const auto& channel : channels_) folder_->add_metadata(channel->declare_events(catalog_, writer_));
+    folder_->flush_metadata();
 }
 
 bool BufferSet::replace_deleted_trace() {
-    if (!folder_.was_deleted()) return false;
-    for (const auto& channel : channels_) channel->forget_deleted_files();
+    if (!folder_->was_deleted()) return false;
+    for (const auto& channel : channels_)
+        channel->for_each_stream([](StreamWriter& stream) { stream.forget_deleted_file(); });
     rewrite_metadata();
     return true;
 }
@@ -129,6 +132,12 @@ void BufferSet::repeat_overwritten(const TimeMap& times) const {
 /// A second link may lead to a file that was never meant as buffers.
 bool BufferSet::is_owners(const os::File& file) const {
     return file.status().st_uid == owner_.user && file.status().st_nlink == 1;
+}
+
+uint64_t BufferSet::undelivered_events() const noexcept {
+    uint64_t events = 0;
+    for (const auto& channel : channels_) events += channel->undelivered_events();
+    return events;
 }
 
 bool BufferSet::has_programs() const noexcept { return shm::has_programs(registry_.file().descriptor()); }

@@ -4,6 +4,7 @@
 
 #include "collector/channel_collector.hpp"
 #include "collector/registry_file.hpp"
+#include "collector/sink.hpp"
 
 namespace furrow::collector {
 
@@ -11,7 +12,8 @@ namespace furrow::collector {
 struct SessionParts {
     const ConfigFile& config;
     const TraceSettings& settings;
-    const Chunks& chunks;
+    const Ledger& ledger;
+    Sink& sink;
     const os::Directory& buffers;
     /// Null for a copy, which leaves the session as it finds it.
     const os::Directory* progress;
@@ -21,7 +23,7 @@ struct SessionParts {
 class BufferSet {
 public:
     /// `catalog` holds what has been read of `registry`.
-    BufferSet(const SessionParts& session, TraceOwner owner, std::string folder, RegistryFile registry,
+    BufferSet(const SessionParts& session, TraceOwner owner, const std::string& folder, RegistryFile registry,
               Catalog catalog);
 
     /// Takes in new channels and events, and brings the metadata on disk up to date.
@@ -43,7 +45,8 @@ public:
 
     const std::vector<std::unique_ptr<ChannelCollector>>& channels() const noexcept { return channels_; }
     const Catalog& catalog() const noexcept { return catalog_; }
-    const TraceFolder& folder() const noexcept { return folder_; }
+    const TraceSink& folder() const noexcept { return *folder_; }
+    uint64_t undelivered_events() const noexcept;
     bool has_programs() const noexcept;
 
 private:
@@ -56,7 +59,7 @@ private:
     RegistryFile registry_;
     TraceOwner owner_;
     const ctf::MetadataWriter& writer_;
-    TraceFolder folder_;
+    std::unique_ptr<TraceSink> folder_;
     Catalog catalog_;
     /// Those that are sealed, in the order in which they were found.
     std::vector<std::unique_ptr<ChannelCollector>> channels_;

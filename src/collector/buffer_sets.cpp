@@ -1,5 +1,6 @@
 #include "collector/buffer_sets.hpp"
 
+#include "os/error.hpp"
 #include "os/step.hpp"
 
 #include <fmt/core.h>
@@ -65,10 +66,7 @@ std::string BufferSets::choose_folder(const TraceOwner& owner) const {
     if (!folder.empty()) return folder;
     const auto is_taken = [&] {
         // A process that has ended may have left its trace under the same name.
-        std::error_code error;
-        if (owner.process && session_.chunks.has_output() &&
-            std::filesystem::exists(session_.chunks.current() / folder, error))
-            return true;
+        if (owner.process && session_.sink.has_trace(folder)) return true;
         return std::ranges::any_of(
             sets_, [&](const auto& entry) { return entry.second.folder().subfolder() == folder; });
     };
@@ -87,9 +85,8 @@ void BufferSets::add(const std::string& name) {
     registry.read_into(catalog);
     if (session_.config.session().scheme != shm::Scheme::per_user && !(owner.process = catalog.process()))
         return;
-    std::string folder = choose_folder(owner);
-    sets_.try_emplace(name, session_, std::move(owner), std::move(folder), std::move(registry),
-                      std::move(catalog));
+    const std::string folder = choose_folder(owner);
+    sets_.try_emplace(name, session_, std::move(owner), folder, std::move(registry), std::move(catalog));
 }
 
 /// A program that has no room for its buffers has none for a message either. One that is making them just now
@@ -197,6 +194,12 @@ uint64_t BufferSets::bytes_written() const {
     uint64_t bytes = departed_.total().bytes;
     for_each_channel([&](const ChannelCollector& channel) { bytes += channel.tally().bytes; });
     return bytes;
+}
+
+uint64_t BufferSets::undelivered_events() const noexcept {
+    uint64_t events = 0;
+    for (const auto& [name, set] : sets_) events += set.undelivered_events();
+    return events;
 }
 
 Report BufferSets::report() const {

@@ -26,6 +26,12 @@ public:
         }
     }
 
+    template <typename Action>
+    void for_each_stream(Action action) const {
+        for_each_channel([&](ChannelCollector& channel) { channel.for_each_stream(action); });
+    }
+    const BufferSet& at(const std::string& name) const { return sets_.at(name); }
+
     bool has_programs() const noexcept;
     /// The sets of processes that have ended, in the order in which that was noticed.
     std::vector<std::string> abandoned();
@@ -38,6 +44,7 @@ public:
     void clear();
 
     uint64_t bytes_written() const;
+    uint64_t undelivered_events() const noexcept;
     Report report() const;
 
 private:

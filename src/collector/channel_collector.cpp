@@ -1,6 +1,7 @@
 #include "collector/channel_collector.hpp"
 
 #include "collector/shared_mapping.hpp"
+#include "os/error.hpp"
 #include "shm/buffer_files.hpp"
 #include "shm/rules.hpp"
 
@@ -160,18 +161,21 @@ void ChannelCollector::repeat_overwritten(const KeptRecords& kept, const TimeMap
     if (earliest != UINT64_MAX) repeat(kept, times, earliest, whole_from);
 }
 
-void ChannelCollector::enter_chunk() {
-    if (!rings_) return;
-    refusals_->enter_chunk();
-    repeats_->enter_chunk();
-    for (auto& [index, lane] : lanes_) lane.stream().enter_chunk();
+uint64_t ChannelCollector::undelivered_events() const noexcept {
+    uint64_t events = 0;
+    for (const auto& [index, lane] : lanes_)
+        events += lane.waiting_events() + lane.stream().progress().unconfirmed;
+    return events;
 }
 
-void ChannelCollector::forget_deleted_files() {
-    if (!rings_) return;
-    refusals_->forget_deleted_file();
-    repeats_->forget_deleted_file();
-    for (auto& [index, lane] : lanes_) lane.stream().forget_deleted_file();
+void ChannelCollector::give_up() {
+    for_each_stream([](StreamWriter& stream) { stream.settle(true); });
+    for (auto& [index, lane] : lanes_) lane.give_up();
+}
+
+bool ChannelCollector::has_waiting_events(const StreamWriter& stream) const noexcept {
+    const auto lane = lanes_.find(stream.number());
+    return lane != lanes_.end() && lane->second.observed_bytes() != 0;
 }
 
 void ChannelCollector::clear() {

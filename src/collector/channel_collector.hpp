@@ -51,8 +51,20 @@ public:
     /// The same for those that the lanes may no longer have held when they were first drained.
     void repeat_overwritten(const KeptRecords& kept, const TimeMap& times);
 
-    void enter_chunk();
-    void forget_deleted_files();
+    template <typename Action>
+    void for_each_stream(Action action) {
+        if (!rings_) return;
+        action(*refusals_);
+        action(*repeats_);
+        for (auto& [index, lane] : lanes_) action(lane.stream());
+    }
+
+    /// Those that are in the lanes as last observed, or on their way to a relay.
+    uint64_t undelivered_events() const noexcept;
+    /// Counts those as lost.
+    void give_up();
+    bool has_waiting_events(const StreamWriter& stream) const noexcept;
+
     void clear();
 
     uint32_t number() const noexcept { return output_.number; }

@@ -1,8 +1,13 @@
 #include "collector/collector.hpp"
 
+#include "collector/folder_sink.hpp"
+#include "collector/live_pace.hpp"
+#include "collector/relay_sink.hpp"
+#include "os/error.hpp"
 #include "os/futex.hpp"
 #include "os/host.hpp"
 #include "os/step.hpp"
+#include "text/quantity.hpp"
 
 namespace furrow::collector {
 namespace {
@@ -13,72 +18,145 @@ constexpr uint64_t sample_interval = os::second;
 /// How many processes that have ended a flight recorder still has the buffers of.
 constexpr size_t most_held_sets = 16;
 
+/// The same while a relay has not got their events.
+constexpr size_t most_undelivered_sets = 64;
+
+std::unique_ptr<Sink> open_sink(const std::string& output, const TraceSettings& settings, uint32_t live_timer,
+                                LedgerFile& ledger) {
+    if (!relay::is_url(output)) return std::make_unique<FolderSink>(output, ledger);
+    return std::make_unique<RelaySink>(relay::Address::parse(output), settings, live_timer, ledger);
+}
+
 }  // namespace
 
-Collector::Collector(const std::filesystem::path& session, TraceSettings settings,
-                     std::optional<std::filesystem::path> output)
+Collector::Collector(const std::filesystem::path& session, TraceSettings settings, const std::string& output,
+                     uint32_t live_timer)
     : folder_(session),
       role_(folder_),
       buffers_(folder_.subdirectory("buffers")),
       progress_(folder_.subdirectory("progress")),
       settings_(std::move(settings)),
       config_(folder_),
-      chunks_(std::move(output), progress_.open("ledger", O_RDWR | O_CREAT),
-              {.begun = Chunks::now(),
-               .begun_monotonic = os::monotonic_now(),
-               .epoch_offset = settings_.epoch_offset}),
+      ledger_(progress_.open("ledger", O_RDWR | O_CREAT), {.epoch_offset = settings_.epoch_offset}),
+      sink_(open_sink(output, settings_, live_timer, ledger_)),
+      link_(sink_->link()),
       times_(config_.session().clock),
-      sets_({config_, settings_, chunks_, buffers_, &progress_}),
-      holds_(!chunks_.has_output()) {
-    settings_.epoch_offset = chunks_.ledger().epoch_offset;
+      sets_({config_, settings_, ledger_, *sink_, buffers_, &progress_}),
+      holds_(!sink_->keeps_anything()),
+      beacon_interval_(live_timer * os::microsecond / 2) {
+    settings_.epoch_offset = ledger_.epoch_offset;
     times_.load(folder_);
     times_.persist_in(folder_, 0600);
     times_.sample();
+    linked_at_ = times_.now();
 }
 
-void Collector::collect(bool thoroughly) {
-    std::vector<std::string> abandoned;
-    if (thoroughly || os::monotonic_now() - searched_at_ >= search_interval) {
-        searched_at_ = os::monotonic_now();
-        // Before the search, which then finds all the rings that those processes made.
-        abandoned = sets_.abandoned();
-        config_.refresh();
-        if (config_.mend())
-            sets_.note((folder_.path() / "control/config").string() +
-                       " was damaged and has been restored; programs that started meanwhile are recorded "
-                       "only from the session's next change");
-        sets_.find();
-    }
+std::vector<std::string> Collector::search() {
+    searched_at_ = os::monotonic_now();
+    // Before the search, which then finds all the rings that those processes made.
+    std::vector<std::string> abandoned = sets_.abandoned();
+    config_.refresh();
+    if (config_.mend())
+        sets_.note((folder_.path() / "control/config").string() +
+                   " was damaged and has been restored; programs that started meanwhile are recorded "
+                   "only from the session's next change");
+    sets_.find();
+    return abandoned;
+}
+
+void Collector::run_round(Effort effort) {
+    if (link_ != nullptr) tend_link();
+    const bool is_live = link_ != nullptr && link_->is_live();
+    const uint64_t begun = is_live ? times_.now() : 0;
+    // Live viewers must hear of a new stream before the others have passed its first event.
+    const bool searches =
+        effort != Effort::routine || is_live || os::monotonic_now() - searched_at_ >= search_interval;
+    const std::vector<std::string> abandoned = searches ? search() : std::vector<std::string>();
     std::vector<Job> jobs;
     sets_.for_each_channel([&](ChannelCollector& channel) { channel.observe(times_, jobs); });
-    if (holds_) {
+    has_backlog_ = !holds_ && !jobs.empty();
+    if (holds_ || (link_ != nullptr && !link_->is_open())) {
         for (const Job& job : std::exchange(jobs, {})) job.lane->keep_count();
     }
     plan_next_round(jobs);
-    if (!jobs.empty() || thoroughly || os::monotonic_now() - times_.latest() >= sample_interval) {
-        // After the heads: a rule and a description come before the records that need them, and so does a
-        // record's time before this sample.
-        config_.refresh();
-        sets_.refresh();
-        if (!jobs.empty()) replace_deleted_traces();
-        times_.sample();
-        workers_.drain(jobs);
-    }
+    write_out(jobs, effort);
     const uint64_t now = times_.now();
     sets_.for_each_channel([now](ChannelCollector& channel) { channel.report_refusals(now); });
-    remove_oldest(abandoned, holds_ ? most_held_sets : 0);
+    if (is_live) keep_viewers_going(begun, effort != Effort::routine);
+    if (link_ != nullptr) link_->settle(0);
+    // A live viewer never learns of streams that are closed before it has asked for new ones.
+    remove_abandoned(abandoned, holds_ || is_live ? most_held_sets : 0);
+}
+
+void Collector::write_out(const std::vector<Job>& jobs, Effort effort) {
+    if (link_ != nullptr && link_->is_live()) announce_streams(sets_);
+    if (jobs.empty() && effort == Effort::routine && os::monotonic_now() - times_.latest() < sample_interval)
+        return;
+    // After the heads: a rule and a description come before the records that need them, and so does a
+    // record's time before this sample.
+    config_.refresh();
+    sets_.refresh();
+    if (!jobs.empty()) replace_deleted_traces();
+    times_.sample();
+    effort == Effort::complete ? workers_.drain_all(jobs, *sink_) : workers_.drain(jobs);
+    if (std::ranges::any_of(jobs, [](const Job& job) { return job.lane->observed_bytes() != 0; }))
+        due_at_ = 0;
+}
+
+void Collector::tend_link() {
+    const bool is_new = link_->tend(is_recording() || has_backlog_, sets_.bytes_written());
+    link_->allow_waiting();
+    // Before anything is sent on a new connection, which has its own doubts.
+    sets_.for_each_stream([](StreamWriter& stream) { stream.settle(); });
+    if (is_new && has_started()) {
+        search();
+        sets_.for_each_stream([](StreamWriter& stream) { stream.settle(); });
+        // What programs have said since the break is still in the buffers.
+        begin_chunk(ended_processes(), linked_at_, linked_at_);
+    }
+    if (link_->is_open()) linked_at_ = times_.now();
+}
+
+void Collector::keep_viewers_going(uint64_t time, bool at_once) {
+    // The relay ignores a beacon while a packet is on its way.
+    if ((!at_once && os::monotonic_now() < beacon_at_) || !link_->is_open() || due_at_ == 0) return;
+    link_->settle(5 * os::millisecond);
+    tell_quiet_streams(sets_, time);
+    beacon_at_ = os::monotonic_now() + beacon_interval_;
+}
+
+void Collector::deliver() {
+    if (link_ != nullptr) {
+        collect(true);
+        try {
+            if (has_backlog_) link_->open();
+        } catch (const Error&) {
+            // The report tells of it.
+        }
+    }
+    run_round(Effort::complete);
+    if (link_ == nullptr) return;
+    link_->settle();
+    sets_.for_each_stream([](StreamWriter& stream) { stream.settle(); });
 }
 
 void Collector::replace_deleted_traces() {
     sets_.for_each_set([this](BufferSet& set) {
         if (set.replace_deleted_trace())
-            sets_.note((chunks_.current() / set.folder().subfolder()).string() +
+            sets_.note("the trace's folder " + set.folder().subfolder() +
                        " was deleted while it was being written, and has been begun anew");
     });
 }
 
-void Collector::remove_oldest(const std::vector<std::string>& abandoned, size_t kept) {
-    for (size_t index = 0; index + kept < abandoned.size(); ++index) sets_.remove(abandoned[index]);
+void Collector::remove_abandoned(const std::vector<std::string>& abandoned, size_t kept) {
+    for (size_t index = 0; index + kept < abandoned.size(); ++index) {
+        const BufferSet& set = sets_.at(abandoned[index]);
+        if (link_ != nullptr && set.undelivered_events() != 0) {
+            if (index + most_undelivered_sets >= abandoned.size()) continue;
+            for (const auto& channel : set.channels()) channel->give_up();
+        }
+        sets_.remove(abandoned[index]);
+    }
 }
 
 /// Comes back by itself a little before the busiest lane would call, at the rate just seen. That spares the
@@ -96,6 +174,13 @@ void Collector::rest(uint64_t nanoseconds) {
     constexpr uint64_t shortest_rest = 200 * os::microsecond;
     const uint64_t until_due = due_at_ - std::min(due_at_, os::monotonic_now());
     nanoseconds = std::min(nanoseconds, std::max(until_due, shortest_rest));
+    if (link_ != nullptr && !link_->is_open() && (is_recording() || has_backlog_)) {
+        // Writers call in vain.
+        return os::sleep_for(std::min(nanoseconds, 50 * os::millisecond));
+    }
+    // The sooner events are confirmed, the fewer are in doubt if the relay goes.
+    if (link_ != nullptr && due_at_ == UINT64_MAX && link_->settle(5 * os::millisecond))
+        sets_.for_each_stream([](StreamWriter& stream) { stream.settle(); });
     role_.status().collector_sleeps.store(1);
     bool is_needed = woken_.exchange(false);
     sets_.for_each_channel(
@@ -112,10 +197,13 @@ void Collector::wake() noexcept {
 
 // Sequentially consistent, like all that follows: none of it is on an event's path.
 void Collector::start_recording() {
+    if (link_ != nullptr) {
+        link_->open();
+        tend_link();
+    }
     if (!has_started()) {
-        chunks_.ledger().begun = Chunks::now();
-        chunks_.ledger().begun_monotonic = os::monotonic_now();
-        chunks_.save();
+        ledger_.begin_now();
+        ledger_.save();
     }
     sets_.for_each_set([](BufferSet& set) { set.replace_deleted_trace(); });
     ask_for_state_dump();
@@ -131,64 +219,94 @@ void Collector::stop_recording() {
     // The first round finds the lanes; after the withdrawal none of them grows.
     collect(true);
     sets_.for_each_channel([](const ChannelCollector& channel) { channel.stop_writers(); });
-    collect(true);
+    deliver();
 }
 
-std::filesystem::path Collector::rotate() {
-    // Before the last round: the next chunk has nothing older, and nothing of those that have ended.
-    const uint64_t turn = times_.now();
-    std::map<const BufferSet*, std::set<pid_t>> ended;
+Collector::Processes Collector::ended_processes() {
+    Processes ended;
     sets_.for_each_set([&](const BufferSet& set) { ended[&set] = set.kept_records().ended_processes(); });
-    collect(true);
-    std::filesystem::path archive = chunks_.rotate(sets_.bytes_written());
-    FURROW_STEP("collector.chunk_archived");
-    sets_.for_each_channel([](ChannelCollector& channel) { channel.enter_chunk(); });
+    return ended;
+}
+
+/// Repeats what the processes that have not `ended` said before the time `until`, and not before `turn`.
+void Collector::begin_chunk(const Processes& ended, uint64_t turn, uint64_t until) {
+    sets_.for_each_stream([](StreamWriter& stream) { stream.enter_chunk(); });
     sets_.for_each_set([&](BufferSet& set) {
         set.rewrite_metadata();
         KeptRecords kept = set.kept_records();
-        kept.leave_out(ended[&set]);
-        for (const auto& channel : set.channels()) channel->repeat(kept, times_, turn);
+        if (ended.contains(&set)) kept.leave_out(ended.at(&set));
+        for (const auto& channel : set.channels()) channel->repeat(kept, times_, turn, until);
     });
     // Repeats alone do not fill a chunk.
-    chunks_.ledger().bytes_before = sets_.bytes_written();
-    chunks_.save();
+    ledger_.bytes_before = sets_.bytes_written();
+    ledger_.save();
+}
+
+std::string Collector::rotate() {
+    if (link_ != nullptr) link_->open();
+    // Before the last round: the next chunk has nothing older, and nothing of those that have ended.
+    const uint64_t turn = times_.now();
+    const Processes ended = ended_processes();
+    deliver();
+    std::string archive = sink_->rotate(sets_.bytes_written());
+    FURROW_STEP("collector.chunk_archived");
+    begin_chunk(ended, turn, UINT64_MAX);
     return archive;
 }
 
 void Collector::clear() {
     collect(true);
-    remove_oldest(sets_.abandoned(), 0);
+    sink_->prepare_to_delete();
+    remove_abandoned(sets_.abandoned(), 0);
     sets_.for_each_channel([](ChannelCollector& channel) { channel.clear(); });
     sets_.clear();
-    chunks_.ledger().bytes_before = 0;
-    chunks_.save();
-    chunks_.delete_current();
+    ledger_.bytes_before = 0;
+    ledger_.save();
+    sink_->delete_current();
     sets_.for_each_set([](BufferSet& set) { set.rewrite_metadata(); });
 }
 
 void Collector::regenerate_metadata() {
+    if (link_ != nullptr && link_->is_live())
+        throw Error("the metadata of a live session cannot be regenerated, since viewers are using it");
     if (settings_.plug_in.frequency == 0)
-        settings_.epoch_offset = chunks_.ledger().epoch_offset = os::monotonic_epoch_offset();
-    chunks_.save();
+        settings_.epoch_offset = ledger_.epoch_offset = os::monotonic_epoch_offset();
+    ledger_.save();
     sets_.for_each_set([](BufferSet& set) { set.rewrite_metadata(); });
+    if (link_ != nullptr) link_->settle();
 }
 
-std::optional<std::filesystem::path> Collector::finish() {
+std::string Collector::finish() {
     stop_recording();
+    if (link_ != nullptr && sets_.undelivered_events() != 0) {
+        sets_.note_failure(link_->trouble());
+        sets_.for_each_channel([](ChannelCollector& channel) { channel.give_up(); });
+    }
     sets_.for_each_channel([](const ChannelCollector& channel) { channel.free_memory(); });
     FURROW_STEP("collector.finished");
-    if (ledger().chunk == 0) {
+    if (ledger_.chunk == 0)
         sets_.for_each_set([this](const BufferSet& set) { set.repeat_overwritten(times_); });
-        return std::nullopt;
-    }
-    if (chunk_bytes() > 0) return chunks_.rotate(sets_.bytes_written());
-    chunks_.delete_current();
-    return std::nullopt;
+    return sink_->finish(sets_.bytes_written());
+}
+
+Report Collector::report() const {
+    Report report = sets_.report();
+    if (link_ == nullptr) return report;
+    report.is_streamed = true;
+    if (const std::string history = link_->history(); !history.empty()) report.notices.insert(history);
+    const std::string trouble = link_->trouble();
+    const uint64_t waiting = sets_.undelivered_events();
+    if (trouble.empty() || (waiting == 0 && !is_recording())) return report;
+    (is_recording() ? report.notices : report.failures)
+        .insert(trouble + "; it gets " + text::count_of(waiting, "waiting event") + " when it returns. " +
+                (is_recording() ? "What does not fit in the buffers until then is lost"
+                                : "They are lost if the session is destroyed first"));
+    return report;
 }
 
 uint64_t Collector::take_snapshot_number() {
-    const uint64_t number = chunks_.ledger().snapshots++;
-    chunks_.save();
+    const uint64_t number = ledger_.snapshots++;
+    ledger_.save();
     return number;
 }
 

@@ -9,20 +9,23 @@ namespace furrow::collector {
 /// drives it. It carries on where an earlier one stopped, however that ended.
 class Collector {
 public:
-    /// Without `output` it never takes events out of the buffers. Throws if the session has a collector.
-    Collector(const std::filesystem::path& session, TraceSettings settings,
-              std::optional<std::filesystem::path> output);
+    /// `output` is a folder or the URL of a relay. If it is empty, events are never taken out of the buffers.
+    /// `live_timer` is in microseconds. Throws if the session has a collector.
+    Collector(const std::filesystem::path& session, TraceSettings settings, const std::string& output,
+              uint32_t live_timer = 0);
 
-    /// Writes out all that the known buffers hold. Looks for new ones if that is due, or `thoroughly` is set.
-    void collect(bool thoroughly = false);
+    /// Writes out all that the known buffers hold, or what a slow relay takes in a moment. Looks for new ones
+    /// if that is due, or `thoroughly` is set.
+    void collect(bool thoroughly = false) { run_round(thoroughly ? Effort::thorough : Effort::routine); }
     /// While set, collect() leaves the events where they are, as a flight recorder does.
-    void hold(bool holds) noexcept { holds_ = holds || !chunks_.has_output(); }
+    void hold(bool holds) noexcept { holds_ = holds || !sink_->keeps_anything(); }
 
     /// Returns when writers need a collect(), at wake(), or after `nanoseconds`.
     void rest(uint64_t nanoseconds);
     /// For any thread or signal handler. Ends the current rest(), or else the next.
     void wake() noexcept;
 
+    /// Throws if the relay is out of reach.
     void start_recording();
     /// Stops the writers, even those that do not hear the doorbell, and collects what they wrote.
     void stop_recording();
@@ -33,30 +36,44 @@ public:
     bool has_started() const noexcept { return role_.status().dump_serial.load() != 0; }
 
     /// Completes the current chunk, and returns where its archive is.
-    std::filesystem::path rotate();
-    uint64_t chunk_bytes() const { return sets_.bytes_written() - chunks_.ledger().bytes_before; }
+    std::string rotate();
+    bool can_rotate() const { return link_ == nullptr || (link_->is_open() && link_->trouble().empty()); }
+    uint64_t chunk_bytes() const { return sets_.bytes_written() - ledger_.bytes_before; }
     /// Deletes the current chunk and what the buffers hold.
     void clear();
     /// Takes a new reading of the wall clock into the metadata.
     void regenerate_metadata();
     /// Stops for good. Returns the last chunk's archive, if there have been rotations and it holds anything.
-    std::optional<std::filesystem::path> finish();
+    std::string finish();
 
     /// Counts up from 0 over the session's life.
     uint64_t take_snapshot_number();
 
     void note_failure(const std::string& failure) { sets_.note_failure(failure); }
     bool has_programs() const noexcept { return sets_.has_programs(); }
-    Report report() const { return sets_.report(); }
+    Report report() const;
     const os::Directory& folder() const noexcept { return folder_; }
     const ConfigFile& config() const noexcept { return config_; }
     const TraceSettings& settings() const noexcept { return settings_; }
-    const Ledger& ledger() const noexcept { return chunks_.ledger(); }
+    const Ledger& ledger() const noexcept { return ledger_; }
 
 private:
+    enum class Effort { routine, thorough, complete };
+    using Processes = std::map<const BufferSet*, std::set<pid_t>>;
+
+    void run_round(Effort effort);
+    /// Returns the sets whose processes had ended before the search.
+    std::vector<std::string> search();
+    void write_out(const std::vector<Job>& jobs, Effort effort);
+    /// Waits for a relay, for as long as that makes progress.
+    void deliver();
+    void tend_link();
+    void keep_viewers_going(uint64_t time, bool at_once);
+    Processes ended_processes();
+    void begin_chunk(const Processes& ended, uint64_t turn, uint64_t until);
     void replace_deleted_traces();
     void plan_next_round(const std::vector<Job>& jobs);
-    void remove_oldest(const std::vector<std::string>& abandoned, size_t kept);
+    void remove_abandoned(const std::vector<std::string>& abandoned, size_t kept);
 
     os::Directory folder_;
     CollectorRole role_;
@@ -64,7 +81,10 @@ private:
     os::Directory progress_;
     TraceSettings settings_;
     ConfigFile config_;
-    Chunks chunks_;
+    LedgerFile ledger_;
+    std::unique_ptr<Sink> sink_;
+    /// The sink's; null for a folder.
+    Link* link_;
     TimeMap times_;
     BufferSets sets_;
     Workers workers_;
@@ -73,6 +93,13 @@ private:
     uint64_t searched_at_ = 0;
     uint64_t observed_at_ = 0;
     uint64_t due_at_ = UINT64_MAX;
+    /// Whether the last round had work that it could not do.
+    bool has_backlog_ = false;
+    /// On the trace's clock: the last round in which the link was open.
+    uint64_t linked_at_ = 0;
+    /// In nanoseconds: how often live viewers are told that time has passed, and when that is next.
+    uint64_t beacon_interval_;
+    uint64_t beacon_at_ = 0;
     std::atomic<bool> woken_{false};
 };
 

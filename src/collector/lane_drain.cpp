@@ -1,5 +1,6 @@
 #include "collector/lane_drain.hpp"
 
+#include "os/error.hpp"
 #include "os/step.hpp"
 
 namespace furrow::collector {
@@ -53,6 +54,7 @@ void LaneDrain::drain(const Transcoder& transcoder, Workspace& workspace) {
     stream_.start_anew_if_cut();
     const shm::Position& tail = stream_.progress().tail;
     while (tail != head_) {
+        if (!stream_.wait_for_room()) return keep_count();
         if (reader_.is_plausible(tail, head_)) {
             drain_batch(transcoder, workspace);
         } else {
@@ -72,6 +74,18 @@ void LaneDrain::keep_count() {
         skip(Loss::overwritten);
     stream_.count_losses(Loss::full, discarded_);
     if (tally().lost() != before.lost()) checkpoint();
+}
+
+uint64_t LaneDrain::waiting_events() const noexcept {
+    const shm::Position tail = stream_.progress().tail;
+    return reader_.is_plausible(tail, head_) ? shm::events_between(tail, head_) : 0;
+}
+
+void LaneDrain::give_up() {
+    keep_count();
+    stream_.progress().tally[Loss::unwritable] += waiting_events();
+    stream_.progress().tail = head_;
+    checkpoint();
 }
 
 void LaneDrain::freeze(uint64_t most_bytes) {
@@ -135,7 +149,7 @@ void LaneDrain::drain_batch(const Transcoder& transcoder, Workspace& workspace) 
         // More records, or more bytes, than the head has counted.
         if (!reader_.is_plausible(reached, head_)) return skip(Loss::damaged);
         if (reached == head_) stream_.count_losses(Loss::full, discarded_);
-        if (result.packet.events > 0) stream_.write(result.packet);
+        if (result.packet.events > 0) stream_.write(result.packet, reached);
         progress.tail = reached;
         if (reached != head_) checkpoint();
 

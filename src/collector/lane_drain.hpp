@@ -32,7 +32,11 @@ public:
     double pressure() const noexcept {
         return config_.wake_size == 0 ? 0 : static_cast<double>(observed_bytes()) / config_.wake_size;
     }
+    /// May leave some, if the sink is slow.
     void drain(const Transcoder& transcoder, Workspace& workspace);
+    uint64_t waiting_events() const noexcept;
+    /// Counts those as lost.
+    void give_up();
 
     /// In place of draining: counts what has been lost, and leaves the rest for later.
     void keep_count();
@@ -56,6 +60,7 @@ public:
     bool is_pressing() const noexcept;
 
     StreamWriter& stream() noexcept { return stream_; }
+    const StreamWriter& stream() const noexcept { return stream_; }
     const Tally& tally() const noexcept { return stream_.progress().tally; }
 
 private:

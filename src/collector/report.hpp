@@ -14,6 +14,8 @@ struct Report {
     std::map<uint32_t, Tally> channels;
     /// Bytes of the largest event that was too large.
     uint64_t largest_refused = 0;
+    /// Whether the traces go to a relay.
+    bool is_streamed = false;
     /// Why part of the trace could not be written.
     std::set<std::string> failures;
     /// What the programs had to say.

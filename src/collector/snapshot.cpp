@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "collector/buffer_sets.hpp"
+#include "collector/folder_sink.hpp"
 #include "collector/workers.hpp"
+#include "os/error.hpp"
 #include "os/host.hpp"
 #include "text/quantity.hpp"
 
@@ -35,8 +37,9 @@ std::vector<Job> observe(const BufferSets& sets, const TimeMap& times) {
 
 /// The bytes that the traces take without any event.
 uint64_t overhead_of(const ConfigFile& config, const TraceSettings& settings, const os::Directory& buffers) {
-    const Chunks nowhere(std::nullopt, {}, {});
-    BufferSets sets({config, settings, nowhere, buffers, nullptr});
+    LedgerFile ledger;
+    FolderSink nowhere("", ledger);
+    BufferSets sets({config, settings, ledger, nowhere, buffers, nullptr});
     sets.find();
     uint64_t bytes = observe(sets, TimeMap(config.session().clock)).size() * stream_overhead;
     sets.for_each_set([&](const BufferSet& set) { bytes += set.folder().metadata_size(); });
@@ -47,6 +50,13 @@ uint64_t overhead_of(const ConfigFile& config, const TraceSettings& settings, co
 
 Report write_snapshot(const std::filesystem::path& session, TraceSettings settings,
                       const std::filesystem::path& output, uint64_t most_bytes) {
+    LedgerFile ledger;
+    FolderSink sink(output, ledger);
+    return write_snapshot(session, std::move(settings), sink, most_bytes);
+}
+
+Report write_snapshot(const std::filesystem::path& session, TraceSettings settings, Sink& sink,
+                      uint64_t most_bytes) {
     const os::Directory folder(session);
     const os::Directory buffers = folder.subdirectory("buffers");
     ConfigFile config(folder);
@@ -58,8 +68,9 @@ Report write_snapshot(const std::filesystem::path& session, TraceSettings settin
                     text::format_size(overhead) + " without any event");
     }
 
-    const Chunks chunks(output, {}, {});
-    BufferSets sets({config, settings, chunks, buffers, nullptr});
+    if (sink.link() != nullptr) sink.link()->open();
+    const Ledger ledger;
+    BufferSets sets({config, settings, ledger, sink, buffers, nullptr});
     TimeMap times(config.session().clock);
     times.load(folder);
     sets.find();
@@ -79,9 +90,11 @@ Report write_snapshot(const std::filesystem::path& session, TraceSettings settin
     } else {
         times.extrapolate();
     }
-    Workers().drain(jobs);
+    Workers().drain_all(jobs, sink);
     if (has_room_for_repeats) sets.for_each_set([&](const BufferSet& set) { set.repeat_overwritten(times); });
     sets.for_each_channel([](ChannelCollector& channel) { channel.report_refusals(0); });
+    if (Link* link = sink.link(); link != nullptr && !link->settle()) throw Error(link->trouble());
+    sink.finish(0);
     return sets.report();
 }
 

@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "collector/report.hpp"
-#include "collector/trace_layout.hpp"
+#include "collector/sink.hpp"
 
 namespace furrow::collector {
 
@@ -11,5 +11,8 @@ namespace furrow::collector {
 /// It changes nothing in the session, which may be running, or left by a crash on another machine.
 Report write_snapshot(const std::filesystem::path& session, TraceSettings settings,
                       const std::filesystem::path& output, uint64_t most_bytes = UINT64_MAX);
+/// The same, to a sink without chunks.
+Report write_snapshot(const std::filesystem::path& session, TraceSettings settings, Sink& sink,
+                      uint64_t most_bytes);
 
 }  // namespace furrow::collector

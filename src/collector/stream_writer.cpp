@@ -11,9 +11,10 @@ StreamWriter::StreamWriter(const ChannelOutput& channel, uint32_t number, uint32
         channel_.progress.read_at(number * progress_stride, &saved, sizeof saved) == sizeof saved &&
         saved.file.is(shm::Magic::progress)) {
         progress_ = saved;
-        if (progress_.chunk != channel_.folder.chunk()) enter_chunk();
+        if (progress_.chunk != channel_.ledger.chunk) enter_chunk();
         start_anew_if_cut();
         channel_.folder.cut_back(file_name(), progress_.place);
+        settle(true);
     } else {
         enter_chunk();
         progress_.time = channel.start_time;
@@ -21,13 +22,18 @@ StreamWriter::StreamWriter(const ChannelOutput& channel, uint32_t number, uint32
     }
 }
 
+/// A relay reuses files without disturbing its viewers, but cannot split a stream without a limit on them.
+bool StreamWriter::splits_files() const noexcept {
+    return channel_.file_size != 0 && (channel_.file_count == 0 || !channel_.folder.is_remote());
+}
+
 std::string StreamWriter::file_name() const {
     const std::string name = channel_.name + "_" + std::to_string(number_);
-    return channel_.file_size == 0 ? name : name + "_" + std::to_string(progress_.file_number);
+    return splits_files() ? name + "_" + std::to_string(progress_.file_number) : name;
 }
 
 void StreamWriter::enter_chunk() noexcept {
-    progress_.chunk = channel_.folder.chunk();
+    progress_.chunk = channel_.ledger.chunk;
     progress_.file_number = 0;
     progress_.place = {};
     written_keys_.clear();
@@ -57,7 +63,9 @@ WrittenKeys& StreamWriter::written_keys() noexcept {
 
 void StreamWriter::clear() noexcept {
     enter_chunk();
-    progress_.sequence_number = progress_.reported = 0;
+    // A relay's viewers go on reading the stream.
+    if (!channel_.folder.is_remote()) progress_.sequence_number = 0;
+    progress_.reported = progress_.unconfirmed = 0;
     progress_.tally = {};
 }
 
@@ -96,12 +104,12 @@ bool StreamWriter::append(const Packet& packet, uint64_t discarded) {
                               packet.cpu};
     std::memcpy(packet.bytes.data(), &header, sizeof header);
     const std::string_view bytes(reinterpret_cast<const char*>(packet.bytes.data()), packet.bytes.size());
-    if (!channel_.folder.append(file_name(), progress_.place, bytes)) return false;
+    const StreamFile file{key(), file_name(), channel_.file_size, splits_files() ? 0 : channel_.file_count};
+    if (!channel_.folder.append(file, progress_.place, bytes, packet.events)) return false;
     ++progress_.sequence_number;
     progress_.time = packet.end_time;
     progress_.cpu = packet.cpu;
     progress_.reported = discarded;
-    progress_.tally.kept += packet.events;
     progress_.tally.bytes += bytes.size();
     return true;
 }
@@ -122,7 +130,7 @@ bool StreamWriter::begin_file(uint64_t next_time) {
 }
 
 void StreamWriter::make_room_in_file(uint64_t bytes) {
-    if (channel_.file_size == 0 || progress_.place.packets == 0 ||
+    if (!splits_files() || progress_.place.packets == 0 ||
         progress_.place.bytes + bytes <= channel_.file_size)
         return;
     if (++progress_.file_number == channel_.file_count) progress_.file_number = 0;
@@ -131,17 +139,47 @@ void StreamWriter::make_room_in_file(uint64_t bytes) {
     save();
 }
 
-void StreamWriter::write(const Packet& packet) {
+void StreamWriter::write(const Packet& packet, shm::Position tail) {
     first_time_ = std::min(first_time_, packet.begin_time);
     make_room_in_file(packet.bytes.size());
-    if (begin_file(packet.begin_time) && append(packet, progress_.tally.lost())) return;
+    const bool has_file = begin_file(packet.begin_time);
+    const uint64_t in_doubt = channel_.folder.is_remote() ? packet.events : 0;
+    progress_.tail = tail;
+    progress_.tally.kept += packet.events;
+    progress_.unconfirmed += in_doubt;
+    // No successor can take back what has been sent, so it must not send it again.
+    if (in_doubt != 0) save();
+    if (has_file && append(packet, progress_.tally.lost())) return;
+    progress_.tally.kept -= packet.events;
+    progress_.unconfirmed -= in_doubt;
     progress_.tally[Loss::unwritable] += packet.events;
     written_keys_.clear();
 }
 
+void StreamWriter::settle(bool is_last) {
+    if (progress_.unconfirmed == 0) return;
+    const Doubt doubt = channel_.folder.doubt(key());
+    progress_.unconfirmed = std::min(progress_.unconfirmed, doubt.events);
+    if (doubt.is_final || is_last) {
+        progress_.tally.kept -= progress_.unconfirmed;
+        progress_.tally[Loss::unwritable] += std::exchange(progress_.unconfirmed, 0);
+    }
+    save();
+}
+
+void StreamWriter::announce(uint64_t time) {
+    progress_.time = std::max(progress_.time, time);
+    append_empty(time, progress_.reported);
+}
+
+void StreamWriter::tell_quiet(uint64_t time) {
+    progress_.time = std::max(progress_.time, time);
+    channel_.folder.tell_quiet(key(), progress_.time);
+}
+
 void StreamWriter::report_losses(uint64_t time) {
     const uint64_t lost = progress_.tally.lost();
-    if (lost == progress_.reported) return;
+    if (lost == progress_.reported || !wait_for_room()) return;
     make_room_in_file(sizeof(PacketHeader));
     if (!begin_file(UINT64_MAX) || append_empty(time, lost)) return;
     if (channel_.folder.amend_discarded(file_name(), progress_.place, lost)) progress_.reported = lost;

@@ -3,8 +3,9 @@
 #include <span>
 #include <unordered_set>
 
+#include "collector/ledger.hpp"
 #include "collector/tally.hpp"
-#include "collector/trace_folder.hpp"
+#include "collector/trace_sink.hpp"
 
 namespace furrow::collector {
 
@@ -25,6 +26,8 @@ struct Progress {
     /// The writers' counts of lost events, as last seen.
     std::array<uint64_t, shm::refusal_count + 1> counts_seen{};
     Tally tally;
+    /// Of the events that count as kept: those that a relay has yet to confirm.
+    uint64_t unconfirmed = 0;
 };
 /// Each has this much room in a channel's progress file, so that none lies across two pages.
 inline constexpr size_t progress_stride = 256;
@@ -44,7 +47,8 @@ using WrittenKeys = std::unordered_set<uint64_t>;
 
 /// What the streams of a channel have in common.
 struct ChannelOutput {
-    TraceFolder& folder;
+    TraceSink& folder;
+    const Ledger& ledger;
     ctf::Uuid uuid;
     uint32_t number;
     std::string name;
@@ -63,6 +67,7 @@ class StreamWriter {
 public:
     StreamWriter(const ChannelOutput& channel, uint32_t number, uint32_t cpu);
 
+    uint32_t number() const noexcept { return number_; }
     Progress& progress() noexcept { return progress_; }
     const Progress& progress() const noexcept { return progress_; }
 
@@ -75,10 +80,17 @@ public:
     /// For the next packet. Whoever adds to them and then writes no packet, or not all of it, clears them.
     WrittenKeys& written_keys() noexcept;
 
-    /// If that fails, its events count as lost.
-    void write(const Packet& packet);
+    bool wait_for_room() const { return channel_.folder.wait_for_room(); }
+    /// If that fails, its events count as lost. They reach up to `tail` in their lane.
+    void write(const Packet& packet, shm::Position tail = 0);
     /// Writes an empty packet if there are losses that no packet has told yet.
     void report_losses(uint64_t time);
+
+    /// Takes in what a relay has confirmed. What it never will, or with `is_last` has not, counts as lost.
+    void settle(bool is_last = false);
+    /// For live viewers, who then expect no event before `time`: with an empty packet, and without one.
+    void announce(uint64_t time);
+    void tell_quiet(uint64_t time);
 
     /// If the user has taken the file away, the next packet begins it anew. The second also reports that.
     bool forget_deleted_file();
@@ -95,7 +107,9 @@ private:
     bool append_empty(uint64_t time, uint64_t discarded);
     bool begin_file(uint64_t next_time);
     void make_room_in_file(uint64_t bytes);
+    bool splits_files() const noexcept;
     std::string file_name() const;
+    StreamKey key() const noexcept { return {channel_.number, number_}; }
 
     const ChannelOutput& channel_;
     uint32_t number_;

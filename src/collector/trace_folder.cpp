@@ -1,5 +1,6 @@
 #include "collector/trace_folder.hpp"
 
+#include "os/error.hpp"
 #include "os/step.hpp"
 
 #include <sys/file.h>
@@ -12,18 +13,6 @@ constexpr mode_t folder_mode = 0770;
 
 uint64_t index_size(FilePlace place) {
     return ctf::index_header_size + place.packets * ctf::index_entry_size;
-}
-
-ctf::IndexEntry index_entry_of(const PacketHeader& header, uint64_t offset) {
-    return {offset,
-            header.packet_size,
-            header.content_size,
-            header.timestamp_begin,
-            header.timestamp_end,
-            header.events_discarded,
-            header.stream_id,
-            header.stream_instance_id,
-            header.packet_seq_num};
 }
 
 }  // namespace
@@ -39,32 +28,14 @@ bool TraceFolder::attempt(Action action) {
     }
 }
 
-void TraceFolder::note_failure(const std::string& failure) {
-    const std::lock_guard lock(failure_mutex_);
-    if (failure_.empty()) failure_ = failure;
-}
-
-std::string TraceFolder::failure() const {
-    const std::lock_guard lock(failure_mutex_);
-    return failure_;
-}
-
-void TraceFolder::start_over(std::string preamble) {
-    preamble_ = std::move(preamble);
-    bytes_written_ = 0;
-}
-
 void TraceFolder::flush_metadata() {
-    if (bytes_written_ == metadata_size() || !chunks_.has_output()) return;
+    if (bytes_written_ == metadata_size() || !sink_.keeps_anything()) return;
     const bool written = attempt([this] {
-        if (bytes_written_ > 0) {
-            return metadata_.write_at(
-                bytes_written_, std::string_view(declarations_).substr(bytes_written_ - preamble_.size()));
-        }
-        folder_ = chunks_.open_current().make_subdirectory(subfolder_, folder_mode);
+        const std::string text = unwritten_metadata();
+        if (bytes_written_ > 0) return metadata_.write_at(bytes_written_, text);
+        folder_ = sink_.open_current().make_subdirectory(subfolder(), folder_mode);
         indexes_ = folder_.make_subdirectory("index", folder_mode);
         // Keeping a file that is right needs no room on the disk, and leaves its readers undisturbed.
-        const std::string text = preamble_ + declarations_;
         os::File file = folder_.open_if_present("metadata", O_RDWR);
         if (!file || file.status().st_uid != geteuid() || file.size() != text.size() ||
             file.read_all() != text)
@@ -88,7 +59,9 @@ bool TraceFolder::was_deleted() const noexcept {
 
 // The files are opened for each packet, which costs little beside the write. No limit on descriptors then
 // limits the streams, and a file that was deleted is noticed.
-bool TraceFolder::append(const std::string& file, FilePlace& place, std::string_view packet) {
+bool TraceFolder::append(const StreamFile& stream, FilePlace& place, std::string_view packet,
+                         uint64_t /*events*/) {
+    const std::string& file = stream.name;
     if (bytes_written_ != metadata_size()) return false;
     const bool is_first = place.packets == 0;
     const bool written = attempt([&] {
@@ -96,8 +69,7 @@ bool TraceFolder::append(const std::string& file, FilePlace& place, std::string_
         if (is_first) cut_back(file, place);
         folder_.open(file, flags).write_at(place.bytes, packet);
         FURROW_STEP("collector.packet_written");
-        const std::string entry =
-            ctf::encode_index_entry(index_entry_of(shm::load<PacketHeader>(packet.data()), place.bytes));
+        const std::string entry = ctf::encode_index_entry(index_entry_of(packet, place.bytes));
         if (is_first) {
             indexes_.open(file + ".idx", flags).write(ctf::encode_index_header() + entry);
         } else if (const os::File index = indexes_.open_if_present(file + ".idx", flags)) {

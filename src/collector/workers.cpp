@@ -32,7 +32,8 @@ void Workers::drain(const std::vector<Job>& jobs) {
     std::atomic<size_t> next{0};
     const auto work = [&](Workspace& workspace) {
         for (size_t index = 0; (index = next.fetch_add(1, std::memory_order_relaxed)) < jobs.size();) {
-            jobs[index].lane->drain(jobs[index].transcoder, workspace);
+            const Job& job = jobs[(index + rounds_) % jobs.size()];
+            job.lane->drain(job.transcoder, workspace);
         }
     };
     std::vector<std::future<void>> helpers;
@@ -43,6 +44,15 @@ void Workers::drain(const std::vector<Job>& jobs) {
     }
     work(workspaces_[0]);
     for (std::future<void>& helper : helpers) helper.get();
+    ++rounds_;
+}
+
+void Workers::drain_all(const std::vector<Job>& jobs, Sink& sink) {
+    const auto is_left = [](const Job& job) { return job.lane->observed_bytes() != 0; };
+    if (sink.link() != nullptr) sink.link()->allow_waiting();
+    do {
+        drain(jobs);
+    } while (sink.link() != nullptr && sink.link()->allow_waiting() && std::ranges::any_of(jobs, is_left));
 }
 
 }  // namespace furrow::collector

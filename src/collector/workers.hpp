@@ -1,6 +1,7 @@
 #pragma once
 
 #include "collector/channel_collector.hpp"
+#include "collector/sink.hpp"
 
 namespace furrow::collector {
 
@@ -9,10 +10,14 @@ class Workers {
 public:
     Workers();
     void drain(const std::vector<Job>& jobs);
+    /// Goes on for as long as a slow sink takes anything.
+    void drain_all(const std::vector<Job>& jobs, Sink& sink);
 
 private:
     /// One for each thread that may work at once.
     std::vector<Workspace> workspaces_;
+    /// Each round starts with another lane, so that none has a slow sink to itself.
+    size_t rounds_ = 0;
 };
 
 }  // namespace furrow::collector

@@ -19,11 +19,11 @@ static_assert(sizeof(shm::RecordHeader) + sizeof(furrow_contexts::bytes) + FURRO
 static_assert(sizeof(furrow_contexts::bytes) <= shm::guard_size);
 static_assert(offsetof(EventType, route) == 0 && offsetof(Plan, shortcut) == 0);
 
-/// There is one if the event goes to one place, and needs nothing but the counter and constant contexts.
-furrow_shortcut shortcut_for(const Vector<Binding>& bindings) noexcept {
-    if (bindings.size() != 1 || bindings[0].filters != nullptr || shm::has_cpu_override()) return {};
-    const Channel* channel = bindings[0].channel;
-    const uint32_t id = bindings[0].id;
+/// There is one if the event needs nothing but the counter and constant contexts.
+furrow_shortcut shortcut_for(const Binding& binding) noexcept {
+    const Channel* channel = binding.channel;
+    if (binding.filters != nullptr || channel->listener != nullptr || shm::has_cpu_override()) return {};
+    const uint32_t id = binding.id;
     const Contexts& contexts = channel->contexts;
     if (id == shm::no_event_id || channel->rings.clock() != shm::Clock::counter ||
         !contexts.can_be_kept_ready())
@@ -41,7 +41,7 @@ furrow_shortcut shortcut_for(const Vector<Binding>& bindings) noexcept {
         .contexts_size = contexts.fixed_size()};
 }
 
-Sieve* sieve_for(const Vector<Binding>& bindings) noexcept {
+Sieve* sieve_for(std::span<const Binding> bindings) noexcept {
     Sieve sieve;
     for (const Binding& binding : bindings) {
         if (binding.filters == nullptr) return nullptr;
@@ -50,6 +50,18 @@ Sieve* sieve_for(const Vector<Binding>& bindings) noexcept {
         }
     }
     return create<Sieve>(sieve);
+}
+
+void add_quick_ways(Plan& plan) noexcept {
+    const std::span<const Binding> bindings(plan.bindings.data(), plan.bindings.size());
+    if (bindings.empty()) return;
+    const furrow_shortcut shortcut = shortcut_for(bindings[0]);
+    plan.is_beside_filters = shortcut.lane_count != 0 && bindings.size() > 1;
+    if (shortcut.lane_count == 0 || plan.is_beside_filters)
+        plan.sieve = sieve_for(bindings.subspan(plan.is_beside_filters ? 1 : 0));
+    // A probe that is about to take the shortcut has not asked any filter.
+    if (bindings.size() == 1 || plan.sieve != nullptr) plan.shortcut = shortcut;
+    if (plan.sieve != nullptr) plan.coarse_sieve = plan.sieve->coarse();
 }
 
 }  // namespace
@@ -97,9 +109,7 @@ const Plan* EventTypes::replan(EventType& type, Plan draft) noexcept {
         binding.takes_serialized = binding.filters == nullptr || (!is_new && earlier->takes_serialized);
         binding.since = is_new ? serial : earlier->since;
     }
-    draft.shortcut = shortcut_for(draft.bindings);
-    if (is_filtered) draft.sieve = sieve_for(draft.bindings);
-    if (draft.sieve != nullptr) draft.coarse_sieve = draft.sieve->coarse();
+    add_quick_ways(draft);
     // Without memory the event is off: the former plan may lead to a session that is about to go.
     const Plan* plan = draft.bindings.empty() ? nullptr : create<Plan>(std::move(draft));
     type.state = plan == nullptr ? FURROW_STATE_OFF

@@ -10,6 +10,8 @@ class Session;
 /// This process's end of one channel of one session.
 struct Channel {
     Session* session;
+    /// Set for a trigger, whose collector has to hear of each event.
+    const shm::Status* listener = nullptr;
     shm::RingWriter rings{};
     Contexts contexts{};
 };
@@ -45,7 +47,8 @@ struct Plan {
         : shortcut(other.shortcut),
           coarse_sieve(other.coarse_sieve),
           bindings(std::move(other.bindings)),
-          sieve(std::exchange(other.sieve, nullptr)) {}
+          sieve(std::exchange(other.sieve, nullptr)),
+          is_beside_filters(other.is_beside_filters) {}
     ~Plan() {
         destroy(sieve);
         for (const Binding& binding : bindings) destroy_filters(binding.filters);
@@ -55,8 +58,10 @@ struct Plan {
     furrow_shortcut shortcut{};
     CoarseSieve coarse_sieve;
     Vector<Binding> bindings;
-    /// Null unless each binding has filters that it can look into.
+    /// Of the bindings with filters. Null unless it can look into all those, and they are all of the bindings
+    /// or, if the plan `is_beside_filters`, all but the first, which has the shortcut.
     Sieve* sieve = nullptr;
+    bool is_beside_filters = false;
 };
 
 }  // namespace furrow::runtime

@@ -109,7 +109,7 @@ bool Session::open(std::string_view folder, bool may_wait_for_others) noexcept {
 /// Acquire: the tools store the flag after the serial of the dump.
 void Session::decide_whether_active() noexcept {
     is_active_ = status().recording.load(std::memory_order_acquire) != 0 && is_tracked(config());
-    if (is_active_ && root().scheme != shm::Scheme::inquiry) check_plug_ins();
+    if (is_active_ && root().scheme != shm::Scheme::inquiry && !is_trigger()) check_plug_ins();
     if (!is_active_) dumped_serial_.reset();
 }
 
@@ -155,7 +155,7 @@ void Session::notice_fork() noexcept {
 bool Session::take_dump_request() noexcept {
     // Relaxed: the doorbell, or the flag's acquire, came after the store.
     const uint32_t serial = status().dump_serial.load(std::memory_order_relaxed);
-    return is_active_ && std::exchange(dumped_serial_, serial) != serial;
+    return is_active_ && !is_trigger() && std::exchange(dumped_serial_, serial) != serial;
 }
 
 bool Session::uses_counters() const noexcept {
@@ -221,6 +221,7 @@ void Session::describe(std::span<EventType* const> types) noexcept {
 }
 
 void Session::keep(const Channel& channel, std::string_view record) noexcept {
+    if (is_trigger()) return;
     const auto number = static_cast<uint32_t>(std::ranges::find(channels_, &channel) - channels_.begin());
     const Vector<char> entry = make_entry(shm::EntryKind::record, [&](shm::BlobWriter& writer) {
         const auto root = writer.reserve<shm::RecordEntry>(1);
@@ -264,7 +265,7 @@ Channel* Session::channel_at(uint32_t index) noexcept {
     if (!geometry.is_valid() || (!presence_.mapping && !open_registry())) return nullptr;
 
     const os::Descriptor rings = shm::open_rings(folder_.data(), set_, index, geometry);
-    Channel* channel = rings ? create<Channel>(this) : nullptr;
+    Channel* channel = rings ? create<Channel>(this, is_trigger() ? &status() : nullptr) : nullptr;
     if (channel != nullptr && channel->rings.open(rings.get(), session, settings, status()) &&
         channel->contexts.assign(config(), config()[settings.contexts])) {
         channel->rings.set_announced_namespace(presence_.pid_namespace);

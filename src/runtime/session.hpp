@@ -26,6 +26,8 @@ public:
     void notice_fork() noexcept;
     bool has_buffers_of_other_user() const noexcept { return presence_.mapping && user_ != geteuid(); }
 
+    bool is_trigger() const noexcept { return root().is_trigger != 0; }
+
     /// Puts those of `types` that are new into the registry.
     void describe(std::span<EventType* const> types) noexcept;
 

@@ -90,7 +90,12 @@ void Tracer::join(std::string_view folder, bool may_wait_for_others) noexcept {
         return;
     auto* session = create<Session>();
     errno = 0;
-    if (session != nullptr && session->open(folder, may_wait_for_others) && sessions_.push(session)) return;
+    if (session != nullptr && session->open(folder, may_wait_for_others) && sessions_.push(session)) {
+        // Triggers come last, so that a snapshot holds the event that caused it.
+        std::rotate(std::ranges::find_if(sessions_.begin(), sessions_.end() - 1, &Session::is_trigger),
+                    sessions_.end() - 1, sessions_.end());
+        return;
+    }
     note_shortage();
     destroy(session);
 }

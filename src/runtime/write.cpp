@@ -4,7 +4,9 @@
 
 #include <furrow/detail/serialize.h>
 
+#include "os/errno_guard.hpp"
 #include "runtime/session.hpp"
+#include "shm/status.hpp"
 
 namespace furrow::runtime {
 namespace {
@@ -53,6 +55,13 @@ struct ValuePayload {
     }
 };
 
+[[gnu::noinline]] void call_listener(const shm::Status& status) noexcept {
+    const os::ErrnoGuard keep_errno;
+    // With the collector's own: either it sees the event, or we see that it sleeps.
+    std::atomic_thread_fence(std::memory_order_seq_cst);
+    shm::wake_collector_if_asleep(status);
+}
+
 template <typename Payload>
 void record(const Binding& binding, const Origin& origin, const Payload& payload) noexcept {
     Channel& channel = *binding.channel;
@@ -73,6 +82,8 @@ void record(const Binding& binding, const Origin& origin, const Payload& payload
         channel.contexts.put(spare.output(), origin, &readings);
         payload.put(spare.output());
     }
+    if (channel.listener != nullptr) [[unlikely]]
+        call_listener(*channel.listener);
 }
 
 /// Out of line, so that an event which its filter rejects needs little of the stack.
@@ -91,35 +102,74 @@ void record(const Binding& binding, const Origin& origin, const Payload& payload
     return binding.filters == nullptr;
 }
 
+/// What a plan's sieve says of an event.
+enum class Verdict { undecided, rejected, for_shortcut };
+
 /// Calls nothing, so that most events which filters reject need no stack frame.
-template <typename Test>
-[[gnu::always_inline]] inline bool holds_for_plan(const EventType& type, Test test) noexcept {
+template <typename Rejects>
+[[gnu::always_inline]] inline Verdict verdict_of(const EventType& type, Rejects rejects) noexcept {
     ThreadState& thread = *current_thread;
     if (!thread.is_ready) [[unlikely]]
-        return false;
+        return Verdict::undecided;
     const uint64_t token = Reader::begin(thread);
-    const bool holds = test(type.plan());
+    const Plan& plan = type.plan();
+    const Verdict verdict = !rejects(plan)           ? Verdict::undecided
+                            : plan.is_beside_filters ? Verdict::for_shortcut
+                                                     : Verdict::rejected;
     Reader::end(thread, token);
-    return holds;
+    return verdict;
 }
 
-[[gnu::always_inline]] inline bool is_sieved_out(const EventType& type, const furrow_value* values) noexcept {
-    return holds_for_plan(
+[[gnu::always_inline]] inline Verdict sieve(const EventType& type, const furrow_value* values) noexcept {
+    return verdict_of(
         type, [values](const Plan& plan) { return plan.sieve != nullptr && plan.sieve->rejects(values); });
+}
+
+/// Lets the thread's next event take the shortcut.
+void prepare_shortcut(const Plan& plan, const Reader& reader) noexcept {
+    os::disarm_sequence(reader.thread().writing.area);
+    if (plan.shortcut.contexts_offset != 0 && reader.is_outermost())
+        plan.bindings[0].channel->contexts.keep_ready(reader.thread());
 }
 
 [[gnu::noinline]] void filter_and_record(const EventType& type, furrow_value* values,
                                          const void* caller) noexcept {
     const Reader reader;
     const Origin origin{reader.thread(), caller};
-    for (const Binding& binding : type.plan().bindings) {
+    const Plan& plan = type.plan();
+    if (plan.is_beside_filters) prepare_shortcut(plan, reader);
+    for (const Binding& binding : plan.bindings) {
         if (passes(binding, values, origin)) record_values(binding, origin, type, values);
     }
 }
 
-[[gnu::noinline]] void sieve_and_record(const EventType& type, furrow_value* values,
+/// For an event that a trigger, or another session's filter, rejects.
+[[gnu::noinline]] void take_shortcut(const furrow_event* event, furrow_value* values,
+                                     const void* caller) noexcept {
+    const EventType& type = *type_of(*event);
+    FURROW_BUFFER(record);
+    unsigned char* end = record.bytes;
+    furrow_value* value = values;
+    for (const furrow_field& field : type.leaves) {
+        if (furrow_measure(field, value) > static_cast<size_t>(record.bytes + FURROW_LARGEST_PAYLOAD - end))
+            return filter_and_record(type, values, caller);
+        if (field.shape == FURROW_SHAPE_NUMBER && (field.flags & FURROW_FIELD_UNWRITTEN) == 0) {
+            // All eight bytes, which takes no call; the buffer has room for the excess.
+            furrow_put_integer(end, furrow_narrowed(field, value++->bits), sizeof(uint64_t));
+            end += field.number_size;
+        } else {
+            end = furrow_put(end, field, *value++);
+        }
+    }
+    if (!furrow_take_shortcut(event, record.bytes, static_cast<size_t>(end - record.bytes)))
+        filter_and_record(type, values, caller);
+}
+
+[[gnu::noinline]] void sieve_and_record(const furrow_event* event, furrow_value* values,
                                         const void* caller) noexcept {
-    if (!is_sieved_out(type, values)) filter_and_record(type, values, caller);
+    const Verdict verdict = sieve(*type_of(*event), values);
+    if (verdict == Verdict::for_shortcut) return take_shortcut(event, values, caller);
+    if (verdict == Verdict::undecided) filter_and_record(*type_of(*event), values, caller);
 }
 
 void keep(const Binding& binding, const Origin& origin, const ValuePayload& payload) noexcept {
@@ -168,10 +218,8 @@ void furrow_write(const furrow_event* event, const unsigned char* payload, size_
     if (type == nullptr) return;
     const Reader reader;
     const Origin origin{reader.thread(), caller};
-    os::disarm_sequence(origin.thread.writing.area);
     const Plan& plan = type->plan();
-    if (plan.shortcut.contexts_offset != 0 && reader.is_outermost())
-        plan.bindings[0].channel->contexts.keep_ready(origin.thread);
+    prepare_shortcut(plan, reader);
     for (const Binding& binding : plan.bindings) {
         if (binding.takes_serialized) record(binding, origin, SerializedPayload{payload, size});
     }
@@ -184,14 +232,16 @@ void furrow_write_values(const furrow_event* event, furrow_value* values, const 
     const auto rejects = [values](const Plan& plan) {
         return plan.coarse_sieve.rejected != 0 && plan.coarse_sieve.rejects(values);
     };
-    if (holds_for_plan(*type, rejects)) [[likely]]
+    const Verdict verdict = verdict_of(*type, rejects);
+    if (verdict == Verdict::rejected) [[likely]]
         return;
-    sieve_and_record(*type, values, caller);
+    verdict == Verdict::for_shortcut ? take_shortcut(event, values, caller)
+                                     : sieve_and_record(event, values, caller);
 }
 
 bool furrow_adapter_filter(const furrow_event* event, furrow_value* values, const void* caller) {
     const EventType* type = type_of(*event);
-    if (type == nullptr || is_sieved_out(*type, values)) return false;
+    if (type == nullptr || sieve(*type, values) == Verdict::rejected) return false;
     const Reader reader;
     const Origin origin{reader.thread(), caller};
     origin.thread.filtered_at = plans_published.load(std::memory_order_relaxed);

@@ -25,4 +25,10 @@ furrow_layer(furrow_session
         store.cpp
         supervised_command.cpp
         supervisor.cpp
+        triggers/captures.cpp
+        triggers/matches.cpp
+        triggers/notifications.cpp
+        triggers/recording_trigger.cpp
+        triggers/store.cpp
+        triggers/watcher.cpp
     USES furrow_collector furrow_ctf furrow_filter)

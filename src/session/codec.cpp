@@ -6,6 +6,7 @@
 #include "session/definition.hpp"
 #include "session/mailbox.hpp"
 #include "session/settings.hpp"
+#include "session/triggers/trigger.hpp"
 
 #define FURROW_STORED NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT
 
@@ -25,12 +26,20 @@ FURROW_STORED(Channel, name, enabled, overwrite, subbuffer_size, subbuffer_count
 FURROW_STORED(Tracker::Value, number, text)
 FURROW_STORED(Tracker, allows_all, allowed)
 FURROW_STORED(RotationSchedule, microseconds, bytes)
-FURROW_STORED(Definition, identity, clock, cpus, scheme, is_held, has_started, channels, trackers, rotation)
+FURROW_STORED(Definition, identity, clock, cpus, scheme, is_held, is_trigger, has_started, channels, trackers,
+              rotation)
 FURROW_STORED(SnapshotOutput, id, name, folder, most_bytes)
 FURROW_STORED(Settings, trace, takes_snapshots, output, live_timer, snapshot_output, snapshot_outputs_added)
 FURROW_STORED(Findings, warnings, losses, failures)
 FURROW_STORED(Request, kind, name, most_bytes, serial)
 FURROW_STORED(Reply, serial, is_done, error, folder, number, epoch_offset, tallies, findings)
+FURROW_STORED(RatePolicy, count, is_once)
+FURROW_STORED(Action, kind, rate, session, snapshot)
+FURROW_STORED(Trigger, name, rule, captures, actions)
+FURROW_STORED(ActionCounts, done, failed, skipped, last_failure)
+FURROW_STORED(TriggerCounts, matches, notifications, actions)
+FURROW_STORED(Capture, name, form, value)
+FURROW_STORED(Notification, serial, time, event, captures)
 
 namespace {
 
@@ -95,5 +104,11 @@ template std::string encode(const Request&);
 template Request decode(std::string_view);
 template std::string encode(const Reply&);
 template Reply decode(std::string_view);
+template std::string encode(const Trigger&);
+template Trigger decode(std::string_view);
+template std::string encode(const TriggerCounts&);
+template TriggerCounts decode(std::string_view);
+template std::string encode(const Notification&);
+template Notification decode(std::string_view);
 
 }  // namespace furrow::session

@@ -6,6 +6,7 @@
 #include "os/host.hpp"
 #include "os/process.hpp"
 #include "os/step.hpp"
+#include "relay/address.hpp"
 #include "session/latest.hpp"
 #include "session/programs.hpp"
 #include "session/run_directory.hpp"
@@ -54,6 +55,17 @@ void append(std::vector<std::string>& to, const std::vector<std::string>& more) 
 
 }  // namespace
 
+void start_collector(const SessionEntry& entry) {
+    const std::filesystem::path program = os::installation_prefix() / "bin" / "furrow";
+    os::start_daemon([&] {
+        // Helpers that are meant for traced programs have no business in it.
+        unsetenv("LD_PRELOAD");
+        execl(program.c_str(), "furrow", "collector", entry.run_directory.c_str(), entry.name.c_str(),
+              nullptr);
+        throw SystemError("cannot run " + program.string());
+    });
+}
+
 Control::Control(SessionEntry entry)
     : entry_(std::move(entry)),
       folder_(open_folder(entry_)),
@@ -80,15 +92,8 @@ pid_t Control::collector_id() const noexcept {
 bool Control::ensure_collector() {
     if (shm::collector_is_alive(*status_)) return true;
     if (!entry_.is_own) return false;
-    const std::filesystem::path program = os::installation_prefix() / "bin" / "furrow";
     try {
-        os::start_daemon([&] {
-            // Helpers that are meant for traced programs have no business in it.
-            unsetenv("LD_PRELOAD");
-            execl(program.c_str(), "furrow", "collector", entry_.run_directory.c_str(), entry_.name.c_str(),
-                  nullptr);
-            throw SystemError("cannot run " + program.string());
-        });
+        start_collector(entry_);
     } catch (const SystemError&) {
         // It was killed, or there are no resources for it just now: the caller tries again.
     } catch (const Error& error) {
@@ -185,7 +190,7 @@ Findings Control::start() {
     started.has_started = true;
     change_to(std::move(started), true);
     const Reply reply = ask({Kind::start});
-    if (!settings_.output.empty() && entry_.is_own) remember_latest(settings_.output);
+    if (settings_.has_local_output() && entry_.is_own) remember_latest(settings_.output);
     Findings findings{.warnings = ring()};
     if (!reply.folder.empty())
         findings.warnings.push_back("the earlier trace in " + settings_.output + " is now in " +
@@ -261,7 +266,7 @@ Reply Control::take_snapshot(SnapshotOutput wish) {
         reply.folder = taken.folder;
         reply.findings = explain(taken.report, definition_, Remedies::for_session(folder_.path()));
     }
-    if (entry_.is_own) remember_latest(reply.folder);
+    if (entry_.is_own && reply.folder.starts_with('/')) remember_latest(reply.folder);
     return reply;
 }
 
@@ -273,7 +278,7 @@ const SnapshotOutput& Control::add_snapshot_output(SnapshotOutput output) {
     output.id = ++settings_.snapshot_outputs_added;
     if (output.name.empty()) output.name = "snapshot-" + std::to_string(output.id);
     check_name(output.name, "a snapshot");
-    os::Directory::make(output.folder);
+    if (!relay::is_url(output.folder)) os::Directory::make(output.folder);
     settings_.snapshot_output = std::move(output);
     write_settings(folder_, settings_);
     return settings_.snapshot_output;

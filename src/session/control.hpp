@@ -15,6 +15,9 @@ public:
     using Error::Error;
 };
 
+/// Returns once it is ready. For a trigger, that process is the watcher.
+void start_collector(const SessionEntry& entry);
+
 /// A session, for one command at a time: the constructor waits for the session's lock. Every change has
 /// reached the running programs when its method returns, other than those named in the Findings.
 class Control {

@@ -36,7 +36,7 @@ shm::RuleConfig add_rule(shm::BlobWriter& writer, const Rule& rule) {
             rule.enabled};
 }
 
-shm::ChannelConfig add_channel(shm::BlobWriter& writer, const Channel& channel, bool is_held) {
+shm::ChannelConfig add_channel(shm::BlobWriter& writer, const Channel& channel, const Definition& session) {
     const auto context = [&](const std::string& name) {
         shm::ContextConfig config = parse_context(name);
         config.name = writer.add(name);
@@ -45,7 +45,8 @@ shm::ChannelConfig add_channel(shm::BlobWriter& writer, const Channel& channel, 
     const auto rule = [&](const Rule& each) { return add_rule(writer, each); };
     const uint64_t size = channel.buffer_size();
     // Seldom enough for the call to cost an event nothing, early enough to leave room for a burst.
-    const uint64_t wake_size = std::min(size / 4, std::max<uint64_t>(size / 8, 1U << 20U));
+    const uint64_t wake_size =
+        session.is_trigger ? 1 : std::min(size / 4, std::max<uint64_t>(size / 8, 1U << 20U));
     // Leaves room in a file for the packet's header, and for an empty packet before it.
     const uint64_t fits_file = channel.file_size == 0 ? largest_packet : channel.file_size / 8 * 8 - 256;
     return {
@@ -56,7 +57,7 @@ shm::ChannelConfig add_channel(shm::BlobWriter& writer, const Channel& channel, 
         .file_size = channel.file_size,
         .file_count = channel.file_count,
         .lane_size = static_cast<uint32_t>(size),
-        .wake_size = static_cast<uint32_t>(is_held || channel.read_timer != 0 ? 0 : wake_size),
+        .wake_size = static_cast<uint32_t>(session.is_held || channel.read_timer != 0 ? 0 : wake_size),
         .packet_size = static_cast<uint32_t>(std::min({channel.subbuffer_size, largest_packet, fits_file})),
         .overwrite = channel.overwrite,
         .enabled = channel.enabled,
@@ -66,7 +67,7 @@ shm::ChannelConfig add_channel(shm::BlobWriter& writer, const Channel& channel, 
 
 void write_config(shm::BlobWriter& writer, const Definition& definition, std::string_view source) {
     const auto root = writer.reserve<shm::SessionConfig>(1);
-    const auto channel = [&](const Channel& each) { return add_channel(writer, each, definition.is_held); };
+    const auto channel = [&](const Channel& each) { return add_channel(writer, each, definition); };
     const auto tracker = [&](size_t attribute) {
         const auto number = [](const Tracker::Value& value) { return value.number; };
         return shm::TrackerConfig{definition.trackers[attribute].allows_all,
@@ -81,7 +82,7 @@ void write_config(shm::BlobWriter& writer, const Definition& definition, std::st
                 .channels = add_all<shm::ChannelConfig>(writer, definition.channels, channel),
                 .trackers = {tracker(0), tracker(1), tracker(2)},
                 .source = writer.add(source),
-                .unused = 0});
+                .is_trigger = definition.is_trigger});
 }
 
 }  // namespace

@@ -105,6 +105,7 @@ struct Definition {
     shm::Scheme scheme = shm::Scheme::per_user;
     /// Whether events stay in the buffers until somebody asks for them.
     bool is_held = false;
+    bool is_trigger = false;
     bool has_started = false;
     std::vector<Channel> channels = {};
     /// By shm::Attribute.

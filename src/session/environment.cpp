@@ -34,10 +34,12 @@ SearchPath in_both_trees(const std::string& variable, const std::string& subfold
 
 SearchPath library_search_path() { return in_both_trees("LD_LIBRARY_PATH", "lib"); }
 
+SearchPath python_search_path() { return in_both_trees("PYTHONPATH", "lib/python3/dist-packages"); }
+
 std::vector<SearchPath> all_search_paths() {
     return {in_both_trees("PATH", "bin"), library_search_path(),
             in_both_trees("PKG_CONFIG_PATH", "lib/pkgconfig"), in_both_trees("CMAKE_PREFIX_PATH", ""),
-            in_both_trees("PYTHONPATH", "lib/python3/dist-packages"),
+            python_search_path(),
             // For a plain `cc program.c -lfurrow`, or -llttng-ust.
             in_both_trees("CPATH", "include"), in_both_trees("LIBRARY_PATH", "lib")};
 }

@@ -17,5 +17,6 @@ std::vector<SearchPath> all_search_paths();
 
 /// The one that a traced program needs.
 SearchPath library_search_path();
+SearchPath python_search_path();
 
 }  // namespace furrow::session

@@ -28,10 +28,11 @@ std::string reason_for(Loss cause, const collector::Report& report, const Channe
                 return "the buffers were full while no collector was running, or the program was another "
                        "user's and lacked LTTNG_UST_ALLOW_BLOCKING=1";
             }
-            return fmt::format(
-                "the program wrote faster than the trace could be saved, and filled its {} buffers; try {} "
-                "or {}",
-                text::format_size(size), larger(size * 4), remedies.lossless);
+            return fmt::format("{}, and filled its {} buffers; try {} or {}",
+                               report.is_streamed
+                                   ? "the program wrote while the relay was slow or out of reach"
+                                   : "the program wrote faster than the trace could be saved",
+                               text::format_size(size), larger(size * 4), remedies.lossless);
         case Loss::too_large: {
             const uint64_t needed = report.largest_refused + report.largest_refused / 8;
             return fmt::format("too large for a buffer of {} (the largest took {}); {}",
@@ -55,7 +56,9 @@ std::string reason_for(Loss cause, const collector::Report& report, const Channe
         case Loss::overwritten:
             return "newer events took their place; " + larger(size * 4) + " would keep more";
         case Loss::damaged: return "a program wrote over the buffers, so the true number may differ";
-        case Loss::unwritable: return "the trace could not be written";
+        case Loss::unwritable:
+            return report.is_streamed ? "the relay has not confirmed them, though some may have arrived"
+                                      : "the trace could not be written";
     }
     return "";
 }

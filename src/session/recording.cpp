@@ -11,6 +11,7 @@
 #include "session/run_directory.hpp"
 #include "session/session_folder.hpp"
 #include "session/supervised_command.hpp"
+#include "session/triggers/recording_trigger.hpp"
 
 namespace furrow::session {
 namespace {
@@ -42,21 +43,33 @@ Definition definition_for(const RecordingRequest& request, const os::Directory& 
     return definition;
 }
 
-std::map<std::string, std::string> environment_for(const PassingSession& session) {
+std::map<std::string, std::string> environment_for(const PassingSession& session,
+                                                   const std::optional<RecordingTrigger>& trigger) {
     const SearchPath libraries = library_search_path();
     const std::string outer = os::environment("FURROW_SESSION");
+    const SearchPath modules = python_search_path();
     return {{libraries.variable, libraries.value},
-            {"FURROW_SESSION", session.folder().path().string() + (outer.empty() ? "" : ":" + outer)}};
+            {modules.variable, modules.value},
+            {"FURROW_SESSION", session.folder().path().string() +
+                                   (trigger ? ":" + trigger->folder().string() : "") +
+                                   (outer.empty() ? "" : ":" + outer)}};
+}
+
+void collect(collector::Collector& collector, std::optional<RecordingTrigger>& trigger) {
+    if (!trigger || !trigger->has_fired()) return collector.collect();
+    collector.hold(false);
+    collector.collect(true);
+    collector.hold(true);
 }
 
 /// A daemon, or a job that the command left in the background, is followed if it uses Furrow. Others, such
 /// as an agent that the command happened to start, must not keep the recording open for ever.
-void follow_orphans(collector::Collector& collector, const SupervisedCommand& command,
-                    const RecordingRequest& request) {
+void follow_orphans(collector::Collector& collector, std::optional<RecordingTrigger>& trigger,
+                    const SupervisedCommand& command, const RecordingRequest& request) {
     const uint64_t start = os::monotonic_now();
     bool has_said = false;
     while (command.has_descendants()) {
-        collector.collect();
+        collect(collector, trigger);
         if (os::monotonic_now() - start > orphan_grace) {
             if (command.was_interrupted()) return;
             if (!collector.has_programs()) {
@@ -90,11 +103,13 @@ Recording record(const RecordingRequest& request) {
     const Settings settings{.trace = std::move(trace), .output = std::filesystem::canonical(output.path())};
     const PassingSession session = create_private_session(run_directory, settings, definition);
     prepare_own_buffers(session.folder());
-    launch.environment = environment_for(session);
+    collector::Collector collector(session.folder().path(), settings.trace, settings.output);
+    std::optional<RecordingTrigger> trigger;
+    if (!request.triggers.empty()) trigger.emplace(session.folder(), request.triggers);
+    launch.environment = environment_for(session, trigger);
     const std::string obstacle =
         preload(with_runtimes_needs(request.helpers), launch.program, launch.environment);
 
-    collector::Collector collector(session.folder().path(), settings.trace, settings.output);
     collector.hold(definition.is_held);
     collector.start_recording();
     const SupervisedCommand command(launch, [&collector] { collector.wake(); });
@@ -109,12 +124,14 @@ Recording record(const RecordingRequest& request) {
     try {
         collector.collect(true);
         remember_latest(output.path());
-        for (; !command.has_ended(); collector.collect()) collector.rest(flush_interval);
+        if (trigger) trigger->start([&collector] { collector.wake(); });
+        for (; !command.has_ended(); collect(collector, trigger)) collector.rest(flush_interval);
         FURROW_STEP("record.command_ended");
-        follow_orphans(collector, command, request);
+        follow_orphans(collector, trigger, command, request);
         recording.left_programs = command.has_descendants() && collector.has_programs();
         collector.hold(false);
         collector.finish();
+        if (trigger) recording.trigger_matches = trigger->finish(recording.warnings);
     } catch (const std::exception& error) {
         // The command goes on without a trace, and without waiting for us.
         failure = error.what();
@@ -125,9 +142,9 @@ Recording record(const RecordingRequest& request) {
     recording.report = collector.report();
     if (!failure.empty()) recording.report.failures.insert(failure);
     if (!obstacle.empty()) {
-        recording.warnings = {obstacle};
+        recording.warnings.push_back(obstacle);
     } else if (recording.report.total().lost() == 0 && request.channel.rules[0].filter.empty()) {
-        recording.warnings = advise(request.helpers, recording.output);
+        std::ranges::move(advise(request.helpers, recording.output), std::back_inserter(recording.warnings));
     }
     return recording;
 }

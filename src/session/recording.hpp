@@ -19,6 +19,8 @@ struct RecordingRequest {
     /// A power of two.
     std::optional<uint64_t> buffer_size;
     std::vector<Helper> helpers;
+    /// For a channel that overwrites: what it holds is also written whenever an event matches one of these.
+    std::vector<Rule> triggers;
     bool use_counter = true;
     ctf::Format format = ctf::Format::ctf_1_8;
     /// Tells the user what is going on, while it does.
@@ -31,7 +33,8 @@ struct Recording {
     std::filesystem::path run_directory;
     /// Whether programs that use Furrow were still running at the end.
     bool left_programs = false;
-    /// About the helpers.
+    std::optional<uint64_t> trigger_matches = {};
+    /// About the helpers and the triggers.
     std::vector<std::string> warnings = {};
     Definition definition;
     collector::Report report;

@@ -12,6 +12,7 @@
 #include "session/output_folder.hpp"
 #include "session/session_folder.hpp"
 #include "session/snapshots.hpp"
+#include "session/triggers/watcher.hpp"
 
 namespace furrow::session {
 namespace {
@@ -31,9 +32,8 @@ class Service {
 public:
     Service(SessionEntry entry, const Settings& settings)
         : entry_(std::move(entry)),
-          collector_(
-              entry_.path(), settings.trace,
-              settings.output.empty() ? std::nullopt : std::optional<std::filesystem::path>(settings.output)),
+          live_timer_(settings.live_timer),
+          collector_(entry_.path(), settings.trace, settings.output, settings.live_timer),
           mailbox_(collector_.folder(), Mailbox::End::collector) {
         if (const Reply last = mailbox_.reply(); last.is_done) answered_ = last.serial;
         period_seen_ = definition().rotation.microseconds;
@@ -66,7 +66,8 @@ private:
     uint64_t round_interval() {
         if (!collector_.is_recording()) return idle_interval;
         if (definition().is_held) return os::second;
-        uint64_t interval = flush_interval;
+        uint64_t interval =
+            live_timer_ == 0 ? flush_interval : std::min(flush_interval, live_timer_ * os::microsecond);
         for (const Channel& channel : definition().channels) {
             for (const uint64_t timer : {channel.switch_timer, channel.read_timer, channel.monitor_timer}) {
                 if (channel.enabled && timer != 0) interval = std::min(interval, timer * os::microsecond);
@@ -81,7 +82,7 @@ private:
         if (!collector_.is_recording() || definition().is_held || schedule.microseconds != period_seen_)
             not_before_ = os::monotonic_now();
         period_seen_ = schedule.microseconds;
-        if (!collector_.is_recording() || definition().is_held) return UINT64_MAX;
+        if (!collector_.is_recording() || definition().is_held || !collector_.can_rotate()) return UINT64_MAX;
         const uint64_t period = schedule.microseconds * os::microsecond;
         const auto age = [&] {
             return os::monotonic_now() - std::max(not_before_, collector_.ledger().begun_monotonic);
@@ -90,8 +91,8 @@ private:
             (schedule.bytes != 0 && collector_.chunk_bytes() >= schedule.bytes)) {
             try {
                 collector_.rotate();
-            } catch (const SystemError& error) {
-                collector_.note_failure(error.what());
+            } catch (const Error& error) {
+                if (collector_.can_rotate()) collector_.note_failure(error.what());
                 not_before_ = os::monotonic_now();
             }
         }
@@ -122,7 +123,8 @@ private:
         collector_.collect(true);
         switch (request.kind) {
             case Kind::start:
-                if (!collector_.has_started() && !settings.output.empty())
+                require_reachable(settings.trace, settings.snapshot_output);
+                if (!collector_.has_started() && settings.has_local_output())
                     reply.folder = move_former_trace_away(settings.output);
                 prepare_own_buffers(collector_.folder());
                 collector_.start_recording();
@@ -142,7 +144,7 @@ private:
                 return;
             case Kind::snapshot: return snapshot(settings.snapshot_output, request, reply);
             case Kind::stop: collector_.stop_recording(); break;
-            case Kind::finish: reply.folder = collector_.finish().value_or(""); break;
+            case Kind::finish: reply.folder = collector_.finish(); break;
             default: break;
         }
         summarize(collector_.report(), reply);
@@ -169,6 +171,7 @@ private:
     }
 
     SessionEntry entry_;
+    uint64_t live_timer_;
     collector::Collector collector_;
     Mailbox mailbox_;
     uint64_t answered_ = 0;
@@ -184,6 +187,7 @@ private:
 
 void serve(const SessionEntry& session) {
     os::raise_descriptor_limit();
+    if (session.name.starts_with(trigger_prefix)) return watch(session);
     // The write that would raise one just fails.
     for (const int ignored : {SIGPIPE, SIGXFSZ, SIGHUP}) signal(ignored, SIG_IGN);
     for (const int ending : {SIGTERM, SIGINT}) {

@@ -26,6 +26,8 @@ struct Settings {
     uint32_t live_timer = 0;
     SnapshotOutput snapshot_output = {};
     uint32_t snapshot_outputs_added = 0;
+
+    bool has_local_output() const { return output.starts_with('/'); }
 };
 
 }  // namespace furrow::session

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "collector/relay_sink.hpp"
 #include "collector/snapshot.hpp"
 #include "os/error.hpp"
 #include "os/host.hpp"
@@ -32,13 +33,26 @@ void search(const os::Directory& folder, int levels_left, std::vector<fs::path>&
 Snapshot take_snapshot(const os::Directory& session, collector::TraceSettings trace,
                        const SnapshotOutput& output, uint64_t number) {
     check_name(output.name, "a snapshot");
-    const os::Directory parent = os::Directory::make(output.folder);
     std::string name = fmt::format("{}{}-{}", output.name, os::local_time("-%Y%m%d-%H%M%S"), number);
+    const uint64_t most_bytes = output.most_bytes == 0 ? UINT64_MAX : output.most_bytes;
+    if (relay::is_url(output.folder)) {
+        collector::LedgerFile ledger;
+        collector::RelaySink sink(relay::Address::parse(output.folder), trace, 0, ledger, name);
+        collector::Report report =
+            collector::write_snapshot(session.path(), std::move(trace), sink, most_bytes);
+        return {sink.location() + "/" + name, std::move(report)};
+    }
+    const os::Directory parent = os::Directory::make(output.folder);
     // Another session may have the same output.
     while (parent.status(name)) name += "+";
     const fs::path folder = parent.path() / name;
-    return {folder, collector::write_snapshot(session.path(), std::move(trace), folder,
-                                              output.most_bytes == 0 ? UINT64_MAX : output.most_bytes)};
+    return {folder, collector::write_snapshot(session.path(), std::move(trace), folder, most_bytes)};
+}
+
+void require_reachable(const collector::TraceSettings& trace, const SnapshotOutput& output) {
+    if (!relay::is_url(output.folder)) return;
+    collector::LedgerFile ledger;
+    collector::RelaySink(relay::Address::parse(output.folder), trace, 0, ledger).open();
 }
 
 std::vector<fs::path> find_buffers(const std::optional<fs::path>& folder) {

@@ -16,6 +16,9 @@ struct Snapshot {
 Snapshot take_snapshot(const os::Directory& session, collector::TraceSettings trace,
                        const SnapshotOutput& output, uint64_t number);
 
+/// Throws if the output is a relay that does not answer.
+void require_reachable(const collector::TraceSettings& trace, const SnapshotOutput& output);
+
 /// The folders of sessions at or under `folder`. Without one, those of the user's recordings that were
 /// killed. Throws if there are none.
 std::vector<std::filesystem::path> find_buffers(const std::optional<std::filesystem::path>& folder);

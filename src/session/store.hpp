@@ -8,6 +8,9 @@
 // The sessions of the run directories, by name.
 namespace furrow::session {
 
+/// Starts the names of the entries that are triggers.
+inline constexpr std::string_view trigger_prefix = ".trigger-";
+
 struct SessionEntry {
     std::filesystem::path run_directory;
     std::string name;

@@ -8,6 +8,7 @@
 #include "session/clock.hpp"
 #include "session/control.hpp"
 #include "session/run_directory.hpp"
+#include "session/triggers/store.hpp"
 #include "shm/status.hpp"
 
 namespace furrow::session {
@@ -90,7 +91,9 @@ void supervise(const SupervisorOptions& options) {
             if (!shm::collector_is_alive(*collector::StatusPage(os::Directory(entry.path()), O_RDONLY)))
                 Control(entry).ensure_collector();
         });
+        for (const std::string& failure : revive_watchers()) options.warn(failure);
     }
+    for (const std::string& trigger : trigger_names()) remove_trigger(trigger);
     for_each_own_session(options, [&](const SessionEntry& entry) {
         for (const std::string& failure : Control::destroy(entry).findings.failures) options.warn(failure);
     });

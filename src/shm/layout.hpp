@@ -10,6 +10,7 @@
 //
 //     RUN/doorbell                 rung when a session changes
 //     RUN/sessions/NAME            a SESSION, or a link to one
+//     RUN/sessions/.trigger-NAME   the SESSION that records the matches of a trigger
 //     SESSION/control/config       what to record; never changed, only replaced by rename
 //     SESSION/status               one page that the collector writes and the programs read
 //     SESSION/buffers/SET.registry the descriptions of events; programs append to it
@@ -187,8 +188,8 @@ struct SessionConfig {
     uint32_t spare_lanes;
     Slice<ChannelConfig> channels;
     TrackerConfig trackers[attribute_count];
-    Text source;  // for the tools: the definition that all this was compiled from
-    uint32_t unused;
+    Text source;          // for the tools: the definition that all this was compiled from
+    uint32_t is_trigger;  // then each event wakes the collector, after the sessions have got it
 };
 static_assert(sizeof(SessionConfig) == 80);
 

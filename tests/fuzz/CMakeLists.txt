@@ -35,6 +35,8 @@ furrow_fuzzer(records furrow_collector)
 furrow_fuzzer(kept furrow_collector)
 furrow_fuzzer(config furrow_session)
 furrow_fuzzer(saved_session furrow_xml)
+furrow_fuzzer(relay furrow_relay)
+furrow_fuzzer(url furrow_relay)
 furrow_fuzzer(symbol_listing furrow_symbols)
 # libfurrow.so exports none of this.
 furrow_layer(furrow_elf_image SOURCES ${PROJECT_SOURCE_DIR}/src/runtime/elf_image.cpp

@@ -161,6 +161,8 @@ class Furrow:
 
     def close(self):
         if (self.run_directory / "sessions").exists():
+            for trigger in self.run_directory.glob("sessions/.trigger-*"):
+                self("remove-trigger", trigger.name.removeprefix(".trigger-"), status=None)
             self("destroy", "--all", status=None)
         for child in self.children:
             with contextlib.suppress(ProcessLookupError):

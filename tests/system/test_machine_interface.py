@@ -50,6 +50,9 @@ snapshot record
 snapshot del-output 1
 stop
 destroy --all
+add-trigger --name t --condition event-rule-matches -t user -n a:* -x a:b -f x>1 -l INFO.. --capture y[2] \
+--capture $ctx.vpid --capture $app.p:n --action notify --action snapshot-session s --rate-policy once-after:2
+remove-trigger t
 """
 
 

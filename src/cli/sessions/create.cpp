@@ -3,6 +3,7 @@
 #include "cli/trace_options.hpp"
 #include "os/host.hpp"
 #include "relay/address.hpp"
+#include "relay/local.hpp"
 #include "session/current.hpp"
 #include "text/quantity.hpp"
 
@@ -59,7 +60,10 @@ int run_create(Arguments arguments) {
         throw UsageError("--output, --set-url, --ctrl-url and --no-output exclude each other");
     if (output || url || ports) request.output = output_of_url(output ? *output : url ? *url : *ports);
     if (live) request.live_timer = parse_live_timer(*live);
-    if (live && !request.output) request.output = relay::Address().url();
+    if (live && !request.output && !no_output && !request.takes_snapshots) {
+        relay::ensure_local_relay(invocation.relay_program.value_or("lttng-relayd"));
+        request.output = relay::Address().url();
+    }
     request.has_output = !no_output;
     request.default_parent = os::home_folder() / (invocation.is_lttng() ? "lttng-traces" : "furrow-traces");
     request.buffer_folder = buffer_folder;

@@ -4,6 +4,7 @@
 #include "cli/sessions/common.hpp"
 #include "session/current.hpp"
 #include "session/session_folder.hpp"
+#include "session/triggers/store.hpp"
 
 namespace furrow::cli {
 namespace {
@@ -70,6 +71,7 @@ int run_start(Arguments arguments) {
     }
     print_findings(control.start());
     tell_machine(control);
+    print_findings({.warnings = session::revive_watchers()});
     say("Tracing started for session {}", control.entry().name);
     return 0;
 }

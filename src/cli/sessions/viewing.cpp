@@ -6,6 +6,7 @@
 #include "cli/sessions/common.hpp"
 #include "os/host.hpp"
 #include "os/process.hpp"
+#include "relay/address.hpp"
 #include "session/leftovers.hpp"
 #include "session/snapshots.hpp"
 #include "text/quantity.hpp"
@@ -19,15 +20,23 @@ constexpr const char* viewer_help =
     "Run this, with the trace's folder as its last argument; default: furrow view";
 
 /// In a process of its own, since a closed pipe ends it.
-int view_with(const std::optional<std::string>& viewer, const fs::path& trace) {
+int view_with(const std::optional<std::string>& viewer, const std::string& trace) {
     std::vector<std::string> command{os::installation_prefix() / "bin" / "furrow", "view"};
+    if (relay::is_url(trace)) command = {"babeltrace2", "--input-format=lttng-live"};
     if (viewer) {
         std::istringstream words(*viewer);
         command.assign(std::istream_iterator<std::string>(words), {});
         if (command.empty()) throw UsageError("--viewer: the command is empty");
     }
-    command.push_back(fs::absolute(trace));
+    command.push_back(relay::is_url(trace) ? trace : fs::absolute(trace).string());
     return os::run_to_end(command);
+}
+
+/// At the relay's default port for them, which no session knows.
+std::string url_for_viewers(const session::Settings& settings, const std::string& output) {
+    if (settings.live_timer == 0) throw Error("the trace is not here, but with the relay at " + output);
+    return fmt::format("net://{}/host/{}/{}", relay::Address::parse(output).host, settings.trace.host,
+                       settings.trace.name);
 }
 
 class TemporaryFolder {
@@ -83,6 +92,7 @@ int run_view_session(Arguments arguments) {
         const session::Settings& settings = control.settings();
         trace = settings.takes_snapshots ? settings.snapshot_output.folder : settings.output;
         if (trace->empty()) throw Error("the session " + control.entry().name + " has no output");
+        if (relay::is_url(*trace)) trace = url_for_viewers(settings, *trace);
     }
     return view_with(viewer, *trace);
 }

@@ -1,10 +1,9 @@
-#include "collector/chunks.hpp"
+#include "collector/folder_sink.hpp"
 
 #include <fmt/core.h>
 
-#include "os/clock.hpp"
+#include "collector/trace_folder.hpp"
 #include "os/error.hpp"
-#include "os/host.hpp"
 #include "os/step.hpp"
 
 namespace furrow::collector {
@@ -19,46 +18,38 @@ std::string name_in_progress(const Ledger::Date& begun, uint64_t chunk) {
 
 }  // namespace
 
-Chunks::Chunks(std::optional<std::filesystem::path> output, os::File ledger_file, const Ledger& first)
-    : output_(std::move(output)), file_(std::move(ledger_file)), ledger_(first) {
-    Ledger saved;
-    if (file_ && file_.read_at(0, &saved, sizeof saved) == sizeof saved &&
-        saved.file.is(shm::Magic::ledger)) {
-        ledger_ = saved;
-        ledger_.begun.back() = ledger_.former_begun.back() = '\0';
-    }
-    save();
+FolderSink::FolderSink(std::filesystem::path output, LedgerFile& ledger)
+    : output_(std::move(output)), ledger_(ledger) {
     try {
         // The collector before may have died between the two steps of a rotation.
-        if (output_ && ledger_.chunk > 0) archive_former();
+        if (keeps_anything() && ledger_.chunk > 0) archive_former();
     } catch (const SystemError&) {
         // The first write meets the same obstacle, and reports it.
     }
 }
 
-Ledger::Date Chunks::now() {
-    Ledger::Date date{};
-    os::local_time("%Y%m%dT%H%M%S%z").copy(date.data(), date.size() - 1);
-    return date;
+std::unique_ptr<TraceSink> FolderSink::make_trace(const std::string& subfolder) {
+    return std::make_unique<TraceFolder>(*this, subfolder);
 }
 
-void Chunks::save() const {
-    if (file_) file_.write_at(0, os::bytes_of(ledger_));
+bool FolderSink::has_trace(const std::string& subfolder) const {
+    std::error_code error;
+    return keeps_anything() && std::filesystem::exists(current() / subfolder, error);
 }
 
-std::filesystem::path Chunks::current() const {
-    return ledger_.chunk == 0 ? *output_ : *output_ / name_in_progress(ledger_.begun, ledger_.chunk);
+std::filesystem::path FolderSink::current() const {
+    return ledger_.chunk == 0 ? output_ : output_ / name_in_progress(ledger_.begun, ledger_.chunk);
 }
 
-os::Directory Chunks::open_current() const {
-    os::Directory output = os::Directory::make(*output_);
+os::Directory FolderSink::open_current() const {
+    os::Directory output = os::Directory::make(output_);
     if (ledger_.chunk == 0) return output;
     return output.make_subdirectory(current().filename(), folder_mode);
 }
 
-std::filesystem::path Chunks::archive_former() const {
+std::filesystem::path FolderSink::archive_former() const {
     const uint64_t chunk = ledger_.chunk - 1;
-    const os::Directory output = os::Directory::make(*output_);
+    const os::Directory output = os::Directory::make(output_);
     const std::string source = name_in_progress(ledger_.former_begun, chunk);
     const std::string name =
         fmt::format("{}-{}-{}", ledger_.former_begun.data(), ledger_.begun.data(), chunk);
@@ -70,38 +61,42 @@ std::filesystem::path Chunks::archive_former() const {
             output.move(source, archives.make_subdirectory(name, folder_mode), domain_folder);
         }
     }
-    return *output_ / "archives" / name;
+    return output_ / "archives" / name;
 }
 
-std::filesystem::path Chunks::rotate(uint64_t bytes) {
+std::string FolderSink::rotate(uint64_t bytes) {
     // Whatever needs room on the disk comes before the ledger changes.
     open_current().make_subdirectory(domain_folder, folder_mode);
-    os::Directory::make(*output_).make_subdirectory("archives", folder_mode);
-    const Ledger former = ledger_;
-    ++ledger_.chunk;
-    ledger_.former_begun = std::exchange(ledger_.begun, now());
-    ledger_.begun_monotonic = os::monotonic_now();
-    ledger_.bytes_before = bytes;
+    os::Directory::make(output_).make_subdirectory("archives", folder_mode);
+    const Ledger former = static_cast<const Ledger&>(ledger_);
+    ledger_.begin_next_chunk(bytes);
     try {
-        save();
+        ledger_.save();
         FURROW_STEP("collector.rotation_decided");
         return archive_former();
     } catch (const SystemError&) {
-        ledger_ = former;
-        save();
+        static_cast<Ledger&>(ledger_) = former;
+        ledger_.save();
         throw;
     }
 }
 
-void Chunks::delete_current() const {
-    if (!output_) return;
-    const os::Directory output = os::Directory::make(*output_);
+void FolderSink::delete_current() {
+    if (!keeps_anything()) return;
+    const os::Directory output = os::Directory::make(output_);
     if (ledger_.chunk > 0) return output.remove(name_in_progress(ledger_.begun, ledger_.chunk));
     if (!output.status(domain_folder)) return;
     // The user may keep files of their own under that name.
     const os::Directory domain = output.subdirectory(domain_folder);
     for (const char* scheme : {"uid", "pid"}) domain.remove(scheme);
     if (domain.names().empty()) output.remove(domain_folder);
+}
+
+std::string FolderSink::finish(uint64_t bytes) {
+    if (ledger_.chunk == 0) return "";
+    if (bytes > ledger_.bytes_before) return rotate(bytes);
+    delete_current();
+    return "";
 }
 
 }  // namespace furrow::collector

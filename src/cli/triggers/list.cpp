@@ -1,0 +1,138 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analysis/json_writer.hpp"
+#include "cli/commands.hpp"
+#include "cli/sessions/common.hpp"
+#include "compat/xml/triggers.hpp"
+#include "relay/address.hpp"
+#include "session/triggers/store.hpp"
+
+namespace furrow::cli {
+namespace {
+
+using session::Action;
+
+struct Listed {
+    session::Trigger trigger;
+    session::TriggerCounts counts;
+};
+
+std::string describe(const session::Rule& rule) {
+    std::string text =
+        rule.name() + (rule.is_python() ? " (type: python:logging" : " (type: user tracepoint");
+    const std::string& filter = rule.is_python() ? rule.logger.filter : rule.filter;
+    if (!filter.empty()) text += ", filter: " + filter;
+    if (rule.level_test() != session::LevelTest::any) {
+        // Without its prefix, TRACE_ or PYTHON_.
+        const std::string level = rule.level_name();
+        text +=
+            rule.level_test() == session::LevelTest::exactly ? ", log level is " : ", log level at least ";
+        text += level.substr(level.find('_') + 1);
+    }
+    if (!rule.exclusions.empty()) text += fmt::format(", exclusions: {}", fmt::join(rule.exclusions, ","));
+    return text + ")";
+}
+
+std::string describe(const Action& action) {
+    std::string text = Action::names.at(static_cast<size_t>(action.kind));
+    std::ranges::replace(text, '-', ' ');
+    if (!action.session.empty()) text += " `" + action.session + "`";
+    const session::SnapshotOutput& output = action.snapshot;
+    if (!output.folder.empty())
+        text += (relay::is_url(output.folder) ? ", url: " : ", path: ") + output.folder;
+    if (!output.name.empty()) text += ", name: " + output.name;
+    if (output.most_bytes != 0) text += fmt::format(", max size: {}", output.most_bytes);
+    if (action.rate.is_once || action.rate.count != 1)
+        text += fmt::format(", rate policy: {} {} occurrences", action.rate.is_once ? "once after" : "every",
+                            action.rate.count);
+    return text;
+}
+
+/// In LTTng's layout; `furrow` adds the counts.
+void print(const Listed& listed) {
+    const auto& [trigger, counts] = listed;
+    say("- name: {}", trigger.name);
+    say("  owner uid: {}", geteuid());
+    say("  condition: event rule matches");
+    say("    rule: {}", describe(trigger.rule));
+    if (!trigger.captures.empty()) say("    captures:");
+    for (const std::string& capture : trigger.captures) say("      - {}", capture);
+    if (!invocation.is_lttng()) say("    matches: {}", counts.matches);
+    say("    errors: none");
+    say("  actions:");
+    for (size_t place = 0; place < trigger.actions.size(); ++place) {
+        const session::ActionCounts& own = counts.actions[place];
+        say("    {}", describe(trigger.actions[place]));
+        if (!invocation.is_lttng()) say("      done: {}", own.done);
+        say("      errors:{}", own.failed + own.skipped == 0 ? " none" : "");
+        if (own.failed != 0)
+            say("        total execution failures: {} (the last: {})", own.failed, own.last_failure);
+        if (own.skipped != 0) say("        skipped: {} (matches came too fast)", own.skipped);
+    }
+    say("  errors: none");
+}
+
+void write_json(analysis::JsonWriter& json, const Listed& listed) {
+    const session::Trigger& trigger = listed.trigger;
+    json.member("name", trigger.name);
+    json.member("pattern", trigger.rule.name());
+    json.member_or_null("filter", trigger.rule.filter);
+    json.member("matches", listed.counts.matches);
+    json.key("actions").array([&] {
+        for (size_t place = 0; place < trigger.actions.size(); ++place) {
+            const session::ActionCounts& own = listed.counts.actions[place];
+            json.object([&] {
+                json.member(
+                    "action",
+                    std::string_view(Action::names.at(static_cast<size_t>(trigger.actions[place].kind))));
+                json.member_or_null("session", trigger.actions[place].session);
+                json.member("done", own.done);
+                json.member("failed", own.failed);
+                json.member("skipped", own.skipped);
+                json.member_or_null("last_failure", own.last_failure);
+            });
+        }
+    });
+}
+
+}  // namespace
+
+int run_list_triggers(Arguments arguments) {
+    bool as_json = false;
+    Options options("list-triggers", "List your triggers, and what they have done.");
+    options.flag("--json", as_json, "Print JSON");
+    options.parse(arguments);
+    session::Findings findings{.failures = session::revive_watchers()};
+    std::vector<Listed> triggers;
+    for (const std::string& name : session::trigger_names()) {
+        try {
+            const os::Directory folder = session::open_trigger(name);
+            Listed listed{session::read_trigger(folder), session::read_counts(folder)};
+            listed.counts.actions.resize(listed.trigger.actions.size());
+            triggers.push_back(std::move(listed));
+        } catch (const Error& error) {
+            findings.failures.push_back("the trigger " + name + ": " + error.what());
+        }
+    }
+    if (invocation.is_for_machine) {
+        const xml::Element all = invocation.output.add("triggers");
+        for (const Listed& listed : triggers) xml::add_trigger(all, listed.trigger, &listed.counts);
+    } else if (as_json) {
+        const std::function<void(std::string_view)> write = [](std::string_view text) {
+            fmt::print("{}", text);
+        };
+        analysis::JsonWriter json(write);
+        json.array([&] {
+            for (const Listed& listed : triggers) json.object([&] { write_json(json, listed); });
+        });
+        json.flush();
+        fmt::print("\n");
+    } else {
+        std::ranges::for_each(triggers, print);
+    }
+    return print_findings(findings);
+}
+
+}  // namespace furrow::cli

@@ -1,0 +1,44 @@
+#include "session/triggers/recording_trigger.hpp"
+
+#include "session/session_folder.hpp"
+
+namespace furrow::session {
+
+RecordingTrigger::RecordingTrigger(const os::Directory& recording, std::vector<Rule> rules)
+    : definition_(Matches::definition_for(std::move(rules), {}, false)),
+      matches_(create_session_folder(
+                   recording, "trigger",
+                   {collector::TraceSettings::for_new_session("trigger", ctf::Format::ctf_1_8)}, definition_)
+                   .path()) {}
+
+void RecordingTrigger::start(std::function<void()> on_match) {
+    thread_ = std::thread([this, on_match = std::move(on_match)] {
+        try {
+            for (uint64_t seen = 0; !is_ending_; matches_.rest()) {
+                if (const uint64_t count = matches_.count(); std::exchange(seen, count) == count) continue;
+                has_fired_ = true;
+                on_match();
+            }
+        } catch (const std::runtime_error& error) {
+            failure_ = error.what();
+        }
+    });
+}
+
+void RecordingTrigger::stop() noexcept {
+    is_ending_ = true;
+    matches_.wake();
+    if (thread_.joinable()) thread_.join();
+}
+
+uint64_t RecordingTrigger::finish(std::vector<std::string>& warnings) {
+    stop();
+    if (!failure_.empty()) warnings.push_back("--trigger has stopped working: " + failure_);
+    const uint64_t count = matches_.count();
+    for (const std::string& warning :
+         explain(matches_.collector().report(), definition_, Remedies::for_session(folder())).warnings)
+        warnings.push_back("--trigger: " + warning);
+    return count;
+}
+
+}  // namespace furrow::session

@@ -1,0 +1,138 @@
+#include "session/triggers/watcher.hpp"
+
+#include <algorithm>
+#include <csignal>
+
+#include "os/process.hpp"
+#include "session/control.hpp"
+#include "session/triggers/captures.hpp"
+#include "session/triggers/matches.hpp"
+#include "session/triggers/notifications.hpp"
+#include "session/triggers/store.hpp"
+
+namespace furrow::session {
+namespace {
+
+using Kind = Action::Kind;
+
+/// For the matches of one round. More would only repeat each other, and delay those for later matches.
+constexpr uint64_t most_session_actions = 100;
+
+void act_on_session(const Action& action) {
+    Control control(find_session(action.session));
+    Findings findings;
+    if (action.kind == Kind::start && !control.is_recording()) findings = control.start();
+    if (action.kind == Kind::stop && control.is_recording()) findings = control.stop().findings;
+    if (action.kind == Kind::rotate) control.rotate();
+    if (action.kind == Kind::snapshot) findings = control.take_snapshot(action.snapshot).findings;
+    if (!findings.failures.empty()) throw Error(findings.failures.front());
+}
+
+class Watcher {
+public:
+    explicit Watcher(const SessionEntry& entry)
+        : folder_(entry.path()),
+          trigger_(read_trigger(folder_)),
+          counts_(read_counts(folder_)),
+          captures_(trigger_.captures.begin(), trigger_.captures.end()),
+          matches_(entry.path()) {
+        counts_.actions.resize(trigger_.actions.size());
+    }
+
+    void run() {
+        for (; is_wanted(); matches_.rest()) {
+            const os::File lock = folder_.lock();
+            if (is_wanted() && matches_.count() > counts_.matches) fire();
+        }
+    }
+
+private:
+    bool is_wanted() const { return folder_.exists() && matches_.collector().is_recording(); }
+
+    bool notifies_at(uint64_t match) const {
+        return std::ranges::any_of(trigger_.actions, [match](const Action& action) {
+            return action.kind == Kind::notify && action.rate.acts_at(match);
+        });
+    }
+
+    /// Returns the number of the last match. Those that did not fit in the buffers count as the last ones.
+    uint64_t take_matches(std::map<uint64_t, Notification>& notifications) {
+        if (std::ranges::find(trigger_.actions, Kind::notify, &Action::kind) == trigger_.actions.end())
+            return matches_.count();
+        uint64_t match = counts_.matches;
+        try {
+            return matches_.take([&](const ctf::Event& event) {
+                if (!notifies_at(++match)) return;
+                Notification& notification = notifications[match] = {0, event.time, event.name()};
+                for (const CaptureDescriptor& capture : captures_)
+                    notification.captures.push_back(capture.take_from(event));
+            });
+        } catch (const Error&) {
+            // There is no room for their trace. The other actions need none.
+            return matches_.count();
+        }
+    }
+
+    void fire() {
+        std::map<uint64_t, Notification> notifications;
+        const uint64_t last = take_matches(notifications);
+        // Saved first: a watcher that takes over must not act on them again.
+        const uint64_t first = std::exchange(counts_.matches, last) + 1;
+        save();
+        std::vector<uint64_t> tries(trigger_.actions.size());
+        for (uint64_t match = first; match <= last; ++match) {
+            for (size_t place = 0; place < trigger_.actions.size(); ++place) {
+                const Action& action = trigger_.actions[place];
+                if (!action.rate.acts_at(match)) continue;
+                if (action.kind == Kind::notify ? !notifications.contains(match)
+                                                : ++tries[place] > most_session_actions) {
+                    ++counts_.actions[place].skipped;
+                } else if (is_wanted()) {
+                    carry_out(action, action.kind == Kind::notify ? &notifications[match] : nullptr,
+                              counts_.actions[place]);
+                }
+            }
+        }
+        save();
+    }
+
+    void carry_out(const Action& action, Notification* notification, ActionCounts& counts) {
+        try {
+            if (notification == nullptr) {
+                act_on_session(action);
+            } else {
+                notification->serial = ++counts_.notifications;
+                append_notification(folder_, *notification);
+            }
+            ++counts.done;
+        } catch (const std::runtime_error& error) {
+            ++counts.failed;
+            counts.last_failure = error.what();
+        }
+    }
+
+    void save() const {
+        try {
+            write_counts(folder_, counts_);
+        } catch (const SystemError&) {
+            // A full file system must not keep the actions from happening.
+        }
+    }
+
+    os::Directory folder_;
+    Trigger trigger_;
+    TriggerCounts counts_;
+    std::vector<CaptureDescriptor> captures_;
+    Matches matches_;
+};
+
+}  // namespace
+
+void watch(const SessionEntry& trigger) {
+    for (const int ignored : {SIGPIPE, SIGXFSZ, SIGHUP}) signal(ignored, SIG_IGN);
+    Watcher watcher(trigger);
+    os::report_ready();
+    watcher.run();
+}
+
+}  // namespace furrow::session
