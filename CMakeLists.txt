@@ -3,6 +3,7 @@ project(Furrow VERSION 0.1.0 DESCRIPTION "A user-space tracer for Linux" LANGUAG
 
 option(FURROW_TOOLS "Build the furrow command as well as the runtime library" ${PROJECT_IS_TOP_LEVEL})
 option(FURROW_PAGE "Build the page of `furrow report --html`, which needs Node.js and npm" ON)
+option(FURROW_PYTHON "Build the Python modules, which needs Python's headers" ON)
 option(FURROW_TESTS "Build the tests" OFF)
 option(FURROW_WARNINGS_ARE_ERRORS "Stop at a compiler warning" OFF)
 set(FURROW_SANITIZERS "" CACHE STRING "The argument of -fsanitize=, such as address,undefined")
@@ -35,6 +36,9 @@ if(FURROW_TOOLS)
     add_subdirectory(src/export/page)
     add_subdirectory(src/report)
     add_subdirectory(src/cli)
+    if(FURROW_PYTHON)
+        add_subdirectory(python)
+    endif()
 endif()
 
 include(cmake/Install.cmake)

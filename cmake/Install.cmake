@@ -30,6 +30,7 @@ foreach(name liblttng-ust.so liblttng-ust-common.so liblttng-ust-tracepoint.so l
     furrow_install_link(${lttng_names}/lib/${name} lib/libfurrow.so.1)
 endforeach()
 if(FURROW_TOOLS)
+    install(PROGRAMS python/lttng-gen-tp DESTINATION ${lttng_names}/bin)
     foreach(name lttng lttng-crash lttng-sessiond)
         furrow_install_link(${lttng_names}/bin/${name} bin/furrow)
     endforeach()

@@ -1,0 +1,79 @@
+"""Events whose fields take their names and types from a call's arguments."""
+
+import functools
+import inspect
+import numbers
+import warnings
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from . import _native
+
+# A type of event is never freed, so names that are made up at run time must not grow without end.
+MOST_TYPES = 10_000
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_types: dict[tuple[object, ...], "_native.EventType"] = {}
+
+
+def _kind_of(value: object) -> str:
+    return "i" if isinstance(value, numbers.Integral) else "f" if isinstance(value, numbers.Real) else "s"
+
+
+@functools.cache
+def _overflow_type() -> "_native.EventType":
+    warnings.warn(
+        f"furrow: over {MOST_TYPES:,} types of events; further ones are recorded as python:other",
+        RuntimeWarning,
+        stacklevel=4,
+    )
+    return _native.declare("python:other", ("name", "fields"), "ss")
+
+
+def _write(name: str, fields: dict[str, object]) -> None:
+    key = (name, *fields, *map(type, fields.values()))
+    known = _types.get(key)
+    if known is None:
+        if len(_types) >= MOST_TYPES:
+            return _native.write(_overflow_type(), name, fields)
+        known = _types[key] = _native.declare(name, tuple(fields), "".join(map(_kind_of, fields.values())))
+    _native.write(known, *fields.values())
+
+
+def event(name: str, /, **fields: object) -> None:
+    """Records an event. Integers keep their low 64 bits; what is not a number is recorded as its str()."""
+    _write(name, fields)
+
+
+def counter(name: str, value: float, /) -> None:
+    """Records a number that reports and the timeline draw as a chart."""
+    _write(name, {"value": value})
+
+
+class scope:
+    """Records NAME_begin and NAME_end, each with the fields, around a `with` block or a function's calls."""
+
+    __slots__ = ("_name", "_fields")
+
+    def __init__(self, name: str, /, **fields: object) -> None:
+        self._name = name
+        self._fields = fields
+
+    def __enter__(self) -> None:
+        _write(self._name + "_begin", self._fields)
+
+    def __exit__(self, *exception: object) -> None:
+        _write(self._name + "_end", self._fields)
+
+    def __call__(self, function: Function) -> Function:
+        def call(*arguments: object, **options: object) -> object:
+            with self:
+                return function(*arguments, **options)
+
+        async def call_and_wait(*arguments: object, **options: object) -> object:
+            with self:
+                return await function(*arguments, **options)
+
+        wrapper = call_and_wait if inspect.iscoroutinefunction(function) else call
+        return cast(Function, functools.wraps(function)(wrapper))
