@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 from harness import REPOSITORY, counted, not_sanitized
+from relays import Relay
 
 STOCK_HEADERS = Path("/usr/include/lttng")
 
@@ -84,6 +85,13 @@ def test_saving_tracking_and_rotation(furrow):
     archive = Path(play(furrow, "rotate").stdout.strip())
     assert archive.parent == furrow.folder / "trace/archives"
     assert furrow.sequences(archive) == {0: counted(10)}
+
+
+def test_a_live_session(furrow):
+    relay = Relay(furrow)
+    listed = play(furrow, "live", relay.url + "/path").stdout
+    assert listed == f"tcp4://127.0.0.1:{relay.control}/path [data: {relay.data}]\n"
+    assert furrow.sequences(relay.output) == {0: counted(10)}
 
 
 def test_running_programs_are_listed(furrow):

@@ -7,6 +7,8 @@ from xml.etree import ElementTree
 
 import pytest
 
+from relays import Relay
+
 COMMANDS = """
 version
 list
@@ -87,6 +89,15 @@ def test_each_command_tells_all_that_lttngs_does(furrow, stock):
         theirs = leaves(ElementTree.fromstring(text.replace(str(stock.home), str(furrow.folder))))
         ours = leaves(document(furrow, *shlex.split(line.format(furrow.folder))))
         assert [leaf for leaf in theirs - ours if not may_differ(*leaf)] == [], line
+
+
+def test_an_archive_on_a_relay_has_its_location(furrow):
+    relay = Relay(furrow)
+    relay.session(path="/web")
+    furrow.run(furrow.load, "emit=5")
+    *address, path = (part.text for part in document(furrow, "rotate").find(".//{*}location/{*}relay"))
+    assert address == ["127.0.0.1", str(relay.control), str(relay.data), "TCP"]
+    assert (relay.output / path).is_dir() and "/web/archives/" in path
 
 
 def test_running_programs_are_listed(furrow):

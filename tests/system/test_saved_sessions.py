@@ -11,6 +11,7 @@ from xml.etree import ElementTree
 import pytest
 
 from harness import counted, eventually
+from relays import Relay
 
 SCHEMA = "/usr/share/xml/lttng/session.xsd"
 
@@ -92,6 +93,35 @@ def test_lttng_and_furrow_load_each_others_files(furrow, stock):
     assert content(home / "theirs-again") == content(home / "ours")
 
 
+def test_streamed_sessions_go_both_ways(furrow, stock):
+    relay, home = Relay(furrow), stock.home
+
+    def listed(run):
+        root = ElementTree.fromstring(run("--mi=xml", "list").stdout)
+        outputs = ElementTree.fromstring(run("--mi=xml", "snapshot", "list-output", "-s", "recorder").stdout)
+        return (sorted([part.text for part in session] for session in root.findall(".//{*}session")),
+                outputs.findtext(".//{*}ctrl_url").replace("tcp4", "tcp"))
+
+    stock("create", "recorder", "--snapshot", f"--set-url={relay.url}/snapshots")
+    stock("create", "live", "--live=200000", f"--set-url={relay.url}/some/path")
+    stock("enable-event", "-u", "load:*")
+    stock("save", "-o", home / "theirs")
+    expected = listed(stock)
+    stock("destroy", "--all")
+
+    furrow("load", "-i", home / "theirs")
+    assert listed(furrow) == expected
+    furrow("save", "-o", home / "ours")
+    furrow("start", "live")
+    furrow.run(furrow.load, "emit=5")
+    furrow("destroy", "--all")
+    assert furrow.sequences(relay.output) == {0: counted(5)}
+
+    furrow.run("chmod", "-R", "a+rX", home / "ours")
+    stock("load", "-i", home / "ours")
+    assert listed(stock) == expected
+
+
 def test_a_loaded_session_records_with_furrows_own_settings(furrow):
     contexts = ["vuid", "vtid", "cpu_id", "$app.shop:user", "net_ns"]
     with furrow.session(
@@ -156,7 +186,7 @@ GOOD = """<?xml version="1.0" encoding="UTF-8"?>
 <filter>number &gt; 1 &amp;&amp;
 number &lt; 4</filter>
 </event></events>
-<contexts><context><type>VPID</type></context></contexts>
+<contexts><context><type>VPID</type></context><context><type>MNT_NS</type></context></contexts>
 </channel></channels>
 </domain></domains>
 <started>true</started>
