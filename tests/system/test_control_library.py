@@ -90,7 +90,7 @@ def test_saving_tracking_and_rotation(furrow):
 def test_a_live_session(furrow):
     relay = Relay(furrow)
     listed = play(furrow, "live", relay.url + "/path").stdout
-    assert listed == f"tcp4://127.0.0.1:{relay.control}/path [data: {relay.data}]\n"
+    assert listed == f"tcp4://127.0.0.1:{relay.control}/path [data: {relay.data}]\n{relay.data}\n"
     assert furrow.sequences(relay.output) == {0: counted(10)}
 
 

@@ -97,7 +97,7 @@ def test_an_archive_on_a_relay_has_its_location(furrow):
     furrow.run(furrow.load, "emit=5")
     *address, path = (part.text for part in document(furrow, "rotate").find(".//{*}location/{*}relay"))
     assert address == ["127.0.0.1", str(relay.control), str(relay.data), "TCP"]
-    assert (relay.output / path).is_dir() and "/web/archives/" in path
+    assert (relay.output / path).is_dir() and "/web/archives" in path
 
 
 def test_running_programs_are_listed(furrow):

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "compat/ctl/client.hpp"
-#include "relay/address.hpp"
+#include "compat/xml/archive_location.hpp"
 
 using namespace furrow;
 using namespace furrow::ctl;
@@ -13,12 +13,10 @@ using namespace furrow::ctl;
 struct lttng_trace_archive_location {
     /// Empty if there is no archive.
     std::string output;
-    /// Counts only for a relay's URL.
-    relay::Address relay;
+    std::optional<relay::Address> relay;
 
     explicit lttng_trace_archive_location(std::string where)
-        : output(std::move(where)),
-          relay(relay::is_url(output) ? relay::Address::parse(output) : relay::Address()) {}
+        : output(std::move(where)), relay(xml::relay_of_archive(output)) {}
 };
 
 struct lttng_rotation_handle {
@@ -46,7 +44,7 @@ namespace {
 template <typename Value, typename Get>
 lttng_trace_archive_location_status tell(const lttng_trace_archive_location* location, bool of_relay,
                                          Value* to, Get get) {
-    if (location == nullptr || to == nullptr || relay::is_url(location->output) != of_relay)
+    if (location == nullptr || to == nullptr || location->relay.has_value() != of_relay)
         return LTTNG_TRACE_ARCHIVE_LOCATION_STATUS_INVALID;
     *to = get();
     return LTTNG_TRACE_ARCHIVE_LOCATION_STATUS_OK;
@@ -90,8 +88,8 @@ lttng_rotation_status change_schedule(const char* session_name, const lttng_rota
 lttng_trace_archive_location_type lttng_trace_archive_location_get_type(
     const lttng_trace_archive_location* location) {
     if (location == nullptr) return LTTNG_TRACE_ARCHIVE_LOCATION_TYPE_UNKNOWN;
-    return relay::is_url(location->output) ? LTTNG_TRACE_ARCHIVE_LOCATION_TYPE_RELAY
-                                           : LTTNG_TRACE_ARCHIVE_LOCATION_TYPE_LOCAL;
+    return location->relay.has_value() ? LTTNG_TRACE_ARCHIVE_LOCATION_TYPE_RELAY
+                                       : LTTNG_TRACE_ARCHIVE_LOCATION_TYPE_LOCAL;
 }
 
 lttng_trace_archive_location_status lttng_trace_archive_location_local_get_absolute_path(
@@ -101,17 +99,17 @@ lttng_trace_archive_location_status lttng_trace_archive_location_local_get_absol
 
 lttng_trace_archive_location_status lttng_trace_archive_location_relay_get_host(
     const lttng_trace_archive_location* location, const char** relay_host) {
-    return tell(location, true, relay_host, [&] { return location->relay.host.c_str(); });
+    return tell(location, true, relay_host, [&] { return location->relay->host.c_str(); });
 }
 
 lttng_trace_archive_location_status lttng_trace_archive_location_relay_get_control_port(
     const lttng_trace_archive_location* location, uint16_t* control_port) {
-    return tell(location, true, control_port, [&] { return location->relay.control_port; });
+    return tell(location, true, control_port, [&] { return location->relay->control_port; });
 }
 
 lttng_trace_archive_location_status lttng_trace_archive_location_relay_get_data_port(
     const lttng_trace_archive_location* location, uint16_t* data_port) {
-    return tell(location, true, data_port, [&] { return location->relay.data_port; });
+    return tell(location, true, data_port, [&] { return location->relay->data_port; });
 }
 
 lttng_trace_archive_location_status lttng_trace_archive_location_relay_get_protocol_type(
@@ -123,7 +121,7 @@ lttng_trace_archive_location_status lttng_trace_archive_location_relay_get_proto
 
 lttng_trace_archive_location_status lttng_trace_archive_location_relay_get_relative_path(
     const lttng_trace_archive_location* location, const char** relative_path) {
-    return tell(location, true, relative_path, [&] { return location->relay.path.c_str(); });
+    return tell(location, true, relative_path, [&] { return location->relay->path.c_str(); });
 }
 
 int lttng_rotate_session(const char* session_name, lttng_rotation_immediate_descriptor* /*descriptor*/,

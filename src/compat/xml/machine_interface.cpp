@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <furrow/detail/abi.h>
 
+#include "compat/xml/archive_location.hpp"
 #include "compat/xml/saved_session.hpp"
 #include "compat/xml/vocabulary.hpp"
 #include "relay/address.hpp"
@@ -131,17 +132,17 @@ Element describe_destination(Element parent, const std::string& output) {
 
 void add_location(Element parent, const std::string& output) {
     const Element location = parent.add("location");
-    if (!relay::is_url(output)) {
+    const std::optional<relay::Address> address = relay_of_archive(output);
+    if (!address) {
         location.add("local").set("absolute_path", output);
         return;
     }
-    const relay::Address address = relay::Address::parse(output);
     location.add("relay")
-        .set("host", address.host)
-        .set("control_port", address.control_port)
-        .set("data_port", address.data_port)
+        .set("host", address->host)
+        .set("control_port", address->control_port)
+        .set("data_port", address->data_port)
         .set("protocol", "TCP")
-        .set("relative_path", address.path);
+        .set("relative_path", address->path);
 }
 
 FieldType field_type_of(const shm::FieldEntry& field) {

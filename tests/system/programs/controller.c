@@ -349,6 +349,14 @@ static void live(void) {
     free(sessions);
     OK(lttng_start_tracing("copy"));
     OK(system(command));
+    struct lttng_rotation_handle* rotation = NULL;
+    const struct lttng_trace_archive_location* location = NULL;
+    uint16_t port = 0;
+    OK(lttng_rotate_session("copy", NULL, &rotation));
+    OK(lttng_rotation_handle_get_archive_location(rotation, &location));
+    OK(lttng_trace_archive_location_relay_get_data_port(location, &port));
+    printf("%d\n", port);
+    lttng_rotation_handle_destroy(rotation);
     OK(lttng_destroy_session("copy"));
 }
 
