@@ -48,7 +48,7 @@ def event(name: str, /, **fields: object) -> None:
 
 def counter(name: str, value: float, /) -> None:
     """Records a number that reports and the timeline draw as a chart."""
-    _write(name, {"value": value})
+    _write(name, {"value": value if isinstance(value, (int, float)) else float(value)})
 
 
 class scope:

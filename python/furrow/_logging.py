@@ -34,7 +34,7 @@ def _extra_of(record: logging.LogRecord) -> str:
     }
     try:
         return json.dumps(extra, default=str, ensure_ascii=False, allow_nan=False) if extra else ""
-    except (TypeError, ValueError, RecursionError):
+    except Exception:
         return json.dumps({str(key): repr(value) for key, value in extra.items()}, ensure_ascii=False)
 
 

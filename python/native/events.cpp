@@ -21,10 +21,18 @@ Reference escaped(PyObject* text) noexcept {
     return Reference(PyUnicode_AsEncodedString(replaced.get(), "utf-8", "backslashreplace"));
 }
 
+/// A program that runs untraced must not fail because it is traced.
+Reference text_of(PyObject* object) noexcept {
+    Reference text(PyObject_Str(object));
+    if (text.get() != nullptr || PyErr_ExceptionMatches(PyExc_Exception) == 0) return text;
+    PyErr_Clear();
+    return Reference(PyUnicode_FromFormat("<str() failed for %R>", Py_TYPE(object)));
+}
+
 /// `owner` keeps the bytes, unless `object` does.
 bool convert_text(PyObject* object, furrow_value& value, Reference& owner) noexcept {
     if (!PyUnicode_CheckExact(object)) {
-        owner = Reference(PyObject_Str(object));
+        owner = text_of(object);
         object = owner.get();
         if (object == nullptr) return false;
     }
@@ -73,6 +81,10 @@ bool EventType::write(std::span<PyObject* const> objects) const noexcept {
 
 EventType* declare(const char* name, PyObject* names, const char* kinds) noexcept {
     const size_t count = std::strlen(kinds);
+    if (*name == '\0') {
+        PyErr_SetString(PyExc_ValueError, "an event needs a name");
+        return nullptr;
+    }
     if (count > most_fields) {
         PyErr_Format(PyExc_ValueError, "an event can have %zu fields at most", most_fields);
         return nullptr;

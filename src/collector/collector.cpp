@@ -113,6 +113,9 @@ void Collector::tend_link() {
         sets_.for_each_stream([](StreamWriter& stream) { stream.settle(); });
         // What programs have said since the break is still in the buffers.
         begin_chunk(ended_processes(), linked_at_, linked_at_);
+        // A relay that cannot write hangs up at the metadata, while the events are still safe here.
+        if (link_->is_live()) announce_streams(sets_);
+        link_->settle();
     }
     if (link_->is_open()) linked_at_ = times_.now();
 }
@@ -200,6 +203,7 @@ void Collector::start_recording() {
     if (link_ != nullptr) {
         link_->open();
         tend_link();
+        if (const std::string trouble = link_->trouble(); !trouble.empty()) throw Error(trouble);
     }
     if (!has_started()) {
         ledger_.begin_now();
@@ -208,6 +212,10 @@ void Collector::start_recording() {
     sets_.for_each_set([](BufferSet& set) { set.replace_deleted_trace(); });
     ask_for_state_dump();
     role_.status().recording.store(1);
+    if (link_ == nullptr) return;
+    // So that a relay that dies from now on has a trace that decodes.
+    collect(true);
+    link_->settle();
 }
 
 void Collector::ask_for_state_dump() noexcept { role_.status().dump_serial.fetch_add(1); }
@@ -299,8 +307,9 @@ Report Collector::report() const {
     if (trouble.empty() || (waiting == 0 && !is_recording())) return report;
     (is_recording() ? report.notices : report.failures)
         .insert(trouble + "; it gets " + text::count_of(waiting, "waiting event") + " when it returns. " +
-                (is_recording() ? "What does not fit in the buffers until then is lost"
-                                : "They are lost if the session is destroyed first"));
+                (is_recording()
+                     ? "What does not fit in the buffers until then is lost, unless the channel blocks"
+                     : "They are lost if the session is destroyed first"));
     return report;
 }
 

@@ -21,7 +21,8 @@ void require(bool holds, const char* complaint) {
 
 bool is_number_size(uint32_t bytes) { return bytes <= 8 && std::has_single_bit(bytes); }
 
-/// The names in one structure. They are identifiers, and no two are the same.
+/// The names in one structure. They are identifiers, and no two are the same. babeltrace2 also refuses
+/// a whole trace in which `a` comes after `_a`.
 class Names {
 public:
     std::string take(std::string wanted) {
@@ -31,7 +32,8 @@ public:
         std::replace_if(wanted.begin(), wanted.end(), is_foreign, '_');
         if (wanted.empty()) wanted = "value";
         std::string name = wanted;
-        for (unsigned& repeats = repeats_[wanted]; !taken_.insert(name).second;) {
+        for (unsigned& repeats = repeats_[wanted];
+             taken_.contains("_" + name) || !taken_.insert(name).second;) {
             name = wanted + "_" + std::to_string(++repeats + 1);
         }
         return name;
@@ -45,7 +47,12 @@ private:
 class Translator {
 public:
     explicit Translator(const shm::Blob& description)
-        : blob_(description), fields_(blob_[blob_.root<shm::EventEntry>().fields]) {}
+        : blob_(description), fields_(blob_[blob_.root<shm::EventEntry>().fields]) {
+        for (size_t place = 0; place < fields_.size(); ++place) {
+            if (const std::string_view name = blob_[fields_[place].name]; name.ends_with("_length"))
+                length_places_[name] = place;
+        }
+    }
 
     /// The next `count` fields, or all that are left.
     ctf::FieldClass structure(std::optional<uint32_t> count, int depth) {
@@ -61,7 +68,7 @@ public:
             std::string count_name;
             if (field.shape == FURROW_SHAPE_SEQUENCE) {
                 require(is_number_size(field.length), "a sequence's length has an impossible size");
-                count_name = names.take("_" + name + "_length");
+                count_name = names.take(count_name_of(name));
                 members.push_back({count_name, ctf::unsigned_integer(field.length * 8)});
             }
             members.push_back({name, class_of(field, count_name, depth)});
@@ -79,6 +86,13 @@ public:
 
 private:
     void spend(size_t bytes) { require((spent_ += bytes) <= blob_.bytes().size(), "its parts overlap"); }
+
+    /// LTTng's, unless that would cost a later field its name.
+    std::string count_name_of(const std::string& sequence) const {
+        const auto found = length_places_.find(sequence + "_length");
+        return "_" + sequence +
+               (found != length_places_.end() && found->second >= next_ ? "_count" : "_length");
+    }
 
     void end_step(Step::Then then, uint32_t count_size = 0, uint8_t element_size = 0) {
         steps_.back() = {steps_.back().fixed_size, then, static_cast<uint8_t>(count_size), element_size};
@@ -142,6 +156,7 @@ private:
 
     const shm::Blob& blob_;
     shm::Items<shm::FieldEntry> fields_;
+    std::map<std::string_view, size_t> length_places_;
     size_t next_ = 0;
     size_t spent_ = 0;
     std::vector<Step> steps_{Step{}};

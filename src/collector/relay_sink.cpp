@@ -14,6 +14,8 @@ constexpr uint64_t round_patience = 200 * os::millisecond;
 /// Commands give up on a relay that has taken nothing for so long.
 constexpr uint64_t command_patience = 3 * os::second;
 constexpr uint64_t retry_interval = 250 * os::millisecond;
+constexpr uint64_t short_life = 2 * os::second;
+constexpr unsigned most_doublings = 7;
 
 time_t parse_date(const std::string& text) {
     tm parts{};
@@ -72,6 +74,7 @@ void RelaySink::take_connection() {
     ledger_.save();
     client_->open_chunk(ledger_.chunk, snapshot_);
     folder_ = client_->folder();
+    connected_at_ = os::monotonic_now();
     is_new_ = true;
     has_rotated_ = false;
 }
@@ -102,9 +105,19 @@ void RelaySink::exchange(uint64_t nanoseconds) {
     try {
         if (client_) client_->exchange(nanoseconds);
     } catch (const Error& error) {
-        cause_ = error.what();
-        client_.reset();
+        drop_connection(error.what());
     }
+}
+
+/// Each connection leaves a folder behind, so a relay that keeps dropping them is tried ever more rarely.
+void RelaySink::drop_connection(const std::string& cause) {
+    client_.reset();
+    cause_ = cause;
+    const uint64_t now = os::monotonic_now();
+    short_lives_ = now - connected_at_ < short_life ? std::min(short_lives_ + 1, most_doublings) : 0;
+    if (short_lives_ < 2) return;
+    next_attempt_ = now + (retry_interval << short_lives_);
+    cause_ += " (it drops each connection, as it does when its disk is full)";
 }
 
 bool RelaySink::is_moving() const {

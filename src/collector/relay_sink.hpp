@@ -50,6 +50,7 @@ private:
 
     void start_connecting();
     void take_connection();
+    void drop_connection(const std::string& cause);
     void require_settled();
     bool is_moving() const;
     std::string archive_location();
@@ -67,6 +68,9 @@ private:
     /// The date that the connection under way gives the session.
     time_t next_date_ = 0;
     uint64_t next_attempt_ = 0;
+    uint64_t connected_at_ = 0;
+    /// How many connections in a row have broken soon after they were made.
+    unsigned short_lives_ = 0;
     uint64_t waits_until_ = 0;
     bool is_new_ = false;
     bool has_rotated_ = false;

@@ -16,6 +16,7 @@ constexpr uint32_t major_version = 2;
 constexpr uint32_t oldest_minor_version = 11;
 constexpr uint32_t newest_minor_version = 13;
 constexpr uint64_t connection_patience = 3 * os::second;
+constexpr uint64_t slow_confirmation = 100 * os::millisecond;
 constexpr uint8_t is_set = 1;
 
 uint64_t answer_patience() {
@@ -178,6 +179,7 @@ void Client::send_packet(Stream& stream, std::string_view packet, const ctf::Ind
           join(stream.sent.packets,
                std::string_view(ctf::encode_index_entry(index)).substr(sizeof index.offset)));
     stream.sent = {stream.sent.packets + 1, stream.sent.events + events};
+    stream.unconfirmed.push_back(stream.sent);
     stream.next_sequence_number = index.sequence_number + 1;
 }
 
@@ -201,14 +203,20 @@ void Client::ask_for_confirmation() {
         }
         // Not always about the last packet, which under load is always still on its way.
         if (stream->asked.packets == stream->confirmed.packets) stream->asked = stream->sent;
+        // The sockets hold many seconds' worth of a slow network, where each packet has to count as progress.
+        const Stream::Count asked =
+            connection_.stalled_for() > slow_confirmation ? stream->unconfirmed.front() : stream->asked;
         stream->awaits_answer = true;
-        connection_.queue(Command::data_pending, stream->handle, join(stream->asked.packets - 1),
-                          {4, false, [stream](std::string_view answer) {
+        connection_.queue(Command::data_pending, stream->handle, join(asked.packets - 1),
+                          {4, false, [stream, asked](std::string_view answer) {
                                const uint64_t is_pending = decoded(answer);
                                if (is_pending > 1) throw Error("it has lost a stream");
                                stream->awaits_answer = false;
-                               if (is_pending == 0) stream->confirmed = stream->asked;
-                               return is_pending == 0;
+                               if (is_pending == 1) return false;
+                               for (; stream->confirmed.packets < asked.packets;
+                                    stream->unconfirmed.pop_front())
+                                   stream->confirmed = stream->unconfirmed.front();
+                               return true;
                            }});
     }
 }

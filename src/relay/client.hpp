@@ -32,6 +32,8 @@ struct Stream {
     /// What the relay is being asked about, and what it has said that it has written.
     Count asked;
     Count confirmed;
+    /// What `sent` was after each packet that is not confirmed.
+    std::deque<Count> unconfirmed;
     uint64_t next_sequence_number = 0;
     bool awaits_answer = false;
     /// Set by the owner: it is closed once all of it is confirmed.

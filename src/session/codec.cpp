@@ -37,7 +37,7 @@ FURROW_STORED(RatePolicy, count, is_once)
 FURROW_STORED(Action, kind, rate, session, snapshot)
 FURROW_STORED(Trigger, name, rule, captures, actions)
 FURROW_STORED(ActionCounts, done, failed, skipped, last_failure)
-FURROW_STORED(TriggerCounts, matches, notifications, actions)
+FURROW_STORED(TriggerCounts, matches, notifications, actions, warnings)
 FURROW_STORED(Capture, name, form, value)
 FURROW_STORED(Notification, serial, time, event, captures)
 

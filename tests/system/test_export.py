@@ -282,14 +282,12 @@ def test_wrong_calls(furrow, words, complaint):
 
 
 @not_sanitized
-@pytest.mark.parametrize("kind", ["perfetto", "chrome", "folded"])
+@pytest.mark.parametrize("kind", ["perfetto", "chrome", "folded", "report"])
 def test_memory_does_not_follow_the_trace(furrow, kind):
+    command = ["report"] if kind == "report" else ["export", "--to", kind, "-o", "/dev/null"]
+
     def peak_kib(calls):
         trace = scenes.record(furrow, "calls", calls)
-        return int(
-            furrow.run(
-                "time", "--format=%M", furrow.command, "export", "--to", kind, "-o", "/dev/null", trace
-            ).stderr.split()[-1]
-        )
+        return int(furrow.run("time", "--format=%M", furrow.command, *command, trace).stderr.split()[-1])
 
     assert peak_kib(600_000) < peak_kib(100_000) + 20_000

@@ -97,6 +97,27 @@ def test_a_frozen_relay_blocks_no_program_and_each_loss_is_counted(furrow):
 
 
 @not_sanitized
+def test_a_slow_network_is_not_taken_for_a_broken_one(furrow):
+    def trickle():
+        source, _ = listener.accept()
+        with source, socket.create_connection(("127.0.0.1", relay.data)) as sink:
+            while piece := source.recv(16384):
+                sink.sendall(piece)
+                time.sleep(0.01)
+
+    relay = Relay(furrow)
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=trickle, daemon=True).start()
+        url = f"net://127.0.0.1:{relay.control}:{listener.getsockname()[1]}"
+        furrow("create", f"--set-url={url}", env={"LTTNG_NETWORK_SOCKET_TIMEOUT": "1000"})
+        furrow("enable-event", "load:*")
+        furrow("start")
+        furrow.run(furrow.load, "emit=150000")
+        assert furrow("destroy").stderr == ""
+    assert received(furrow, relay.output) == counted(150_000)
+
+
+@not_sanitized
 @pytest.mark.parametrize("path", ["", "/job"])
 def test_streaming_resumes_when_the_relay_returns(furrow, path):
     relay = Relay(furrow)
@@ -125,6 +146,7 @@ def test_what_never_reaches_the_relay_is_told_at_the_end(furrow):
     relay = Relay(furrow)
     relay.session()
     relay.kill()
+    assert furrow.lines(relay.output) == []
     furrow.run(furrow.load, "emit=70")
     assert "70 waiting events" in furrow("stop", status=1).stderr
     assert "70 events lost" in furrow("destroy", status=1).stderr
@@ -142,6 +164,30 @@ def test_a_lossless_program_waits_for_the_relay(furrow):
     assert program.wait(30) == 0
     furrow("destroy")
     assert received(furrow, relay.output) == counted(50_000)
+
+
+@needs_root
+@pytest.mark.parametrize("mode", [[], ["--live"]])
+def test_a_relay_with_a_full_disk_is_left_in_peace_until_it_has_room(furrow, mode):
+    holder = furrow.spawn("unshare", "--mount", "sh", "-c", "echo; exec cat")
+    if not holder.stdout.readline():
+        pytest.skip("namespaces are not allowed here")
+    inside = ("nsenter", "--mount", "--target", holder.pid)
+    relay = Relay(furrow, wrapper=inside)
+    relay.output.mkdir(exist_ok=True)
+    furrow.run(*inside, "mount", "-t", "tmpfs", "-o", "size=8k", "full", relay.output)
+    furrow.run(*inside, "fallocate", "--length=8k", relay.output / "filler")
+    relay.session(*LOSSLESS, create=mode)
+    program = furrow.spawn(furrow.load, "pin", "emit=20000")
+    eventually(lambda: has_warning(furrow, "its disk is full"))
+    _, lost = tally(furrow)
+    time.sleep(1.2)
+    assert tally(furrow)[1] == lost
+    assert len(furrow.run(*inside, "find", relay.output, "-name", "streamed-*").stdout.split()) <= 4
+    furrow.run(*inside, "mount", "-o", "remount,size=16m", relay.output)
+    assert program.wait(30) == 0
+    furrow("stop")
+    assert tally(furrow) == (20_000 - lost, lost)
 
 
 @pytest.mark.parametrize("victim", ["relay", "collector"])

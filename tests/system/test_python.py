@@ -106,6 +106,29 @@ asyncio.run(wait())
     assert ranges["py:wait"]["total_ns"] >= 10_000_000 and ranges["py:job"]["count"] == 1
 
 
+def test_odd_names_and_values_harm_neither_program_nor_trace(furrow):
+    events, trace, result = recorded(
+        furrow,
+        """
+import decimal, furrow, logging
+class Broken:
+    def __str__(self): raise KeyError
+try:
+    furrow.event("")
+except ValueError as error:
+    print(error)
+furrow.event("py:odd", _a=1, a=Broken())
+furrow.counter("py:price", decimal.Decimal("2.5"))
+logging.getLogger().addHandler(furrow.Handler())
+logging.error("kept", extra={"who": Broken()})
+""",
+    )
+    odd, price, record = (event["fields"] for event in events)
+    assert odd == {"_a": 1, "a_2": "<str() failed for <class '__main__.Broken'>>"}
+    assert price == {"value": 2.5} and "Broken object" in record["extra"]
+    assert result.stdout == "an event needs a name\n" and len(furrow.lines(trace)) == 3
+
+
 def test_made_up_names_take_bounded_memory(furrow):
     events, _, result = recorded(
         furrow,
@@ -175,6 +198,19 @@ def test_lttng_gen_tp_makes_a_provider(furrow, outputs):
     furrow.run("gcc", "-I.", "main.c", "made/my-events.o", "-llttng-ust")
     assert furrow.events(furrow.record("./a.out", options=["--no-context"])[0]) == [
         "made:item: { number = 7 }"
+    ]
+
+
+def test_a_field_may_be_named_like_the_length_of_a_sequence(furrow):
+    (furrow.folder / "made.tp").write_text(
+        'TRACEPOINT_EVENT(made, item, TP_ARGS(), TP_FIELDS(ctf_sequence_text(char, key, "abc", unsigned, 2)'
+        " ctf_integer(int, key_length, 3)))"
+    )
+    (furrow.folder / "main.c").write_text('#include "made.h"\nint main(void) { tracepoint(made, item); }')
+    furrow.run("lttng-gen-tp", "made.tp")
+    furrow.run("gcc", "-I.", "main.c", "made.o", "-llttng-ust")
+    assert furrow.events(furrow.record("./a.out", options=["--no-context"])[0]) == [
+        'made:item: { _key_count = 2, key = "ab", key_length = 3 }'
     ]
 
 

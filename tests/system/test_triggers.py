@@ -113,6 +113,17 @@ def test_notifications_carry_their_captures(furrow):
     assert follower.wait(10) == 0 and listed(furrow) == {}
 
 
+def test_a_misspelt_name_gets_a_warning(furrow):
+    add(furrow, "--name=load:itme", "--action=notify", name="event")
+    add(furrow, "--name=load:item", "--filter=nmber > 3", "--action=notify", name="field")
+    add(furrow, "--name=load:item", "--filter=number > 3", "--action=notify", name="right")
+    furrow.run(furrow.load, "emit=1")
+    eventually(lambda: furrow("list-triggers").stderr.count("did you mean") == 2)
+    event, field = sorted(furrow("list-triggers").stderr.splitlines())
+    assert event.endswith("the trigger event: 'load:itme' matched no event; did you mean 'load:item'?")
+    assert field.endswith("'nmber'; did you mean 'number'?")
+
+
 def test_a_flood_is_counted_whole_and_takes_bounded_room(furrow):
     add(furrow, "--name=load:item", "--capture=number", "--action=notify")
     add(furrow, "--name=load:item", "--action=start-session", "absent", name="u")

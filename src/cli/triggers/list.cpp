@@ -111,8 +111,12 @@ int run_list_triggers(Arguments arguments) {
             const os::Directory folder = session::open_trigger(name);
             Listed listed{session::read_trigger(folder), session::read_counts(folder)};
             listed.counts.actions.resize(listed.trigger.actions.size());
+            for (const std::string& warning : listed.counts.warnings)
+                findings.warnings.push_back(fmt::format("the trigger {}: {}", name, warning));
             triggers.push_back(std::move(listed));
         } catch (const Error& error) {
+            if (const auto names = session::trigger_names(); std::ranges::find(names, name) == names.end())
+                continue;
             findings.failures.push_back("the trigger " + name + ": " + error.what());
         }
     }

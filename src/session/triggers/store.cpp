@@ -95,6 +95,8 @@ Trigger remove_trigger(const std::string& name) {
     }
     // The watcher holds it during an action, and while it writes to the folder.
     const os::File lock = folder.lock();
+    // Another command was quicker, and the name may be a new trigger's by now.
+    if (!folder.exists()) throw Error("there is no trigger " + text::in_quotes(name));
     remove_session(entry_of(name));
     ring_and_wait(open_run_directory());
     return trigger;

@@ -49,6 +49,8 @@ struct TriggerCounts {
     uint64_t notifications = 0;
     /// By the action's place.
     std::vector<ActionCounts> actions = {};
+    /// Why nothing has matched, as far as the programs' events show it.
+    std::vector<std::string> warnings = {};
 };
 
 struct Capture {

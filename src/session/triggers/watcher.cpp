@@ -43,11 +43,20 @@ public:
         for (; is_wanted(); matches_.rest()) {
             const os::File lock = folder_.lock();
             if (is_wanted() && matches_.count() > counts_.matches) fire();
+            if (is_wanted() && counts_.matches == 0) check_rule();
         }
     }
 
 private:
     bool is_wanted() const { return folder_.exists() && matches_.collector().is_recording(); }
+
+    void check_rule() {
+        const collector::Report report = matches_.collector().report();
+        if (std::exchange(events_checked_, report.descriptions.size()) == report.descriptions.size()) return;
+        const Definition definition = Matches::definition_for({trigger_.rule}, {}, false);
+        counts_.warnings = explain(report, definition, Remedies::for_session(folder_.path())).warnings;
+        save();
+    }
 
     bool notifies_at(uint64_t match) const {
         return std::ranges::any_of(trigger_.actions, [match](const Action& action) {
@@ -78,6 +87,7 @@ private:
         const uint64_t last = take_matches(notifications);
         // Saved first: a watcher that takes over must not act on them again.
         const uint64_t first = std::exchange(counts_.matches, last) + 1;
+        counts_.warnings.clear();
         save();
         std::vector<uint64_t> tries(trigger_.actions.size());
         for (uint64_t match = first; match <= last; ++match) {
@@ -124,6 +134,7 @@ private:
     TriggerCounts counts_;
     std::vector<CaptureDescriptor> captures_;
     Matches matches_;
+    size_t events_checked_ = 0;
 };
 
 }  // namespace
