@@ -131,7 +131,10 @@ Reply Control::wait_for_reply(const Request& request, uint64_t patience) {
             fail(fmt::format("(process {}) is stopped; let it go on, or kill it and another takes over",
                              collector));
         } else if (waited > patience && reply.serial != request.serial) {
-            fail(fmt::format("(process {}) does not answer; if you kill it, another takes over", collector));
+            const bool is_streamed = !settings_.output.empty() && !settings_.has_local_output();
+            fail(fmt::format("(process {}) does not answer; {}", collector,
+                             is_streamed ? "it may be sending a backlog to a slow relay, so try again later"
+                                         : "if you kill it, another takes over"));
         }
         // Again and again: it may have been about to sleep.
         os::futex_wake(&status_->collector_sleeps);
