@@ -13,6 +13,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LES
     # gcc 12 sees overlapping copies in std::string's own concatenation (its bug 105329).
     add_compile_options(-Wno-restrict)
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_UNITY_BUILD)
+    # gcc takes each source file of a unity build for a header.
+    add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-subobject-linkage>)
+endif()
 if(FURROW_SANITIZERS)
     add_compile_options(-fsanitize=${FURROW_SANITIZERS} -fno-sanitize-recover=all -fno-omit-frame-pointer)
     add_link_options(-fsanitize=${FURROW_SANITIZERS})
@@ -47,7 +51,8 @@ function(furrow_needs_libc_alone name)
     if(FURROW_SANITIZERS)
         target_compile_options(${name} PRIVATE -fno-sanitize=vptr)
     endif()
-    set_target_properties(${name} PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+    set_target_properties(${name} PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
+                                             UNITY_BUILD OFF)
 endfunction()
 
 # furrow_guest_library(TARGET NAME SOVERSION FOLDER source...)

@@ -71,5 +71,4 @@ PyModuleDef definition{
 }  // namespace
 }  // namespace furrow::python
 
-// NOLINTNEXTLINE(bugprone-reserved-identifier): Python derives the name from the module's.
 PyMODINIT_FUNC PyInit__native() { return PyModule_Create(&furrow::python::definition); }

@@ -10,7 +10,6 @@ namespace furrow::collector {
 namespace {
 
 constexpr const char* domain_folder = "ust";
-constexpr mode_t folder_mode = 0770;
 
 std::string name_in_progress(const Ledger::Date& begun, uint64_t chunk) {
     return chunk == 0 ? domain_folder : fmt::format("{}-{}", begun.data(), chunk);

@@ -5,6 +5,9 @@
 
 namespace furrow::collector {
 
+/// Traces can hold anything that a program knows, so other users get no access. The umask applies too.
+inline constexpr mode_t folder_mode = 0770;
+
 /// The output folder, and which part of it is being written. Names are LTTng's:
 ///
 ///     ust/                          until the first rotation

@@ -8,9 +8,6 @@
 namespace furrow::collector {
 namespace {
 
-// Traces can hold anything that a program knows, so other users get no access. The umask applies too.
-constexpr mode_t folder_mode = 0770;
-
 uint64_t index_size(FilePlace place) {
     return ctf::index_header_size + place.packets * ctf::index_entry_size;
 }

@@ -61,20 +61,21 @@ std::string parse_string(std::string_view token) {
     return content.substr(0, content.find('\0'));
 }
 
-[[noreturn]] void refuse(std::string_view attribute, std::string_view kind) {
+[[noreturn]] void refuse_attribute(std::string_view attribute, std::string_view kind) {
     throw Error(fmt::format("{} must be {}", text::in_quotes(attribute), kind));
 }
 
 }  // namespace
 
 uint64_t TsdlValue::to_unsigned(std::string_view attribute) const {
-    if (type != Type::number || (is_negative && magnitude != 0)) refuse(attribute, "a number, 0 or more");
+    if (type != Type::number || (is_negative && magnitude != 0))
+        refuse_attribute(attribute, "a number, 0 or more");
     return magnitude;
 }
 
 int64_t TsdlValue::to_signed(std::string_view attribute) const {
     if (type != Type::number || magnitude > uint64_t{INT64_MAX} + (is_negative ? 1 : 0)) {
-        refuse(attribute, "a signed number of at most 64 bits");
+        refuse_attribute(attribute, "a signed number of at most 64 bits");
     }
     return static_cast<int64_t>(is_negative ? 0 - magnitude : magnitude);
 }
@@ -82,12 +83,12 @@ int64_t TsdlValue::to_signed(std::string_view attribute) const {
 bool TsdlValue::to_boolean(std::string_view attribute) const {
     if (type == Type::number) return magnitude != 0;
     if (text != "true" && text != "TRUE" && text != "false" && text != "FALSE")
-        refuse(attribute, "true or false");
+        refuse_attribute(attribute, "true or false");
     return text == "true" || text == "TRUE";
 }
 
 const std::string& TsdlValue::to_text(std::string_view attribute) const {
-    if (type == Type::number) refuse(attribute, "a name or a string");
+    if (type == Type::number) refuse_attribute(attribute, "a name or a string");
     return text;
 }
 

@@ -11,7 +11,7 @@
 namespace furrow::exports {
 namespace {
 
-using Clock = std::chrono::steady_clock;
+using SteadyClock = std::chrono::steady_clock;
 
 constexpr std::chrono::milliseconds quiet_time{500};
 constexpr std::chrono::milliseconds interval{100};
@@ -25,15 +25,15 @@ bool is_in_foreground() {
 }  // namespace
 
 Progress::Progress(uint64_t total_bytes)
-    : total_bytes_(total_bytes), next_update_(Clock::now() + quiet_time) {
+    : total_bytes_(total_bytes), next_update_(SteadyClock::now() + quiet_time) {
     const char* terminal = std::getenv("TERM");
     is_enabled_ = total_bytes > 0 && isatty(STDERR_FILENO) == 1 &&
                   (terminal == nullptr || std::string_view(terminal) != "dumb");
 }
 
 void Progress::update(uint64_t bytes) {
-    if (!is_enabled_ || Clock::now() < next_update_) return;
-    next_update_ = Clock::now() + interval;
+    if (!is_enabled_ || SteadyClock::now() < next_update_) return;
+    next_update_ = SteadyClock::now() + interval;
     if (!is_in_foreground()) return;
     const double part = static_cast<double>(bytes) / static_cast<double>(total_bytes_);
     std::fputs(fmt::format("\rfurrow: read {:.0f}% of {}\033[K", 100 * part, text::format_size(total_bytes_))
@@ -44,7 +44,7 @@ void Progress::update(uint64_t bytes) {
 
 void Progress::erase() {
     if (is_shown_) std::fputs("\r\033[K", stderr);
-    if (is_enabled_) next_update_ = Clock::now() + quiet_time;
+    if (is_enabled_) next_update_ = SteadyClock::now() + quiet_time;
     is_shown_ = false;
 }
 

@@ -12,7 +12,7 @@
 namespace furrow::relay {
 namespace {
 
-constexpr size_t longest_path = 4096;
+constexpr size_t longest_answered_path = 4096;
 
 bool may_retry() { return errno == EAGAIN || errno == EINTR; }
 
@@ -84,7 +84,8 @@ void Connection::receive() {
         size_t size = awaited_.front().size;
         if (awaited_.front().has_path && rest.size() >= size) {
             const uint64_t path_size = decoded(rest.substr(size - sizeof(uint32_t), sizeof(uint32_t)));
-            if (path_size > longest_path) throw Error("its answer has a path of more than 4,096 bytes");
+            if (path_size > longest_answered_path)
+                throw Error("its answer has a path of more than 4,096 bytes");
             size += path_size;
         }
         if (rest.size() < size) break;

@@ -17,7 +17,7 @@ namespace furrow::session {
 namespace {
 
 /// Events are on disk this soon, however few there are.
-constexpr uint64_t flush_interval = 250 * os::millisecond;
+constexpr uint64_t recording_flush_interval = 250 * os::millisecond;
 /// How long after the command's end its remaining processes have to start a traced program.
 constexpr uint64_t orphan_grace = os::second;
 
@@ -82,7 +82,7 @@ void follow_orphans(collector::Collector& collector, std::optional<RecordingTrig
                     "recording");
             }
         }
-        collector.rest(flush_interval);
+        collector.rest(recording_flush_interval);
     }
 }
 
@@ -125,7 +125,7 @@ Recording record(const RecordingRequest& request) {
         collector.collect(true);
         remember_latest(output.path());
         if (trigger) trigger->start([&collector] { collector.wake(); });
-        for (; !command.has_ended(); collect(collector, trigger)) collector.rest(flush_interval);
+        for (; !command.has_ended(); collect(collector, trigger)) collector.rest(recording_flush_interval);
         FURROW_STEP("record.command_ended");
         follow_orphans(collector, trigger, command, request);
         recording.left_programs = command.has_descendants() && collector.has_programs();

@@ -80,6 +80,8 @@ def may_differ(path, text):
         path.endswith("/context/success") or text == "record"
         # It tells what it has not looked up, or what a session was before it ended.
         or text == "4294967295" or path.endswith(("/snapshot", "/absolute_path"))
+        # It runs as another user.
+        or path.endswith("/owner_uid")
         or path.startswith("/command/output/version/") and not path.endswith(("major", "minor", "string")))
 
 

@@ -5,7 +5,7 @@
 namespace furrow::cli {
 namespace {
 
-enum Action { record, add_output, del_output, list_output };
+enum SnapshotAction { record, add_output, del_output, list_output };
 
 std::string describe(const session::SnapshotOutput& output) {
     return fmt::format("[{}] {}: {}{}", output.id, output.name, output.folder,
@@ -38,7 +38,7 @@ int run_snapshot(Arguments arguments) {
     options.parse(arguments);
     const std::vector<std::string> actions{"record", "add-output", "del-output", "list-output"};
     if (words.empty()) throw UsageError("name an action: record, add-output, del-output or list-output");
-    const auto action = static_cast<Action>(choice("snapshot", words[0], actions));
+    const auto action = static_cast<SnapshotAction>(choice("snapshot", words[0], actions));
     if (action == del_output && words.size() == 1 && name) words.push_back(*name);
     if (const auto ports = relay_options.output()) words.push_back(*ports);
     if (words.size() > (action == list_output ? 1 : 2))

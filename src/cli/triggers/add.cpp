@@ -12,7 +12,7 @@ namespace {
 
 using session::Action;
 
-constexpr const char* description =
+constexpr const char* trigger_description =
     R"(Act when an event comes, in any program, whether or not a session records it.
 
   add-trigger [--name NAME] --condition event-rule-matches [RULE]... (--action ACTION [OPTION]...)...
@@ -23,7 +23,7 @@ ACTION: notify, start-session SESSION, stop-session SESSION, rotate-session SESS
         snapshot-session SESSION [--name NAME] [--max-size SIZE] [--path DIR | --url URL]
 OPTION: --rate-policy every:COUNT|once-after:COUNT)";
 
-constexpr const char* examples =
+constexpr const char* trigger_examples =
     R"(  furrow add-trigger --name slow --condition event-rule-matches --name shop:reply \
       --filter 'micros > 50000' --action snapshot-session recorder
   furrow add-trigger --condition event-rule-matches --name 'shop:*' --log-level WARNING.. \
@@ -69,7 +69,7 @@ public:
     session::Trigger parse(Arguments arguments) {
         bool has_condition = false;
         for (const Part& part : split_into_parts(arguments)) {
-            Options options("add-trigger", description, examples);
+            Options options("add-trigger", trigger_description, trigger_examples);
             options.value("--owner-uid", "UID", owner_, "The user whose trigger it is; only the caller");
             if (part.option.empty()) {
                 options.value("--name", "NAME", name_, "Default: trigger0, trigger1 and so on");

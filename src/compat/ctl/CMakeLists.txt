@@ -21,3 +21,5 @@ set_target_properties(furrow_lttng_ctl PROPERTIES OUTPUT_NAME lttng-ctl SOVERSIO
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/furrow/lttng/lib)
 install(TARGETS furrow_lttng_ctl LIBRARY DESTINATION lib/furrow/lttng/lib)
 install(FILES lttng-ctl.pc DESTINATION lib/furrow/lttng/lib/pkgconfig)
+# It must not see the true declarations.
+set_source_files_properties(unsupported.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -9,8 +9,8 @@ namespace {
 
 constexpr size_t most_charts = 100;
 constexpr size_t most_lines = 8;
-constexpr size_t samples_in_all = 48'000;
-constexpr size_t most_samples = 12'000;
+constexpr size_t points_in_all = 48'000;
+constexpr size_t most_points = 12'000;
 
 struct Line {
     std::string name;
@@ -82,7 +82,7 @@ std::string charts_json(const analysis::Walk& walk, History& history, Labels& la
     for (const Chart& chart : charts) {
         JsonList lines;
         for (const Line& line : chart.lines) {
-            line.series->thin(std::min(samples_in_all / line_count, most_samples));
+            line.series->thin(std::min(points_in_all / line_count, most_points));
             lines.add("{}", line_json(line, labels));
         }
         list.add(R"({{"title":{},"unit":"{}","series":{}}})", script_string(chart.title, 200), chart.unit,

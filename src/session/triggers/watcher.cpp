@@ -13,18 +13,16 @@
 namespace furrow::session {
 namespace {
 
-using Kind = Action::Kind;
-
 /// For the matches of one round. More would only repeat each other, and delay those for later matches.
 constexpr uint64_t most_session_actions = 100;
 
 void act_on_session(const Action& action) {
     Control control(find_session(action.session));
     Findings findings;
-    if (action.kind == Kind::start && !control.is_recording()) findings = control.start();
-    if (action.kind == Kind::stop && control.is_recording()) findings = control.stop().findings;
-    if (action.kind == Kind::rotate) control.rotate();
-    if (action.kind == Kind::snapshot) findings = control.take_snapshot(action.snapshot).findings;
+    if (action.kind == Action::Kind::start && !control.is_recording()) findings = control.start();
+    if (action.kind == Action::Kind::stop && control.is_recording()) findings = control.stop().findings;
+    if (action.kind == Action::Kind::rotate) control.rotate();
+    if (action.kind == Action::Kind::snapshot) findings = control.take_snapshot(action.snapshot).findings;
     if (!findings.failures.empty()) throw Error(findings.failures.front());
 }
 
@@ -60,13 +58,14 @@ private:
 
     bool notifies_at(uint64_t match) const {
         return std::ranges::any_of(trigger_.actions, [match](const Action& action) {
-            return action.kind == Kind::notify && action.rate.acts_at(match);
+            return action.kind == Action::Kind::notify && action.rate.acts_at(match);
         });
     }
 
     /// Returns the number of the last match. Those that did not fit in the buffers count as the last ones.
     uint64_t take_matches(std::map<uint64_t, Notification>& notifications) {
-        if (std::ranges::find(trigger_.actions, Kind::notify, &Action::kind) == trigger_.actions.end())
+        if (std::ranges::find(trigger_.actions, Action::Kind::notify, &Action::kind) ==
+            trigger_.actions.end())
             return matches_.count();
         uint64_t match = counts_.matches;
         try {
@@ -94,11 +93,11 @@ private:
             for (size_t place = 0; place < trigger_.actions.size(); ++place) {
                 const Action& action = trigger_.actions[place];
                 if (!action.rate.acts_at(match)) continue;
-                if (action.kind == Kind::notify ? !notifications.contains(match)
-                                                : ++tries[place] > most_session_actions) {
+                if (action.kind == Action::Kind::notify ? !notifications.contains(match)
+                                                        : ++tries[place] > most_session_actions) {
                     ++counts_.actions[place].skipped;
                 } else if (is_wanted()) {
-                    carry_out(action, action.kind == Kind::notify ? &notifications[match] : nullptr,
+                    carry_out(action, action.kind == Action::Kind::notify ? &notifications[match] : nullptr,
                               counts_.actions[place]);
                 }
             }
