@@ -78,10 +78,10 @@ class Tracer:
         return program
 
     @contextlib.contextmanager
-    def session(self, *rule: str, contexts: Sequence[str] = ()) -> Iterator[Path]:
+    def session(self, *rule: str, contexts: Sequence[str] = (), url: str = "") -> Iterator[Path]:
         """A lossless session of `bench:*`, with 16 MiB for each CPU. Yields the trace's folder."""
         trace = self.fresh("trace")
-        self.run("lttng", "create", trace.name, f"--output={trace}")
+        self.run("lttng", "create", trace.name, f"--set-url={url}" if url else f"--output={trace}")
         try:
             self.run("lttng", "enable-channel", "-u", "main", "--subbuf-size=4M", "--num-subbuf=4",
                      "--blocking-timeout=inf")
@@ -94,6 +94,8 @@ class Tracer:
             self.run("lttng", "destroy", trace.name)
 
     def verify_and_remove(self, trace: Path, events: int) -> None:
+        if events == 0 and not any(trace.rglob("metadata")):
+            return
         counted = self.run("babeltrace2", trace, "-c", "sink.utils.counter", "-p", "step=+0")
         found = int(re.findall(r"(\d+) Event message", counted)[0])
         if found != events:

@@ -8,7 +8,17 @@ from pathlib import Path
 from harness import Furrow, Lttng
 
 # Each is a module here, whose measure(furrow, lttng) yields figures.
-GROUPS = ["events", "footprint", "sessions", "unmodified", "reading", "reports"]
+GROUPS = [
+    "events",
+    "latency",
+    "footprint",
+    "sessions",
+    "unmodified",
+    "deployment",
+    "reading",
+    "reports",
+    "others",
+]
 
 
 def main(prefix: Path, groups: list[str]) -> None:
