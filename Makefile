@@ -30,7 +30,7 @@ test sanitize:
 # SEED=N chooses another series.
 faults:
 	scripts/install-packages build test
-	cmake --preset test $(CMAKE_FLAGS)
+	cmake --preset test -DFURROW_TEST_SECONDS=3600 $(CMAKE_FLAGS)
 	cmake --build --preset test
 	FURROW_FAULT_SCALE=25 FURROW_FAULT_SEED=$(SEED) ctest --preset test --tests-regex faults
 

@@ -3,6 +3,7 @@ set(prefix ${PROJECT_BINARY_DIR}/staging)
 add_test(NAME system.install COMMAND ${CMAKE_COMMAND} --install ${PROJECT_BINARY_DIR} --prefix ${prefix})
 set_tests_properties(system.install PROPERTIES FIXTURES_SETUP installed)
 
+set(FURROW_TEST_SECONDS 300 CACHE STRING "After which a file of system tests has failed")
 find_program(PYTEST NAMES pytest-3 pytest REQUIRED)
 file(GLOB scripts CONFIGURE_DEPENDS test_*.py)
 if(NOT FURROW_PAGE)
@@ -14,6 +15,6 @@ foreach(script IN LISTS scripts)
     add_test(NAME ${name} COMMAND ${PYTEST} -q -p no:cacheprovider ${script})
     set_tests_properties(${name} PROPERTIES
         FIXTURES_REQUIRED installed
-        TIMEOUT 3600
+        TIMEOUT ${FURROW_TEST_SECONDS}
         ENVIRONMENT "FURROW_PREFIX=${prefix};FURROW_SANITIZERS=${FURROW_SANITIZERS};PYTHONDONTWRITEBYTECODE=1")
 endforeach()

@@ -51,7 +51,7 @@ std::string describe(const Action& action) {
 }
 
 /// In LTTng's layout; `furrow` adds the counts.
-void print(const Listed& listed) {
+void print_trigger(const Listed& listed) {
     const auto& [trigger, counts] = listed;
     say("- name: {}", trigger.name);
     say("  owner uid: {}", geteuid());
@@ -134,7 +134,7 @@ int run_list_triggers(Arguments arguments) {
         json.flush();
         fmt::print("\n");
     } else {
-        std::ranges::for_each(triggers, print);
+        std::ranges::for_each(triggers, print_trigger);
     }
     return print_findings(findings);
 }
