@@ -18,6 +18,7 @@
 
 /* For what a program and its library may both define, which ASan reports unless it is in a named section. */
 #define FURROW_SHARED_DATA __attribute__((__section__(".data.furrow"))) FURROW_UNPADDED
+#define FURROW_SHARED_CONSTANT __attribute__((__section__(".data.rel.ro.furrow"))) FURROW_UNPADDED
 
 #define FURROW_SECTION_ENTRY(type, section, name) \
     static type* name __attribute__((__section__(#section), __used__)) FURROW_RETAINED FURROW_UNPADDED

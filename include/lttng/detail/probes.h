@@ -132,7 +132,7 @@
 #define FURROW_LTTNG_PROBES_furrow_uri(...)
 #define FURROW_LTTNG_PROBES_furrow_class(provider, name, arguments, fields) \
     FURROW_LTTNG_DECLARE_FIELDS(provider, name) \
-    const struct furrow_field FURROW_LTTNG_SYMBOL(furrow_fields_, provider, name)[] = { \
+    FURROW_SHARED_CONSTANT const struct furrow_field FURROW_LTTNG_SYMBOL(furrow_fields_, provider, name)[] = { \
         FURROW_LTTNG_WALK(DESCRIBE, fields) {FURROW_NULL, 0, 0, 0, 0, FURROW_NULL}}; \
     FURROW_LTTNG_DECLARE_PROBE(provider, name, arguments) \
     void FURROW_LTTNG_SYMBOL(furrow_probe_, provider, name)(FURROW_LTTNG_PROBE_PARAMETERS(arguments)) { \
