@@ -114,19 +114,20 @@ bool StreamWriter::append(const Packet& packet, uint64_t discarded) {
     return true;
 }
 
-bool StreamWriter::append_empty(uint64_t time, uint64_t discarded) {
+/// It ends at `time`, or as soon as it can, and by `next_time` in any case. It begins after the packet before
+/// it and before the next: when babeltrace2 joins a stream's files, it swaps packets that begin together.
+bool StreamWriter::append_empty(uint64_t time, uint64_t discarded, uint64_t next_time) {
     std::array<std::byte, sizeof(PacketHeader)> bytes{};
-    return append(
-        {bytes, 0, progress_.time, std::max(time, progress_.time), static_cast<uint32_t>(progress_.cpu)},
-        discarded);
+    const uint64_t begin = std::min(progress_.time + 1, next_time);
+    return append({bytes, 0, begin, std::min(std::max(time, begin + 1), next_time),
+                   static_cast<uint32_t>(progress_.cpu)},
+                  discarded);
 }
 
-/// Readers report the difference between two packets' counts, so a file's first packet must add none. They
-/// order a stream's files by their first times, so those must differ. The next packet begins at `next_time`.
+/// Readers report the difference between two packets' counts, so a file's first packet must add none.
 bool StreamWriter::begin_file(uint64_t next_time) {
-    if (progress_.place.packets > 0 || progress_.tally.lost() == progress_.reported) return true;
-    if (progress_.sequence_number > 0 && progress_.time < next_time) ++progress_.time;
-    return append_empty(0, progress_.reported);
+    return progress_.place.packets > 0 || progress_.tally.lost() == progress_.reported ||
+           append_empty(0, progress_.reported, next_time);
 }
 
 void StreamWriter::make_room_in_file(uint64_t bytes) {

@@ -104,7 +104,7 @@ public:
 
 private:
     bool append(const Packet& packet, uint64_t discarded);
-    bool append_empty(uint64_t time, uint64_t discarded);
+    bool append_empty(uint64_t time, uint64_t discarded, uint64_t next_time = UINT64_MAX);
     bool begin_file(uint64_t next_time);
     void make_room_in_file(uint64_t bytes);
     bool splits_files() const noexcept;

@@ -88,7 +88,8 @@ class Victims:
         kept = sum(sum(number < finished[writer] for number in numbers) for writer, numbers in found.items())
         lost = self.furrow.discarded(trace)
         cut_short = sum(done < count for done, count in zip(finished, self.counts))
-        assert kept + lost - cut_short <= sum(finished) <= kept + lost
+        written = sum(finished)
+        assert kept + lost - cut_short <= written <= kept + lost, (kept, lost, cut_short, written)
         if loses_nothing:
             assert lost == 0 and all(numbers == counted(len(numbers)) for numbers in found.values())
         assert self.furrow("info", trace).stderr == ""

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import signal
+import struct
 
 from harness import counted, eventually
 
@@ -147,3 +148,20 @@ def test_buffers_are_recovered_from_a_copy_made_before_a_restart(furrow):
     assert "holds no buffers" in furrow("recover", "recovered", status=1).stderr
     furrow("destroy")
     assert not list((furrow.folder / "buffers").iterdir())
+
+
+def test_no_two_packets_of_a_stream_begin_together(furrow):
+    """babeltrace2 would swap them, and report a loss of nearly 2^64 events."""
+    with furrow.session(
+        ("enable-channel", "c", "--subbuf-size=4K"), ("enable-event", "-c", "c", "load:*")
+    ) as trace:
+        program = furrow.serve("length=100000")
+        for _ in range(3):
+            program("emit=1")
+            furrow("rotate")
+    begins = [
+        struct.unpack_from(">Q", index, offset + 24)[0]
+        for index in (path.read_bytes() for path in trace.rglob("*.idx"))
+        for offset in range(16, len(index), 72)
+    ]
+    assert len(begins) == len(set(begins)) == 6 and furrow.discarded(trace) == 3
