@@ -127,6 +127,8 @@ class Furrow(Tracer):
 class Lttng(Tracer):
     def __init__(self, folder: Path) -> None:
         super().__init__(folder)
+        if "furrow" in self.run("lttng", "--version"):
+            raise RuntimeError("this shell has run `furrow env`, so LTTng is out of reach; use another")
         self.daemon = subprocess.Popen(["lttng-sessiond", "--no-kernel", "--quiet"], env=self.env,
                                        start_new_session=True)
         for _ in range(100):
