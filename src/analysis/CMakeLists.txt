@@ -1,4 +1,3 @@
-find_package(tsl-robin-map REQUIRED)
 
 furrow_layer(furrow_analysis
     SOURCES address_space.cpp call_tracker.cpp dispatcher.cpp distribution.cpp event_profile.cpp

@@ -24,5 +24,5 @@ furrow_layer(furrow_collector
         trace_sink.cpp
         transcoder.cpp
         workers.cpp
-    USES furrow_ctf_model furrow_relay furrow_shm)
+    USES furrow_ctf_model furrow_relay furrow_shm tsl::robin_map)
 target_compile_definitions(furrow_collector PRIVATE FURROW_VERSION="${PROJECT_VERSION}")

@@ -1,7 +1,8 @@
 #pragma once
 
+#include <tsl/robin_set.h>
+
 #include <span>
-#include <unordered_set>
 
 #include "collector/ledger.hpp"
 #include "collector/tally.hpp"
@@ -43,7 +44,7 @@ struct Packet {
 };
 
 /// Of the sequences that a file needs only once, such as call stacks.
-using WrittenKeys = std::unordered_set<uint64_t>;
+using WrittenKeys = tsl::robin_set<uint64_t>;
 
 /// What the streams of a channel have in common.
 struct ChannelOutput {

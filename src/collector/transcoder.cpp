@@ -1,6 +1,9 @@
 #include "collector/transcoder.hpp"
 
 #include <cstring>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 #include "shm/context_types.hpp"
 #include "shm/geometry.hpp"
@@ -14,16 +17,20 @@ namespace {
     if (size > 32) std::memcpy(to, from, size);
 }
 
-/// May read up to 8 bytes more than `size`.
-[[gnu::always_inline]] inline size_t length_before_null(const std::byte* text, size_t size) noexcept {
-    if (size > 64) return strnlen(reinterpret_cast<const char*>(text), size);
-    for (size_t at = 0; at < size; at += sizeof(uint64_t)) {
-        const auto word = shm::load<uint64_t>(text + at);
-        // The lowest bit that is set marks the first null byte.
-        const uint64_t nulls = (word - 0x0101010101010101U) & ~word & 0x8080808080808080U;
-        if (nulls != 0) return std::min(size, at + static_cast<size_t>(std::countr_zero(nulls)) / 8);
+/// Whether any of the `size` bytes may be null. May read up to 32 bytes more.
+[[gnu::always_inline]] inline bool may_have_null([[maybe_unused]] const std::byte* text,
+                                                 size_t size) noexcept {
+#ifdef __SSE2__
+    const auto nulls_at = [](const std::byte* bytes) {
+        return static_cast<uint32_t>(_mm_movemask_epi8(
+            _mm_cmpeq_epi8(_mm_loadu_si128(reinterpret_cast<const __m128i*>(bytes)), _mm_setzero_si128())));
+    };
+    if (size <= 32) [[likely]] {
+        const uint64_t nulls = nulls_at(text) | nulls_at(text + 16) << 16U;
+        return (nulls & ((uint64_t{1} << size) - 1)) != 0;
     }
-    return size;
+#endif
+    return size != 0;
 }
 
 /// Converts the `left` bytes at `from`. Returns the end of the output, or null if the bytes are not what the
@@ -76,7 +83,7 @@ namespace {
         to += std::exchange(fixed_size, 0);
         // A string ends at its first null byte, even if it changed while the program copied it.
         copy_roughly(to, from, size);
-        to += length_before_null(from, size);
+        to += may_have_null(from, size) ? strnlen(reinterpret_cast<const char*>(from), size) : size;
         *to++ = std::byte{0};
         from += size;
         left -= size;
@@ -94,6 +101,52 @@ namespace {
     const ExtendedEventHeader header{.id = id, .timestamp = time};
     std::memcpy(to, &header, sizeof header);
     return to + sizeof header;
+}
+
+struct Place {
+    const std::byte* from;
+    std::byte* to;
+    uint64_t time;
+    uint64_t events;
+};
+
+/// Converts records of a CPU's lane while they are sound, have compact headers, and hold only fields of fixed
+/// size and short strings. It calls nothing and is not inlined, so that its state stays in registers.
+[[gnu::noinline]] void take_usual_records(Place& reached, const std::byte* end, const TimeSegment segment,
+                                          const EventTable& table) noexcept {
+    const std::span<const EventTable::Entry> entries = table.entries();
+    for (Place now = reached;; reached = now) {
+        const auto header = shm::load<shm::RecordHeader>(now.from);
+        const EventTable::Entry* event = EventTable::find(entries, header.id);
+        if (event == nullptr || header.time == shm::skip_to_start || !segment.covers(header.time) ||
+            static_cast<ptrdiff_t>(header.size) > end - now.from || header.size < sizeof header)
+            return;
+        const uint64_t time = std::max(now.time, segment.convert(header.time));
+        if (event->class_id >= ExtendedEventHeader::mark || time - now.time > UINT32_MAX) return;
+        std::byte* to = put_event_header(now.to, event->class_id, time, time);
+        const std::byte* from = now.from + sizeof header;
+        size_t left = header.size - sizeof header;
+        const Step* step = event->steps;
+        for (; step->then == Step::string; ++step) {
+            if (step->fixed_size > 64 || step->fixed_size + sizeof(uint32_t) > left) return;
+            const size_t size = shm::load<uint32_t>(from + step->fixed_size);
+            std::memcpy(to, from, 32);
+            if (step->fixed_size > 32) std::memcpy(to + 32, from + 32, 32);
+            to += step->fixed_size;
+            from += step->fixed_size + sizeof(uint32_t);
+            left -= step->fixed_size + sizeof(uint32_t);
+            if (size > left || may_have_null(from, size)) return;
+            std::memcpy(to, from, 32);
+            to += size;
+            *to++ = std::byte{0};
+            from += size;
+            left -= size;
+        }
+        if (step->then != Step::end || step->fixed_size != left || left > 64) return;
+        std::memcpy(to, from, 32);
+        if (left > 32) std::memcpy(to + 32, from + 32, 32);
+        now = {now.from + shm::padded(header.size), to + left, time, now.events + 1};
+    }
 }
 
 }  // namespace
@@ -122,8 +175,21 @@ Transcoded Transcoder::run(const Batch& batch, std::byte* output, WrittenKeys& w
     TimeSegment segment;
     uint64_t time = batch.earliest_time;
     uint64_t events = 0;
+    // A packet's first event goes the careful way, which also finds the segment.
+    uint64_t next_try = 1;
     size_t at = 0;
     while (at < batch_size) {
+        if (!from_spare_lane && events >= next_try) {
+            Place reached{records + at, to, time, events};
+            take_usual_records(reached, records + batch_size, segment, events_);
+            at = static_cast<size_t>(reached.from - records);
+            to = reached.to;
+            time = reached.time;
+            // Where they come only in short runs, trying costs more than it saves.
+            next_try = reached.events + (reached.events - events < 4 ? 64 : 1);
+            events = reached.events;
+            if (at >= batch_size) break;
+        }
         // The slack makes this safe to read; what lies past the batch is not used.
         const auto header = shm::load<shm::RecordHeader>(records + at);
         if (!from_spare_lane && header.time == shm::skip_to_start) [[unlikely]] {

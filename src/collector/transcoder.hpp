@@ -23,10 +23,12 @@ public:
 
     void add(uint32_t id, const EventLayout& layout);
 
-    const Entry* find(uint32_t id_unchecked) const noexcept {
+    std::span<const Entry> entries() const noexcept { return entries_; }
+    static const Entry* find(std::span<const Entry> entries, uint32_t id_unchecked) noexcept {
         const size_t index = id_unchecked / smallest_description;
-        return index < entries_.size() && entries_[index].id == id_unchecked ? &entries_[index] : nullptr;
+        return index < entries.size() && entries[index].id == id_unchecked ? &entries[index] : nullptr;
     }
+    const Entry* find(uint32_t id_unchecked) const noexcept { return find(entries_, id_unchecked); }
 
 private:
     /// Ids are offsets in the registry, and so at least this far apart.

@@ -10,7 +10,12 @@ void run(std::string_view input) {
     using collector::Batch;
     using collector::Step;
     if (input.empty()) return;
-    collector::EventTable events({{4, Step::tagged}, {}});
+    const bool has_contexts = (input[0] & 2) == 0;
+    collector::EventTable events(has_contexts ? std::vector<Step>{{4, Step::tagged}, {}}
+                                              : std::vector<Step>(1));
+    ctf::EventClass usual_class;
+    usual_class.id = 1;
+    events.add(64, {usual_class, {{4, Step::string}, {40, Step::string}, {2}}});
     events.add(0, collector::lay_out_event(shm::Blob(testing::describe_every_shape())));
     collector::TimeMap times(shm::Clock::monotonic);
     times.extrapolate();
@@ -41,6 +46,10 @@ std::vector<std::string> seeds() {
         record.resize((record.size() + 7) / 8 * 8);
         inputs.push_back((cpu.empty() ? "0"s : "1"s).append(record).append(record));
     }
+    const std::string usual = "four\3\0\0\0abc"s + std::string(40, 'x') + "\0\0\0\0xy"s;
+    std::string record(os::bytes_of(shm::RecordHeader{5, static_cast<uint32_t>(16 + usual.size()), 64}));
+    record.append(usual).resize((16 + usual.size() + 7) / 8 * 8);
+    inputs.push_back("2" + record + record + record);
     return inputs;
 }
 
