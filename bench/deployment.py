@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from events import EVENTS, IDS, cost
-from harness import PROGRAMS, Figure, Furrow, Lttng, Tracer, race
+from harness import PROGRAMS, ROUNDS, Figure, Furrow, Lttng, Tracer, race
 
 FILTER = "--filter=number == -1 || status == 404"
 RECORDS = 50_000
@@ -133,11 +133,9 @@ def measure(furrow: Furrow, lttng: Lttng) -> Iterator[Figure]:
         log_cost(lttng, "handler"),
         rounds=3,
     )
-    yield race(
-        "The whole call of Logger.info()", "ns", log_cost(furrow, "call"), log_cost(lttng, "call"), rounds=3
-    )
+    yield race("The whole call of Logger.info()", "ns", log_cost(furrow, "call"), log_cost(lttng, "call"))
     yield Figure(
         "The same with a handler that does nothing",
         "ns",
-        min(log_cost(furrow, "nothing")() for _ in range(3)),
+        min(log_cost(furrow, "nothing")() for _ in range(ROUNDS)),
     )

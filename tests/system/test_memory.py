@@ -97,6 +97,11 @@ def test_nothing_of_the_tracers_own_is_recorded(furrow):
     ]
 
 
+def test_nor_is_the_freeing_of_it(furrow):
+    trace, _ = furrow.record("true", options=["--memory"])
+    assert [line for line in furrow.lines(trace) if "lttng_ust_libc:" in line] == []
+
+
 def test_the_program_keeps_its_descriptors_and_its_unwinder(furrow):
     _, result = furrow.record(allocating(furrow), "odd", "surroundings", options=["--memory"])
     assert result.stdout == "3 libc.so.6\n"

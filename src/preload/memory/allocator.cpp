@@ -114,7 +114,8 @@ void warn_of_unseen_allocations() noexcept {
             "the allocations of %s with new are not recorded: its allocator has an operator of its own; add "
             "libfurrow-new-wrapper.so.1 to the start of LD_PRELOAD");
     }
-    dlerror();
+    // The second call frees the text of a failure, which the program's next dlsym() would do in plain sight.
+    while (dlerror() != nullptr) continue;
 }
 
 [[gnu::constructor]] void load() {
