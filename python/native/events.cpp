@@ -1,5 +1,6 @@
 #include "events.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 namespace furrow::python {
@@ -102,7 +103,7 @@ EventType* declare(const char* name, PyObject* names, const char* kinds) noexcep
         return nullptr;
     }
     type->field_count = count;
-    std::memcpy(type->kinds, kinds, count);
+    std::copy_n(kinds, count, type->kinds);
     const furrow_description description{
         sizeof description, name, fields, nullptr, nullptr, nullptr, nullptr};
     furrow_register_event(&module_key, &type->event, &description);

@@ -45,7 +45,7 @@ std::string choose_name(const NewSession& request, const os::Directory& sessions
 
 /// Creates the folder.
 fs::path choose_folder(const NewSession& request, const std::string& name) {
-    const fs::path output =
+    fs::path output =
         resolve(request.output.value_or(request.default_parent /
                                         (request.name ? name + os::local_time(date_suffix) : name)),
                 "--output");

@@ -19,7 +19,7 @@ constinit size_t wanted_depth = deepest_stack;
 constinit thread_local bool has_turn_for_fork [[gnu::tls_model("initial-exec")]] = false;
 
 constexpr uint64_t page_size = 4096;
-constinit thread_local uint64_t readable_pages[32] [[gnu::tls_model("initial-exec")]] = {};
+[[gnu::tls_model("initial-exec")]] constinit thread_local uint64_t readable_pages[32] = {};
 
 /// The kernel reads the word, and moves no waiter whatever it holds. Sandboxes allow futexes.
 [[gnu::noinline]] bool probe(uint64_t page) noexcept {
