@@ -134,7 +134,7 @@ def test_chrome_has_the_same(furrow):
     begun, ended = ([(each["name"], each["cat"], each["id"]) for each in of(phase)] for phase in "be")
     assert sorted(begun) == sorted(ended) and len(set(begun)) == len(begun)
     assert [name for name, _, _ in begun if not name.startswith("hold ")] == ["scenes:first", "copy", "copy"]
-    assert any(name.startswith("hold till") for name, _, _ in begun)
+    assert any(name.startswith("hold till") for name, _, _ in begun) == ("--locks" in scenes.HELPERS)
     of("i")[0]["args"].pop("context.ip", None)
     assert of("i")[0]["args"] == {"number": -5, "real": 1.5, "text": HOSTILE, "address": 16}
     assert [each["args"]["value"] for each in of("C") if each["name"] == "scenes:level"] == list(range(-2, 8))

@@ -51,7 +51,8 @@ def test_a_full_disk_and_then_room_again(furrow, mode):
 )
 def test_shared_memory_that_cannot_be_used(furrow, obstacle, complaint):
     script = f"""unset FURROW_RUNDIR; {obstacle}
-        "$0" emit=10 threads=2 fork emit=10 >output 2>&1
+        # LeakSanitizer warns in the child of any process that has threads.
+        ASAN_OPTIONS=detect_leaks=0:exitcode=99 "$0" emit=10 threads=2 fork emit=10 >output 2>&1
         for command in 'record true' create; do furrow $command && exit 9; done; true"""
     result = in_own_mounts(furrow, script, furrow.load)
     assert (furrow.folder / "output").read_text() == ""

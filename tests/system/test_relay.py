@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from harness import counted, eventually, needs_root
+from harness import counted, eventually, needs_root, not_sanitized
 from relays import Relay
 
 
@@ -148,13 +148,15 @@ def test_babeltrace2_follows_a_live_session(furrow, buffers):
 
 
 @needs_root
+@not_sanitized
 def test_a_live_session_without_a_url_gets_a_relay_and_a_viewer(furrow):
+    """Debian's relay links liblttng-ctl, and here gets Furrow's."""
     script = f"""
         ip link set lo up
-        lttng create here --live=20ms && lttng enable-event -u 'load:*' && lttng start
+        lttng create here --live=20ms; lttng enable-event -u 'load:*'; lttng start
         lttng view >seen &
         until grep -q load:item seen; do {furrow.load} emit=100; sleep 0.1; done
-        lttng destroy && wait"""
+        lttng destroy; wait"""
     if furrow.run("unshare", "--net", "--pid", "--fork", "true", status=None).returncode != 0:
         pytest.skip("namespaces are not allowed here")
     # The relay ends with the namespace of processes.
