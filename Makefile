@@ -5,7 +5,7 @@ PAGE ?= ON
 BUILD_JOBS := build $(if $(filter ON,$(PAGE)),page)
 STAGING := build/release/staging
 
-.PHONY: all install demo test sanitize lint faults bench clean
+.PHONY: all install demo test sanitize sanitize-parsers lint faults bench clean
 
 all:
 	scripts/install-packages $(BUILD_JOBS)
@@ -26,6 +26,12 @@ test sanitize:
 	cmake --preset $@ -DFURROW_PAGE=$(PAGE) $(CMAKE_FLAGS)
 	cmake --build --preset $@
 	ctest --preset $@
+
+sanitize-parsers:
+	scripts/install-packages $(BUILD_JOBS) test
+	cmake --preset sanitize -DFURROW_PAGE=$(PAGE) $(CMAKE_FLAGS)
+	cmake --build --preset sanitize --target replays
+	ctest --preset sanitize --tests-regex '^fuzz\.'
 
 # SEED=N chooses another series.
 faults:
