@@ -24,7 +24,7 @@ target_compile_features(furrow_reader INTERFACE cxx_std_17)
 target_include_directories(furrow_reader PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                                 $<INSTALL_INTERFACE:include>)
 target_link_libraries(furrow_reader PRIVATE furrow_ctf)
-target_link_options(furrow_reader PRIVATE LINKER:--exclude-libs,ALL)
+target_link_options(furrow_reader PRIVATE LINKER:--exclude-libs,ALL,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/library.map)
 install(TARGETS furrow_reader EXPORT FurrowReaderTargets LIBRARY DESTINATION lib)
 install(EXPORT FurrowReaderTargets NAMESPACE Furrow:: DESTINATION lib/cmake/Furrow)
 configure_file(furrow-reader.pc.in furrow-reader.pc @ONLY)
