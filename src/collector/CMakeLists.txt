@@ -23,6 +23,7 @@ furrow_layer(furrow_collector
         trace_layout.cpp
         trace_sink.cpp
         transcoder.cpp
+        versions.cpp
         workers.cpp
     USES furrow_ctf_model furrow_relay furrow_shm tsl::robin_map)
 target_compile_definitions(furrow_collector PRIVATE FURROW_VERSION="${PROJECT_VERSION}")

@@ -1,12 +1,12 @@
 #include "collector/buffer_sets.hpp"
 
-#include "os/error.hpp"
-#include "os/step.hpp"
-
 #include <fmt/core.h>
 #include <sys/statvfs.h>
 
 #include <algorithm>
+
+#include "collector/versions.hpp"
+#include "os/step.hpp"
 
 namespace furrow::collector {
 namespace {
@@ -79,6 +79,7 @@ std::string BufferSets::choose_folder(const TraceOwner& owner) const {
 void BufferSets::add(const std::string& name) {
     RegistryFile registry(session_.buffers, session_.progress, name + std::string(registry_suffix));
     if (registry.mend()) note(registry.damage());
+    require_version(registry.file(), {shm::Magic::registry});
     // A file's owner is the one thing about it that its writer cannot choose.
     TraceOwner owner{name, registry.file().status().st_uid};
     Catalog catalog;
@@ -101,7 +102,12 @@ void BufferSets::note_unfinished(const struct stat& file) {
 }
 
 void BufferSets::find() {
-    for (const std::string& file : session_.buffers.names()) {
+    const std::vector<std::string> files = session_.buffers.names();
+    for (const std::string& warning : foreign_programs(files)) {
+        note(warning);
+        departed_.has_foreign_programs = true;
+    }
+    for (const std::string& file : files) {
         if (!file.ends_with(registry_suffix)) continue;
         const std::string name = file.substr(0, file.size() - registry_suffix.size());
         // One user's odd files must not keep the collector from the others'.
@@ -190,10 +196,14 @@ void BufferSets::clear() {
     save_departed();
 }
 
-uint64_t BufferSets::bytes_written() const {
-    uint64_t bytes = departed_.total().bytes;
-    for_each_channel([&](const ChannelCollector& channel) { bytes += channel.tally().bytes; });
-    return bytes;
+Tally BufferSets::total() const {
+    Tally sum = departed_.total();
+    for_each_channel([&](const ChannelCollector& channel) { sum += channel.tally(); });
+    return sum;
+}
+
+void BufferSets::settle() const {
+    for_each_stream([](StreamWriter& stream) { stream.settle(); });
 }
 
 uint64_t BufferSets::undelivered_events() const noexcept {

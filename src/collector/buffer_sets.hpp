@@ -43,7 +43,10 @@ public:
     /// Forgets the failures, and the events of the sets that are gone.
     void clear();
 
-    uint64_t bytes_written() const;
+    /// Takes in what a relay has confirmed.
+    void settle() const;
+
+    Tally total() const;
     uint64_t undelivered_events() const noexcept;
     Report report() const;
 

@@ -1,7 +1,7 @@
 #include "collector/channel_collector.hpp"
 
 #include "collector/shared_mapping.hpp"
-#include "os/error.hpp"
+#include "collector/versions.hpp"
 #include "shm/buffer_files.hpp"
 #include "shm/rules.hpp"
 
@@ -47,6 +47,7 @@ std::string ChannelCollector::declare_events(const Catalog& catalog, const ctf::
 }
 
 void ChannelCollector::open_rings(const os::File& file) {
+    require_version(file, {shm::Magic::rings});
     // A predecessor that has drained a lane has seen the file whole.
     const bool was_whole = !output_.is_copy && output_.progress && output_.progress.size() != 0;
     if (file.size() < geometry_.file_size() && !was_whole) return;

@@ -1,7 +1,6 @@
 #include "collector/collector.hpp"
 
 #include "collector/folder_sink.hpp"
-#include "collector/live_pace.hpp"
 #include "collector/relay_sink.hpp"
 #include "os/error.hpp"
 #include "os/futex.hpp"
@@ -39,14 +38,13 @@ Collector::Collector(const std::filesystem::path& session, TraceSettings setting
       config_(folder_),
       ledger_(progress_.open("ledger", O_RDWR | O_CREAT), {.epoch_offset = settings_.epoch_offset}),
       sink_(open_sink(output, settings_, live_timer, ledger_)),
-      link_(sink_->link()),
       times_(config_.session().clock),
       sets_({config_, settings_, ledger_, *sink_, buffers_, &progress_}),
-      holds_(!sink_->keeps_anything()),
-      beacon_interval_(live_timer * os::microsecond / 2) {
+      viewers_(*sink_, sets_, live_timer),
+      holds_(!sink_->keeps_anything()) {
     settings_.epoch_offset = ledger_.epoch_offset;
     times_.load(folder_);
-    times_.persist_in(folder_, 0600);
+    times_.persist_in(folder_);
     times_.sample();
     linked_at_ = times_.now();
 }
@@ -65,8 +63,8 @@ std::vector<std::string> Collector::search() {
 }
 
 void Collector::run_round(Effort effort) {
-    if (link_ != nullptr) tend_link();
-    const bool is_live = link_ != nullptr && link_->is_live();
+    if (sink_->is_remote()) tend_link();
+    const bool is_live = viewers_.is_live();
     const uint64_t begun = is_live ? times_.now() : 0;
     // Live viewers must hear of a new stream before the others have passed its first event.
     const bool searches =
@@ -75,21 +73,21 @@ void Collector::run_round(Effort effort) {
     std::vector<Job> jobs;
     sets_.for_each_channel([&](ChannelCollector& channel) { channel.observe(times_, jobs); });
     has_backlog_ = !holds_ && !jobs.empty();
-    if (holds_ || (link_ != nullptr && !link_->is_open())) {
+    if (holds_ || !sink_->is_open()) {
         for (const Job& job : std::exchange(jobs, {})) job.lane->keep_count();
     }
     plan_next_round(jobs);
     write_out(jobs, effort);
     const uint64_t now = times_.now();
     sets_.for_each_channel([now](ChannelCollector& channel) { channel.report_refusals(now); });
-    if (is_live) keep_viewers_going(begun, effort != Effort::routine);
-    if (link_ != nullptr) link_->settle(0);
+    if (due_at_ != 0) viewers_.tell_quiet_streams(begun, effort != Effort::routine);
+    sink_->settle(0);
     // A live viewer never learns of streams that are closed before it has asked for new ones.
     remove_abandoned(abandoned, holds_ || is_live ? most_held_sets : 0);
 }
 
 void Collector::write_out(const std::vector<Job>& jobs, Effort effort) {
-    if (link_ != nullptr && link_->is_live()) announce_streams(sets_);
+    viewers_.announce_streams();
     if (jobs.empty() && effort == Effort::routine && os::monotonic_now() - times_.latest() < sample_interval)
         return;
     // After the heads: a rule and a description come before the records that need them, and so does a
@@ -104,43 +102,34 @@ void Collector::write_out(const std::vector<Job>& jobs, Effort effort) {
 }
 
 void Collector::tend_link() {
-    const bool is_new = link_->tend(is_recording() || has_backlog_, sets_.bytes_written());
-    link_->allow_waiting();
+    const bool is_new = sink_->tend(is_recording() || has_backlog_, total().bytes);
+    sink_->allow_waiting();
     // Before anything is sent on a new connection, which has its own doubts.
-    sets_.for_each_stream([](StreamWriter& stream) { stream.settle(); });
+    sets_.settle();
     if (is_new && has_started()) {
         search();
-        sets_.for_each_stream([](StreamWriter& stream) { stream.settle(); });
+        sets_.settle();
         // What programs have said since the break is still in the buffers.
         begin_chunk(ended_processes(), linked_at_, linked_at_);
         // A relay that cannot write hangs up at the metadata, while the events are still safe here.
-        if (link_->is_live()) announce_streams(sets_);
-        link_->settle();
+        viewers_.announce_streams();
+        sink_->settle();
     }
-    if (link_->is_open()) linked_at_ = times_.now();
-}
-
-void Collector::keep_viewers_going(uint64_t time, bool at_once) {
-    // The relay ignores a beacon while a packet is on its way.
-    if ((!at_once && os::monotonic_now() < beacon_at_) || !link_->is_open() || due_at_ == 0) return;
-    link_->settle(5 * os::millisecond);
-    tell_quiet_streams(sets_, time);
-    beacon_at_ = os::monotonic_now() + beacon_interval_;
+    if (sink_->is_open()) linked_at_ = times_.now();
 }
 
 void Collector::deliver() {
-    if (link_ != nullptr) {
+    if (sink_->is_remote()) {
         collect(true);
         try {
-            if (has_backlog_) link_->open();
+            if (has_backlog_) sink_->open();
         } catch (const Error&) {
             // The report tells of it.
         }
     }
     run_round(Effort::complete);
-    if (link_ == nullptr) return;
-    link_->settle();
-    sets_.for_each_stream([](StreamWriter& stream) { stream.settle(); });
+    sink_->settle();
+    sets_.settle();
 }
 
 void Collector::replace_deleted_traces() {
@@ -154,7 +143,7 @@ void Collector::replace_deleted_traces() {
 void Collector::remove_abandoned(const std::vector<std::string>& abandoned, size_t kept) {
     for (size_t index = 0; index + kept < abandoned.size(); ++index) {
         const BufferSet& set = sets_.at(abandoned[index]);
-        if (link_ != nullptr && set.undelivered_events() != 0) {
+        if (sink_->is_remote() && set.undelivered_events() != 0) {
             if (index + most_undelivered_sets >= abandoned.size()) continue;
             for (const auto& channel : set.channels()) channel->give_up();
         }
@@ -177,13 +166,12 @@ void Collector::rest(uint64_t nanoseconds) {
     constexpr uint64_t shortest_rest = 200 * os::microsecond;
     const uint64_t until_due = due_at_ - std::min(due_at_, os::monotonic_now());
     nanoseconds = std::min(nanoseconds, std::max(until_due, shortest_rest));
-    if (link_ != nullptr && !link_->is_open() && (is_recording() || has_backlog_)) {
+    if (!sink_->is_open() && (is_recording() || has_backlog_)) {
         // Writers call in vain.
         return os::sleep_for(std::min(nanoseconds, 50 * os::millisecond));
     }
     // The sooner events are confirmed, the fewer are in doubt if the relay goes.
-    if (link_ != nullptr && due_at_ == UINT64_MAX && link_->settle(5 * os::millisecond))
-        sets_.for_each_stream([](StreamWriter& stream) { stream.settle(); });
+    if (due_at_ == UINT64_MAX && sink_->settle(5 * os::millisecond)) sets_.settle();
     role_.status().collector_sleeps.store(1);
     bool is_needed = woken_.exchange(false);
     sets_.for_each_channel(
@@ -200,10 +188,10 @@ void Collector::wake() noexcept {
 
 // Sequentially consistent, like all that follows: none of it is on an event's path.
 void Collector::start_recording() {
-    if (link_ != nullptr) {
-        link_->open();
+    if (sink_->is_remote()) {
+        sink_->open();
         tend_link();
-        if (const std::string trouble = link_->trouble(); !trouble.empty()) throw Error(trouble);
+        if (const std::string trouble = sink_->trouble(); !trouble.empty()) throw Error(trouble);
     }
     if (!has_started()) {
         ledger_.begin_now();
@@ -212,10 +200,10 @@ void Collector::start_recording() {
     sets_.for_each_set([](BufferSet& set) { set.replace_deleted_trace(); });
     ask_for_state_dump();
     role_.status().recording.store(1);
-    if (link_ == nullptr) return;
+    if (!sink_->is_remote()) return;
     // So that a relay that dies from now on has a trace that decodes.
     collect(true);
-    link_->settle();
+    sink_->settle();
 }
 
 void Collector::ask_for_state_dump() noexcept { role_.status().dump_serial.fetch_add(1); }
@@ -246,17 +234,17 @@ void Collector::begin_chunk(const Processes& ended, uint64_t turn, uint64_t unti
         for (const auto& channel : set.channels()) channel->repeat(kept, times_, turn, until);
     });
     // Repeats alone do not fill a chunk.
-    ledger_.bytes_before = sets_.bytes_written();
+    ledger_.bytes_before = total().bytes;
     ledger_.save();
 }
 
 std::string Collector::rotate() {
-    if (link_ != nullptr) link_->open();
+    sink_->open();
     // Before the last round: the next chunk has nothing older, and nothing of those that have ended.
     const uint64_t turn = times_.now();
     const Processes ended = ended_processes();
     deliver();
-    std::string archive = sink_->rotate(sets_.bytes_written());
+    std::string archive = sink_->rotate(total().bytes);
     FURROW_STEP("collector.chunk_archived");
     begin_chunk(ended, turn, UINT64_MAX);
     return archive;
@@ -275,34 +263,33 @@ void Collector::clear() {
 }
 
 void Collector::regenerate_metadata() {
-    if (link_ != nullptr && link_->is_live())
+    if (viewers_.is_live())
         throw Error("the metadata of a live session cannot be regenerated, since viewers are using it");
     if (settings_.plug_in.frequency == 0)
         settings_.epoch_offset = ledger_.epoch_offset = os::monotonic_epoch_offset();
     ledger_.save();
     sets_.for_each_set([](BufferSet& set) { set.rewrite_metadata(); });
-    if (link_ != nullptr) link_->settle();
+    sink_->settle();
 }
 
 std::string Collector::finish() {
     stop_recording();
-    if (link_ != nullptr && sets_.undelivered_events() != 0) {
-        sets_.note_failure(link_->trouble());
+    if (sink_->is_remote() && sets_.undelivered_events() != 0) {
+        sets_.note_failure(sink_->trouble());
         sets_.for_each_channel([](ChannelCollector& channel) { channel.give_up(); });
     }
     sets_.for_each_channel([](const ChannelCollector& channel) { channel.free_memory(); });
     FURROW_STEP("collector.finished");
     if (ledger_.chunk == 0)
         sets_.for_each_set([this](const BufferSet& set) { set.repeat_overwritten(times_); });
-    return sink_->finish(sets_.bytes_written());
+    return sink_->finish(total().bytes);
 }
 
 Report Collector::report() const {
     Report report = sets_.report();
-    if (link_ == nullptr) return report;
-    report.is_streamed = true;
-    if (const std::string history = link_->history(); !history.empty()) report.notices.insert(history);
-    const std::string trouble = link_->trouble();
+    report.is_streamed = sink_->is_remote();
+    if (const std::string history = sink_->history(); !history.empty()) report.notices.insert(history);
+    const std::string trouble = sink_->trouble();
     const uint64_t waiting = sets_.undelivered_events();
     if (trouble.empty() || (waiting == 0 && !is_recording())) return report;
     (is_recording() ? report.notices : report.failures)

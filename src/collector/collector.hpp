@@ -1,6 +1,7 @@
 #pragma once
 
 #include "collector/buffer_sets.hpp"
+#include "collector/live_pace.hpp"
 #include "collector/workers.hpp"
 
 namespace furrow::collector {
@@ -37,8 +38,8 @@ public:
 
     /// Completes the current chunk, and returns where its archive is.
     std::string rotate();
-    bool can_rotate() const { return link_ == nullptr || (link_->is_open() && link_->trouble().empty()); }
-    uint64_t chunk_bytes() const { return sets_.bytes_written() - ledger_.bytes_before; }
+    bool can_rotate() const { return sink_->is_open() && sink_->trouble().empty(); }
+    uint64_t chunk_bytes() const { return total().bytes - ledger_.bytes_before; }
     /// Deletes the current chunk and what the buffers hold.
     void clear();
     /// Takes a new reading of the wall clock into the metadata.
@@ -51,6 +52,7 @@ public:
 
     void note_failure(const std::string& failure) { sets_.note_failure(failure); }
     bool has_programs() const noexcept { return sets_.has_programs(); }
+    Tally total() const { return sets_.total(); }
     Report report() const;
     const os::Directory& folder() const noexcept { return folder_; }
     const ConfigFile& config() const noexcept { return config_; }
@@ -68,7 +70,6 @@ private:
     /// Waits for a relay, for as long as that makes progress.
     void deliver();
     void tend_link();
-    void keep_viewers_going(uint64_t time, bool at_once);
     Processes ended_processes();
     void begin_chunk(const Processes& ended, uint64_t turn, uint64_t until);
     void replace_deleted_traces();
@@ -83,10 +84,9 @@ private:
     ConfigFile config_;
     LedgerFile ledger_;
     std::unique_ptr<Sink> sink_;
-    /// The sink's; null for a folder.
-    Link* link_;
     TimeMap times_;
     BufferSets sets_;
+    LivePace viewers_;
     Workers workers_;
 
     bool holds_;
@@ -97,9 +97,6 @@ private:
     bool has_backlog_ = false;
     /// On the trace's clock: the last round in which the link was open.
     uint64_t linked_at_ = 0;
-    /// In nanoseconds: how often live viewers are told that time has passed, and when that is next.
-    uint64_t beacon_interval_;
-    uint64_t beacon_at_ = 0;
     std::atomic<bool> woken_{false};
 };
 

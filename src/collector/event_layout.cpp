@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "collector/trace_layout.hpp"
 #include "os/error.hpp"
 #include "shm/context_types.hpp"
 
@@ -25,12 +26,8 @@ bool is_number_size(uint32_t bytes) { return bytes <= 8 && std::has_single_bit(b
 /// a whole trace in which `a` comes after `_a`.
 class Names {
 public:
-    std::string take(std::string wanted) {
-        const auto is_foreign = [](unsigned char letter) {
-            return letter > 127 || std::isalnum(letter) == 0;
-        };
-        std::replace_if(wanted.begin(), wanted.end(), is_foreign, '_');
-        if (wanted.empty()) wanted = "value";
+    std::string take(std::string_view typed) {
+        const std::string wanted = typed.empty() ? "value" : as_identifier(typed);
         std::string name = wanted;
         for (unsigned& repeats = repeats_[wanted];
              taken_.contains("_" + name) || !taken_.insert(name).second;) {
@@ -64,7 +61,7 @@ public:
             const shm::FieldEntry field = fields_[next_++];
             if (field.shape != FURROW_SHAPE_STRUCTURE && (field.flags & FURROW_FIELD_UNWRITTEN) != 0)
                 continue;
-            const std::string name = names.take(std::string(text(field.name)));
+            const std::string name = names.take(text(field.name));
             std::string count_name;
             if (field.shape == FURROW_SHAPE_SEQUENCE) {
                 require(is_number_size(field.length), "a sequence's length has an impossible size");

@@ -2,17 +2,18 @@
 
 namespace furrow::collector {
 
-void announce_streams(const BufferSets& sets) {
+void LivePace::announce_streams() const {
+    if (!is_live()) return;
     uint64_t latest = 0;
     std::vector<StreamWriter*> unknown;
-    sets.for_each_stream([&](StreamWriter& stream) {
+    sets_.for_each_stream([&](StreamWriter& stream) {
         latest = std::max(latest, stream.progress().time);
         if (stream.progress().place.packets == 0) unknown.push_back(&stream);
     });
     if (unknown.empty()) return;
     for (StreamWriter* stream : unknown) stream->announce(latest);
     // The relay tells a viewer of new streams only with a packet of a stream that the viewer already reads.
-    sets.for_each_channel([latest](ChannelCollector& channel) {
+    sets_.for_each_channel([latest](ChannelCollector& channel) {
         bool is_first = true;
         channel.for_each_stream([&](StreamWriter& stream) {
             if (std::exchange(is_first, false)) stream.announce(latest);
@@ -20,13 +21,17 @@ void announce_streams(const BufferSets& sets) {
     });
 }
 
-// Each gets a time of its own, since babeltrace2 warns of two that it cannot put in order.
-void tell_quiet_streams(const BufferSets& sets, uint64_t time) {
-    sets.for_each_channel([&](ChannelCollector& channel) {
+void LivePace::tell_quiet_streams(uint64_t time, bool at_once) {
+    if (!is_live() || !link_.is_open() || (!at_once && os::monotonic_now() < beacon_at_)) return;
+    // The relay ignores a beacon while a packet is on its way.
+    link_.settle(5 * os::millisecond);
+    // Each gets a time of its own, since babeltrace2 warns of two that it cannot put in order.
+    sets_.for_each_channel([&](ChannelCollector& channel) {
         channel.for_each_stream([&](StreamWriter& stream) {
             if (!channel.has_waiting_events(stream)) stream.tell_quiet(++time);
         });
     });
+    beacon_at_ = os::monotonic_now() + beacon_interval_;
 }
 
 }  // namespace furrow::collector

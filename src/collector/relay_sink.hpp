@@ -10,13 +10,12 @@ namespace furrow::collector {
 
 /// Streams to an lttng-relayd. The relay empties any file that it is asked to open, so each connection writes
 /// to a folder of its own.
-class RelaySink final : public Sink, public Link {
+class RelaySink final : public Sink {
 public:
     /// `ledger` must outlive it. With a `snapshot`, its one chunk is a folder of that name.
     RelaySink(relay::Address address, const TraceSettings& settings, uint32_t live_timer, LedgerFile& ledger,
               std::string snapshot = "");
 
-    Link* link() noexcept override { return this; }
     std::unique_ptr<TraceSink> make_trace(const std::string& subfolder) override;
     bool has_trace(const std::string& subfolder) const override { return subfolders_.contains(subfolder); }
     std::string rotate(uint64_t bytes) override;
@@ -24,12 +23,12 @@ public:
     void delete_current() override;
     std::string finish(uint64_t bytes) override;
 
+    bool is_remote() const override { return true; }
     void open() override;
     bool tend(bool is_needed, uint64_t bytes) override;
     bool is_open() const override { return client_ != nullptr; }
     bool allow_waiting() override;
     bool settle(uint64_t nanoseconds = UINT64_MAX) override;
-    bool is_live() const override { return facts_.live_timer != 0; }
     std::string trouble() const override;
     std::string history() const override;
 
@@ -41,6 +40,7 @@ public:
     std::mutex& mutex() noexcept { return mutex_; }
     /// Null while there is no connection. Any call below may end that.
     relay::Client* client() const noexcept { return client_.get(); }
+    bool is_live() const noexcept { return facts_.live_timer != 0; }
     uint64_t chunk() const noexcept { return ledger_.chunk; }
     void exchange(uint64_t nanoseconds);
     bool wait_for_room();

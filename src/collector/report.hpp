@@ -16,6 +16,8 @@ struct Report {
     uint64_t largest_refused = 0;
     /// Whether the traces go to a relay.
     bool is_streamed = false;
+    /// Whether a program of another layout version has tried to join. The notices tell which.
+    bool has_foreign_programs = false;
     /// Why part of the trace could not be written.
     std::set<std::string> failures;
     /// What the programs had to say.

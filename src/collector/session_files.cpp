@@ -1,20 +1,15 @@
 #include "collector/session_files.hpp"
 
 #include "collector/shared_mapping.hpp"
-#include "os/error.hpp"
+#include "collector/versions.hpp"
 
 namespace furrow::collector {
-namespace {
-
-Error damaged_or_foreign(const std::filesystem::path& path) {
-    return Error(path.string() + " is damaged, or was made by another version of Furrow");
-}
-
-}  // namespace
 
 ConfigFile::ConfigFile(const os::Directory& session) : folder_(session.subdirectory("control")) {
     refresh();
-    if (bytes_.empty()) throw damaged_or_foreign(folder_.path() / "config");
+    if (!bytes_.empty()) return;
+    require_version(file_, {shm::Magic::config});
+    throw Error(file_.path().string() + " is damaged");
 }
 
 void ConfigFile::refresh() {
@@ -71,7 +66,9 @@ void StatusPage::create(const os::Directory& session, mode_t mode) {
 StatusPage::StatusPage(const os::Directory& session, int access)
     : page_(map_untrusted(session.open("status", access), sizeof(shm::Status),
                           access == O_RDWR ? Access::shared : Access::read_only)) {
-    if (!(*this)->file.is(shm::Magic::status)) throw damaged_or_foreign(session.path() / "status");
+    if ((*this)->file.is(shm::Magic::status)) return;
+    require_version(session);
+    throw Error((session.path() / "status").string() + " is damaged");
 }
 
 CollectorRole::CollectorRole(const os::Directory& session)

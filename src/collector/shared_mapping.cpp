@@ -5,7 +5,6 @@
 #include <mutex>
 
 #include "os/errno_guard.hpp"
-#include "os/error.hpp"
 
 namespace furrow::collector {
 namespace {
@@ -31,10 +30,8 @@ uint64_t missing_pages_met() noexcept { return replaced_pages.load(std::memory_o
 
 void map_again(const os::File& file, const os::Mapping& mapping) {
     if (mmap(mapping.data(), mapping.size(), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
-             file.descriptor(), 0) == MAP_FAILED) {
-        const int number = errno;
-        throw SystemError("cannot map " + file.path().string(), number);
-    }
+             file.descriptor(), 0) == MAP_FAILED)
+        os::fail_to("map", file.path());
     madvise(mapping.data(), mapping.size(), MADV_DONTDUMP);
 }
 
@@ -51,7 +48,7 @@ os::Mapping map_untrusted(const os::File& file, size_t size, Access access) {
             ? os::Mapping::copy_on_write(file.descriptor(), size)
             : os::Mapping::shared(file.descriptor(), size,
                                   access == Access::shared ? PROT_READ | PROT_WRITE : PROT_READ);
-    if (const int number = errno; !mapping) throw SystemError("cannot map " + file.path().string(), number);
+    if (!mapping) os::fail_to("map", file.path());
     madvise(mapping.data(), size, MADV_DONTDUMP);
     return mapping;
 }

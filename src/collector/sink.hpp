@@ -7,40 +7,35 @@
 
 namespace furrow::collector {
 
-/// What only a sink on another machine has: a way there, which can be slow, break, and come back. Only the
-/// collector's own thread uses it.
+/// The way to a sink. A folder's is this one, which is always open. A relay's can be slow, break, and come
+/// back. Only the collector's own thread uses it.
 class Link {
 public:
     virtual ~Link() = default;
 
+    virtual bool is_remote() const { return false; }
     /// Connects if need be, and waits a few seconds for that. Throws an Error if it cannot.
-    virtual void open() = 0;
+    virtual void open() {}
     /// Before each round. Connects in the background if that `is_needed`. Returns whether there is a new
     /// connection, which has a new chunk and none of the traces. `bytes` is the total so far.
-    virtual bool tend(bool is_needed, uint64_t bytes) = 0;
-    virtual bool is_open() const = 0;
+    virtual bool tend(bool /*is_needed*/, uint64_t /*bytes*/) { return false; }
+    virtual bool is_open() const { return true; }
     /// Lets writers of packets wait for room for another moment. Returns false if that is of no use, because
-    /// the far end has taken nothing for seconds.
-    virtual bool allow_waiting() = 0;
+    /// they never wait, or the far end has taken nothing for seconds.
+    virtual bool allow_waiting() { return false; }
     /// Waits until all that was sent is confirmed, while that makes progress and for `nanoseconds` at most.
     /// Returns whether it is.
-    virtual bool settle(uint64_t nanoseconds = UINT64_MAX) = 0;
+    virtual bool settle(uint64_t /*nanoseconds*/ = UINT64_MAX) { return true; }
 
-    /// Whether viewers follow the traces there.
-    virtual bool is_live() const = 0;
     /// A sentence on why nothing gets through; empty if all is well.
-    virtual std::string trouble() const = 0;
+    virtual std::string trouble() const { return ""; }
     /// A sentence on where the traces went on after a break; empty if there was none.
-    virtual std::string history() const = 0;
+    virtual std::string history() const { return ""; }
 };
 
 /// Where a session's traces go, a chunk at a time. Its methods throw an Error if they cannot do their work.
-class Sink {
+class Sink : public Link {
 public:
-    virtual ~Sink() = default;
-
-    /// Null for a folder.
-    virtual Link* link() noexcept { return nullptr; }
     virtual bool keeps_anything() const noexcept { return true; }
 
     /// It must not outlive the sink.

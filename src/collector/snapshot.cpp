@@ -68,7 +68,7 @@ Report write_snapshot(const std::filesystem::path& session, TraceSettings settin
                     text::format_size(overhead) + " without any event");
     }
 
-    if (sink.link() != nullptr) sink.link()->open();
+    sink.open();
     const Ledger ledger;
     BufferSets sets({config, settings, ledger, sink, buffers, nullptr});
     TimeMap times(config.session().clock);
@@ -93,7 +93,7 @@ Report write_snapshot(const std::filesystem::path& session, TraceSettings settin
     Workers().drain_all(jobs, sink);
     if (has_room_for_repeats) sets.for_each_set([&](const BufferSet& set) { set.repeat_overwritten(times); });
     sets.for_each_channel([](ChannelCollector& channel) { channel.report_refusals(0); });
-    if (Link* link = sink.link(); link != nullptr && !link->settle()) throw Error(link->trouble());
+    if (!sink.settle()) throw Error(sink.trouble());
     sink.finish(0);
     return sets.report();
 }

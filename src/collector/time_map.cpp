@@ -43,20 +43,15 @@ TimePair read_both_clocks() {
 }  // namespace
 
 void TimeMap::load(const os::Directory& session) {
-    if (const os::File former = session.open_if_present(file_name, O_RDONLY)) {
-        const std::string bytes = former.read_all();
-        if (bytes.starts_with(os::bytes_of(file_header))) {
-            for (size_t at = sizeof file_header; at + sizeof(TimePair) <= bytes.size();
-                 at += sizeof(TimePair)) {
-                add(shm::load<TimePair>(&bytes[at]));
-            }
-        }
-    }
+    const os::File former = session.open_if_present(file_name, O_RDONLY);
+    const std::string bytes = former ? former.read_all() : "";
+    if (!bytes.starts_with(os::bytes_of(file_header))) return;
+    for (size_t at = sizeof file_header; at + sizeof(TimePair) <= bytes.size(); at += sizeof(TimePair))
+        add(shm::load<TimePair>(&bytes[at]));
 }
 
-void TimeMap::persist_in(const os::Directory& session, mode_t mode) {
+void TimeMap::persist_in(const os::Directory& session) {
     folder_ = &session;
-    mode_ = mode;
     save(0);
 }
 
@@ -124,7 +119,7 @@ void TimeMap::save(size_t first) {
     try {
         if (first == 0 || !file_) {
             file_ = folder_->replace(file_name, std::string(os::bytes_of(file_header)).append(bytes_from(0)),
-                                     mode_);
+                                     0600);
         } else {
             file_.write(bytes_from(first));
         }

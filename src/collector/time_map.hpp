@@ -43,7 +43,7 @@ public:
     /// Takes over the pairs in a session's `clock` file.
     void load(const os::Directory& session);
     /// Keeps that file up to date from now on.
-    void persist_in(const os::Directory& session, mode_t mode);
+    void persist_in(const os::Directory& session);
 
     /// Call after looking at the heads: every record before them is then older than the latest pair.
     void sample();
@@ -68,7 +68,6 @@ private:
     std::vector<TimePair> pairs_;
     const os::Directory* folder_ = nullptr;
     os::File file_;
-    mode_t mode_ = 0;
 };
 
 }  // namespace furrow::collector

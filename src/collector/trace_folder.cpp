@@ -1,9 +1,9 @@
 #include "collector/trace_folder.hpp"
 
+#include <sys/file.h>
+
 #include "os/error.hpp"
 #include "os/step.hpp"
-
-#include <sys/file.h>
 
 namespace furrow::collector {
 namespace {

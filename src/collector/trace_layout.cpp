@@ -65,7 +65,7 @@ void add_tagged(std::vector<ctf::Member>& members, const std::string& name) {
 void add_context(std::vector<ctf::Member>& members, shm::ContextKind kind, std::string_view typed_name) {
     const shm::ContextType* type = shm::find_context(kind);
     if (type == nullptr) throw Error("the session's config names an unknown context");
-    const std::string name = field_name_of_context(typed_name);
+    const std::string name = as_identifier(typed_name);
     if (type->form == shm::ContextType::tagged) return add_tagged(members, name);
     members.push_back(
         {name, type->form == shm::ContextType::text
@@ -80,7 +80,7 @@ bool is_channel_name(std::string_view name) {
            name.find('/') == std::string_view::npos && text::printable(name) == name;
 }
 
-std::string field_name_of_context(std::string_view typed_name) {
+std::string as_identifier(std::string_view typed_name) {
     std::string name(typed_name);
     std::replace_if(
         name.begin(), name.end(),

@@ -56,8 +56,9 @@ struct TraceOwner {
 /// Whether it can start the names of stream files.
 bool is_channel_name(std::string_view name);
 
-/// "perf:thread:page-fault" gives perf_thread_page_fault, and "$app.shop:user" gives _app_shop_user.
-std::string field_name_of_context(std::string_view typed_name);
+/// For a field or a clock. "perf:thread:page-fault" gives perf_thread_page_fault, and "$app.shop:user" gives
+/// _app_shop_user.
+std::string as_identifier(std::string_view typed_name);
 
 ctf::Uuid uuid_of_trace(const TraceSettings& settings, const TraceOwner& owner);
 ctf::TraceClass class_of_trace(const TraceSettings& settings, const TraceOwner& owner);

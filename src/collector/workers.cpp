@@ -47,12 +47,12 @@ void Workers::drain(const std::vector<Job>& jobs) {
     ++rounds_;
 }
 
-void Workers::drain_all(const std::vector<Job>& jobs, Sink& sink) {
+void Workers::drain_all(const std::vector<Job>& jobs, Link& link) {
     const auto is_left = [](const Job& job) { return job.lane->observed_bytes() != 0; };
-    if (sink.link() != nullptr) sink.link()->allow_waiting();
+    link.allow_waiting();
     do {
         drain(jobs);
-    } while (sink.link() != nullptr && sink.link()->allow_waiting() && std::ranges::any_of(jobs, is_left));
+    } while (link.allow_waiting() && std::ranges::any_of(jobs, is_left));
 }
 
 }  // namespace furrow::collector

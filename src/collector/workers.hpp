@@ -11,7 +11,7 @@ public:
     Workers();
     void drain(const std::vector<Job>& jobs);
     /// Goes on for as long as a slow sink takes anything.
-    void drain_all(const std::vector<Job>& jobs, Sink& sink);
+    void drain_all(const std::vector<Job>& jobs, Link& link);
 
 private:
     /// One for each thread that may work at once.

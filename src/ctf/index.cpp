@@ -1,5 +1,7 @@
 #include "ctf/index.hpp"
 
+#include "os/big_endian.hpp"
+
 namespace furrow::ctf {
 namespace {
 
@@ -13,14 +15,9 @@ constexpr uint64_t IndexEntry::*stored_members[] = {
     &IndexEntry::stream_class_id, &IndexEntry::stream_id,     &IndexEntry::sequence_number};
 static_assert(std::size(stored_members) * 8 == index_entry_size);
 
-void put(std::string& bytes, uint64_t value, size_t size) {
-    while (size-- > 0) bytes += static_cast<char>(value >> (8 * size));
-}
-
 uint64_t take(std::string_view& bytes, size_t size) {
     if (bytes.size() < size) return 0;
-    uint64_t value = 0;
-    for (const char byte : bytes.substr(0, size)) value = value << 8U | static_cast<unsigned char>(byte);
+    const uint64_t value = os::from_big_endian(bytes.substr(0, size));
     bytes.remove_prefix(size);
     return value;
 }
@@ -33,13 +30,14 @@ std::filesystem::path index_path(const std::filesystem::path& stream_file) {
 
 std::string encode_index_header() {
     std::string bytes;
-    for (const uint32_t word : {index_magic, 1U, 1U, uint32_t{index_entry_size}}) put(bytes, word, 4);
+    for (const uint32_t word : {index_magic, 1U, 1U, uint32_t{index_entry_size}})
+        bytes += os::to_big_endian(word, 4);
     return bytes;
 }
 
 std::string encode_index_entry(const IndexEntry& entry) {
     std::string bytes;
-    for (const auto member : stored_members) put(bytes, entry.*member, 8);
+    for (const auto member : stored_members) bytes += os::to_big_endian(entry.*member, 8);
     return bytes;
 }
 

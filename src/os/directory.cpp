@@ -42,11 +42,7 @@ Directory Directory::make_inside(const std::filesystem::path& path, int& links_l
 
 File Directory::open_any(const std::string& name, int flags, mode_t mode) const {
     Descriptor opened(openat(descriptor(), name.c_str(), flags | O_NOFOLLOW | O_CLOEXEC, mode));
-    if (!opened) {
-        const int number = errno;
-        throw SystemError(
-            ((flags & O_CREAT) != 0 ? "cannot create " : "cannot open ") + (path() / name).string(), number);
-    }
+    if (!opened) fail_to((flags & O_CREAT) != 0 ? "create" : "open", path(), name);
     return {std::move(opened), path() / name};
 }
 
@@ -59,14 +55,11 @@ Directory Directory::make_subdirectory(const std::filesystem::path& name, mode_t
     std::filesystem::path reached = path();
     for (const std::filesystem::path& component : name) {
         reached /= component;
-        if (mkdirat(inner.descriptor(), component.c_str(), mode) != 0 && errno != EEXIST) {
-            const int number = errno;
-            throw SystemError("cannot create " + reached.string(), number);
-        }
+        if (mkdirat(inner.descriptor(), component.c_str(), mode) != 0 && errno != EEXIST)
+            fail_to("create", reached);
         Descriptor next(
             openat(inner.descriptor(), component.c_str(), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
-        if (const int number = errno; !next)
-            throw SystemError("cannot open the folder " + reached.string(), number);
+        if (!next) fail_to("open the folder", reached);
         inner = Directory(File(std::move(next), reached));
     }
     return inner;
@@ -97,10 +90,8 @@ File Directory::replace(const std::string& name, std::string_view content, mode_
     try {
         draft.write(content);
         if (fchmod(draft.descriptor(), mode) != 0 ||
-            renameat(descriptor(), draft_name.c_str(), descriptor(), name.c_str()) != 0) {
-            const int number = errno;
-            throw SystemError("cannot replace " + draft.path().string(), number);
-        }
+            renameat(descriptor(), draft_name.c_str(), descriptor(), name.c_str()) != 0)
+            fail_to("replace", draft.path());
     } catch (const SystemError&) {
         unlinkat(descriptor(), draft_name.c_str(), 0);
         throw;
@@ -115,17 +106,13 @@ bool Directory::move(const std::string& name, const Directory& to, const std::st
     if (rename(RENAME_NOREPLACE)) return true;
     // Network file systems lack the flag.
     if (errno == EEXIST || (errno == EINVAL && to.status(new_name))) return false;
-    if (rename(0)) return true;
-    const int number = errno;
-    throw SystemError("cannot move " + (path() / name).string(), number);
+    if (!rename(0)) fail_to("move", path(), name);
+    return true;
 }
 
 File Directory::lock() const {
     File file = open_any(".", O_RDONLY | O_DIRECTORY, 0).renamed(path());
-    if (TEMP_FAILURE_RETRY(flock(file.descriptor(), LOCK_EX)) != 0) {
-        const int number = errno;
-        throw SystemError("cannot lock " + path().string(), number);
-    }
+    if (TEMP_FAILURE_RETRY(flock(file.descriptor(), LOCK_EX)) != 0) fail_to("lock", path());
     return file;
 }
 
@@ -144,7 +131,7 @@ std::vector<std::string> Directory::names() const {
     Descriptor readable(openat(descriptor(), ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
     const std::unique_ptr<DIR, int (*)(DIR*)> listing(readable ? fdopendir(readable.get()) : nullptr,
                                                       closedir);
-    if (const int number = errno; !listing) throw SystemError("cannot list " + path().string(), number);
+    if (!listing) fail_to("list", path());
     readable.release();
     std::vector<std::string> found;
     while (const dirent* entry = readdir(listing.get())) {
@@ -163,8 +150,7 @@ void Directory::remove(const std::string& name) const {
         for (const std::string& each : inner.names()) inner.remove(each);
         if (unlinkat(descriptor(), name.c_str(), AT_REMOVEDIR) == 0 || errno == ENOENT) return;
     }
-    const int number = errno;
-    throw SystemError("cannot remove " + (path() / name).string(), number);
+    fail_to("remove", path(), name);
 }
 
 }  // namespace furrow::os

@@ -5,23 +5,21 @@
 #include "os/error.hpp"
 
 namespace furrow::os {
-namespace {
 
-[[noreturn]] void fail(std::string_view action, const std::filesystem::path& path) {
+void fail_to(const char* action, const std::filesystem::path& path, std::string_view name) {
     const int number = errno;
-    throw SystemError("cannot " + std::string(action) + " " + path.string(), number);
+    throw SystemError(std::string("cannot ") + action + " " + (name.empty() ? path : path / name).string(),
+                      number);
 }
-
-}  // namespace
 
 File::File(std::filesystem::path path, int flags, mode_t mode)
     : descriptor_(open(path.c_str(), flags | O_CLOEXEC, mode)), path_(std::move(path)) {
-    if (!descriptor_) fail((flags & O_CREAT) != 0 ? "create" : "open", path_);
+    if (!descriptor_) fail_to((flags & O_CREAT) != 0 ? "create" : "open", path_);
 }
 
 struct stat File::status() const {
     struct stat found {};
-    if (fstat(descriptor(), &found) != 0) fail("examine", path_);
+    if (fstat(descriptor(), &found) != 0) fail_to("examine", path_);
     return found;
 }
 
@@ -32,7 +30,7 @@ bool File::is_locked() const noexcept {
 }
 
 void File::resize(uint64_t size) const {
-    if (TEMP_FAILURE_RETRY(ftruncate(descriptor(), static_cast<off_t>(size))) != 0) fail("resize", path_);
+    if (TEMP_FAILURE_RETRY(ftruncate(descriptor(), static_cast<off_t>(size))) != 0) fail_to("resize", path_);
 }
 
 size_t File::read_at(uint64_t offset, void* destination, size_t size) const {
@@ -40,7 +38,7 @@ size_t File::read_at(uint64_t offset, void* destination, size_t size) const {
     while (done < size) {
         const ssize_t count = TEMP_FAILURE_RETRY(pread(descriptor(), static_cast<char*>(destination) + done,
                                                        size - done, static_cast<off_t>(offset + done)));
-        if (count < 0) fail("read", path_);
+        if (count < 0) fail_to("read", path_);
         if (count == 0) break;
         done += static_cast<size_t>(count);
     }
@@ -61,7 +59,7 @@ std::string File::read_all() const {
 void File::write(std::string_view bytes) const {
     while (!bytes.empty()) {
         const ssize_t count = TEMP_FAILURE_RETRY(::write(descriptor(), bytes.data(), bytes.size()));
-        if (count < 0) fail("write to", path_);
+        if (count < 0) fail_to("write to", path_);
         bytes.remove_prefix(static_cast<size_t>(count));
     }
 }
@@ -70,7 +68,7 @@ void File::write_at(uint64_t offset, std::string_view bytes) const {
     while (!bytes.empty()) {
         const ssize_t count =
             TEMP_FAILURE_RETRY(pwrite(descriptor(), bytes.data(), bytes.size(), static_cast<off_t>(offset)));
-        if (count < 0) fail("write to", path_);
+        if (count < 0) fail_to("write to", path_);
         bytes.remove_prefix(static_cast<size_t>(count));
         offset += static_cast<uint64_t>(count);
     }

@@ -12,6 +12,9 @@
 
 namespace furrow::os {
 
+/// Throws a SystemError, "cannot ACTION PATH/NAME". It reads errno before anything allocates.
+[[noreturn]] void fail_to(const char* action, const std::filesystem::path& path, std::string_view name = {});
+
 /// An open file that knows its name. Each method throws a SystemError that names the file.
 class File {
 public:

@@ -29,7 +29,7 @@ uint64_t answer_patience() {
 
 /// `code` is the 32 bits of an answer that say how its command went.
 void require_success(std::string_view code, const char* what) {
-    if (const uint64_t number = decoded(code.substr(0, sizeof success)); number != success)
+    if (const uint64_t number = os::from_big_endian(code.substr(0, sizeof success)); number != success)
         throw Error(std::string("it has refused ") + what + ", with the code " + std::to_string(number));
 }
 
@@ -69,7 +69,7 @@ Client::Client(Connection connection, const SessionFacts& facts, uint64_t deadli
         connection_.queue(Command::get_configuration, {}, join(uint64_t{0}),
                           {12, false, [this](std::string_view answer) {
                                require_success(answer, "to tell its settings");
-                               may_erase_ = (decoded(answer.substr(4)) & 1U) != 0;
+                               may_erase_ = (os::from_big_endian(answer.substr(4)) & 1U) != 0;
                                return true;
                            }});
     }
@@ -81,14 +81,14 @@ Client::~Client() {
 }
 
 void Client::agree_on_version(uint64_t deadline) {
-    connection_.queue(
-        Command::version, {}, join(major_version, newest_minor_version),
-        {8, false, [this](std::string_view answer) {
-             minor_version_ = static_cast<uint32_t>(decoded(answer.substr(4)));
-             if (decoded(answer.substr(0, 4)) != major_version || minor_version_ < oldest_minor_version)
-                 throw Error("it is not an lttng-relayd of version 2.11 or later");
-             return true;
-         }});
+    connection_.queue(Command::version, {}, join(major_version, newest_minor_version),
+                      {8, false, [this](std::string_view answer) {
+                           minor_version_ = static_cast<uint32_t>(os::from_big_endian(answer.substr(4)));
+                           if (os::from_big_endian(answer.substr(0, 4)) != major_version ||
+                               minor_version_ < oldest_minor_version)
+                               throw Error("it is not an lttng-relayd of version 2.11 or later");
+                           return true;
+                       }});
     wait_for_answers(deadline);
 }
 
@@ -145,7 +145,7 @@ Client::StreamPointer Client::add_stream(const std::string& folder, const std::s
                            file_count, chunk_, terminated(name), terminated(folder)),
                       {12, false, [handle = stream->handle](std::string_view answer) {
                            require_success(answer.substr(8), "to create a file");
-                           *handle = decoded(answer.substr(0, 8));
+                           *handle = os::from_big_endian(answer.substr(0, 8));
                            return true;
                        }});
     return stream;
@@ -209,7 +209,7 @@ void Client::ask_for_confirmation() {
         stream->awaits_answer = true;
         connection_.queue(Command::data_pending, stream->handle, join(asked.packets - 1),
                           {4, false, [stream, asked](std::string_view answer) {
-                               const uint64_t is_pending = decoded(answer);
+                               const uint64_t is_pending = os::from_big_endian(answer);
                                if (is_pending > 1) throw Error("it has lost a stream");
                                stream->awaits_answer = false;
                                if (is_pending == 1) return false;

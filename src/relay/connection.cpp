@@ -83,7 +83,8 @@ void Connection::receive() {
         if (awaited_.empty()) throw Error("it has sent what nobody asked for");
         size_t size = awaited_.front().size;
         if (awaited_.front().has_path && rest.size() >= size) {
-            const uint64_t path_size = decoded(rest.substr(size - sizeof(uint32_t), sizeof(uint32_t)));
+            const uint64_t path_size =
+                os::from_big_endian(rest.substr(size - sizeof(uint32_t), sizeof(uint32_t)));
             if (path_size > longest_answered_path)
                 throw Error("its answer has a path of more than 4,096 bytes");
             size += path_size;

@@ -1,16 +1,14 @@
 #pragma once
 
 #include <concepts>
-#include <cstdint>
-#include <string>
-#include <string_view>
+
+#include "os/big_endian.hpp"
 
 // The words of the protocol that lttng-relayd speaks since its version 2.11. A session has two connections.
 // On that for control, the relay answers the commands in their order. That for data carries packets only.
 //
 //     command:  | 0, 64 bits | size, 64 | Command, 32 | 0, 32 | arguments |
-//     packet:   | 0, 64 bits | stream's handle, 64 | count of its earlier packets, 64 | size, 32 | 0, 32 |
-//     bytes |
+//     packet:   | 0, 64 bits | stream's handle, 64 | its earlier packets, 64 | size, 32 | 0, 32 | bytes |
 //
 // Numbers are big-endian, and nothing is padded. The relay drops a session at the first command that fails.
 namespace furrow::relay {
@@ -43,22 +41,13 @@ inline std::string encoded(std::string_view bytes) { return std::string(bytes); 
 
 template <std::unsigned_integral Number>
 std::string encoded(Number number) {
-    std::string bytes(sizeof number, '\0');
-    for (size_t place = 0; place < sizeof number; ++place)
-        bytes[place] = static_cast<char>(uint64_t{number} >> (8 * (sizeof number - 1 - place)));
-    return bytes;
+    return os::to_big_endian(number, sizeof number);
 }
 
 /// Each number takes the size of its type.
 template <typename... Parts>
 std::string join(const Parts&... parts) {
     return (std::string() + ... + encoded(parts));
-}
-
-inline uint64_t decoded(std::string_view bytes) {
-    uint64_t number = 0;
-    for (const char byte : bytes) number = number << 8U | static_cast<uint8_t>(byte);
-    return number;
 }
 
 }  // namespace furrow::relay

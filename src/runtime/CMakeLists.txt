@@ -28,6 +28,7 @@ add_library(furrow SHARED
 add_library(Furrow::furrow ALIAS furrow)
 furrow_needs_libc_alone(furrow)
 target_include_directories(furrow PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+set_source_files_properties(lifetime.cpp PROPERTIES COMPILE_DEFINITIONS FURROW_VERSION="${PROJECT_VERSION}")
 target_link_libraries(furrow PRIVATE furrow_shm Threads::Threads ${CMAKE_DL_LIBS})
 
 # The C driver, with no implicit C++ libraries, and no symbol left for them to supply.

@@ -16,6 +16,9 @@ FURROW_VISIBLE __attribute__((weak)) int lttng_ust_loaded;
 [[gnu::weak]] void __tsan_init();
 }
 
+const furrow::shm::LibraryIdentity furrow_identity{furrow::shm::identity_marker, furrow::shm::layout_version,
+                                                   FURROW_VERSION};
+
 namespace furrow::runtime {
 namespace {
 

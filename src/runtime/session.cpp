@@ -27,6 +27,18 @@ Vector<char> describe_process() noexcept {
     });
 }
 
+/// Tells the tools of a session that has another layout version which program cannot join it.
+void mark_as_foreign(const char* session, uint32_t its_layout) noexcept {
+    debug("the session %s has layout version %u, and this library %u", session, its_layout,
+          furrow_identity.layout);
+    char name[160];
+    std::snprintf(name, sizeof name, "%u,%s,%.100s", furrow_identity.layout, furrow_identity.release,
+                  program_invocation_short_name);
+    shm::RunPath path;
+    path.assign({session, "/buffers/", name, shm::foreign_suffix});
+    const os::Descriptor mark(open(path.text, O_RDONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+}
+
 bool is_tracked(const shm::Blob& config) noexcept {
     const auto session = config.root<shm::SessionConfig>();
     const uint32_t own[shm::attribute_count] = {static_cast<uint32_t>(getpid()), getuid(), getgid()};
@@ -85,8 +97,13 @@ bool Session::open(std::string_view folder, bool may_wait_for_others) noexcept {
     os::Descriptor file = open_in_folder("status", O_RDONLY);
     struct stat about {};
     shm::Status content{};
-    if (!file || fstat(file.get(), &about) != 0 ||
-        pread(file.get(), &content, sizeof content, 0) != sizeof content) {
+    const ssize_t size = file ? pread(file.get(), &content, sizeof content, 0) : -1;
+    if (content.file.magic == shm::Magic::status && content.file.version != furrow_identity.layout) {
+        file = {};
+        mark_as_foreign(folder_.data(), content.file.version);
+        return false;
+    }
+    if (size != sizeof content || fstat(file.get(), &about) != 0) {
         debug("cannot read the session %s: %m", folder_.data());
         return false;
     }
@@ -97,7 +114,7 @@ bool Session::open(std::string_view folder, bool may_wait_for_others) noexcept {
     file = {};
     config_ = read_config();
     if (!content.file.is(shm::Magic::status) || config_.empty()) {
-        debug("the session %s is damaged or of another version", folder_.data());
+        debug("the session %s is damaged", folder_.data());
         return false;
     }
     if (!status_) return false;

@@ -4,6 +4,8 @@
 #include "runtime/event_types.hpp"
 #include "shm/buffer_files.hpp"
 
+FURROW_EXTERN FURROW_VISIBLE const furrow::shm::LibraryIdentity furrow_identity;
+
 namespace furrow::runtime {
 
 /// A session that this process takes part in. It holds mappings, but no descriptor between calls.

@@ -31,4 +31,5 @@ furrow_layer(furrow_session
         triggers/recording_trigger.cpp
         triggers/store.cpp
         triggers/watcher.cpp
+        versions.cpp
     USES furrow_collector furrow_ctf furrow_filter)

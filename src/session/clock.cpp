@@ -54,7 +54,7 @@ shm::Clock choose_clock(bool is_automatic, const os::Directory& run_directory,
                      : parts.size() == 6 ? "its frequency is 0"
                                          : "it crashed"));
     }
-    std::string name = collector::field_name_of_context(parts[3]);
+    std::string name = collector::as_identifier(parts[3]);
     if (name.empty() || std::isdigit(name[0]) != 0) name.insert(0, "clock_");
     trace.plug_in = {frequency, name, parts[4], parts[5]};
     // A plug-in may count from each process's own start.

@@ -122,10 +122,10 @@ shm::ContextConfig parse_context(const std::string& name) {
 bool add_context(std::vector<std::string>& contexts, const std::string& name) {
     const shm::ContextConfig context = parse_context(name);
     if (std::ranges::find(contexts, name) != contexts.end()) return false;
-    const std::string field = collector::field_name_of_context(name);
+    const std::string field = collector::as_identifier(name);
     size_t of_its_kind = 0;
     for (const std::string& other : contexts) {
-        const std::string other_field = collector::field_name_of_context(other);
+        const std::string other_field = collector::as_identifier(other);
         if (other_field == field || other_field == field + "_tag" || other_field + "_tag" == field)
             throw UsageError(
                 fmt::format("the contexts {} and {} would have the same name in the trace", other, name));

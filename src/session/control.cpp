@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "collector/versions.hpp"
 #include "os/futex.hpp"
 #include "os/host.hpp"
 #include "os/process.hpp"
@@ -36,7 +37,9 @@ bool is_gone(const SessionEntry& entry) {
 
 os::Directory open_folder(const SessionEntry& entry) {
     if (is_gone(entry)) throw Destroyed(entry);
-    return os::Directory(entry.path());
+    os::Directory folder(entry.path());
+    collector::require_version(folder);
+    return folder;
 }
 
 os::File lock_session(const os::Directory& folder, const SessionEntry& entry) {
@@ -195,6 +198,9 @@ Findings Control::start() {
     const Reply reply = ask({Kind::start});
     if (settings_.has_local_output() && entry_.is_own) remember_latest(settings_.output);
     Findings findings{.warnings = ring()};
+    // Only their owner can list the buffers.
+    if (entry_.is_own)
+        append(findings.warnings, collector::foreign_programs(folder_.subdirectory("buffers").names()));
     if (!reply.folder.empty())
         findings.warnings.push_back("the earlier trace in " + settings_.output + " is now in " +
                                     reply.folder);
@@ -302,6 +308,8 @@ Reply Control::destroy(const SessionEntry& entry) {
     try {
         control.emplace(entry);
     } catch (const Destroyed&) {
+        throw;
+    } catch (const collector::VersionError&) {
         throw;
     } catch (const Error& error) {
         // A lack of descriptors or memory says nothing about the session.

@@ -206,18 +206,20 @@ Remedies Remedies::for_session(std::filesystem::path buffer_folder) {
 }
 
 bool has_tracepoints(const collector::Report& report) {
-    return std::ranges::any_of(events_of(report), [](const KnownEvent& event) {
-        return !event.name.starts_with("lttng_ust_statedump:");
-    });
+    return report.has_foreign_programs || std::ranges::any_of(events_of(report), [](const KnownEvent& event) {
+               return !event.name.starts_with("lttng_ust_statedump:");
+           });
 }
 
 Findings explain(const collector::Report& report, const Definition& definition, const Remedies& remedies) {
     Findings findings{.failures = {report.failures.begin(), report.failures.end()}};
     RuleCheck rules(report, findings.warnings);
+    // The events of a foreign program are not known, so a rule without a match may well be right.
+    const bool checks_rules = definition.has_started && !report.has_foreign_programs;
     for (uint32_t number = 0; number < definition.channels.size(); ++number) {
         const Channel& channel = definition.channels[number];
         for (const Rule& rule : channel.rules) {
-            if (definition.has_started && channel.enabled && rule.enabled) rules.check(rule);
+            if (checks_rules && channel.enabled && rule.enabled) rules.check(rule);
         }
         const auto tally = report.channels.find(number);
         for (size_t index = 0; tally != report.channels.end() && index < collector::loss_count; ++index) {

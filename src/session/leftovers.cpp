@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "collector/collector.hpp"
+#include "collector/versions.hpp"
 #include "ctf/metadata.hpp"
 #include "os/range_lock.hpp"
 #include "session/run_directory.hpp"
@@ -78,7 +79,7 @@ std::vector<fs::path> killed_recordings() {
             const os::Directory recording = recordings.subdirectory(name);
             if (!recording.try_lock()) continue;
             // The first collector makes it, before there is a command.
-            if (recording.status("progress/ledger")) {
+            if (recording.status("progress/ledger") || collector::is_of_other_version(recording)) {
                 found.push_back(recording.path());
             } else if (recording.status(".")->st_mtime + longest_creation < std::time(nullptr)) {
                 recordings.remove(name);
@@ -94,7 +95,7 @@ std::optional<fs::path> end_killed_recording(const fs::path& recording, bool sav
     std::optional<fs::path> trace;
     const os::Directory folder(recording);
     const os::File lock = folder.try_lock();
-    if (!lock || has_programs(folder)) return trace;
+    if (!lock || collector::is_of_other_version(folder) || has_programs(folder)) return trace;
     const Settings settings = read_settings(folder);
     if (is_its_trace(settings) && complete(recording, settings)) trace = settings.output;
     if (trace || saved_elsewhere)

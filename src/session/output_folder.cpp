@@ -1,7 +1,6 @@
 #include "session/output_folder.hpp"
 
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -40,7 +39,7 @@ bool is_chunk(const fs::path& folder) {
 
 bool is_being_written(const fs::path& trace) {
     const os::File metadata = os::Directory(trace).open_if_present("metadata", O_RDONLY);
-    return metadata && flock(metadata.descriptor(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    return metadata && metadata.is_locked();
 }
 
 /// Whether a tracer has made this entry of an output folder. Its name alone does not tell.
@@ -74,12 +73,9 @@ bool OutputFolder::create(const fs::path& folder, mode_t mode) {
         create(folder.parent_path(), 0777);
         result = mkdir(folder.c_str(), mode);
     }
-    if (const int number = errno; result != 0) {
-        if (number == EEXIST) return false;
-        throw SystemError("cannot write a trace to " + path_.string(), number);
-    }
-    created_.push_back(folder);
-    return true;
+    if (result != 0 && errno != EEXIST) os::fail_to("write a trace to", path_);
+    if (result == 0) created_.push_back(folder);
+    return result == 0;
 }
 
 OutputFolder OutputFolder::claim(const fs::path& path) {

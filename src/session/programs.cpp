@@ -6,6 +6,7 @@
 #include <set>
 
 #include "collector/session_files.hpp"
+#include "collector/versions.hpp"
 #include "os/clock.hpp"
 #include "os/host.hpp"
 #include "os/process.hpp"
@@ -61,6 +62,7 @@ std::vector<Rung> ring_all(const os::Directory& run_directory) {
     // Programs make a missing one too, and then look at the sessions.
     if (!ring(run_directory) && errno != ENOENT) {
         const int number = errno;
+        collector::require_version(run_directory, "doorbell", shm::Doorbell{}.file);
         throw SystemError(
             "cannot tell the running programs, through " + (run_directory.path() / "doorbell").string(),
             number);
@@ -140,7 +142,9 @@ Survey survey_programs() {
         collector::StatusPage(inquiry.folder(), O_RDWR)->recording.store(1);
         survey.warnings = ring_and_wait(run_directory);
         const os::Directory buffers = inquiry.folder().subdirectory("buffers");
-        for (const std::string& name : buffers.names()) {
+        const std::vector<std::string> names = buffers.names();
+        std::ranges::move(collector::foreign_programs(names), std::back_inserter(survey.warnings));
+        for (const std::string& name : names) {
             try {
                 const os::File registry = buffers.open(name, O_RDONLY);
                 collector::Catalog catalog;

@@ -89,11 +89,8 @@ uint64_t default_buffer_size(const std::filesystem::path& folder) {
 
 os::Directory make_folder(const os::Directory& parent, const std::string& name, mode_t mode) {
     os::Directory folder = parent.make_subdirectory(name, mode & S_IRWXU);
-    if ((folder.status(".")->st_mode & ALLPERMS) != mode &&
-        fchmodat(folder.descriptor(), ".", mode, 0) != 0) {
-        const int number = errno;
-        throw SystemError("cannot set the mode of " + folder.path().string(), number);
-    }
+    if ((folder.status(".")->st_mode & ALLPERMS) != mode && fchmodat(folder.descriptor(), ".", mode, 0) != 0)
+        os::fail_to("set the mode of", folder.path());
     return folder;
 }
 

@@ -187,9 +187,9 @@ private:
 
 void serve(const SessionEntry& session) {
     os::raise_descriptor_limit();
-    if (session.name.starts_with(trigger_prefix)) return watch(session);
     // The write that would raise one just fails.
     for (const int ignored : {SIGPIPE, SIGXFSZ, SIGHUP}) signal(ignored, SIG_IGN);
+    if (session.name.starts_with(trigger_prefix)) return watch(session);
     for (const int ending : {SIGTERM, SIGINT}) {
         signal(ending, [](int /*number*/) {
             is_terminated = true;

@@ -1,7 +1,7 @@
 #include "session/session_folder.hpp"
 
 #include "collector/session_files.hpp"
-#include "os/error.hpp"
+#include "collector/versions.hpp"
 #include "os/step.hpp"
 #include "session/codec.hpp"
 #include "session/run_directory.hpp"
@@ -42,6 +42,7 @@ void publish(const os::Directory& session, const Definition& definition) {
 }
 
 Settings read_settings(const os::Directory& session) {
+    collector::require_version(session);
     const os::File file = session.open("settings", O_RDONLY);
     try {
         return decode<Settings>(file.read_all());
@@ -87,8 +88,7 @@ void prepare_own_buffers(const os::Directory& session) {
         const auto geometry = shm::Geometry::of(root, config[root.channels][number]);
         made = static_cast<bool>(shm::open_rings(session.path().c_str(), set, number, geometry));
     }
-    if (const int number = errno; !made)
-        throw SystemError("cannot create buffers in " + (session.path() / "buffers").string(), number);
+    if (!made) os::fail_to("create buffers in", session.path(), "buffers");
 }
 
 }  // namespace furrow::session

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "os/error.hpp"
+#include "collector/versions.hpp"
 #include "os/host.hpp"
 #include "os/step.hpp"
 #include "relay/address.hpp"
@@ -50,10 +50,8 @@ fs::path choose_folder(const NewSession& request, const std::string& name) {
                                         (request.name ? name + os::local_time(date_suffix) : name)),
                 "--output");
     const os::Directory made = os::Directory::make(output);
-    if (faccessat(made.descriptor(), ".", W_OK | X_OK, AT_EACCESS) != 0) {
-        const int number = errno;
-        throw SystemError("cannot write a trace to " + output.string(), number);
-    }
+    if (faccessat(made.descriptor(), ".", W_OK | X_OK, AT_EACCESS) != 0)
+        os::fail_to("write a trace to", output);
     return output;
 }
 
@@ -114,10 +112,9 @@ void check_name(const std::string& name, const std::string& what) {
 std::string passing_name() { return "." + std::to_string(os::random_number()); }
 
 os::Directory open_sessions_folder(const os::Directory& run_directory) {
-    if (!shm::make_doorbell(run_directory.descriptor())) {
-        const int number = errno;
-        throw SystemError("cannot create " + (run_directory.path() / "doorbell").string(), number);
-    }
+    collector::require_version(run_directory, "doorbell", shm::Doorbell{}.file);
+    if (!shm::make_doorbell(run_directory.descriptor()))
+        os::fail_to("create", run_directory.path(), "doorbell");
     os::Directory sessions = make_folder(run_directory, "sessions", geteuid() == 0 ? 0755 : 0700);
     constexpr time_t longest_passage = 60;
     for (const std::string& name : sessions.names()) {

@@ -3,6 +3,7 @@
 #include <sys/file.h>
 
 #include <csignal>
+#include <set>
 
 #include "os/host.hpp"
 #include "session/clock.hpp"
@@ -49,12 +50,12 @@ private:
 };
 
 template <typename Action>
-void for_each_own_session(const SupervisorOptions& options, Action action) {
+void for_each_own_session(const std::function<void(const std::string&)>& warn, Action action) {
     for (const SessionEntry& entry : list_sessions()) {
         try {
             if (entry.is_own) action(entry);
         } catch (const Error& error) {
-            if (fs::exists(entry.path())) options.warn(error.what());
+            if (fs::exists(entry.path())) warn(error.what());
         }
     }
 }
@@ -85,16 +86,20 @@ void supervise(const SupervisorOptions& options) {
     options.on_ready();
 
     const timespec interval = os::to_timespec(check_interval);
-    while (sigtimedwait(&endings, nullptr, &interval) < 0) {
-        for_each_own_session(options, [](const SessionEntry& entry) {
+    // A session that is damaged, or of another version, stays so.
+    for (std::set<std::string> failures; sigtimedwait(&endings, nullptr, &interval) < 0;) {
+        const auto warn = [&, former = std::exchange(failures, {})](const std::string& failure) {
+            if (failures.insert(failure).second && !former.contains(failure)) options.warn(failure);
+        };
+        for_each_own_session(warn, [](const SessionEntry& entry) {
             // Without the lock, which a slow command may hold.
             if (!shm::collector_is_alive(*collector::StatusPage(os::Directory(entry.path()), O_RDONLY)))
                 Control(entry).ensure_collector();
         });
-        for (const std::string& failure : revive_watchers()) options.warn(failure);
+        for (const std::string& failure : revive_watchers()) warn(failure);
     }
     for (const std::string& trigger : trigger_names()) remove_trigger(trigger);
-    for_each_own_session(options, [&](const SessionEntry& entry) {
+    for_each_own_session(options.warn, [&](const SessionEntry& entry) {
         for (const std::string& failure : Control::destroy(entry).findings.failures) options.warn(failure);
     });
     choose_tracing_group(run_directory, std::nullopt);

@@ -21,7 +21,7 @@ bool make_doorbell(int run_directory) noexcept {
     if (!file || fstat(file.get(), &status) != 0) return false;
     if (static_cast<size_t>(status.st_size) >= sizeof(Doorbell)) return true;
     // Only the header is written, which leaves alone a generation that a quicker process has rung.
-    const FileHeader header{Magic::doorbell};
+    const FileHeader header = Doorbell{}.file;
     return may_grow_to(sizeof(Doorbell)) && fchmod(file.get(), 0644) == 0 &&
            pwrite(file.get(), &header, sizeof header, 0) == sizeof header &&
            ftruncate(file.get(), sizeof(Doorbell)) == 0;
@@ -39,7 +39,7 @@ os::Descriptor open_doorbell(int run_directory, int access) noexcept {
 std::optional<uint32_t> generation_of(int doorbell) noexcept {
     Doorbell content{};
     errno = EPROTO;
-    if (pread(doorbell, &content, sizeof content, 0) != sizeof content || !content.file.is(Magic::doorbell))
+    if (pread(doorbell, &content, sizeof content, 0) != sizeof content || content.file != Doorbell{}.file)
         return std::nullopt;
     return content.generation;
 }

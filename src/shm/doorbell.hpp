@@ -17,7 +17,7 @@ bool make_doorbell(int run_directory) noexcept;
 /// `access` is O_RDONLY or O_RDWR. Only a regular file.
 os::Descriptor open_doorbell(int run_directory, int access) noexcept;
 
-/// Nothing if the file is not a doorbell of this layout version.
+/// Nothing if the file is not a doorbell that this version knows.
 std::optional<uint32_t> generation_of(int doorbell) noexcept;
 
 /// Tells the tools that this process has applied `generation`, for as long as the mapping lasts. The lock is

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include <array>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -21,7 +22,7 @@
 // pointer.
 namespace furrow::shm {
 
-/// Changes with any of the layouts below. Programs and tools of different versions ignore each other's files.
+/// Changes with any of the layouts below. `furrow recover` has to go on reading the buffers of earlier ones.
 inline constexpr uint32_t layout_version = 1;
 
 enum class Magic : uint32_t {
@@ -40,18 +41,39 @@ struct FileHeader {
     Magic magic;
     uint32_t version = layout_version;
 
+    bool operator==(const FileHeader&) const = default;
     bool is(Magic expected) const noexcept { return magic == expected && version == layout_version; }
 };
 
-// ---- doorbell
+// ---- What is the same in all versions, so that each can tell its user of the others
 //
-// A program holds a read lock on one byte, far past the file's end, which tells who it is and up to which
-// generation it has applied the sessions. The kernel drops the lock when the program ends.
+// Programs find sessions in RUN/sessions, and in the folders that FURROW_SESSION lists. SESSION/status starts
+// with a FileHeader. A program that finds another version there joins nothing, and creates the empty file
+//
+//     SESSION/buffers/LAYOUT,RELEASE,PROGRAM.foreign        such as "2,0.3.1,server.foreign"
+//
+// from its library's identity and its own name. Tools leave the sessions of other versions alone. All
+// versions share the doorbell, so every program hears of every session.
+
+inline constexpr char foreign_suffix[] = ".foreign";
+
+/// libfurrow.so exports it as `furrow_identity`. The marker finds it in the library's file.
+struct LibraryIdentity {
+    std::array<char, 16> marker;
+    uint32_t layout;
+    char release[28];
+};
+inline constexpr auto identity_marker = std::to_array("\177Furrow library");
+static_assert(sizeof(LibraryIdentity) == 48);
+
+// On the doorbell, a program holds a read lock on one byte, far past the file's end, which tells who it is
+// and up to which generation it has applied the sessions. The kernel drops the lock when the program ends.
 
 struct Doorbell {
-    FileHeader file;
+    /// Not the layout version. A doorbell with another number is neither rung nor replaced.
+    FileHeader file{Magic::doorbell, 1};
     /// A futex, to which each ring adds 1.
-    uint32_t generation;
+    uint32_t generation = 0;
 };
 inline constexpr unsigned process_id_bits = 24;
 constexpr int64_t doorbell_byte(uint32_t generation, uint32_t process) noexcept {

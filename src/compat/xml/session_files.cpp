@@ -22,7 +22,7 @@ std::string read_limited(const fs::path& path) {
     std::string bytes;
     for (char block[65536];;) {
         const ssize_t size = TEMP_FAILURE_RETRY(read(file.descriptor(), block, sizeof block));
-        if (const int number = errno; size < 0) throw SystemError("cannot read " + path.string(), number);
+        if (size < 0) os::fail_to("read", path);
         if (size == 0) return bytes;
         bytes.append(block, static_cast<size_t>(size));
         if (bytes.size() > largest_file)

@@ -43,7 +43,7 @@ CaptureDescriptor::CaptureDescriptor(const std::string& text) : text_(text) {
 Capture CaptureDescriptor::take_from(const ctf::Event& event) const {
     ctf::Field field = context_.empty()
                            ? follow(event.payload(), {path_.name})
-                           : follow(event.common_context(), {collector::field_name_of_context(context_)});
+                           : follow(event.common_context(), {collector::as_identifier(context_)});
     for (const filter::FieldPath::Part& part : path_.parts) field = follow(field, part);
     field = field.unwrapped();
     if (!field) return {text_};

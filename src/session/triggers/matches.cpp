@@ -35,7 +35,7 @@ Matches::Matches(const std::filesystem::path& folder)
 }
 
 uint64_t Matches::total() const {
-    const collector::Tally tally = collector_.report().total();
+    const collector::Tally tally = collector_.total();
     return tally.kept + tally.lost();
 }
 

@@ -39,9 +39,7 @@ Definition definition_of(const Trigger& trigger) {
         if (const CaptureDescriptor descriptor(capture); !descriptor.context().empty())
             add_context(contexts, descriptor.context());
     }
-    const bool notifies =
-        std::ranges::find(trigger.actions, Action::Kind::notify, &Action::kind) != trigger.actions.end();
-    return Matches::definition_for({trigger.rule}, std::move(contexts), notifies);
+    return Matches::definition_for({trigger.rule}, std::move(contexts), trigger.notifies());
 }
 
 /// It appears whole or not at all.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "session/definition.hpp"
 #include "session/settings.hpp"
 
@@ -34,6 +36,10 @@ struct Trigger {
     /// Fields, as a filter spells them.
     std::vector<std::string> captures = {};
     std::vector<Action> actions = {};
+
+    bool notifies() const {
+        return std::ranges::find(actions, Action::Kind::notify, &Action::kind) != actions.end();
+    }
 };
 
 struct ActionCounts {

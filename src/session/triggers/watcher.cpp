@@ -1,7 +1,6 @@
 #include "session/triggers/watcher.hpp"
 
 #include <algorithm>
-#include <csignal>
 
 #include "os/process.hpp"
 #include "session/control.hpp"
@@ -64,9 +63,7 @@ private:
 
     /// Returns the number of the last match. Those that did not fit in the buffers count as the last ones.
     uint64_t take_matches(std::map<uint64_t, Notification>& notifications) {
-        if (std::ranges::find(trigger_.actions, Action::Kind::notify, &Action::kind) ==
-            trigger_.actions.end())
-            return matches_.count();
+        if (!trigger_.notifies()) return matches_.count();
         uint64_t match = counts_.matches;
         try {
             return matches_.take([&](const ctf::Event& event) {
@@ -139,7 +136,6 @@ private:
 }  // namespace
 
 void watch(const SessionEntry& trigger) {
-    for (const int ignored : {SIGPIPE, SIGXFSZ, SIGHUP}) signal(ignored, SIG_IGN);
     Watcher watcher(trigger);
     os::report_ready();
     watcher.run();
