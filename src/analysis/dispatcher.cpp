@@ -13,7 +13,7 @@ bool is_about_heap(Meaning meaning) { return meaning >= Meaning::allocation && m
 }  // namespace
 
 Dispatcher::Dispatcher(Parts parts)
-    : parts_(std::move(parts)), relay_([this](std::span<const Fact> facts) { track(facts); }) {}
+    : parts_(std::move(parts)), queue_([this](std::span<const Fact> facts) { track(facts); }) {}
 
 [[gnu::always_inline]] inline void Dispatcher::track(const Fact& fact) const {
     const auto& words = fact.words;
@@ -41,7 +41,7 @@ template <typename Fill>
 [[gnu::always_inline]] inline void Dispatcher::pass_on(const Thread& thread, Meaning meaning, int64_t time,
                                                        const Fill& fill) {
     Fact own;
-    Fact& fact = parts_.overlaps ? relay_.add() : own;
+    Fact& fact = parts_.overlaps ? queue_.add() : own;
     // The other thread has read this memory last.
     __builtin_prefetch(
         reinterpret_cast<const char*>(reinterpret_cast<uintptr_t>(&fact) + prefetch_distance * sizeof fact),

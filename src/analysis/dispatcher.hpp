@@ -5,7 +5,7 @@
 #include "analysis/lock_sites.hpp"
 #include "analysis/lock_tracker.hpp"
 #include "analysis/range_tracker.hpp"
-#include "ctf/cursor.hpp"
+#include "ctf/reader/cursor.hpp"
 
 namespace furrow::analysis {
 
@@ -24,7 +24,7 @@ public:
         Audience listeners;
         /// The time of events that have none.
         int64_t begin;
-        /// Whether calls, locks and the heap are tracked through a Relay.
+        /// Whether calls, locks and the heap are tracked through a FactQueue.
         bool overlaps;
         std::function<void()> note_progress;
     };
@@ -32,8 +32,8 @@ public:
     explicit Dispatcher(Parts parts);
 
     void take(const ctf::Event& event) override;
-    /// As in Relay.
-    void drain() { relay_.drain(); }
+    /// As in FactQueue.
+    void drain() { queue_.drain(); }
 
 private:
     template <typename Fill>
@@ -43,7 +43,7 @@ private:
 
     const Parts parts_;
     LockSites lock_sites_{parts_.symbolizer};
-    Relay relay_;
+    FactQueue queue_;
     uint32_t count_ = 0;
 };
 

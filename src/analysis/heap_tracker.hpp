@@ -4,7 +4,7 @@
 #include <unordered_map>
 
 #include "analysis/block_table.hpp"
-#include "analysis/relay.hpp"
+#include "analysis/fact_queue.hpp"
 
 namespace furrow::analysis {
 
@@ -26,7 +26,7 @@ public:
     HeapTracker(Audience audience, const std::deque<Thread>& threads)
         : audience_(std::move(audience)), threads_(threads) {}
 
-    // For the thread that reads events. Only define_stack() needs a Relay to be drained.
+    // For the thread that reads events. Only define_stack() needs a FactQueue to be drained.
     static bool has_stack(const ctf::Event& event, const Reading& reading) {
         return reading.fields[3] != nullptr && event.field(*reading.fields[3]).size() > 0;
     }

@@ -90,10 +90,7 @@ private:
         return *(entry = entry != nullptr ? entry : &entries_.emplace_back(Entry{span.lock, span.site}));
     }
 
-    const symbols::Frame* frame_of(Code site) {
-        const symbols::Frames& frames = walk_.frames_of(site);
-        return frames.empty() ? nullptr : frames[own_frame(frames)];
-    }
+    const symbols::Frame* frame_of(Code site) { return symbols::own_frame(walk_.frames_of(site)); }
 
     void add_blockages(LockReport& result) {
         if (open_waits_.empty()) return;

@@ -15,7 +15,7 @@ public:
         return reading.fields[stack] != nullptr && event.field(*reading.fields[stack]).size() > 0 &&
                !sites_.contains(reading.fields[stack_id].read(event));
     }
-    /// It asks for names, so a Relay must have been drained.
+    /// It asks for names, so a FactQueue must have been drained.
     void learn(Process& process, const ctf::Event& event, const Reading& reading);
 
     /// A return address. Without a stack it is the `ip` context, or else zero.

@@ -150,7 +150,7 @@ private:
         const symbols::Frames frames = walk_.frames_of_stack(stack);
         Group& group = row_for(numbers, groups, frames);
         if (group.blocks == 0 && !frames.empty()) {
-            const auto own = frames.begin() + static_cast<ptrdiff_t>(own_frame(frames));
+            const auto own = frames.begin() + static_cast<ptrdiff_t>(symbols::own_place(frames));
             group.library_frames.assign(frames.begin(), own);
             group.stack.assign(own, frames.end());
             group.is_runtime =
@@ -201,8 +201,7 @@ private:
     const symbols::Frame* own_frame_of(StackNumber stack) {
         const symbols::Frame* best = nullptr;
         for (const Code code : walk_.heap().stack(stack)) {
-            const symbols::Frames& frames = walk_.frames_of(code);
-            const symbols::Frame* const frame = frames[own_frame(frames)];
+            const symbols::Frame* const frame = symbols::own_frame(walk_.frames_of(code));
             if (best == nullptr || frame->author < best->author) best = frame;
             if (best->author == Author::user) break;
         }

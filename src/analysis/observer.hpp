@@ -1,7 +1,7 @@
 #pragma once
 
 #include "analysis/processes.hpp"
-#include "ctf/trace.hpp"
+#include "ctf/reader/trace.hpp"
 
 // What a Walk tells. Times are nanoseconds since the epoch, and zero in a trace without a clock.
 namespace furrow::analysis {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <charconv>
 
-#include "symbols/elf_file.hpp"
 #include "symbols/names.hpp"
 
 namespace furrow::analysis {

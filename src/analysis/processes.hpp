@@ -28,7 +28,7 @@ struct Process {
     /// Whether another program has taken its id.
     bool is_replaced = false;
     AddressSpace addresses;
-    /// Of its latest event. It is on a cache line of its own, as a Relay's thread reads the rest.
+    /// Of its latest event. It is on a cache line of its own, as a FactQueue's thread reads the rest.
     alignas(64) int64_t end = 0;
 };
 

@@ -33,8 +33,7 @@ constexpr Topic topics[] = {
      "Counts of acquisitions are too low, and waits and holds may be missing or too long."},
     {range_profile,
      "the trace has no ranges; mark them with FURROW_SCOPE, record ROCTx's with 'furrow record --roctx -- "
-     "PROGRAM', "
-     "or name two events with --pair BEGIN,END",
+     "PROGRAM', or name two events with --pair BEGIN,END",
      "Counts of ranges are too low, and a begin may be paired with a later range's end: the slowest are in "
      "doubt."},
     {event_profile, "", "Counts and rates of events are too low."},

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "analysis/tables.hpp"
-#include "ctf/trace.hpp"
+#include "ctf/reader/trace.hpp"
 
 namespace furrow::analysis {
 

@@ -3,7 +3,7 @@
 #include <array>
 #include <optional>
 
-#include "ctf/event.hpp"
+#include "ctf/reader/event.hpp"
 
 // The one place that knows what tracers call their events and fields.
 namespace furrow::analysis {

@@ -1,8 +1,8 @@
 #include "analysis/walk.hpp"
 
 #include "analysis/dispatcher.hpp"
-#include "ctf/stream_scanner.hpp"
-#include "ctf/time_span.hpp"
+#include "ctf/reader/stream_scanner.hpp"
+#include "ctf/reader/time_span.hpp"
 
 namespace furrow::analysis {
 namespace {
@@ -43,15 +43,14 @@ void Walk::inspect_start(const ctf::Stream& stream) {
 }
 
 void Walk::take_notice(const ctf::Notice& notice) {
-    using Kind = ctf::Notice::Kind;
-    const bool is_loss = notice.kind == Kind::discarded_events || notice.kind == Kind::lost_packets;
-    const bool is_gap = is_loss && !notice.is_overwriting && (notice.count > 0 || !losses_.whole_from);
+    const bool is_gap =
+        notice.is_loss() && !notice.is_overwriting && (notice.count > 0 || !losses_.whole_from);
     if (is_gap && drain_) drain_();
     if (is_gap && calls_) calls_->note_loss(notice.begin);
     if (is_looking_ahead_) return;
     report_(notice);
-    losses_.is_damaged |= notice.kind == Kind::damage;
-    if (!is_loss) return;
+    losses_.is_damaged |= notice.kind == ctf::Notice::Kind::damage;
+    if (!notice.is_loss()) return;
     losses_.tally.add(notice);
     if (is_gap && notice.begin != ctf::no_time && notice.end != ctf::no_time) {
         const ctf::TimeRange old = losses_.span.value_or(ctf::TimeRange{notice.begin, notice.end});

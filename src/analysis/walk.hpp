@@ -4,7 +4,7 @@
 #include "analysis/heap_tracker.hpp"
 #include "analysis/lock_tracker.hpp"
 #include "analysis/range_tracker.hpp"
-#include "ctf/summary.hpp"
+#include "ctf/reader/summary.hpp"
 
 namespace furrow::analysis {
 
@@ -45,9 +45,8 @@ public:
     const ctf::TimeRange& span() const { return span_; }
 
     /// Passes on what an observer throws. It can run again, which starts all numbers but codes afresh.
-    /// If it `overlaps`, calls, locks and blocks are told late and on another thread, and what an observer
-    /// does about
-    /// those must not touch what it does about ranges and events, nor ask for names.
+    /// If it `overlaps`, calls, locks and blocks are told late and on another thread. What an observer does
+    /// about those must not touch what it does about ranges and events, nor ask for names.
     void run(const std::vector<Observer*>& observers, bool overlaps = false);
 
     // During and after a run.
@@ -78,7 +77,7 @@ private:
     Losses losses_;
     Audience observers_;
     bool is_looking_ahead_ = false;
-    /// During a pass: see Relay::drain().
+    /// During a pass: see FactQueue::drain().
     std::function<void()> drain_;
     symbols::Symbolizer symbolizer_;
     CodeTable codes_;

@@ -38,12 +38,6 @@ FieldClass FieldClass::with_role(Role role) const {
     return copy;
 }
 
-FieldClass FieldClass::with_base(unsigned digits) const {
-    FieldClass copy = *this;
-    copy.base = static_cast<uint8_t>(digits);
-    return copy;
-}
-
 FieldClass FieldClass::with_byte_order(ByteOrder order) const {
     FieldClass copy = *this;
     copy.byte_order = order;

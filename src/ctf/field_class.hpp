@@ -117,7 +117,6 @@ struct FieldClass {
 
     // Changed copies, for building a class in one expression.
     FieldClass with_role(Role role) const;
-    FieldClass with_base(unsigned digits) const;
     FieldClass with_byte_order(ByteOrder order) const;
     FieldClass with_alignment(uint32_t boundary_bits) const;
     /// Makes an enumeration of an integer.

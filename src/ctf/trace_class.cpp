@@ -1,5 +1,7 @@
 #include "ctf/trace_class.hpp"
 
+#include <fmt/core.h>
+
 #include <charconv>
 
 namespace furrow::ctf {
@@ -10,13 +12,9 @@ constexpr bool follows_dash(size_t byte) { return byte == 4 || byte == 6 || byte
 }  // namespace
 
 std::string format_uuid(const Uuid& uuid) {
-    constexpr std::string_view digits = "0123456789abcdef";
     std::string text;
-    for (size_t byte = 0; byte < uuid.size(); ++byte) {
-        if (follows_dash(byte)) text += '-';
-        text += digits[uuid[byte] >> 4U];
-        text += digits[uuid[byte] & 15U];
-    }
+    for (size_t byte = 0; byte < uuid.size(); ++byte)
+        text += fmt::format("{}{:02x}", follows_dash(byte) ? "-" : "", uuid[byte]);
     return text;
 }
 

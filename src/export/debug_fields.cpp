@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "export/spelling.hpp"
+#include "export/lines/spelling.hpp"
 #include "symbols/names.hpp"
 
 namespace furrow::exports {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "analysis/processes.hpp"
-#include "export/text_format.hpp"
+#include "export/lines/text_format.hpp"
 #include "symbols/symbolizer.hpp"
 
 namespace furrow::exports {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ctf/catalog.hpp"
+#include "ctf/reader/catalog.hpp"
 
 namespace furrow::exports {
 

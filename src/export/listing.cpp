@@ -4,13 +4,12 @@
 
 #include <algorithm>
 
-#include "ctf/cursor.hpp"
-#include "ctf/time_span.hpp"
-#include "export/csv_format.hpp"
+#include "ctf/reader/cursor.hpp"
+#include "ctf/reader/time_span.hpp"
 #include "export/input_guard.hpp"
-#include "export/json_format.hpp"
-#include "export/output.hpp"
-#include "export/progress.hpp"
+#include "export/lines/csv_format.hpp"
+#include "export/lines/json_format.hpp"
+#include "export/lines/time_text.hpp"
 #include "os/error.hpp"
 
 namespace furrow::exports {
@@ -30,7 +29,7 @@ class Listing final : public ctf::RecordConsumer {
 public:
     Listing(ListingRequest request, Messages messages)
         : request_(std::move(request)),
-          messages_(messages),
+          commentary_(messages),
           catalog_(
               request_.paths, [this](const ctf::Notice& notice) { report(notice); }, request_.catalog) {}
 
@@ -49,23 +48,19 @@ public:
             output_->flush();
         }
         if (debug_fields_) {
-            for (const std::string& line : debug_fields_->warnings()) messages_.warning(line);
+            for (const std::string& line : debug_fields_->warnings()) commentary_.warn(line);
         }
-        report_damage();
-        return !damage_.has_damage();
+        commentary_.report_damage();
+        return !commentary_.has_damage();
     }
 
 private:
     void report(const ctf::Notice& notice) {
-        std::string line = describe(notice, [&](int64_t time) { return format_time(time, request_.style); });
-        if (notice.kind == ctf::Notice::Kind::damage) return damage_.add(std::move(line));
-        if (progress_) progress_->erase();
-        if (output_) output_->flush();
-        messages_.warning(line);
-    }
-
-    void report_damage() {
-        for (const std::string& line : damage_.take()) messages_.error(line);
+        if (notice.kind != ctf::Notice::Kind::damage && output_) {
+            commentary_.progress.erase();
+            output_->flush();
+        }
+        commentary_.take(notice, [&](int64_t time) { return format_time(time, request_.style); });
     }
 
     void resolve_range() {
@@ -92,9 +87,7 @@ private:
         output_.emplace(request_.output);
         TextStyle& style = request_.style;
         style.is_for_terminal = is_terminal_ = output_->is_terminal();
-        style.has_colour =
-            request_.colour == ListingRequest::Colour::always ||
-            (request_.colour == ListingRequest::Colour::automatic && is_terminal_ && terminal_wants_colour());
+        style.has_colour = output_->has_colour(request_.colour);
         if (request_.format == Format::text) times_.emplace(style);
     }
 
@@ -111,10 +104,10 @@ private:
         output_->buffer().append(format_->heading());
     }
 
-    void warn_of_misspellings() const {
+    void warn_of_misspellings() {
         for (const std::string& line :
              ctf::Selector(request_.selection).find_misspellings(catalog_.event_classes()))
-            messages_.warning(line);
+            commentary_.warn(line);
     }
 
     void print_all() {
@@ -124,14 +117,14 @@ private:
         std::vector<ctf::EventConsumer*> consumers;
         consumers.reserve(printers.size());
         for (LinePrinter& printer : printers) consumers.push_back(&printer);
-        if (request_.output || !is_standard_output_a_pipe()) progress_.emplace(catalog_.bytes());
+        if (request_.output || !is_standard_output_a_pipe()) commentary_.progress.start(catalog_.bytes());
         ctf::read_in_parallel(catalog_, request_.selection, consumers, *this);
-        progress_.reset();
+        commentary_.progress.end();
         if (!has_printed_ && output_->is_open()) warn_of_missed_range();
     }
 
     /// A time of day is easily taken in another zone, or on another day, than was meant.
-    void warn_of_missed_range() const {
+    void warn_of_missed_range() {
         if (!request_.begin && !request_.end) return;
         const std::optional<ctf::TimeRange> span = ctf::find_time_span(catalog_);
         const ctf::TimeRange& range = request_.selection.range;
@@ -140,8 +133,8 @@ private:
         if (style.clock != TextStyle::Clock::seconds) style.clock = TextStyle::Clock::date;
         const std::string miss = range.begin > span->end ? "begins at " + format_time(range.begin, style)
                                                          : "ends at " + format_time(range.end, style);
-        messages_.warning("the time range " + miss + ", but the events are from " +
-                          format_time(span->begin, style) + " to " + format_time(span->end, style));
+        commentary_.warn("the time range " + miss + ", but the events are from " +
+                         format_time(span->begin, style) + " to " + format_time(span->end, style));
     }
 
     /// On one thread, for a trace that grows or for what depends on earlier events.
@@ -168,7 +161,7 @@ private:
                 consume({event->time, event->cycles, line.view()});
             }
             output_->flush();
-            report_damage();
+            commentary_.report_damage();
             if (cursor.is_finished()) break;
             output_->pause(polling_interval);
             if (!output_->is_open()) return;
@@ -180,7 +173,7 @@ private:
     }
 
     bool consume(const ctf::Record& record) override {
-        if (is_terminal_ && progress_) progress_->erase();
+        if (is_terminal_) commentary_.progress.erase();
         has_printed_ = true;
         ctf::ByteBuffer& buffer = output_->buffer();
         char* out = buffer.reserve(TimeWriter::longest + Output::capacity);
@@ -202,18 +195,16 @@ private:
             output_->flush();
             output_->pause({});
         }
-        if (progress_) progress_->update(bytes);
+        commentary_.progress.update(bytes);
         return output_->is_open();
     }
 
     ListingRequest request_;
-    Messages messages_;
-    DamageLog damage_;
+    Commentary commentary_;
     std::optional<Output> output_;
     bool is_terminal_ = false;
     bool has_printed_ = false;
     std::chrono::steady_clock::time_point flushed_at_;
-    std::optional<Progress> progress_;
     std::optional<TimeWriter> times_;
     std::optional<DebugFields> debug_fields_;
     std::unique_ptr<LineFormat> format_;

@@ -1,14 +1,15 @@
 #pragma once
 
-#include "export/damage_log.hpp"
+#include "export/commentary.hpp"
 #include "export/debug_fields.hpp"
-#include "export/time_text.hpp"
+#include "export/output.hpp"
+#include "export/typed_time.hpp"
 
 namespace furrow::exports {
 
 struct ListingRequest {
     enum class Format : uint8_t { text, json_lines, csv };
-    enum class Colour : uint8_t { automatic, never, always };
+    using Colour = exports::Colour;
 
     std::vector<std::filesystem::path> paths;
     ctf::CatalogOptions catalog;

@@ -52,7 +52,8 @@ void Output::pause(std::chrono::milliseconds time) {
     if (poll(&target, 1, static_cast<int>(time.count())) > 0) is_open_ = false;
 }
 
-bool terminal_wants_colour() {
+bool Output::has_colour(Colour choice) const {
+    if (choice != Colour::automatic || !is_terminal()) return choice == Colour::always;
     const char* refusal = std::getenv("NO_COLOR");
     const char* terminal = std::getenv("TERM");
     return (refusal == nullptr || *refusal == '\0') && terminal != nullptr &&

@@ -4,10 +4,12 @@
 #include <optional>
 #include <string>
 
-#include "ctf/byte_buffer.hpp"
+#include "ctf/reader/byte_buffer.hpp"
 #include "os/file.hpp"
 
 namespace furrow::exports {
+
+enum class Colour : uint8_t { automatic, never, always };
 
 /// Buffered writing to a file or to standard output. A reader that goes away, as `head` does, is no error.
 class Output {
@@ -20,6 +22,8 @@ public:
 
     ctf::ByteBuffer& buffer() { return buffer_; }
     bool is_terminal() const;
+    /// `automatic` is for a terminal, unless NO_COLOR or TERM says otherwise.
+    bool has_colour(Colour choice) const;
     /// Whether anyone still reads.
     bool is_open() const { return is_open_; }
 
@@ -41,8 +45,5 @@ private:
     ctf::ByteBuffer buffer_;
     bool is_open_ = true;
 };
-
-/// As NO_COLOR and TERM tell.
-bool terminal_wants_colour();
 
 }  // namespace furrow::exports

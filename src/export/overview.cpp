@@ -5,11 +5,10 @@
 
 #include <algorithm>
 
-#include "ctf/summary.hpp"
-#include "ctf/time_span.hpp"
+#include "ctf/reader/summary.hpp"
+#include "ctf/reader/time_span.hpp"
+#include "export/lines/time_text.hpp"
 #include "export/output.hpp"
-#include "export/progress.hpp"
-#include "export/time_text.hpp"
 #include "text/printable.hpp"
 
 namespace furrow::exports {
@@ -31,12 +30,6 @@ struct Overview {
     /// The most frequent first.
     std::vector<std::pair<std::string, uint64_t>> names = {};
 };
-
-uint64_t bytes_of(const ctf::Stream& stream) {
-    uint64_t bytes = 0;
-    for (const ctf::StreamFile* file : stream.files) bytes += file->size;
-    return bytes;
-}
 
 std::optional<std::string> tracer_of(const ctf::TraceClass& trace) {
     if (const auto version = trace.environment_text("furrow_version")) return "Furrow " + *version;
@@ -91,11 +84,11 @@ Json trace_json(const ctf::Trace& trace) {
               {"uuid", type.uuid ? Json(ctf::format_uuid(*type.uuid)) : Json()},
               {"tracer", or_null(tracer_of(type))},
               {"host", or_null(host_of(type))}};
-    // A sorted object, because an ordered one searches all its keys for each new one.
-    nlohmann::json environment = nlohmann::json::object();
+    // A map first, because an ordered object searches all its keys for each new one.
+    std::map<std::string, Json> environment;
     for (const ctf::EnvironmentEntry& entry : type.environment)
         std::visit([&](const auto& value) { environment[entry.name] = value; }, entry.value);
-    json["environment"] = environment;
+    json["environment"] = Json::object_t(environment.begin(), environment.end());
     return json;
 }
 
@@ -118,7 +111,7 @@ std::string as_json(const Overview& overview, bool is_damaged) {
         Json entry{{"files", Json::array()},
                    {"class_id", stream->class_id},
                    {"id", or_null(stream->id)},
-                   {"bytes", bytes_of(*stream)}};
+                   {"bytes", stream->bytes()}};
         for (const ctf::StreamFile* file : stream->files) entry["files"].push_back(file->path.string());
         if (overview.has_counts) add_tally(entry, overview.streams[stream->number]);
         json["streams"].push_back(std::move(entry));
@@ -141,9 +134,8 @@ std::string stream_table(const Overview& overview, const std::vector<std::filesy
     for (const auto& stream : overview.catalog.streams()) streams.push_back(stream.get());
     if (streams.empty()) return "";
     if (streams.size() > most_rows) {
-        std::stable_sort(streams.begin(), streams.end(), [](const auto* left, const auto* right) {
-            return bytes_of(*left) > bytes_of(*right);
-        });
+        std::stable_sort(streams.begin(), streams.end(),
+                         [](const auto* left, const auto* right) { return left->bytes() > right->bytes(); });
     }
     const auto count_cell = [&](const std::string& cell) {
         return overview.has_counts ? fmt::format("{:>13}  ", cell) : "";
@@ -155,7 +147,7 @@ std::string stream_table(const Overview& overview, const std::vector<std::filesy
         const std::filesystem::path& path = stream.files[0]->path;
         const std::string losses = describe_losses(tally);
         text += fmt::format(
-            "{}{:>10}  {}{}{}\n", count_cell(format_count(tally.events)), text::format_size(bytes_of(stream)),
+            "{}{:>10}  {}{}{}\n", count_cell(format_count(tally.events)), text::format_size(stream.bytes()),
             text::printable((roots.size() == 1 ? path.lexically_proximate(roots[0]) : path).string()),
             stream.files.size() > 1 ? " and " + text::count_of(stream.files.size() - 1, "more file") : "",
             losses.empty() ? "" : " (" + losses + ")");
@@ -179,8 +171,7 @@ std::string as_text(const Overview& overview, const std::vector<std::filesystem:
     line("Tracer:", gather(catalog, tracer_of));
     line("Host:", gather(catalog, host_of));
     if (overview.span) {
-        TextStyle style;
-        style.clock = TextStyle::Clock::date;
+        const TextStyle style{.clock = TextStyle::Clock::date};
         const uint64_t duration =
             static_cast<uint64_t>(overview.span->end) - static_cast<uint64_t>(overview.span->begin);
         line("Begin:", format_time(overview.span->begin, style));
@@ -204,27 +195,22 @@ std::string as_text(const Overview& overview, const std::vector<std::filesystem:
 }  // namespace
 
 bool print_overview(const OverviewRequest& request, Messages messages) {
-    DamageLog damage;
-    std::optional<Progress> progress;
+    Commentary commentary(messages);
     std::vector<ctf::Tally> tallies;
     const ctf::Catalog catalog(request.paths, [&](const ctf::Notice& notice) {
-        if (notice.kind == ctf::Notice::Kind::damage) {
-            damage.add(describe(notice, ctf::format_seconds));
-        } else if (notice.kind == ctf::Notice::Kind::warning) {
-            if (progress) progress->erase();
-            messages.warning(describe(notice, ctf::format_seconds));
-        } else {
+        if (notice.is_loss())
             tallies[notice.stream->number].add(notice);
-        }
+        else
+            commentary.take(notice);
     });
     tallies.resize(catalog.streams().size());
 
     Overview overview{.catalog = catalog, .has_counts = request.counts};
     if (request.counts) {
-        progress.emplace(catalog.bytes());
+        commentary.progress.start(catalog.bytes());
         const ctf::EventCounts counts =
-            ctf::count_events(catalog, [&](uint64_t bytes) { progress->update(bytes); });
-        progress.reset();
+            ctf::count_events(catalog, [&](uint64_t bytes) { commentary.progress.update(bytes); });
+        commentary.progress.end();
         overview.span = counts.span;
         overview.names.assign(counts.by_name.begin(), counts.by_name.end());
         std::stable_sort(overview.names.begin(), overview.names.end(),
@@ -240,12 +226,12 @@ bool print_overview(const OverviewRequest& request, Messages messages) {
 
     if (!catalog.traces().empty()) {
         Output output(std::nullopt);
-        output.buffer().append(request.as_json ? as_json(overview, damage.has_damage())
+        output.buffer().append(request.as_json ? as_json(overview, commentary.has_damage())
                                                : as_text(overview, request.paths));
         output.flush();
     }
-    for (const std::string& report : damage.take()) messages.error(report);
-    return !damage.has_damage();
+    commentary.report_damage();
+    return !commentary.has_damage();
 }
 
 }  // namespace furrow::exports

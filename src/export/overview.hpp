@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "export/damage_log.hpp"
+#include "export/commentary.hpp"
 
 namespace furrow::exports {
 

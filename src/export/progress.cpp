@@ -24,8 +24,9 @@ bool is_in_foreground() {
 
 }  // namespace
 
-Progress::Progress(uint64_t total_bytes)
-    : total_bytes_(total_bytes), next_update_(SteadyClock::now() + quiet_time) {
+void Progress::start(uint64_t total_bytes) {
+    total_bytes_ = total_bytes;
+    next_update_ = SteadyClock::now() + quiet_time;
     const char* terminal = std::getenv("TERM");
     is_enabled_ = total_bytes > 0 && isatty(STDERR_FILENO) == 1 &&
                   (terminal == nullptr || std::string_view(terminal) != "dumb");
@@ -40,6 +41,11 @@ void Progress::update(uint64_t bytes) {
                    .c_str(),
                stderr);
     is_shown_ = true;
+}
+
+void Progress::end() {
+    erase();
+    is_enabled_ = false;
 }
 
 void Progress::erase() {

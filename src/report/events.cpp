@@ -13,7 +13,7 @@ std::string rate_of(uint64_t count, uint64_t nanoseconds) {
                                      : format_count(static_cast<uint64_t>(std::round(rate))) + "/s";
 }
 
-void add_counters(Page& page, const EventReport& profile) {
+void add_counters(Sheet& sheet, const EventReport& profile) {
     const auto spell = [](double value) {
         return std::abs(value) >= 1e6 && std::abs(value) < 1e15 ? fmt::format("{:.0f}", value)
                                                                 : fmt::format("{:.6g}", value);
@@ -28,45 +28,45 @@ void add_counters(Page& page, const EventReport& profile) {
                             spell(values->last)});
     }
     if (rows.empty()) return;
-    page.heading("Counters");
+    sheet.heading("Counters");
     const size_t count = rows.size();
-    rows.resize(page.shown(count, 20));
-    page.table({{"Counter", Column::name}, {"Min"}, {"Mean"}, {"Max"}, {"Last"}}, rows);
-    page.rest(count, rows.size(), "counter");
+    rows.resize(sheet.shown(count, 20));
+    sheet.table({{"Counter", Column::name}, {"Min"}, {"Mean"}, {"Max"}, {"Last"}}, rows);
+    sheet.rest(count, rows.size(), "counter");
 }
 
 }  // namespace
 
-void add_section(Page& page, const EventReport& profile) {
-    const analysis::Report& report = page.report();
+void add_section(Sheet& sheet, const EventReport& profile) {
+    const analysis::Report& report = sheet.report();
     const uint64_t span = analysis::elapsed(report.walk->span().begin, report.walk->span().end);
-    page.title("Events");
-    if (profile.kinds.empty()) return page.paragraph("The trace has no events.");
-    size_t shown = page.shown(profile.kinds.size(), 20);
+    sheet.title("Events");
+    if (profile.kinds.empty()) return sheet.paragraph("The trace has no events.");
+    size_t shown = sheet.shown(profile.kinds.size(), 20);
     std::vector<Row> rows;
     for (const EventReport::Kind& kind : std::span(profile.kinds).first(shown)) {
         rows.push_back({{kind.name, Tone::strong},
                         format_count(kind.count),
                         percent(kind.count, report.event_count),
                         rate_of(kind.count, span),
-                        span == 0 ? Piece() : page.sparkline(kind.counts, 20)});
+                        span == 0 ? Piece() : sheet.sparkline(kind.counts, 20)});
     }
-    page.table({{"Event", Column::name}, {"Count"}, {"Share"}, {"Rate"}, optional("Over time", Column::text)},
-               rows);
-    page.rest(profile.kinds.size(), shown, "name");
-    add_counters(page, profile);
+    sheet.table(
+        {{"Event", Column::name}, {"Count"}, {"Share"}, {"Rate"}, optional("Over time", Column::text)}, rows);
+    sheet.rest(profile.kinds.size(), shown, "name");
+    add_counters(sheet, profile);
 
     if (profile.threads.size() < 2) return;
-    page.heading("By thread");
-    shown = page.shown(profile.threads.size(), 8);
+    sheet.heading("By thread");
+    shown = sheet.shown(profile.threads.size(), 8);
     rows.clear();
     for (const analysis::Thread* thread : std::span(profile.threads).first(shown)) {
         rows.push_back({name_of(*thread), format_count(thread->events),
                         percent(thread->events, report.event_count), rate_of(thread->events, span),
-                        page.bar(thread->events, report.event_count)});
+                        sheet.bar(thread->events, report.event_count)});
     }
-    page.table({{"Thread", Column::name}, {"Count"}, {"Share"}, {"Rate"}, {"", Column::text}}, rows);
-    page.rest(profile.threads.size(), shown, "thread");
+    sheet.table({{"Thread", Column::name}, {"Count"}, {"Share"}, {"Rate"}, {"", Column::text}}, rows);
+    sheet.rest(profile.threads.size(), shown, "thread");
 }
 
 }  // namespace furrow::report

@@ -7,33 +7,33 @@ using analysis::FunctionReport;
 using text::count_of;
 using text::format_count;
 
-void add_table(Page& page, const FunctionReport& profile) {
-    page.heading("By self time");
-    const size_t shown = page.shown(profile.functions.size(), 20);
+void add_table(Sheet& sheet, const FunctionReport& profile) {
+    sheet.heading("By self time");
+    const size_t shown = sheet.shown(profile.functions.size(), 20);
     std::vector<Row> rows;
     for (const FunctionReport::Function& function : std::span(profile.functions).first(shown)) {
         const analysis::Distribution& durations = function.durations;
-        rows.push_back({{page.duration(function.self_time), Tone::strong},
+        rows.push_back({{sheet.duration(function.self_time), Tone::strong},
                         percent(function.self_time, profile.total_time),
-                        page.duration(function.total_time),
+                        sheet.duration(function.total_time),
                         format_count(durations.count()),
-                        page.duration(durations.quantile(500)),
-                        page.duration(durations.quantile(990)),
-                        page.duration(durations.most()),
-                        {page.function(function.frame), Tone::strong},
+                        sheet.duration(durations.quantile(500)),
+                        sheet.duration(durations.quantile(990)),
+                        sheet.duration(durations.most()),
+                        {sheet.function(function.frame), Tone::strong},
                         place_of(function.frame)});
     }
-    page.table({{"Self"},
-                optional("Share"),
-                {"Total"},
-                {"Calls"},
-                {"p50"},
-                {"p99"},
-                optional("Max"),
-                {"Function", Column::name},
-                optional("Source", Column::name)},
-               rows);
-    page.rest(profile.functions.size(), shown, "function");
+    sheet.table({{"Self"},
+                 optional("Share"),
+                 {"Total"},
+                 {"Calls"},
+                 {"p50"},
+                 {"p99"},
+                 optional("Max"),
+                 {"Function", Column::name},
+                 optional("Source", Column::name)},
+                rows);
+    sheet.rest(profile.functions.size(), shown, "function");
 }
 
 /// A node of the tree as it is shown.
@@ -55,7 +55,7 @@ bool only_passes_on(const FunctionReport& profile, size_t number) {
 
 /// The nodes with the most time, in the tree's order. A parent has no less than its child and comes earlier,
 /// so they are a tree. A recursion is cut after a few levels, or it would crowd out all else.
-std::vector<Branch> choose_nodes(const Page& page, const FunctionReport& profile) {
+std::vector<Branch> choose_nodes(const Sheet& sheet, const FunctionReport& profile) {
     constexpr size_t most_repeats = 3;
     std::vector<Branch> branches;
     // Functions, each with the depth at which its children are shown.
@@ -64,24 +64,24 @@ std::vector<Branch> choose_nodes(const Page& page, const FunctionReport& profile
     for (size_t number = 0; number < profile.tree.size(); ++number) {
         const FunctionReport::Node& node = profile.tree[number];
         for (; path.size() > node.depth; path.pop_back()) --repeats[path.back().first];
-        if (path.size() < node.depth || (repeats[node.function] == most_repeats && !page.shows_all()))
+        if (path.size() < node.depth || (repeats[node.function] == most_repeats && !sheet.shows_all()))
             continue;
         uint32_t depth = path.empty() ? 0 : path.back().second;
-        if (page.shows_all() || !only_passes_on(profile, number)) branches.push_back({number, depth++});
+        if (sheet.shows_all() || !only_passes_on(profile, number)) branches.push_back({number, depth++});
         ++repeats[node.function];
         path.emplace_back(node.function, depth);
     }
     std::ranges::stable_sort(branches, std::greater(),
                              [&](const Branch& branch) { return profile.tree[branch.node].total_time; });
-    branches.resize(page.shown(branches.size(), 30));
+    branches.resize(sheet.shown(branches.size(), 30));
     std::ranges::sort(branches, {}, &Branch::node);
     return branches;
 }
 
-void add_tree(Page& page, const FunctionReport& profile) {
+void add_tree(Sheet& sheet, const FunctionReport& profile) {
     constexpr uint32_t deepest_drawn = 24;
-    page.heading("Call tree", "of all threads");
-    const std::vector<Branch> nodes = choose_nodes(page, profile);
+    sheet.heading("Call tree", "of all threads");
+    const std::vector<Branch> nodes = choose_nodes(sheet, profile);
     std::vector<Row> rows(nodes.size());
     // From the bottom up: the depths at which a sibling follows.
     std::vector<bool> continues;
@@ -91,34 +91,34 @@ void add_tree(Page& page, const FunctionReport& profile) {
         continues.resize(node.depth + 1);
         std::string branches;
         for (uint32_t depth = 1; depth < std::min(node.depth, deepest_drawn); ++depth)
-            branches += continues[depth] ? page.glyph("│ ", "| ") : "  ";
+            branches += continues[depth] ? sheet.glyph("│ ", "| ") : "  ";
         if (node.depth > deepest_drawn) branches += fmt::format("[{}] ", node.depth);
         if (node.depth > 0)
-            branches += continues[node.depth] ? page.glyph("├ ", "+ ") : page.glyph("└ ", "` ");
+            branches += continues[node.depth] ? sheet.glyph("├ ", "+ ") : sheet.glyph("└ ", "` ");
         continues[node.depth] = true;
-        rows[index] = {{page.duration(node.total_time), Tone::strong},
+        rows[index] = {{sheet.duration(node.total_time), Tone::strong},
                        percent(node.total_time, profile.total_time),
-                       page.bar(node.total_time, profile.total_time),
-                       page.duration(node.self_time),
+                       sheet.bar(node.total_time, profile.total_time),
+                       sheet.duration(node.self_time),
                        format_count(node.calls),
-                       branches + page.function(profile.functions[node.function].frame)};
+                       branches + sheet.function(profile.functions[node.function].frame)};
     }
-    page.table(
+    sheet.table(
         {{"Total"}, {"Share"}, optional("", Column::text), {"Self"}, {"Calls"}, {"Function", Column::name}},
         std::move(rows));
-    page.rest(profile.tree.size(), nodes.size(), "stack");
+    sheet.rest(profile.tree.size(), nodes.size(), "stack");
 }
 
 }  // namespace
 
-void add_section(Page& page, const FunctionReport& profile) {
-    page.title("Functions");
-    page.line({"  ",
-               {count_of(profile.calls, "call"), Tone::strong},
-               " of " + count_of(profile.functions.size(), "function") + " took ",
-               {page.duration(profile.total_time), Tone::strong}});
+void add_section(Sheet& sheet, const FunctionReport& profile) {
+    sheet.title("Functions");
+    sheet.line({"  ",
+                {count_of(profile.calls, "call"), Tone::strong},
+                " of " + count_of(profile.functions.size(), "function") + " took ",
+                {sheet.duration(profile.total_time), Tone::strong}});
     const auto note = [&](uint64_t count, std::string_view noun, std::string_view rest) {
-        if (count > 0) page.paragraph(count_of(count, noun) + std::string(rest));
+        if (count > 0) sheet.paragraph(count_of(count, noun) + std::string(rest));
     };
     note(profile.repairs.open_at_start, "call",
          " began before the trace: timed from the thread's first event.");
@@ -127,8 +127,8 @@ void add_section(Page& page, const FunctionReport& profile) {
     note(profile.repairs.unwound, "call", " had no exit, as after longjmp() or an exception.");
     note(profile.repairs.stray_exits, "exit", " matched no call.");
     if (profile.functions.empty()) return;
-    add_table(page, profile);
-    add_tree(page, profile);
+    add_table(sheet, profile);
+    add_tree(sheet, profile);
 }
 
 }  // namespace furrow::report

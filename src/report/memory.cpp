@@ -1,4 +1,3 @@
-#include "analysis/profiles.hpp"
 #include "report/sections.hpp"
 
 namespace furrow::report {
@@ -10,109 +9,109 @@ using text::format_count;
 using text::format_size;
 
 /// The outermost library function, which is what the user's line has called.
-std::string way_of(const Page& page, const MemoryReport::Group& group) {
-    return group.library_frames.empty() ? "" : "in " + page.function(group.library_frames.back());
+std::string way_of(const Sheet& sheet, const MemoryReport::Group& group) {
+    return group.library_frames.empty() ? "" : "in " + sheet.function(group.library_frames.back());
 }
 
-void add_leaks(Page& page, const MemoryReport& memory) {
+void add_leaks(Sheet& sheet, const MemoryReport& memory) {
     const auto kept = std::ranges::find(memory.leaks, true, &MemoryReport::Group::is_runtime);
     const size_t count =
-        page.shows_all() ? memory.leaks.size() : static_cast<size_t>(kept - memory.leaks.begin());
-    const size_t shown = page.shown(count, 10);
-    page.heading("Leaks", count == 0 ? "none" : "blocks that were never freed, by stack");
+        sheet.shows_all() ? memory.leaks.size() : static_cast<size_t>(kept - memory.leaks.begin());
+    const size_t shown = sheet.shown(count, 10);
+    sheet.heading("Leaks", count == 0 ? "none" : "blocks that were never freed, by stack");
     std::vector<Row> rows;
     for (const MemoryReport::Group& leak : std::span(memory.leaks).first(shown)) {
         const auto name = [&](const symbols::Frame* frame) {
-            return page.function(frame) + (frame->is_inlined ? " (inlined)" : "");
+            return sheet.function(frame) + (frame->is_inlined ? " (inlined)" : "");
         };
         const symbols::Frame* const first = leak.stack.empty() ? nullptr : leak.stack[0];
-        std::string remark = leak.is_runtime ? "kept by the runtime" : way_of(page, leak);
-        if (page.report().walk->processes().size() > 1)
+        std::string remark = leak.is_runtime ? "kept by the runtime" : way_of(sheet, leak);
+        if (sheet.report().walk->processes().size() > 1)
             remark += (remark.empty() ? "" : ", ") + exports::name_with_id(leak.processes);
         rows.push_back({{format_size(leak.bytes), Tone::alarm},
                         format_count(leak.blocks),
                         {first == nullptr ? "(no stack recorded)" : name(first), Tone::strong},
                         place_of(first),
                         {remark, Tone::faint}});
-        const symbols::Frames callers = page.shows_all() && first != nullptr
+        const symbols::Frames callers = sheet.shows_all() && first != nullptr
                                             ? symbols::Frames(leak.stack.begin() + 1, leak.stack.end())
-                                            : analysis::callers_in(leak.stack);
-        const size_t deepest = page.shows_all() ? callers.size() : std::min<size_t>(callers.size(), 5);
+                                            : symbols::callers_in(leak.stack);
+        const size_t deepest = sheet.shows_all() ? callers.size() : std::min<size_t>(callers.size(), 5);
         for (const symbols::Frame* caller : std::span(callers).first(deepest))
-            rows.push_back({"", "", page.glyph(" ↑ ", " ^ ") + name(caller), place_of(caller)});
+            rows.push_back({"", "", sheet.glyph(" ↑ ", " ^ ") + name(caller), place_of(caller)});
         if (callers.size() > deepest)
             rows.push_back(
                 {"", "", {"   and " + count_of(callers.size() - deepest, "more caller"), Tone::faint}});
     }
     if (!rows.empty())
-        page.table({{"Bytes"},
-                    {"Blocks"},
-                    {"Allocated by", Column::name},
-                    {"Source", Column::text},
-                    optional("", Column::name)},
-                   rows);
-    page.rest(count, shown, "stack");
-    if (kept == memory.leaks.end() || page.shows_all()) return;
+        sheet.table({{"Bytes"},
+                     {"Blocks"},
+                     {"Allocated by", Column::name},
+                     {"Source", Column::text},
+                     optional("", Column::name)},
+                    rows);
+    sheet.rest(count, shown, "stack");
+    if (kept == memory.leaks.end() || sheet.shows_all()) return;
     MemoryReport::Group sum;
     for (auto leak = kept; leak != memory.leaks.end(); ++leak) {
         sum.bytes += leak->bytes;
         sum.blocks += leak->blocks;
     }
-    page.paragraph(fmt::format("The runtime libraries keep another {} in {} for themselves.",
-                               format_size(sum.bytes), count_of(sum.blocks, "block")));
+    sheet.paragraph(fmt::format("The runtime libraries keep another {} in {} for themselves.",
+                                format_size(sum.bytes), count_of(sum.blocks, "block")));
 }
 
-void add_peak_holders(Page& page, const MemoryReport& memory) {
-    page.heading("At the peak", "who held the " + format_size(memory.total.peak_bytes));
+void add_peak_holders(Sheet& sheet, const MemoryReport& memory) {
+    sheet.heading("At the peak", "who held the " + format_size(memory.total.peak_bytes));
     std::vector<Row> rows;
     for (const MemoryReport::Group& group :
-         std::span(memory.peak_holders).first(page.shown(memory.peak_holders.size(), 5))) {
+         std::span(memory.peak_holders).first(sheet.shown(memory.peak_holders.size(), 5))) {
         const symbols::Frame* const frame = group.stack.empty() ? nullptr : group.stack[0];
-        const symbols::Frames callers = analysis::callers_in(group.stack);
+        const symbols::Frames callers = symbols::callers_in(group.stack);
         rows.push_back({{format_size(group.bytes), Tone::strong},
                         percent(group.bytes, memory.total.peak_bytes),
-                        page.bar(group.bytes, memory.total.peak_bytes),
+                        sheet.bar(group.bytes, memory.total.peak_bytes),
                         format_count(group.blocks),
-                        page.function(frame),
+                        sheet.function(frame),
                         place_of(frame),
-                        {callers.empty() ? "" : "from " + page.function(callers[0]), Tone::faint}});
+                        {callers.empty() ? "" : "from " + sheet.function(callers[0]), Tone::faint}});
     }
-    page.table({{"Bytes"},
-                {"Share"},
-                optional("", Column::text),
-                {"Blocks"},
-                {"Allocated by", Column::name},
-                {"Source", Column::text},
-                optional("", Column::name)},
-               rows);
+    sheet.table({{"Bytes"},
+                 {"Share"},
+                 optional("", Column::text),
+                 {"Blocks"},
+                 {"Allocated by", Column::name},
+                 {"Source", Column::text},
+                 optional("", Column::name)},
+                rows);
 }
 
-void add_sites(Page& page, const MemoryReport& memory) {
-    page.heading("Busiest call sites");
-    const size_t shown = page.shown(memory.sites.size(), 10);
+void add_sites(Sheet& sheet, const MemoryReport& memory) {
+    sheet.heading("Busiest call sites");
+    const size_t shown = sheet.shown(memory.sites.size(), 10);
     std::vector<Row> rows;
     for (const MemoryReport::Site& site : std::span(memory.sites).first(shown)) {
         rows.push_back({{format_count(site.allocations), Tone::strong},
-                        page.bar(site.allocations, memory.total.allocations),
+                        sheet.bar(site.allocations, memory.total.allocations),
                         format_size(site.bytes),
                         format_size(site.bytes / site.allocations),
-                        page.function(site.frame),
+                        sheet.function(site.frame),
                         place_of(site.frame)});
     }
-    page.table({{"Allocations"},
-                optional("", Column::text),
-                {"Bytes"},
-                optional("Mean"),
-                {"Function", Column::name},
-                {"Source", Column::text}},
-               rows);
-    page.rest(memory.sites.size(), shown, "site");
+    sheet.table({{"Allocations"},
+                 optional("", Column::text),
+                 {"Bytes"},
+                 optional("Mean"),
+                 {"Function", Column::name},
+                 {"Source", Column::text}},
+                rows);
+    sheet.rest(memory.sites.size(), shown, "site");
 }
 
 template <typename Owners>
-void add_owners(Page& page, const Owners& owners, const std::string& heading, const std::string& column) {
-    page.heading(heading);
-    const size_t shown = page.shown(owners.size(), 8);
+void add_owners(Sheet& sheet, const Owners& owners, const std::string& heading, const std::string& column) {
+    sheet.heading(heading);
+    const size_t shown = sheet.shown(owners.size(), 8);
     std::vector<Row> rows;
     for (const auto& [owner, use] : std::span(owners).first(shown)) {
         rows.push_back({name_of(*owner),
@@ -120,32 +119,33 @@ void add_owners(Page& page, const Owners& owners, const std::string& heading, co
                         format_size(use.bytes_at_peak),
                         format_size(use.live.value()),
                         format_count(use.allocations),
-                        page.sparkline(use.live.highest_values(), 20)});
+                        sheet.sparkline(use.live.highest_values(), 20)});
     }
-    page.table({{column, Column::name},
-                {"Own peak"},
-                {"At the peak"},
-                {"At the end"},
-                {"Allocations"},
-                optional("Over time", Column::text)},
-               rows);
-    page.rest(owners.size(), shown, "row");
+    sheet.table({{column, Column::name},
+                 {"Own peak"},
+                 {"At the peak"},
+                 {"At the end"},
+                 {"Allocations"},
+                 optional("Over time", Column::text)},
+                rows);
+    sheet.rest(owners.size(), shown, "row");
 }
 
 }  // namespace
 
-void add_section(Page& page, const MemoryReport& memory) {
+void add_section(Sheet& sheet, const MemoryReport& memory) {
     const MemoryReport::Use& total = memory.total;
-    page.title("Memory");
-    page.table({{"", Column::text}, {""}, {"", Column::text}},
-               {{"Allocated",
-                 {format_size(total.allocated_bytes), Tone::strong},
-                 fmt::format("in {}, with {}", count_of(total.allocations, "allocation"),
-                             count_of(memory.frees, "free"))},
-                {"Peak", {format_size(total.peak_bytes), Tone::strong}, "at " + page.offset(total.peak_time)},
-                {"Never freed",
-                 {format_size(total.live.value()), Tone::strong},
-                 "in " + count_of(memory.live_blocks, "block")}});
+    sheet.title("Memory");
+    sheet.table(
+        {{"", Column::text}, {""}, {"", Column::text}},
+        {{"Allocated",
+          {format_size(total.allocated_bytes), Tone::strong},
+          fmt::format("in {}, with {}", count_of(total.allocations, "allocation"),
+                      count_of(memory.frees, "free"))},
+         {"Peak", {format_size(total.peak_bytes), Tone::strong}, "at " + sheet.offset(total.peak_time)},
+         {"Never freed",
+          {format_size(total.live.value()), Tone::strong},
+          "in " + count_of(memory.live_blocks, "block")}});
     std::string notes;
     const auto note = [&](uint64_t count, std::string_view noun, std::string_view rest) {
         if (count > 0)
@@ -154,23 +154,23 @@ void add_section(Page& page, const MemoryReport& memory) {
     note(memory.oddities.unknown_frees, "free", " of blocks whose allocation is not in the trace");
     note(memory.oddities.inherited_frees, "free", " of blocks inherited through fork()");
     note(memory.oddities.failed_allocations, "failed allocation", "");
-    if (!notes.empty()) page.paragraph(notes + ".");
+    if (!notes.empty()) sheet.paragraph(notes + ".");
     if (total.allocations == 0) return;
-    page.line();
-    page.chart(total.live.highest_values(), format_size(total.peak_bytes));
+    sheet.line();
+    sheet.chart(total.live.highest_values(), format_size(total.peak_bytes));
 
-    add_leaks(page, memory);
+    add_leaks(sheet, memory);
     if (memory.sites.size() == 1 && memory.sites[0].frame == nullptr) {
-        page.paragraph(
+        sheet.paragraph(
             "The trace has no stacks. 'furrow record --memory' records them; with LTTng, the ip context "
             "gives the allocator's caller.");
     } else {
-        add_peak_holders(page, memory);
-        add_sites(page, memory);
+        add_peak_holders(sheet, memory);
+        add_sites(sheet, memory);
     }
-    if (memory.processes.size() > 1) add_owners(page, memory.processes, "By process", "Process");
+    if (memory.processes.size() > 1) add_owners(sheet, memory.processes, "By process", "Process");
     if (memory.threads.size() > memory.processes.size())
-        add_owners(page, memory.threads, "By allocating thread", "Thread");
+        add_owners(sheet, memory.threads, "By allocating thread", "Thread");
 }
 
 }  // namespace furrow::report

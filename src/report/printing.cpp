@@ -3,11 +3,11 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "analysis/report_json.hpp"
+#include "export/lines/time_text.hpp"
 #include "export/output.hpp"
-#include "export/time_text.hpp"
 #include "export/walks/walking.hpp"
 #include "os/error.hpp"
+#include "report/json.hpp"
 #include "report/sections.hpp"
 
 namespace furrow::report {
@@ -20,7 +20,7 @@ void warn(const analysis::Report& report, exports::Messages messages) {
 
 void print_json(const analysis::Report& report, const Request& request) {
     exports::Output output(std::nullopt);
-    write_json(report, {request.subject, request.most_rows.value_or(SIZE_MAX)},
+    write_json(report, request.subject, request.most_rows.value_or(SIZE_MAX),
                [&](std::string_view piece) { output.write_through(piece); });
     output.write_through("\n");
 }
@@ -34,32 +34,28 @@ bool locale_has_unicode() {
     return true;
 }
 
-Page::Settings settings_for(const Request& request, bool is_terminal) {
+Sheet::Settings settings_for(const Request& request, const exports::Output& output) {
     winsize size{};
-    const bool has_width = is_terminal && ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
-    return {.has_colour = request.colour == Request::Colour::always ||
-                          (request.colour == Request::Colour::automatic && is_terminal &&
-                           exports::terminal_wants_colour()),
+    const bool has_width =
+        output.is_terminal() && ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
+    return {.has_colour = output.has_colour(request.colour),
             .has_unicode = locale_has_unicode(),
             .width = has_width ? std::optional<size_t>(size.ws_col) : std::nullopt,
             .most_rows = request.most_rows};
 }
 
-void add_opening(Page& page, const Request& request) {
-    const analysis::Report& report = page.report();
+void add_opening(Sheet& sheet, const Request& request) {
+    const analysis::Report& report = sheet.report();
     const analysis::Walk& walk = *report.walk;
     for (const analysis::Caveat& caveat : report.caveats)
-        page.paragraph(caveat.text, Tone::plain, {"Warning: ", Tone::alarm});
-    if (!report.caveats.empty()) page.line();
+        sheet.paragraph(caveat.text, Tone::plain, {"Warning: ", Tone::alarm});
+    if (!report.caveats.empty()) sheet.line();
 
-    for (const std::filesystem::path& path : request.paths) page.line({{path.string(), Tone::strong}});
+    for (const std::filesystem::path& path : request.paths) sheet.line({{path.string(), Tone::strong}});
     std::string summary = text::count_of(report.event_count, "event");
     if (const ctf::TimeRange& span = walk.span(); span.end != 0) {
-        exports::TextStyle style;
-        style.clock = exports::TextStyle::Clock::date;
-        const std::string start = exports::format_time(span.begin, style);
-        summary += fmt::format(" in {}, from {}", page.duration(analysis::elapsed(span.begin, span.end)),
-                               start.substr(0, start.rfind('.')));
+        summary += fmt::format(" in {}, from {}", sheet.duration(analysis::elapsed(span.begin, span.end)),
+                               exports::format_date(span.begin, false));
     }
     const auto& processes = walk.processes();
     if (!processes.empty() && processes[0].pid)
@@ -69,30 +65,30 @@ void add_opening(Page& page, const Request& request) {
         summary += "; " + text::count_of(walk.threads().size(), "thread");
     if (const size_t hosts = walk.catalog().hosts().size(); hosts > 1)
         summary += "; " + text::count_of(hosts, "host");
-    page.paragraph(summary, Tone::faint, {});
+    sheet.paragraph(summary, Tone::faint, {});
 }
 
 void print_tables(const analysis::Report& report, const Request& request) {
     exports::Output output(std::nullopt);
-    Page page(report, settings_for(request, output.is_terminal()), [&](std::string_view text) {
+    Sheet sheet(report, settings_for(request, output), [&](std::string_view text) {
         output.buffer().append(text);
         output.flush_if_full();
     });
-    add_opening(page, request);
-    if (report.memory) add_section(page, *report.memory);
-    if (report.functions) add_section(page, *report.functions);
-    if (report.locks) add_section(page, *report.locks);
-    if (report.ranges) add_section(page, *report.ranges);
-    if (report.events) add_section(page, *report.events);
-    if (!report.symbol_problems.empty()) page.line();
+    add_opening(sheet, request);
+    if (report.memory) add_section(sheet, *report.memory);
+    if (report.functions) add_section(sheet, *report.functions);
+    if (report.locks) add_section(sheet, *report.locks);
+    if (report.ranges) add_section(sheet, *report.ranges);
+    if (report.events) add_section(sheet, *report.events);
+    if (!report.symbol_problems.empty()) sheet.line();
     for (const symbols::Problem& problem : report.symbol_problems) {
         const bool is_stale = problem.kind == symbols::Problem::Kind::stale;
-        page.paragraph(problem.message + ".", Tone::plain,
-                       is_stale ? Piece("Warning: ", Tone::alarm) : Piece("Hint: ", Tone::accent));
+        sheet.paragraph(problem.message + ".", Tone::plain,
+                        is_stale ? Piece("Warning: ", Tone::alarm) : Piece("Hint: ", Tone::accent));
     }
     if (!request.subject && !report.memory && !report.functions && !report.locks && !report.ranges) {
-        page.line();
-        page.paragraph(
+        sheet.line();
+        sheet.paragraph(
             "for more, record with --memory, --functions, --locks or --roctx, or mark ranges with "
             "FURROW_SCOPE.",
             Tone::plain, {"Hint: ", Tone::accent});

@@ -1,13 +1,14 @@
 #pragma once
 
 #include "analysis/report.hpp"
-#include "export/damage_log.hpp"
+#include "export/commentary.hpp"
+#include "export/output.hpp"
 #include "export/page/page.hpp"
 
 namespace furrow::report {
 
 struct Request {
-    enum class Colour : uint8_t { automatic, never, always };
+    using Colour = exports::Colour;
 
     std::vector<std::filesystem::path> paths;
     std::optional<analysis::Subject> subject;

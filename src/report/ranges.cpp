@@ -1,4 +1,4 @@
-#include "export/time_text.hpp"
+#include "export/lines/time_text.hpp"
 #include "report/sections.hpp"
 
 namespace furrow::report {
@@ -34,39 +34,41 @@ std::string fields_of(const RangeReport::Instance& instance) {
     return text;
 }
 
-void add_slowest(Page& page, std::span<const RangeReport::Kind> kinds) {
+void add_slowest(Sheet& sheet, std::span<const RangeReport::Kind> kinds) {
     std::vector<Row> rows;
     for (const RangeReport::Kind& kind : kinds) {
         for (const RangeReport::Instance& instance :
-             std::span(kind.slowest).first(page.shown(kind.slowest.size(), kinds.size() == 1 ? 10 : 3))) {
+             std::span(kind.slowest).first(sheet.shown(kind.slowest.size(), kinds.size() == 1 ? 10 : 3))) {
             rows.push_back({{&instance == kind.slowest.data() ? kind.name : "", Tone::strong},
-                            {page.duration(instance.duration), Tone::strong},
-                            page.offset(instance.begin),
+                            {sheet.duration(instance.duration), Tone::strong},
+                            sheet.offset(instance.begin),
                             exports::format_time(instance.begin, {}),
                             name_of(*instance.thread),
                             {fields_of(instance), Tone::faint}});
         }
     }
     if (rows.empty()) return;
-    page.heading("Slowest", "'furrow view --begin TIME' shows what happened");
-    page.table({{"Range", Column::name},
-                {"Took"},
-                optional("Began"),
-                {"Time", Column::text},
-                optional("Thread", Column::name),
-                {"Fields", Column::name}},
-               rows);
+    sheet.heading("Slowest", "'furrow view --begin TIME' shows what happened");
+    sheet.table({{"Range", Column::name},
+                 {"Took"},
+                 optional("Began"),
+                 {"Time", Column::text},
+                 optional("Thread", Column::name),
+                 {"Fields", Column::name}},
+                rows);
 }
 
 }  // namespace
 
-void add_section(Page& page, const RangeReport& profile) {
-    page.title("Ranges");
-    const auto kinds = std::span(profile.ranges).first(page.shown(profile.ranges.size(), 20));
+void add_section(Sheet& sheet, const RangeReport& profile) {
+    sheet.title("Ranges");
+    const auto kinds = std::span(profile.ranges).first(sheet.shown(profile.ranges.size(), 20));
     std::vector<Row> rows;
     for (const RangeReport::Kind& kind : kinds) {
         const analysis::Distribution& durations = kind.durations;
-        const auto time = [&](uint64_t value) { return durations.count() == 0 ? "-" : page.duration(value); };
+        const auto time = [&](uint64_t value) {
+            return durations.count() == 0 ? "-" : sheet.duration(value);
+        };
         rows.push_back({{kind.name, Tone::strong},
                         format_count(durations.count()),
                         time(durations.total()),
@@ -75,24 +77,24 @@ void add_section(Page& page, const RangeReport& profile) {
                         time(durations.quantile(900)),
                         {time(durations.quantile(990)), Tone::strong},
                         time(durations.most()),
-                        page.sparkline(spread_of(durations), SIZE_MAX),
+                        sheet.sparkline(spread_of(durations), SIZE_MAX),
                         count_or_nothing(kind.unfinished),
                         count_or_nothing(kind.stray_ends)});
     }
-    page.table({{"Range", Column::name},
-                {"Count"},
-                {"Total"},
-                optional("Min"),
-                {"p50"},
-                optional("p90"),
-                {"p99"},
-                {"Max"},
-                optional("Min to max", Column::text),
-                {"No end"},
-                {"No begin"}},
-               rows);
-    page.rest(profile.ranges.size(), kinds.size(), "range");
-    add_slowest(page, kinds.first(page.shown(kinds.size(), 5)));
+    sheet.table({{"Range", Column::name},
+                 {"Count"},
+                 {"Total"},
+                 optional("Min"),
+                 {"p50"},
+                 optional("p90"),
+                 {"p99"},
+                 {"Max"},
+                 optional("Min to max", Column::text),
+                 {"No end"},
+                 {"No begin"}},
+                rows);
+    sheet.rest(profile.ranges.size(), kinds.size(), "range");
+    add_slowest(sheet, kinds.first(sheet.shown(kinds.size(), 5)));
 }
 
 }  // namespace furrow::report

@@ -5,18 +5,18 @@
 #include <cmath>
 
 #include "export/walks/names.hpp"
-#include "report/page.hpp"
+#include "report/sheet.hpp"
 #include "symbols/names.hpp"
 #include "text/quantity.hpp"
 
 // Each part of a report as tables, in the file of its subject; and the cells that they share.
 namespace furrow::report {
 
-void add_section(Page& page, const analysis::MemoryReport& memory);
-void add_section(Page& page, const analysis::FunctionReport& profile);
-void add_section(Page& page, const analysis::LockReport& profile);
-void add_section(Page& page, const analysis::RangeReport& profile);
-void add_section(Page& page, const analysis::EventReport& profile);
+void add_section(Sheet& sheet, const analysis::MemoryReport& memory);
+void add_section(Sheet& sheet, const analysis::FunctionReport& profile);
+void add_section(Sheet& sheet, const analysis::LockReport& profile);
+void add_section(Sheet& sheet, const analysis::RangeReport& profile);
+void add_section(Sheet& sheet, const analysis::EventReport& profile);
 
 /// "shop.cpp:12", or else the binary of a function that has a name.
 inline Piece place_of(const symbols::Frame* frame) {

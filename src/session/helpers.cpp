@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "ctf/cursor.hpp"
+#include "ctf/reader/cursor.hpp"
 #include "os/error.hpp"
 #include "os/executable.hpp"
 #include "os/host.hpp"

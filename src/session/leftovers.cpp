@@ -6,7 +6,7 @@
 
 #include "collector/collector.hpp"
 #include "collector/versions.hpp"
-#include "ctf/metadata.hpp"
+#include "ctf/metadata/metadata.hpp"
 #include "os/range_lock.hpp"
 #include "session/run_directory.hpp"
 #include "session/session_folder.hpp"

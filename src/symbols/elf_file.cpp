@@ -6,15 +6,9 @@
 #include <zlib.h>
 
 #include "os/descriptor.hpp"
+#include "symbols/names.hpp"
 
 namespace furrow::symbols {
-
-std::string to_hexadecimal(std::string_view bytes) {
-    std::string digits;
-    for (const unsigned char byte : bytes)
-        digits += {"0123456789abcdef"[byte / 16], "0123456789abcdef"[byte % 16]};
-    return digits;
-}
 
 std::shared_ptr<ElfFile> ElfFile::open(const std::filesystem::path& path) {
     // A trace can name any path, and opening a device or a pipe has effects.

@@ -54,6 +54,4 @@ private:
     uint64_t end_address_ = 0;
 };
 
-std::string to_hexadecimal(std::string_view bytes);
-
 }  // namespace furrow::symbols

@@ -3,6 +3,7 @@
 #include <compare>
 #include <cstdint>
 #include <string>
+#include <vector>
 
 namespace furrow::symbols {
 
@@ -54,5 +55,17 @@ struct Frame {
     /// The function, or else "libshop.so+0x1a2b", or else "0x7f001a2b".
     std::string name() const;
 };
+
+/// Innermost first. Equal places in the source are the same Frame, which lasts as long as its Symbolizer.
+using Frames = std::vector<const Frame*>;
+
+/// The innermost of the frames that are most likely the user's own; null if there are none.
+const Frame* own_frame(const Frames& frames);
+/// Its place; zero if there are none.
+size_t own_place(const Frames& frames);
+
+/// The frames after the first, without those of the runtime, such as std::function's or what calls main(),
+/// unless the first is one too.
+Frames callers_in(const Frames& stack);
 
 }  // namespace furrow::symbols

@@ -22,10 +22,10 @@ bool contains_any(std::string_view text, Words parts) {
 
 }  // namespace
 
-std::string Frame::name() const {
-    if (!function.empty()) return function;
-    return binary.empty() ? fmt::format("{:#x}", address)
-                          : fmt::format("{}+{:#x}", base_name(binary), address);
+std::string to_hexadecimal(std::string_view bytes) {
+    std::string digits;
+    for (const unsigned char byte : bytes) digits += fmt::format("{:02x}", byte);
+    return digits;
 }
 
 std::string demangle(std::string_view symbol) {

@@ -7,6 +7,9 @@
 
 namespace furrow::symbols {
 
+/// As a build id is spelt.
+std::string to_hexadecimal(std::string_view bytes);
+
 /// The name as it is in the source, without a symbol's version or the suffix of a compiler's clone.
 std::string demangle(std::string_view symbol);
 

@@ -77,8 +77,7 @@ void Symbolizer::note_problem(const Location& location, const Target& target, co
         if (!frame.function.empty()) return;
         return note(Kind::unmapped, [] {
             return "the trace does not say which binary some addresses are in; record lttng_ust_statedump:* "
-                   "and "
-                   "lttng_ust_lib:* with the vpid context, or give the program's symbols with --symbols";
+                   "and lttng_ust_lib:* with the vpid context, or give the program's symbols with --symbols";
         });
     }
     const FileSearch::Found& files = target.binary->files;

@@ -7,9 +7,6 @@
 
 namespace furrow::symbols {
 
-/// Innermost first. Equal places in the source are the same Frame, which lasts as long as its Symbolizer.
-using Frames = std::vector<const Frame*>;
-
 /// Why a binary's frames lack names or lines.
 struct Problem {
     enum class Kind : uint8_t { unmapped, missing, stale, stripped, no_lines, unused };

@@ -24,20 +24,19 @@ size_t utf8_length(std::string_view text) noexcept {
     return overlong || surrogate || code > 0x10FFFF ? 0 : length;
 }
 
+size_t harmless_length(std::string_view text) noexcept {
+    const auto lead = static_cast<unsigned char>(text[0]);
+    const size_t length = lead < 0x20 || lead == 0x7F ? 0 : utf8_length(text);
+    return length == 2 && lead == 0xC2 && static_cast<unsigned char>(text[1]) < 0xA0 ? 0 : length;
+}
+
 std::string printable(std::string_view text, bool keep_lines) {
     std::string result;
     while (!text.empty()) {
-        const size_t length = utf8_length(text);
-        const auto lead = static_cast<unsigned char>(text[0]);
-        const bool c0_control = (lead < 0x20 && !(keep_lines && lead == '\n')) || lead == 0x7F;
-        const bool c1_control = length == 2 && lead == 0xC2 && static_cast<unsigned char>(text[1]) < 0xA0;
-        if (length == 0 || c0_control || c1_control) {
-            result += fmt::format("\\x{:02x}", lead);
-            text.remove_prefix(1);
-        } else {
-            result += text.substr(0, length);
-            text.remove_prefix(length);
-        }
+        const size_t length = keep_lines && text[0] == '\n' ? 1 : harmless_length(text);
+        if (length == 0) result += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[0]));
+        result += text.substr(0, length);
+        text.remove_prefix(std::max<size_t>(length, 1));
     }
     return result;
 }

@@ -8,6 +8,9 @@ namespace furrow::text {
 /// How many bytes the well-formed UTF-8 character at the start of `text` has; 0 if there is none.
 size_t utf8_length(std::string_view text) noexcept;
 
+/// The same, but 0 also for a control, which could steer a terminal. `text` is not empty.
+size_t harmless_length(std::string_view text) noexcept;
+
 /// `text` with `\xNN` in place of each byte that could steer a terminal or is not UTF-8.
 /// Line feeds are kept if `keep_lines` is set.
 std::string printable(std::string_view text, bool keep_lines = false);

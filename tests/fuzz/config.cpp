@@ -10,7 +10,7 @@
 #include "support/descriptions.hpp"
 #include "target.hpp"
 
-namespace furrow::fuzz {
+namespace furrow::fuzz::config_target {
 
 void run(std::string_view input) {
     const std::string bytes = testing::with_valid_header(input, shm::Magic::config);
@@ -46,4 +46,6 @@ std::vector<std::string> seeds() {
     return {session::compile(definition)};
 }
 
-}  // namespace furrow::fuzz
+const bool is_added = add_target("config", {run, seeds});
+
+}  // namespace furrow::fuzz::config_target

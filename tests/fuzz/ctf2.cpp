@@ -1,9 +1,11 @@
 #include "reading.hpp"
 
-namespace furrow::fuzz {
+namespace furrow::fuzz::ctf2_target {
 
 void run(std::string_view input) { use_metadata(ctf::parse_ctf2(input)); }
 
 std::vector<std::string> seeds() { return read_seeds(FURROW_FUZZ_SEEDS "/ctf2"); }
 
-}  // namespace furrow::fuzz
+const bool is_added = add_target("ctf2", {run, seeds});
+
+}  // namespace furrow::fuzz::ctf2_target

@@ -9,7 +9,7 @@
 #include "runtime/loaded_objects.hpp"
 #include "target.hpp"
 
-namespace furrow::fuzz {
+namespace furrow::fuzz::elf_target {
 namespace {
 
 runtime::LoadedObject describe(std::string_view input) {
@@ -56,4 +56,6 @@ std::vector<std::string> seeds() {
     return {std::string(os::bytes_of(image))};
 }
 
-}  // namespace furrow::fuzz
+const bool is_added = add_target("elf", {run, seeds});
+
+}  // namespace furrow::fuzz::elf_target

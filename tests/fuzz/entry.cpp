@@ -1,6 +1,6 @@
 #include "target.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* bytes, size_t size) {
-    furrow::fuzz::run({reinterpret_cast<const char*>(bytes), size});
+    furrow::fuzz::targets.begin()->second.run({reinterpret_cast<const char*>(bytes), size});
     return 0;
 }

@@ -4,7 +4,7 @@
 #include "os/error.hpp"
 #include "target.hpp"
 
-namespace furrow::fuzz {
+namespace furrow::fuzz::filter_target {
 namespace {
 
 using filter::Value;
@@ -43,4 +43,6 @@ std::vector<std::string> seeds() {
     return inputs;
 }
 
-}  // namespace furrow::fuzz
+const bool is_added = add_target("filter", {run, seeds});
+
+}  // namespace furrow::fuzz::filter_target

@@ -2,11 +2,11 @@
 
 #include "ctf/index.hpp"
 
-#include "ctf/time_span.hpp"
+#include "ctf/reader/time_span.hpp"
 #include "reading.hpp"
 #include "support/scratch_folder.hpp"
 
-namespace furrow::fuzz {
+namespace furrow::fuzz::index_target {
 namespace {
 
 constexpr uint32_t packet_count = 16;
@@ -70,4 +70,6 @@ std::vector<std::string> seeds() {
     return {input};
 }
 
-}  // namespace furrow::fuzz
+const bool is_added = add_target("index", {run, seeds});
+
+}  // namespace furrow::fuzz::index_target

@@ -7,7 +7,7 @@
 #include "support/descriptions.hpp"
 #include "target.hpp"
 
-namespace furrow::fuzz {
+namespace furrow::fuzz::kept_target {
 namespace {
 
 size_t count_records(const std::string& bytes) {
@@ -39,4 +39,6 @@ void run(std::string_view input) {
 
 std::vector<std::string> seeds() { return {intact_entry()}; }
 
-}  // namespace furrow::fuzz
+const bool is_added = add_target("kept", {run, seeds});
+
+}  // namespace furrow::fuzz::kept_target

@@ -2,12 +2,12 @@
 
 #include <random>
 
-#include "ctf/time_span.hpp"
+#include "ctf/reader/time_span.hpp"
 #include "filter/compiler.hpp"
 #include "reading.hpp"
 #include "support/scratch_folder.hpp"
 
-namespace furrow::fuzz {
+namespace furrow::fuzz::packets_target {
 namespace {
 
 constexpr std::string_view separator = "--stream--\n";
@@ -101,4 +101,6 @@ std::vector<std::string> seeds() {
     return inputs;
 }
 
-}  // namespace furrow::fuzz
+const bool is_added = add_target("packets", {run, seeds});
+
+}  // namespace furrow::fuzz::packets_target

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "ctf/cursor.hpp"
-#include "ctf/metadata.hpp"
-#include "export/csv_format.hpp"
-#include "export/json_format.hpp"
-#include "export/text_format.hpp"
+#include "ctf/metadata/metadata.hpp"
+#include "ctf/reader/cursor.hpp"
+#include "export/lines/csv_format.hpp"
+#include "export/lines/json_format.hpp"
+#include "export/lines/text_format.hpp"
 #include "target.hpp"
 
 // What the reader's targets share.

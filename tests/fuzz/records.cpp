@@ -4,7 +4,7 @@
 #include "support/descriptions.hpp"
 #include "target.hpp"
 
-namespace furrow::fuzz {
+namespace furrow::fuzz::records_target {
 
 void run(std::string_view input) {
     using collector::Batch;
@@ -53,4 +53,6 @@ std::vector<std::string> seeds() {
     return inputs;
 }
 
-}  // namespace furrow::fuzz
+const bool is_added = add_target("records", {run, seeds});
+
+}  // namespace furrow::fuzz::records_target

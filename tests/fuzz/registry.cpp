@@ -1,14 +1,14 @@
 // The input is an entry of a registry, whatever its checksum.
 
 #include "collector/catalog.hpp"
-#include "ctf/metadata.hpp"
+#include "ctf/metadata/metadata.hpp"
 #include "ctf/metadata_writer.hpp"
 #include "filter/compiler.hpp"
 #include "shm/operands.hpp"
 #include "support/descriptions.hpp"
 #include "target.hpp"
 
-namespace furrow::fuzz {
+namespace furrow::fuzz::registry_target {
 
 void run(std::string_view input) {
     static const std::string filter = filter::compile("size && at.x && at.text && pair[1] && _rest_length");
@@ -37,4 +37,6 @@ void run(std::string_view input) {
 
 std::vector<std::string> seeds() { return {testing::describe_every_shape()}; }
 
-}  // namespace furrow::fuzz
+const bool is_added = add_target("registry", {run, seeds});
+
+}  // namespace furrow::fuzz::registry_target

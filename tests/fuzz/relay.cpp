@@ -6,7 +6,7 @@
 #include "relay/client.hpp"
 #include "target.hpp"
 
-namespace furrow::fuzz {
+namespace furrow::fuzz::relay_target {
 namespace {
 
 /// The input is a series of answers, each behind its size. The client gets one with each read.
@@ -63,4 +63,6 @@ std::vector<std::string> seeds() {
     return {input};
 }
 
-}  // namespace furrow::fuzz
+const bool is_added = add_target("relay", {run, seeds});
+
+}  // namespace furrow::fuzz::relay_target

@@ -1,5 +1,5 @@
-// replay_NAME           runs the target on each seed and on the same damaged copies every time
-// replay_NAME FOLDER    writes the seeds there, as a corpus for fuzz_NAME
+// replay NAME           runs the target on each seed and on the same damaged copies every time
+// replay NAME FOLDER    writes the seeds there, as a corpus for fuzz_NAME
 
 #include <random>
 
@@ -34,23 +34,24 @@ void write_corpus(const std::vector<std::string>& seeds, const std::filesystem::
     }
 }
 
-void replay(const std::vector<std::string>& seeds) {
+void replay(const furrow::fuzz::Target& target, const std::vector<std::string>& seeds) {
     std::mt19937 random(1);
     for (const std::string& seed : seeds) {
-        furrow::fuzz::run(seed);
-        for (size_t copy = 0; copy < copies_in_all / seeds.size(); ++copy)
-            furrow::fuzz::run(shaken(seed, random));
+        target.run(seed);
+        for (size_t copy = 0; copy < copies_in_all / seeds.size(); ++copy) target.run(shaken(seed, random));
     }
 }
 
 }  // namespace
 
 int main(int count, char** arguments) {
-    const std::vector<std::string> seeds = furrow::fuzz::seeds();
+    const auto target = furrow::fuzz::targets.find(count > 1 ? arguments[1] : "");
+    furrow::fuzz::require(target != furrow::fuzz::targets.end(), "the first argument names a target");
+    const std::vector<std::string> seeds = target->second.seeds();
     furrow::fuzz::require(!seeds.empty(), "a target has seeds");
-    if (count > 1) {
-        write_corpus(seeds, arguments[1]);
+    if (count > 2) {
+        write_corpus(seeds, arguments[2]);
     } else {
-        replay(seeds);
+        replay(target->second, seeds);
     }
 }

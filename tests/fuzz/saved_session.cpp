@@ -4,7 +4,7 @@
 #include "compat/xml/session_format.hpp"
 #include "target.hpp"
 
-namespace furrow::fuzz {
+namespace furrow::fuzz::saved_session_target {
 
 void run(std::string_view input) {
     xml::ReadSessions read;
@@ -28,4 +28,6 @@ void run(std::string_view input) {
 
 std::vector<std::string> seeds() { return read_seeds(FURROW_FUZZ_SEEDS "/saved_session"); }
 
-}  // namespace furrow::fuzz
+const bool is_added = add_target("saved_session", {run, seeds});
+
+}  // namespace furrow::fuzz::saved_session_target

@@ -4,7 +4,7 @@
 #include "symbols/symbol_table.hpp"
 #include "target.hpp"
 
-namespace furrow::fuzz {
+namespace furrow::fuzz::symbol_listing_target {
 
 void run(std::string_view input) {
     try {
@@ -26,4 +26,6 @@ std::vector<std::string> seeds() {
         "0000000000404000 0000000000000028 b ledger\tshop.cpp:3\n"};
 }
 
-}  // namespace furrow::fuzz
+const bool is_added = add_target("symbol_listing", {run, seeds});
+
+}  // namespace furrow::fuzz::symbol_listing_target

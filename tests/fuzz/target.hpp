@@ -3,20 +3,29 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "os/file.hpp"
 
-// Each fuzz target is one file that defines run() and seeds(). entry.cpp gives it to libFuzzer; replay.cpp
-// drives it in every build.
+// Each fuzz target is one file that calls add_target(). entry.cpp gives one to libFuzzer; replay.cpp drives
+// them in every build.
 namespace furrow::fuzz {
 
-/// Takes any bytes, and aborts if the code under test breaks a promise.
-void run(std::string_view input);
-/// Good inputs to start from, and those that once showed a fault.
-std::vector<std::string> seeds();
+struct Target {
+    /// Takes any bytes, and aborts if the code under test breaks a promise.
+    void (*run)(std::string_view input);
+    /// Good inputs to start from, and those that once showed a fault.
+    std::vector<std::string> (*seeds)();
+};
+
+inline std::map<std::string, Target> targets;
+
+inline bool add_target(const std::string& name, Target target) {
+    return targets.emplace(name, target).second;
+}
 
 inline void require(bool holds, const char* promise) {
     if (holds) return;

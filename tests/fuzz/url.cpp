@@ -6,7 +6,7 @@
 #include "relay/address.hpp"
 #include "target.hpp"
 
-namespace furrow::fuzz {
+namespace furrow::fuzz::url_target {
 
 void run(std::string_view input) {
     std::optional<relay::Address> address;
@@ -22,4 +22,6 @@ void run(std::string_view input) {
 
 std::vector<std::string> seeds() { return {"net://relay", "net://10.0.0.1:1:2/a//b/", "net6://[::1]::7/x"}; }
 
-}  // namespace furrow::fuzz
+const bool is_added = add_target("url", {run, seeds});
+
+}  // namespace furrow::fuzz::url_target

@@ -3,7 +3,7 @@
 
 #include "analysis/block_table.hpp"
 #include "analysis/distribution.hpp"
-#include "analysis/relay.hpp"
+#include "analysis/fact_queue.hpp"
 #include "symbols/names.hpp"
 
 namespace furrow::analysis {
@@ -46,23 +46,23 @@ RC_GTEST_PROP(BlockTable, HoldsWhatAMapWould, (const std::vector<uint8_t>& keys)
     }
 }
 
-TEST(Relay, KeepsTheOrderAndPassesOnAFailure) {
+TEST(FactQueue, KeepsTheOrderAndPassesOnAFailure) {
     constexpr int64_t count = 100'000;
     int64_t next = 0;
-    Relay relay([&](std::span<const Fact> facts) {
+    FactQueue queue([&](std::span<const Fact> facts) {
         for (const Fact& fact : facts) {
             if (fact.time != next++) throw std::runtime_error("out of order");
         }
     });
     for (int64_t time = 0; time < count; ++time) {
-        relay.add().time = time;
+        queue.add().time = time;
         if (time % 30'001 != 0) continue;
-        relay.drain();
+        queue.drain();
         ASSERT_EQ(next, time + 1);
     }
     const auto go_wrong = [&] {
-        for (int64_t time = 0; time < count; ++time) relay.add().time = 0;
-        relay.drain();
+        for (int64_t time = 0; time < count; ++time) queue.add().time = 0;
+        queue.drain();
     };
     EXPECT_THROW(go_wrong(), std::runtime_error);
 }

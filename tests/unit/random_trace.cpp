@@ -100,7 +100,11 @@ FieldClass RandomTrace::any_type(Members& siblings, unsigned depth) {
     switch (below(depth < 3 ? 10 : 7)) {
         case 0:
         case 1: return number_type(Kind::integer, 8U << below(4), below(2) == 0);
-        case 2: return number_type(Kind::integer, bits, below(2) == 0).with_base(base);
+        case 2: {
+            FieldClass number = number_type(Kind::integer, bits, below(2) == 0);
+            number.base = static_cast<uint8_t>(base);
+            return number;
+        }
         case 3:
             return number_type(Kind::integer, 3, false)
                 .with_mappings({{"high", {{2, 5}}}, {"low", {{0, 2}}}});

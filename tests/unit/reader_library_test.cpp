@@ -3,7 +3,7 @@
 
 #include <thread>
 
-#include "../support/scratch_folder.hpp"
+#include "support/scratch_folder.hpp"
 
 namespace furrow::reader {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <sstream>
 
-#include "../support/scratch_folder.hpp"
 #include "ctf/metadata_writer.hpp"
 #include "export/listing.hpp"
 #include "random_trace.hpp"
+#include "support/scratch_folder.hpp"
 
 namespace furrow::testing {
 namespace {

@@ -3,10 +3,10 @@
 
 #include <cmath>
 
-#include "../support/scratch_folder.hpp"
-#include "ctf/cursor.hpp"
 #include "ctf/metadata_writer.hpp"
+#include "ctf/reader/cursor.hpp"
 #include "filter/compiler.hpp"
+#include "support/scratch_folder.hpp"
 
 // The reader fits comparisons to each field's type. They must come out as the filter's own evaluator says.
 namespace furrow::ctf {

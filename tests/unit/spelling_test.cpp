@@ -1,4 +1,4 @@
-#include "export/spelling.hpp"
+#include "export/lines/spelling.hpp"
 
 #include <fmt/core.h>
 #include <gtest/gtest.h>

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "analysis/json_writer.hpp"
 #include "cli/commands.hpp"
 #include "cli/sessions/common.hpp"
 #include "compat/xml/triggers.hpp"
+#include "export/json_writer.hpp"
 #include "relay/address.hpp"
 #include "session/triggers/store.hpp"
 
@@ -74,7 +74,7 @@ void print_trigger(const Listed& listed) {
     say("  errors: none");
 }
 
-void write_json(analysis::JsonWriter& json, const Listed& listed) {
+void write_json(exports::JsonWriter& json, const Listed& listed) {
     const session::Trigger& trigger = listed.trigger;
     json.member("name", trigger.name);
     json.member("pattern", trigger.rule.name());
@@ -127,7 +127,7 @@ int run_list_triggers(Arguments arguments) {
         const std::function<void(std::string_view)> write = [](std::string_view text) {
             fmt::print("{}", text);
         };
-        analysis::JsonWriter json(write);
+        exports::JsonWriter json(write);
         json.array([&] {
             for (const Listed& listed : triggers) json.object([&] { write_json(json, listed); });
         });

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <map>
 
-#include "analysis/json_writer.hpp"
 #include "cli/commands.hpp"
 #include "cli/sessions/common.hpp"
+#include "export/json_writer.hpp"
 #include "os/host.hpp"
 #include "session/triggers/store.hpp"
 #include "text/quantity.hpp"
@@ -19,7 +19,7 @@ using Named = std::pair<std::string, session::Notification>;
 std::string as_string(std::string_view text) {
     std::string result;
     const std::function<void(std::string_view)> write = [&](std::string_view part) { result += part; };
-    analysis::JsonWriter json(write);
+    exports::JsonWriter json(write);
     json.value(text);
     json.flush();
     return result;

@@ -1,7 +1,7 @@
 furrow_layer(furrow_page
     SOURCES charts.cpp flame.cpp labels.cpp page.cpp recorder.cpp series.cpp shell.cpp slices.cpp sources.cpp
             summary.cpp table.cpp tables.cpp timeline.cpp
-    USES furrow_walks)
+    USES furrow_export)
 target_include_directories(furrow_page SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 if(FURROW_PAGE)
     set(page ${PROJECT_BINARY_DIR}/web/page.html)

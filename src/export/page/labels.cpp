@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <climits>
 
-#include "export/spelling.hpp"
+#include "export/lines/spelling.hpp"
 #include "text/printable.hpp"
 
 namespace furrow::exports::page {

@@ -1,6 +1,6 @@
 #include "export/page/sources.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <climits>
 
 #include <algorithm>
@@ -101,9 +101,7 @@ std::string sources_json(const std::vector<SourceFile>& files, size_t room, int6
                                           script_string(file.path, PATH_MAX), lines, text.is_newer);
         }
     }
-    std::string json;
-    for (const std::string& entry : entries) json += (json.empty() ? "" : ",") + entry;
-    return "[" + json + "]";
+    return fmt::format("[{}]", fmt::join(entries, ","));
 }
 
 }  // namespace furrow::exports::page

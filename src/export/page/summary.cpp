@@ -1,9 +1,8 @@
 #include "export/page/summary.hpp"
 
-#include <fmt/chrono.h>
-
 #include <climits>
 
+#include "export/lines/time_text.hpp"
 #include "export/page/json_list.hpp"
 #include "export/page/labels.hpp"
 #include "text/printable.hpp"
@@ -37,7 +36,7 @@ std::string facts_json(const Walk& walk) {
     const std::time_t second = walk.span().begin / 1'000'000'000;
     constexpr std::time_t year_2000 = 946'684'800;
     // An earlier time is that of a clock that knows no date.
-    if (second > year_2000) facts.add("\"{:%F %T} UTC\"", fmt::gmtime(second));
+    if (second > year_2000) facts.add("\"{} UTC\"", format_date(walk.span().begin, true));
     if (const std::set<std::string> hosts = walk.catalog().hosts(); !hosts.empty())
         facts.add("{}", script_string(hosts.size() == 1 ? *hosts.begin() : count_of(hosts.size(), "host")));
     if (!walk.processes().empty() && walk.processes()[0].pid)

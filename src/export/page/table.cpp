@@ -32,7 +32,7 @@ std::string histogram_member(const analysis::Distribution& durations) {
                        fmt::join(counts, ","), durations.quantile(500), durations.quantile(990));
 }
 
-std::string stack_member(const std::vector<const symbols::Frame*>& frames, Labels& labels) {
+std::string stack_member(const symbols::Frames& frames, Labels& labels) {
     if (frames.empty()) return {};
     JsonList stack;
     for (size_t place = 0; place < std::min(frames.size(), most_frames); ++place)

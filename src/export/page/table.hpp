@@ -54,6 +54,6 @@ std::string row(const std::string& members, Cells... cells) {
 
 std::string histogram_member(const analysis::Distribution& durations);
 /// Innermost first.
-std::string stack_member(const std::vector<const symbols::Frame*>& frames, Labels& labels);
+std::string stack_member(const symbols::Frames& frames, Labels& labels);
 
 }  // namespace furrow::exports::page

@@ -1,6 +1,5 @@
 #include "export/page/tables.hpp"
 
-#include "analysis/profiles.hpp"
 #include "export/page/table.hpp"
 #include "export/walks/names.hpp"
 
@@ -90,7 +89,7 @@ private:
         Table("memory", title, std::move(columns), 3)
             .add_to(tables_, labels_, groups, [&](const MemoryReport::Group& group) {
                 const uint32_t label = label_of(group.stack.empty() ? nullptr : group.stack[0]);
-                const symbols::Frames callers = callers_in(group.stack);
+                const symbols::Frames callers = symbols::callers_in(group.stack);
                 const uint32_t caller = callers.empty() ? labels_.add("") : label_of(callers[0]);
                 const uint32_t library =
                     group.library_frames.empty() ? labels_.add("") : label_of(group.library_frames.back());

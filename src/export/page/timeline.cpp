@@ -1,5 +1,4 @@
 #include "export/page/timeline.hpp"
-#include "analysis/profiles.hpp"
 
 #include "export/page/json_list.hpp"
 #include "export/walks/names.hpp"
@@ -52,9 +51,8 @@ uint32_t TimelineWriter::add_label(TrackKind kind, uint32_t name) {
         case TrackKind::waits: return labels_.add("wait for " + lock_name(walk_, name));
         case TrackKind::holds: return labels_.add("hold " + lock_name(walk_, name));
         case TrackKind::blocks: {
-            const symbols::Frames frames = walk_.frames_of_stack(name);
-            return frames.empty() ? labels_.add("allocation")
-                                  : labels_.add(*frames[analysis::own_frame(frames)]);
+            const symbols::Frame* const frame = symbols::own_frame(walk_.frames_of_stack(name));
+            return frame != nullptr ? labels_.add(*frame) : labels_.add("allocation");
         }
         case TrackKind::events: return labels_.add(*history_.event_names[name]);
         default: return labels_.add(walk_.range_name(name));

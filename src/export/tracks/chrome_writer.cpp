@@ -5,7 +5,7 @@
 #include <cmath>
 #include <unordered_map>
 
-#include "export/spelling.hpp"
+#include "export/lines/spelling.hpp"
 #include "export/tracks/track_writer.hpp"
 
 namespace furrow::exports {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "export/damage_log.hpp"
+#include "export/commentary.hpp"
 #include "export/walks/stack_tree.hpp"
 
 namespace furrow::exports {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "export/spelling.hpp"
+#include "export/lines/spelling.hpp"
 
 namespace furrow::exports::perfetto {
 namespace {

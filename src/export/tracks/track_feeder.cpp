@@ -1,6 +1,5 @@
 #include "export/tracks/track_feeder.hpp"
 
-#include "analysis/profiles.hpp"
 #include "export/walks/names.hpp"
 
 namespace furrow::exports {
@@ -97,8 +96,7 @@ Mark TrackFeeder::mark_of(const analysis::LockSpan& span, const char* verb, std:
     std::string& name = element(names, span.lock);
     if (name.empty()) name = verb + lock_name(walk_, span.lock);
     Mark mark{span.begin, use(*span.thread), Category::lock, name};
-    if (const symbols::Frames& frames = walk_.frames_of(span.site); !frames.empty()) {
-        const symbols::Frame* const site = frames[analysis::own_frame(frames)];
+    if (const symbols::Frame* site = symbols::own_frame(walk_.frames_of(span.site))) {
         mark.file = site->file;
         mark.line = site->line;
     }

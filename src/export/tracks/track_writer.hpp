@@ -4,7 +4,7 @@
 #include <string_view>
 #include <variant>
 
-#include "export/json_format.hpp"
+#include "export/lines/json_format.hpp"
 #include "export/output.hpp"
 
 namespace furrow::exports {

@@ -1,7 +1,5 @@
 #include "export/walks/stack_tree.hpp"
 
-#include "analysis/profiles.hpp"
-
 namespace furrow::exports {
 
 void HeapStacks::block_allocated(const analysis::Thread&, const analysis::Block& block, int64_t, uint64_t) {
@@ -35,7 +33,7 @@ StackTree::StackTree(analysis::Walk& walk, const HeapStacks& stacks, HeapWeight 
         if (frames.empty()) frames.push_back(&no_stack);
         size_t innermost = 0;
         if (is_trimmed) {
-            innermost = analysis::own_frame(frames);
+            innermost = symbols::own_place(frames);
             while (frames.back()->author != frames[innermost]->author) frames.pop_back();
         }
         if (frames.size() > innermost + most_depth) innermost = frames.size() - most_depth;

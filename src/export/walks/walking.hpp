@@ -1,8 +1,7 @@
 #pragma once
 
 #include "analysis/walk.hpp"
-#include "export/damage_log.hpp"
-#include "export/progress.hpp"
+#include "export/commentary.hpp"
 
 namespace furrow::exports {
 
@@ -17,17 +16,13 @@ public:
     /// For a run that another will follow, which meets the same notices.
     void run_quietly(analysis::Observer& observer);
     /// Before anything is printed.
-    void end_progress() { progress_.reset(); }
+    void end_progress() { commentary_.progress.end(); }
 
 private:
-    explicit Walking(Messages messages) : messages_(messages) {}
-    void take_notice(const ctf::Notice& notice);
-    void report_damage();
+    explicit Walking(Messages messages) : commentary_(messages) {}
 
-    Messages messages_;
-    DamageLog damage_;
+    Commentary commentary_;
     bool is_quiet_ = false;
-    std::optional<Progress> progress_;
     std::optional<analysis::Walk> walk_;
 };
 

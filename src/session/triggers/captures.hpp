@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ctf/event.hpp"
+#include "ctf/reader/event.hpp"
 #include "filter/syntax.hpp"
 #include "session/triggers/trigger.hpp"
 

@@ -1,6 +1,6 @@
 #include "session/triggers/matches.hpp"
 
-#include "ctf/cursor.hpp"
+#include "ctf/reader/cursor.hpp"
 #include "os/clock.hpp"
 #include "session/session_folder.hpp"
 

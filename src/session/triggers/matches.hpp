@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "collector/collector.hpp"
-#include "ctf/event.hpp"
+#include "ctf/reader/event.hpp"
 #include "session/definition.hpp"
 
 namespace furrow::session {

@@ -1,0 +1,179 @@
+#include "ctf/reader/parallel_reader.hpp"
+
+#include <sched.h>
+
+#include "ctf/reader/job_pool.hpp"
+#include "ctf/reader/time_heap.hpp"
+
+namespace furrow::ctf {
+namespace {
+
+/// For the output of all jobs together, in bytes.
+constexpr size_t memory = 32 << 20;
+constexpr size_t open_streams = 32;
+/// Beyond this, the one thread that merges and writes is the limit.
+constexpr size_t most_threads = 8;
+
+class Merger {
+public:
+    Merger(const Catalog& catalog, const Selection& selection, const std::vector<EventConsumer*>& consumers,
+           RecordConsumer& sink)
+        : report_(catalog.report()), sink_(sink), pool_(selection, consumers) {
+        const size_t streams = std::max<size_t>(catalog.streams().size(), 1);
+        // Most of the data is often in one stream, which then must keep every thread busy.
+        depth_ = std::clamp<size_t>(256 / streams, 1, 2 * consumers.size());
+        output_limit_ = std::clamp<size_t>(memory / streams / (depth_ + 1), 2 << 10, 4 << 20);
+        // Fresh memory is slow, and a small trace would not use it often enough to make up for that.
+        output_limit_ =
+            std::min<uint64_t>(output_limit_, std::max<uint64_t>(catalog.bytes() / 32, 256 << 10));
+        for (const auto& stream : catalog.streams()) {
+            lanes_.push_back(std::make_unique<Lane>(*stream, selection.range, lanes_.size() < open_streams));
+        }
+    }
+
+    void run() {
+        TimeHeap heap;
+        for (const auto& lane : lanes_) plan(*lane, 1);
+        for (const auto& lane : lanes_) {
+            if (take_job(*lane)) heap.push({lane->entry->time, lane->stream.number});
+        }
+        while (!heap.empty() && !is_stopped_) {
+            const size_t number = heap.top().stream;
+            Lane& lane = *lanes_[number];
+            const Job::Entry& entry = *lane.entry++;
+            const char* const bytes = lane.current->output.data() + lane.start;
+            prefetch_ahead(bytes);
+            if (!sink_.consume({entry.time, entry.cycles, {bytes, entry.end - lane.start}})) return;
+            lane.start = entry.end;
+            if (lane.entry != lane.last_entry || take_job(lane)) {
+                heap.replace_top({lane.entry->time, number});
+            } else {
+                heap.pop();
+            }
+        }
+    }
+
+private:
+    struct Lane {
+        Lane(const Stream& source, TimeRange range, bool keeps_file_open)
+            : stream(source), scanner(source, range, keeps_file_open) {}
+
+        const Stream& stream;
+        StreamScanner scanner;
+        bool is_scanned = false;
+        /// Submitted, in the order of the stream.
+        std::vector<std::unique_ptr<Job>> jobs;
+        /// The job whose records are being merged, and the next of them.
+        std::unique_ptr<Job> current;
+        const Job::Entry* entry = nullptr;
+        const Job::Entry* last_entry = nullptr;
+        size_t start = 0;
+        /// As the latest job left them.
+        uint64_t clock = 0;
+        int64_t latest_time = no_time;
+        bool has_stepped_back = false;
+    };
+
+    /// Jobs are used again, as fresh memory costs a page fault for every few dozen events.
+    std::unique_ptr<Job> new_job(const Lane& lane) {
+        auto job = std::make_unique<Job>();
+        if (!spare_jobs_.empty()) {
+            job->output = std::move(spare_jobs_.back()->output);
+            job->entries = std::move(spare_jobs_.back()->entries);
+            spare_jobs_.pop_back();
+            job->output.truncate(0);
+            job->entries.clear();
+        }
+        // Pages that are never written cost nothing, and growing would touch each several times.
+        job->output.reserve(output_limit_);
+        job->stream = &lane.stream;
+        job->output_limit = output_limit_;
+        return job;
+    }
+
+    void plan(Lane& lane, size_t depth) {
+        const uint64_t input_limit = std::min<uint64_t>(output_limit_ / 4, 256 << 10);
+        const size_t most_packets = output_limit_ / 8 / sizeof(Packet) + 1;
+        while (!lane.is_scanned && lane.jobs.size() < (lane.stream.packets_stand_alone ? depth : 1)) {
+            Job& job = *lane.jobs.emplace_back(new_job(lane));
+            job.mark.clock = lane.clock;
+            for (uint64_t bytes = 0; bytes < input_limit && job.packets.size() < most_packets;) {
+                std::optional<Packet> packet = lane.scanner.next(job.notices);
+                lane.is_scanned = !packet;
+                if (!packet) break;
+                bytes += packet->content_bits / 8;
+                job.packets.push_back(std::move(*packet));
+            }
+            pool_.submit(job, false);
+        }
+    }
+
+    void report(Lane& lane, const Job& job) {
+        const auto pass_on = [&](const Notice& notice) {
+            if (notice.kind != Notice::Kind::warning || !std::exchange(lane.has_stepped_back, true))
+                report_(notice);
+        };
+        if (job.first_file != nullptr) {
+            if (job.first_time < lane.latest_time)
+                pass_on(TimeChecker::warning(lane.stream, *job.first_file, job.first_offset, job.first_time));
+            lane.latest_time = job.last_time;
+        }
+        for (const Notice& notice : job.notices) pass_on(notice);
+        is_stopped_ = !sink_.note_progress(bytes_done_ += job.bytes_done);
+    }
+
+    /// Moves on to the lane's next job that has records. False at the stream's end.
+    bool take_job(Lane& lane) {
+        for (;;) {
+            if (lane.current) spare_jobs_.push_back(std::move(lane.current));
+            if (lane.jobs.empty() || is_stopped_) return false;
+            pool_.await(*lane.jobs.front());
+            lane.current = std::move(lane.jobs.front());
+            lane.jobs.erase(lane.jobs.begin());
+            Job& job = *lane.current;
+            lane.clock = job.mark.clock;
+            if (!job.packets.empty()) {
+                Job& rest = **lane.jobs.insert(lane.jobs.begin(), new_job(lane));
+                rest.packets = std::move(job.packets);
+                rest.mark = job.mark;
+                pool_.submit(rest, true);
+            }
+            plan(lane, depth_);
+            report(lane, job);
+            if (job.entries.empty()) continue;
+            lane.entry = job.entries.data();
+            lane.last_entry = lane.entry + job.entries.size();
+            lane.start = 0;
+            return true;
+        }
+    }
+
+    const NoticeHandler& report_;
+    RecordConsumer& sink_;
+    /// How many jobs each stream has under way.
+    size_t depth_ = 1;
+    size_t output_limit_ = 0;
+    uint64_t bytes_done_ = 0;
+    bool is_stopped_ = false;
+    std::vector<std::unique_ptr<Lane>> lanes_;
+    std::vector<std::unique_ptr<Job>> spare_jobs_;
+    /// Last, so that its threads end before the jobs go.
+    JobPool pool_;
+};
+
+}  // namespace
+
+size_t reader_thread_count() {
+    cpu_set_t allowed;
+    const int count = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                          ? CPU_COUNT(&allowed)
+                          : int(std::thread::hardware_concurrency());
+    return std::clamp<size_t>(static_cast<size_t>(count), 1, most_threads);
+}
+
+void read_in_parallel(const Catalog& catalog, const Selection& selection,
+                      const std::vector<EventConsumer*>& event_consumers, RecordConsumer& record_consumer) {
+    Merger(catalog, selection, event_consumers, record_consumer).run();
+}
+
+}  // namespace furrow::ctf

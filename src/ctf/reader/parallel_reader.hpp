@@ -1,0 +1,47 @@
+#pragma once
+
+#include <memory>
+
+#include "ctf/reader/byte_buffer.hpp"
+#include "ctf/reader/catalog.hpp"
+#include "ctf/reader/selection.hpp"
+
+// Reads packets on all cores. Each thread turns events into records, and the caller's thread gets the
+// records in the order of time.
+namespace furrow::ctf {
+
+/// Sees events in no particular order. Each thread has its own.
+class EventConsumer {
+public:
+    virtual ~EventConsumer() = default;
+    /// What it appends to `output`, if anything, is the event's record.
+    virtual void consume(const Event& event, ByteBuffer& output) = 0;
+};
+
+struct Record {
+    int64_t time;
+    uint64_t cycles;
+    /// ByteBuffer::slack more bytes can be read after them.
+    std::string_view bytes;
+};
+
+/// Used on the caller's thread only, as is the catalog's handler of notices.
+class RecordConsumer {
+public:
+    virtual ~RecordConsumer() = default;
+    /// Returns whether it wants more.
+    virtual bool consume(const Record& record) = 0;
+    /// Called now and then, also while no records come. `bytes` is a part of Catalog::bytes().
+    /// Returns whether to go on.
+    virtual bool note_progress(uint64_t bytes) = 0;
+};
+
+/// How many threads are worth using here.
+size_t reader_thread_count();
+
+/// Uses one thread for each of `event_consumers`, the caller's being one. The catalog must not be live.
+/// Passes on what a consumer throws.
+void read_in_parallel(const Catalog& catalog, const Selection& selection,
+                      const std::vector<EventConsumer*>& event_consumers, RecordConsumer& record_consumer);
+
+}  // namespace furrow::ctf

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "ctf/reader/trace.hpp"
+
+// Every file beside the metadata is a stream, says CTF, but people leave notes and archives there. These
+// tell them from streams whose start is damaged, which must be reported.
+namespace furrow::ctf {
+
+/// Whether the name is that of a document, an archive or a system's own file, as "notes.txt" is.
+bool has_stray_name(const std::filesystem::path& path);
+
+/// "channel" for "channel0_12": what the names of a tracer's stream files have in common.
+std::string name_family(const std::filesystem::path& path);
+
+/// For a file that does not start with a packet. `families` are those of the files beside it that do.
+bool is_stray(const StreamFile& file, const std::set<std::string>& families);
+
+}  // namespace furrow::ctf
