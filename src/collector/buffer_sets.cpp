@@ -79,7 +79,7 @@ std::string BufferSets::choose_folder(const TraceOwner& owner) const {
 void BufferSets::add(const std::string& name) {
     RegistryFile registry(session_.buffers, session_.progress, name + std::string(registry_suffix));
     if (registry.mend()) note(registry.damage());
-    require_version(registry.file(), {shm::Magic::registry});
+    if (session_.progress == nullptr) require_version(registry.file(), {shm::Magic::registry});
     // A file's owner is the one thing about it that its writer cannot choose.
     TraceOwner owner{name, registry.file().status().st_uid};
     Catalog catalog;

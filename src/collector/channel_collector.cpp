@@ -47,7 +47,8 @@ std::string ChannelCollector::declare_events(const Catalog& catalog, const ctf::
 }
 
 void ChannelCollector::open_rings(const os::File& file) {
-    require_version(file, {shm::Magic::rings});
+    // No program of another version joins a session, so to its own collector another number is a stray store.
+    if (output_.is_copy) require_version(file, {shm::Magic::rings});
     // A predecessor that has drained a lane has seen the file whole.
     const bool was_whole = !output_.is_copy && output_.progress && output_.progress.size() != 0;
     if (file.size() < geometry_.file_size() && !was_whole) return;

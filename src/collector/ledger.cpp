@@ -1,5 +1,6 @@
 #include "collector/ledger.hpp"
 
+#include "collector/trace_layout.hpp"
 #include "os/clock.hpp"
 #include "os/host.hpp"
 
@@ -7,7 +8,7 @@ namespace furrow::collector {
 
 void Ledger::begin_now() {
     begun = {};
-    os::local_time("%Y%m%dT%H%M%S%z").copy(begun.data(), begun.size() - 1);
+    os::local_time(date_format).copy(begun.data(), begun.size() - 1);
     begun_monotonic = os::monotonic_now();
 }
 

@@ -17,13 +17,6 @@ constexpr uint64_t retry_interval = 250 * os::millisecond;
 constexpr uint64_t short_life = 2 * os::second;
 constexpr unsigned most_doublings = 7;
 
-time_t parse_date(const std::string& text) {
-    tm parts{};
-    if (strptime(text.c_str(), "%Y%m%dT%H%M%S%z", &parts) == nullptr) return std::time(nullptr);
-    const long offset = parts.tm_gmtoff;
-    return timegm(&parts) - offset;
-}
-
 bool has_date(const std::string& name) {
     tm parts{};
     const char* end = strptime(name.c_str(), "auto-%Y%m%d-%H%M%S", &parts);
@@ -35,7 +28,8 @@ bool has_date(const std::string& name) {
 RelaySink::RelaySink(relay::Address address, const TraceSettings& settings, uint32_t live_timer,
                      LedgerFile& ledger, std::string snapshot)
     : address_(std::move(address)),
-      facts_{settings.name,           settings.host, address_.path, parse_date(settings.created),
+      facts_{settings.name,           settings.host,
+             address_.path,           settings.creation_time().value_or(std::time(nullptr)),
              has_date(settings.name), live_timer},
       ledger_(ledger),
       snapshot_(std::move(snapshot)) {}
@@ -168,11 +162,6 @@ std::string RelaySink::history() const {
     return "the connection to the relay was broken, and the trace goes on in " + location();
 }
 
-std::string RelaySink::location_of(const std::string& folder) const {
-    return fmt::format("relay://{}:{}:{}/{}", address_.host, address_.control_port, address_.data_port,
-                       folder);
-}
-
 std::string RelaySink::rotate(uint64_t bytes) {
     require_settled();
     client_->turn_chunk(relay::Fate::archive);
@@ -186,7 +175,7 @@ std::string RelaySink::rotate(uint64_t bytes) {
 /// Of a session's first archive, the relay tells only the session's folder.
 std::string RelaySink::archive_location() {
     const bool is_known = settle() && client_->closed_chunk() != folder_;
-    return location_of(is_known ? client_->closed_chunk() : folder_ + "/archives");
+    return address_.location_of(is_known ? client_->closed_chunk() : folder_ + "/archives");
 }
 
 void RelaySink::prepare_to_delete() {

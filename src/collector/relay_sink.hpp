@@ -32,8 +32,7 @@ public:
     std::string trouble() const override;
     std::string history() const override;
 
-    /// A URL for people to read, of a folder on the relay's machine.
-    std::string location() const { return location_of(folder_); }
+    std::string location() const { return address_.location_of(folder_); }
 
     // For its traces, on any thread, while they hold mutex().
 
@@ -54,7 +53,6 @@ private:
     void require_settled();
     bool is_moving() const;
     std::string archive_location();
-    std::string location_of(const std::string& folder) const;
 
     relay::Address address_;
     relay::SessionFacts facts_;

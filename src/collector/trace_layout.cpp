@@ -93,10 +93,17 @@ TraceSettings TraceSettings::for_new_session(std::string name, ctf::Format forma
             .format = format,
             .identity = os::random_number(),
             .host = os::host_name(),
-            .created = os::local_time("%Y%m%dT%H%M%S%z"),
+            .created = os::local_time(date_format),
             .boot_id = os::boot_id(),
             .start_time = os::monotonic_now(),
             .epoch_offset = os::monotonic_epoch_offset()};
+}
+
+std::optional<time_t> TraceSettings::creation_time() const {
+    tm parts{};
+    if (strptime(created.c_str(), date_format, &parts) == nullptr) return std::nullopt;
+    const long offset = parts.tm_gmtoff;
+    return timegm(&parts) - offset;
 }
 
 std::string TraceOwner::folder() const {
@@ -141,8 +148,7 @@ ctf::TraceClass class_of_trace(const TraceSettings& settings, const TraceOwner& 
     if (owner.process) {
         trace.environment.push_back({"vpid", owner.process->id});
         trace.environment.push_back({"procname", owner.process->name});
-        trace.environment.push_back(
-            {"vpid_datetime", os::local_time("%Y%m%dT%H%M%S%z", owner.process->since)});
+        trace.environment.push_back({"vpid_datetime", os::local_time(date_format, owner.process->since)});
     }
     return trace;
 }

@@ -7,6 +7,9 @@
 // because analysis tools choose their behaviour by those.
 namespace furrow::collector {
 
+/// For strftime(): how traces and the names of chunks tell a time.
+inline constexpr const char* date_format = "%Y%m%dT%H%M%S%z";
+
 /// What a clock plug-in says of itself.
 struct PlugInClock {
     /// 0 if there is no plug-in.
@@ -33,6 +36,8 @@ struct TraceSettings {
     PlugInClock plug_in = {};
 
     static TraceSettings for_new_session(std::string name, ctf::Format format);
+    /// Nothing if `created` is damaged.
+    std::optional<time_t> creation_time() const;
 };
 
 /// Whose events a trace holds.

@@ -28,7 +28,6 @@ constinit Next<int(pthread_mutex_t*, const timespec*)> next_timedlock{"pthread_m
 constinit Next<int(pthread_mutex_t*, clockid_t, const timespec*)> next_clocklock{"pthread_mutex_clocklock"};
 constinit Next<int(pthread_mutex_t*)> next_trylock{"pthread_mutex_trylock"};
 constinit Next<int(pthread_mutex_t*)> next_unlock{"pthread_mutex_unlock"};
-constinit Next<int(void*)> next_dlclose{"dlclose"};
 
 #if defined(__x86_64__)
 constexpr const char* condition_version = "GLIBC_2.3.2";
@@ -45,7 +44,7 @@ constinit Next<int(pthread_cond_t*, pthread_mutex_t*, clockid_t, const timespec*
     const furrow::runtime::TracersWork work;
     const furrow::os::ErrnoGuard keep_errno;
     find_all(next_lock, next_timedlock, next_clocklock, next_trylock, next_unlock, next_wait, next_timedwait,
-             next_clockwait, next_dlclose);
+             next_clockwait);
     prepare_unwinding();
     announce(requested, acquired, tried, unlocked);
 }
@@ -114,12 +113,6 @@ int pthread_cond_timedwait(pthread_cond_t* condition, pthread_mutex_t* mutex, co
 int pthread_cond_clockwait(pthread_cond_t* condition, pthread_mutex_t* mutex, clockid_t clock,
                            const timespec* deadline) {
     return traced_wait(callers_frame(), next_clockwait, condition, mutex, clock, deadline);
-}
-
-int dlclose(void* library) noexcept {
-    const int result = next_dlclose(library);
-    forget_code();
-    return result;
 }
 }
 #pragma GCC visibility pop

@@ -1,5 +1,7 @@
 #include "relay/address.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <charconv>
 #include <vector>
@@ -12,6 +14,7 @@ namespace {
 
 /// Leaves room for the folders below it, within the relay's limit on a path.
 constexpr size_t longest_path = 1024;
+constexpr std::string_view location_scheme = "relay://";
 
 struct Url {
     std::string host;
@@ -108,5 +111,23 @@ std::string Address::control_url() const {
 }
 
 std::string Address::data_url() const { return start_of_url("tcp", host, data_port); }
+
+std::string Address::location_of(const std::string& folder) const {
+    return fmt::format("{}{}:{}:{}/{}", location_scheme, host, control_port, data_port, folder);
+}
+
+std::optional<Address> Address::from_location(const std::string& location) {
+    if (!location.starts_with(location_scheme)) return std::nullopt;
+    const size_t start = location_scheme.size();
+    // From the right, since an IPv6 address has colons too.
+    const size_t slash = location.find('/', start);
+    const size_t data = location.rfind(':', slash);
+    const size_t control = location.rfind(':', data - 1);
+    const auto port = [&](size_t colon) {
+        return static_cast<uint16_t>(std::stoul(location.substr(colon + 1)));
+    };
+    return Address{location.substr(start, control - start), port(control), port(data),
+                   location.substr(slash + 1)};
+}
 
 }  // namespace furrow::relay

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -28,6 +29,11 @@ struct Address {
     std::string url() const;
     std::string control_url() const;
     std::string data_url() const;
+
+    /// relay://HOST:CONTROL:DATA/FOLDER, which tells people of a folder on the relay's machine.
+    std::string location_of(const std::string& folder) const;
+    /// From such a text, with the folder as its path. Nothing for a local folder.
+    static std::optional<Address> from_location(const std::string& location);
 };
 
 }  // namespace furrow::relay

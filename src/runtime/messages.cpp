@@ -5,7 +5,6 @@
 
 #include <array>
 #include <cstdio>
-#include <utility>
 
 #include "os/errno_guard.hpp"
 #include "os/mapping.hpp"

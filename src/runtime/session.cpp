@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 
-#include <climits>
 #include <cstdio>
 
 #include "os/step.hpp"

@@ -23,7 +23,7 @@ std::string chosen_plug_in(const os::Directory& run_directory) {
 
 std::vector<std::string> ask(const std::string& plug_in) {
     const os::Descriptor answer(memfd_create("clock", 0));
-    if (const int number = errno; !answer) throw SystemError("cannot ask the clock plug-in", number);
+    if (!answer) os::fail_to("ask the clock plug-in", plug_in);
     const std::string number = std::to_string(answer.get());
     const SearchPath libraries = library_search_path();
     const std::string program = os::installation_prefix() / "lib/furrow/describe-clock";

@@ -90,25 +90,19 @@ Structure decode(std::string_view bytes) {
     }
 }
 
-template std::string encode(const Definition&);
-template Definition decode(std::string_view);
-template std::string encode(const Channel&);
-template Channel decode(std::string_view);
-template std::string encode(const Rule&);
-template Rule decode(std::string_view);
-template std::string encode(const std::vector<std::string>&);
-template std::vector<std::string> decode(std::string_view);
-template std::string encode(const Settings&);
-template Settings decode(std::string_view);
-template std::string encode(const Request&);
-template Request decode(std::string_view);
-template std::string encode(const Reply&);
-template Reply decode(std::string_view);
-template std::string encode(const Trigger&);
-template Trigger decode(std::string_view);
-template std::string encode(const TriggerCounts&);
-template TriggerCounts decode(std::string_view);
-template std::string encode(const Notification&);
-template Notification decode(std::string_view);
+#define FURROW_CODED(Structure)                    \
+    template std::string encode(const Structure&); \
+    template Structure decode(std::string_view)
+
+FURROW_CODED(Channel);
+FURROW_CODED(Definition);
+FURROW_CODED(Notification);
+FURROW_CODED(Reply);
+FURROW_CODED(Request);
+FURROW_CODED(Rule);
+FURROW_CODED(Settings);
+FURROW_CODED(Trigger);
+FURROW_CODED(TriggerCounts);
+FURROW_CODED(std::vector<std::string>);
 
 }  // namespace furrow::session

@@ -3,9 +3,8 @@
 #include <string>
 #include <string_view>
 
-// How the tools store their structures in a session's files: Definition, Settings, Request and Reply. It is
-// JSON in which each byte of a string is the character of that number, since paths need not be UTF-8. A
-// member that is missing gets its default.
+// How the tools store their structures in a session's files. It is JSON in which each byte of a string is the
+// character of that number, since paths need not be UTF-8. A member that is missing gets its default.
 namespace furrow::session {
 
 template <typename Structure>

@@ -38,8 +38,9 @@ struct Rule {
     LoggerChoice logger = {};
 
     bool is_python() const { return !logger.pattern.empty(); }
-    /// The pattern and the log level as the user gave them, in the rule's own domain.
+    /// The pattern, the filter and the log level as the user gave them, in the rule's own domain.
     const std::string& name() const { return is_python() ? logger.pattern : pattern; }
+    const std::string& typed_filter() const { return is_python() ? logger.filter : filter; }
     LevelTest level_test() const;
     int32_t level() const { return is_python() ? logger.level : least_severe; }
     std::string level_name() const;

@@ -8,7 +8,6 @@
 #include "collector/session_files.hpp"
 #include "collector/versions.hpp"
 #include "os/clock.hpp"
-#include "os/host.hpp"
 #include "os/process.hpp"
 #include "os/step.hpp"
 #include "session/run_directory.hpp"
@@ -60,13 +59,9 @@ std::vector<Rung> ring_all(const os::Directory& run_directory) {
         return generation.has_value();
     };
     // Programs make a missing one too, and then look at the sessions.
-    if (!ring(run_directory) && errno != ENOENT) {
-        const int number = errno;
-        collector::require_version(run_directory, "doorbell", shm::Doorbell{}.file);
-        throw SystemError(
-            "cannot tell the running programs, through " + (run_directory.path() / "doorbell").string(),
-            number);
-    }
+    collector::require_version(run_directory, "doorbell", shm::Doorbell{}.file);
+    if (!ring(run_directory) && errno != ENOENT)
+        os::fail_to("tell the running programs, through", run_directory.path(), "doorbell");
     for (const os::Directory& folder : others_that_follow(run_directory)) ring(folder);
     return rung;
 }

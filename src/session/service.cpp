@@ -4,7 +4,6 @@
 
 #include "collector/collector.hpp"
 #include "os/clock.hpp"
-#include "os/host.hpp"
 #include "os/process.hpp"
 #include "os/step.hpp"
 #include "session/edits.hpp"

@@ -10,9 +10,9 @@ import pytest
 from harness import counted
 
 MARKER = b"\x7fFurrow library\0"
-FOREIGN_PROGRAM = (r"the program 'load' is not recorded: its libfurrow.so of Furrow 9.9.9 has layout version 77, "
-                   r"and these tools of Furrow [\d.]+ have version 1; restart it")
-FOREIGN_FILE = r"has layout version 77, and these tools of Furrow [\d.]+ have version 1; use the tools of the later"
+BOTH_VERSIONS = r"has layout version 77, and these tools of Furrow [\d.]+ have version 1"
+FOREIGN_PROGRAM = f"'load' is not recorded: its libfurrow.so of Furrow 9.9.9 {BOTH_VERSIONS}; restart it"
+FOREIGN_FILE = f"{BOTH_VERSIONS}; use the tools of the later release"
 
 
 @pytest.fixture

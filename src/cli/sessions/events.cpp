@@ -38,7 +38,7 @@ std::string confirmation(const session::Rule& rule, const EventChoice& choice) {
     std::string excluding;
     for (const std::string& each : rule.exclusions)
         excluding += (excluding.empty() ? " excluding \"" : ", \"") + each + "\"";
-    const std::string& filter = rule.is_python() ? rule.logger.filter : rule.filter;
+    const std::string& filter = rule.typed_filter();
     if (!filter.empty())
         return (choice.all ? "" : "Event " + rule.name() + excluding + ": ") + "Filter '" + filter +
                "' successfully set";

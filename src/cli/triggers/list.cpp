@@ -22,7 +22,7 @@ struct Listed {
 std::string describe(const session::Rule& rule) {
     std::string text =
         rule.name() + (rule.is_python() ? " (type: python:logging" : " (type: user tracepoint");
-    const std::string& filter = rule.is_python() ? rule.logger.filter : rule.filter;
+    const std::string& filter = rule.typed_filter();
     if (!filter.empty()) text += ", filter: " + filter;
     if (rule.level_test() != session::LevelTest::any) {
         // Without its prefix, TRACE_ or PYTHON_.

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "compat/ctl/client.hpp"
-#include "compat/xml/archive_location.hpp"
+#include "relay/address.hpp"
 
 using namespace furrow;
 using namespace furrow::ctl;
@@ -16,7 +16,7 @@ struct lttng_trace_archive_location {
     std::optional<relay::Address> relay;
 
     explicit lttng_trace_archive_location(std::string where)
-        : output(std::move(where)), relay(xml::relay_of_archive(output)) {}
+        : output(std::move(where)), relay(furrow::relay::Address::from_location(output)) {}
 };
 
 struct lttng_rotation_handle {

@@ -49,10 +49,6 @@ int number_of(Body body) noexcept {
     return code == LTTNG_OK ? number : -code;
 }
 
-inline void require(bool holds, lttng_error_code code = LTTNG_ERR_INVALID) {
-    if (!holds) throw Refusal{code};
-}
-
 /// What a caller's pointer must point to.
 template <typename Object>
 Object& needed(Object* pointer) {

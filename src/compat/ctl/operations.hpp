@@ -20,6 +20,10 @@ struct Refusal {
     std::string cause = {};
 };
 
+inline void require(bool holds, lttng_error_code code = LTTNG_ERR_INVALID) {
+    if (!holds) throw Refusal{code};
+}
+
 /// An empty string is one that the caller has not given, here and in all arguments.
 struct Destination {
     std::string url;

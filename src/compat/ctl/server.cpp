@@ -23,10 +23,6 @@ using std::string;
 /// Of the one request that this process serves.
 std::optional<string> tracing_group;
 
-void require(bool holds, lttng_error_code code) {
-    if (!holds) throw Refusal{code};
-}
-
 void require_success(const session::Findings& findings) {
     if (!findings.failures.empty()) throw Error(findings.failures[0]);
 }

@@ -1,7 +1,5 @@
 // <lttng/lttng.h>, <lttng/session.h>, <lttng/session-descriptor.h>, <lttng/handle.h> and <lttng/domain.h>.
 
-#include <ctime>
-
 #include "compat/ctl/client.hpp"
 #include "relay/address.hpp"
 
@@ -46,14 +44,6 @@ int create(const char* name, const char* url, bool takes_snapshots, uint32_t liv
 
 int with_session(const Operation<void(std::string)>& operation, const char* name) noexcept {
     return number_of([&] { call(operation, needed_text(name)); });
-}
-
-/// 0 for a session whose files are damaged.
-uint64_t creation_time_of(const session::Settings& settings) {
-    tm parts{};
-    if (strptime(settings.trace.created.c_str(), "%Y%m%dT%H%M%S%z", &parts) == nullptr) return 0;
-    const long offset = parts.tm_gmtoff;
-    return static_cast<uint64_t>(timegm(&parts) - offset);
 }
 
 }  // namespace
@@ -198,7 +188,7 @@ int lttng_list_sessions(lttng_session** sessions) {
             session.enabled = list[index].is_recording;
             session.snapshot_mode = list[index].settings.takes_snapshots;
             session.live_timer_interval = list[index].settings.live_timer;
-            creation_times[index] = creation_time_of(list[index].settings);
+            creation_times[index] = list[index].settings.trace.creation_time().value_or(0);
             session.extended.ptr = &creation_times[index];
         }
         return list.size();

@@ -1,9 +1,7 @@
 #include "compat/xml/machine_interface.hpp"
 
-#include <fmt/core.h>
 #include <furrow/detail/abi.h>
 
-#include "compat/xml/archive_location.hpp"
 #include "compat/xml/saved_session.hpp"
 #include "compat/xml/vocabulary.hpp"
 #include "relay/address.hpp"
@@ -132,7 +130,7 @@ Element describe_destination(Element parent, const std::string& output) {
 
 void add_location(Element parent, const std::string& output) {
     const Element location = parent.add("location");
-    const std::optional<relay::Address> address = relay_of_archive(output);
+    const std::optional<relay::Address> address = relay::Address::from_location(output);
     if (!address) {
         location.add("local").set("absolute_path", output);
         return;

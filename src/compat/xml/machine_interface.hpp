@@ -1,6 +1,5 @@
 #pragma once
 
-#include "collector/tally.hpp"
 #include "compat/xml/writer.hpp"
 #include "session/definition.hpp"
 #include "session/programs.hpp"

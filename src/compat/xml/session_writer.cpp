@@ -26,7 +26,7 @@ void write_rule(Element event, const session::Rule& rule) {
         .set("type", "TRACEPOINT")
         .set("loglevel_type", name_of(rule.level_test()));
     if (rule.level_test() != session::LevelTest::any) event.set("loglevel", rule.level());
-    const std::string& filter = rule.is_python() ? rule.logger.filter : rule.filter;
+    const std::string& filter = rule.typed_filter();
     if (!filter.empty()) event.set("filter", exact(filter));
     if (rule.exclusions.empty()) return;
     const Element exclusions = event.add("exclusions");

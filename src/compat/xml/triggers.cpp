@@ -12,7 +12,7 @@ void add_rule(Element parent, const session::Rule& rule) {
     const Element element =
         parent.add(rule.is_python() ? "event_rule_python_logging" : "event_rule_user_tracepoint");
     element.set("name_pattern", rule.name());
-    const std::string& filter = rule.is_python() ? rule.logger.filter : rule.filter;
+    const std::string& filter = rule.typed_filter();
     if (!filter.empty()) element.set("filter_expression", filter);
     if (rule.level_test() != session::LevelTest::any) {
         element.add("log_level_rule")

@@ -12,6 +12,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "os/errno_guard.hpp"
 #include "os/pages.hpp"
 #include "preload/next.hpp"
 #include "preload/stacks/stack_event.hpp"
@@ -42,7 +43,6 @@ constinit Next<void*(size_t, size_t)> next_aligned_alloc{"aligned_alloc"};
 constinit Next<void*(size_t)> next_valloc{"valloc"};
 constinit Next<void*(size_t)> next_pvalloc{"pvalloc"};
 constinit Next<int(void**, size_t, size_t)> next_posix_memalign{"posix_memalign"};
-constinit Next<int(void*)> next_dlclose{"dlclose"};
 
 constinit thread_local bool is_in_allocator [[gnu::tls_model("initial-exec")]] = false;
 /// See furrow_helper_forget_block().
@@ -57,7 +57,7 @@ constinit thread_local const void* being_deleted [[gnu::tls_model("initial-exec"
         return;
     has_looked = true;
     find_all(next_malloc, next_free, next_calloc, next_realloc, next_reallocarray, next_memalign,
-             next_aligned_alloc, next_valloc, next_pvalloc, next_posix_memalign, next_dlclose);
+             next_aligned_alloc, next_valloc, next_pvalloc, next_posix_memalign);
 }
 
 const link_map* library_of(const void* function) noexcept {
@@ -120,12 +120,11 @@ void warn_of_unseen_allocations() noexcept {
 
 [[gnu::constructor]] void load() {
     const furrow::runtime::TracersWork work;
-    const int former_errno = errno;
+    const furrow::os::ErrnoGuard keep_errno;
     find_allocator();
     prepare_unwinding();
     announce(allocated, zeroed, resized, aligned, posix_aligned, freed);
     warn_of_unseen_allocations();
-    errno = former_errno;
 }
 
 }  // namespace
@@ -219,12 +218,6 @@ int posix_memalign(void** block, size_t alignment, size_t size) noexcept {
     const int result = next_posix_memalign(block, alignment, size);
     const void* given = result == 0 ? *block : nullptr;
     if (call.has_allocated(given)) posix_aligned(callers_frame(), given, alignment, size, result);
-    return result;
-}
-
-int dlclose(void* library) noexcept {
-    const int result = next_dlclose(library);
-    forget_code();
     return result;
 }
 }

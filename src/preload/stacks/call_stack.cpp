@@ -8,6 +8,7 @@
 
 #include "os/errno_guard.hpp"
 #include "os/futex.hpp"
+#include "preload/next.hpp"
 #include "preload/stacks/rule_cache.hpp"
 #include "runtime/adapters.hpp"
 
@@ -15,6 +16,7 @@ namespace furrow::preload {
 namespace {
 
 constinit RuleCache rules;
+constinit Next<int(void*)> next_dlclose{"dlclose"};
 constinit size_t wanted_depth = deepest_stack;
 constinit thread_local bool has_turn_for_fork [[gnu::tls_model("initial-exec")]] = false;
 
@@ -87,6 +89,7 @@ void end_fork() noexcept {
 }  // namespace
 
 void prepare_unwinding() noexcept {
+    find_all(next_dlclose);
     if (const char* text = secure_getenv("FURROW_STACK_DEPTH"); text != nullptr && *text != '\0') {
         char* end = nullptr;
         const unsigned long depth = std::strtoul(text, &end, 10);
@@ -106,8 +109,6 @@ void prepare_unwinding() noexcept {
     pthread_atfork([] { has_turn_for_fork = rules.take_turn(); }, end_fork, end_fork);
 }
 
-void forget_code() noexcept { rules.clear(); }
-
 void unwind(const Frame& start, size_t deepest, CallStack& stack) noexcept {
     Frame frame{start.return_address, start.stack_pointer, start.frame_pointer};
     StackReader reader(frame.stack_pointer - sizeof(uint64_t));
@@ -125,3 +126,9 @@ void unwind(const Frame& start, size_t deepest, CallStack& stack) noexcept {
 }
 
 }  // namespace furrow::preload
+
+extern "C" FURROW_VISIBLE int dlclose(void* library) noexcept {
+    const int result = furrow::preload::next_dlclose(library);
+    furrow::preload::rules.clear();
+    return result;
+}

@@ -39,8 +39,6 @@ struct [[gnu::packed]] CallStack {
 
 /// From the helper's constructor.
 void prepare_unwinding() noexcept;
-/// After a library has gone.
-void forget_code() noexcept;
 
 /// Reads no memory that is not there, whatever the program's tables and stack hold. Keeps errno.
 void unwind(const Frame& start, size_t deepest, CallStack& stack) noexcept;

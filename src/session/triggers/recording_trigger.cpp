@@ -1,5 +1,6 @@
 #include "session/triggers/recording_trigger.hpp"
 
+#include "session/findings.hpp"
 #include "session/session_folder.hpp"
 
 namespace furrow::session {

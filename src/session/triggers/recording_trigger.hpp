@@ -2,7 +2,6 @@
 
 #include <thread>
 
-#include "session/findings.hpp"
 #include "session/triggers/matches.hpp"
 
 namespace furrow::session {

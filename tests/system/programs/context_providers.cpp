@@ -2,8 +2,8 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "compat/soname0.hpp"
-#include "compat/soname1.hpp"
+#include "compat/ust/soname0.hpp"
+#include "compat/ust/soname1.hpp"
 
 using namespace furrow::compat;
 

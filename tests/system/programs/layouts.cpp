@@ -5,7 +5,7 @@
 #include <lttng/ust-events.h>
 #include <lttng/ust-ringbuffer-context.h>
 
-#include "compat/soname1.hpp"
+#include "compat/ust/soname1.hpp"
 
 using namespace furrow::compat::soname1;
 

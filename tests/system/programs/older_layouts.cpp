@@ -4,7 +4,7 @@
 #include <lttng/tracepoint-types.h>
 #include <lttng/ust-events.h>
 
-#include "compat/soname0.hpp"
+#include "compat/ust/soname0.hpp"
 
 using namespace furrow::compat::soname0;
 

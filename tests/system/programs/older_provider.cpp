@@ -3,7 +3,7 @@
 
 #include <cstring>
 
-#include "compat/soname0.hpp"
+#include "compat/ust/soname0.hpp"
 
 using namespace furrow::compat::soname0;
 

@@ -1,8 +1,7 @@
 // liblttng-ust.so.1: tracef and tracelog. The functions for forks and for plug-ins are the runtime's.
 
-#include "compat/draft.hpp"
-#include "compat/messages.hpp"
-#include "compat/soname1.hpp"
+#include "compat/ust/messages.hpp"
+#include "compat/ust/soname1.hpp"
 
 using namespace furrow::compat;
 using namespace furrow::compat::soname1;

@@ -1,9 +1,9 @@
 // Context providers. Both sonames have these two functions, with different structures, and in a process that
 // has both libraries the first gets all the calls.
 
-#include "compat/draft.hpp"
-#include "compat/soname0.hpp"
-#include "compat/soname1.hpp"
+#include "compat/ust/draft.hpp"
+#include "compat/ust/soname0.hpp"
+#include "compat/ust/soname1.hpp"
 
 using namespace furrow::compat;
 

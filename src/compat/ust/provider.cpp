@@ -1,4 +1,4 @@
-#include "compat/provider.hpp"
+#include "compat/ust/provider.hpp"
 
 #include <cstdio>
 

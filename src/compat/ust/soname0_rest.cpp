@@ -2,9 +2,8 @@
 
 #include <lttng/ust-fork.h>
 
-#include "compat/draft.hpp"
-#include "compat/messages.hpp"
-#include "compat/soname0.hpp"
+#include "compat/ust/messages.hpp"
+#include "compat/ust/soname0.hpp"
 
 using namespace furrow::compat;
 using namespace furrow::compat::soname0;

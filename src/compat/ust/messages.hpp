@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compat/provider.hpp"
+#include "compat/ust/provider.hpp"
 
 // tracef and tracelog, for either interface. Each event has a tracepoint whose state programs test, and a
 // function or two that they call.

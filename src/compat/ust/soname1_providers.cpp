@@ -3,8 +3,8 @@
 #include <cstdio>
 #include <span>
 
-#include "compat/draft.hpp"
-#include "compat/soname1.hpp"
+#include "compat/ust/draft.hpp"
+#include "compat/ust/soname1.hpp"
 
 namespace furrow::compat::soname1 {
 namespace {

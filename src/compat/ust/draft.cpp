@@ -1,4 +1,4 @@
-#include "compat/draft.hpp"
+#include "compat/ust/draft.hpp"
 
 #include <pthread.h>
 

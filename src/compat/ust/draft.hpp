@@ -6,7 +6,7 @@
 #include <cstring>
 #include <new>
 
-#include "compat/provider.hpp"
+#include "compat/ust/provider.hpp"
 
 // The path of an event whose probe was built against LTTng. Async-signal-safe; keeps errno.
 namespace furrow::compat {

@@ -5,8 +5,8 @@
 #include <span>
 #include <tuple>
 
-#include "compat/draft.hpp"
-#include "compat/soname0.hpp"
+#include "compat/ust/draft.hpp"
+#include "compat/ust/soname0.hpp"
 
 namespace furrow::compat::soname0 {
 namespace {
