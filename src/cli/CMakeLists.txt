@@ -1,9 +1,15 @@
 add_executable(furrow_cli
+    commands.cpp
+    completion.cpp
+    doctor.cpp
     env.cpp
     export.cpp
+    help.cpp
     info.cpp
     main.cpp
+    manual.cpp
     messages.cpp
+    offers.cpp
     options.cpp
     record.cpp
     report.cpp
@@ -28,10 +34,11 @@ add_executable(furrow_cli
     triggers/add.cpp
     triggers/list.cpp
     triggers/notifications.cpp
+    version.cpp
     view.cpp
 )
 set_target_properties(furrow_cli PROPERTIES OUTPUT_NAME furrow)
 target_compile_definitions(furrow_cli PRIVATE FURROW_VERSION="${PROJECT_VERSION}")
-target_link_libraries(furrow_cli PRIVATE CLI11::CLI11 furrow_session furrow_xml furrow_control_server)
+target_link_libraries(furrow_cli PRIVATE CLI11::CLI11 furrow_session furrow_xml furrow_control_server furrow_doctor)
 target_link_libraries(furrow_cli PRIVATE furrow_export furrow_report furrow_tracks)
 install(TARGETS furrow_cli DESTINATION bin)

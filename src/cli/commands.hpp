@@ -1,11 +1,42 @@
 #pragma once
 
 #include "cli/options.hpp"
+#include "os/error.hpp"
 
-// One function per command, each in the file of its name. It gets the words after the command's name and
-// returns the exit status, or throws one of the errors of os/error.hpp.
 namespace furrow::cli {
 
+struct Command {
+    enum Audience { both, furrow_only, nobody };
+
+    std::string_view name;
+    /// Gets the words after the command's name and returns the exit status, or throws one of the errors of
+    /// os/error.hpp. One that is listed has no effect before Options::parse() has returned.
+    int (*run)(Arguments);
+    std::string_view summary;
+    Audience listed_for = both;
+    /// Of the part of the help that it starts.
+    std::string_view heading = {};
+
+    /// Under the name that the program was called by.
+    bool is_listed() const;
+};
+
+class UnknownCommand : public UsageError {
+public:
+    using UsageError::UsageError;
+};
+
+std::span<const Command> all_commands();
+/// Of those that are listed.
+Words command_names();
+/// Throws UnknownCommand.
+const Command& find_command(std::string_view name);
+
+// Each is in the file of its name.
+int run_help(Arguments arguments);
+int run_version(Arguments arguments);
+int run_manual(Arguments arguments);
+int run_doctor(Arguments arguments);
 int run_env(Arguments arguments);
 int run_record(Arguments arguments);
 int run_info(Arguments arguments);
@@ -13,7 +44,7 @@ int run_report(Arguments arguments);
 int run_export(Arguments arguments);
 int run_view(Arguments arguments);
 
-// These are in sessions/, with their opposites.
+// These are in sessions/ and triggers/, with their opposites.
 int run_create(Arguments arguments);
 int run_destroy(Arguments arguments);
 int run_start(Arguments arguments);

@@ -10,7 +10,7 @@ int run_env(Arguments arguments) {
     Options(
         "env",
         "Print the shell commands that make compilers and programs find Furrow, also under LTTng's names.",
-        "  eval \"$(furrow env)\"\n  cc program.c -lfurrow")
+        "  eval \"$(furrow env)\"\n  cc shop.c -o shop -lfurrow")
         .parse(arguments);
     for (const session::SearchPath& path : session::all_search_paths()) {
         fmt::print("export {}={}\n", path.variable, text::shell_word(path.value));

@@ -11,30 +11,30 @@ int run_export(Arguments arguments) {
     using Request = exports::ConversionRequest;
     Request request;
     std::vector<std::string> traces;
-    std::optional<std::string> format, weight;
+    std::optional<size_t> format, weight;
     SymbolOptions symbols;
     PairOptions pairs;
     Options options("export", "Convert a trace for Perfetto, chrome://tracing or a flame graph tool.",
                     "  furrow export --to perfetto -o shop.pftrace\n"
-                    "  furrow export --to folded --weight leaked -o - | flamegraph.pl > leaks.svg");
+                    "  furrow record --memory -- ./program\n"
+                    "  furrow export --to folded --weight leaked -o leaks.folded");
     options.operands("TRACE", traces, trace_operand_help);
-    options.value("--to", "FORMAT", format, "perfetto, chrome or folded");
+    options.choice("--to", "FORMAT", format, {"perfetto", "chrome", "folded"}, "perfetto, chrome or folded");
     options.value("-o,--output", "FILE", request.output, "Write to this file; - is standard output");
-    options.value(
-        "--weight", "WHAT", weight,
+    options.choice(
+        "--weight", "WHAT", weight, {"auto", "time", "allocated", "allocations", "leaked"},
         "Of folded stacks: time, allocated, allocations or leaked; by default the first that the trace has");
     pairs.add_to(options);
     symbols.add_to(options);
     options.parse(arguments);
 
     if (!format) throw UsageError("say which format to write with --to perfetto, --to chrome or --to folded");
-    request.format = Request::Format(choice("--to", format, {"perfetto", "chrome", "folded"}));
+    request.format = Request::Format(*format);
     if (!request.output) throw UsageError("say where to write with -o FILE, or -o - for standard output");
     if (request.output == "-") request.output.reset();
     if (weight && request.format != Request::Format::folded)
         throw UsageError("--weight applies only to --to folded");
-    request.weight =
-        Request::Weight(choice("--weight", weight, {"auto", "time", "allocated", "allocations", "leaked"}));
+    request.weight = Request::Weight(weight.value_or(0));
     request.walk = {.search = symbols.search(), .pairs = pairs.pairs()};
     request.paths = trace_paths(traces);
     return exports::convert(std::move(request), {print_warning, print_error}) ? 0 : 1;

@@ -9,7 +9,8 @@ int run_info(Arguments arguments) {
     exports::OverviewRequest request;
     std::vector<std::string> traces;
     bool is_quick = false;
-    Options options("info", "Show a trace's tracer, host, time span, streams, events and losses.");
+    Options options("info", "Show a trace's tracer, host, time span, streams, events and losses.",
+                    "  furrow info\n  furrow info --quick --json trace");
     options.operands("TRACE", traces, trace_operand_help);
     options.flag("--json", request.as_json, "Print JSON");
     options.flag("--quick", is_quick, "Count nothing; read only the ends of each stream");

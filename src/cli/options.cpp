@@ -2,7 +2,6 @@
 
 #include <CLI/CLI.hpp>
 
-#include <cstdio>
 #include <map>
 
 #include "cli/invocation.hpp"
@@ -12,35 +11,96 @@
 
 namespace furrow::cli {
 
+namespace {
+
+constexpr size_t help_width = 80;
+constexpr size_t help_column = 30;
+
+/// Unless `text` has lines of its own.
+std::string wrapped(std::string text, size_t width) {
+    if (text.find('\n') != std::string::npos) return text;
+    for (size_t start = 0, end = 0; text.size() - start > width; start = end + 1) {
+        end = text.rfind(' ', start + width);
+        if (end == std::string::npos || end < start) break;
+        text[end] = '\n';
+    }
+    return text;
+}
+
+/// By the word that stands for a value in the help.
+Completion::Fallback fallback_for(const std::string& value) {
+    for (const char* word : {"DIR", "FILE", "PATH", "TRACE"}) {
+        if (value.find(word) != std::string::npos) return Completion::Fallback::files;
+    }
+    return value.starts_with("PROGRAM") ? Completion::Fallback::programs : Completion::Fallback::nothing;
+}
+
+}  // namespace
+
 struct Options::Parser {
+    enum class Value { needed, optional, attached };
+
+    struct Details {
+        std::string value_word;
+        Offer offer = {};
+        Value value = Value::needed;
+    };
+
+    /// A command line in the order that CLI11 needs.
+    struct Sorted {
+        /// Each value is in a word of its own.
+        Words options = {};
+        Words operands = {};
+        /// The last word is this option, whose value may still come.
+        const CLI::Option* open_option = nullptr;
+        bool has_separator = false;
+    };
+
     CLI::App app;
+    Help help;
+    std::map<const CLI::Option*, Details> details;
+    const CLI::Option* operand = nullptr;
     /// Filled here, as CLI11 fills a list of operands only if it may also split "[a,b]" into two.
-    std::vector<std::string>* operand_list = nullptr;
+    Words* operand_list = nullptr;
     bool takes_command_line = false;
-    /// The options whose value may be left out, and whether it may be in the next word.
-    std::map<const CLI::Option*, bool> may_be_bare;
     std::map<std::string, std::string> refusals;
 
-    Parser(const std::string& command, const std::string& description)
-        : app(description, command.empty() ? invocation.program : invocation.program + " " + command) {}
+    Parser(const std::string& command, const std::string& description, const std::string& examples)
+        : app(wrapped(description, help_width),
+              command.empty() ? invocation.program : invocation.program + " " + command),
+          help{description, {}, examples} {}
+
+    CLI::Option* add(const std::string& names, const std::string& value, const std::string& text,
+                     const CLI::callback_t& store, Offer offer) {
+        CLI::Option* option = app.add_option(names, store, wrapped(text, help_width - help_column));
+        const bool is_operand = !names.starts_with('-');
+        if (is_operand) operand = option;
+        details[option] = {is_operand ? names : value, std::move(offer)};
+        help.entries.push_back({is_operand ? "" : names, details[option].value_word, text});
+        return option->type_name(value);
+    }
 
     const CLI::Option* find(const std::string& name) const { return app.get_option_no_throw(name); }
+
+    Words long_names() const {
+        Words names;
+        for (const CLI::Option* option : app.get_options()) {
+            for (const std::string& name : option->get_lnames()) names.push_back("--" + name);
+        }
+        return names;
+    }
 
     [[noreturn]] void refuse(const std::string& name) const {
         if (const auto refusal = refusals.find(name); refusal != refusals.end())
             throw UsageError(name + " is not supported: " + refusal->second);
-        std::vector<std::string> known;
-        for (const CLI::Option* option : app.get_options()) {
-            for (const std::string& long_name : option->get_lnames()) known.push_back("--" + long_name);
-        }
-        const std::string hint = text::suggestion(name, known);
+        const std::string hint = text::suggestion(name, long_names());
         throw UsageError("unknown option " + text::in_quotes(name) +
                          (hint.empty() ? "; see '" + app.get_name() + " --help'" : hint));
     }
 
     /// Rewrites one word of options as getopt reads it, with each value in a word of its own, and returns
     /// whether the next word is a value. CLI11 would give `--name=` the next word, and read `--flag=x`.
-    bool split_options(const std::string& word, std::vector<std::string>& words) const {
+    bool split_options(const std::string& word, Words& words) const {
         const bool is_long = word.starts_with("--");
         for (size_t at = 1; at < word.size(); ++at) {
             const size_t end = is_long ? std::min(word.find('='), word.size()) : at + 1;
@@ -59,44 +119,79 @@ struct Options::Parser {
         return false;
     }
 
-    /// The options, then "--", then the operands.
-    std::vector<std::string> sort(Arguments arguments) const {
-        std::vector<std::string> words;
-        std::vector<std::string> operands;
+    Sorted sort(Arguments arguments) const {
+        Sorted sorted;
         auto next = arguments.begin();
-        while (next != arguments.end()) {
+        while (next != arguments.end() && !sorted.has_separator) {
             const bool is_option = next->size() > 1 && next->front() == '-';
             if (!is_option && takes_command_line) break;
             const std::string& word = *next++;
-            if (word == "--") break;
+            sorted.has_separator = word == "--";
             if (!is_option) {
-                operands.push_back(word);
-            } else if (split_options(word, words)) {
-                const auto bare = may_be_bare.find(find(words.back()));
-                if (bare != may_be_bare.end() &&
-                    (!bare->second || next == arguments.end() || next->starts_with('-'))) {
-                    words.emplace_back();
-                    continue;
-                }
-                if (next == arguments.end()) throw UsageError(words.back() + " needs a value");
-                words.push_back(*next++);
+                sorted.operands.push_back(word);
+            } else if (!sorted.has_separator && split_options(word, sorted.options)) {
+                const CLI::Option* option = find(sorted.options.back());
+                const Value value = details.at(option).value;
+                if (next == arguments.end() && value == Value::needed) sorted.open_option = option;
+                const bool is_bare = next == arguments.end() || value == Value::attached ||
+                                     (value == Value::optional && next->starts_with('-'));
+                sorted.options.push_back(is_bare ? "" : *next++);
             }
         }
-        operands.insert(operands.end(), next, arguments.end());
+        sorted.operands.insert(sorted.operands.end(), next, arguments.end());
+        return sorted;
+    }
+
+    void store(const Sorted& sorted) {
+        Words words = sorted.options;
         if (operand_list != nullptr) {
-            *operand_list = operands;
-        } else if (!operands.empty()) {
+            *operand_list = sorted.operands;
+        } else if (!sorted.operands.empty()) {
             words.emplace_back("--");
-            words.insert(words.end(), operands.begin(), operands.end());
+            words.insert(words.end(), sorted.operands.begin(), sorted.operands.end());
         }
-        return words;
+        std::reverse(words.begin(), words.end());
+        try {
+            app.parse(words);
+        } catch (const CLI::CallForHelp&) {
+            help.text = app.help();
+            throw Help(help);
+        } catch (const CLI::ExtrasError&) {
+            throw UsageError("unexpected argument " + text::in_quotes(app.remaining().back()) + "; see '" +
+                             app.get_name() + " --help'");
+        } catch (const CLI::ParseError& error) {
+            throw UsageError(error.what());
+        }
+    }
+
+    Completion values_of(const CLI::Option* option, const std::string& partial,
+                         const std::string& lead = "") const {
+        const auto found = details.find(option);
+        if (found == details.end()) return {};
+        Completion completion = Completion::from(found->second.offer, partial, lead);
+        completion.fallback = fallback_for(found->second.value_word);
+        return completion;
+    }
+
+    Completion complete(Sorted typed, const std::string& partial) {
+        if (typed.open_option != nullptr) typed.options.resize(typed.options.size() - 2);
+        store(typed);
+        if (typed.open_option != nullptr) return values_of(typed.open_option, partial);
+        if (takes_command_line && !typed.operands.empty()) return {.fallback = Completion::Fallback::files};
+        const bool has_room = operand_list != nullptr || (operand != nullptr && typed.operands.empty());
+        if (typed.has_separator || (has_room && !partial.starts_with('-')))
+            return values_of(operand, partial);
+        if (const size_t equals = partial.find('='); equals != std::string::npos)
+            return values_of(find(partial.substr(0, equals)), partial.substr(equals + 1),
+                             partial.substr(0, equals + 1));
+        return Completion::from([this] { return long_names(); }, partial);
     }
 };
 
 Options::Options(const std::string& command, const std::string& description, const std::string& examples)
-    : parser_(std::make_unique<Parser>(command, description)) {
-    if (!examples.empty()) parser_->app.footer("Examples:\n" + examples);
-    parser_->app.get_formatter()->column_width(32);
+    : parser_(std::make_unique<Parser>(command, description, examples)) {
+    parser_->app.footer("Examples:\n" + examples);
+    parser_->app.get_formatter()->column_width(help_column);
     parser_->app.set_help_flag("-h,--help", "Show this help");
 }
 
@@ -104,78 +199,85 @@ Options::~Options() = default;
 
 void Options::flag(const std::string& names, bool& target, const std::string& help) {
     parser_->app.add_flag_callback(
-        names, [&target] { target = true; }, help);
+        names, [&target] { target = true; }, wrapped(help, help_width - help_column));
+    parser_->help.entries.push_back({names, "", help});
 }
 
 void Options::value(const std::string& names, const std::string& value, std::optional<std::string>& target,
-                    const std::string& help) {
+                    const std::string& help, Offer offer) {
     const auto store = [&target](const CLI::results_t& results) {
         target = results.back();
         return true;
     };
-    parser_->app.add_option(names, store, help)->type_name(value)->take_last();
+    parser_->add(names, value, help, store, std::move(offer))->take_last();
 }
 
-void Options::repeated(const std::string& names, const std::string& value, std::vector<std::string>& target,
-                       const std::string& help) {
+void Options::repeated(const std::string& names, const std::string& value, Words& target,
+                       const std::string& help, Offer offer) {
     const auto store = [&target](const CLI::results_t& results) {
         target = results;
         return true;
     };
-    parser_->app.add_option(names, store, help)->type_name(value)->take_all();
+    parser_->add(names, value, help, store, std::move(offer))->take_all();
+}
+
+void Options::choice(const std::string& names, const std::string& value, std::optional<size_t>& target,
+                     const Words& words, const std::string& help) {
+    const auto store = [&target, names, words](const CLI::results_t& results) {
+        target = cli::choice(names.substr(names.rfind(',') + 1), results.back(), words);
+        return true;
+    };
+    parser_->add(names, value, help, store, [words] { return words; })->take_last();
 }
 
 void Options::optional_value(const std::string& names, const std::string& value,
                              std::optional<std::string>& target, const std::string& help) {
     this->value(names, "[" + value + "]", target, help);
-    parser_->may_be_bare[parser_->app.get_options().back()] = true;
+    parser_->details[parser_->app.get_options().back()].value = Parser::Value::optional;
 }
 
 void Options::attached_value(const std::string& names, const std::string& value,
                              std::optional<std::string>& target, const std::string& help) {
     this->value(names, "[=" + value + "]", target, help);
-    parser_->may_be_bare[parser_->app.get_options().back()] = false;
+    parser_->details[parser_->app.get_options().back()].value = Parser::Value::attached;
 }
 
 void Options::refuse(const std::string& names, const std::string& reason) {
     for (const std::string& name : CLI::detail::split(names, ',')) parser_->refusals[name] = reason;
 }
 
-void Options::operand(const std::string& name, std::optional<std::string>& target, const std::string& help) {
-    value(name, "", target, help);
+void Options::operand(const std::string& name, std::optional<std::string>& target, const std::string& help,
+                      Offer offer) {
+    value(name, "", target, help, std::move(offer));
 }
 
-void Options::operands(const std::string& name, std::vector<std::string>& target, const std::string& help) {
-    repeated(name, "", target, help);
+void Options::operands(const std::string& name, Words& target, const std::string& help, Offer offer) {
+    repeated(name, "", target, help, std::move(offer));
     parser_->app.get_option(name)->expected(0, CLI::detail::expected_max_vector_size);
+    parser_->help.entries.back().value += "...";
     parser_->operand_list = &target;
 }
 
-void Options::command_line(const std::string& name, std::vector<std::string>& target,
-                           const std::string& help) {
-    operands(name, target, help);
+void Options::command_line(const std::string& name, Words& target, const std::string& help,
+                           Offer own_commands) {
+    operands(name, target, help, std::move(own_commands));
     parser_->takes_command_line = true;
 }
 
 void Options::parse(Arguments arguments) {
-    std::vector<std::string> words = parser_->sort(arguments);
-    std::reverse(words.begin(), words.end());
-    try {
-        parser_->app.parse(words);
-    } catch (const CLI::CallForHelp&) {
-        std::fputs(parser_->app.help().c_str(), stdout);
-        throw HelpShown{};
-    } catch (const CLI::ExtrasError&) {
-        throw UsageError("unexpected argument " + text::in_quotes(parser_->app.remaining().back()) +
-                         "; see '" + parser_->app.get_name() + " --help'");
-    } catch (const CLI::ParseError& error) {
-        throw UsageError(error.what());
+    if (const auto partial = arguments.empty() ? std::nullopt : partial_word(arguments.back())) {
+        const Parser::Sorted typed = parser_->sort(arguments.first(arguments.size() - 1));
+        const bool has_own_commands = parser_->takes_command_line && parser_->details[parser_->operand].offer;
+        if (!has_own_commands || typed.operands.empty()) throw parser_->complete(typed, *partial);
     }
+    const Parser::Sorted sorted = parser_->sort(arguments);
+    if (sorted.open_option != nullptr) throw UsageError(sorted.options.end()[-2] + " needs a value");
+    parser_->store(sorted);
 }
 
-size_t choice(std::string_view option, const std::optional<std::string>& value,
-              const std::vector<std::string>& words) {
+size_t choice(std::string_view option, const std::optional<std::string>& value, const Words& words) {
     if (!value) return 0;
+    if (const auto partial = partial_word(*value)) throw Completion::from([&] { return words; }, *partial);
     const auto found = std::find(words.begin(), words.end(), *value);
     if (found != words.end()) return static_cast<size_t>(found - words.begin());
     throw UsageError(std::string(option) + ": " + text::in_quotes(*value) + " is not one of " +

@@ -1,31 +1,46 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <span>
-#include <string>
-#include <vector>
+
+#include "cli/completion.hpp"
 
 namespace furrow::cli {
 
 using Arguments = std::span<const std::string>;
 
-/// Thrown by Options::parse once it has printed the help; the command then ends with status 0.
-struct HelpShown {};
+/// Thrown by Options::parse for --help, in parts for a manual page and whole for a terminal.
+struct Help {
+    struct Entry {
+        /// Such as "-o,--output"; empty for an operand.
+        std::string names;
+        std::string value;
+        std::string text;
+    };
+
+    std::string description;
+    std::vector<Entry> entries;
+    std::string examples;
+    std::string text = {};
+};
 
 /// The options of one command. It stands between the commands and CLI11, which is slow to compile.
 /// `names` is a list such as "-o,--output"; `value` is the word that stands for the value in the help.
 class Options {
 public:
-    Options(const std::string& command, const std::string& description, const std::string& examples = "");
+    /// Each line of `examples` starts with two spaces. The tests run them.
+    Options(const std::string& command, const std::string& description, const std::string& examples);
     ~Options();
 
     void flag(const std::string& names, bool& target, const std::string& help);
     /// The last of several uses wins.
     void value(const std::string& names, const std::string& value, std::optional<std::string>& target,
-               const std::string& help);
-    void repeated(const std::string& names, const std::string& value, std::vector<std::string>& target,
-                  const std::string& help);
+               const std::string& help, Offer offer = {});
+    void repeated(const std::string& names, const std::string& value, Words& target, const std::string& help,
+                  Offer offer = {});
+    /// The value is one of `words`, and the target gets its place among them.
+    void choice(const std::string& names, const std::string& value, std::optional<size_t>& target,
+                const Words& words, const std::string& help);
 
     /// The value may be left out, and is then empty.
     void optional_value(const std::string& names, const std::string& value,
@@ -36,12 +51,15 @@ public:
     /// Options of LTTng's that are not supported, and stay out of the help.
     void refuse(const std::string& names, const std::string& reason);
 
-    void operand(const std::string& name, std::optional<std::string>& target, const std::string& help);
-    void operands(const std::string& name, std::vector<std::string>& target, const std::string& help);
-    /// The first operand and all that follows it, options included: another program's command line.
-    void command_line(const std::string& name, std::vector<std::string>& target, const std::string& help);
+    void operand(const std::string& name, std::optional<std::string>& target, const std::string& help,
+                 Offer offer = {});
+    void operands(const std::string& name, Words& target, const std::string& help, Offer offer = {});
+    /// The first operand and all that follows it, options included. That is another program's command line,
+    /// or one of `own_commands`, which then completes its own words.
+    void command_line(const std::string& name, Words& target, const std::string& help,
+                      Offer own_commands = {});
 
-    /// Fills the targets. Throws UsageError or HelpShown.
+    /// Fills the targets. Throws UsageError, Help or Completion.
     void parse(Arguments arguments);
 
 private:
@@ -49,8 +67,8 @@ private:
     std::unique_ptr<Parser> parser_;
 };
 
-/// The place in `words` of an option's value; 0 if it was not given. Throws UsageError for any other word.
-size_t choice(std::string_view option, const std::optional<std::string>& value,
-              const std::vector<std::string>& words);
+/// The place in `words` of an option's value; 0 if it was not given. Throws UsageError for any other word, or
+/// Completion.
+size_t choice(std::string_view option, const std::optional<std::string>& value, const Words& words);
 
 }  // namespace furrow::cli

@@ -4,6 +4,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/messages.hpp"
+#include "cli/offers.hpp"
 #include "cli/rule_options.hpp"
 #include "cli/trace_options.hpp"
 #include "filter/compiler.hpp"
@@ -36,9 +37,9 @@ void clear_up() {
 }
 
 constexpr const char* examples = R"(  furrow record -- ./server --port 8080
-  furrow record -e 'shop:*' -x shop:heartbeat --lossless -o /tmp/shop -- ./server
+  furrow record -e 'shop:*' -x shop:heartbeat --lossless -o trace -- ./server
   furrow record --trigger 'shop:reply if micros > 50000' -- ./server
-  furrow view)";
+  furrow record --memory -- ls -l && furrow report)";
 
 uint64_t parse_buffer_size(const std::string& text) {
     const uint64_t size = text::parse_size(text, "--buffer-size");
@@ -103,19 +104,21 @@ session::RecordingRequest parse_request(Arguments arguments) {
 
     Options options("record", "Run a command, and record its events and those of its child processes.",
                     examples);
-    options.command_line("COMMAND", request.command, "The command and its arguments");
+    const Offer known_events = [] { return offers::recorded_events({}); };
+    options.command_line("PROGRAM", request.command, "The program and its arguments");
     options.value("-o,--output", "DIR", output, "Default: a new folder under ~/furrow-traces");
     options.repeated("-e,--event", "PATTERN", events,
-                     "Record these events, with * for any text; default: all");
-    rule_options.add_to(options);
-    options.repeated("-t,--context", "NAME", contexts, "Record this with each event, besides vpid and vtid");
+                     "Record these events, with * for any text; default: all", known_events);
+    rule_options.add_to(options, known_events);
+    options.repeated("-t,--context", "NAME", contexts, "Record this with each event, besides vpid and vtid",
+                     session::context_names);
     options.flag("--no-context", no_context, "Leave out vpid and vtid, and the ip that --locks adds");
     options.value("--buffer-size", "SIZE", buffer_size, "For each CPU in use: 4K to 1G; default: 16M");
     options.flag("--lossless", lossless, "Make the program wait while a buffer is full");
     options.flag("--flight-recorder", request.channel.overwrite,
                  "Keep only the latest events, and write them at the end");
     options.repeated("--trigger", "'PATTERN [if EXPR]'", triggers,
-                     "A flight recorder that also writes its events whenever this one comes");
+                     "A flight recorder that also writes its events whenever this one comes", known_events);
     options.flag("--memory", memory, "Record malloc() and its family, with call stacks");
     options.attached_value("--functions", "fast", functions,
                            "Record the calls of code built with -finstrument-functions");

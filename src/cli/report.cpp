@@ -33,20 +33,25 @@ std::optional<analysis::Subject> take_subject(std::vector<std::string>& operands
 int run_report(Arguments arguments) {
     report::Request request;
     std::vector<std::string> operands;
-    std::optional<std::string> top, colour;
+    std::optional<std::string> top;
+    std::optional<size_t> colour;
     SymbolOptions symbols;
     PairOptions pairs;
     HtmlOptions html;
     Options options(
         "report", "Sum up a trace's memory, functions, locks, ranges or events; by default, all that it has.",
         "  furrow record --memory -- ./program && furrow report\n"
-        "  furrow report functions --top 50 ~/lttng-traces/web\n"
-        "  furrow report ranges --pair shop:request,shop:reply,id --json");
+        "  furrow report ranges --top 50 trace\n"
+        "  furrow report ranges --pair shop:request,shop:reply,id --json trace");
     options.operands("[KIND] TRACE", operands,
-                     std::string("memory, functions, locks, ranges or events. ") + trace_operand_help);
+                     std::string("memory, functions, locks, ranges or events. ") + trace_operand_help, [&] {
+                         return operands.empty()
+                                    ? Words(analysis::subject_names.begin(), analysis::subject_names.end())
+                                    : Words();
+                     });
     options.flag("--json", request.as_json, "Print JSON");
     options.value("-n,--top", "N", top, "Show this many rows of each table, or 'all'");
-    options.value("--color", "WHEN", colour, "auto, never or always");
+    options.choice("--color", "WHEN", colour, {"auto", "never", "always"}, "auto, never or always");
     html.add_to(options);
     pairs.add_to(options);
     symbols.add_to(options);
@@ -62,7 +67,7 @@ int run_report(Arguments arguments) {
     }
     if (top) request.most_rows = top == "all" ? SIZE_MAX : text::parse_count(*top, "--top");
     if (request.most_rows == 0U) throw UsageError("--top takes a number from 1 on, or 'all'");
-    request.colour = report::Request::Colour(choice("--color", colour, {"auto", "never", "always"}));
+    request.colour = report::Request::Colour(colour.value_or(0));
     request.html = html.page();
     if (request.html && !request.as_json && (top || colour))
         throw UsageError(std::string(top ? "--top" : "--color") + " does not apply to --html");

@@ -1,5 +1,6 @@
 #include "cli/rule_options.hpp"
 
+#include "cli/offers.hpp"
 #include "filter/compiler.hpp"
 #include "os/error.hpp"
 #include "session/python.hpp"
@@ -15,15 +16,21 @@ std::vector<std::string> patterns_of(const std::vector<std::string>& lists, std:
     return patterns;
 }
 
-void RuleOptions::add_to(Options& options) {
-    options.repeated("-x,--exclude", "PATTERN", exclusions_, "Leave these events out");
+void RuleOptions::add_to(Options& options, Offer events) {
+    options.repeated("-x,--exclude", "PATTERN", exclusions_, "Leave these events out", std::move(events));
     options.value("-f,--filter", "EXPR", filter_, "Only events for which this holds, such as 'total > 100'");
-    options.value("--loglevel", "LEVEL", level_, "Only events at least this severe, such as WARNING or INFO");
-    options.value("--loglevel-only", "LEVEL", only_level_, "Only events of exactly this level");
+    options.value("--loglevel", "LEVEL", level_, "Only events at least this severe, such as WARNING or INFO",
+                  offers::log_levels);
+    options.value("--loglevel-only", "LEVEL", only_level_, "Only events of exactly this level",
+                  offers::log_levels);
+}
+
+void RuleOptions::require_one_level() const {
+    if (level_ && only_level_) throw UsageError("--loglevel and --loglevel-only exclude each other");
 }
 
 std::vector<session::Rule> RuleOptions::rules(const std::vector<std::string>& patterns) const {
-    if (level_ && only_level_) throw UsageError("--loglevel and --loglevel-only exclude each other");
+    require_one_level();
     session::Rule common{.pattern = "", .exclusions = patterns_of(exclusions_, "--exclude")};
     if (level_) common.least_severe = session::parse_log_level(*level_, "--loglevel");
     if (only_level_)
@@ -38,7 +45,7 @@ std::vector<session::Rule> RuleOptions::rules(const std::vector<std::string>& pa
 }
 
 std::vector<session::Rule> RuleOptions::python_rules(const std::vector<std::string>& patterns) const {
-    if (level_ && only_level_) throw UsageError("--loglevel and --loglevel-only exclude each other");
+    require_one_level();
     if (!exclusions_.empty())
         throw UsageError("--exclude is not for Python's loggers; try --filter 'logger_name != \"NAME\"'");
     session::LoggerChoice logger{.filter = filter_.value_or("")};

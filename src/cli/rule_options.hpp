@@ -11,7 +11,7 @@ std::vector<std::string> patterns_of(const std::vector<std::string>& lists, std:
 /// The options that narrow which events a pattern selects.
 class RuleOptions {
 public:
-    void add_to(Options& options);
+    void add_to(Options& options, Offer events);
 
     /// One for each pattern. Throws UsageError.
     std::vector<session::Rule> rules(const std::vector<std::string>& patterns) const;
@@ -19,6 +19,8 @@ public:
     std::vector<session::Rule> python_rules(const std::vector<std::string>& patterns) const;
 
 private:
+    void require_one_level() const;
+
     std::vector<std::string> exclusions_;
     std::optional<std::string> filter_;
     std::optional<std::string> level_;

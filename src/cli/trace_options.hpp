@@ -9,19 +9,18 @@ namespace furrow::cli {
 class TraceOptions {
 public:
     void add_to(Options& options) {
-        options.value("--trace-format", "FORMAT", format_, "ctf-1.8 (default) or ctf-2");
-        options.value("--clock", "CLOCK", clock_,
-                      "monotonic: call clock_gettime() in place of reading the cycle counter");
+        options.choice("--trace-format", "FORMAT", format_, {"ctf-1.8", "ctf-2"},
+                       "ctf-1.8 (default) or ctf-2");
+        options.choice("--clock", "CLOCK", clock_, {"auto", "monotonic"},
+                       "monotonic: call clock_gettime() in place of reading the cycle counter");
     }
 
-    bool uses_counter() const { return choice("--clock", clock_, {"auto", "monotonic"}) == 0; }
-    ctf::Format format() const {
-        return static_cast<ctf::Format>(choice("--trace-format", format_, {"ctf-1.8", "ctf-2"}));
-    }
+    bool uses_counter() const { return clock_.value_or(0) == 0; }
+    ctf::Format format() const { return static_cast<ctf::Format>(format_.value_or(0)); }
 
 private:
-    std::optional<std::string> format_;
-    std::optional<std::string> clock_;
+    std::optional<size_t> format_;
+    std::optional<size_t> clock_;
 };
 
 }  // namespace furrow::cli

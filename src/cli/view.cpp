@@ -3,6 +3,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/messages.hpp"
+#include "cli/offers.hpp"
 #include "cli/symbol_options.hpp"
 #include "cli/trace_operands.hpp"
 #include "export/listing.hpp"
@@ -112,7 +113,7 @@ struct TextOptions {
     bool date = false;
     bool seconds = false;
     bool no_delta = false;
-    Word colour;
+    std::optional<size_t> colour;
     std::vector<std::string> fields, names;
 
     void declare(Options& options) {
@@ -120,7 +121,7 @@ struct TextOptions {
         options.flag("--clock-date", date, "Print dates too");
         options.flag("--clock-seconds", seconds, "Print times in seconds since the epoch");
         options.flag("--no-delta", no_delta, "Leave out the time since the event before");
-        options.value("--color", "WHEN", colour, "auto, never or always");
+        options.choice("--color", "WHEN", colour, {"auto", "never", "always"}, "auto, never or always");
         options.repeated("-f,--fields", "LIST", fields,
                          "Print these: all, trace, trace:hostname, trace:domain, trace:procname, trace:vpid, "
                          "loglevel, emf");
@@ -129,7 +130,7 @@ struct TextOptions {
     }
 
     void apply(ListingRequest& request) const {
-        request.colour = ListingRequest::Colour(choice("--color", colour, {"auto", "never", "always"}));
+        request.colour = ListingRequest::Colour(colour.value_or(0));
         request.style.clock = cycles    ? Clock::cycles
                               : seconds ? Clock::seconds
                               : date    ? Clock::date
@@ -157,7 +158,8 @@ struct TextOptions {
 int run_view(Arguments arguments) {
     ListingRequest request;
     std::vector<std::string> traces, patterns, exclusions;
-    Word format, filter;
+    std::optional<size_t> format;
+    Word filter;
     TimeOptions times;
     TextOptions text;
     SymbolOptions symbols;
@@ -165,13 +167,16 @@ int run_view(Arguments arguments) {
     bool has_full_paths = false;
     Options options("view", "Print the events of traces in the order of time.",
                     "  furrow view -e 'shop:*' --filter 'total > 100'\n"
-                    "  furrow view --begin 14:02:10 --end 14:02:11.5 ~/lttng-traces/web\n"
+                    "  furrow view --begin 14:02:10 --end 14:02:11.5 trace\n"
                     "  furrow view --format jsonl --follow | jq .fields");
     options.operands("TRACE", traces, trace_operand_help);
-    options.value("--format", "FORMAT", format, "text (the default), jsonl or csv");
+    options.choice("--format", "FORMAT", format, {"text", "jsonl", "csv"},
+                   "text (the default), jsonl or csv");
     options.value("-w,--output", "FILE", request.output, "Write to this file");
-    options.repeated("-e,--event", "PATTERN", patterns, "Only events with such a name; * is any text");
-    options.repeated("-x,--exclude", "PATTERN", exclusions, "No events with such a name");
+    const Offer events = [&] { return offers::recorded_events(traces); };
+    options.repeated("-e,--event", "PATTERN", patterns, "Only events with such a name; * is any text",
+                     events);
+    options.repeated("-x,--exclude", "PATTERN", exclusions, "No events with such a name", events);
     options.value("--filter", "EXPR", filter, "Only events for which this holds, as in lttng-event-rule(7)");
     options.flag("--follow", request.catalog.follows, "Keep printing while the trace is written");
     times.declare(options);
@@ -182,7 +187,7 @@ int run_view(Arguments arguments) {
     symbols.add_to(options);
     options.parse(arguments);
 
-    request.format = ListingRequest::Format(choice("--format", format, {"text", "jsonl", "csv"}));
+    request.format = ListingRequest::Format(format.value_or(0));
     request.selection = {split_lists(patterns), split_lists(exclusions),
                          filter ? filter::compile(*filter) : ""};
     times.apply(request);

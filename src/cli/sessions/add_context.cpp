@@ -14,10 +14,11 @@ int run_add_context(Arguments arguments) {
     Options options("add-context", "Record more with each event of a channel that has not recorded yet.",
                     "  furrow add-context -t vpid -t vtid -t procname\n"
                     "  furrow add-context -t perf:thread:task-clock -t '$app.shop:user'");
-    options.repeated("-t,--type", "TYPE", types, "A name from --list, or $app.PROVIDER:NAME");
+    options.repeated("-t,--type", "TYPE", types, "A name from --list, or $app.PROVIDER:NAME",
+                     session::context_names);
     options.flag("--list", lists, "List the names");
     choice.add_option(options);
-    options.value("-c,--channel", "CHANNEL", channel, "Default: all");
+    options.value("-c,--channel", "CHANNEL", channel, "Default: all", choice.channels());
     domain.add_to(options);
     options.parse(arguments);
     if (lists == !types.empty())

@@ -31,13 +31,12 @@ public:
                       "Check the rotation schedule at least this often");
         options.value("-C,--tracefile-size", "SIZE", file_size_, "Split each stream into files of this size");
         options.value("-W,--tracefile-count", "COUNT", file_count_, "Keep only this many of them");
-        options.value("--output", "TYPE", output_, "mmap, which is the only one");
+        options.choice("--output", "TYPE", output_, {"mmap"}, "mmap, which is the only one");
     }
 
     session::ChannelWishes wishes() const {
         if (discards_ && overwrites_) throw UsageError("--discard and --overwrite exclude each other");
         if (per_user_ && per_process_) throw UsageError("--buffers-uid and --buffers-pid exclude each other");
-        choice("--output", output_, {"mmap"});
         const auto number = [](const Word& word, const char* option, auto parse) {
             return word ? std::optional<uint64_t>(parse(*word, option)) : std::nullopt;
         };
@@ -68,8 +67,8 @@ private:
     bool overwrites_ = false;
     bool per_user_ = false;
     bool per_process_ = false;
-    Word patience_, size_, count_, switch_timer_, read_timer_, monitor_timer_, file_size_, file_count_,
-        output_;
+    Word patience_, size_, count_, switch_timer_, read_timer_, monitor_timer_, file_size_, file_count_;
+    std::optional<size_t> output_;
 };
 
 }  // namespace
@@ -83,7 +82,7 @@ int run_enable_channel(Arguments arguments) {
                     "microseconds, or ends in ms, s, m or h.",
                     "  furrow enable-channel exact --subbuf-size 16M --blocking-timeout inf\n"
                     "  furrow enable-channel capped --tracefile-size 100M --tracefile-count 10");
-    options.operand("CHANNEL", names, "One name, or several with commas");
+    options.operand("CHANNEL", names, "One name, or several with commas", choice.channels());
     choice.add_option(options);
     add_domain_options(options);
     attributes.add_to(options);
@@ -107,8 +106,9 @@ int run_enable_channel(Arguments arguments) {
 int run_disable_channel(Arguments arguments) {
     SessionChoice choice;
     Word names;
-    Options options("disable-channel", "Stop recording into channels, until they are enabled again.");
-    options.operand("CHANNEL", names, "One name, or several with commas");
+    Options options("disable-channel", "Stop recording into channels, until they are enabled again.",
+                    "  furrow disable-channel channel0");
+    options.operand("CHANNEL", names, "One name, or several with commas", choice.channels());
     choice.add_option(options);
     add_domain_options(options);
     options.parse(arguments);

@@ -1,5 +1,6 @@
 #include "cli/sessions/common.hpp"
 
+#include "cli/offers.hpp"
 #include "compat/xml/saved_session.hpp"
 #include "relay/address.hpp"
 
@@ -21,11 +22,19 @@ void add_domain_options(Options& options, bool& is_user_space) {
 }  // namespace
 
 void SessionChoice::add_option(Options& options) {
-    options.value("-s,--session", "SESSION", name_, "Default: the current session");
+    options.value("-s,--session", "SESSION", name_, "Default: the current session", offers::sessions);
 }
 
 void SessionChoice::add_operand(Options& options) {
-    options.operand("SESSION", name_, "Default: the current session");
+    options.operand("SESSION", name_, "Default: the current session", offers::sessions);
+}
+
+Offer SessionChoice::channels() const {
+    return [this] { return offers::channels(name_); };
+}
+
+Offer SessionChoice::rules() const {
+    return [this] { return offers::rules(name_); };
 }
 
 int Changes::apply() {

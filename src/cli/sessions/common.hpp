@@ -19,6 +19,10 @@ public:
     void add_option(Options& options);
     void add_operand(Options& options);
 
+    /// For completions.
+    Offer channels() const;
+    Offer rules() const;
+
     bool is_named() const { return name_.has_value(); }
     session::SessionEntry find() const { return session::find_session(name_); }
     session::Control open() const { return session::Control(find()); }

@@ -39,7 +39,7 @@ int run_create(Arguments arguments) {
     TraceOptions trace_options;
     Options options(
         "create", "Create a session, and make it the current one.",
-        "  furrow create web -o /tmp/web\n  furrow create recorder --snapshot --shm-path /var/crash/buffers");
+        "  furrow create web -o traces/web\n  furrow create recorder --snapshot --shm-path buffers");
     options.operand("SESSION", request.name, "Its name; default: auto-DATE-TIME");
     options.value("-o,--output", "DIR", output, "Default: a new folder under ~/furrow-traces");
     options.value("-U,--set-url", "URL", url,
@@ -100,7 +100,8 @@ int run_create(Arguments arguments) {
 
 int run_set_session(Arguments arguments) {
     SessionChoice choice;
-    Options options("set-session", "Choose the session that commands take when they are given none.");
+    Options options("set-session", "Choose the session that commands take when they are given none.",
+                    "  furrow set-session web");
     choice.add_operand(options);
     options.parse(arguments);
     if (!choice.is_named()) throw UsageError("name a session; 'list' shows them");

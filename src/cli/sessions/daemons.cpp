@@ -43,9 +43,11 @@ int run_supervise(Arguments arguments) {
     bool no_kernel = false;
     session::SupervisorOptions settings{
         .group = invocation.group, .pid_file = {}, .on_ready = {}, .warn = print_warning};
-    Options options(invocation.is_lttng() ? "" : "supervise",
-                    "Restart the collectors of your sessions if they die, and destroy the sessions when "
-                    "terminated. Sessions work without it.");
+    Options options(
+        invocation.is_lttng() ? "" : "supervise",
+        "Restart the collectors of your sessions if they die, and destroy the sessions when "
+        "terminated. Sessions work without it.",
+        "  furrow supervise --daemonize --pidfile furrow.pid --load saved\n  kill \"$(cat furrow.pid)\"");
     options.flag("-d,--daemonize", daemonizes, "Go on in the background once ready");
     options.flag("-b,--background", in_background, "The same, but keep standard output and error");
     options.flag("-S,--sig-parent", signals_parent, "Send SIGUSR1 to the parent once ready");

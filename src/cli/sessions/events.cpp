@@ -1,4 +1,5 @@
 #include "cli/commands.hpp"
+#include "cli/offers.hpp"
 #include "cli/rule_options.hpp"
 #include "cli/sessions/common.hpp"
 
@@ -14,12 +15,13 @@ struct EventChoice {
     bool all = false;
     bool is_tracepoint = false;
 
-    void add_to(Options& options, const std::string& all_names, const std::string& all_help) {
+    void add_to(Options& options, const std::string& all_names, const std::string& all_help, Offer names) {
         options.operands("PATTERN", lists,
-                         "Names of events or loggers, with * for any text; several with commas");
+                         "Names of events or loggers, with * for any text; several with commas",
+                         std::move(names));
         options.flag(all_names, all, all_help);
         session.add_option(options);
-        options.value("-c,--channel", "CHANNEL", channel, "Default: channel0");
+        options.value("-c,--channel", "CHANNEL", channel, "Default: channel0", session.channels());
         domain.add_to(options);
         options.flag("--tracepoint", is_tracepoint, "Tracepoints, which is the only kind of event");
     }
@@ -59,8 +61,8 @@ int run_enable_event(Arguments arguments) {
                     "  furrow enable-event 'shop:*' --exclude shop:heartbeat\n"
                     "  furrow enable-event shop:order --filter 'total > 100 && $ctx.procname == \"web*\"'\n"
                     "  furrow enable-event --python 'shop.*' --loglevel INFO");
-    choice.add_to(options, "-a,--all", "All events");
-    rule_options.add_to(options);
+    choice.add_to(options, "-a,--all", "All events", offers::running_events);
+    rule_options.add_to(options, offers::running_events);
     options.parse(arguments);
     std::vector<std::string> patterns = choice.patterns();
     if (choice.all) patterns = {"*"};
@@ -82,8 +84,9 @@ int run_enable_event(Arguments arguments) {
 
 int run_disable_event(Arguments arguments) {
     EventChoice choice;
-    Options options("disable-event", "Disable the rules that have exactly these patterns.");
-    choice.add_to(options, "-a,--all-events", "All the channel's rules");
+    Options options("disable-event", "Disable the rules that have exactly these patterns.",
+                    "  furrow disable-event 'shop:*'");
+    choice.add_to(options, "-a,--all-events", "All the channel's rules", choice.session.rules());
     options.parse(arguments);
     const std::vector<std::string> patterns = choice.patterns();
     choice.channel = choice.domain.channel(choice.channel);

@@ -84,7 +84,8 @@ int run_status(Arguments arguments) {
     SessionChoice choice;
     bool as_json = false;
     Options options("status",
-                    "Show a session, what it has recorded and lost, and which of its rules match nothing.");
+                    "Show a session, what it has recorded and lost, and which of its rules match nothing.",
+                    "  furrow status\n  furrow status web --json");
     choice.add_operand(options);
     options.flag("--json", as_json, "As JSON");
     options.parse(arguments);
@@ -106,7 +107,7 @@ int run_list(Arguments arguments) {
     choice.add_operand(options);
     domain.add_to(options);
     options.flag("-f,--fields", with_fields, "The programs' events with their fields");
-    options.value("-c,--channel", "CHANNEL", channel, "Only this channel of the session");
+    options.value("-c,--channel", "CHANNEL", channel, "Only this channel of the session", choice.channels());
     options.flag("-d,--domain", lists_domains, "Only the session's domains");
     options.flag("--json", as_json, "As JSON");
     options.parse(arguments);

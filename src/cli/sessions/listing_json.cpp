@@ -1,20 +1,17 @@
 #include <furrow/detail/abi.h>
 
-#include <nlohmann/json.hpp>
-
+#include "cli/json.hpp"
 #include "cli/sessions/listings.hpp"
 
 namespace furrow::cli {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 template <typename Value>
 Json or_null(bool is_present, const Value& value) {
     return is_present ? Json(value) : Json();
 }
 
-Json json_of(const session::Channel& channel, const collector::Tally& tally, bool is_held) {
+Json json_of(const session::Channel& channel, const collector::Tally& tally, uint64_t discarded) {
     Json rules = Json::array();
     for (const session::Rule& rule : channel.rules) {
         rules.push_back({{"pattern", rule.pattern},
@@ -22,7 +19,7 @@ Json json_of(const session::Channel& channel, const collector::Tally& tally, boo
                          {"exclusions", rule.exclusions},
                          {"most_severe", rule.most_severe},
                          {"least_severe", rule.least_severe},
-                         {"filter", or_null(!rule.filter.empty(), rule.filter)}});
+                         {"filter", text_or_null(rule.filter)}});
         if (rule.is_python()) rules.back()["logger"] = rule.logger.pattern;
     }
     return {{"name", channel.name},
@@ -36,7 +33,7 @@ Json json_of(const session::Channel& channel, const collector::Tally& tally, boo
             {"contexts", channel.contexts},
             {"rules", rules},
             {"events", tally.kept},
-            {"discarded", tally.lost() - (is_held ? tally[collector::Loss::overwritten] : 0)},
+            {"discarded", discarded},
             {"bytes", tally.bytes}};
 }
 
@@ -44,7 +41,7 @@ Json json_of(const SessionView& view) {
     const session::Definition& definition = view.definition;
     Json channels = Json::array();
     for (size_t number = 0; number < definition.channels.size(); ++number)
-        channels.push_back(json_of(definition.channels[number], view.tally(number), definition.is_held));
+        channels.push_back(json_of(definition.channels[number], view.tally(number), view.discarded(number)));
     constexpr const char* attributes[] = {"vpid", "vuid", "vgid"};
     Json tracked;
     for (size_t attribute = 0; attribute < shm::attribute_count; ++attribute) {
@@ -59,7 +56,7 @@ Json json_of(const SessionView& view) {
         {"name", view.entry.name},
         {"active", view.is_recording},
         {"snapshot", view.settings.takes_snapshots},
-        {"output", or_null(!output.empty(), output)},
+        {"output", text_or_null(output)},
         {"collector_pid", or_null(view.collector != 0, view.collector)},
         {"buffers", definition.scheme == shm::Scheme::per_user ? "uid" : "pid"},
         {"tracked", tracked},
@@ -80,17 +77,14 @@ Json json_of(const collector::Catalog::Event& event) {
     return {{"name", event.layout.event_class.name}, {"loglevel", event.level()}, {"fields", fields}};
 }
 
-/// In ASCII, which no terminal takes for a command.
-void print(const Json& value) { std::puts(value.dump(2, ' ', true, Json::error_handler_t::replace).c_str()); }
-
 }  // namespace
 
-void print_json(const SessionView& session) { print(json_of(session)); }
+void print_json(const SessionView& session) { print_json(json_of(session)); }
 
 void print_json(const std::vector<SessionView>& sessions) {
     Json list = Json::array();
     for (const SessionView& view : sessions) list.push_back(json_of(view));
-    print({{"sessions", list}});
+    print_json(Json{{"sessions", list}});
 }
 
 void print_json(const session::Survey& survey) {
@@ -101,7 +95,7 @@ void print_json(const session::Survey& survey) {
         list.push_back(
             {{"pid", program.process()->id}, {"command", program.process()->command}, {"events", events}});
     }
-    print({{"programs", list}});
+    print_json(Json{{"programs", list}});
 }
 
 }  // namespace furrow::cli

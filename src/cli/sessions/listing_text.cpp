@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <furrow/detail/abi.h>
 
 #include <algorithm>
@@ -15,11 +16,7 @@ std::string state_of(const SessionView& view) {
 
 const char* state_of(bool enabled) { return enabled ? "[enabled]" : "[disabled]"; }
 
-std::string joined(const std::vector<std::string>& words) {
-    std::string text;
-    for (const std::string& word : words) text += (text.empty() ? "" : ", ") + word;
-    return text;
-}
+std::string joined(const std::vector<std::string>& words) { return fmt::to_string(fmt::join(words, ", ")); }
 
 std::string level_text(int32_t level) {
     return fmt::format("{} ({})", session::log_level_name(level), level);
@@ -68,7 +65,8 @@ void print_rule(const session::Rule& rule) {
         rule.filter.empty() ? "" : " [filter: '" + rule.filter + "']");
 }
 
-void print_channel(const session::Channel& channel, const collector::Tally& tally, bool is_held) {
+void print_channel(const SessionView& view, size_t number) {
+    const session::Channel& channel = view.definition.channels[number];
     const auto attribute = [](const char* label, const std::string& value) {
         say("      {:<18}{}", label, value);
     };
@@ -98,9 +96,8 @@ void print_channel(const session::Channel& channel, const collector::Tally& tall
     if (!channel.contexts.empty()) attribute("Contexts:", joined(channel.contexts));
     say("");
     say("    Statistics:");
-    attribute("Discarded events:",
-              std::to_string(tally.lost() - (is_held ? tally[collector::Loss::overwritten] : 0)));
-    if (!is_held) attribute("Recorded events:", std::to_string(tally.kept));
+    attribute("Discarded events:", std::to_string(view.discarded(number)));
+    if (!view.definition.is_held) attribute("Recorded events:", std::to_string(view.tally(number).kept));
     say("");
     say("    Recording event rules:");
     if (channel.rules.empty() || channel.is_python()) say("      None");
@@ -141,8 +138,7 @@ void print_user_space(const SessionView& session, const std::optional<std::strin
     say("Channels:");
     say("-------------");
     for (size_t number = 0; number < definition.channels.size(); ++number) {
-        if (!channel || *channel == definition.channels[number].name)
-            print_channel(definition.channels[number], session.tally(number), definition.is_held);
+        if (!channel || *channel == definition.channels[number].name) print_channel(session, number);
     }
 }
 

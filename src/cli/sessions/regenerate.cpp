@@ -6,14 +6,16 @@ namespace furrow::cli {
 int run_regenerate(Arguments arguments) {
     SessionChoice chosen;
     std::optional<std::string> target;
+    const Words targets{"metadata", "statedump"};
     Options options("regenerate",
                     "Write a session's metadata with a new reading of the wall clock, or have its programs "
-                    "dump their state again.");
-    options.operand("TARGET", target, "metadata or statedump");
+                    "dump their state again.",
+                    "  furrow regenerate statedump");
+    options.operand("TARGET", target, "metadata or statedump", [&] { return targets; });
     chosen.add_option(options);
     options.parse(arguments);
     if (!target) throw UsageError("name what to regenerate: metadata or statedump");
-    const bool is_metadata = choice("regenerate", target, {"metadata", "statedump"}) == 0;
+    const bool is_metadata = choice("regenerate", target, targets) == 0;
     session::Control control = chosen.open();
     if (is_metadata) {
         control.regenerate_metadata();

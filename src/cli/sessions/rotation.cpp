@@ -23,7 +23,8 @@ void tell_machine(const session::Control& control, session::RotationSchedule cha
 int run_rotate(Arguments arguments) {
     SessionChoice choice;
     Options options("rotate",
-                    "Move what is recorded so far to an archive, which is yours to read, move or delete.");
+                    "Move what is recorded so far to an archive, which is yours to read, move or delete.",
+                    "  furrow rotate web");
     choice.add_operand(options);
     add_no_wait_option(options);
     options.parse(arguments);
@@ -71,7 +72,8 @@ int run_disable_rotation(Arguments arguments) {
     SessionChoice choice;
     bool timer = false;
     bool size = false;
-    Options options("disable-rotation", "End a session's rotation schedules.");
+    Options options("disable-rotation", "End a session's rotation schedules.",
+                    "  furrow enable-rotation --timer 1h\n  furrow disable-rotation --timer");
     options.flag("--timer", timer, "The one by time");
     options.flag("--size", size, "The one by size");
     choice.add_option(options);

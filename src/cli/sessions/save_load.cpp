@@ -1,4 +1,5 @@
 #include "cli/commands.hpp"
+#include "cli/offers.hpp"
 #include "cli/sessions/common.hpp"
 #include "compat/xml/session_files.hpp"
 #include "session/current.hpp"
@@ -11,8 +12,8 @@ int run_save(Arguments arguments) {
     bool all = false;
     Options options("save",
                     "Write each session's settings to a file SESSION.lttng, which LTTng can load too.",
-                    "  furrow save web --output-path /etc/lttng/sessions");
-    options.operand("SESSION", request.session, "Default: all");
+                    "  furrow save web --output-path settings");
+    options.operand("SESSION", request.session, "Default: all", offers::sessions);
     options.flag("-a,--all", all, "All sessions that 'list' shows");
     options.value("-o,--output-path", "DIR", folder, "Default: ~/.lttng/sessions");
     options.flag("-f,--force", request.replaces, "Replace files that exist");
@@ -38,8 +39,8 @@ int run_load(Arguments arguments) {
     bool all = false;
     Options options("load",
                     "Create the sessions that 'save' or LTTng has written to files: all of them, or none.",
-                    "  furrow load web\n"
-                    "  furrow load --input-path web.lttng web --override-name web2 --override-url /tmp/web2");
+                    "  furrow save web && furrow destroy web && furrow load web\n"
+                    "  furrow load -i saved/web.lttng web --override-name web2 --override-url web2");
     options.operand("SESSION", request.session, "Only this one, which becomes the current session");
     options.flag("-a,--all", all, "All that are found (default)");
     options.value("-i,--input-path", "PATH", path,

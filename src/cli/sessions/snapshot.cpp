@@ -28,15 +28,17 @@ int run_snapshot(Arguments arguments) {
     Options options(
         "snapshot",
         "Write what the buffers of a session made with --snapshot hold, or choose where that goes.",
-        "  furrow snapshot record\n  furrow snapshot record --max-size 10M --name slow /tmp/incident\n"
-        "  furrow snapshot del-output 1 && furrow snapshot add-output /var/traces");
-    options.operands("ACTION", words, "record [DIR|URL], add-output DIR|URL, del-output ID or list-output");
+        "  furrow snapshot record\n  furrow snapshot record --max-size 10M --name slow incident\n"
+        "  furrow snapshot del-output 1 && furrow snapshot add-output snapshots");
+    const Words actions{"record", "add-output", "del-output", "list-output"};
+    options.operands("ACTION [DIR]", words,
+                     "record [DIR|URL], add-output DIR|URL, del-output ID or list-output",
+                     [&] { return words.empty() ? actions : Words(); });
     options.value("-n,--name", "NAME", name, "Starts the name of a snapshot's folder");
     options.value("-m,--max-size", "SIZE", size, "Keep only the newest events, within this size");
     chosen.add_option(options);
     relay_options.add_to(options);
     options.parse(arguments);
-    const std::vector<std::string> actions{"record", "add-output", "del-output", "list-output"};
     if (words.empty()) throw UsageError("name an action: record, add-output, del-output or list-output");
     const auto action = static_cast<SnapshotAction>(choice("snapshot", words[0], actions));
     if (action == del_output && words.size() == 1 && name) words.push_back(*name);

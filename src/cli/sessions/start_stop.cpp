@@ -59,7 +59,8 @@ int print_outcome(const session::Reply& reply, bool counts_overwritten) {
 
 int run_start(Arguments arguments) {
     SessionChoice choice;
-    Options options("start", "Start recording. Running programs have joined when it returns.");
+    Options options("start", "Start recording. Running programs have joined when it returns.",
+                    "  furrow create quick && furrow enable-event --all && furrow start");
     choice.add_operand(options);
     options.parse(arguments);
     session::Control control = choice.open();
@@ -78,7 +79,8 @@ int run_start(Arguments arguments) {
 
 int run_stop(Arguments arguments) {
     SessionChoice choice;
-    Options options("stop", "Stop recording. All events are in the trace when it returns.");
+    Options options("stop", "Stop recording. All events are in the trace when it returns.",
+                    "  furrow stop web");
     choice.add_operand(options);
     add_no_wait_option(options);
     options.parse(arguments);
@@ -100,7 +102,8 @@ int run_stop(Arguments arguments) {
 int run_destroy(Arguments arguments) {
     SessionChoice choice;
     bool all = false;
-    Options options("destroy", "Stop a session, complete its trace and free its buffers. The trace stays.");
+    Options options("destroy", "Stop a session, complete its trace and free its buffers. The trace stays.",
+                    "  furrow destroy web\n  furrow destroy --all");
     choice.add_operand(options);
     options.flag("-a,--all", all, "All your sessions");
     add_no_wait_option(options);
@@ -123,7 +126,8 @@ int run_clear(Arguments arguments) {
     SessionChoice choice;
     bool all = false;
     Options options("clear",
-                    "Delete what a session has recorded so far, other than its archives and snapshots.");
+                    "Delete what a session has recorded so far, other than its archives and snapshots.",
+                    "  furrow clear web");
     choice.add_operand(options);
     options.flag("-a,--all", all, "All your sessions");
     options.parse(arguments);

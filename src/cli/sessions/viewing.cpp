@@ -80,10 +80,10 @@ int run_view_session(Arguments arguments) {
     SessionChoice choice;
     std::optional<std::string> trace;
     std::optional<std::string> viewer;
-    Options options("view", "Print what a session has recorded.");
+    Options options("view", "Print what a session has recorded.", "  lttng view web --viewer babeltrace2");
     choice.add_operand(options);
     options.value("-t,--trace-path", "DIR", trace, "This trace, in place of a session's");
-    options.value("-e,--viewer", "COMMAND", viewer, viewer_help);
+    options.value("-e,--viewer", "PROGRAM", viewer, viewer_help);
     options.parse(arguments);
     if (!trace) {
         session::Control control = choice.open();
@@ -120,10 +120,10 @@ int run_recover(Arguments arguments) {
     bool is_verbose = false;
     Options options(invocation.is_lttng() ? "" : "recover",
                     "Print or extract the events in buffers that a crash has left.",
-                    "  furrow recover --extract /tmp/last-moments /var/crash/buffers");
+                    "  furrow recover --extract last-moments buffers");
     options.operand("SHMDIR", folder, "The folder of --shm-path; default: those of killed recordings");
     options.value("-x,--extract", "DIR", output, "Write the trace here, and print no events");
-    options.value("-e,--viewer", "COMMAND", viewer, viewer_help);
+    options.value("-e,--viewer", "PROGRAM", viewer, viewer_help);
     options.flag("-v,--verbose", is_verbose, "Say what was recovered from where");
     options.parse(arguments);
     if (output && viewer) throw UsageError("--extract and --viewer exclude each other");

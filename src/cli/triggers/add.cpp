@@ -1,4 +1,5 @@
 #include "cli/commands.hpp"
+#include "cli/offers.hpp"
 #include "cli/sessions/common.hpp"
 #include "compat/xml/triggers.hpp"
 #include "filter/compiler.hpp"
@@ -15,18 +16,21 @@ using session::Action;
 constexpr const char* trigger_description =
     R"(Act when an event comes, in any program, whether or not a session records it.
 
-  add-trigger [--name NAME] --condition event-rule-matches [RULE]... (--action ACTION [OPTION]...)...
+  add-trigger [--name NAME] --condition event-rule-matches [RULE]...
+              (--action ACTION [OPTION]...)...
 
-RULE:   --name PATTERN, --exclude-name PATTERN, --filter EXPR, --log-level LEVEL[..],
-        --type user|python, --capture FIELD
-ACTION: notify, start-session SESSION, stop-session SESSION, rotate-session SESSION,
-        snapshot-session SESSION [--name NAME] [--max-size SIZE] [--path DIR | --url URL]
+RULE:   --name PATTERN, --exclude-name PATTERN, --filter EXPR,
+        --log-level LEVEL[..], --type user|python, --capture FIELD
+ACTION: notify, start-session SESSION, stop-session SESSION,
+        rotate-session SESSION, snapshot-session SESSION [--name NAME]
+        [--max-size SIZE] [--path DIR | --url URL]
 OPTION: --rate-policy every:COUNT|once-after:COUNT)";
 
 constexpr const char* trigger_examples =
-    R"(  furrow add-trigger --name slow --condition event-rule-matches --name shop:reply \
-      --filter 'micros > 50000' --action snapshot-session recorder
-  furrow add-trigger --condition event-rule-matches --name 'shop:*' --log-level WARNING.. \
+    R"(  furrow add-trigger --name slow --condition event-rule-matches \
+      --name shop:reply --filter 'micros > 50000' \
+      --action snapshot-session recorder
+  furrow add-trigger --condition event-rule-matches --log-level WARNING.. \
       --capture id --action notify --rate-policy every:10)";
 
 /// The words up to the next --condition or --action. Each part has options of its own.
@@ -64,6 +68,21 @@ void require_caller(const std::optional<std::string>& owner) {
         throw UsageError("--owner-uid is not supported for another user; run the command as that user");
 }
 
+/// Its completions include the options that start the next part.
+void parse_part(Options& options, Arguments words) {
+    try {
+        options.parse(words);
+    } catch (Completion& completion) {
+        const std::string partial = partial_word(words.back()).value_or("");
+        const bool has_options = !completion.candidates.empty() && completion.candidates[0].starts_with('-');
+        for (const std::string_view name : {"--action", "--condition"}) {
+            if (name.starts_with(partial) && (has_options || !partial.empty()))
+                completion.candidates.emplace_back(name);
+        }
+        throw;
+    }
+}
+
 class TriggerParser {
 public:
     session::Trigger parse(Arguments arguments) {
@@ -73,7 +92,7 @@ public:
             options.value("--owner-uid", "UID", owner_, "The user whose trigger it is; only the caller");
             if (part.option.empty()) {
                 options.value("--name", "NAME", name_, "Default: trigger0, trigger1 and so on");
-                options.parse(part.words);
+                parse_part(options, part.words);
             } else if (part.words.empty()) {
                 throw UsageError(part.option + " needs a value");
             } else if (part.option == "--action") {
@@ -102,15 +121,17 @@ private:
         std::optional<std::string> level;
         session::Rule& rule = trigger_.rule;
         options.value("-t,--type", "TYPE", type, "user, which is the default, or python");
-        options.value("-n,--name", "PATTERN", pattern, "Of the events, with * for any text; default: all");
-        options.repeated("-x,--exclude-name", "PATTERN", rule.exclusions, "Leave these events out");
+        options.value("-n,--name", "PATTERN", pattern, "Of the events, with * for any text; default: all",
+                      offers::running_events);
+        options.repeated("-x,--exclude-name", "PATTERN", rule.exclusions, "Leave these events out",
+                         offers::running_events);
         options.value("-f,--filter", "EXPR", filter, "Only events for which this holds");
         options.value("-l,--log-level", "LEVEL[..]", level,
-                      "Exactly this level, or with .. at least this severe");
+                      "Exactly this level, or with .. at least this severe", offers::log_levels);
         options.repeated("--capture", "FIELD", trigger_.captures,
                          "Put this field or context into notifications");
         options.refuse("-E,--event-name,-L,--location", "Furrow traces user space only");
-        options.parse(words);
+        parse_part(options, words);
         const bool is_python =
             choice("--type", type, {"user", "user:tracepoint", "python", "python:logging"}) >= 2;
         if (pattern && pattern->empty()) throw UsageError("--name: the pattern is empty");
@@ -140,12 +161,12 @@ private:
         options.value("--rate-policy", "POLICY", rate,
                       "every:COUNT or once-after:COUNT matches; default: every:1");
         if (action.kind != Action::Kind::notify)
-            options.operand("SESSION", session_name, "It need not exist yet");
+            options.operand("SESSION", session_name, "It need not exist yet", offers::sessions);
         if (action.kind == Action::Kind::snapshot) {
             action.snapshot = parse_snapshot(options, words);
         } else {
             options.value("--name", "NAME", name_, "The trigger's");
-            options.parse(words);
+            parse_part(options, words);
         }
         if (rate) action.rate = parse_rate_policy(*rate);
         if (action.kind == Action::Kind::notify) return;
@@ -162,7 +183,7 @@ private:
         options.value("-m,--max-size", "SIZE", size, "Keep only the newest events, within this size");
         options.repeated("--path,--url", "DIR|URL", outputs, "Default: the session's snapshot output");
         relay_options.add_to(options);
-        options.parse(words);
+        parse_part(options, words);
         if (const auto ports = relay_options.output()) outputs.push_back(*ports);
         if (outputs.size() > 1) throw UsageError("a snapshot has one of --path, --url and --ctrl-url");
         if (name) session::check_name(*name, "a snapshot");
@@ -191,8 +212,9 @@ int run_add_trigger(Arguments arguments) {
 int run_remove_trigger(Arguments arguments) {
     std::optional<std::string> name;
     std::optional<std::string> owner;
-    Options options("remove-trigger", "Remove a trigger, and its notifications.");
-    options.operand("NAME", name, "As 'list-triggers' shows it");
+    Options options("remove-trigger", "Remove a trigger, and its notifications.",
+                    "  furrow remove-trigger slow");
+    options.operand("NAME", name, "As 'list-triggers' shows it", offers::triggers);
     options.value("--owner-uid", "UID", owner, "The user whose trigger it is; only the caller");
     options.parse(arguments);
     if (!name) throw UsageError("name a trigger; 'list-triggers' shows them");

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "cli/commands.hpp"
+#include "cli/json.hpp"
 #include "cli/sessions/common.hpp"
 #include "compat/xml/triggers.hpp"
-#include "export/json_writer.hpp"
 #include "relay/address.hpp"
 #include "session/triggers/store.hpp"
 
@@ -74,34 +74,31 @@ void print_trigger(const Listed& listed) {
     say("  errors: none");
 }
 
-void write_json(exports::JsonWriter& json, const Listed& listed) {
-    const session::Trigger& trigger = listed.trigger;
-    json.member("name", trigger.name);
-    json.member("pattern", trigger.rule.name());
-    json.member_or_null("filter", trigger.rule.filter);
-    json.member("matches", listed.counts.matches);
-    json.key("actions").array([&] {
-        for (size_t place = 0; place < trigger.actions.size(); ++place) {
-            const session::ActionCounts& own = listed.counts.actions[place];
-            json.object([&] {
-                json.member(
-                    "action",
-                    std::string_view(Action::names.at(static_cast<size_t>(trigger.actions[place].kind))));
-                json.member_or_null("session", trigger.actions[place].session);
-                json.member("done", own.done);
-                json.member("failed", own.failed);
-                json.member("skipped", own.skipped);
-                json.member_or_null("last_failure", own.last_failure);
-            });
-        }
-    });
+Json json_of(const Listed& listed) {
+    const auto& [trigger, counts] = listed;
+    Json actions = Json::array();
+    for (size_t place = 0; place < trigger.actions.size(); ++place) {
+        const session::ActionCounts& own = counts.actions[place];
+        actions.push_back({{"action", Action::names.at(static_cast<size_t>(trigger.actions[place].kind))},
+                           {"session", text_or_null(trigger.actions[place].session)},
+                           {"done", own.done},
+                           {"failed", own.failed},
+                           {"skipped", own.skipped},
+                           {"last_failure", text_or_null(own.last_failure)}});
+    }
+    return {{"name", trigger.name},
+            {"pattern", trigger.rule.name()},
+            {"filter", text_or_null(trigger.rule.filter)},
+            {"matches", counts.matches},
+            {"actions", actions}};
 }
 
 }  // namespace
 
 int run_list_triggers(Arguments arguments) {
     bool as_json = false;
-    Options options("list-triggers", "List your triggers, and what they have done.");
+    Options options("list-triggers", "List your triggers, and what they have done.",
+                    "  furrow list-triggers --json");
     options.flag("--json", as_json, "Print JSON");
     options.parse(arguments);
     session::Findings findings{.failures = session::revive_watchers()};
@@ -124,15 +121,9 @@ int run_list_triggers(Arguments arguments) {
         const xml::Element all = invocation.output.add("triggers");
         for (const Listed& listed : triggers) xml::add_trigger(all, listed.trigger, &listed.counts);
     } else if (as_json) {
-        const std::function<void(std::string_view)> write = [](std::string_view text) {
-            fmt::print("{}", text);
-        };
-        exports::JsonWriter json(write);
-        json.array([&] {
-            for (const Listed& listed : triggers) json.object([&] { write_json(json, listed); });
-        });
-        json.flush();
-        fmt::print("\n");
+        Json list = Json::array();
+        for (const Listed& listed : triggers) list.push_back(json_of(listed));
+        print_json(list);
     } else {
         std::ranges::for_each(triggers, print_trigger);
     }

@@ -4,8 +4,9 @@
 #include <map>
 
 #include "cli/commands.hpp"
+#include "cli/json.hpp"
+#include "cli/offers.hpp"
 #include "cli/sessions/common.hpp"
-#include "export/json_writer.hpp"
 #include "os/host.hpp"
 #include "session/triggers/store.hpp"
 #include "text/quantity.hpp"
@@ -16,18 +17,9 @@ namespace {
 using session::Capture;
 using Named = std::pair<std::string, session::Notification>;
 
-std::string as_string(std::string_view text) {
-    std::string result;
-    const std::function<void(std::string_view)> write = [&](std::string_view part) { result += part; };
-    exports::JsonWriter json(write);
-    json.value(text);
-    json.flush();
-    return result;
-}
-
 /// As JSON, which has no word for a number that is not finite.
 std::string spell(const Capture& capture) {
-    if (capture.form == Capture::Form::text) return as_string(capture.value);
+    if (capture.form == Capture::Form::text) return spell_json(capture.value);
     if (capture.form == Capture::Form::absent || capture.value.find('n') != std::string::npos) return "null";
     return capture.form == Capture::Form::number ? capture.value : "[" + capture.value + "]";
 }
@@ -37,12 +29,12 @@ void print(const Named& named, bool as_json) {
     std::string captures;
     for (const Capture& capture : notification.captures) {
         if (!captures.empty()) captures += as_json ? "," : ", ";
-        captures += (as_json ? as_string(capture.name) + ":" : capture.name + " = ") + spell(capture);
+        captures += (as_json ? spell_json(capture.name) + ":" : capture.name + " = ") + spell(capture);
     }
     if (as_json) {
         return fmt::print("{{\"trigger\":{},\"serial\":{},\"time_ns\":{},\"name\":{},\"captures\":{{{}}}}}\n",
-                          as_string(trigger), notification.serial, notification.time,
-                          as_string(notification.event), captures);
+                          spell_json(trigger), notification.serial, notification.time,
+                          spell_json(notification.event), captures);
     }
     constexpr auto second = static_cast<int64_t>(os::second);
     say("[{}.{:09}] {}: {}: {{ {} }}", os::local_time("%F %T", notification.time / second),
@@ -103,8 +95,8 @@ int run_notifications(Arguments arguments) {
     bool follows = false;
     bool as_json = false;
     Options options("notifications", "Print what the triggers with the action notify have said.",
-                    "  furrow notifications --follow --json slow | ./page-someone");
-    options.operands("TRIGGER", names, "Default: all yours");
+                    "  furrow notifications --json slow");
+    options.operands("TRIGGER", names, "Default: all yours", offers::triggers);
     options.flag("-f,--follow", follows, "Wait for more, until the named triggers are removed");
     options.flag("--json", as_json, "Print a JSON object on each line");
     options.parse(arguments);

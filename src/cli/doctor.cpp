@@ -1,0 +1,61 @@
+#include <algorithm>
+
+#include "cli/commands.hpp"
+#include "cli/json.hpp"
+#include "cli/messages.hpp"
+#include "doctor/checks.hpp"
+#include "text/quantity.hpp"
+
+namespace furrow::cli {
+namespace {
+
+constexpr const char* verdict_names[] = {"ok", "warning", "problem"};
+
+void print_checks(const doctor::Checks& checks) {
+    for (const doctor::Check& check : checks) {
+        say("{:<9}{}: {}", verdict_names[check.verdict], check.topic, check.finding);
+        if (!check.advice.empty()) say("{:<9}-> {}", "", check.advice);
+    }
+}
+
+Json json_of_checks(const doctor::Checks& checks) {
+    Json list = Json::array();
+    for (const doctor::Check& check : checks) {
+        list.push_back({{"topic", check.topic},
+                        {"verdict", verdict_names[check.verdict]},
+                        {"finding", check.finding},
+                        {"advice", text_or_null(check.advice)}});
+    }
+    return {{"checks", list}};
+}
+
+}  // namespace
+
+int run_doctor(Arguments arguments) {
+    std::optional<std::string> program;
+    std::optional<std::string> process;
+    bool as_json = false;
+    Options options(
+        "doctor",
+        "Explain an empty trace or a slow path: check the run directory, space, restartable sequences, "
+        "the clock, the sessions and the running programs. The exit status is 1 if there is a problem.",
+        "  furrow doctor\n  furrow doctor ./server\n  furrow doctor --pid \"$(pidof -s server)\"");
+    options.operand("PROGRAM", program, "Also tell which tracer this program would load; it is not run");
+    options.value("-p,--pid", "PID", process, "Tell whether sessions can reach this process");
+    options.flag("--json", as_json, "Print JSON");
+    options.parse(arguments);
+    std::optional<pid_t> only;
+    if (process) only = static_cast<pid_t>(text::parse_count(*process, "--pid", INT32_MAX));
+
+    doctor::Checks checks;
+    doctor::check_installation(checks);
+    if (doctor::check_machine(checks)) {
+        doctor::check_sessions(checks);
+        doctor::check_processes(checks, only);
+    }
+    if (program) doctor::check_program(checks, *program);
+    as_json ? print_json(json_of_checks(checks)) : print_checks(checks);
+    return std::ranges::count(checks, doctor::Check::problem, &doctor::Check::verdict) == 0 ? 0 : 1;
+}
+
+}  // namespace furrow::cli

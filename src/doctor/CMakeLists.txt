@@ -1,0 +1,2 @@
+furrow_layer(furrow_doctor SOURCES libraries.cpp machine.cpp processes.cpp sessions.cpp USES furrow_session)
+target_compile_definitions(furrow_doctor PRIVATE FURROW_VERSION="${PROJECT_VERSION}")

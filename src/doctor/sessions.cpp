@@ -1,0 +1,76 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "doctor/checks.hpp"
+#include "session/control.hpp"
+#include "text/quantity.hpp"
+
+namespace furrow::doctor {
+namespace {
+
+/// What in its own settings keeps a session's trace empty.
+std::optional<Check> find_obstacle(const std::string& topic, const session::Control& control) {
+    const session::Definition& definition = control.definition();
+    const std::string& name = control.entry().name;
+    const auto selects = [](const session::Channel& channel) {
+        return channel.enabled && std::ranges::any_of(channel.rules, &session::Rule::enabled);
+    };
+    if (std::ranges::none_of(definition.channels, selects))
+        return Check{topic, Check::problem, "no enabled channel has an enabled rule",
+                     "furrow enable-event -s " + name + " --all"};
+    const auto allows_none = [](const session::Tracker& each) {
+        return !each.allows_all && each.allowed.empty();
+    };
+    if (std::ranges::any_of(definition.trackers, allows_none))
+        return Check{topic, Check::problem, "a tracker allows no process",
+                     "furrow list " + name + " shows which"};
+    if (!control.is_recording())
+        return Check{topic, definition.has_started ? Check::warning : Check::problem,
+                     definition.has_started ? "stopped" : "never started", "furrow start " + name};
+    return std::nullopt;
+}
+
+void check_session(Checks& checks, const std::string& topic, session::Control control) {
+    const session::Reply report = control.report();
+    uint64_t kept = 0;
+    for (const collector::Tally& tally : report.tallies) kept += tally.kept;
+    const session::Settings& settings = control.settings();
+    const bool is_tracking =
+        !std::ranges::all_of(control.definition().trackers, &session::Tracker::allows_all);
+    const std::string whom = is_tracking ? " the processes that 'track' has chosen" : "";
+    if (const auto obstacle = find_obstacle(topic, control)) {
+        checks.push_back(*obstacle);
+    } else if (settings.takes_snapshots) {
+        checks.push_back(
+            {topic, Check::ok, "recording" + whom + " into memory, for 'furrow snapshot record'"});
+    } else if (settings.output.empty()) {
+        checks.push_back({topic, Check::warning, "it has no output, so it writes no trace"});
+    } else {
+        checks.push_back(
+            {topic, Check::ok,
+             fmt::format("recording{}; {} in {}", whom, text::count_of(kept, "event"), settings.output)});
+    }
+    for (const std::string& warning : report.findings.warnings)
+        checks.push_back({topic, Check::warning, warning});
+    for (const std::string& loss : report.findings.losses) checks.push_back({topic, Check::warning, loss});
+    for (const std::string& failure : report.findings.failures)
+        checks.push_back({topic, Check::problem, failure});
+}
+
+}  // namespace
+
+void check_sessions(Checks& checks) {
+    const std::vector<session::SessionEntry> entries = session::list_sessions();
+    if (entries.empty()) checks.push_back({"sessions", Check::ok, "none; 'furrow record' needs none"});
+    for (const session::SessionEntry& entry : entries) {
+        const std::string topic = "session " + entry.name;
+        try {
+            check_session(checks, topic, session::Control(entry));
+        } catch (const Error& error) {
+            checks.push_back({topic, Check::problem, error.what()});
+        }
+    }
+}
+
+}  // namespace furrow::doctor
