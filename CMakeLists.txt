@@ -9,6 +9,8 @@ option(FURROW_WARNINGS_ARE_ERRORS "Stop at a compiler warning" OFF)
 set(FURROW_SANITIZERS "" CACHE STRING "The argument of -fsanitize=, such as address,undefined")
 
 include(cmake/Targets.cmake)
+# The package of all that cmake/Install.cmake does not give to another.
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME tools)
 
 # Each folder uses only those before it.
 add_subdirectory(src/os)
@@ -43,6 +45,9 @@ if(FURROW_TOOLS)
 endif()
 
 include(cmake/Install.cmake)
+if(FURROW_TOOLS)
+    add_subdirectory(packaging)
+endif()
 
 if(FURROW_TESTS)
     enable_testing()

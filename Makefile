@@ -1,19 +1,29 @@
 # Each target installs the Debian packages that it lacks, builds with CMake, and does its job.
 PREFIX ?= /usr/local
+# Some shells leave the tilde of PREFIX=~/furrow as it is.
+override PREFIX := $(if $(filter ~/%,$(firstword $(PREFIX))),$(HOME)$(subst ^~,,^$(PREFIX)),$(PREFIX))
 # PAGE=OFF leaves out `furrow report --html`, and with it Node.js.
 PAGE ?= ON
 BUILD_JOBS := build $(if $(filter ON,$(PAGE)),page)
 STAGING := build/release/staging
 
-.PHONY: all install demo test sanitize sanitize-parsers lint faults bench clean
+.PHONY: all install package demo test sanitize sanitize-parsers lint faults bench clean
 
 all:
 	scripts/install-packages $(BUILD_JOBS)
-	cmake --preset release -DFURROW_PAGE=$(PAGE)
+	cmake --preset release -DFURROW_PAGE=$(PAGE) $(CMAKE_FLAGS)
 	cmake --build --preset release
 
 install: all
-	cmake --install build/release --prefix "$(PREFIX)"
+	cmake --install build/release --prefix "$(PREFIX)" >/dev/null
+	if [ "$$(id -u):$(DESTDIR)$(PREFIX)" = 0:/usr/local ]; then ldconfig; fi
+	@echo 'Installed. In each shell that uses Furrow: eval "$$("$(PREFIX)/bin/furrow" env)"'
+
+package: all
+	scripts/install-packages package
+	rm -rf build/packages
+	cpack --config build/release/CPackConfig.cmake -B build/packages
+	rm -r build/packages/_CPack_Packages
 
 $(STAGING): all
 	cmake --install build/release --prefix $@ >/dev/null
@@ -22,7 +32,7 @@ demo: $(STAGING)
 	examples/demo $(STAGING) build/demo $(PAGE)
 
 test sanitize:
-	scripts/install-packages $(BUILD_JOBS) test
+	scripts/install-packages $(BUILD_JOBS) package test
 	cmake --preset $@ -DFURROW_PAGE=$(PAGE) $(CMAKE_FLAGS)
 	cmake --build --preset $@
 	ctest --preset $@

@@ -47,7 +47,9 @@ endfunction()
 function(furrow_needs_libc_alone name)
     target_compile_options(${name} PRIVATE -fno-exceptions -fno-rtti -fno-threadsafe-statics
                                            -fasynchronous-unwind-tables -ffunction-sections -fno-plt)
-    # Its checks would call into the C++ library.
+    # Also in another project's debug build: unoptimized code would be slow, and call into the C++ library.
+    target_compile_options(${name} PRIVATE $<$<NOT:$<CONFIG:Release,RelWithDebInfo,MinSizeRel>>:-O2>)
+    # So would its checks.
     target_compile_options(${name} PRIVATE -U_GLIBCXX_ASSERTIONS)
     if(FURROW_SANITIZERS)
         target_compile_options(${name} PRIVATE -fno-sanitize=vptr)

@@ -1,0 +1,44 @@
+# The Debian packages, one for each component of the installation. `make package` builds them.
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The Furrow project" CACHE STRING "The packages' Maintainer field")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "user-space tracer for Linux")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/Documents.cmake)
+set(CPACK_DEB_COMPONENT_INSTALL ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_COMPRESSION_TYPE xz)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+set(same_runtime "libfurrow1 (= ${PROJECT_VERSION})")
+
+# furrow_package(COMPONENT NAME SECTION DESCRIPTION [LINE_OF_SHLIBS])
+#
+# Only public libraries are declared, so that no other package comes to depend on Furrow for LTTng's names.
+macro(furrow_package component name section description)
+    set(CPACK_DEBIAN_${component}_PACKAGE_NAME ${name})
+    set(CPACK_DEBIAN_${component}_PACKAGE_SECTION ${section})
+    set(CPACK_DEBIAN_${component}_DESCRIPTION ${description})
+    if(${ARGC} GREATER 4)
+        set(control ${CMAKE_CURRENT_BINARY_DIR}/${name})
+        file(WRITE ${control}/shlibs "${ARGV4} ${name} (>= ${PROJECT_VERSION})\n")
+        file(WRITE ${control}/triggers "activate-noawait ldconfig\n")
+        set(CPACK_DEBIAN_${component}_PACKAGE_CONTROL_EXTRA ${control}/shlibs ${control}/triggers)
+    endif()
+endmacro()
+
+furrow_package(RUNTIME libfurrow1 libs "The library that programs with tracepoints load. It needs libc alone."
+               "libfurrow 1")
+
+furrow_package(DEVELOPMENT libfurrow-dev libdevel "The headers, and the files for CMake and pkg-config.")
+set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_DEPENDS "${same_runtime}, libc6-dev")
+set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_SUGGESTS "furrow, python3")
+
+furrow_package(TOOLS furrow devel "The furrow command, the helper and reader libraries, and LTTng's stand-ins."
+               "libfurrow-reader 1")
+# The helpers open libunwind by its name.
+set(CPACK_DEBIAN_TOOLS_PACKAGE_DEPENDS "${same_runtime}, libunwind8")
+set(CPACK_DEBIAN_TOOLS_PACKAGE_SUGGESTS "libfurrow-dev, python3")
+
+include(CPack)
