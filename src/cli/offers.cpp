@@ -1,7 +1,7 @@
 #include "cli/offers.hpp"
 
 #include "cli/trace_operands.hpp"
-#include "ctf/catalog.hpp"
+#include "ctf/reader/catalog.hpp"
 #include "session/control.hpp"
 #include "session/programs.hpp"
 #include "session/triggers/store.hpp"

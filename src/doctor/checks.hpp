@@ -34,6 +34,9 @@ void check_installation(Checks& checks);
 /// Which tracer it would load, here and under `furrow record`. Throws if there is no such program.
 void check_program(Checks& checks, const std::string& name);
 
+/// Empty if these tools can record the programs that load this libfurrow.so; else why not.
+std::string describe_other_layout(const std::filesystem::path& library);
+
 /// The files of the tracers among those that a process loads.
 struct Tracers {
     std::filesystem::path furrow = {};

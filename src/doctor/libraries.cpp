@@ -12,6 +12,8 @@
 #include "os/host.hpp"
 #include "os/process.hpp"
 #include "session/environment.hpp"
+#include "session/versions.hpp"
+#include "shm/layout.hpp"
 #include "text/printable.hpp"
 
 namespace furrow::doctor {
@@ -63,6 +65,9 @@ Check judge(const std::string& topic, const std::string& when, const Loading& lo
     if (!tracers.lttng.empty())
         return {topic, Check::problem,
                 fmt::format("{} it loads LTTng's own {}", when, tracers.lttng.string()), remedy};
+    if (const std::string other = describe_other_layout(tracers.furrow); !other.empty())
+        return {topic, Check::problem,
+                fmt::format("{} it loads {}, {}", when, tracers.furrow.string(), other), remedy};
     std::error_code ignored;
     const bool is_own = fs::equivalent(tracers.furrow, own_runtime(), ignored);
     return {topic, Check::ok,
@@ -77,6 +82,14 @@ void Tracers::note(const fs::path& library) {
     if (name.starts_with("libfurrow.so")) furrow = library;
     if (name.starts_with("liblttng-ust.so") && library.string().find("/furrow/lttng/") == std::string::npos)
         lttng = library;
+}
+
+std::string describe_other_layout(const fs::path& library) {
+    std::error_code ignored;
+    const auto version = fs::exists(library, ignored) ? session::version_of_library(library) : std::nullopt;
+    if (!version || version->layout == shm::layout_version) return "";
+    return fmt::format("of Furrow {} with layout version {}, where these tools have {}", version->release,
+                       version->layout, shm::layout_version);
 }
 
 void check_installation(Checks& checks) {

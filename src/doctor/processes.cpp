@@ -32,9 +32,13 @@ public:
         return ids.size() > 1 ? std::stoi(ids.back()) : id_;
     }
     uid_t user() const { return std::stoul(status("Uid:").at(1)); }
+    /// The file that it sees under that name.
+    std::filesystem::path file(const std::filesystem::path& name) const {
+        return folder_ / "root" / name.relative_path();
+    }
     bool shares_mounts() const {
         std::error_code ignored;
-        return std::filesystem::equivalent(folder_ / "root/dev/shm", "/dev/shm", ignored);
+        return std::filesystem::equivalent(file("/dev/shm"), "/dev/shm", ignored);
     }
 
     /// As it was when the process started.
@@ -75,6 +79,9 @@ Check explain_silence(const Process& process) {
     if (process.tracers.furrow.empty())
         return because("it has loaded no tracer, and Furrow cannot add one to a running process",
                        "link it with -lfurrow, or restart it under 'furrow record --memory' or --locks");
+    if (const std::string other = describe_other_layout(process.file(process.tracers.furrow)); !other.empty())
+        return because("it has loaded " + process.tracers.furrow.string() + ", " + other,
+                       "use that release's tools, or restart it after eval \"$(furrow env)\"");
     if (!process.variable("FURROW_SESSION").empty())
         return {process.topic(), Check::ok, "it runs under 'furrow record', and joins no new session"};
     if (process.variable("FURROW_ATTACH") == "0")
@@ -116,7 +123,12 @@ void check_process(Checks& checks, const Process& process, const collector::Cata
 void check_processes(Checks& checks, std::optional<pid_t> only) {
     if (only && !std::filesystem::exists("/proc/" + std::to_string(*only)))
         throw Error(fmt::format("there is no process {}", *only));
-    const session::Survey survey = session::survey_programs();
+    session::Survey survey;
+    try {
+        survey = session::survey_programs();
+    } catch (const Error& error) {
+        return checks.push_back({"programs", Check::problem, error.what()});
+    }
     const auto answer_of = [&](const Process& process) -> const collector::Catalog* {
         const auto found = std::ranges::find(survey.programs, process.inner_id(), [](const auto& program) {
             return static_cast<pid_t>(program.process()->id);

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 
+#include "collector/versions.hpp"
 #include "doctor/checks.hpp"
 #include "session/control.hpp"
+#include "session/run_directory.hpp"
+#include "session/versions.hpp"
 #include "text/quantity.hpp"
 
 namespace furrow::doctor {
@@ -67,9 +70,15 @@ void check_sessions(Checks& checks) {
         const std::string topic = "session " + entry.name;
         try {
             check_session(checks, topic, session::Control(entry));
+        } catch (const collector::VersionError&) {
+            // It is among the conflicts.
         } catch (const Error& error) {
             checks.push_back({topic, Check::problem, error.what()});
         }
+    }
+    for (const std::string& conflict : session::version_conflicts(session::open_run_directory())) {
+        std::erase_if(checks, [&](const Check& check) { return check.finding == conflict; });
+        checks.push_back({"versions", Check::problem, conflict});
     }
 }
 

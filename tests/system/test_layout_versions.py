@@ -109,3 +109,9 @@ def test_a_doorbell_of_another_version_is_neither_rung_nor_replaced(furrow):
     trace, _ = furrow.record(furrow.load, "emit=2")
     assert list(furrow.sequences(trace).values()) == [counted(2)]
     assert (doorbell.read_bytes(), doorbell.stat().st_ino) == before
+
+
+def test_the_doctor_names_the_other_library(furrow, foreign):
+    other = "of Furrow 9.9.9 with layout version 77, where these tools have 1"
+    assert other in furrow("doctor", "--pid", furrow.serve(wrapper=foreign).pid, status=1).stdout
+    assert other in furrow.run(*foreign, furrow.command, "doctor", furrow.load).stdout
