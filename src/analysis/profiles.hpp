@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/report.hpp"
+#include "analysis/sorting.hpp"
 
 // One analysis for each subject, each in the file of its name.
 namespace furrow::analysis {
@@ -17,13 +18,6 @@ std::unique_ptr<Profile> function_profile(Walk& walk);
 std::unique_ptr<Profile> lock_profile(Walk& walk);
 std::unique_ptr<Profile> range_profile(Walk& walk);
 std::unique_ptr<Profile> event_profile(Walk& walk);
-
-/// Stable, so that a report is the same each time.
-template <typename Row, typename Key>
-void sort_falling(std::vector<Row>& rows, Key key) {
-    std::stable_sort(rows.begin(), rows.end(),
-                     [&](const Row& left, const Row& right) { return key(left) > key(right); });
-}
 
 /// The row for `key`, which is added as `Row{}` if there is none.
 template <typename Numbers, typename Row>

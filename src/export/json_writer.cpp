@@ -1,5 +1,8 @@
 #include "export/json_writer.hpp"
 
+#include <fmt/core.h>
+
+#include <cmath>
 #include <utility>
 
 #include "text/printable.hpp"
@@ -48,6 +51,8 @@ void JsonWriter::value(std::string_view text) {
     }
     buffer_ += '"';
 }
+
+void JsonWriter::value(double number) { literal(std::isfinite(number) ? fmt::format("{}", number) : "null"); }
 
 void JsonWriter::open(char bracket) {
     literal({&bracket, 1});

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <fmt/format.h>
-
-#include <cmath>
+#include <charconv>
 #include <functional>
 #include <optional>
+#include <string>
 
 namespace furrow::exports {
 
@@ -22,10 +21,11 @@ public:
     void value(std::string_view text);
     void value(const std::string& text) { value(std::string_view(text)); }
     void value(bool truth) { literal(truth ? "true" : "false"); }
-    void value(double number) { literal(std::isfinite(number) ? fmt::to_string(number) : "null"); }
+    /// Null unless it is finite.
+    void value(double number);
     void value(std::integral auto number) {
-        const fmt::format_int digits(number);
-        literal({digits.data(), digits.size()});
+        char digits[24];
+        literal({digits, std::to_chars(digits, std::end(digits), number).ptr});
     }
     template <typename Value>
     void value(const std::optional<Value>& maybe) {

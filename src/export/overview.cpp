@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "analysis/sorting.hpp"
 #include "ctf/reader/summary.hpp"
 #include "ctf/reader/time_span.hpp"
 #include "export/lines/time_text.hpp"
@@ -133,10 +134,7 @@ std::string stream_table(const Overview& overview, const std::vector<std::filesy
     std::vector<const ctf::Stream*> streams;
     for (const auto& stream : overview.catalog.streams()) streams.push_back(stream.get());
     if (streams.empty()) return "";
-    if (streams.size() > most_rows) {
-        std::stable_sort(streams.begin(), streams.end(),
-                         [](const auto* left, const auto* right) { return left->bytes() > right->bytes(); });
-    }
+    if (streams.size() > most_rows) analysis::sort_falling(streams, std::mem_fn(&ctf::Stream::bytes));
     const auto count_cell = [&](const std::string& cell) {
         return overview.has_counts ? fmt::format("{:>13}  ", cell) : "";
     };
@@ -213,8 +211,7 @@ bool print_overview(const OverviewRequest& request, Messages messages) {
         commentary.progress.end();
         overview.span = counts.span;
         overview.names.assign(counts.by_name.begin(), counts.by_name.end());
-        std::stable_sort(overview.names.begin(), overview.names.end(),
-                         [](const auto& left, const auto& right) { return left.second > right.second; });
+        analysis::sort_falling(overview.names, [](const auto& name) { return name.second; });
         for (size_t stream = 0; stream < tallies.size(); ++stream) {
             tallies[stream].events = counts.by_stream[stream];
             overview.total.add(tallies[stream]);

@@ -1,3 +1,4 @@
+#include "analysis/sorting.hpp"
 #include "report/sections.hpp"
 
 namespace furrow::report {
@@ -71,8 +72,8 @@ std::vector<Branch> choose_nodes(const Sheet& sheet, const FunctionReport& profi
         ++repeats[node.function];
         path.emplace_back(node.function, depth);
     }
-    std::ranges::stable_sort(branches, std::greater(),
-                             [&](const Branch& branch) { return profile.tree[branch.node].total_time; });
+    analysis::sort_falling(branches,
+                           [&](const Branch& branch) { return profile.tree[branch.node].total_time; });
     branches.resize(sheet.shown(branches.size(), 30));
     std::ranges::sort(branches, {}, &Branch::node);
     return branches;

@@ -282,12 +282,12 @@ def test_wrong_calls(furrow, words, complaint):
 
 
 @not_sanitized
-@pytest.mark.parametrize("kind", ["perfetto", "chrome", "folded", "report"])
-def test_memory_does_not_follow_the_trace(furrow, kind):
-    command = ["report"] if kind == "report" else ["export", "--to", kind, "-o", "/dev/null"]
-
-    def peak_kib(calls):
-        trace = scenes.record(furrow, "calls", calls)
-        return int(furrow.run("time", "--format=%M", furrow.command, *command, trace).stderr.split()[-1])
-
-    assert peak_kib(600_000) < peak_kib(100_000) + 20_000
+def test_memory_does_not_follow_the_trace(furrow):
+    traces = [scenes.record(furrow, "calls", calls) for calls in (100_000, 600_000)]
+    exports = [["export", "--to", kind, "-o", "/dev/null"] for kind in ("perfetto", "chrome", "folded")]
+    for command in (*exports, ["report"]):
+        small_kib, large_kib = (
+            int(furrow.run("time", "--format=%M", furrow.command, *command, trace).stderr.split()[-1])
+            for trace in traces
+        )
+        assert large_kib < small_kib + 20_000, command

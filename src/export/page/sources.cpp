@@ -1,11 +1,12 @@
 #include "export/page/sources.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 #include <climits>
 
 #include <algorithm>
 #include <set>
 
+#include "export/page/json_list.hpp"
 #include "os/error.hpp"
 #include "os/file.hpp"
 
@@ -101,7 +102,9 @@ std::string sources_json(const std::vector<SourceFile>& files, size_t room, int6
                                           script_string(file.path, PATH_MAX), lines, text.is_newer);
         }
     }
-    return fmt::format("[{}]", fmt::join(entries, ","));
+    JsonList list;
+    for (const std::string& entry : entries) list.add("{}", entry);
+    return list.json();
 }
 
 }  // namespace furrow::exports::page

@@ -28,8 +28,10 @@ std::string histogram_member(const analysis::Distribution& durations) {
     const size_t first = bucket_of(bars.front().least);
     std::vector<uint64_t> counts(bucket_of(bars.back().least) - first + 1);
     for (const analysis::Distribution::Bar& bar : bars) counts[bucket_of(bar.least) - first] += bar.count;
-    return fmt::format(R"(,"histogram":{{"first":{},"counts":[{}],"p50":{},"p99":{}}})", first,
-                       fmt::join(counts, ","), durations.quantile(500), durations.quantile(990));
+    JsonList list;
+    for (const uint64_t count : counts) list.add("{}", count);
+    return fmt::format(R"(,"histogram":{{"first":{},"counts":{},"p50":{},"p99":{}}})", first, list.json(),
+                       durations.quantile(500), durations.quantile(990));
 }
 
 std::string stack_member(const symbols::Frames& frames, Labels& labels) {
