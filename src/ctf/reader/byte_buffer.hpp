@@ -20,7 +20,7 @@ public:
     std::string_view view() const { return {data(), size_}; }
 
     /// Where the next `count` bytes go. They become part of the buffer with commit().
-    char* reserve(size_t count) {
+    [[gnu::always_inline]] char* reserve(size_t count) {
         if (count > capacity_ || count + slack > capacity_ - size_) [[unlikely]]
             grow(count);
         return data() + size_;

@@ -115,7 +115,7 @@ void Plan::memorize(const Step& step, const ctf::Event& event, std::string_view 
                                              const ctf::Field& packet, ctf::ByteBuffer& output,
                                              std::string& scratch) const {
     char* out = output.reserve(bound_);
-    const auto with_room_for = [&](std::string_view text) {
+    const auto with_room_for = [&](std::string_view text) __attribute__((always_inline)) {
         output.commit(out);
         out = output.reserve(bound_ + text.size() * string_growth);
         return text;
