@@ -8,10 +8,13 @@
 namespace furrow::session {
 namespace {
 
-constexpr const char* lttng_names = "lib/furrow/lttng";
+constexpr const char* python_modules = "lib/python3/dist-packages";
 
-/// `subfolder` under the prefix, and under the folder of all that bears an LTTng name.
-SearchPath in_both_trees(const std::string& variable, const std::string& subfolder) {
+/// A prefix may hold other software, which must not come before what the user or a program has chosen. The
+/// folders of LTTng's names hold nothing but Furrow, and links to all that a traced program needs.
+enum class Trees { lttng_names_only, both };
+
+SearchPath search_path(const std::string& variable, const std::string& subfolder, Trees trees = Trees::both) {
     const std::filesystem::path prefix = os::installation_prefix();
     if (prefix.string().find(':') != std::string::npos) {
         throw Error("Furrow is installed in " + prefix.string() + ", but search paths cannot hold a colon");
@@ -19,8 +22,10 @@ SearchPath in_both_trees(const std::string& variable, const std::string& subfold
     const auto under = [&](const std::filesystem::path& tree) {
         return subfolder.empty() ? tree : tree / subfolder;
     };
-    const std::vector<std::string> own{under(prefix / lttng_names), under(prefix)};
-    SearchPath path{variable, own[0] + ":" + own[1]};
+    std::vector<std::string> own{under(prefix / "lib/furrow/lttng")};
+    // Every tool searches /usr by itself, last.
+    if (trees == Trees::both && prefix != "/usr") own.push_back(under(prefix));
+    SearchPath path{variable, own.size() == 1 ? own[0] : own[0] + ":" + own[1]};
     const std::string former = os::environment(variable.c_str());
     for (size_t start = 0, end = 0; !former.empty() && start <= former.size(); start = end + 1) {
         end = std::min(former.find(':', start), former.size());
@@ -32,16 +37,16 @@ SearchPath in_both_trees(const std::string& variable, const std::string& subfold
 
 }  // namespace
 
-SearchPath library_search_path() { return in_both_trees("LD_LIBRARY_PATH", "lib"); }
+SearchPath library_search_path() { return search_path("LD_LIBRARY_PATH", "lib", Trees::lttng_names_only); }
 
-SearchPath python_search_path() { return in_both_trees("PYTHONPATH", "lib/python3/dist-packages"); }
+SearchPath python_search_path() { return search_path("PYTHONPATH", python_modules, Trees::lttng_names_only); }
 
 std::vector<SearchPath> all_search_paths() {
-    return {in_both_trees("PATH", "bin"), library_search_path(),
-            in_both_trees("PKG_CONFIG_PATH", "lib/pkgconfig"), in_both_trees("CMAKE_PREFIX_PATH", ""),
-            python_search_path(),
+    return {search_path("PATH", "bin"), search_path("LD_LIBRARY_PATH", "lib"),
+            search_path("PKG_CONFIG_PATH", "lib/pkgconfig"), search_path("CMAKE_PREFIX_PATH", ""),
+            search_path("PYTHONPATH", python_modules),
             // For a plain `cc program.c -lfurrow`, or -llttng-ust.
-            in_both_trees("CPATH", "include"), in_both_trees("LIBRARY_PATH", "lib")};
+            search_path("CPATH", "include"), search_path("LIBRARY_PATH", "lib")};
 }
 
 }  // namespace furrow::session

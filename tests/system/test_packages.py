@@ -60,7 +60,7 @@ def test_an_ordinary_user_runs_the_readme(furrow, packages):
     write_files(PAGES[0], home)
     shutil.chown(home, "nobody")
     example = re.sub(r".* --html .*", "", script_of(PAGES[0]))
-    example += 'lttng --version; eval "$(furrow env)"; lttng --version; furrow doctor ./shop'
+    example += 'lttng --version; eval "$(furrow env)"; lttng --version; furrow doctor ./shop; furrow env'
     overlays = furrow.fresh("overlays")
     overlays.mkdir()
     script = f"""
@@ -80,6 +80,8 @@ def test_an_ordinary_user_runs_the_readme(furrow, packages):
     assert re.search(r"(?s)Slowest.*?id=(\d+)", output)[1] == "42"
     assert ["furrow" in line for line in re.findall(r"(?m)^lttng .*", output)] == [False, True]
     assert "started from this shell, it loads /usr/lib/libfurrow.so.1" in output
+    # The system's own modules would come before those of a virtual environment.
+    assert "export PYTHONPATH=/usr/lib/furrow/lttng/lib/python3/dist-packages\n" in output
 
 
 def test_the_units_command(furrow):

@@ -206,3 +206,10 @@ def test_valgrind_finds_nothing(furrow):
     with furrow.session() as trace:
         assert furrow.run(*valgrind).stderr == ""
     assert furrow.sequences(trace) == {0: counted(100)}
+
+
+def test_the_prefixs_other_software_does_not_come_before_the_programs_own(furrow):
+    own = {"LD_LIBRARY_PATH": "mine", "PYTHONPATH": "mine"}
+    _, result = furrow.record("printenv", *own, env=own)
+    names = furrow.prefix.resolve() / "lib/furrow/lttng/lib"
+    assert result.stdout.splitlines() == [f"{names}:mine", f"{names}/python3/dist-packages:mine"]
