@@ -223,8 +223,9 @@ void Options::repeated(const std::string& names, const std::string& value, Words
 
 void Options::choice(const std::string& names, const std::string& value, std::optional<size_t>& target,
                      const Words& words, const std::string& help) {
-    const auto store = [&target, names, words](const CLI::results_t& results) {
-        target = cli::choice(names.substr(names.rfind(',') + 1), results.back(), words);
+    const auto store = [this, &target, names, words](const CLI::results_t& results) {
+        if (parser_->app.get_help_ptr()->empty())
+            target = cli::choice(names.substr(names.rfind(',') + 1), results.back(), words);
         return true;
     };
     parser_->add(names, value, help, store, [words] { return words; })->take_last();
