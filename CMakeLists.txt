@@ -12,15 +12,17 @@ include(cmake/Targets.cmake)
 # The package of all that cmake/Install.cmake does not give to another.
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME tools)
 
-# Each folder uses only those before it.
-add_subdirectory(src/os)
-add_subdirectory(src/filter)
+# Each folder uses only those before it. The runtime takes only headers from os/ and filter/.
+if(FURROW_TOOLS)
+    add_subdirectory(src/os)
+    add_subdirectory(src/text)
+    add_subdirectory(src/filter)
+endif()
 add_subdirectory(src/shm)
 add_subdirectory(src/runtime)
 if(FURROW_TOOLS)
     add_subdirectory(src/preload)
     add_subdirectory(src/compat/ust)
-    add_subdirectory(src/text)
     add_subdirectory(src/ctf)
     add_subdirectory(src/relay)
     add_subdirectory(src/collector)

@@ -1,4 +1,2 @@
 # The headers without a source file throw nothing and need libc alone: the runtime uses them too.
-if(FURROW_TOOLS)
-    furrow_layer(furrow_filter SOURCES compiler.cpp parser.cpp USES furrow_text)
-endif()
+furrow_layer(furrow_filter SOURCES compiler.cpp parser.cpp USES furrow_text)

@@ -1,4 +1,2 @@
 # The headers without a source file throw nothing and need libc alone: the runtime uses them too.
-if(FURROW_TOOLS)
-    furrow_layer(furrow_os SOURCES directory.cpp error.cpp executable.cpp file.cpp host.cpp process.cpp USES fmt::fmt Threads::Threads)
-endif()
+furrow_layer(furrow_os SOURCES directory.cpp error.cpp executable.cpp file.cpp host.cpp process.cpp USES fmt::fmt Threads::Threads)

@@ -28,7 +28,11 @@ add_library(furrow SHARED
 add_library(Furrow::furrow ALIAS furrow)
 furrow_needs_libc_alone(furrow)
 target_include_directories(furrow PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
-set_source_files_properties(lifetime.cpp PROPERTIES COMPILE_DEFINITIONS FURROW_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(furrow PRIVATE FURROW_VERSION="${PROJECT_VERSION}")
+# Also inside another project, where it is nearly all of the build. The events' path stays in a unit of its
+# own, so that what the compiler inlines there does not depend on the rest.
+set_target_properties(furrow furrow_shm PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+set_source_files_properties(write.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(furrow PRIVATE furrow_shm Threads::Threads ${CMAKE_DL_LIBS})
 
 # The C driver, with no implicit C++ libraries, and no symbol left for them to supply.
