@@ -50,6 +50,10 @@ extern "C++" {
 /* FURROW_SCOPE(name, field...) records name_begin, with the fields, and name_end when the block is left. */
 #define FURROW_SCOPE(...) FURROW_SCOPE_AT(FURROW_LEVEL_DEFAULT, __VA_ARGS__)
 
+/* FURROW_TIMED_SCOPE(name, field...) also gives name_end a field, duration_ns, for filters and triggers. It
+ * is 0 if nothing wanted name_end when the block was entered. */
+#define FURROW_TIMED_SCOPE(...) FURROW_TIMED_SCOPE_AT(FURROW_LEVEL_DEFAULT, __VA_ARGS__)
+
 /* FURROW_COUNTER(name, expression) records one field, called `value`. */
 #define FURROW_COUNTER(name, ...) FURROW_COUNTER_AT(FURROW_LEVEL_DEFAULT, name, __VA_ARGS__)
 
@@ -57,6 +61,8 @@ extern "C++" {
 #define FURROW_EVENT_AT(level, ...) FURROW_EMIT(level, "", __VA_ARGS__)
 #define FURROW_SCOPE_AT(level, ...) \
     FURROW_OPEN_SCOPE(FURROW_JOIN(furrow_scope_, __COUNTER__), level, __VA_ARGS__)
+#define FURROW_TIMED_SCOPE_AT(level, ...) \
+    FURROW_OPEN_TIMED_SCOPE(FURROW_JOIN(furrow_scope_, __COUNTER__), level, __VA_ARGS__)
 #define FURROW_COUNTER_AT(level, name, ...) FURROW_EMIT(level, "", name, (value, __VA_ARGS__))
 
 #ifdef __cplusplus

@@ -17,6 +17,6 @@ add_custom_target(furrow_manual ALL DEPENDS man1/furrow.1)
 
 install(DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/man1 DESTINATION share/man)
 install(DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/man3 DESTINATION share/man COMPONENT development)
-foreach(macro FURROW_EVENT FURROW_SCOPE FURROW_COUNTER)
+foreach(macro FURROW_EVENT FURROW_SCOPE FURROW_TIMED_SCOPE FURROW_COUNTER)
     furrow_install_link(share/man/man3/${macro}.3 share/man/man3/furrow-trace.3 development)
 endforeach()

@@ -2,7 +2,7 @@ furrow-trace(3) "Furrow"
 
 # NAME
 
-FURROW_EVENT, FURROW_SCOPE, FURROW_COUNTER - tracepoints for C and C++ programs
+FURROW_EVENT, FURROW_SCOPE, FURROW_TIMED_SCOPE, FURROW_COUNTER - tracepoints for C and C++ programs
 
 # SYNOPSIS
 
@@ -10,6 +10,7 @@ FURROW_EVENT, FURROW_SCOPE, FURROW_COUNTER - tracepoints for C and C++ programs
 
 *FURROW_EVENT*(_name_, _field_...);++
 *FURROW_SCOPE*(_name_, _field_...);++
+*FURROW_TIMED_SCOPE*(_name_, _field_...);++
 *FURROW_COUNTER*(_name_, _value_);
 
 For C11 and C++17. Link with *-lfurrow*.
@@ -22,7 +23,8 @@ integers, bool, enumerations, reals, pointers, C strings and, in C++, std::strin
 contiguous ranges of numbers.
 
 *FURROW_SCOPE* records _name_\_begin now and _name_\_end when the block is left; *furrow-report*(1) times
-them. *FURROW_COUNTER* records one field, called value.
+them. *FURROW_TIMED_SCOPE* also gives the end a field, duration_ns, for filters and triggers.
+*FURROW_COUNTER* records one field, called value.
 
 Each has a form that ends in *\_AT* and takes a level first, such as *FURROW_LEVEL_WARNING*.
 *-DFURROW_DISABLE* compiles them all out.

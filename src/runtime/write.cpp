@@ -266,6 +266,8 @@ void furrow_adapter_write_accepted(const furrow_event* event, const unsigned cha
     }
 }
 
+uint64_t furrow_now() { return furrow::os::monotonic_now(); }
+
 void furrow_adapter_count_lost(const furrow_event* event) {
     const Reader reader;
     for (const Binding& binding : type_of(*event)->plan().bindings)

@@ -108,3 +108,30 @@ def test_a_mistake_gives_one_short_error(furrow, compiler, language, fields, com
     ).stderr
     found = [line for line in errors.splitlines() if "error:" in line]
     assert len(found) == 1 and complaint in found[0]
+
+
+def durations(furrow, trace):
+    lines = [line for line in furrow.events(trace) if line.startswith("t:request_end")]
+    return [int(line.split("duration_ns = ")[1].rstrip(" }")) for line in lines]
+
+
+@pytest.mark.parametrize("compiler, standard",
+                         [("gcc", "c11"), ("clang", "c11"), ("g++", "c++17"), ("clang++", "c++17")])
+def test_a_timed_scope_ends_with_its_duration(furrow, compiler, standard):
+    flags = [f"-std={standard}", "-Wpedantic", "-Wshadow", "-Wno-deprecated"]
+    program = furrow.build("timed.c", *flags, compiler=compiler, package="furrow")
+    trace, _ = furrow.record(program, options=["--no-context", "-e", "t:request_*"])
+    assert furrow.events(trace)[::2] == [f"t:request_begin: {{ id = {number} }}" for number in range(3)]
+    first, second, slow = durations(furrow, trace)
+    assert first > 0 and second > 0 and 30_000_000 <= slow < 100_000_000_000
+    filtered, _ = furrow.record(program, options=["--no-context", "--filter", "duration_ns >= 30000000"])
+    assert min(durations(furrow, filtered)) >= 30_000_000
+
+
+def test_a_scope_that_began_unwatched_has_no_duration(furrow):
+    waiting = furrow.spawn(furrow.build("timed.c", package="furrow"), "wait")
+    waiting.stdout.readline()
+    with furrow.session(("enable-event", "t:*")) as trace:
+        waiting.communicate("\n")
+    assert [duration > 0 for duration in durations(furrow, trace)] == [False, True, True]
+    assert furrow.run(furrow.build("timed.c", "-DFURROW_DISABLE")).stdout == ""

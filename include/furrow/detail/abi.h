@@ -130,6 +130,9 @@ FURROW_API void furrow_write(const struct furrow_event* event, const unsigned ch
 FURROW_API void furrow_write_values(const struct furrow_event* event, struct furrow_value* values,
                                     const void* caller);
 
+/* Nanoseconds of CLOCK_MONOTONIC, which strict C cannot read. */
+FURROW_API uint64_t furrow_now(void);
+
 /* Relaxed: the runtime finds out for itself whether a session still wants the event. */
 #define FURROW_STATE_OF(object) __atomic_load_n(&(object).state, __ATOMIC_RELAXED)
 #define FURROW_IS_ON(object) __builtin_expect(FURROW_STATE_OF(object) != FURROW_STATE_OFF, 0)

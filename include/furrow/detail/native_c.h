@@ -117,6 +117,36 @@ FURROW_INLINE void furrow_end_scope(struct furrow_event* const* furrow_end) {
             &furrow_site; \
         }); \
     })
+
+struct furrow_timed_scope {
+    struct furrow_event* end;
+    uint64_t start; /* 0 if the clock was not read */
+};
+
+#define FURROW_C_DURATION_FIELDS \
+    static const struct furrow_field furrow_fields[] = { \
+        {"duration_ns", FURROW_SHAPE_NUMBER, 8, 0, 0, FURROW_NULL}, {FURROW_NULL, 0, 0, 0, 0, FURROW_NULL}}
+
+FURROW_INLINE void furrow_end_timed_scope(const struct furrow_timed_scope* furrow_scope) {
+    if (FURROW_IS_ON(*furrow_scope->end)) {
+        FURROW_C_DURATION_FIELDS;
+        struct furrow_value furrow_value_1 =
+            furrow_integer(furrow_scope->start == 0 ? 0 : furrow_now() - furrow_scope->start);
+        FURROW_SERIALIZE(furrow_scope->end, furrow_here(), FURROW_C_MEASURE(~, 1, ~), FURROW_C_PUT(~, 1, ~),
+                         FURROW_C_LIST(~, 1, ~));
+    }
+}
+
+#define FURROW_OPEN_TIMED_SCOPE(guard, level, ...) \
+    const struct furrow_timed_scope guard __attribute__((__cleanup__(furrow_end_timed_scope), __unused__)) = \
+    __extension__({ \
+        FURROW_EMIT(level, "_begin", __VA_ARGS__); \
+        ({ \
+            FURROW_C_DURATION_FIELDS; \
+            FURROW_C_SITE(furrow_site, level, "" FURROW_FIRST(__VA_ARGS__) "_end", furrow_fields); \
+            (struct furrow_timed_scope){&furrow_site, FURROW_IS_ON(furrow_site) ? furrow_now() : 0}; \
+        }); \
+    })
 /* clang-format on */
 
 #endif

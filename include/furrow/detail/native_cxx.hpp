@@ -124,6 +124,25 @@ private:
     End end_;
 };
 
+/// `Place` describes the event that ends it.
+template <typename Place>
+class TimedScopeGuard {
+public:
+    FURROW_FOLDED explicit TimedScopeGuard(Place /*place*/) : start_(is_on() ? furrow_now() : 0) {}
+    TimedScopeGuard(const TimedScopeGuard&) = delete;
+    TimedScopeGuard& operator=(const TimedScopeGuard&) = delete;
+    FURROW_FOLDED ~TimedScopeGuard() {
+        if (is_on()) Site<Place>::write({}, start_ == 0 ? start_ : furrow_now() - start_);
+    }
+
+private:
+    FURROW_FOLDED static bool is_on() {
+        return Site<Place>::is_on(decltype(types_of(Tag<void>{}, uint64_t{})){});
+    }
+
+    uint64_t start_;
+};
+
 }  // namespace furrow::detail
 
 // clang-format off
@@ -131,14 +150,17 @@ private:
 #define FURROW_CXX_ARGUMENT(event, number, field) , FURROW_EXPRESSION(field)
 #define FURROW_CXX_ARGUMENTS(...) (::furrow::detail::Tag<void>{} FURROW_EACH(FURROW_CXX_ARGUMENT, __VA_ARGS__))
 
+#define FURROW_CXX_PLACE(level, suffix, ...) \
+    struct furrow_place { \
+        static constexpr ::furrow::detail::Heading heading() { \
+            return {"" FURROW_FIRST(__VA_ARGS__) suffix, "" FURROW_EACH(FURROW_CXX_NAME, __VA_ARGS__), level}; \
+        } \
+    }
+
 #define FURROW_EMIT(level, suffix, ...) \
     do { \
         FURROW_CHECK_COUNT(__VA_ARGS__); \
-        struct furrow_place { \
-            static constexpr ::furrow::detail::Heading heading() { \
-                return {"" FURROW_FIRST(__VA_ARGS__) suffix, "" FURROW_EACH(FURROW_CXX_NAME, __VA_ARGS__), level}; \
-            } \
-        }; \
+        FURROW_CXX_PLACE(level, suffix, __VA_ARGS__); \
         if (::furrow::detail::Site<furrow_place>::is_on( \
                 true ? nullptr : ::furrow::detail::types_of FURROW_CXX_ARGUMENTS(__VA_ARGS__))) { \
             ::furrow::detail::Site<furrow_place>::write FURROW_CXX_ARGUMENTS(__VA_ARGS__); \
@@ -150,6 +172,13 @@ private:
     const ::furrow::detail::ScopeGuard guard([]() FURROW_UNTRACED { \
         FURROW_EMIT(level, "_end", FURROW_FIRST(__VA_ARGS__)); \
     })
+
+#define FURROW_OPEN_TIMED_SCOPE(guard, level, ...) \
+    FURROW_EMIT(level, "_begin", __VA_ARGS__); \
+    const ::furrow::detail::TimedScopeGuard guard([]() FURROW_UNTRACED { \
+        FURROW_CXX_PLACE(level, "_end", FURROW_FIRST(__VA_ARGS__), duration_ns); \
+        return furrow_place{}; \
+    }())
 
 #define FURROW_CXX_LABEL(type, number, name) \
     {#name, static_cast<uint64_t>(type::name), static_cast<uint64_t>(type::name), 0},

@@ -13,6 +13,7 @@
         }                                            \
     } while (0)
 #define FURROW_OPEN_SCOPE(guard, level, ...) FURROW_EMIT(level, "", __VA_ARGS__)
+#define FURROW_OPEN_TIMED_SCOPE FURROW_OPEN_SCOPE
 #define FURROW_DESCRIBE_ENUM(...) FURROW_CHECK_COUNT(__VA_ARGS__)
 #define FURROW_DESCRIBE_STRUCT(...) FURROW_CHECK_COUNT(__VA_ARGS__)
 

@@ -11,7 +11,7 @@ static void* volatile receipt;
 int main(int count, char** arguments) {
     const int runs_forever = count > 1 && strcmp(arguments[1], "forever") == 0;
     for (int id = 0; runs_forever || id < 20; ++id) {
-        FURROW_SCOPE("shop:checkout", id);
+        FURROW_TIMED_SCOPE("shop:checkout", id);
         FURROW_EVENT("shop:request", id, (size, 1024 * id), (flags, id));
         receipt = malloc(16);
         FURROW_EVENT("shop:order", id, (total, 10.0 * id));
