@@ -3,6 +3,7 @@
 #include "cli/commands.hpp"
 #include "cli/json.hpp"
 #include "cli/messages.hpp"
+#include "cli/offers.hpp"
 #include "doctor/checks.hpp"
 #include "text/quantity.hpp"
 
@@ -41,7 +42,8 @@ int run_doctor(Arguments arguments) {
         "the clock, the sessions and the running programs. The exit status is 1 if there is a problem.",
         "  furrow doctor\n  furrow doctor ./server\n  furrow doctor --pid \"$(pidof -s server)\"");
     options.operand("PROGRAM", program, "Also tell which tracer this program would load; it is not run");
-    options.value("-p,--pid", "PID", process, "Tell whether sessions can reach this process");
+    options.value("-p,--pid", "PID", process, "Tell whether sessions can reach this process",
+                  offers::processes);
     options.flag("--json", as_json, "Print JSON");
     options.parse(arguments);
     std::optional<pid_t> only;
@@ -51,8 +53,10 @@ int run_doctor(Arguments arguments) {
     doctor::check_installation(checks);
     if (doctor::check_machine(checks)) {
         doctor::check_sessions(checks);
+        doctor::check_triggers(checks);
         doctor::check_processes(checks, only);
     }
+    if (!only) doctor::check_latest_recording(checks);
     if (program) doctor::check_program(checks, *program);
     as_json ? print_json(json_of_checks(checks)) : print_checks(checks);
     return std::ranges::count(checks, doctor::Check::problem, &doctor::Check::verdict) == 0 ? 0 : 1;

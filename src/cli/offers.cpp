@@ -38,6 +38,13 @@ Words log_levels() {
     return words;
 }
 
+Words processes() {
+    Words words;
+    for (const collector::Catalog& program : session::survey_programs().programs)
+        words.push_back(std::to_string(program.process()->id));
+    return words;
+}
+
 Words channels(const std::optional<std::string>& session) {
     Words words;
     for (const session::Channel& channel : definition_of(session).channels) words.push_back(channel.name);

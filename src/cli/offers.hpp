@@ -8,6 +8,8 @@ namespace furrow::cli::offers {
 Words sessions();
 Words triggers();
 Words log_levels();
+/// The ids of the running programs.
+Words processes();
 
 /// Without a name, these are about the current session.
 Words channels(const std::optional<std::string>& session);

@@ -1,2 +1,3 @@
-furrow_layer(furrow_doctor SOURCES libraries.cpp machine.cpp processes.cpp sessions.cpp USES furrow_session)
+furrow_layer(furrow_doctor SOURCES latest.cpp libraries.cpp machine.cpp processes.cpp sessions.cpp triggers.cpp
+             USES furrow_session)
 target_compile_definitions(furrow_doctor PRIVATE FURROW_VERSION="${PROJECT_VERSION}")

@@ -25,6 +25,9 @@ using Checks = std::vector<Check>;
 /// The run directory, space, restartable sequences and the clock. Returns whether sessions can exist.
 bool check_machine(Checks& checks);
 void check_sessions(Checks& checks);
+void check_triggers(Checks& checks);
+/// Only if it is empty.
+void check_latest_recording(Checks& checks);
 
 /// Whether sessions can reach that process; without one, all that have loaded a tracer.
 void check_processes(Checks& checks, std::optional<pid_t> only);

@@ -7,7 +7,9 @@
 #include "os/error.hpp"
 #include "os/host.hpp"
 #include "os/process.hpp"
+#include "session/control.hpp"
 #include "session/programs.hpp"
+#include "session/run_directory.hpp"
 #include "text/quantity.hpp"
 
 namespace furrow::doctor {
@@ -19,8 +21,10 @@ public:
     explicit Process(pid_t id) : id_(id), folder_("/proc/" + std::to_string(id)) {
         std::istringstream maps(os::read_file(folder_ / "maps"));
         for (std::string line; std::getline(maps, line);) {
-            if (const size_t path = line.find('/'); path != std::string::npos)
-                tracers.note(line.substr(path));
+            const size_t path = line.find('/');
+            if (path == std::string::npos) continue;
+            tracers.note(line.substr(path));
+            if (line.ends_with("/doorbell")) doorbells_.push_back(line.substr(path));
         }
     }
 
@@ -32,6 +36,11 @@ public:
         return ids.size() > 1 ? std::stoi(ids.back()) : id_;
     }
     uid_t user() const { return std::stoul(status("Uid:").at(1)); }
+    /// By shm::Attribute. In a user namespace of its own it may see other ids than these.
+    std::array<uint32_t, shm::attribute_count> attributes() const {
+        const auto real = [&](const char* key) { return static_cast<uint32_t>(std::stoul(status(key)[0])); };
+        return {static_cast<uint32_t>(inner_id()), real("Uid:"), real("Gid:")};
+    }
     /// The file that it sees under that name.
     std::filesystem::path file(const std::filesystem::path& name) const {
         return folder_ / "root" / name.relative_path();
@@ -39,6 +48,15 @@ public:
     bool shares_mounts() const {
         std::error_code ignored;
         return std::filesystem::equivalent(file("/dev/shm"), "/dev/shm", ignored);
+    }
+
+    /// Whether a ring in that run directory reaches it. Root also rings at the other users' doorbells.
+    bool listens_at(const std::filesystem::path& run_directory) const {
+        const auto is_ours = [&](const std::filesystem::path& doorbell) {
+            std::error_code ignored;
+            return std::filesystem::equivalent(file(doorbell), run_directory / "doorbell", ignored);
+        };
+        return std::ranges::any_of(doorbells_, is_ours) || (geteuid() == 0 && user() != 0 && shares_mounts());
     }
 
     /// As it was when the process started.
@@ -66,6 +84,7 @@ private:
 
     pid_t id_;
     std::filesystem::path folder_;
+    std::vector<std::filesystem::path> doorbells_;
 };
 
 /// For a process that has not answered.
@@ -83,7 +102,7 @@ Check explain_silence(const Process& process) {
         return because("it has loaded " + process.tracers.furrow.string() + ", " + other,
                        "use that release's tools, or restart it after eval \"$(furrow env)\"");
     if (!process.variable("FURROW_SESSION").empty())
-        return {process.topic(), Check::ok, "it runs under 'furrow record', and joins no new session"};
+        return because("it runs under 'furrow record', and joins no new session", "");
     if (process.variable("FURROW_ATTACH") == "0")
         return because("it has FURROW_ATTACH=0, and joins only sessions that ran when it started",
                        "restart it without that, or after 'furrow start'");
@@ -104,6 +123,17 @@ Check explain_silence(const Process& process) {
                    "restart it with FURROW_DEBUG=1 to see why");
 }
 
+bool is_tracked(const Process& process, const session::Definition& definition) {
+    const std::array<uint32_t, shm::attribute_count> values = process.attributes();
+    for (size_t attribute = 0; attribute < values.size(); ++attribute) {
+        const session::Tracker& tracker = definition.trackers[attribute];
+        if (!tracker.allows_all &&
+            std::ranges::count(tracker.allowed, values[attribute], &session::Tracker::Value::number) == 0)
+            return false;
+    }
+    return true;
+}
+
 void check_process(Checks& checks, const Process& process, const collector::Catalog* answer) {
     if (answer == nullptr) return checks.push_back(explain_silence(process));
     const auto count = std::ranges::count_if(answer->events(), [](const collector::Catalog::Event& event) {
@@ -113,6 +143,12 @@ void check_process(Checks& checks, const Process& process, const collector::Cata
         {process.topic(), count == 0 ? Check::warning : Check::ok,
          fmt::format("sessions can record it; it has {}, and has loaded {}",
                      text::count_of(count, "type") + " of event", process.tracers.furrow.string())});
+    for (const session::SessionEntry& entry : session::list_sessions()) {
+        if (!is_tracked(process, session::Control(entry).definition()))
+            checks.push_back(
+                {process.topic(), Check::problem, "the trackers of session " + entry.name + " leave it out",
+                 "'furrow list " + entry.name + "' shows them, and 'furrow track' adds to them"});
+    }
     if (process.variable("GLIBC_TUNABLES").find("glibc.pthread.rseq=0") != std::string::npos)
         checks.push_back({process.topic(), Check::warning, "its events take the slower spare lanes",
                           "take glibc.pthread.rseq=0 out of its GLIBC_TUNABLES"});
@@ -129,17 +165,19 @@ void check_processes(Checks& checks, std::optional<pid_t> only) {
     } catch (const Error& error) {
         return checks.push_back({"programs", Check::problem, error.what()});
     }
+    const std::filesystem::path run_directory = session::open_run_directory().path();
+    // Processes of different namespaces may have answered with the same id.
     const auto answer_of = [&](const Process& process) -> const collector::Catalog* {
         const auto found = std::ranges::find(survey.programs, process.inner_id(), [](const auto& program) {
             return static_cast<pid_t>(program.process()->id);
         });
-        return found == survey.programs.end() || process.tracers.furrow.empty() ? nullptr : &*found;
+        return found != survey.programs.end() && process.listens_at(run_directory) ? &*found : nullptr;
     };
     if (only) {
         try {
             const Process process(*only);
             return check_process(checks, process, answer_of(process));
-        } catch (const SystemError& error) {
+        } catch (const Error& error) {
             return checks.push_back({fmt::format("process {}", *only), Check::problem, error.what(),
                                      "another user's process needs a session of that user's, or of root's"});
         }
@@ -156,10 +194,10 @@ void check_processes(Checks& checks, std::optional<pid_t> only) {
             if ((process.tracers.furrow.empty() && process.tracers.lttng.empty()) ||
                 answer_of(process) != nullptr)
                 continue;
-            Check check = explain_silence(process);
+            if (!process.variable("FURROW_SESSION").empty() || ++unreached > most_named) continue;
+            checks.push_back(explain_silence(process));
             // Nobody may want to record this one.
-            if (std::exchange(check.verdict, Check::warning) != Check::ok && ++unreached <= most_named)
-                checks.push_back(check);
+            checks.back().verdict = Check::warning;
         } catch (const SystemError&) {
             // It has ended, or is another user's.
         }

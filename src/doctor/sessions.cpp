@@ -49,6 +49,14 @@ void check_session(Checks& checks, const std::string& topic, session::Control co
             {topic, Check::ok, "recording" + whom + " into memory, for 'furrow snapshot record'"});
     } else if (settings.output.empty()) {
         checks.push_back({topic, Check::warning, "it has no output, so it writes no trace"});
+    } else if (kept == 0) {
+        // The warnings that follow give the cause.
+        const bool has_cause = !report.findings.warnings.empty();
+        checks.push_back(
+            {topic, has_cause ? Check::problem : Check::warning,
+             "recording" + whom + ", but it has no event yet",
+             has_cause ? ""
+                       : "programs have events for its rules, but none has come that passes the filters"});
     } else {
         checks.push_back(
             {topic, Check::ok,

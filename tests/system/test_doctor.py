@@ -102,10 +102,50 @@ def test_why_a_session_is_empty(furrow):
     furrow("enable-event", "load:itme")
     assert examine(furrow, "session web", status=1) == "problem: never started -> furrow start web"
     furrow("start")
-    assert "did you mean 'load:item'" in examine(furrow, "session web", status=0)
+    assert "did you mean 'load:item'" in examine(furrow, "session web", status=1)
+    assert examine(furrow, "process", "--pid", served.pid).startswith("ok: sessions can record it")
+    furrow("disable-event", "load:itme")
+    furrow("enable-event", "load:item", "--filter", "number == 3")
+    served("emit=3")
+    assert "none has come that passes the filters" in examine(furrow, "session web", status=0)
+    served("emit=3")
+    assert examine(furrow, "session web", status=0).startswith("ok: recording; 1 event in ")
     furrow("untrack", "--vpid", "--all")
     assert "a tracker allows no process" in examine(furrow, "session web", status=1)
-    assert "ok: sessions can record it" in examine(furrow, "process", "--pid", served.pid)
+    assert "problem: the trackers of session web leave it out" in examine(
+        furrow, "process", "--pid", served.pid
+    )
+
+
+def test_triggers_that_do_nothing(furrow):
+    furrow.serve()
+    condition = ["--condition", "event-rule-matches", "--name"]
+    furrow("add-trigger", "--name", "lost", *condition, "load:item", "--action", "stop-session", "nosuch")
+    furrow("add-trigger", "--name", "misspelt", *condition, "load:itme", "--action", "notify")
+    assert "problem: it acts on the session nosuch" in examine(furrow, "trigger lost", status=1)
+    eventually(lambda: "did you mean 'load:item'" in examine(furrow, "trigger misspelt"))
+
+
+def test_an_empty_recording(furrow):
+    furrow.record("env", "-i", furrow.load, "emit=1")
+    assert "no program joined it" in examine(furrow, "latest", status=0)
+    furrow.record(furrow.load, "emit=1", options=["--filter", "number > 5"])
+    assert "no event came that passed" in examine(furrow, "latest", status=0)
+    furrow.record(furrow.load, "emit=1")
+    assert examine(furrow, "latest", status=0) == ""
+
+
+@needs_root
+def test_two_containers_whose_programs_have_the_same_id(furrow):
+    def first_process(setup):
+        wrapper = ["unshare", "--pid", "--fork", "--kill-child", *mounting(setup)]
+        outer = furrow.serve(wrapper=wrapper).process.pid
+        return furrow.run("pgrep", "--parent", outer).stdout.strip()
+
+    reached = first_process("true")
+    apart = first_process("mount -t tmpfs none /dev/shm; mount -t tmpfs -o mode=755 none run")
+    assert "sessions can record it" in examine(furrow, "process", "--pid", reached, status=0)
+    assert "a /dev/shm of its own" in examine(furrow, "process", "--pid", apart, status=1)
 
 
 @pytest.mark.parametrize(
