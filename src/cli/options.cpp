@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include <filesystem>
 #include <map>
 
 #include "cli/invocation.hpp"
@@ -25,6 +26,15 @@ std::string wrapped(std::string text, size_t width) {
         text[end] = '\n';
     }
     return text;
+}
+
+Words folders_here() {
+    Words names;
+    std::error_code ignored;
+    for (const auto& entry : std::filesystem::directory_iterator(".", ignored)) {
+        if (entry.is_directory(ignored)) names.push_back(entry.path().filename());
+    }
+    return names;
 }
 
 /// By the word that stands for a value in the help.
@@ -170,6 +180,11 @@ struct Options::Parser {
         if (found == details.end()) return {};
         Completion completion = Completion::from(found->second.offer, partial, lead);
         completion.fallback = fallback_for(found->second.value_word);
+        // Words such as a report's kind must not hide the folders that start like them.
+        if (completion.fallback == Completion::Fallback::files && !partial.empty() &&
+            !completion.candidates.empty())
+            std::ranges::move(Completion::from(folders_here, partial).candidates,
+                              std::back_inserter(completion.candidates));
         return completion;
     }
 
@@ -238,8 +253,8 @@ void Options::optional_value(const std::string& names, const std::string& value,
 }
 
 void Options::attached_value(const std::string& names, const std::string& value,
-                             std::optional<std::string>& target, const std::string& help) {
-    this->value(names, "[=" + value + "]", target, help);
+                             std::optional<std::string>& target, const std::string& help, Offer offer) {
+    this->value(names, "[=" + value + "]", target, help, std::move(offer));
     parser_->details[parser_->app.get_options().back()].value = Parser::Value::attached;
 }
 

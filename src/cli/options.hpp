@@ -47,7 +47,7 @@ public:
                         std::optional<std::string>& target, const std::string& help);
     /// The same, but the value can only follow an equals sign.
     void attached_value(const std::string& names, const std::string& value,
-                        std::optional<std::string>& target, const std::string& help);
+                        std::optional<std::string>& target, const std::string& help, Offer offer = {});
     /// Options of LTTng's that are not supported, and stay out of the help.
     void refuse(const std::string& names, const std::string& reason);
 

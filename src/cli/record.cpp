@@ -121,7 +121,8 @@ session::RecordingRequest parse_request(Arguments arguments) {
                      "A flight recorder that also writes its events whenever this one comes", known_events);
     options.flag("--memory", memory, "Record malloc() and its family, with call stacks");
     options.attached_value("--functions", "fast", functions,
-                           "Record the calls of code built with -finstrument-functions");
+                           "Record the calls of code built with -finstrument-functions",
+                           [] { return Words{"fast"}; });
     options.flag("--locks", locks, "Record the operations on pthread mutexes");
     options.flag("--libraries", libraries,
                  "Record dlopen() and dlclose(), and the libraries that come and go");

@@ -44,6 +44,8 @@ def test_words(stage):
         "view --format ": ["csv", "jsonl", "text"],
         "view ": "files",
         "report m": ["memory"],
+        "report r": ["ranges", "run"],
+        "record --functions=": ["--functions=fast"],
         "report memory ": "files",
         "snapshot l": ["list-output"],
         "record --me": ["--memory"],

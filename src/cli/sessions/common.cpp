@@ -15,7 +15,7 @@ void add_domain_options(Options& options, bool& is_user_space) {
     options.refuse(
         "-k,--kernel,--syscall,--probe,--function,--userspace-probe,--buffers-global",
         "Furrow traces user space only. Record the kernel with LTTng's kernel tracer (lttng-modules and "
-        "LTTng's own lttng), then 'furrow view KERNEL_TRACE OUR_TRACE' merges the two");
+        "'env -u LD_LIBRARY_PATH /usr/bin/lttng'), then 'furrow view KERNEL_TRACE OUR_TRACE' merges the two");
     options.refuse("-j,--jul,-l,--log4j", "Furrow has no agent for that logging framework");
 }
 

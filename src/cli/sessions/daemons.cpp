@@ -45,8 +45,8 @@ int run_supervise(Arguments arguments) {
         .group = invocation.group, .pid_file = {}, .on_ready = {}, .warn = print_warning};
     Options options(
         invocation.is_lttng() ? "" : "supervise",
-        "Restart the collectors of your sessions if they die, and destroy the sessions when "
-        "terminated. Sessions work without it.",
+        "Restart the collectors of your sessions if they die, and destroy the sessions and triggers when "
+        "terminated. The systemd unit furrow.service runs it. Sessions work without it.",
         "  furrow supervise --daemonize --pidfile furrow.pid --load saved\n  kill \"$(cat furrow.pid)\"");
     options.flag("-d,--daemonize", daemonizes, "Go on in the background once ready");
     options.flag("-b,--background", in_background, "The same, but keep standard output and error");

@@ -3,6 +3,7 @@
 #include "cli/sessions/common.hpp"
 #include "compat/xml/session_files.hpp"
 #include "session/current.hpp"
+#include "session/triggers/store.hpp"
 
 namespace furrow::cli {
 
@@ -22,6 +23,8 @@ int run_save(Arguments arguments) {
     if (folder) request.folder = xml::folder_of_url(*folder, "--output-path");
 
     print_findings({.warnings = xml::save(request)});
+    if (!session::trigger_names().empty() && !invocation.is_lttng())
+        print_note("triggers are not saved; 'list-triggers' shows those to add again");
     const std::string path = request.folder.value_or(xml::own_sessions_folder());
     invocation.output.add("save").set("path", path).add("session").set("name", request.session.value_or("*"));
     if (request.session) {
