@@ -45,8 +45,8 @@ sanitize-parsers:
 
 # SEED=N chooses another series.
 faults:
-	scripts/install-packages build test
-	cmake --preset test -DFURROW_TEST_SECONDS=3600 $(CMAKE_FLAGS)
+	scripts/install-packages $(BUILD_JOBS) test
+	cmake --preset test -DFURROW_PAGE=$(PAGE) -DFURROW_TEST_SECONDS=3600 $(CMAKE_FLAGS)
 	cmake --build --preset test
 	FURROW_FAULT_SCALE=25 FURROW_FAULT_SEED=$(SEED) ctest --preset test --tests-regex faults
 

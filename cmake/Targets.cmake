@@ -9,6 +9,10 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 add_compile_options(-Wall -Wextra $<$<BOOL:${FURROW_WARNINGS_ARE_ERRORS}>:-Werror>)
+if(NOT PROJECT_IS_TOP_LEVEL AND NOT FURROW_WARNINGS_ARE_ERRORS)
+    # The other project's choice of warnings is for its own code.
+    add_compile_options(-w)
+endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
     # gcc 12 sees overlapping copies in std::string's own concatenation (its bug 105329).
     add_compile_options(-Wno-restrict)

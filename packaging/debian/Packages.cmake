@@ -2,9 +2,8 @@
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The Furrow project" CACHE STRING "The packages' Maintainer field")
-set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "user-space tracer for Linux")
 set(CPACK_STRIP_FILES ON)
-set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/Documents.cmake)
+set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/Policy.cmake)
 set(CPACK_DEB_COMPONENT_INSTALL ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_COMPRESSION_TYPE xz)
@@ -19,7 +18,7 @@ set(same_runtime "libfurrow1 (= ${PROJECT_VERSION})")
 macro(furrow_package component name section description)
     set(CPACK_DEBIAN_${component}_PACKAGE_NAME ${name})
     set(CPACK_DEBIAN_${component}_PACKAGE_SECTION ${section})
-    set(CPACK_DEBIAN_${component}_DESCRIPTION ${description})
+    set(CPACK_DEBIAN_${component}_DESCRIPTION "user-space tracer: ${description}")
     if(${ARGC} GREATER 4)
         set(shlibs ${CMAKE_CURRENT_BINARY_DIR}/${name}/shlibs)
         file(WRITE ${shlibs} "${ARGV4} ${name} (>= ${PROJECT_VERSION})\n")
@@ -27,14 +26,16 @@ macro(furrow_package component name section description)
     endif()
 endmacro()
 
-furrow_package(RUNTIME libfurrow1 libs "The library that programs with tracepoints load. It needs libc alone."
+furrow_package(RUNTIME libfurrow1 libs "runtime library\nAll that a program with tracepoints needs to run."
                "libfurrow 1")
 
-furrow_package(DEVELOPMENT libfurrow-dev libdevel "The headers, and the files for CMake and pkg-config.")
+furrow_package(DEVELOPMENT libfurrow-dev libdevel
+               "development files\nThe headers, and the files for CMake and pkg-config.")
 set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_DEPENDS "${same_runtime}, libc6-dev")
 set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_SUGGESTS "furrow, python3")
 
-furrow_package(TOOLS furrow devel "The furrow command, the helper and reader libraries, and LTTng's stand-ins."
+furrow_package(TOOLS furrow devel
+               "tools\nThe furrow command, the helper and reader libraries, and LTTng's stand-ins."
                "libfurrow-reader 1")
 # The helpers open libunwind by its name.
 set(CPACK_DEBIAN_TOOLS_PACKAGE_DEPENDS "${same_runtime}, libunwind8")

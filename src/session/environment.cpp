@@ -23,8 +23,9 @@ SearchPath search_path(const std::string& variable, const std::string& subfolder
         return subfolder.empty() ? tree : tree / subfolder;
     };
     std::vector<std::string> own{under(prefix / "lib/furrow/lttng")};
-    // Every tool searches /usr by itself, last.
-    if (trees == Trees::both && prefix != "/usr") own.push_back(under(prefix));
+    // Tools search these by themselves, last; on some systems pkg-config leaves out the second.
+    const bool is_searched = prefix == "/usr" || (prefix == "/usr/local" && variable != "PKG_CONFIG_PATH");
+    if (trees == Trees::both && !is_searched) own.push_back(under(prefix));
     SearchPath path{variable, own.size() == 1 ? own[0] : own[0] + ":" + own[1]};
     const std::string former = os::environment(variable.c_str());
     for (size_t start = 0, end = 0; !former.empty() && start <= former.size(); start = end + 1) {

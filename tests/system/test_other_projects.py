@@ -50,8 +50,11 @@ def test_fetch_content_builds_the_runtime_alone(furrow):
         block.text for block in blocks_of(REPOSITORY / "docs/instrumenting.md") if block.language == "cmake"
     ]
     compilers = PLAIN_LOADER | {"CC": "clang", "CXX": "clang++"}
-    options = [f"-DFURROW_URL=file://{origin}", "-DFURROW_WARNINGS_ARE_ERRORS=ON"]
+    strict = "-DCMAKE_{}_FLAGS=-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror"
+    options = [f"-DFURROW_URL=file://{origin}", "-DCMAKE_BUILD_TYPE=Debug", *map(strict.format, ("C", "CXX"))]
     check_orders(furrow, build_project(furrow, recipe, *options, env=compilers))
+    furrow.run("cmake", "--install", "build", "--prefix", "installed")
+    assert {path.name[:14] for path in (furrow.folder / "installed").glob("*/*")} == {"libfurrow.so.1"}
 
     built = furrow.folder / "build"
     assert not re.findall(

@@ -60,7 +60,7 @@ def test_an_ordinary_user_runs_the_readme(furrow, packages):
     write_files(PAGES[0], home)
     shutil.chown(home, "nobody")
     example = re.sub(r".* --html .*", "", script_of(PAGES[0]))
-    example += 'lttng --version; eval "$(furrow env)"; lttng --version; furrow doctor ./shop; furrow env'
+    example += 'lttng --version; eval "$(furrow env)"; lttng --version; furrow doctor ./shop; furrow env; pkg-config --libs furrow'
     overlays = furrow.fresh("overlays")
     overlays.mkdir()
     script = f"""
@@ -80,6 +80,7 @@ def test_an_ordinary_user_runs_the_readme(furrow, packages):
     assert re.search(r"(?s)Slowest.*?id=(\d+)", output)[1] == "42"
     assert ["furrow" in line for line in re.findall(r"(?m)^lttng .*", output)] == [False, True]
     assert "started from this shell, it loads /usr/lib/libfurrow.so.1" in output
+    assert "-lfurrow" in output and "rpath" not in output
     # The system's own modules would come before those of a virtual environment.
     assert "export PYTHONPATH=/usr/lib/furrow/lttng/lib/python3/dist-packages\n" in output
 

@@ -1,5 +1,5 @@
-# CPack runs this on the trees that it is about to pack. Debian wants a copyright file in each package, and
-# compressed manual pages.
+# CPack runs this on the trees that it is about to pack. Debian wants a copyright file in each package,
+# compressed manual pages, and no RUNPATH to a folder that the loader searches anyway.
 
 foreach(component runtime development tools)
     string(TOUPPER ${component} key)
@@ -24,6 +24,13 @@ foreach(component runtime development tools)
         else()
             execute_process(COMMAND gzip -9n ${page} COMMAND_ERROR_IS_FATAL ANY)
         endif()
+    endforeach()
+
+    file(GLOB descriptions ${share}/../lib/pkgconfig/*.pc)
+    foreach(description IN LISTS descriptions)
+        file(READ ${description} text)
+        string(REGEX REPLACE " -Wl,-rpath,[^ \n]*" "" text "${text}")
+        file(WRITE ${description} "${text}")
     endforeach()
 
     # Whatever the builder's umask.
