@@ -1,5 +1,7 @@
 #include "analysis/address_space.hpp"
 
+#include "symbols/names.hpp"
+
 namespace furrow::analysis {
 
 Code CodeTable::intern(const symbols::Location& location) {
@@ -23,7 +25,10 @@ AddressSpace::Regions::iterator AddressSpace::region_around(uint64_t address) {
 }
 
 symbols::Location AddressSpace::locate(Region& region, uint64_t address) {
-    if (region.module == nullptr) region.module = codes_.intern(region.mapping.module);
+    if (region.module == nullptr) {
+        region.mapping.module.serves_system_program = runs_system_program_;
+        region.module = codes_.intern(region.mapping.module);
+    }
     return {region.module, address - region.mapping.base, address};
 }
 
@@ -65,6 +70,11 @@ AddressSpace::Regions::iterator AddressSpace::remove(Regions::iterator region) {
 
 void AddressSpace::map(const Mapping& mapping) {
     if (mapping.size == 0) return;
+    if (mapping.module.is_executable && symbols::is_packaged(mapping.module.path) != runs_system_program_) {
+        runs_system_program_ = !runs_system_program_;
+        // LTTng lists some libraries before the executable.
+        for (auto& entry : regions_) settle(entry.second);
+    }
     if (const Mapping* old = mapping_at(mapping.base);
         old != nullptr && old->module.path == mapping.module.path) {
         if (old->size == mapping.size || !old->is_size_exact) return;

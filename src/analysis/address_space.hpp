@@ -95,6 +95,7 @@ private:
     std::multimap<uint64_t, Code> reserved_;
     std::multimap<uint64_t, Code> foreseen_;
     uint32_t generation_ = 1;
+    bool runs_system_program_ = false;
 };
 
 }  // namespace furrow::analysis

@@ -48,14 +48,27 @@ uint32_t Processes::origin_of(const ctf::Event& event) {
     return origin = origins_.try_emplace(key, origins_.size() + 1).first->second;
 }
 
-Process& Processes::add_process(Slot& slot, std::optional<uint64_t> pid, std::string host, std::string name,
+void Processes::label_namesakes(Process& process) {
+    auto& [unlabelled, span_namespaces] = namesakes_[{process.host, process.pid}];
+    unlabelled.push_back(&process);
+    span_namespaces = span_namespaces || unlabelled[0]->pid_namespace != process.pid_namespace;
+    if (!span_namespaces) return;
+    for (Process* namesake : std::exchange(unlabelled, {})) {
+        namesake->label += "pid_ns " + std::to_string(namesake->pid_namespace.value_or(0)) + ": ";
+        if (namesake != &process) listener_.process_described(*namesake);
+    }
+}
+
+Process& Processes::add_process(Slot& slot, std::optional<uint64_t> pid,
+                                std::optional<uint64_t> pid_namespace, std::string host, std::string name,
                                 int64_t time) {
     const auto number = static_cast<uint32_t>(processes_.size());
-    std::string host_label = labels_hosts_ && !host.empty() ? host + ": " : "";
+    std::string label = labels_hosts_ && !host.empty() ? host + ": " : "";
     Process& process = processes_.emplace_back(Process{.number = number,
                                                        .pid = pid,
+                                                       .pid_namespace = pid_namespace,
                                                        .host = std::move(host),
-                                                       .host_label = std::move(host_label),
+                                                       .label = std::move(label),
                                                        .name = std::move(name),
                                                        .begin = time,
                                                        .addresses = AddressSpace(codes_),
@@ -63,6 +76,7 @@ Process& Processes::add_process(Slot& slot, std::optional<uint64_t> pid, std::st
     if (earlier_ != nullptr && number < earlier_->processes_.size())
         process.addresses.foresee(earlier_->processes_[number].addresses);
     slots_of_processes_.push_back(&slot);
+    if (pid_namespace) label_namesakes(process);
     listener_.process_described(process);
     return *(slot.process = &process);
 }
@@ -93,6 +107,7 @@ Thread& Processes::find_thread(const ctf::Event& event, const Reading& reading, 
     if (slot.process == nullptr) {
         const ctf::TraceClass& trace = trace_of(event);
         add_process(slot, pid == unknown ? pid_of(trace) : pid,
+                    reading.pid_namespace != nullptr ? std::optional(space) : std::nullopt,
                     trace.environment_text("hostname").value_or(""),
                     trace.environment_text("procname").value_or(""), time);
     }
@@ -132,7 +147,7 @@ void Processes::replace_process(Slot& slot, int64_t time) {
     old.is_replaced = true;
     ++era_;
     listener_.process_replaced(old);
-    Process& process = add_process(slot, old.pid, old.host, slot.dumped_name, time);
+    Process& process = add_process(slot, old.pid, old.pid_namespace, old.host, slot.dumped_name, time);
     // LTTng lists some libraries before the executable.
     for (const uint64_t base : slot.dumped_bases) {
         if (const AddressSpace::Mapping* mapping = old.addresses.mapping_at(base))

@@ -14,9 +14,12 @@ struct Process {
     uint32_t number = 0;
     /// Without one, this stands for all the processes of a trace.
     std::optional<uint64_t> pid;
+    /// The inode number, if the trace has the pid_ns context.
+    std::optional<uint64_t> pid_namespace;
     std::string host;
-    /// "north: " if the traces are of several hosts, to go before any name for it; otherwise empty.
-    std::string host_label;
+    /// To go before any name for it: "north: " if the traces are of several hosts, and "pid_ns 4026532201: "
+    /// once another namespace has shown the same id. Mostly empty.
+    std::string label;
     /// Empty if unknown, as is the path of the executable.
     std::string name = {};
     std::string executable = {};
@@ -114,14 +117,21 @@ private:
         std::string dumped_name = {};
         std::vector<uint64_t> dumped_bases = {};
     };
+    /// The processes with one id on one host.
+    struct Namesakes {
+        /// All of one namespace.
+        std::vector<Process*> unlabelled;
+        bool span_namespaces = false;
+    };
 
     uint32_t origin_of(const ctf::Event& event);
     Thread& find_thread(const ctf::Event& event, const Reading& reading, WordPair ids, int64_t time);
     Thread& turn_to_thread(const ctf::Event& event, const Reading& reading, uint64_t pid, uint64_t tid,
                            int64_t time);
     Thread& thread_in(Process& process, uint64_t tid, int64_t time);
-    Process& add_process(Slot& slot, std::optional<uint64_t> pid, std::string host, std::string name,
-                         int64_t time);
+    Process& add_process(Slot& slot, std::optional<uint64_t> pid, std::optional<uint64_t> pid_namespace,
+                         std::string host, std::string name, int64_t time);
+    void label_namesakes(Process& process);
     void rename(Thread& thread, std::string_view name);
     void rename(Process& process, std::string_view name);
 
@@ -153,6 +163,7 @@ private:
     WordMap<WordPair, Thread*> threads_by_id_;
     /// By host, executable, its base, and the highest base.
     std::map<std::tuple<std::string, std::string, uint64_t, uint64_t>, const Process*> families_;
+    std::map<std::pair<std::string, std::optional<uint64_t>>, Namesakes> namesakes_;
     std::string scratch_;
     bool starts_with_repeats_ = false;
 };

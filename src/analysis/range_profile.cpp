@@ -94,7 +94,7 @@ public:
         const uint64_t duration = elapsed(range.begin, end);
         kind.durations.add(duration);
         if (duration >= kind.threshold) [[unlikely]]
-            keep(kind, range, duration);
+            keep(kind, range, duration, *event);
     }
 
     void add_to(Report& report) override {
@@ -108,7 +108,9 @@ public:
             rows.push_back(
                 {walk_.range_name(name), std::move(kind.durations), kind.unfinished, stray_ends[name]});
             for (const Instance& slow : kind.slowest) {
-                rows.back().slowest.push_back({slow.duration, slow.begin, slow.thread});
+                rows.back().slowest.push_back(
+                    {slow.duration, slow.begin, slow.thread,
+                     slow.thread_context != nullptr ? std::string(slow.thread_context->name) : ""});
                 slow.opening.add_to(rows.back().slowest.back(), fields_[slow.opening.layout().number]);
             }
         }
@@ -120,6 +122,7 @@ private:
         uint64_t duration;
         int64_t begin;
         const Thread* thread;
+        const ctf::Node* thread_context;
         Opening opening;
     };
     struct Kind {
@@ -130,11 +133,13 @@ private:
         uint64_t threshold = 0;
     };
 
-    [[gnu::noinline]] void keep(Kind& kind, const Range& range, uint64_t duration) {
+    [[gnu::noinline]] void keep(Kind& kind, const Range& range, uint64_t duration, const ctf::Event& end) {
+        const Place& tid = walk_.vocabulary()[*end.layout].tid;
+        const ctf::Node* const thread_context = range.thread->tid == tid.read(end) ? tid : Place();
         std::vector<Instance>& slowest = kind.slowest;
         if (slowest.size() == kept_instances) slowest.pop_back();
         slowest.insert(std::ranges::upper_bound(slowest, duration, std::greater(), &Instance::duration),
-                       {duration, range.begin, range.thread, openings_[range.slot]});
+                       {duration, range.begin, range.thread, thread_context, openings_[range.slot]});
         if (slowest.size() == kept_instances) kind.threshold = slowest.back().duration + 1;
     }
 

@@ -101,13 +101,16 @@ void add_context_caveats(Report& report) {
         std::ranges::any_of(walk.processes(), [](const Process& process) { return !process.pid; });
     const bool lacks_tid =
         std::ranges::any_of(walk.threads(), [](const Thread& thread) { return !thread.tid; });
-    const auto mixed = [](std::string_view things, std::string_view context, std::string_view owners) {
-        return fmt::format("Without the {} context, the {} of several {} cannot be told apart.", context,
-                           things, owners);
+    const auto mixed = [](std::string_view things, std::string_view context, std::string_view owners,
+                          std::string_view remark = {}) {
+        return fmt::format(
+            "Without the {} context, the {} of several {} cannot be told apart.{} In the next session, run "
+            "'furrow add-context -t vpid -t vtid' before 'furrow start'.",
+            context, things, owners, remark);
     };
     note(Subject::memory, lacks_pid,
-         mixed("blocks", "vpid", "processes") +
-             (lacks_tid ? "" : " A free is matched with its own thread's block first."));
+         mixed("blocks", "vpid", "processes",
+               lacks_tid ? "" : " A free is matched with its own thread's block first."));
     note(Subject::functions, lacks_tid, mixed("calls", "vtid", "threads"));
     note(Subject::locks, lacks_tid, mixed("waits and holds", "vtid", "threads"));
     note(Subject::locks, lacks_pid && !lacks_tid, mixed("mutexes", "vpid", "processes"));

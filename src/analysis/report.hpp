@@ -136,6 +136,9 @@ struct RangeReport {
         uint64_t duration = 0;
         int64_t begin = 0;
         const Thread* thread = nullptr;
+        /// The context that has the thread's id, such as "vtid". Empty if there is none, or if another thread
+        /// ended the range.
+        std::string thread_context = {};
         /// The first few numbers and strings of the event that began it, by name. Long strings are cut short.
         std::vector<std::pair<std::string, std::variant<int64_t, uint64_t, double, std::string>>> fields = {};
     };

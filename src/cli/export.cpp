@@ -13,6 +13,7 @@ int run_export(Arguments arguments) {
     std::vector<std::string> traces;
     std::optional<size_t> format, weight;
     SymbolOptions symbols;
+    Words allocators;
     PairOptions pairs;
     Options options("export", "Convert a trace for Perfetto, chrome://tracing or a flame graph tool.",
                     "  furrow export --to perfetto -o shop.pftrace\n"
@@ -24,6 +25,8 @@ int run_export(Arguments arguments) {
     options.choice(
         "--weight", "WHAT", weight, {"auto", "time", "allocated", "allocations", "leaked"},
         "Of folded stacks: time, allocated, allocations or leaked; by default the first that the trace has");
+    options.repeated("--allocator", "PATTERN", allocators,
+                     "End folded stacks at the caller of such a function; * is any text");
     pairs.add_to(options);
     symbols.add_to(options);
     options.parse(arguments);
@@ -32,10 +35,11 @@ int run_export(Arguments arguments) {
     request.format = Request::Format(*format);
     if (!request.output) throw UsageError("say where to write with -o FILE, or -o - for standard output");
     if (request.output == "-") request.output.reset();
-    if (weight && request.format != Request::Format::folded)
-        throw UsageError("--weight applies only to --to folded");
+    if ((weight || !allocators.empty()) && request.format != Request::Format::folded)
+        throw UsageError(std::string(weight ? "--weight" : "--allocator") + " applies only to --to folded");
     request.weight = Request::Weight(weight.value_or(0));
     request.walk = {.search = symbols.search(), .pairs = pairs.pairs()};
+    request.walk.search.allocators = std::move(allocators);
     request.paths = trace_paths(traces);
     return exports::convert(std::move(request), {print_warning, print_error}) ? 0 : 1;
 }

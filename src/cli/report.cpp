@@ -36,6 +36,7 @@ int run_report(Arguments arguments) {
     std::optional<std::string> top;
     std::optional<size_t> colour;
     SymbolOptions symbols;
+    Words allocators;
     PairOptions pairs;
     HtmlOptions html;
     Options options(
@@ -54,6 +55,8 @@ int run_report(Arguments arguments) {
     options.choice("--color", "WHEN", colour, {"auto", "never", "always"}, "auto, never or always");
     html.add_to(options);
     pairs.add_to(options);
+    options.repeated("--allocator", "PATTERN", allocators,
+                     "Count what such a function allocates for its caller; * is any text");
     symbols.add_to(options);
     options.parse(arguments);
 
@@ -74,6 +77,10 @@ int run_report(Arguments arguments) {
     if (request.html && request.as_json && !request.html->file)
         throw UsageError("--json and --html cannot both write to standard output");
     request.walk = {.search = symbols.search(), .pairs = pairs.pairs()};
+    if (!allocators.empty() &&
+        request.subject.value_or(analysis::Subject::memory) != analysis::Subject::memory)
+        throw UsageError("--allocator applies only to the report of memory");
+    request.walk.search.allocators = std::move(allocators);
     request.paths = trace_paths(operands);
     return report::print_report(std::move(request), {print_warning, print_error}) ? 0 : 1;
 }

@@ -53,6 +53,7 @@ private:
 
     void write(const Process& process) {
         member("pid", process.pid);
+        member("pid_ns", process.pid_namespace);
         member_or_null("process", process.name);
         member_or_null("host", process.host);
     }

@@ -68,6 +68,23 @@ void add_opening(Sheet& sheet, const Request& request) {
     sheet.paragraph(summary, Tone::faint, {});
 }
 
+/// The distribution's stripped binaries share one hint.
+void add_symbol_problems(Sheet& sheet, const std::vector<symbols::Problem>& problems) {
+    using Kind = symbols::Problem::Kind;
+    const Piece hint("Hint: ", Tone::accent);
+    if (!problems.empty()) sheet.line();
+    std::vector<std::string> packaged;
+    for (const symbols::Problem& problem : problems) {
+        if (problem.kind == Kind::stripped && symbols::is_packaged(problem.binary))
+            packaged.push_back(problem.binary);
+        else
+            sheet.paragraph(problem.message + ".", Tone::plain,
+                            problem.kind == Kind::stale ? Piece("Warning: ", Tone::alarm) : hint);
+    }
+    if (!packaged.empty())
+        sheet.paragraph(symbols::advise_on_debug_packages(packaged) + ".", Tone::plain, hint);
+}
+
 void print_tables(const analysis::Report& report, const Request& request) {
     exports::Output output(std::nullopt);
     Sheet sheet(report, settings_for(request, output), [&](std::string_view text) {
@@ -78,14 +95,9 @@ void print_tables(const analysis::Report& report, const Request& request) {
     if (report.memory) add_section(sheet, *report.memory);
     if (report.functions) add_section(sheet, *report.functions);
     if (report.locks) add_section(sheet, *report.locks);
-    if (report.ranges) add_section(sheet, *report.ranges);
+    if (report.ranges) add_section(sheet, *report.ranges, request.paths);
     if (report.events) add_section(sheet, *report.events);
-    if (!report.symbol_problems.empty()) sheet.line();
-    for (const symbols::Problem& problem : report.symbol_problems) {
-        const bool is_stale = problem.kind == symbols::Problem::Kind::stale;
-        sheet.paragraph(problem.message + ".", Tone::plain,
-                        is_stale ? Piece("Warning: ", Tone::alarm) : Piece("Hint: ", Tone::accent));
-    }
+    add_symbol_problems(sheet, report.symbol_problems);
     if (!request.subject && !report.memory && !report.functions && !report.locks && !report.ranges) {
         sheet.line();
         sheet.paragraph(

@@ -1,11 +1,13 @@
 #include "export/lines/time_text.hpp"
 #include "report/sections.hpp"
+#include "text/printable.hpp"
 
 namespace furrow::report {
 namespace {
 
 using analysis::RangeReport;
 using text::format_count;
+using Paths = std::span<const std::filesystem::path>;
 
 /// Counts from the shortest to the longest duration, on a logarithmic scale.
 std::vector<uint64_t> spread_of(const analysis::Distribution& durations) {
@@ -34,7 +36,39 @@ std::string fields_of(const RangeReport::Instance& instance) {
     return text;
 }
 
-void add_slowest(Sheet& sheet, std::span<const RangeReport::Kind> kinds) {
+/// As an operand in a shell, and with nothing that the sheet would escape.
+std::string operand_for(const std::filesystem::path& trace) {
+    const std::string path = (trace.string().starts_with('-') ? "./" : "") + trace.string();
+    if (text::printable(path) == path) return text::shell_word(path);
+    std::string escaped;
+    for (const char letter : path) {
+        if (letter == '\\' || letter == '\'') escaped += '\\';
+        escaped += letter;
+    }
+    return "$'" + text::printable(escaped) + "'";
+}
+
+/// Seconds since the epoch hold in any time zone, and in a trace of several days.
+void add_view_command(Sheet& sheet, const RangeReport::Kind& kind, Paths traces) {
+    const RangeReport::Instance& range = kind.slowest[0];
+    const auto end = static_cast<int64_t>(static_cast<uint64_t>(range.begin) + range.duration);
+    std::vector<std::string> parts{"furrow view", "--begin " + ctf::format_seconds(range.begin),
+                                   "--end " + ctf::format_seconds(end)};
+    if (!range.thread_context.empty()) {
+        std::string filter =
+            fmt::format("$ctx.{} == {}", range.thread_context, range.thread->tid.value_or(0));
+        if (const std::optional<uint64_t> space = range.thread->process->pid_namespace)
+            filter += fmt::format(" && $ctx.pid_ns == {}", *space);
+        parts.push_back("--filter " + text::shell_word(filter));
+    }
+    for (const std::filesystem::path& trace : traces) parts.push_back(operand_for(trace));
+    sheet.line();
+    sheet.paragraph(range.thread_context.empty() ? "To see what happened during the slowest:"
+                                                 : "To see what its thread did during the slowest:");
+    sheet.command(parts);
+}
+
+void add_slowest(Sheet& sheet, std::span<const RangeReport::Kind> kinds, Paths traces) {
     std::vector<Row> rows;
     for (const RangeReport::Kind& kind : kinds) {
         for (const RangeReport::Instance& instance :
@@ -48,7 +82,7 @@ void add_slowest(Sheet& sheet, std::span<const RangeReport::Kind> kinds) {
         }
     }
     if (rows.empty()) return;
-    sheet.heading("Slowest", "'furrow view --begin TIME' shows what happened");
+    sheet.heading("Slowest");
     sheet.table({{"Range", Column::name},
                  {"Took"},
                  optional("Began"),
@@ -56,11 +90,16 @@ void add_slowest(Sheet& sheet, std::span<const RangeReport::Kind> kinds) {
                  optional("Thread", Column::name),
                  {"Fields", Column::name}},
                 rows);
+    const RangeReport::Kind& slowest = *std::ranges::max_element(
+        kinds, {},
+        [](const RangeReport::Kind& kind) { return kind.slowest.empty() ? 0 : kind.slowest[0].duration; });
+    // In a trace without times, no range takes any.
+    if (!slowest.slowest.empty() && slowest.slowest[0].duration > 0) add_view_command(sheet, slowest, traces);
 }
 
 }  // namespace
 
-void add_section(Sheet& sheet, const RangeReport& profile) {
+void add_section(Sheet& sheet, const RangeReport& profile, Paths traces) {
     sheet.title("Ranges");
     const auto kinds = std::span(profile.ranges).first(sheet.shown(profile.ranges.size(), 20));
     std::vector<Row> rows;
@@ -94,7 +133,7 @@ void add_section(Sheet& sheet, const RangeReport& profile) {
                  {"No begin"}},
                 rows);
     sheet.rest(profile.ranges.size(), kinds.size(), "range");
-    add_slowest(sheet, kinds.first(sheet.shown(kinds.size(), 5)));
+    add_slowest(sheet, kinds.first(sheet.shown(kinds.size(), 5)), traces);
 }
 
 }  // namespace furrow::report

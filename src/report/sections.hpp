@@ -15,7 +15,8 @@ namespace furrow::report {
 void add_section(Sheet& sheet, const analysis::MemoryReport& memory);
 void add_section(Sheet& sheet, const analysis::FunctionReport& profile);
 void add_section(Sheet& sheet, const analysis::LockReport& profile);
-void add_section(Sheet& sheet, const analysis::RangeReport& profile);
+void add_section(Sheet& sheet, const analysis::RangeReport& profile,
+                 std::span<const std::filesystem::path> traces);
 void add_section(Sheet& sheet, const analysis::EventReport& profile);
 
 /// "shop.cpp:12", or else the binary of a function that has a name.

@@ -114,6 +114,20 @@ void Sheet::paragraph(const std::string& text, Tone tone, const Piece& label) {
     }
 }
 
+void Sheet::command(const std::vector<std::string>& parts) {
+    constexpr std::string_view continuation = " \\";
+    std::string text = std::string(indent) + parts.at(0);
+    for (const std::string& part : std::span(parts).subspan(1)) {
+        if (settings_.width && width_of(text) + 1 + width_of(part) + continuation.size() > width()) {
+            line({{text.append(continuation), Tone::accent}});
+            text = repeated(indent, 2) + part;
+        } else {
+            text += " " + part;
+        }
+    }
+    line({{text, Tone::accent}});
+}
+
 void Sheet::fit(const std::vector<Column>& columns, std::vector<size_t>& widths) const {
     // Without a terminal nothing is cut, and a long name pushes only its own row to the right.
     constexpr size_t widest_aligned = 60;

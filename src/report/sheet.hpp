@@ -55,6 +55,8 @@ public:
     void line(const Row& pieces = {});
     /// Wrapped, with `label` before its first line.
     void paragraph(const std::string& text, Tone tone = Tone::faint, const Piece& label = "  ");
+    /// For a shell. It is broken only between `parts`, with a backslash.
+    void command(const std::vector<std::string>& parts);
     /// Without headings if they are all empty. A column without any text is left out.
     void table(const std::vector<Column>& columns, std::vector<Row> rows);
     /// `values` are for equal steps of the trace's time.

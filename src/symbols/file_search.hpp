@@ -13,6 +13,8 @@ struct SearchOptions {
     std::vector<std::filesystem::path> symbols = {};
     /// A copy of the traced machine's root folder.
     std::filesystem::path sysroot = {};
+    /// Patterns for the names of more functions that allocate for their callers.
+    std::vector<std::string> allocators = {};
 };
 
 /// Finds the files that describe a module, on this machine's disks alone.

@@ -16,6 +16,8 @@ struct Module {
     uint32_t debug_link_checksum = 0;
     bool is_position_independent = true;
     bool is_executable = false;
+    /// Whether the process that has it mapped runs one of the system's programs.
+    bool serves_system_program = false;
 
     auto operator<=>(const Module&) const = default;  // NOLINT(modernize-use-nullptr): it misreads the 0
 };
@@ -32,8 +34,10 @@ struct Location {
 /// Whose code a frame is, from the most to the least likely to be at fault.
 enum class Author : uint8_t {
     user,
-    /// A library that is installed in the system's folders.
+    /// A library that is installed in the system's folders, unless the program is too.
     system,
+    /// A function that allocates for its caller, as xmalloc() does.
+    allocator_wrapper,
     /// The C and C++ libraries with their templates, the loader, allocators and the tracer.
     runtime,
 };

@@ -7,6 +7,8 @@
 #include <cstdlib>
 #include <memory>
 
+#include "filter/wildcard.hpp"
+
 namespace furrow::symbols {
 namespace {
 
@@ -18,6 +20,42 @@ bool starts_with_any(std::string_view text, Words prefixes) {
 
 bool contains_any(std::string_view text, Words parts) {
     return std::ranges::any_of(parts, [&](std::string_view part) { return text.find(part) != text.npos; });
+}
+
+/// Each returns a block for its caller, and keeps none for itself.
+constexpr std::string_view common_wrappers[] = {
+    // gnulib, libiberty, bash, git and many others
+    "xmalloc", "xmallocz", "xcalloc", "xrealloc", "xreallocarray", "xzalloc", "xnmalloc", "xnrealloc",
+    "x2realloc", "x2nrealloc", "xpalloc", "ximalloc", "xicalloc", "xirealloc", "xcharalloc", "xmemdup",
+    "xmemdupz", "xstrdup", "xstrndup", "sh_xmalloc", "sh_xrealloc",
+    // GLib
+    "g_malloc*", "g_realloc*", "g_try_malloc*", "g_try_realloc*", "g_aligned_alloc*", "g_slice_alloc*",
+    "g_memdup*", "g_strdup", "g_strndup",
+    // Interpreters
+    "Perl_safesys*", "Perl_savepv", "Perl_savepvn", "PyMem_*", "_PyMem_*", "PyObject_Malloc",
+    "PyObject_Calloc", "PyObject_Realloc", "_PyObject_Malloc", "_PyObject_Calloc", "_PyObject_Realloc",
+    "ruby_xmalloc*", "ruby_xcalloc", "ruby_xrealloc*",
+    // OpenSSL
+    "CRYPTO_malloc", "CRYPTO_zalloc", "CRYPTO_realloc", "CRYPTO_strdup"};
+
+/// Also without what follows them, such as "const".
+std::string_view without_parameters(std::string_view function) {
+    int depth = 0;
+    for (size_t at = function.rfind(')') + 1; at-- > 0;) {
+        depth += int(function[at] == ')') - int(function[at] == '(');
+        if (depth == 0) return function.substr(0, at);
+    }
+    return function;
+}
+
+bool wraps_allocator(std::string_view function, std::span<const std::string> allocators) {
+    const std::string_view name = without_return_type(without_parameters(function));
+    const auto has_name = [&](std::string_view pattern) { return filter::matches_wildcard(pattern, name); };
+    const auto is_given = [&](std::string_view pattern) {
+        return has_name(pattern) || filter::matches_wildcard(pattern, function);
+    };
+    return !function.empty() &&
+           (std::ranges::any_of(common_wrappers, has_name) || std::ranges::any_of(allocators, is_given));
 }
 
 }  // namespace
@@ -65,13 +103,20 @@ bool is_runtime_library(std::string_view path) {
          "liblttng-ust",  "liburcu",        "[linux-vdso"});
 }
 
-Author author_of(const Frame& frame) {
+bool is_packaged(std::string_view path) {
+    return starts_with_any(path, {"/usr/", "/bin/", "/sbin/", "/lib/", "/lib64/"}) &&
+           !starts_with_any(path, {"/usr/local/", "/usr/src/"});
+}
+
+Author author_of(const Frame& frame, bool is_in_system_program, std::span<const std::string> allocators) {
     if (is_runtime_library(frame.binary) || frame.function == "_start" ||
         contains_any(frame.file, {"/include/c++/", "-linux-gnu/c++/", "/libstdc++-v3/"}) ||
         starts_with_any(without_return_type(frame.function),
                         {"std::", "__gnu_cxx::", "__gthread_", "operator new", "__cxa_"}))
         return Author::runtime;
-    const bool is_installed_library = starts_with_any(frame.binary, {"/usr/lib", "/lib/", "/lib64/"}) &&
+    if (wraps_allocator(frame.function, allocators)) return Author::allocator_wrapper;
+    const bool is_installed_library = !is_in_system_program &&
+                                      starts_with_any(frame.binary, {"/usr/lib", "/lib/", "/lib64/"}) &&
                                       contains_any(base_name(frame.binary), {".so"});
     return is_installed_library || frame.file.starts_with("/usr/include/") ? Author::system : Author::user;
 }

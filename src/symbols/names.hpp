@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -20,6 +21,10 @@ std::string_view without_return_type(std::string_view function);
 std::string_view base_name(std::string_view path);
 
 bool is_runtime_library(std::string_view path);
-Author author_of(const Frame& frame);
+/// Whether it lies where a distribution's packages put their files.
+bool is_packaged(std::string_view path);
+/// `allocators` are as in SearchOptions.
+Author author_of(const Frame& frame, bool is_in_system_program = false,
+                 std::span<const std::string> allocators = {});
 
 }  // namespace furrow::symbols

@@ -3,19 +3,37 @@
 #include <fmt/core.h>
 
 #include "symbols/names.hpp"
+#include "text/printable.hpp"
 
 namespace furrow::symbols {
 
+std::string advise_on_debug_packages(const std::vector<std::string>& paths) {
+    std::string names;
+    std::string words;
+    for (const std::string& path : paths) {
+        names += (names.empty()            ? ""
+                  : &path == &paths.back() ? " and "
+                                           : ", ") +
+                 std::string(base_name(path));
+        words += " " + text::shell_word(path);
+    }
+    return fmt::format(
+        "{} {} stripped; on Debian, add the archive debian-debug to apt's sources and "
+        "install what 'find-dbgsym-packages{}' (of debian-goodies) names, or give debug files with --symbols",
+        names, paths.size() == 1 ? "is" : "are", words);
+}
+
 bool Symbolizer::ByPlace::operator()(const Frame& left, const Frame& right) const {
     const auto key = [](const Frame& frame) {
-        return std::tuple<uint32_t, uint64_t, bool, const std::string&, const std::string&,
+        return std::tuple<uint32_t, uint64_t, bool, Author, const std::string&, const std::string&,
                           const std::string&>(frame.line, frame.line == 0 ? frame.address : 0,
-                                              frame.is_inlined, frame.function, frame.file, frame.binary);
+                                              frame.is_inlined, frame.author, frame.function, frame.file,
+                                              frame.binary);
     };
     return key(left) < key(right);
 }
 
-Symbolizer::Symbolizer(const SearchOptions& options) : search_(options) {}
+Symbolizer::Symbolizer(const SearchOptions& options) : search_(options), allocators_(options.allocators) {}
 
 Symbolizer::Target Symbolizer::aim(const Location& location, uint64_t back) {
     const Module* const module = location.module;
@@ -62,7 +80,8 @@ const Frame& Symbolizer::make_frame(const Location& location, const Target& targ
                              (place.function.empty() || target.symbol->name.starts_with("_Z"));
     frame.function = demangle(uses_symbol ? target.symbol->name : place.function);
     if (location.module != nullptr) frame.binary = location.module->path;
-    frame.author = author_of(frame);
+    frame.author =
+        author_of(frame, location.module != nullptr && location.module->serves_system_program, allocators_);
     note_problem(location, target, frame);
     return *frames_.insert(std::move(frame)).first;
 }
@@ -102,10 +121,8 @@ void Symbolizer::note_problem(const Location& location, const Target& target, co
         note(Kind::no_lines, [&] { return path + " has no line numbers; build it with -g"; });
     } else if (frame.function.empty()) {
         note(Kind::stripped, [&] {
-            const bool is_packaged = path.starts_with("/usr/") && !path.starts_with("/usr/local/");
-            return path + " is stripped; " +
-                   (is_packaged ? "install its debug package (NAME-dbgsym on Debian), or " : "") +
-                   "give its debug file with --symbols";
+            return is_packaged(path) ? advise_on_debug_packages({path})
+                                     : path + " is stripped; give its debug file with --symbols";
         });
     }
 }

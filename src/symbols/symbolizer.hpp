@@ -18,6 +18,9 @@ struct Problem {
     std::string message;
 };
 
+/// What to do about stripped binaries of the distribution.
+std::string advise_on_debug_packages(const std::vector<std::string>& paths);
+
 /// Turns locations into names and lines. Files are opened when they are first needed. For one thread.
 class Symbolizer {
 public:
@@ -67,6 +70,7 @@ private:
     void note_problem(const Location& location, const Target& target, const Frame& frame);
 
     FileSearch search_;
+    std::vector<std::string> allocators_;
     std::map<const Module*, Binary> binaries_;
     std::map<const ElfFile*, Binary> unmapped_binaries_;
     std::set<Frame, ByPlace> frames_;

@@ -31,11 +31,11 @@ class Script:
         self.contexts, self.host = contexts, host
         self.classes, self.streams = {}, {}
 
-    def add(self, time, name, vpid=10, vtid=None, ip=0, cpu=0, **fields):
+    def add(self, time, name, vpid=10, vtid=None, ip=0, pid_ns=0, cpu=0, **fields):
         fields = {key: value.encode() if isinstance(value, str) else value for key, value in fields.items()}
         declared = " ".join(declare(*field) for field in fields.items())
         number = self.classes.setdefault((name, declared), len(self.classes))
-        context = {"vpid": vpid, "vtid": vtid or vpid, "ip": ip}
+        context = {"vpid": vpid, "vtid": vtid or vpid, "ip": ip, "pid_ns": pid_ns}
         values = [context[key] for key in self.contexts] + list(fields.values())
         data = struct.pack("<HI", number, time) + b"".join(map(encode, values))
         self.streams.setdefault(cpu, []).append((time, data))

@@ -154,7 +154,50 @@ def test_locks_have_the_users_line_and_sleeping_on_a_condition_is_not_holding(fu
 def test_a_stripped_program_of_the_system_has_no_start_up_frames_and_says_what_to_install(furrow):
     trace, _ = furrow.record("/usr/bin/ls", "-l", "/", options=["--memory"])
     text = furrow("report", "memory", trace).stdout
-    assert re.search(r"ls\+0x\w+", text) and "__libc_start" not in text and "-dbgsym" in text
+    assert re.search(r"ls\+0x\w+", text) and "__libc_start" not in text
+    assert len(re.findall("debian-debug.*'find-dbgsym-packages /usr/bin/ls[ '].*debian-goodies", text)) == 1
+
+
+def test_named_allocators_are_set_apart(furrow):
+    trace, _ = furrow.record(build(furrow, "-O0"), "leak", options=["--memory"])
+    for patterns, first in [
+        (["shop::res"], 0),
+        (["shop::reserve"], 1),
+        (["shop::reserve(unsigned long)"], 1),
+        (["*::reserve", "shop::st*"], 2),
+    ]:
+        options = [f"--allocator={pattern}" for pattern in patterns]
+        memory = report(furrow, "memory", trace, *options)
+        assert places(leak_of(memory, 1001))[0] == STOCK[first]
+        assert [pick(site, "function", "line") for site in memory["sites"] if site["bytes"] >= 1001].count(
+            STOCK[first]
+        ) == 1
+        folded = furrow("export", "--to=folded", "--weight=leaked", "-o-", *options, trace).stdout
+        if first < 2:
+            assert f";{STOCK[first][0]} 1001\n" in folded
+        else:
+            assert "shop::" not in folded
+    assert "--to folded" in furrow("export", "--to=chrome", "-o-", "--allocator=f", trace, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "command, wrapper", [(["/usr/bin/perl", "-e1"], "Perl_safesysmalloc"), (["/bin/bash", "-c", ":"], "xmalloc")]
+)
+def test_common_wrappers_of_the_allocator_are_set_apart(furrow, command, wrapper):
+    memory = report(furrow, "memory", furrow.record(*command, options=["--memory", "--lossless"])[0])
+    assert wrapper not in [site["function"] for site in memory["sites"]]
+    assert wrapper in [frame["function"] for group in memory["peak_holders"] for frame in group["library_frames"]]
+
+
+def test_the_systems_libraries_are_its_programs_own_code(furrow):
+    def first_binary(python):
+        leaking = "import ctypes; ctypes.CDLL(None).malloc(9_999_999)"
+        trace, _ = furrow.record(python, "-ISc", leaking, options=["--memory", "--lossless"])
+        return leak_of(report(furrow, "memory", trace), 9_999_999)["stack"][0]["binary"]
+
+    assert "/libffi.so" in first_binary("/usr/bin/python3")
+    copy = shutil.copy("/usr/bin/python3", furrow.folder)
+    assert first_binary(copy) == copy
 
 
 def test_an_allocators_mutexes_are_not_the_users(furrow):

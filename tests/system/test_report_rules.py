@@ -267,6 +267,7 @@ def test_without_a_kind_it_answers_what_it_can(furrow):
         (["ranges"], 1, "furrow record --roctx"),
         (["memroy"], 2, "did you mean 'memory'"),
         (["memory", "locks"], 2, "name one at most"),
+        (["events", "--allocator=f"], 2, "only to the report of memory"),
         (["--top=0"], 2, "--top"),
         (["--pair=a:ask"], 2, "BEGIN,END"),
         (["--pair=a:ask,a:anser"], 2, "did you mean 'a:answer'"),
@@ -334,3 +335,73 @@ def test_a_terminal_gets_colour_and_lines_that_fit(furrow):
     os.close(ours)
     assert child.wait() == 0 and "\x1b[1m" in output
     assert max(map(len, re.sub("\x1b\\[[0-9;]*m", "", output).splitlines())) <= 100
+
+
+def events_of_printed_command(furrow, *words):
+    command = re.search(r"(?m)^  furrow view .*", furrow("report", "ranges", *words).stdout)[0]
+    output = furrow.run("bash", "-c", command, env={"TZ": "Asia/Tokyo"}).stdout
+    return re.findall(r" a:(\w+):", output)
+
+
+@pytest.mark.parametrize("name", ["trace", "it's a $trace", "-trace", "a\\'\n\x1b"])
+def test_the_command_for_the_slowest_range_shows_its_thread_alone(furrow, name):
+    script = Script()
+    for time, event, thread in [
+        (1, "quick_begin", 10),
+        (5, "quick_end", 10),
+        (6, "quick_begin", 10),
+        (9, "quick_end", 10),
+        (10, "slow_begin", 11),
+        (11, "elsewhere", 10),
+        (12, "cause", 11),
+        (15, "slow_end", 11),
+        (16, "after", 11),
+    ]:
+        script.add(time, f"a:{event}", vtid=thread)
+    script.write(furrow.folder / name)
+    assert events_of_printed_command(furrow, "--", name) == ["slow_begin", "cause", "slow_end"]
+
+
+@pytest.mark.parametrize(
+    "contexts, answerer, shown",
+    [
+        (("vpid", "vtid"), 10, ["ask", "answer"]),
+        (("vpid", "vtid"), 11, ["ask", "other", "answer"]),
+        ((), 10, ["ask", "other", "answer"]),
+    ],
+)
+def test_that_command_has_a_filter_only_for_a_range_of_one_known_thread(furrow, contexts, answerer, shown):
+    script = Script(contexts)
+    script.add(1, "a:ask", id=1)
+    script.add(2, "a:other", vtid=12)
+    script.add(3, "a:answer", id=1, vtid=answerer)
+    trace = script.write(furrow.fresh("trace"))
+    assert events_of_printed_command(furrow, "--pair=a:ask,a:answer,id", trace) == shown
+
+
+def test_a_trace_without_ids_says_how_to_get_them(furrow):
+    script = Script(contexts=())
+    script.add(1, "a:work_begin")
+    script.enter(2, 0x100)
+    script.malloc(3, 0x10, 1)
+    for kind in ("ranges", "functions", "memory"):
+        (warning,) = report(furrow, kind, script)["warnings"]
+        assert "'furrow add-context -t vpid -t vtid' before 'furrow start'" in str(warning)
+
+
+def test_processes_with_one_id_are_named_by_their_namespaces(furrow):
+    script = Script(("vpid", "vtid", "pid_ns"))
+    owners = [(1, 71), (1, 72), (2, 72), (1, 73)]
+    for edge, start in (("begin", 0), ("end", 20)):
+        for number, (pid, space) in enumerate(owners):
+            script.add(start + number * (2 if start else 1), f"a:work_{edge}", vpid=pid, vtid=4, pid_ns=space)
+    trace = script.write(furrow.fresh("trace"))
+    assert re.findall(r"(?:pid_ns \d+: )?process \d/4", furrow("report", "ranges", trace).stdout) == [
+        "pid_ns 73: process 1/4",
+        "process 2/4",
+        "pid_ns 72: process 1/4",
+        "pid_ns 71: process 1/4",
+    ]
+    slowest = report(furrow, "ranges", trace)["ranges"][0]["slowest"]
+    assert [pick(row, "pid", "pid_ns") for row in slowest] == owners[::-1]
+    assert events_of_printed_command(furrow, trace) == ["work_begin", "work_end"]

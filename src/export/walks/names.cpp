@@ -14,9 +14,7 @@ std::string with_id(const std::string& name, const std::optional<uint64_t>& id) 
 }  // namespace
 
 std::string display_name(const analysis::Process& process) {
-    return process.host_label + (!process.pid           ? "all processes"
-                                 : process.name.empty() ? "process"
-                                                        : process.name);
+    return process.label + (!process.pid ? "all processes" : process.name.empty() ? "process" : process.name);
 }
 
 std::string display_name(const analysis::Thread& thread) {
@@ -30,7 +28,7 @@ std::string name_with_id(const analysis::Process& process) {
     return with_id(display_name(process), process.pid);
 }
 std::string name_with_id(const analysis::Thread& thread) {
-    return thread.process->host_label + with_id(display_name(thread), thread.tid);
+    return thread.process->label + with_id(display_name(thread), thread.tid);
 }
 
 std::string name_with_id(const std::vector<const analysis::Process*>& processes) {

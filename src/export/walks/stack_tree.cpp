@@ -35,6 +35,11 @@ StackTree::StackTree(analysis::Walk& walk, const HeapStacks& stacks, HeapWeight 
         if (is_trimmed) {
             innermost = symbols::own_place(frames);
             while (frames.back()->author != frames[innermost]->author) frames.pop_back();
+        } else {
+            // A stack has no frame for malloc() itself, and so none for what stands in for it.
+            for (size_t place = 0, own = symbols::own_place(frames); place < own; ++place) {
+                if (frames[place]->author == symbols::Author::allocator_wrapper) innermost = place + 1;
+            }
         }
         if (frames.size() > innermost + most_depth) innermost = frames.size() - most_depth;
         uint32_t node = 0;
