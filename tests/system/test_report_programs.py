@@ -181,12 +181,14 @@ def test_named_allocators_are_set_apart(furrow):
 
 
 @pytest.mark.parametrize(
-    "command, wrapper", [(["/usr/bin/perl", "-e1"], "Perl_safesysmalloc"), (["/bin/bash", "-c", ":"], "xmalloc")]
+    "command, wrapper",
+    [(["/usr/bin/perl", "-e1"], "Perl_safesysmalloc"), (["/bin/bash", "-c", ":"], "xmalloc")],
 )
 def test_common_wrappers_of_the_allocator_are_set_apart(furrow, command, wrapper):
     memory = report(furrow, "memory", furrow.record(*command, options=["--memory", "--lossless"])[0])
     assert wrapper not in [site["function"] for site in memory["sites"]]
-    assert wrapper in [frame["function"] for group in memory["peak_holders"] for frame in group["library_frames"]]
+    set_apart = [frame for group in memory["peak_holders"] for frame in group["library_frames"]]
+    assert wrapper in [frame["function"] for frame in set_apart]
 
 
 def test_the_systems_libraries_are_its_programs_own_code(furrow):

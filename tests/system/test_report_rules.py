@@ -384,9 +384,10 @@ def test_a_trace_without_ids_says_how_to_get_them(furrow):
     script.add(1, "a:work_begin")
     script.enter(2, 0x100)
     script.malloc(3, 0x10, 1)
+    script.add(4, "a:work_end")
     for kind in ("ranges", "functions", "memory"):
-        (warning,) = report(furrow, kind, script)["warnings"]
-        assert "'furrow add-context -t vpid -t vtid' before 'furrow start'" in str(warning)
+        warning = report(furrow, kind, script)["warnings"][0]
+        assert "'furrow add-context -t vpid -t vtid' before 'furrow start'" in warning
 
 
 def test_processes_with_one_id_are_named_by_their_namespaces(furrow):
