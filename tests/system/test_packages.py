@@ -60,15 +60,17 @@ def test_an_ordinary_user_runs_the_readme(furrow, packages):
     write_files(PAGES[0], home)
     shutil.chown(home, "nobody")
     example = re.sub(r".* --html .*", "", script_of(PAGES[0]))
-    example += 'lttng --version; eval "$(furrow env)"; lttng --version; furrow doctor ./shop; furrow env; pkg-config --libs furrow'
+    example += 'lttng --version; eval "$(furrow env)"; lttng --version\n'
+    example += "furrow doctor ./shop; furrow env; pkg-config --libs furrow"
     overlays = furrow.fresh("overlays")
     overlays.mkdir()
     script = f"""
         mount -t tmpfs none {overlays}
         mount -t tmpfs none /dev/shm
         for folder in /usr /etc /var; do
-            mkdir -p {overlays}$folder/{{upper,work}}
-            mount -t overlay none $folder -o lowerdir=$folder,upperdir={overlays}$folder/upper,workdir={overlays}$folder/work
+            own={overlays}$folder
+            mkdir -p $own/upper $own/work
+            mount -t overlay none $folder -o lowerdir=$folder,upperdir=$own/upper,workdir=$own/work
         done
         dpkg --force-unsafe-io --no-triggers --install {" ".join(map(str, packages.values()))}
         cd {home}

@@ -44,6 +44,11 @@ int main(int count, char** words) {
     static char user[] = "ada";
     furrow_register_context("shop:user", current_user, user);
     FURROW_SCOPE_AT(FURROW_LEVEL_INFO, "shop:day");
+    /* Only compiled: its duration would differ from one run to the next. */
+    if (count > 2) {
+        FURROW_TIMED_SCOPE("shop:timed", count);
+        FURROW_TIMED_SCOPE_AT(FURROW_LEVEL_INFO, "shop:timed_too");
+    }
     sell(1);
     sell(2);
     FURROW_EVENT_AT(FURROW_LEVEL_WARNING, "shop:limits", (least, INT64_MIN), (most, UINT64_MAX));

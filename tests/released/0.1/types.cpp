@@ -7,6 +7,7 @@
 
 #define KEEP(name) __typeof__(name)* type_of_##name
 
+KEEP(furrow_now);
 KEEP(furrow_register_context);
 KEEP(furrow_register_event);
 KEEP(furrow_register_events);
