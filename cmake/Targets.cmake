@@ -60,6 +60,8 @@ function(furrow_needs_libc_alone name)
     target_compile_options(${name} PRIVATE $<$<NOT:$<CONFIG:Release,RelWithDebInfo,MinSizeRel>>:-O2>)
     # So would its checks.
     target_compile_options(${name} PRIVATE -U_GLIBCXX_ASSERTIONS)
+    # Valgrind 3.19 gives up on a program if any of its libraries has clang's DWARF 5.
+    target_compile_options(${name} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-fdebug-default-version=4>)
     if(FURROW_SANITIZERS)
         target_compile_options(${name} PRIVATE -fno-sanitize=vptr)
     endif()

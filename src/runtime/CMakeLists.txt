@@ -33,6 +33,8 @@ target_compile_definitions(furrow PRIVATE FURROW_VERSION="${PROJECT_VERSION}")
 # own, so that what the compiler inlines there does not depend on the rest.
 set_target_properties(furrow furrow_shm PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 set_source_files_properties(write.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# So does furrow_identity, so that the library goes by what its file says, and not by a folded constant.
+set_source_files_properties(lifetime.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(furrow PRIVATE furrow_shm Threads::Threads ${CMAKE_DL_LIBS})
 
 # The C driver, with no implicit C++ libraries, and no symbol left for them to supply.
