@@ -85,22 +85,18 @@ int run_command(Arguments arguments) {
     return invocation.is_lttng() ? 1 : 2;
 }
 
-/// `typed` is the command line after the program's name, up to the cursor.
-int complete(Words typed) {
+/// `typed` is the command line after the program's name, up to the cursor. Throws the Completion.
+[[noreturn]] void complete(Words typed) {
     if (typed.empty()) typed.emplace_back();
     typed.back() += completion_mark;
-    Completion completion;
     try {
         run_command(typed);
-    } catch (Completion& found) {
-        completion = std::move(found);
     } catch (const Help&) {
         // Nothing more is needed after --help.
     } catch (const Error&) {
         // Running the command will tell what is wrong with it.
     }
-    completion.print();
-    return 0;
+    throw Completion();
 }
 
 int run_command_line(Arguments arguments) {
@@ -109,7 +105,7 @@ int run_command_line(Arguments arguments) {
     if (invocation.program == "lttng-sessiond") return run_supervise(arguments);
     if (invocation.program == "lttng-crash") return run_recover(arguments);
     if (first == "-h" || first == "--help") return run_help({});
-    if (first == "--complete") return complete({arguments.begin() + 1, arguments.end()});
+    if (first == "--complete") complete({arguments.begin() + 1, arguments.end()});
     return run_command(arguments);
 }
 
@@ -125,6 +121,9 @@ int main(int count, char** words) {
         return run_command_line(Words(words + 1, words + count));
     } catch (const Help& help) {
         std::fputs(help.text.c_str(), stdout);
+        return 0;
+    } catch (const Completion& completion) {
+        completion.print();
         return 0;
     } catch (const UnknownCommand& error) {
         print_error(error.what());

@@ -11,7 +11,7 @@ int run_regenerate(Arguments arguments) {
                     "Write a session's metadata with a new reading of the wall clock, or have its programs "
                     "dump their state again.",
                     "  furrow regenerate statedump");
-    options.operand("TARGET", target, "metadata or statedump", [&] { return targets; });
+    options.operand("TARGET", target, "metadata or statedump", [&] { return Words(targets); });
     chosen.add_option(options);
     options.parse(arguments);
     if (!target) throw UsageError("name what to regenerate: metadata or statedump");
