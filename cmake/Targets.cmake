@@ -60,6 +60,8 @@ function(furrow_needs_libc_alone name)
     target_compile_options(${name} PRIVATE $<$<NOT:$<CONFIG:Release,RelWithDebInfo,MinSizeRel>>:-O2>)
     # So would its checks.
     target_compile_options(${name} PRIVATE -U_GLIBCXX_ASSERTIONS)
+    # Otherwise a change elsewhere moves the events' path within its cache lines, and its cost by a tenth.
+    target_compile_options(${name} PRIVATE -falign-functions=64)
     # Valgrind 3.19 gives up on a program if any of its libraries has clang's DWARF 5.
     target_compile_options(${name} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-fdebug-default-version=4>)
     if(FURROW_SANITIZERS)
