@@ -7,7 +7,7 @@ PAGE ?= ON
 BUILD_JOBS := build $(if $(filter ON,$(PAGE)),page)
 STAGING := build/release/staging
 
-.PHONY: all install package demo test sanitize sanitize-parsers lint faults bench clean
+.PHONY: all install package demo test test-real sanitize sanitize-parsers lint faults bench clean
 
 all:
 	scripts/install-packages $(BUILD_JOBS)
@@ -36,6 +36,11 @@ test sanitize:
 	cmake --preset $@ -DFURROW_PAGE=$(PAGE) $(CMAKE_FLAGS)
 	cmake --build --preset $@
 	ctest --preset $@
+
+# ONLY="clang nginx" chooses the cases whose names hold one of those words.
+test-real: $(STAGING)
+	scripts/install-packages package test real
+	FURROW_PREFIX="$(abspath $(STAGING))" PYTHONDONTWRITEBYTECODE=1 pytest-3 tests/real -k "$(subst $() , or ,$(strip $(ONLY)))"
 
 sanitize-parsers:
 	scripts/install-packages $(BUILD_JOBS) test
