@@ -81,6 +81,9 @@ function(furrow_guest_library target name version folder)
     target_link_libraries(${target} PRIVATE furrow ${CMAKE_DL_LIBS})
     # nodelete: other threads may still be in it when one closes it. now: no event calls the loader.
     target_link_options(${target} PRIVATE LINKER:-z,nodelete,-z,now)
+    if(NOT FURROW_SANITIZERS)
+        target_link_options(${target} PRIVATE LINKER:--no-undefined)
+    endif()
     set(runtime_folder lib)
     cmake_path(RELATIVE_PATH runtime_folder BASE_DIRECTORY lib/furrow/${folder})
     set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} SOVERSION ${version} LINKER_LANGUAGE C

@@ -14,6 +14,7 @@ furrow_layer(furrow_collector
         registry_file.cpp
         relay_sink.cpp
         relay_trace.cpp
+        rings_file.cpp
         session_files.cpp
         shared_mapping.cpp
         snapshot.cpp

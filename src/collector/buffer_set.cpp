@@ -89,12 +89,10 @@ std::vector<std::string> BufferSet::mend_rings() {
         if (!status || !channel->are_its_rings(*status)) {
             if (session_.buffers.status(owner_.set_name + ".registry"))
                 findings.push_back(path + " was deleted; programs that have started since are not recorded");
-        } else if (channel->need_reopening(*status)) {
-            const os::File file = session_.buffers.open(name, O_RDWR);
-            if (is_owners(file) && channel->reopen_rings(file))
-                findings.push_back(path +
-                                   " was cut short; the events in it are lost, and programs that wrote to it "
-                                   "just then have got SIGBUS");
+        } else if (channel->need_reopening(*status) && channel->reopen_rings()) {
+            findings.push_back(path +
+                               " was cut short; the events in it are lost, and programs that wrote to it "
+                               "just then have got SIGBUS");
         }
     }
     return findings;
@@ -105,11 +103,12 @@ std::optional<struct stat> BufferSet::find_rings() {
     for (const auto& channel : channels_) {
         channel->free_abandoned_lanes(registry_.file());
         if (channel->has_rings()) continue;
-        const os::File file = session_.buffers.open_if_present(
-            rings_name(*channel), session_.progress == nullptr ? O_RDONLY : O_RDWR);
+        os::File file = session_.buffers.open_if_present(rings_name(*channel),
+                                                         session_.progress == nullptr ? O_RDONLY : O_RDWR);
         if (!file || !is_owners(file)) continue;
-        channel->open_rings(file);
-        if (!channel->has_rings()) unfinished = file.status();
+        const struct stat status = file.status();
+        channel->open_rings(std::move(file));
+        if (!channel->has_rings()) unfinished = status;
     }
     return unfinished;
 }

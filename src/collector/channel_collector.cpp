@@ -3,7 +3,6 @@
 #include "collector/shared_mapping.hpp"
 #include "collector/versions.hpp"
 #include "shm/buffer_files.hpp"
-#include "shm/rules.hpp"
 
 namespace furrow::collector {
 
@@ -35,42 +34,46 @@ std::string ChannelCollector::declare_events(const Catalog& catalog, const ctf::
     for (; aliases_seen_ < catalog.aliases().size(); ++aliases_seen_) {
         const Catalog::Alias alias = catalog.aliases()[aliases_seen_];
         const Catalog::Event& event = catalog.events()[alias.event];
-        for (const shm::RuleConfig rule : config[settings().rules]) {
-            if (declared_[alias.event]) break;
-            if (!shm::selects(config, rule, event.layout.event_class.name, event.level())) continue;
+        const auto declare = [&](const shm::RuleConfig& /*rule*/) {
             text += writer.event_class(output_.number, event.layout.event_class);
             declared_[alias.event] = true;
-        }
+            return false;
+        };
+        if (!declared_[alias.event])
+            config_.rules().for_each_selecting(config, output_.number, event.layout.event_class.name,
+                                               event.level(), declare);
         if (declared_[alias.event]) events_.add(alias.id, event.layout);
     }
     return text;
 }
 
-void ChannelCollector::open_rings(const os::File& file) {
+void ChannelCollector::open_rings(os::File file) {
     // No program of another version joins a session, so to its own collector another number is a stray store.
     if (output_.is_copy) require_version(file, {shm::Magic::rings});
     // A predecessor that has drained a lane has seen the file whole.
     const bool was_whole = !output_.is_copy && output_.progress && output_.progress.size() != 0;
-    if (file.size() < geometry_.file_size() && !was_whole) return;
-    inode_ = file.status().st_ino;
-    rings_ =
-        map_untrusted(file, geometry_.file_size(), output_.is_copy ? Access::own_writes : Access::shared);
+    if (file.size() < sizeof(shm::FileHeader) && !was_whole) return;
+    // A program with a limit on the size of its files leaves the rest to the collector.
+    if (!output_.is_copy && !was_whole && file.size() < whole_size()) file.resize(whole_size());
+    rings_.emplace(std::move(file), geometry_, output_.is_copy ? Access::own_writes : Access::shared);
     refusals_.emplace(output_, geometry_.lanes(), 0);
     repeats_.emplace(output_, geometry_.lanes() + 1, 0);
 }
 
+uint64_t ChannelCollector::whole_size() const noexcept {
+    return std::min<uint64_t>(geometry_.file_size(), shm::max_file_size());
+}
+
 bool ChannelCollector::need_reopening(const struct stat& file) const noexcept {
-    return static_cast<uint64_t>(file.st_size) < geometry_.file_size() ||
-           missing_pages_seen_ != missing_pages_met() ||
+    return static_cast<uint64_t>(file.st_size) < whole_size() || missing_pages_seen_ != missing_pages_met() ||
            std::ranges::any_of(lanes_, [](const auto& entry) { return entry.second.was_wiped(); });
 }
 
-bool ChannelCollector::reopen_rings(const os::File& file) {
-    const uint64_t size = file.size();
+bool ChannelCollector::reopen_rings() {
+    bool was_cut = rings_->file().size() < whole_size();
     missing_pages_seen_ = missing_pages_met();
-    if (size < geometry_.file_size()) file.resize(geometry_.file_size());
-    map_again(file, rings_);
-    bool was_cut = size < geometry_.file_size();
+    if (was_cut) rings_->file().resize(whole_size());
+    rings_->map_again();
     for (auto& [index, lane] : lanes_) was_cut = lane.start_over_if_wiped() || was_cut;
     return was_cut;
 }
@@ -80,16 +83,16 @@ void ChannelCollector::observe(const TimeMap& times, std::vector<Job>& jobs) {
     for (uint32_t index = 0; index < geometry_.lanes(); ++index) {
         // Acquire: the lane's first page has been committed.
         if (shm::used_flag(header(), index).load(std::memory_order_acquire) == 0) continue;
-        lanes_.try_emplace(index, lane_at(index), index, geometry_, settings(), output_);
+        lanes_.try_emplace(index, rings_->lane(index), index, geometry_, settings(), output_);
     }
     for (auto& [index, lane] : lanes_) {
         if (lane.observe()) jobs.push_back({&lane, Transcoder(events_, times)});
     }
 }
 
-void ChannelCollector::free_abandoned_lanes(const os::File& registry) const noexcept {
+void ChannelCollector::free_abandoned_lanes(const os::File& registry) {
     for (auto lane = lanes_.lower_bound(geometry_.cpu_lanes); lane != lanes_.end(); ++lane)
-        shm::free_if_abandoned(lane_at(lane->first), registry.descriptor());
+        shm::free_if_abandoned(rings_->lane(lane->first), registry.descriptor());
 }
 
 void ChannelCollector::count_refusals() noexcept {
@@ -117,12 +120,12 @@ void ChannelCollector::stop_writers() const noexcept {
     for (const auto& [index, lane] : lanes_) lane.stop_writers();
 }
 
-// Not a lane's first page, which writers go on reading.
 void ChannelCollector::free_memory() const noexcept {
-    const size_t kept = os::round_up(shm::lane_data_offset, static_cast<size_t>(getpagesize()));
-    for (const auto& [index, lane] : lanes_)
-        madvise(rings_.data() + geometry_.lane_offset(index) + kept, geometry_.lane_stride() - kept,
-                MADV_REMOVE);
+    if (rings_) rings_->free_memory();
+}
+
+void ChannelCollector::mark_restart(const TimeMap& times) const noexcept {
+    for (const auto& [index, lane] : lanes_) lane.mark_restart(times);
 }
 
 void ChannelCollector::repeat(const KeptRecords& kept, const TimeMap& times, uint64_t earliest,

@@ -5,6 +5,7 @@
 #include "collector/catalog.hpp"
 #include "collector/kept_records.hpp"
 #include "collector/lane_drain.hpp"
+#include "collector/rings_file.hpp"
 #include "collector/session_files.hpp"
 #include "ctf/metadata_writer.hpp"
 
@@ -26,14 +27,14 @@ public:
     /// The metadata of the events that its rules have come to select since the last call.
     std::string declare_events(const Catalog& catalog, const ctf::MetadataWriter& writer);
 
-    bool has_rings() const noexcept { return static_cast<bool>(rings_); }
+    bool has_rings() const noexcept { return rings_.has_value(); }
     /// Does nothing while the file is still being made.
-    void open_rings(const os::File& file);
+    void open_rings(os::File file);
 
-    bool are_its_rings(const struct stat& file) const noexcept { return file.st_ino == inode_; }
+    bool are_its_rings(const struct stat& file) const noexcept { return file.st_ino == rings_->inode(); }
     bool need_reopening(const struct stat& file) const noexcept;
     /// Gives the file its size again, and returns whether it had lost that or a lane.
-    bool reopen_rings(const os::File& file);
+    bool reopen_rings();
 
     /// Looks at the writers' heads and counts, and adds the lanes that have work.
     void observe(const TimeMap& times, std::vector<Job>& jobs);
@@ -44,6 +45,9 @@ public:
     void stop_writers() const noexcept;
     /// Once writers have stopped for good: frees the lanes' memory, which programs may keep mapped.
     void free_memory() const noexcept;
+
+    /// After a sample has shown that the counter has started again.
+    void mark_restart(const TimeMap& times) const noexcept;
 
     /// Writes again those from before the time `until`, with no earlier time than `earliest`.
     void repeat(const KeptRecords& kept, const TimeMap& times, uint64_t earliest,
@@ -71,13 +75,12 @@ public:
 
     Tally tally() const;
     uint64_t largest_refused() const noexcept;
-    void free_abandoned_lanes(const os::File& registry) const noexcept;
+    void free_abandoned_lanes(const os::File& registry);
 
 private:
-    shm::Lane& lane_at(uint32_t index) const noexcept {
-        return *reinterpret_cast<shm::Lane*>(rings_.data() + geometry_.lane_offset(index));
-    }
-    shm::RingsHeader& header() const noexcept { return *reinterpret_cast<shm::RingsHeader*>(rings_.data()); }
+    shm::RingsHeader& header() const noexcept { return rings_->header(); }
+    /// As far as this process's own RLIMIT_FSIZE allows.
+    uint64_t whole_size() const noexcept;
     shm::ChannelConfig settings() const noexcept { return config_.channels()[output_.number]; }
     void count_refusals() noexcept;
 
@@ -90,8 +93,7 @@ private:
     size_t aliases_seen_ = 0;
     uint64_t revision_seen_ = 0;
 
-    os::Mapping rings_;
-    ino_t inode_ = 0;
+    std::optional<RingsFile> rings_;
     uint64_t missing_pages_seen_ = 0;
     std::map<uint32_t, LaneDrain> lanes_;
     /// A stream of empty packets, numbered after the lanes.

@@ -6,6 +6,7 @@
 #include "os/futex.hpp"
 #include "os/host.hpp"
 #include "os/step.hpp"
+#include "os/time_namespace.hpp"
 #include "text/quantity.hpp"
 
 namespace furrow::collector {
@@ -38,7 +39,7 @@ Collector::Collector(const std::filesystem::path& session, TraceSettings setting
       config_(folder_),
       ledger_(progress_.open("ledger", O_RDWR | O_CREAT), {.epoch_offset = settings_.epoch_offset}),
       sink_(open_sink(output, settings_, live_timer, ledger_)),
-      times_(config_.session().clock),
+      times_(config_.session().clock, settings_.namespace_offset),
       sets_({config_, settings_, ledger_, *sink_, buffers_, &progress_}),
       viewers_(*sink_, sets_, live_timer),
       holds_(!sink_->keeps_anything()) {
@@ -88,14 +89,16 @@ void Collector::run_round(Effort effort) {
 
 void Collector::write_out(const std::vector<Job>& jobs, Effort effort) {
     viewers_.announce_streams();
-    if (jobs.empty() && effort == Effort::routine && os::monotonic_now() - times_.latest() < sample_interval)
-        return;
+    if (jobs.empty() && effort == Effort::routine && times_.age() < sample_interval) return;
     // After the heads: a rule and a description come before the records that need them, and so does a
     // record's time before this sample.
     config_.refresh();
     sets_.refresh();
     if (!jobs.empty()) replace_deleted_traces();
+    const uint64_t restarts = times_.restarts();
     times_.sample();
+    if (times_.restarts() != restarts)
+        sets_.for_each_channel([this](const ChannelCollector& channel) { channel.mark_restart(times_); });
     effort == Effort::complete ? workers_.drain_all(jobs, *sink_) : workers_.drain(jobs);
     if (std::ranges::any_of(jobs, [](const Job& job) { return job.lane->observed_bytes() != 0; }))
         due_at_ = 0;
@@ -266,7 +269,8 @@ void Collector::regenerate_metadata() {
     if (viewers_.is_live())
         throw Error("the metadata of a live session cannot be regenerated, since viewers are using it");
     if (settings_.plug_in.frequency == 0)
-        settings_.epoch_offset = ledger_.epoch_offset = os::monotonic_epoch_offset();
+        settings_.epoch_offset = ledger_.epoch_offset =
+            os::monotonic_epoch_offset() + os::time_namespace_offset - settings_.namespace_offset;
     ledger_.save();
     sets_.for_each_set([](BufferSet& set) { set.rewrite_metadata(); });
     sink_->settle();

@@ -129,7 +129,8 @@ void LaneDrain::stop_writers() const noexcept {
 
 void LaneDrain::drain_batch(const Transcoder& transcoder, Workspace& workspace) {
     Progress& progress = stream_.progress();
-    const uint32_t unread = observed_bytes();
+    const shm::LaneReader::TimeBound bound = reader_.bound_after(progress.tail, head_);
+    const uint32_t unread = shm::bytes_between(progress.tail, bound.end);
     const uint32_t size =
         std::min(unread, std::max(config_.packet_size, shm::padded(std::exchange(next_size_, 0))));
     workspace.prepare(size);
@@ -143,7 +144,8 @@ void LaneDrain::drain_batch(const Transcoder& transcoder, Workspace& workspace) 
                           geometry_.lane_size - static_cast<uint32_t>(progress.tail & geometry_.mask()),
                           geometry_.is_spare(index_),
                           index_,
-                          progress.time};
+                          progress.time,
+                          bound.latest_time};
         const Transcoded result = transcoder.transcode(batch, workspace.packet(), stream_.written_keys());
         const shm::Position reached = progress.tail + result.advance;
         // More records, or more bytes, than the head has counted.

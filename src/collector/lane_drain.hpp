@@ -55,6 +55,9 @@ public:
     /// Forgets all that the lane holds, and all that was counted.
     void clear();
     void stop_writers() const noexcept;
+    void mark_restart(const TimeMap& times) const noexcept {
+        reader_.mark_restart(times.restarts(), [&] { return times.now(); });
+    }
 
     /// Whether writers need the collector now.
     bool is_pressing() const noexcept;

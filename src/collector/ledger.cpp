@@ -1,15 +1,15 @@
 #include "collector/ledger.hpp"
 
 #include "collector/trace_layout.hpp"
-#include "os/clock.hpp"
 #include "os/host.hpp"
+#include "os/time_namespace.hpp"
 
 namespace furrow::collector {
 
 void Ledger::begin_now() {
     begun = {};
     os::local_time(date_format).copy(begun.data(), begun.size() - 1);
-    begun_monotonic = os::monotonic_now();
+    begun_monotonic = os::host_monotonic_now();
 }
 
 void Ledger::begin_next_chunk(uint64_t bytes) {

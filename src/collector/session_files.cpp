@@ -22,6 +22,7 @@ void ConfigFile::refresh() {
     const shm::Blob latest = shm::Blob::find(bytes, shm::Magic::config, shm::largest_config);
     if (!latest || latest[latest.root<shm::SessionConfig>().channels].size() < channels().size()) return;
     bytes_ = std::move(bytes);
+    rules_.build(blob());
     ++revision_;
 }
 

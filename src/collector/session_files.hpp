@@ -2,7 +2,7 @@
 
 #include "os/directory.hpp"
 #include "os/mapping.hpp"
-#include "shm/blob.hpp"
+#include "shm/rule_index.hpp"
 
 // The tools' side of a session's `config` and `status`.
 namespace furrow::collector {
@@ -21,6 +21,7 @@ public:
     uint64_t revision() const noexcept { return revision_; }
 
     shm::Blob blob() const noexcept { return shm::Blob(bytes_); }
+    const shm::RuleIndex<std::vector<shm::RuleEntry>>& rules() const noexcept { return rules_; }
     shm::SessionConfig session() const noexcept { return blob().root<shm::SessionConfig>(); }
     shm::Items<shm::ChannelConfig> channels() const noexcept { return blob()[session().channels]; }
 
@@ -30,6 +31,7 @@ private:
     os::File file_;
     ino_t inode_ = 0;
     std::string bytes_;
+    shm::RuleIndex<std::vector<shm::RuleEntry>> rules_;
     uint64_t revision_ = 0;
     /// The file's time of change when it was last found intact, once that second is over.
     time_t intact_since_ = 0;

@@ -28,14 +28,14 @@ void replace_missing_page(int /*signal*/, siginfo_t* fault, void* /*context*/) {
 
 uint64_t missing_pages_met() noexcept { return replaced_pages.load(std::memory_order_relaxed); }
 
-void map_again(const os::File& file, const os::Mapping& mapping) {
+void map_again(const os::File& file, const os::Mapping& mapping, uint64_t offset) {
     if (mmap(mapping.data(), mapping.size(), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
-             file.descriptor(), 0) == MAP_FAILED)
+             file.descriptor(), static_cast<off_t>(offset)) == MAP_FAILED)
         os::fail_to("map", file.path());
     madvise(mapping.data(), mapping.size(), MADV_DONTDUMP);
 }
 
-os::Mapping map_untrusted(const os::File& file, size_t size, Access access) {
+os::Mapping map_untrusted(const os::File& file, size_t size, Access access, uint64_t offset) {
     static std::once_flag installed;
     std::call_once(installed, [] {
         struct sigaction action {};
@@ -45,9 +45,9 @@ os::Mapping map_untrusted(const os::File& file, size_t size, Access access) {
     });
     os::Mapping mapping =
         access == Access::own_writes
-            ? os::Mapping::copy_on_write(file.descriptor(), size)
+            ? os::Mapping::copy_on_write(file.descriptor(), size, offset)
             : os::Mapping::shared(file.descriptor(), size,
-                                  access == Access::shared ? PROT_READ | PROT_WRITE : PROT_READ);
+                                  access == Access::shared ? PROT_READ | PROT_WRITE : PROT_READ, offset);
     if (!mapping) os::fail_to("map", file.path());
     madvise(mapping.data(), size, MADV_DONTDUMP);
     return mapping;

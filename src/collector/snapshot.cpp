@@ -71,7 +71,7 @@ Report write_snapshot(const std::filesystem::path& session, TraceSettings settin
     sink.open();
     const Ledger ledger;
     BufferSets sets({config, settings, ledger, sink, buffers, nullptr});
-    TimeMap times(config.session().clock);
+    TimeMap times(config.session().clock, settings.namespace_offset);
     times.load(folder);
     sets.find();
     const std::vector<Job> jobs = observe(sets, times);

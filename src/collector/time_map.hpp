@@ -30,15 +30,20 @@ struct TimeSegment {
     }
 };
 
-/// Converts the writers' readings to CLOCK_MONOTONIC, along straight lines between sampled pairs. All lanes
-/// share it, so it keeps their events in order. A plug-in's readings stay as they are. Const methods may run
-/// on several threads.
+/// Converts the writers' readings to the session's CLOCK_MONOTONIC, along straight lines between sampled
+/// pairs. All lanes share it, so it keeps their events in order. A plug-in's readings stay as they are. Const
+/// methods may run on several threads.
+///
+/// A suspend stops that clock, while the counter goes on or starts again. No line leads from the pair before
+/// it to the one after, so each is carried on into the gap, at the counter's usual rate.
 class TimeMap {
 public:
     /// Past this many pairs, those that add the least are dropped.
     static constexpr size_t most_pairs = 8192;
 
-    explicit TimeMap(shm::Clock clock) : clock_(clock) {}
+    /// `namespace_offset` is how far the session's clock is ahead of the host's.
+    explicit TimeMap(shm::Clock clock, int64_t namespace_offset = 0)
+        : clock_(clock), namespace_offset_(static_cast<uint64_t>(namespace_offset)) {}
 
     /// Takes over the pairs in a session's `clock` file.
     void load(const os::Directory& session);
@@ -53,19 +58,33 @@ public:
 
     /// On the trace's clock; 0 if only programs can read that.
     uint64_t now() const noexcept;
-    /// CLOCK_MONOTONIC at the latest sample.
-    uint64_t latest() const noexcept { return pairs_.empty() ? 0 : pairs_.back().nanoseconds; }
-    size_t size() const noexcept { return pairs_.size(); }
+    /// Nanoseconds since the latest sample.
+    uint64_t age() const noexcept;
+    size_t size() const noexcept;
+    /// How often the counter has been seen to start again, after which it repeats earlier readings.
+    uint64_t restarts() const noexcept { return restarts_; }
 
-    /// One that covers `reading`; none, if no writer can have taken that reading.
-    TimeSegment segment_for(uint64_t reading) const noexcept;
+    /// One that covers `reading`; none, if no writer can have taken that reading. Of several, the latest that
+    /// does not put it after `latest_time`.
+    TimeSegment segment_for(uint64_t reading, uint64_t latest_time = UINT64_MAX) const noexcept;
 
 private:
+    /// Pairs with no suspend between them. Never empty.
+    using Run = std::vector<TimePair>;
+
+    uint64_t session_now() const noexcept;
+    TimePair read_both_clocks() const;
+    bool continues_last_run(TimePair pair) const noexcept;
+    uint64_t slope_of(size_t run) const noexcept;
+    uint64_t reach_into_gap(size_t later_run) const noexcept;
+    TimeSegment segment_in(size_t run, uint64_t reading) const noexcept;
     void thin_out();
-    void save(size_t first);
+    void save(bool is_only_last_new);
 
     shm::Clock clock_;
-    std::vector<TimePair> pairs_;
+    uint64_t namespace_offset_;
+    std::vector<Run> runs_;
+    uint64_t restarts_ = 0;
     const os::Directory* folder_ = nullptr;
     os::File file_;
 };

@@ -5,6 +5,7 @@
 #include "os/clock.hpp"
 #include "os/error.hpp"
 #include "os/host.hpp"
+#include "os/time_namespace.hpp"
 #include "shm/context_types.hpp"
 #include "text/printable.hpp"
 
@@ -96,7 +97,8 @@ TraceSettings TraceSettings::for_new_session(std::string name, ctf::Format forma
             .created = os::local_time(date_format),
             .boot_id = os::boot_id(),
             .start_time = os::monotonic_now(),
-            .epoch_offset = os::monotonic_epoch_offset()};
+            .epoch_offset = os::monotonic_epoch_offset(),
+            .namespace_offset = os::time_namespace_offset};
 }
 
 std::optional<time_t> TraceSettings::creation_time() const {

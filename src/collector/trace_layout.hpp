@@ -32,6 +32,9 @@ struct TraceSettings {
     /// No event is earlier than this reading of the clock. The nanoseconds from the epoch to its zero.
     uint64_t start_time = 0;
     int64_t epoch_offset = 0;
+    /// The clock is that of the time namespace in which the session was created, this far ahead of the
+    /// host's.
+    int64_t namespace_offset = 0;
     /// In place of CLOCK_MONOTONIC.
     PlugInClock plug_in = {};
 

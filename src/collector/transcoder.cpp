@@ -211,7 +211,7 @@ Transcoded Transcoder::run(const Batch& batch, std::byte* output, WrittenKeys& w
             result.packet.cpu = cpu;
         }
         if (!segment.covers(header.time)) [[unlikely]]
-            segment = times_.segment_for(header.time);
+            segment = times_.segment_for(header.time, batch.latest_time);
         const EventTable::Entry* event = events_.find(header.id);
         const uint64_t own_time = std::max(time, segment.convert(header.time));
         std::byte* end = nullptr;

@@ -54,6 +54,8 @@ struct Batch {
     uint32_t cpu = 0;
     /// No event is given an earlier time.
     uint64_t earliest_time = 0;
+    /// Settles a reading that the counter has had more than once.
+    uint64_t latest_time = UINT64_MAX;
 };
 
 struct Transcoded {

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <linux/futex.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cstdint>
 #include <ctime>
+
+#include "os/sandbox.hpp"
 
 namespace furrow::os {
 
@@ -25,10 +28,12 @@ inline uint64_t read_clock(clockid_t clock) noexcept {
 
 inline uint64_t monotonic_now() noexcept { return read_clock(CLOCK_MONOTONIC); }
 
-/// May return early. The raw call, because nanosleep() is a cancellation point.
+/// May return early. A futex, since nanosleep() is a cancellation point and one more call for a sandbox to
+/// allow.
 inline void sleep_for(uint64_t nanoseconds) noexcept {
     const timespec duration = to_timespec(nanoseconds);
-    syscall(SYS_nanosleep, &duration, nullptr);
+    const uint32_t unchanging = 0;
+    if (may_make(Calls::futex)) syscall(SYS_futex, &unchanging, FUTEX_WAIT_PRIVATE, 0, &duration, nullptr, 0);
 }
 
 // read_counter() is not fenced: the processor may take the reading some tens of nanoseconds out of program

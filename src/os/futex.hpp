@@ -14,29 +14,33 @@
 // Futexes on 32-bit words in memory that processes share. A read-only mapping serves for waiting and waking.
 namespace furrow::os {
 
-/// Sleeps while the word holds `expected`, until woken or interrupted, or for at most `nanoseconds`.
-inline void futex_wait(const void* word, uint32_t expected, uint64_t nanoseconds) noexcept {
+/// Sleeps while the word holds `expected`, for at most `nanoseconds`. Returns 0 if it was woken, or else the
+/// error: EAGAIN for another value, ETIMEDOUT, EINTR, or that of a refusal.
+inline int futex_wait(const void* word, uint32_t expected, uint64_t nanoseconds) noexcept {
+    if (!may_make(Calls::futex)) return EPERM;
     const timespec timeout = to_timespec(nanoseconds);
-    syscall(SYS_futex, word, FUTEX_WAIT, expected, &timeout, nullptr, 0);
+    return syscall(SYS_futex, word, FUTEX_WAIT, expected, &timeout, nullptr, 0) == 0 ? 0 : errno;
 }
 
-struct FutexWait {
-    uint64_t expected;
-    const void* word;
-    uint32_t flags = 2;  // FUTEX_32
-    uint32_t reserved = 0;
-};
-
-/// The same for any of several words. Returns false if the kernel lacks the call, as before Linux 5.16.
-inline bool futex_wait_any(const FutexWait* waits, size_t count, uint64_t nanoseconds) noexcept {
-    constexpr long futex_waitv = 449;  // which older headers lack
-    const timespec deadline = to_timespec(monotonic_now() + nanoseconds);
-    return syscall(futex_waitv, waits, count, 0, &deadline, CLOCK_MONOTONIC) >= 0 || errno == EAGAIN ||
-           errno == ETIMEDOUT || errno == EINTR;
+/// Returns false if the word has no page, and the kernel cannot supply one.
+inline bool futex_wake(const void* word) noexcept {
+    return !may_make(Calls::futex) ||
+           syscall(SYS_futex, word, FUTEX_WAKE, INT_MAX, nullptr, nullptr, 0) >= 0 || errno != EFAULT;
 }
 
-inline void futex_wake(const void* word) noexcept {
-    syscall(SYS_futex, word, FUTEX_WAKE, INT_MAX, nullptr, nullptr, 0);
+/// Has the kernel read the aligned word, and move no waiter whatever it holds. Returns false where a load of
+/// ours would raise a signal, or if the call is refused.
+inline bool is_readable(const void* word) noexcept {
+    uint32_t nobody = 0;
+    return may_make(Calls::futex_read) &&
+           (syscall(SYS_futex, word, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, &nobody, 0) >= 0 || errno == EAGAIN);
+}
+
+/// Has the kernel add zero to the aligned word, atomically, which disturbs no other writer. Returns 0, or
+/// EFAULT where a store of ours would raise a signal, or the error of a refusal.
+inline int probe_for_writing(void* word) noexcept {
+    const unsigned operation = FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_EQ, 0);
+    return syscall(SYS_futex, word, FUTEX_WAKE_OP_PRIVATE, 0, nullptr, word, operation) >= 0 ? 0 : errno;
 }
 
 /// Has the kernel add `amount` to the word, atomically, and wake its waiters. Where a store of ours would

@@ -1,9 +1,14 @@
 #pragma once
 
 #include <linux/rseq.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+
+#include "os/sandbox.hpp"
 
 // glibc registers every thread since 2.35. Weak, so that the library also loads with an older one.
 extern "C" [[gnu::weak]] const ptrdiff_t __rseq_offset;
@@ -19,15 +24,20 @@ inline constexpr bool has_restartable_copy = true;
 inline constexpr bool has_restartable_copy = false;
 #endif
 
-/// The calling thread's area. Without a registration, one whose CPU number is above all real ones.
-inline rseq* rseq_area() noexcept {
+/// An area whose CPU number is above all real ones.
+inline rseq* unregistered_rseq_area() noexcept {
     // Initial-exec: at the same offset in every thread, like glibc's.
     [[gnu::tls_model("initial-exec")]] static constinit thread_local rseq unregistered = [] {
         rseq area{};
         area.cpu_id = UINT32_MAX;
         return area;
     }();
-    if (!has_restartable_copy || &__rseq_size == nullptr || __rseq_size == 0) return &unregistered;
+    return &unregistered;
+}
+
+/// The calling thread's area, if it has one.
+inline rseq* rseq_area() noexcept {
+    if (!has_restartable_copy || &__rseq_size == nullptr || __rseq_size == 0) return unregistered_rseq_area();
     return reinterpret_cast<rseq*>(static_cast<char*>(__builtin_thread_pointer()) + __rseq_offset);
 }
 
@@ -39,6 +49,19 @@ inline ptrdiff_t offset_from_thread_pointer(const void* variable) noexcept {
 /// Makes the kernel forget the thread's last sequence, whose description it would read at the next
 /// preemption. Relaxed: only this thread and the kernel on its behalf use the word.
 inline void disarm_sequence(rseq* area) noexcept { __atomic_store_n(&area->rseq_cs, 0, __ATOMIC_RELAXED); }
+
+/// Ends the calling thread's registration, or makes it again, with the size and signature that glibc uses.
+/// Without one, the area has no CPU number, so every sequence declines. Returns whether the kernel has done
+/// it.
+inline bool set_sequences_registered(bool is_registered) noexcept {
+    constexpr unsigned first_size = 32;
+    constexpr uint32_t signature = 0x53053053;
+    rseq* area = rseq_area();
+    if (area == unregistered_rseq_area() || !may_make(Calls::sequences)) return false;
+    disarm_sequence(area);
+    return syscall(SYS_rseq, area, std::max(first_size, __rseq_size),
+                   is_registered ? 0 : RSEQ_FLAG_UNREGISTER, signature) == 0;
+}
 
 /// Relaxed: only the kernel writes it, on this thread's behalf, and the sequence checks it again.
 inline uint32_t current_cpu(const rseq* area) noexcept {

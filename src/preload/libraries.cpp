@@ -5,6 +5,7 @@
 // code of every library calls before its constructors.
 
 #include <link.h>
+#include <unistd.h>
 
 #include <climits>
 #include <cstring>
@@ -52,47 +53,97 @@ dl_find_object object_at(const void* address) noexcept {
     return _dl_find_object(const_cast<void*>(address), &object) == 0 ? object : dl_find_object{};
 }
 
+/// Calls `action(counts)` with the loader's lists locked.
+template <typename Action>
+void with_loaders_lock(Action action) noexcept {
+    const auto run = [](dl_phdr_info* first, size_t /*size*/, void* data) {
+        (*static_cast<Action*>(data))(*first);
+        return 1;
+    };
+    dl_iterate_phdr(run, &action);
+}
+
+/// The longer structure is there from version 2 on, whatever size the header gives the symbol.
+const r_debug_extended* first_name_space() noexcept {
+    const auto* list = reinterpret_cast<const r_debug_extended*>(&_r_debug);
+    asm("" : "+r"(list));
+    return list;
+}
+
+const r_debug_extended* name_space_after(const r_debug_extended& list) noexcept {
+    return list.base.r_version >= 2 ? list.r_next : nullptr;
+}
+
 /// Calls `visit(library, name_space)` for each, with the loader's lists locked.
 template <typename Visit>
 void for_each_library(Visit visit) noexcept {
-    const auto walk = [](dl_phdr_info* /*first*/, size_t /*size*/, void* data) {
-        // The longer structure is there from version 2 on, whatever size the header gives the symbol.
-        const auto* list = reinterpret_cast<const r_debug_extended*>(&_r_debug);
-        asm("" : "+r"(list));
-        for (Lmid_t name_space = LM_ID_BASE; list != nullptr; ++name_space) {
+    with_loaders_lock([&](const dl_phdr_info& /*counts*/) {
+        Lmid_t name_space = LM_ID_BASE;
+        for (auto* list = first_name_space(); list != nullptr; list = name_space_after(*list), ++name_space) {
             for (const link_map* library = list->base.r_map; library != nullptr; library = library->l_next)
-                (*static_cast<Visit*>(data))(*library, name_space);
-            list = list->base.r_version >= 2 ? list->r_next : nullptr;
+                visit(*library, name_space);
         }
-        return 1;
-    };
-    dl_iterate_phdr(walk, &visit);
+    });
 }
 
+/// How far the runtime has been told of the loader's list. The loader's lock guards it.
+struct Told {
+    uint64_t additions;
+    uint64_t removals;
+    /// The loader adds at the end, so only those after it are new. Null if it may have been removed.
+    const link_map* last;
+};
+constinit Told told{};
+
+/// Tells the runtime what has changed, which takes no look at the libraries that have stayed.
 void update_libraries(const void* caller) noexcept {
-    // Relaxed: whoever finds a new count looks at the libraries after it.
-    static constinit std::atomic<uint64_t> changes_seen{0};
-    const auto has_changed = [](dl_phdr_info* first, size_t /*size*/, void* /*data*/) {
-        const uint64_t changes = first->dlpi_adds << 32U ^ first->dlpi_subs;
-        return changes_seen.exchange(changes, std::memory_order_relaxed) != changes ? 1 : -1;
-    };
-    if (dl_iterate_phdr(has_changed, nullptr) == 1) furrow_adapter_update_libraries(caller);
+    with_loaders_lock([caller](const dl_phdr_info& counts) {
+        const bool has_additions = counts.dlpi_adds != told.additions;
+        const bool has_removals = std::exchange(told.removals, counts.dlpi_subs) != counts.dlpi_subs;
+        if (!has_additions && !has_removals) return;
+        if (name_space_after(*first_name_space()) != nullptr) {
+            told = {counts.dlpi_adds, counts.dlpi_subs, nullptr};
+            return furrow_adapter_update_libraries(caller);
+        }
+        if (has_removals) {
+            told.last = nullptr;
+            furrow_adapter_note_unloaded(
+                [](const void* base) { return object_at(base).dlfo_map_start == base; }, caller);
+        }
+        const link_map* library = told.last != nullptr ? told.last->l_next : first_name_space()->base.r_map;
+        for (; library != nullptr; told.last = library, library = library->l_next) {
+            if (!has_additions) continue;
+            const void* base = object_at(library->l_ld).dlfo_map_start;
+            // Another thread is still loading it, and will come here.
+            if (base == nullptr) return;
+            furrow_adapter_note_loaded(base, library->l_name, caller);
+        }
+        told.additions = counts.dlpi_adds;
+    });
+}
+
+void note_opened(const link_map& library, int flags, const Lmid_t* name_space, const void* caller) noexcept {
+    if (const void* base = object_at(library.l_ld).dlfo_map_start)
+        furrow_adapter_note_opened(base, library.l_name, flags, name_space, caller);
 }
 
 void look_for_result() noexcept {
     if (search.caller == nullptr || furrow_adapter_is_at_work) return;
-    const void* found = nullptr;
-    Lmid_t found_in = LM_ID_BASE;
-    for_each_library([&](const link_map& library, Lmid_t name_space) {
-        const bool is_there =
-            search.name_space == LM_ID_NEWLM ? name_space != LM_ID_BASE : name_space == search.name_space;
-        if (!is_there || last_part(library.l_name) != search.file) return;
-        found = object_at(library.l_ld).dlfo_map_start;
-        found_in = name_space;
+    // The lock is recursive. The outer one keeps the library loaded until it has been described.
+    with_loaders_lock([](const dl_phdr_info& /*counts*/) {
+        const link_map* found = nullptr;
+        Lmid_t found_in = LM_ID_BASE;
+        for_each_library([&](const link_map& library, Lmid_t name_space) {
+            const bool is_there =
+                search.name_space == LM_ID_NEWLM ? name_space != LM_ID_BASE : name_space == search.name_space;
+            if (!is_there || last_part(library.l_name) != search.file) return;
+            found = &library;
+            found_in = name_space;
+        });
+        if (found != nullptr && object_at(found->l_ld).dlfo_map_start != nullptr)
+            note_opened(*found, search.flags, search.is_dlmopen ? &found_in : nullptr,
+                        std::exchange(search.caller, nullptr));
     });
-    if (found == nullptr) return;
-    furrow_adapter_note_opened(found, search.flags, search.is_dlmopen ? &found_in : nullptr,
-                               std::exchange(search.caller, nullptr));
 }
 
 /// The first chance for a library in another namespace, or without the usual start-up code.
@@ -126,8 +177,7 @@ void settle() noexcept {
     // Not after a failure: dlinfo() would forget its cause.
     if (handle != nullptr && !furrow_adapter_is_at_work && dlinfo(handle, RTLD_DI_LINKMAP, &library) == 0 &&
         dlinfo(handle, RTLD_DI_LMID, &name_space) == 0) {
-        furrow_adapter_note_opened(object_at(library->l_ld).dlfo_map_start, flags,
-                                   is_dlmopen ? &name_space : nullptr, caller);
+        note_opened(*library, flags, is_dlmopen ? &name_space : nullptr, caller);
     }
     update_libraries(caller);
     return handle;
@@ -157,6 +207,15 @@ void start_helpers(const link_map* starting) noexcept {
     }
 }
 
+/// A library that does not depend on libc may start before it. A dlopen() would then have libc start with no
+/// arguments and no environment. libc sets `environ` when it starts, and a program may clear it only later.
+bool is_libc_ready() noexcept {
+    // Relaxed: it is set before there is a second thread.
+    static constinit std::atomic<bool> is_ready{false};
+    if (environ != nullptr) is_ready.store(true, std::memory_order_relaxed);
+    return is_ready.load(std::memory_order_relaxed);
+}
+
 [[gnu::destructor]] void unload() { settle(); }
 
 }  // namespace
@@ -165,6 +224,7 @@ void start_helpers(const link_map* starting) noexcept {
 extern "C" {
 
 void __gmon_start__() noexcept {
+    if (!is_libc_ready()) return;
     const furrow::os::ErrnoGuard keep_errno;
     const void* caller = search.caller != nullptr ? search.caller : __builtin_return_address(0);
     start_helpers(object_at(__builtin_return_address(0)).dlfo_link_map);

@@ -12,17 +12,23 @@ add_library(furrow SHARED
     listener.cpp
     loaded_objects.cpp
     memory.cpp
+    memory_locks.cpp
     messages.cpp
     modules.cpp
     own_events.cpp
     places.cpp
     plug_ins.cpp
+    redirection.cpp
     registration.cpp
+    scratch.cpp
+    seccomp.cpp
     session.cpp
     sieve.cpp
     state_dump.cpp
     threads.cpp
     tracer.cpp
+    watched_calls.cpp
+    watched_entries.cpp
     write.cpp
 )
 add_library(Furrow::furrow ALIAS furrow)

@@ -33,9 +33,16 @@ struct furrow_adapter_thread {
     /// How many of LTTng's read-side sections the thread is in. Programs built with _LGPL_SOURCE count here
     /// themselves.
     unsigned long nesting;
-    /// A stack of payloads in the making. The adapter maps it, and it stays with the thread's state.
+    /// A stack of payloads in the making, which stays with the thread's state: see scratch.hpp.
     unsigned char* scratch;
     size_t scratch_used;
+    size_t scratch_size;
+};
+
+struct furrow_scratch_block {
+    /// Null if the block has a mapping of its own, whose size is then in `place`.
+    furrow_adapter_thread* thread;
+    size_t place;
 };
 
 /// With its whole name, such as "$app.shop:user".
@@ -56,6 +63,12 @@ FURROW_API void furrow_adapter_notify(const char* message);
 
 /// Never null. Async-signal-safe.
 FURROW_API furrow_adapter_thread* furrow_adapter_own_thread(void);
+
+/// The slow path of take_scratch().
+FURROW_API unsigned char* furrow_adapter_map_scratch(furrow_adapter_thread* thread, size_t size,
+                                                     furrow_scratch_block* block);
+/// Leaves the memory mapped where a sandbox forbids munmap().
+FURROW_API void furrow_adapter_unmap(void* start, size_t size);
 
 /// Returns true if all that want the event accept it: furrow_adapter_write_accepted() is then to follow.
 /// Otherwise it has written the event from `values`, for those that do.

@@ -33,6 +33,7 @@ public:
     size_t fixed_size() const noexcept { return fixed_size_; }
     /// The same for the same contexts in the same order. Never 0.
     uint64_t key() const noexcept { return key_; }
+    bool has_application_contexts() const noexcept { return !application_names_.empty(); }
     bool has_counters() const noexcept { return has_counters_; }
 
     /// The bytes that put() will write.

@@ -6,6 +6,7 @@
 namespace furrow::runtime {
 
 uint64_t read_thread_counter(ThreadState& thread, uint32_t type, uint64_t config) noexcept {
+    if (!os::may_make(os::Calls::counters)) return 0;
     const os::ErrnoGuard keep_errno;
     if (const std::optional<uint64_t> count = os::read_standing_counter(type, config)) return *count;
     for (OpenCounter& counter : thread.counters) {
@@ -28,7 +29,7 @@ void close_counters(ThreadState& thread) noexcept {
         if (counter.tag == 0) continue;
         // Relaxed: it only decides who unmaps, the runtime or a thread that takes over the state.
         if (void* page = __atomic_exchange_n(&counter.page, nullptr, __ATOMIC_RELAXED))
-            munmap(page, sizeof(perf_event_mmap_page));
+            os::Mapping::adopt(page, sizeof(perf_event_mmap_page));
         counter.tag = 0;
     }
 }

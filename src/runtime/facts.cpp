@@ -47,7 +47,9 @@ void remember(ThreadFacts& facts, ContextKind kind, Learn learn) noexcept {
         facts.edition = edition;
     }
     const uint32_t bit = 1U << static_cast<unsigned>(kind);
-    if ((facts.known & bit) != 0) return;
+    // In a sandbox that forbids asking, the last answer stands.
+    const auto calls = kind >= ContextKind::cgroup_ns ? os::Calls::reading_files : os::Calls::thread_facts;
+    if ((facts.known & bit) != 0 || !os::may_make(calls)) return;
     const os::ErrnoGuard keep_errno;
     learn();
     std::atomic_signal_fence(std::memory_order_seq_cst);
@@ -83,12 +85,29 @@ const char* name_of(ThreadState& thread) noexcept {
 void read_process_name(char (&name)[sizeof(ThreadFacts::name)]) noexcept {
     const os::ErrnoGuard keep_errno;
     std::memset(name, 0, sizeof name);
+    if (!os::may_make(os::Calls::thread_facts) || !os::may_make(os::Calls::reading_files)) {
+        std::strncpy(name, program_invocation_short_name, sizeof name - 2);
+        return;
+    }
     const os::Descriptor file(gettid() == getpid() ? -1 : open("/proc/self/comm", O_RDONLY | O_CLOEXEC));
     if (const ssize_t size = file ? read(file.get(), name, sizeof name - 1) : 0; size > 0) {
         name[size - 1] = '\0';
     } else {
         prctl(PR_GET_NAME, name);
     }
+}
+
+void learn_facts_before_sandbox() noexcept {
+    const Reader reader;
+    if (!reader) return;
+    for (const shm::ContextType& type : shm::context_types) {
+        if (type.kind == ContextKind::procname) {
+            name_of(reader.thread());
+        } else if (shm::is_constant_in_thread(type.kind)) {
+            number_of(reader.thread(), type.kind);
+        }
+    }
+    facts_before_sandbox = reader.thread().facts;
 }
 
 void forget_facts() noexcept {

@@ -15,6 +15,9 @@ const char* name_of(ThreadState& thread) noexcept;
 /// That of the main thread.
 void read_process_name(char (&name)[sizeof(ThreadFacts::name)]) noexcept;
 
+/// Finds out all of them while that is still allowed, for the calling thread and for those that come later.
+void learn_facts_before_sandbox() noexcept;
+
 /// Makes every thread find them out anew.
 void forget_facts() noexcept;
 

@@ -10,17 +10,30 @@
 /// Set while the thread works for the tracer, whose allocations, locks and libraries are not the program's.
 FURROW_EXTERN FURROW_VISIBLE __thread bool furrow_adapter_is_at_work [[gnu::tls_model("initial-exec")]];
 
+/// Set while the thread is in the allocator, whose own calls of it are not the program's. A longjmp() out of
+/// there clears it.
+FURROW_EXTERN FURROW_VISIBLE __thread bool furrow_adapter_is_in_allocator [[gnu::tls_model("initial-exec")]];
+
+/// Whether the aligned word can be read without a fault. False in a sandbox that forbids the question.
+FURROW_API bool furrow_adapter_is_readable(uint64_t address);
+
 /// A helper whose events hold addresses defines this. What the process has loaded is then kept for snapshots
 /// and later chunks.
 FURROW_EXTERN FURROW_VISIBLE const bool furrow_helper_records_addresses;
-/// The helper that calls the next three defines this.
+/// The helper that calls the next five defines this.
 FURROW_EXTERN FURROW_VISIBLE const bool furrow_helper_follows_libraries;
 
-/// Writes the events of the libraries that have come and gone since the last call.
+/// Writes the events of the libraries that have come and gone since the last call, from a look at all of
+/// them.
 FURROW_API void furrow_adapter_update_libraries(const void* caller);
-/// `base` is where the library starts. `name_space` is null for dlopen().
-FURROW_API void furrow_adapter_note_opened(const void* base, int flags, const long* name_space,
-                                           const void* caller);
+/// The same for one library, which may be known already. `base` is where it starts and `name` is the loader's
+/// name of it. The caller keeps it loaded.
+FURROW_API void furrow_adapter_note_loaded(const void* base, const char* name, const void* caller);
+/// The same for those that have gone. `is_loaded` must take no lock.
+FURROW_API void furrow_adapter_note_unloaded(bool (*is_loaded)(const void* base), const void* caller);
+/// `name_space` is null for dlopen().
+FURROW_API void furrow_adapter_note_opened(const void* base, const char* name, int flags,
+                                           const long* name_space, const void* caller);
 FURROW_API void furrow_adapter_note_closed(const void* base, const void* caller);
 
 namespace furrow::runtime {

@@ -10,14 +10,22 @@ class Libraries {
 public:
     /// The first look after a session has come to want the events writes none, and nor does a silent one.
     void update(const OwnEvents& events, const void* caller, bool is_silent = false) noexcept;
+    /// These two write what update() would, without its look at the whole process.
+    void add(const OwnEvents& events, uint64_t base, const char* name, const void* caller,
+             bool is_silent) noexcept;
+    void remove(const OwnEvents& events, bool (*is_loaded)(const void* base), const void* caller,
+                bool is_silent) noexcept;
 
 private:
     struct Library {
         uint64_t base;
-        uint64_t inode;
+        /// Checksums, which tell it from another that comes to have the same base. The second is of the
+        /// loader's name, and 0 until add() has been given that.
+        uint64_t path;
+        uint64_t name = 0;
 
         bool operator<(const Library& other) const noexcept {
-            return std::pair(base, inode) < std::pair(other.base, other.inode);
+            return std::pair(base, path) < std::pair(other.base, other.path);
         }
     };
 

@@ -9,6 +9,7 @@
 #include "runtime/listener.hpp"
 #include "runtime/plug_ins.hpp"
 #include "runtime/tracer.hpp"
+#include "runtime/watched_calls.hpp"
 
 extern "C" {
 /// lttng-ust(3) has programs define this weakly, to learn whether the tracer is loaded.
@@ -62,6 +63,8 @@ void after_change_of_identity() noexcept {
     lttng_ust_loaded = 1;
     is_debugging();
     LockedTracer()->read_environment();
+    watch_thread_exits();
+    watch_programs_calls();
     load_plug_ins();
     LockedTracer()->has_started = true;
     pthread_atfork(before_fork, after_fork_in_parent, [] {

@@ -6,7 +6,10 @@
 #include <sys/prctl.h>
 
 #include <csignal>
+#include <mutex>
 
+#include "os/mutex.hpp"
+#include "os/threads.hpp"
 #include "runtime/debug.hpp"
 #include "runtime/permanent.hpp"
 #include "runtime/tracer.hpp"
@@ -17,8 +20,8 @@ extern "C" [[gnu::weak]] void __tsan_init();
 namespace furrow::runtime {
 namespace {
 
-/// How soon a doorbell that was deleted is made again.
-constexpr uint64_t inspection_interval = 10 * os::second;
+/// How soon the thread notices a ring that has not reached its own doorbell, or a call that it has missed.
+constexpr uint64_t idle_interval = 10 * os::second;
 /// For whatever cannot be waited for.
 constexpr uint64_t polling_interval = 250 * os::millisecond;
 constexpr size_t stack_size = 256U << 10U;
@@ -31,11 +34,24 @@ struct Bell {
     bool is_out_of_reach = false;
 };
 
-/// Changed under the runtime's lock, by the thread or while there is none.
 struct Listener {
+    /// Changed under the runtime's lock, by the thread or while there is none.
     Bell bells[Places::most_run_directories];
+    uid_t user = 0;
+
+    /// Guards the members up to `must_end`. It is taken before the runtime's lock.
+    os::Mutex mutex;
+    /// The process that these members describe, which is not the caller's in a child of vfork() or clone().
+    std::atomic<pid_t> process{0};
+    std::atomic<bool> is_wanted{false};
+    /// The environment and the state of libc allow a thread.
+    bool is_allowed = false;
+    /// The thread has been started and not ended for good, though a pause may have ended it for now.
+    bool is_on_duty = false;
+    unsigned pauses = 0;
     pthread_t thread{};
     bool is_running = false;
+    pid_t thread_id = 0;
     /// Valgrind prints a warning for each system call that it does not know.
     bool is_under_valgrind = false;
     bool keeps_standard_error = false;
@@ -43,7 +59,7 @@ struct Listener {
     pthread_key_t main_thread_key = 0;
     bool has_key = false;
     bool main_thread_has_left = false;
-    /// Sequentially consistent; it is far from any event's path.
+    /// Sequentially consistent, like the other atomics: all are far from any event's path.
     std::atomic<bool> must_end{false};
 };
 constinit Permanent<Listener> listener;
@@ -78,6 +94,7 @@ void catch_up(Tracer& tracer, bool is_starting) noexcept {
         const Bell& bell = listener->bells[number];
         has_rung = has_rung || ring.generation != bell.generation || ring.inode != bell.inode;
     }
+    listener->user = getuid();
     if (!has_rung) return;
     if (!is_starting) tracer.follow_sessions();
     for (size_t number = 0; number < std::size(rings); ++number) {
@@ -92,28 +109,43 @@ void catch_up(Tracer& tracer, bool is_starting) noexcept {
     if (is_starting) tracer.follow_sessions();
 }
 
-void wait_for_a_ring(uint64_t patience) noexcept {
-    os::FutexWait waits[Places::most_run_directories];
-    size_t count = 0;
-    for (const Bell& bell : listener->bells) {
-        if (bell.acknowledgement && !bell.is_out_of_reach)
-            waits[count++] = {bell.generation, shm::futex_of(bell.acknowledgement)};
-    }
-    const Bell& own = listener->bells[0];
-    if (!own.acknowledgement || own.is_out_of_reach || LockedTracer()->has_incomplete_session())
-        patience = std::min(patience, os::second);
-    if (count == 0) return os::sleep_for(patience);
-    if (count > 1 && !listener->is_under_valgrind && os::futex_wait_any(waits, count, patience)) return;
-    os::futex_wait(waits[0].word, static_cast<uint32_t>(waits[0].expected),
-                   count > 1 ? std::min(patience, polling_interval) : patience);
+/// Root's commands ring the users' doorbells too, so the first one that is in reach serves for all.
+const Bell* bell_to_wait_at() noexcept {
+    const Bell* bell = std::ranges::find_if(
+        listener->bells, [](const Bell& each) { return each.acknowledgement && !each.is_out_of_reach; });
+    return bell != std::end(listener->bells) ? bell : nullptr;
+}
+
+/// What the thread sleeps on while it has no doorbell.
+constinit uint32_t no_bell = 0;
+
+enum class Wake { idle, rung, refused };
+
+/// Makes no system call but futex.
+Wake wait_for_a_ring(uint64_t patience) noexcept {
+    const Bell* bell = bell_to_wait_at();
+    const int error = bell != nullptr
+                          ? os::futex_wait(shm::futex_of(bell->acknowledgement), bell->generation, patience)
+                          : os::futex_wait(&no_bell, 0, patience);
+    // EFAULT tells of a file that was cut short. EINTR is a command's way to a thread whose doorbell was
+    // deleted.
+    if (error == EAGAIN || error == EFAULT || error == EINTR) return Wake::rung;
+    if (error != 0 && error != ETIMEDOUT) return Wake::refused;
+    const auto has_rung = [](const Bell& each) {
+        return each.acknowledgement && !each.is_out_of_reach &&
+               os::futex_wait(shm::futex_of(each.acknowledgement), each.generation, 0) == EAGAIN;
+    };
+    return std::ranges::any_of(listener->bells, has_rung) ? Wake::rung : Wake::idle;
 }
 
 /// With a table of its own, the thread takes no descriptor number from under the program, and loses none to
-/// it. Where that is refused it shares the program's, and keeps nothing there while it waits.
-/// ThreadSanitizer would mistake equal numbers for equal files.
+/// it. Otherwise it shares the program's, and keeps nothing there while it waits. A seccomp filter may be
+/// older than the call, and kill for it. ThreadSanitizer would mistake equal numbers for equal files.
 void leave_programs_descriptors() noexcept {
     constexpr long close_range = 436;  // which older headers lack
-    if (listener->is_under_valgrind || listener->keeps_standard_error || __tsan_init != nullptr) return;
+    if (listener->is_under_valgrind || listener->keeps_standard_error || __tsan_init != nullptr ||
+        prctl(PR_GET_SECCOMP) != 0)
+        return;
     syscall(close_range, 0U, ~0U, CLOSE_RANGE_UNSHARE);
 }
 
@@ -124,20 +156,39 @@ bool is_last_thread() noexcept {
     return stat("/proc/self/task", &tasks) != 0 || tasks.st_nlink <= own_links + 2;
 }
 
-void* listen(void* /*nothing*/) noexcept {
+/// `exemptions` are the calls that were allowed when the thread was created.
+void* listen(void* exemptions) noexcept {
     const TracersWork work;
+    os::exempt_calls = static_cast<uint32_t>(reinterpret_cast<uintptr_t>(exemptions));
     const bool watches_others = listener->main_thread_has_left;
     prctl(PR_SET_NAME, "furrow-listener");
-    if (!watches_others) leave_programs_descriptors();
-    while (!listener->must_end.load() && !(watches_others && is_last_thread())) {
-        wait_for_a_ring(Tracer::reclaim() && !watches_others ? inspection_interval : polling_interval);
+    for (bool shares_descriptors = true; !listener->must_end.load();) {
+        if (watches_others && is_last_thread()) break;
+        const auto has_work = [] {
+            return bell_to_wait_at() != &listener->bells[0] || LockedTracer()->has_incomplete_session();
+        };
+        const bool is_settled = Tracer::reclaim() && !watches_others;
+        const Wake wake = wait_for_a_ring(!is_settled  ? polling_interval
+                                          : has_work() ? os::second
+                                                       : idle_interval);
+        if (wake == Wake::refused || listener->must_end.load()) break;
+        if (wake == Wake::idle && !has_work()) continue;
+        if (std::exchange(shares_descriptors, false) && !watches_others) leave_programs_descriptors();
         catch_up(*LockedTracer(), false);
     }
     return nullptr;
 }
 
+bool sandbox_allows_thread() noexcept {
+    return os::may_make(os::Calls::running_thread) && os::may_make(os::Calls::joining_sessions);
+}
+
 void start_thread() noexcept {
     const TracersWork work;
+    // The acknowledgements stay, so that commands name the program as one that is behind.
+    listener->is_on_duty = sandbox_allows_thread();
+    if (!listener->is_on_duty) return;
+    void* exemptions = reinterpret_cast<void*>(uintptr_t{~os::forbidden_calls.load()});
     sigset_t all_signals;
     sigset_t own_signals;
     sigfillset(&all_signals);
@@ -147,25 +198,36 @@ void start_thread() noexcept {
     pthread_attr_setstacksize(&small, stack_size);
     // A large thread-local storage, or the program's exit handlers, need the usual stack.
     listener->is_running = (!listener->main_thread_has_left &&
-                            pthread_create(&listener->thread, &small, listen, nullptr) == 0) ||
-                           pthread_create(&listener->thread, nullptr, listen, nullptr) == 0;
+                            pthread_create(&listener->thread, &small, listen, exemptions) == 0) ||
+                           pthread_create(&listener->thread, nullptr, listen, exemptions) == 0;
     pthread_attr_destroy(&small);
     pthread_sigmask(SIG_SETMASK, &own_signals, nullptr);
-    if (listener->is_running) return;
+    if (listener->is_running) {
+        listener->thread_id = os::id_of(listener->thread);
+        return;
+    }
     debug("cannot start a thread; sessions that start later will not see this program");
+    listener->is_on_duty = false;
+    const LockedTracer lock;
     for (Bell& bell : listener->bells) bell = {};
 }
 
 void end_thread() noexcept {
     const TracersWork work;
     listener->must_end.store(true);
-    while (pthread_tryjoin_np(listener->thread, nullptr) != 0) {
+    for (uint64_t pause = 10 * os::microsecond; pthread_tryjoin_np(listener->thread, nullptr) != 0;
+         pause = std::min(pause * 2, os::millisecond)) {
         {
             const LockedTracer lock;
             wake_listener();
         }
-        os::sleep_for(os::millisecond);
+        os::sleep_for(pause);
     }
+    // The kernel counts a thread for a moment after it can be joined, or until a debugger has seen it go.
+    const uint64_t deadline = os::monotonic_now() + os::second;
+    while (listener->thread_id > 0 && os::may_make(os::Calls::liveness) &&
+           kill(listener->thread_id, 0) == 0 && os::monotonic_now() < deadline)
+        os::sleep_for(10 * os::microsecond);
     listener->must_end.store(false);
     listener->is_running = false;
 }
@@ -173,46 +235,99 @@ void end_thread() noexcept {
 /// The process now ends with its last thread, which runs the exit handlers. So the listener is replaced by
 /// one that shares the program's descriptors, and ends when it is alone.
 void on_main_thread_leaving(void* /*value*/) noexcept {
-    if (!listener->is_running) return;
-    end_thread();
+    const ListenerPause pause;
+    const std::lock_guard lock(listener->mutex);
     listener->main_thread_has_left = true;
-    start_thread();
 }
 
 /// Valgrind would report what libc has allocated for a thread that still runs.
 [[gnu::destructor]] void on_process_exit() noexcept {
-    if (listener->is_under_valgrind && listener->is_running && !listener->main_thread_has_left) end_thread();
+    if (!listener->is_under_valgrind || listener->main_thread_has_left || listener->process != getpid())
+        return;
+    const std::lock_guard lock(listener->mutex);
+    if (listener->is_running) end_thread();
+    listener->is_on_duty = false;
+}
+
+/// Under the listener's mutex.
+void go_on_duty() noexcept {
+    catch_up(*LockedTracer(), true);
+    listener->is_on_duty = true;
+    if (listener->pauses == 0) start_thread();
 }
 
 }  // namespace
 
 void start_listening(bool can_start_thread) noexcept {
     const TracersWork work;
-    {
-        const LockedTracer tracer;
-        if (!can_start_thread || !tracer->places.allows_thread()) return tracer->follow_sessions();
-        catch_up(*tracer, true);
+    const std::lock_guard lock(listener->mutex);
+    listener->is_allowed =
+        can_start_thread && LockedTracer()->places.allows_thread() && sandbox_allows_thread();
+    if (listener->is_allowed) {
+        if (!listener->has_key) {
+            const char* preloaded = std::getenv("LD_PRELOAD");
+            listener->is_under_valgrind =
+                preloaded != nullptr && std::strstr(preloaded, "vgpreload") != nullptr;
+            listener->keeps_standard_error = is_debugging();
+            listener->has_key = pthread_key_create(&listener->main_thread_key, on_main_thread_leaving) == 0;
+        }
+        listener->process = getpid();
+        if (listener->has_key && gettid() == listener->process)
+            pthread_setspecific(listener->main_thread_key, &listener);
     }
-    if (!listener->has_key) {
-        const char* preloaded = std::getenv("LD_PRELOAD");
-        listener->is_under_valgrind = preloaded != nullptr && std::strstr(preloaded, "vgpreload") != nullptr;
-        listener->keeps_standard_error = is_debugging();
-        listener->has_key = pthread_key_create(&listener->main_thread_key, on_main_thread_leaving) == 0;
-    }
-    if (listener->has_key && gettid() == getpid()) pthread_setspecific(listener->main_thread_key, &listener);
-    start_thread();
+    if (OwnEvents::follows_libraries()) listener->is_wanted = true;
+    listener->is_allowed && listener->is_wanted ? go_on_duty() : LockedTracer()->follow_sessions();
+}
+
+void want_listener() noexcept {
+    if (listener->is_wanted) return;
+    const os::ErrnoGuard keep_errno;
+    const TracersWork work;
+    const std::lock_guard lock(listener->mutex);
+    if (!listener->is_wanted.exchange(true) && listener->is_allowed && sandbox_allows_thread()) go_on_duty();
 }
 
 void wake_listener() noexcept {
-    for (const Bell& bell : listener->bells) {
-        if (bell.acknowledgement) os::futex_wake(shm::futex_of(bell.acknowledgement));
-    }
+    const Bell* bell = bell_to_wait_at();
+    os::futex_wake(bell != nullptr ? shm::futex_of(bell->acknowledgement) : &no_bell);
 }
 
 void forget_listener_after_fork() noexcept {
     for (Bell& bell : listener->bells) bell.acknowledgement.release();
-    listener->is_running = listener->main_thread_has_left = false;
+    new (&listener->mutex) os::Mutex;
+    listener->process = 0;
+    listener->pauses = 0;
+    listener->is_running = listener->is_on_duty = listener->main_thread_has_left = false;
     listener->must_end.store(false);
+}
+
+ListenerPause::ListenerPause() noexcept {
+    // A signal handler that has interrupted the runtime would wait for its own locks.
+    if (furrow_adapter_is_at_work || listener->process == 0 || !os::may_make(os::Calls::ids) ||
+        listener->process != getpid())
+        return;
+    const os::ErrnoGuard keep_errno;
+    const TracersWork work;
+    const std::lock_guard lock(listener->mutex);
+    // A child in a new PID namespace can have its parent's id, but it never has the listener.
+    if (listener->is_running && listener->process == 1 && os::may_make(os::Calls::liveness) &&
+        tgkill(1, listener->thread_id, 0) != 0)
+        return;
+    is_counted_ = true;
+    ++listener->pauses;
+    if (listener->is_running) end_thread();
+}
+
+ListenerPause::~ListenerPause() {
+    if (!is_counted_) return;
+    const os::ErrnoGuard keep_errno;
+    const TracersWork work;
+    const std::lock_guard lock(listener->mutex);
+    // A fork in between has reset the count.
+    if (listener->pauses == 0 || --listener->pauses > 0 || !listener->is_on_duty) return;
+    // A program that has become another user for good belongs to that user's sessions.
+    if (sandbox_allows_thread() && getuid() != listener->user) catch_up(*LockedTracer(), false);
+    start_thread();
 }
 
 }  // namespace furrow::runtime

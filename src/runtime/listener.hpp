@@ -1,16 +1,35 @@
 #pragma once
 
-// The thread that waits at the doorbells, and applies the sessions' changes to a running program.
+// The thread that waits at a doorbell, and applies the sessions' changes to a running program.
 namespace furrow::runtime {
 
-/// Joins the sessions before it returns, and starts the thread if the environment allows. Call it when the
-/// library is loaded, and in a forked child. `can_start_thread` is false where libc is in no state for that.
+/// Joins the sessions before it returns, and starts the thread if it is wanted and the environment allows.
+/// Call it when the library is loaded, and in a forked child. `can_start_thread` is false where libc is in no
+/// state for that.
 void start_listening(bool can_start_thread) noexcept;
+
+/// A process without events has no use for the thread, so it starts with the first. Not under the runtime's
+/// lock.
+void want_listener() noexcept;
 
 /// In a forked child, which has neither the thread nor its doorbells.
 void forget_listener_after_fork() noexcept;
 
 /// Under the runtime's lock.
 void wake_listener() noexcept;
+
+/// While one exists, the process has no thread of Furrow's. The next is started by the thread that ends the
+/// last pause, so it has that thread's privileges, namespaces and filters. It does nothing in a child of
+/// vfork() or of a raw clone(). Keeps errno.
+class ListenerPause {
+public:
+    ListenerPause() noexcept;
+    ListenerPause(const ListenerPause&) = delete;
+    ListenerPause& operator=(const ListenerPause&) = delete;
+    ~ListenerPause();
+
+private:
+    bool is_counted_ = false;
+};
 
 }  // namespace furrow::runtime

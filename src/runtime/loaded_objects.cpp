@@ -1,28 +1,68 @@
 #include "runtime/loaded_objects.hpp"
 
+#include <elf.h>
 #include <fcntl.h>
 
 #include <cerrno>
 #include <cstdio>
 
 #include "os/descriptor.hpp"
+#include "os/sandbox.hpp"
 
 namespace furrow::runtime {
 namespace {
 
 constexpr std::string_view kernels_library = "[vdso]";
+constexpr int file_flags = O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
+
+/// The kernel marks the path of a file that is gone.
+std::string_view without_mark(std::string_view path) noexcept {
+    constexpr std::string_view mark = " (deleted)";
+    if (path.ends_with(mark)) path.remove_suffix(mark.size());
+    return path;
+}
 
 }  // namespace
 
-LoadedObjects::LoadedObjects() noexcept {
+Vector<char> read_memory_map() noexcept {
     constexpr size_t piece = 4096;
+    Vector<char> maps;
+    if (!os::may_make(os::Calls::reading_files)) return maps;
     const os::Descriptor file(open("/proc/thread-self/maps", O_RDONLY | O_CLOEXEC));
-    for (ssize_t count = 1; file && count > 0 && maps_.resize(maps_.size() + piece);) {
-        count = TEMP_FAILURE_RETRY(read(file.get(), maps_.end() - piece, piece));
-        maps_.resize(maps_.size() - piece + static_cast<size_t>(std::max<ssize_t>(count, 0)));
+    for (ssize_t count = 1; file && count > 0 && maps.resize(maps.size() + piece);) {
+        count = TEMP_FAILURE_RETRY(read(file.get(), maps.end() - piece, piece));
+        maps.resize(maps.size() - piece + static_cast<size_t>(std::max<ssize_t>(count, 0)));
     }
-    std::replace(maps_.begin(), maps_.end(), '\n', '\0');
-    if (!maps_.empty()) maps_.end()[-1] = '\0';
+    std::replace(maps.begin(), maps.end(), '\n', '\0');
+    if (!maps.empty()) maps.end()[-1] = '\0';
+    return maps;
+}
+
+std::optional<LoadedObject> describe_loaded(uint64_t base, const char* name, Vector<char>& path) noexcept {
+    if (!os::may_make(os::Calls::reading_files) || !path.resize(PATH_MAX)) return std::nullopt;
+    const os::Descriptor file(open(name, file_flags));
+    Elf64_Ehdr header{};
+    if (file && pread(file.get(), &header, sizeof header, 0) == sizeof header &&
+        std::memcmp(&header, reinterpret_cast<const void*>(base), sizeof header) == 0) {
+        // The path that the memory map has, which is absolute and without links.
+        char link[48];
+        std::snprintf(link, sizeof link, "/proc/thread-self/fd/%d", file.get());
+        const ssize_t length = readlink(link, path.data(), path.size() - 1);
+        LoadedObject object{
+            .base = base,
+            .path = length > 0 ? without_mark({path.data(), static_cast<size_t>(length)}) : name};
+        describe_image(file.get(), 0, object);
+        return object.size != 0 ? std::optional(object) : std::nullopt;
+    }
+    for (LoadedObjects objects; objects.advance();) {
+        std::optional<LoadedObject> object = objects.base() == base ? objects.describe() : std::nullopt;
+        if (!object) continue;
+        path.resize(0);
+        path.append(object->path);
+        object->path = text_of(path);
+        return object;
+    }
+    return std::nullopt;
 }
 
 // The latest mapping of a file's start is an object once some of that file turns out to be code.
@@ -35,8 +75,7 @@ bool LoadedObjects::advance() noexcept {
         uint64_t offset = 0;
         char access[5] = {};
         int path_column = 0;
-        if (std::sscanf(line, "%lx-%*x %4s %lx %*s %lu %n", &start, access, &offset, &inode_, &path_column) !=
-            4)
+        if (std::sscanf(line, "%lx-%*x %4s %lx %*s %*u %n", &start, access, &offset, &path_column) != 3)
             continue;
         const std::string_view path = line + path_column;
         if ((!path.starts_with('/') && path != kernels_library) || access[3] != 'p' || access[0] != 'r')
@@ -52,17 +91,15 @@ bool LoadedObjects::advance() noexcept {
     return false;
 }
 
+std::string_view LoadedObjects::path() const noexcept { return without_mark(path_); }
+
 std::optional<LoadedObject> LoadedObjects::describe() const noexcept {
-    constexpr std::string_view deleted = " (deleted)";
     if (path_ == kernels_library) return LoadedObject{.base = base_, .path = "[linux-vdso.so.1]"};
-    LoadedObject object{.base = base_, .path = path_};
-    const bool is_deleted = path_.ends_with(deleted);
-    const os::Descriptor file(is_deleted ? -1
-                                         : open(path_.data(), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
+    LoadedObject object{.base = base_, .path = path()};
+    const os::Descriptor file(object.path != path_ ? -1 : open(path_.data(), file_flags));
     if (file) {
         describe_image(file.get(), 0, object);
     } else {
-        if (is_deleted) object.path.remove_suffix(deleted.size());
         // Through the kernel, since another thread may be unloading it.
         const os::Descriptor memory(open("/proc/thread-self/mem", O_RDONLY | O_CLOEXEC));
         describe_image(memory.get(), object.base, object);

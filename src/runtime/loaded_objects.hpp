@@ -27,10 +27,17 @@ struct LoadedObject {
 /// memory. Nothing in the image is trusted; if it makes no sense the size stays 0.
 void describe_image(int file, uint64_t start, LoadedObject& object) noexcept;
 
+/// The lines of /proc/self/maps, with a null byte in place of each line feed.
+Vector<char> read_memory_map() noexcept;
+
+/// One that the loader has at `base`, from the file that it calls `name`. This takes no look at the others
+/// unless that file is gone or is another. `path` gets the text that the result points to.
+std::optional<LoadedObject> describe_loaded(uint64_t base, const char* name, Vector<char>& path) noexcept;
+
 /// Goes through them in the order of their addresses, as they were at its construction.
 class LoadedObjects {
 public:
-    LoadedObjects() noexcept;
+    LoadedObjects() noexcept : maps_(read_memory_map()) {}
 
     /// To the next one, at first to the first. Returns false after the last.
     bool advance() noexcept;
@@ -40,16 +47,14 @@ public:
     }
     uint64_t base() const noexcept { return base_; }
     /// Tells it from another that comes to have the same base.
-    uint64_t inode() const noexcept { return inode_; }
+    std::string_view path() const noexcept;
     /// Reads the file. Gives none if that is no ELF object.
     std::optional<LoadedObject> describe() const noexcept;
 
 private:
-    /// With a null byte in place of each line feed.
     Vector<char> maps_;
     size_t position_ = 0;
     uint64_t base_ = 0;
-    uint64_t inode_ = 0;
     std::string_view path_;
     bool is_past_start_ = false;
 };

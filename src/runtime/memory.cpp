@@ -43,7 +43,7 @@ void* allocate(size_t size) noexcept {
 void deallocate(void* block, size_t size) noexcept {
     if (block == nullptr) return;
     if (size > largest_block) {
-        munmap(block, size);
+        os::Mapping::adopt(block, size);
     } else {
         free_list(size) = new (block) FreeBlock{free_list(size)};
     }

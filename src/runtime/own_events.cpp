@@ -59,8 +59,10 @@ static_assert(std::size(events) == OwnEvents::event_count);
 
 }  // namespace
 
+bool OwnEvents::follows_libraries() noexcept { return &furrow_helper_follows_libraries != nullptr; }
+
 void OwnEvents::declare(EventTypes& types) noexcept {
-    const size_t count = &furrow_helper_follows_libraries != nullptr ? event_count : lib_load;
+    const size_t count = follows_libraries() ? event_count : lib_load;
     for (size_t event = 0; event < count; ++event) {
         const auto [name, fields] = events[event];
         if (types_[event] == nullptr)

@@ -30,6 +30,9 @@ public:
         event_count
     };
 
+    /// Whether that helper is loaded.
+    static bool follows_libraries() noexcept;
+
     /// Not before there is a session, since most processes never see one.
     void declare(EventTypes& types) noexcept;
 

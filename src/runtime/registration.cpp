@@ -2,6 +2,7 @@
 
 #include <cstdio>
 
+#include "runtime/listener.hpp"
 #include "runtime/tracer.hpp"
 
 using namespace furrow::runtime;
@@ -21,6 +22,7 @@ void report_mismatch(void* tracer, const char* name) noexcept {
 
 void furrow_register_events(const void* key, furrow_event* const* begin, furrow_event* const* end) {
     if (begin == end) return;
+    want_listener();
     const LockedTracer tracer;
     Module* module = tracer->modules.find_or_add(key);
     if (module == nullptr) return;
@@ -33,6 +35,7 @@ void furrow_register_events(const void* key, furrow_event* const* begin, furrow_
 }
 
 void furrow_register_event(const void* key, furrow_event* event, const furrow_description* description) {
+    want_listener();
     const LockedTracer tracer;
     if (type_of(*event) != nullptr) return;
     Module* module = tracer->modules.find_or_add(key);
@@ -44,6 +47,7 @@ void furrow_register_event(const void* key, furrow_event* event, const furrow_de
 void furrow_register_tracepoints(const void* key, furrow_tracepoint* const* begin,
                                  furrow_tracepoint* const* end) {
     if (begin == end) return;
+    want_listener();
     const LockedTracer tracer;
     Module* module = tracer->modules.find_or_add(key);
     if (module == nullptr) return;
@@ -93,6 +97,7 @@ void furrow_adapter_add_site(const void* key, const furrow_adapted_site* site) {
 }
 
 void furrow_adapter_connect() {
+    want_listener();
     const LockedTracer tracer;
     tracer->plan_new_types();
     tracer->modules.connect_adapted(report_mismatch, &*tracer);

@@ -10,7 +10,6 @@
 #include "runtime/facts.hpp"
 #include "runtime/plug_ins.hpp"
 #include "shm/registry.hpp"
-#include "shm/rules.hpp"
 #include "shm/run_directory.hpp"
 
 namespace furrow::runtime {
@@ -48,28 +47,6 @@ bool is_tracked(const shm::Blob& config) noexcept {
         if (!is_allowed) return false;
     }
     return true;
-}
-
-/// Whether one of the channel's rules wants the event. If each that does has a filter, adds those.
-bool apply_rules(const shm::Blob& config, const shm::ChannelConfig& channel, const shm::Blob& description,
-                 Binding& binding) noexcept {
-    const auto event = description.root<shm::EventEntry>();
-    for (const shm::RuleConfig rule : config[channel.rules]) {
-        if (rule.enabled == 0 || !shm::selects(config, rule, description[event.name], event.level)) continue;
-        if (rule.filter.count == 0) {
-            destroy_filters(std::exchange(binding.filters, nullptr));
-            binding.filters_checksum = 0;
-            return true;
-        }
-        auto* filter = create<Filter>();
-        if (filter != nullptr && filter->bind(config[rule.filter], description)) {
-            filter->next = std::exchange(binding.filters, filter);
-            binding.filters_checksum += shm::checksum(config[rule.filter]);
-        } else {
-            destroy(filter);
-        }
-    }
-    return binding.filters != nullptr;
 }
 
 }  // namespace
@@ -117,6 +94,7 @@ bool Session::open(std::string_view folder, bool may_wait_for_others) noexcept {
         return false;
     }
     if (!status_) return false;
+    rules_.build(config());
     may_wait_ = may_wait_for_others || about.st_uid == geteuid();
     decide_whether_active();
     return true;
@@ -126,6 +104,7 @@ bool Session::open(std::string_view folder, bool may_wait_for_others) noexcept {
 void Session::decide_whether_active() noexcept {
     is_active_ = status().recording.load(std::memory_order_acquire) != 0 && is_tracked(config());
     if (is_active_ && root().scheme != shm::Scheme::inquiry && !is_trigger()) check_plug_ins();
+    if (is_active_ && root().clock == shm::Clock::monotonic) os::read_time_namespace_offset();
     if (!is_active_) dumped_serial_.reset();
 }
 
@@ -155,6 +134,7 @@ bool Session::refresh() noexcept {
     if (Vector<char> latest = read_config(); !latest.empty()) {
         if (shm::Blob(text_of(latest)).root<shm::SessionConfig>().identity != root().identity) return false;
         config_ = std::move(latest);
+        rules_.build(config());
         decide_whether_active();
         return true;
     }
@@ -215,6 +195,7 @@ void Session::describe(std::span<EventType* const> types) noexcept {
     };
     const std::span<EventType* const> recent = types.subspan(types_described_);
     lacks_descriptions_ = true;
+    if (!os::may_make(os::Calls::joining_sessions)) return;
     // A program that has run before finds all its events in what its first look at the registry showed.
     if (!std::all_of(recent.begin(), recent.end(), is_known)) {
         const os::Descriptor registry = open_registry();
@@ -237,7 +218,7 @@ void Session::describe(std::span<EventType* const> types) noexcept {
 }
 
 void Session::keep(const Channel& channel, std::string_view record) noexcept {
-    if (is_trigger()) return;
+    if (is_trigger() || !os::may_make(os::Calls::joining_sessions)) return;
     const auto number = static_cast<uint32_t>(std::ranges::find(channels_, &channel) - channels_.begin());
     const Vector<char> entry = make_entry(shm::EntryKind::record, [&](shm::BlobWriter& writer) {
         const auto root = writer.reserve<shm::RecordEntry>(1);
@@ -250,7 +231,7 @@ void Session::keep(const Channel& channel, std::string_view record) noexcept {
 
 void Session::notify(std::string_view message) noexcept {
     debug("%.*s", static_cast<int>(message.size()), message.data());
-    if (!is_active_) return;
+    if (!is_active_ || !os::may_make(os::Calls::joining_sessions)) return;
     const Vector<char> entry = make_entry(shm::EntryKind::notice, [message](shm::BlobWriter& writer) {
         const auto root = writer.reserve<shm::Text>(1);
         writer.set(root, 0, writer.add(message));
@@ -273,7 +254,7 @@ void Session::report_channel_error() noexcept {
 
 Channel* Session::channel_at(uint32_t index) noexcept {
     if (index >= channels_.size() && !channels_.resize(index + 1)) return nullptr;
-    if (channels_[index] != nullptr) return channels_[index];
+    if (channels_[index] != nullptr || !os::may_make(os::Calls::joining_sessions)) return channels_[index];
     const shm::SessionConfig session = root();
     shm::ChannelConfig settings = config()[session.channels][index];
     if (!may_wait_) settings.patience = 0;
@@ -285,6 +266,8 @@ Channel* Session::channel_at(uint32_t index) noexcept {
     if (channel != nullptr && channel->rings.open(rings.get(), session, settings, status()) &&
         channel->contexts.assign(config(), config()[settings.contexts])) {
         channel->rings.set_announced_namespace(presence_.pid_namespace);
+        prepare_for_events();
+        if (os::is_forbidden_to_any(os::Calls::remapping)) channel->rings.map().map_ahead();
         // There may have been no room for the message until now.
         if (channel_error_ != 0) report_channel_error();
         channel_error_ = 0;
@@ -296,18 +279,41 @@ Channel* Session::channel_at(uint32_t index) noexcept {
     return nullptr;
 }
 
+/// Whether one of the channel's rules wants the event. If each that does has a filter, adds those.
+bool Session::apply_rules(uint32_t channel, const shm::Blob& description, Binding& binding) const noexcept {
+    const auto event = description.root<shm::EventEntry>();
+    bool takes_all = false;
+    rules_.for_each_selecting(config(), channel, description[event.name], event.level,
+                              [&](const shm::RuleConfig& rule) {
+                                  if (rule.enabled == 0) return true;
+                                  takes_all = rule.filter.count == 0;
+                                  if (takes_all) return false;
+                                  auto* filter = create<Filter>();
+                                  if (filter != nullptr && filter->bind(config()[rule.filter], description)) {
+                                      filter->next = std::exchange(binding.filters, filter);
+                                      binding.filters_checksum += shm::checksum(config()[rule.filter]);
+                                  } else {
+                                      destroy(filter);
+                                  }
+                                  return true;
+                              });
+    if (!takes_all) return binding.filters != nullptr;
+    destroy_filters(std::exchange(binding.filters, nullptr));
+    binding.filters_checksum = 0;
+    return true;
+}
+
 void Session::bind(const EventType& type, Plan& plan) noexcept {
     if (!is_active_) return;
     const shm::Items<shm::ChannelConfig> channels = config()[root().channels];
     for (uint32_t index = 0; index < channels.size(); ++index) {
         const shm::ChannelConfig channel = channels[index];
         Binding binding{};
-        if (channel.enabled == 0 || channel.sealed == 0 ||
-            !apply_rules(config(), channel, type.description(), binding))
+        if (channel.enabled == 0 || channel.sealed == 0 || !apply_rules(index, type.description(), binding))
             continue;
         binding.channel = channel_at(index);
         const uint32_t* id = ids_.find(type.description().header().checksum);
-        binding.id = id != nullptr ? *id : shm::no_event_id;
+        binding.id = id != nullptr && os::may_make(os::Calls::clock) ? *id : shm::no_event_id;
         if (binding.channel == nullptr || !plan.bindings.push(binding)) destroy_filters(binding.filters);
     }
 }

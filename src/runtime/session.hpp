@@ -3,6 +3,7 @@
 #include "os/descriptor.hpp"
 #include "runtime/event_types.hpp"
 #include "shm/buffer_files.hpp"
+#include "shm/rule_index.hpp"
 
 FURROW_EXTERN FURROW_VISIBLE const furrow::shm::LibraryIdentity furrow_identity;
 
@@ -42,6 +43,13 @@ public:
     /// Whether events are being lost for want of a description or of buffers, which another try may get.
     bool is_incomplete() const noexcept { return is_active_ && (lacks_descriptions_ || channel_error_ != 0); }
 
+    template <typename Visit>
+    void for_each_channel(Visit visit) noexcept {
+        for (Channel* channel : channels_) {
+            if (channel != nullptr) visit(*channel);
+        }
+    }
+
     /// Saves a copy of a record, which no later one overwrites.
     void keep(const Channel& channel, std::string_view record) noexcept;
 
@@ -57,6 +65,7 @@ private:
     void read_registry(int registry) noexcept;
     bool can_claim_buffers() const noexcept;
     void report_channel_error() noexcept;
+    bool apply_rules(uint32_t channel, const shm::Blob& description, Binding& binding) const noexcept;
     Channel* channel_at(uint32_t index) noexcept;
     shm::Blob config() const noexcept { return shm::Blob(text_of(config_)); }
     shm::SessionConfig root() const noexcept { return config().root<shm::SessionConfig>(); }
@@ -67,6 +76,7 @@ private:
     /// With a null byte.
     Vector<char> folder_;
     Vector<char> config_;
+    shm::RuleIndex<Vector<shm::RuleEntry>> rules_;
     os::Mapping status_;
     bool may_wait_ = false;
     /// Started, and tracking this process.

@@ -30,9 +30,9 @@ struct OpenCounter {
     void* page;
 };
 
-/// Lives in memory that fork() wipes, so that a child never takes it for its own. There is no hook at a
-/// thread's exit: a new thread takes over the state of one that has died.
-struct ThreadState {
+/// Lives in memory that fork() wipes, so that a child never takes it for its own. A thread can trace up to
+/// its last instruction, so it never frees its state: a new thread takes over that of one that has died.
+struct alignas(64) ThreadState {
     /// First, where the shortcut looks for it.
     furrow_contexts contexts;
     /// The epoch in which the thread began to use plans; 0 while it uses none.
@@ -42,8 +42,8 @@ struct ThreadState {
         int32_t thread;
     } ids;
     shm::WritingThread writing;
-    /// The id of the thread that has claimed this state; 0 if none has.
-    std::atomic<int32_t> claim;
+    /// Tells which thread has this state; 0 if none has had it.
+    std::atomic<uint64_t> claim;
     bool is_ready;
     /// The runtime is writing events of its own, which speak for the process rather than the thread.
     bool is_dumping;
@@ -53,14 +53,18 @@ struct ThreadState {
     furrow_adapter_thread adapter;
     /// The value of plans_published when an adapted event last passed its filters.
     uint64_t filtered_at;
-    /// Keeps neighbours off each other's cache lines, without asking the stack for that alignment.
-    char padding[8];
 };
-static_assert(sizeof(ThreadState) == 512);
 
 /// Never null. Initial-exec, since the other models may allocate on a thread's first access.
 extern constinit thread_local ThreadState* current_thread [[gnu::tls_model("initial-exec")]];
 extern constinit std::atomic<uint64_t> current_epoch;
+/// Those of the thread that last installed a seccomp filter. A race with a new thread spoils only a guess.
+extern constinit ThreadFacts facts_before_sandbox;
+
+/// Once, when the library is loaded. A thread that is cancelled in mid-event then frees what it holds.
+void watch_thread_exits() noexcept;
+/// Makes the system calls that a thread's first event would otherwise need, before a sandbox can forbid them.
+void prepare_for_events() noexcept;
 
 /// Between the two calls a thread may use plans. Signal handlers may nest. The token is opaque.
 uint64_t enter_reader() noexcept;
@@ -73,23 +77,27 @@ public:
         if (state_->is_ready) [[likely]] {
             token_ = begin(*state_);
         } else {
-            enter_for_the_first_time();
+            enter_without_state();
         }
     }
     Reader(const Reader&) = delete;
     Reader& operator=(const Reader&) = delete;
     [[gnu::always_inline]] ~Reader() {
-        if (token_ == stateless_token) [[unlikely]] {
+        if (token_ >= borrowed_token) [[unlikely]] {
             leave_without_state();
         } else {
             end(*state_, token_);
         }
     }
 
+    /// False if there is no memory for a state. The plans can then serve only to count the event as lost.
+    explicit operator bool() const noexcept { return token_ != stateless_token; }
     ThreadState& thread() const noexcept { return *state_; }
     /// False in a signal handler that has interrupted another reader.
     bool is_outermost() const noexcept { return token_ == 0; }
 
+    /// Of a reader that has a state for this event alone, and of one that has none.
+    static constexpr uint64_t borrowed_token = UINT64_MAX - 1;
     static constexpr uint64_t stateless_token = UINT64_MAX;
 
     /// All relaxed: wait_for_readers() makes the kernel run the fence that readers leave out.
@@ -107,14 +115,24 @@ public:
     }
 
 private:
-    void enter_for_the_first_time() noexcept;
+    void enter_without_state() noexcept;
     void leave_without_state() noexcept;
 
     ThreadState* state_;
     uint64_t token_ = 0;
-    /// Serves for one event when there is no memory for a lasting state.
-    alignas(ThreadState) std::byte stand_in_[sizeof(ThreadState)];
 };
+
+/// Before setjmp() and before longjmp(). A jump out of a signal handler may leave an event for good, and the
+/// second then frees what the event holds. Async-signal-safe.
+void note_jump_target() noexcept;
+void note_jump() noexcept;
+
+/// Around vfork(), or a clone() whose child runs on the calling thread's thread-local storage. Meanwhile
+/// each event of either borrows a state, asks the kernel for its ids, and goes to a spare lane.
+/// `is_concurrent` unless the parent waits for the child.
+void begin_sharing_storage(bool is_concurrent) noexcept;
+void end_sharing_storage() noexcept;
+bool shares_storage() noexcept;
 
 /// Of threads alive or dead. The caller must know what their owners may be doing with them.
 void for_each_thread(void (*visit)(ThreadState&)) noexcept;

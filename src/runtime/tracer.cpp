@@ -76,9 +76,17 @@ void Tracer::plan(std::span<EventType* const> types) noexcept {
 void Tracer::plan_new_types() noexcept {
     if (types_planned_ == types_.all().size()) return;
     // A program that has given up its privileges can no longer add to the registries that it had.
-    if (std::ranges::any_of(sessions_, &Session::has_buffers_of_other_user)) return follow_sessions();
+    if (os::may_make(os::Calls::joining_sessions) &&
+        std::ranges::any_of(sessions_, &Session::has_buffers_of_other_user))
+        return follow_sessions();
     plan(types_.all().subspan(types_planned_));
     if (has_incomplete_session()) wake_listener();
+}
+
+void Tracer::plan_anew() noexcept {
+    if (sessions_.empty()) return;
+    plan(types_.all());
+    modules.update_all();
 }
 
 void Tracer::note_shortage() noexcept {
@@ -121,6 +129,7 @@ void Tracer::join_all_in(size_t run_directory) noexcept {
 }
 
 void Tracer::follow_sessions() noexcept {
+    if (!os::may_make(os::Calls::joining_sessions)) return;
     was_short_ = false;
     const size_t retired_before = retired_sessions_.size();
     sessions_.remove_if([this](Session* session) {

@@ -31,6 +31,8 @@ public:
     /// Gives the event its type, which has a plan after plan_new_types().
     void adopt(furrow_event& event, const furrow_description& description) noexcept;
     void plan_new_types() noexcept;
+    /// After a change in what the process can do, with the same sessions.
+    void plan_anew() noexcept;
 
     /// Joins the sessions that have started, applies their changes, and leaves those that have ended.
     void follow_sessions() noexcept;
@@ -40,6 +42,14 @@ public:
     /// Whether follow_sessions() should be tried again soon, although no session has changed.
     bool has_incomplete_session() const noexcept {
         return was_short_ || std::ranges::any_of(sessions_, &Session::is_incomplete);
+    }
+
+    bool has_sessions() const noexcept { return !sessions_.empty(); }
+
+    template <typename Visit>
+    void for_each_lane_map(Visit visit) noexcept {
+        for (Session* session : sessions_)
+            session->for_each_channel([&](Channel& channel) { visit(channel.rings.map()); });
     }
 
     void notify_sessions(std::string_view message) noexcept;

@@ -5,6 +5,8 @@
 #include <furrow/detail/serialize.h>
 
 #include "os/errno_guard.hpp"
+#include "runtime/for_helpers.hpp"
+#include "runtime/scratch.hpp"
 #include "runtime/session.hpp"
 #include "shm/status.hpp"
 
@@ -62,28 +64,59 @@ struct ValuePayload {
     shm::wake_collector_if_asleep(status);
 }
 
+/// Writes to a CPU's lane if it can, through the thread's scratch memory, and otherwise in place on a spare
+/// one.
+template <typename Payload>
+[[gnu::always_inline]] inline void append(const Binding& binding, const Origin& origin,
+                                          const Payload& payload, size_t content_size,
+                                          const Contexts::Readings* readings) noexcept {
+    Channel& channel = *binding.channel;
+    shm::WritingThread& thread = origin.thread.writing;
+    const size_t size = sizeof(shm::RecordHeader) + content_size;
+    const size_t room = os::round_up(size + os::restartable_copy_excess, 16);
+    const bool fits_cpu_lane = size <= shm::largest_cpu_record && os::current_cpu(thread.area) <= INT32_MAX &&
+                               !shm::has_cpu_override();
+    furrow_scratch_block block{};
+    if (unsigned char* buffer =
+            fits_cpu_lane ? try_take_scratch(origin.thread.adapter, room, block) : nullptr) {
+        shm::Output output(reinterpret_cast<std::byte*>(buffer), room);
+        output.put(shm::RecordLabel{static_cast<uint32_t>(size), binding.id});
+        channel.contexts.put(output, origin, readings);
+        payload.put(output);
+        channel.rings.append(thread, reinterpret_cast<const shm::RecordLabel*>(buffer));
+        return_scratch(buffer, block);
+    } else if (shm::SpareRecord spare = channel.rings.reserve(thread, binding.id, content_size)) {
+        channel.contexts.put(spare.output(), origin, readings);
+        payload.put(spare.output());
+    }
+}
+
+/// Out of line, so that other events do without the stack that the readings take.
+template <typename Payload>
+[[gnu::noinline]] void append_with_application_contexts(const Binding& binding, const Origin& origin,
+                                                        const Payload& payload) noexcept {
+    Contexts::Readings readings;
+    const size_t contexts_size = binding.channel->contexts.measure(origin.thread, readings);
+    append(binding, origin, payload, contexts_size + payload.size, &readings);
+}
+
 template <typename Payload>
 void record(const Binding& binding, const Origin& origin, const Payload& payload) noexcept {
     Channel& channel = *binding.channel;
-    shm::WritingThread& thread = origin.thread.writing;
     if (binding.id == shm::no_event_id) return channel.rings.refuse(shm::Refusal::undescribed);
-    Contexts::Readings readings;
-    const size_t content_size = channel.contexts.measure(origin.thread, readings) + payload.size;
-    const size_t size = sizeof(shm::RecordHeader) + content_size;
-    if (size <= shm::largest_cpu_record && os::current_cpu(thread.area) <= INT32_MAX &&
-        !shm::has_cpu_override()) {
-        alignas(shm::RecordLabel) std::byte buffer[shm::largest_cpu_record + os::restartable_copy_excess];
-        shm::Output output(buffer, sizeof buffer);
-        output.put(shm::RecordLabel{static_cast<uint32_t>(size), binding.id});
-        channel.contexts.put(output, origin, &readings);
-        payload.put(output);
-        channel.rings.append(thread, reinterpret_cast<const shm::RecordLabel*>(buffer));
-    } else if (shm::SpareRecord spare = channel.rings.reserve(thread, binding.id, content_size)) {
-        channel.contexts.put(spare.output(), origin, &readings);
-        payload.put(spare.output());
+    if (channel.contexts.has_application_contexts()) [[unlikely]] {
+        append_with_application_contexts(binding, origin, payload);
+    } else {
+        append(binding, origin, payload, channel.contexts.fixed_size() + payload.size, nullptr);
     }
     if (channel.listener != nullptr) [[unlikely]]
         call_listener(*channel.listener);
+}
+
+/// For a Reader.
+[[gnu::noinline]] void count_lost(const EventType& type) noexcept {
+    for (const Binding& binding : type.plan().bindings)
+        binding.channel->rings.refuse(shm::Refusal::no_memory);
 }
 
 /// Out of line, so that an event which its filter rejects needs little of the stack.
@@ -127,7 +160,7 @@ template <typename Rejects>
 
 /// Lets the thread's next event take the shortcut.
 void prepare_shortcut(const Plan& plan, const Reader& reader) noexcept {
-    os::disarm_sequence(reader.thread().writing.area);
+    os::disarm_sequence(os::rseq_area());
     if (plan.shortcut.contexts_offset != 0 && reader.is_outermost())
         plan.bindings[0].channel->contexts.keep_ready(reader.thread());
 }
@@ -135,6 +168,7 @@ void prepare_shortcut(const Plan& plan, const Reader& reader) noexcept {
 [[gnu::noinline]] void filter_and_record(const EventType& type, furrow_value* values,
                                          const void* caller) noexcept {
     const Reader reader;
+    if (!reader) return count_lost(type);
     const Origin origin{reader.thread(), caller};
     const Plan& plan = type.plan();
     if (plan.is_beside_filters) prepare_shortcut(plan, reader);
@@ -143,26 +177,34 @@ void prepare_shortcut(const Plan& plan, const Reader& reader) noexcept {
     }
 }
 
-/// For an event that a trigger, or another session's filter, rejects.
-[[gnu::noinline]] void take_shortcut(const furrow_event* event, furrow_value* values,
-                                     const void* caller) noexcept {
-    const EventType& type = *type_of(*event);
-    FURROW_BUFFER(record);
-    unsigned char* end = record.bytes;
+/// Serializes into `buffer`, which has room for FURROW_LARGEST_PAYLOAD bytes and the excess of a copy.
+[[gnu::always_inline]] inline bool try_shortcut(const furrow_event* event, furrow_value* values,
+                                                unsigned char* buffer) noexcept {
+    unsigned char* end = buffer;
     furrow_value* value = values;
-    for (const furrow_field& field : type.leaves) {
-        if (furrow_measure(field, value) > static_cast<size_t>(record.bytes + FURROW_LARGEST_PAYLOAD - end))
-            return filter_and_record(type, values, caller);
+    for (const furrow_field& field : type_of(*event)->leaves) {
+        if (furrow_measure(field, value) > static_cast<size_t>(buffer + FURROW_LARGEST_PAYLOAD - end))
+            return false;
         if (field.shape == FURROW_SHAPE_NUMBER && (field.flags & FURROW_FIELD_UNWRITTEN) == 0) {
-            // All eight bytes, which takes no call; the buffer has room for the excess.
+            // All eight bytes, which takes no call.
             furrow_put_integer(end, furrow_narrowed(field, value++->bits), sizeof(uint64_t));
             end += field.number_size;
         } else {
             end = furrow_put(end, field, *value++);
         }
     }
-    if (!furrow_take_shortcut(event, record.bytes, static_cast<size_t>(end - record.bytes)))
-        filter_and_record(type, values, caller);
+    return furrow_take_shortcut(event, buffer, static_cast<size_t>(end - buffer));
+}
+
+/// For an event that a trigger, or another session's filter, rejects.
+[[gnu::noinline]] void take_shortcut(const furrow_event* event, furrow_value* values,
+                                     const void* caller) noexcept {
+    furrow_scratch_block block{};
+    unsigned char* buffer = try_take_scratch(current_thread->adapter,
+                                             FURROW_LARGEST_PAYLOAD + os::restartable_copy_excess, block);
+    const bool is_committed = buffer != nullptr && try_shortcut(event, values, buffer);
+    if (buffer != nullptr) return_scratch(buffer, block);
+    if (!is_committed) filter_and_record(*type_of(*event), values, caller);
 }
 
 [[gnu::noinline]] void sieve_and_record(const furrow_event* event, furrow_value* values,
@@ -192,6 +234,7 @@ void keep(const Binding& binding, const Origin& origin, const ValuePayload& payl
 
 void write_own(const EventType& type, furrow_value* values, const Audience& audience, bool is_kept) noexcept {
     const Reader reader;
+    if (!reader) return count_lost(type);
     const Origin origin{reader.thread(), audience.caller};
     // The name that the thread remembers is its own; a dump's events have that of the process.
     origin.thread.facts.known = 0;
@@ -217,6 +260,7 @@ void furrow_write(const furrow_event* event, const unsigned char* payload, size_
     const EventType* type = type_of(*event);
     if (type == nullptr) return;
     const Reader reader;
+    if (!reader) return count_lost(*type);
     const Origin origin{reader.thread(), caller};
     const Plan& plan = type->plan();
     prepare_shortcut(plan, reader);
@@ -243,6 +287,7 @@ bool furrow_adapter_filter(const furrow_event* event, furrow_value* values, cons
     const EventType* type = type_of(*event);
     if (type == nullptr || sieve(*type, values) == Verdict::rejected) return false;
     const Reader reader;
+    if (!reader) return count_lost(*type), false;
     const Origin origin{reader.thread(), caller};
     origin.thread.filtered_at = plans_published.load(std::memory_order_relaxed);
     const Vector<Binding>& bindings = type->plan().bindings;
@@ -259,17 +304,23 @@ bool furrow_adapter_filter(const furrow_event* event, furrow_value* values, cons
 void furrow_adapter_write_accepted(const furrow_event* event, const unsigned char* payload, size_t size,
                                    const void* caller) {
     const Reader reader;
+    if (!reader) return count_lost(*type_of(*event));
     const Origin origin{reader.thread(), caller};
     for (const Binding& binding : type_of(*event)->plan().bindings) {
-        if (binding.filters == nullptr || binding.since <= origin.thread.filtered_at)
+        // A borrowed state does not remember the filtering.
+        if (binding.filters == nullptr || binding.since <= origin.thread.filtered_at || shares_storage())
             record(binding, origin, SerializedPayload{payload, size});
     }
 }
 
-uint64_t furrow_now() { return furrow::os::monotonic_now(); }
+uint64_t furrow_now() { return os::may_make(os::Calls::clock) ? os::monotonic_now() : 0; }
+
+bool furrow_adapter_is_readable(uint64_t address) {
+    const os::ErrnoGuard keep_errno;
+    return os::is_readable(reinterpret_cast<const void*>(address));
+}
 
 void furrow_adapter_count_lost(const furrow_event* event) {
     const Reader reader;
-    for (const Binding& binding : type_of(*event)->plan().bindings)
-        binding.channel->rings.refuse(shm::Refusal::no_memory);
+    count_lost(*type_of(*event));
 }

@@ -13,7 +13,7 @@
 namespace furrow::collector {
 FURROW_STORED(PlugInClock, frequency, name, description, uuid)
 FURROW_STORED(TraceSettings, name, format, identity, host, created, boot_id, start_time, epoch_offset,
-              plug_in)
+              namespace_offset, plug_in)
 FURROW_STORED(Tally, kept, bytes, losses)
 }  // namespace furrow::collector
 
@@ -31,7 +31,7 @@ FURROW_STORED(Definition, identity, clock, cpus, scheme, is_held, is_trigger, ha
 FURROW_STORED(SnapshotOutput, id, name, folder, most_bytes)
 FURROW_STORED(Settings, trace, takes_snapshots, output, live_timer, snapshot_output, snapshot_outputs_added)
 FURROW_STORED(Findings, warnings, losses, failures)
-FURROW_STORED(Request, kind, name, most_bytes, serial)
+FURROW_STORED(Request, kind, name, most_bytes, rings_doorbells, serial)
 FURROW_STORED(Reply, serial, is_done, error, folder, number, epoch_offset, tallies, findings)
 FURROW_STORED(RatePolicy, count, is_once)
 FURROW_STORED(Action, kind, rate, session, snapshot)

@@ -21,13 +21,17 @@ struct Request {
         dump_state,
         snapshot,
         number_snapshot,
-        finish
+        finish,
+        /// Only `rings_doorbells`.
+        ring
     };
 
     Kind kind = Kind::none;
     /// For a snapshot, in place of its output's; empty or 0 to keep those.
     std::string name = {};
     uint64_t most_bytes = 0;
+    /// For a member of the tracing group, who cannot reach the doorbells of other users.
+    bool rings_doorbells = false;
     /// Random.
     uint64_t serial = 0;
 };

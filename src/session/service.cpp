@@ -3,12 +3,13 @@
 #include <csignal>
 
 #include "collector/collector.hpp"
-#include "os/clock.hpp"
 #include "os/process.hpp"
 #include "os/step.hpp"
+#include "os/time_namespace.hpp"
 #include "session/edits.hpp"
 #include "session/mailbox.hpp"
 #include "session/output_folder.hpp"
+#include "session/programs.hpp"
 #include "session/session_folder.hpp"
 #include "session/snapshots.hpp"
 #include "session/triggers/watcher.hpp"
@@ -79,12 +80,12 @@ private:
     uint64_t rotate_if_due() {
         const RotationSchedule schedule = definition().rotation;
         if (!collector_.is_recording() || definition().is_held || schedule.microseconds != period_seen_)
-            not_before_ = os::monotonic_now();
+            not_before_ = os::host_monotonic_now();
         period_seen_ = schedule.microseconds;
         if (!collector_.is_recording() || definition().is_held || !collector_.can_rotate()) return UINT64_MAX;
         const uint64_t period = schedule.microseconds * os::microsecond;
         const auto age = [&] {
-            return os::monotonic_now() - std::max(not_before_, collector_.ledger().begun_monotonic);
+            return os::host_monotonic_now() - std::max(not_before_, collector_.ledger().begun_monotonic);
         };
         if ((period != 0 && age() >= period) ||
             (schedule.bytes != 0 && collector_.chunk_bytes() >= schedule.bytes)) {
@@ -92,7 +93,7 @@ private:
                 collector_.rotate();
             } catch (const Error& error) {
                 if (collector_.can_rotate()) collector_.note_failure(error.what());
-                not_before_ = os::monotonic_now();
+                not_before_ = os::host_monotonic_now();
             }
         }
         return period == 0 ? UINT64_MAX : period - std::min(period, age());
@@ -112,6 +113,11 @@ private:
         }
         FURROW_STEP("collector.request_done");
         if (request.kind == Kind::finish) remove_session(entry_);
+        try {
+            if (request.rings_doorbells) ring_doorbells(os::Directory(entry_.run_directory));
+        } catch (const Error& error) {
+            reply.error = error.what();
+        }
         reply.is_done = true;
         mailbox_.send(reply);
         return request.kind != Kind::finish;
@@ -136,6 +142,7 @@ private:
                 if (collector_.has_started()) collector_.clear();
                 return;
             case Kind::regenerate_metadata: return collector_.regenerate_metadata();
+            case Kind::ring: return;
             case Kind::dump_state: return collector_.ask_for_state_dump();
             case Kind::number_snapshot:
                 reply.number = collector_.take_snapshot_number();

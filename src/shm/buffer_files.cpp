@@ -38,9 +38,9 @@ os::Descriptor open_for_appending(const char* session, const SetName& set, const
 
 }  // namespace
 
-bool may_grow_to(uint64_t size) noexcept {
+uint64_t max_file_size() noexcept {
     rlimit limit{};
-    return getrlimit(RLIMIT_FSIZE, &limit) != 0 || size <= limit.rlim_cur;
+    return getrlimit(RLIMIT_FSIZE, &limit) == 0 ? limit.rlim_cur : UINT64_MAX;
 }
 
 os::Descriptor claim_user_set(const char* session, SetName& set) noexcept {
@@ -98,19 +98,25 @@ os::Descriptor open_rings(const char* session, const SetName& set, uint32_t chan
     struct stat status {};
     os::Descriptor file = open_own_file(session, name, 0, status);
     if (!file || static_cast<uint64_t>(status.st_size) >= geometry.file_size()) return file;
-    if (!may_grow_to(geometry.file_size())) {
+    const uint64_t size = std::min(geometry.file_size(), max_file_size());
+    if (size < geometry.header_size()) {
         errno = EFBIG;
-        return {};
+        return static_cast<uint64_t>(status.st_size) >= geometry.header_size() ? std::move(file)
+                                                                               : os::Descriptor();
     }
-    // The size comes last, as the sign that the rest is done. A file system without fallocate() has the
-    // header's first page committed by the write.
+    // A file system without fallocate() has the header's first page committed by the write.
+    const auto allocate = [&](uint64_t start, uint64_t end) {
+        return TEMP_FAILURE_RETRY(fallocate(file.get(), 0, start, end - start)) == 0 || errno == EOPNOTSUPP;
+    };
     const FileHeader header{Magic::rings};
-    const auto header_size = static_cast<off_t>(geometry.header_size());
-    if (pwrite(file.get(), &header, sizeof header, 0) != sizeof header) return {};
-    if (TEMP_FAILURE_RETRY(fallocate(file.get(), 0, 0, header_size)) != 0 && errno != EOPNOTSUPP) return {};
+    if (pwrite(file.get(), &header, sizeof header, 0) != sizeof header ||
+        !allocate(0, geometry.header_size()))
+        return {};
     FURROW_STEP("writer.rings_begun");
-    if (ftruncate(file.get(), static_cast<off_t>(geometry.file_size())) != 0) return {};
-    return file;
+    // Not ftruncate() for less than the whole, which could undo another process's lengthening.
+    const bool has_grown = size == geometry.file_size() ? ftruncate(file.get(), static_cast<off_t>(size)) == 0
+                                                        : allocate(size - 1, size);
+    return has_grown ? std::move(file) : os::Descriptor();
 }
 
 }  // namespace furrow::shm

@@ -29,7 +29,8 @@ os::Descriptor open_registry(const char* session, const SetName& set) noexcept;
 /// The same for SET.kept.
 os::Descriptor open_kept(const char* session, const SetName& set) noexcept;
 
-/// The file has its full size, and the header's pages are committed.
+/// The header's pages are committed. The file has its full size, or as much as RLIMIT_FSIZE allows; the
+/// collector then gives it the rest.
 os::Descriptor open_rings(const char* session, const SetName& set, uint32_t channel,
                           const Geometry& geometry) noexcept;
 
@@ -49,7 +50,7 @@ bool has_programs(int registry) noexcept;
 /// Frees a spare lane whose owner's PID namespace has no program left, as after the end of a container.
 void free_if_abandoned(Lane& lane, int registry) noexcept;
 
-/// Whether a file may get that large. Past the process's limit the kernel would send it SIGXFSZ.
-bool may_grow_to(uint64_t size) noexcept;
+/// The process's RLIMIT_FSIZE, past which the kernel would send it SIGXFSZ.
+uint64_t max_file_size() noexcept;
 
 }  // namespace furrow::shm

@@ -22,7 +22,7 @@ bool make_doorbell(int run_directory) noexcept {
     if (static_cast<size_t>(status.st_size) >= sizeof(Doorbell)) return true;
     // Only the header is written, which leaves alone a generation that a quicker process has rung.
     const FileHeader header = Doorbell{}.file;
-    return may_grow_to(sizeof(Doorbell)) && fchmod(file.get(), 0644) == 0 &&
+    return sizeof(Doorbell) <= max_file_size() && fchmod(file.get(), 0644) == 0 &&
            pwrite(file.get(), &header, sizeof header, 0) == sizeof header &&
            ftruncate(file.get(), sizeof(Doorbell)) == 0;
 }

@@ -52,6 +52,19 @@ Position LaneReader::oldest(Position head) const noexcept {
     return is_plausible(floor, head) && all.is_intact(floor) ? floor : all.resume_after(floor, head);
 }
 
+LaneReader::TimeBound LaneReader::bound_after(Position from, Position head) const noexcept {
+    TimeBound bound{head, UINT64_MAX};
+    for (const Lane::Restart& restart : lane_->restarts) {
+        // Relaxed: a wrong value costs at most a record's time or, like other damage, the record.
+        const TimeBound own{restart.head.load(std::memory_order_relaxed),
+                            restart.time.load(std::memory_order_relaxed)};
+        if (own.latest_time != 0 && own.latest_time < bound.latest_time && own.end != from &&
+            is_plausible(from, own.end) && is_plausible(own.end, head))
+            bound = own;
+    }
+    return bound;
+}
+
 Position LaneReader::after_record(Position from, Position head, bool is_spare) const noexcept {
     RecordHeader header{};
     copy(from, sizeof header, reinterpret_cast<std::byte*>(&header));
@@ -71,6 +84,7 @@ void LaneReader::copy_into(Lane& other, Position from, Position head) const noex
     for (size_t index = 0; index < mark_count; ++index)
         other.marks[index].store(lane_->marks[index].load(std::memory_order_relaxed),
                                  std::memory_order_relaxed);
+    std::memcpy(static_cast<void*>(other.restarts), lane_->restarts, sizeof other.restarts);
 }
 
 void LaneReader::copy(Position from, uint32_t size, std::byte* destination) const noexcept {
@@ -97,7 +111,7 @@ void LaneReader::commit_ahead() const noexcept {
     const auto target = static_cast<uint32_t>(std::min<uint64_t>(uint64_t{used} * 4, geometry_.lane_size));
     while (committed < target) {
         const uint32_t end = std::min(committed + piece, target);
-        if (!os::commit_pages(data_of(*lane_) + committed, end - committed + guard_size)) return;
+        if (!os::commit_pages_at_once(data_of(*lane_) + committed, end - committed + guard_size)) return;
         if (lane_->committed.compare_exchange_strong(committed, end, std::memory_order_relaxed))
             committed = end;
     }

@@ -39,10 +39,27 @@ public:
     /// Keeps later snapshots from going back further. Relaxed: they take it for a claim.
     void set_floor(Position floor) const noexcept { lane_->floor.store(floor, std::memory_order_relaxed); }
 
+    /// Notes that the records up to the present head are from before the time that `now` gives. `number`
+    /// counts the restarts of the counter.
+    template <typename Clock>
+    void mark_restart(uint64_t number, Clock now) const noexcept {
+        Lane::Restart& restart = lane_->restarts[number % std::size(lane_->restarts)];
+        // Relaxed, both: readers take them for claims.
+        restart.head.store(head(), std::memory_order_relaxed);
+        restart.time.store(now(), std::memory_order_relaxed);
+    }
+    struct TimeBound {
+        Position end;
+        uint64_t latest_time;
+    };
+    /// The first such note after `from`, or else `head` and no limit.
+    TimeBound bound_after(Position from, Position head) const noexcept;
+
     /// The start of the record after the one at `from`; `head` if that makes no sense.
     Position after_record(Position from, Position head, bool is_spare) const noexcept;
 
-    /// Copies the records from `from` to `head`, and the marks, to the same places in a lane of our own.
+    /// Copies the records from `from` to `head`, and both kinds of mark, to the same places in a lane of our
+    /// own.
     void copy_into(Lane& other, Position from, Position head) const noexcept;
 
     /// `size` is at most the lane's.

@@ -346,6 +346,13 @@ struct Lane {
     /// Places where a record starts, one for each 64th of the data. A reader resumes at one of them after
     /// it was overtaken or met damage.
     std::atomic<Position> marks[mark_count];
+
+    /// Written by the collector when the cycle counter has started again, as after some suspends. Readings
+    /// then repeat, and only its place tells a record from before. Zero in the entries that are not in use.
+    struct Restart {
+        std::atomic<Position> head;
+        std::atomic<uint64_t> time;  // on the trace's clock; no record before `head` is later
+    } restarts[16];
 };
 inline constexpr size_t lane_data_offset = 4096;
 static_assert(sizeof(Lane) <= lane_data_offset && std::atomic<Position>::is_always_lock_free);

@@ -28,7 +28,7 @@ bool append_entries(int registry, std::string_view entries, uint32_t largest) no
     struct stat status {};
     if (fstat(registry, &status) != 0) return false;
     const uint64_t new_size = static_cast<uint64_t>(status.st_size) + entries.size();
-    if (new_size > largest || !may_grow_to(new_size)) {
+    if (new_size > largest || new_size > max_file_size()) {
         errno = EFBIG;
         return false;
     }

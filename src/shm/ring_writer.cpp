@@ -1,11 +1,8 @@
 #include "shm/ring_writer.hpp"
 
-#include <sched.h>
-
-#include <csignal>
-
 #include "os/errno_guard.hpp"
 #include "os/step.hpp"
+#include "os/threads.hpp"
 #include "shm/blob.hpp"
 #include "shm/status.hpp"
 
@@ -30,7 +27,7 @@ constinit Lane unopened{};
 bool has_died(uint64_t owner, uint64_t own_identity) noexcept {
     const auto thread = static_cast<pid_t>(owner & (announced_owner - 1));
     const bool same_namespace = owner >> 32U == own_identity >> 32U && owner >> 32U != 0;
-    return thread <= 0 || (same_namespace && kill(thread, 0) != 0 && errno == ESRCH);
+    return thread <= 0 || (same_namespace && os::has_ended(thread));
 }
 
 template <typename Number>
@@ -48,6 +45,17 @@ SpareRecord::~SpareRecord() {
     lane_->head.store(next_, release);
     FURROW_STEP("writer.spare_committed");
     lane_->owner.store(0, release);
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    *note_ = nullptr;
+}
+
+void WritingThread::free_held_lanes() noexcept {
+    for (Lane*& lane : held) {
+        if (lane == nullptr) continue;
+        // Release: the next owner gets the head, which this thread may have stored.
+        if ((lane->owner.load(relaxed) & ~announced_owner) == identity) lane->owner.store(0, release);
+        lane = nullptr;
+    }
 }
 
 bool RingWriter::open(int rings, const SessionConfig& session, const ChannelConfig& channel,
@@ -56,12 +64,7 @@ bool RingWriter::open(int rings, const SessionConfig& session, const ChannelConf
     channel_ = channel;
     clock_ = session.clock;
     status_ = &status;
-    // A lane stays inaccessible until it is used, or mlockall() and leak checkers would commit all of them.
-    file_ = os::Mapping::shared(rings, geometry_.file_size(), PROT_NONE);
-    // Where the address space is too small for the lanes, the header still serves to count the events.
-    if (!file_) file_ = os::Mapping::shared(rings, geometry_.header_size(), PROT_NONE);
-    if (!file_ || mprotect(file_.data(), geometry_.header_size(), PROT_READ | PROT_WRITE) != 0) return false;
-    madvise(file_.data(), file_.size(), MADV_DONTDUMP);
+    if (!map_.open(rings, geometry_)) return false;
     tables_ = os::Mapping::anonymous(geometry_.lanes() * (sizeof *lanes_ + sizeof *mapped_bytes_));
     if (!tables_) return false;
     lanes_ = reinterpret_cast<std::atomic<Lane*>*>(tables_.data());
@@ -77,45 +80,47 @@ bool RingWriter::is_recording() const noexcept { return status_->recording.load(
 
 /// Relaxed, like all the counts: nothing else hangs on them.
 void RingWriter::refuse(Refusal cause) noexcept {
-    if (is_recording()) header().refused[static_cast<size_t>(cause)].fetch_add(1, relaxed);
+    if (is_recording()) map_.header().refused[static_cast<size_t>(cause)].fetch_add(1, relaxed);
 }
 
-bool RingWriter::commit(std::byte* start, size_t size, bool exist) noexcept {
-    // While memory is short, spare each event a system call that would fail.
-    const uint64_t failed_at = memory_failed_at_.load(relaxed);
-    if (failed_at != 0 && os::monotonic_now() - failed_at < 10 * os::millisecond) return false;
-    const bool committed = os::commit_pages(start, size, exist);
-    memory_failed_at_.store(committed ? 0 : os::monotonic_now(), relaxed);
-    return committed;
+bool RingWriter::commit(std::byte* start, size_t size) noexcept {
+    return commits_.attempt([&] {
+        if (os::commit_pages(start, size)) return true;
+        // The file may only be short, because of this program's RLIMIT_FSIZE. The collector lengthens it.
+        wake_collector_if_asleep(*status_);
+        return false;
+    });
 }
 
 Lane* RingWriter::open_lane(uint32_t index) noexcept {
     // Acquire and release: a thread that finds the lane in the table finds it mapped.
     Lane* lane = lanes_[index].load(acquire);
     if (lane != &unopened) return lane;
-    if (file_.size() < geometry_.file_size()) return nullptr;
     const os::ErrnoGuard keep_errno;
-    std::byte* start = file_.data() + geometry_.lane_offset(index);
-    if (mprotect(start, geometry_.lane_stride(), PROT_READ | PROT_WRITE) != 0) return nullptr;
-    if (!commit(start, sizeof(Lane))) return nullptr;
+    std::byte* start = map_.map(index);
+    if (start == nullptr || !commit(start, sizeof(Lane))) return nullptr;
     FURROW_STEP("writer.lane_committed");
     // Release: the collector touches the lane's page only once it is committed.
-    used_flag(header(), index).store(1, release);
+    used_flag(map_.header(), index).store(1, release);
     FURROW_STEP("writer.lane_announced");
     lane = reinterpret_cast<Lane*>(start);
     lanes_[index].store(lane, release);
     return lane;
 }
 
-/// Also during this process's first lap of a lane that others have committed: one call fills its page
-/// tables for far less than a fault on each page. Relaxed: a stale number costs a needless call.
+/// During this process's first lap it also maps the pages that others have committed, which costs far less
+/// than a fault on each. Relaxed: a stale number costs a needless call.
 bool RingWriter::commit_data(uint32_t index, Lane& lane, uint32_t offset, uint32_t size) noexcept {
     const uint32_t end = std::min(offset + size, geometry_.lane_size);
     const bool first_lap = mapped_bytes_[index].load(relaxed) < geometry_.lane_size;
     const uint32_t committed = lane.committed.load(relaxed);
     if (!first_lap && committed >= end) return true;
     if (channel_.wake_size != 0 && geometry_.runs_short(end, committed)) wake_collector_if_asleep(*status_);
-    if (!commit(data_of(lane) + offset, end - offset + guard_size, committed > end)) return false;
+    if (committed > end) {
+        os::map_committed_pages(data_of(lane) + offset, end - offset + guard_size);
+    } else if (!commit(data_of(lane) + offset, end - offset + guard_size)) {
+        return false;
+    }
     mapped_bytes_[index].fetch_add(first_lap ? size : 0, relaxed);
     FURROW_STEP("writer.memory_committed");
     raise_to(lane.committed, end);
@@ -151,7 +156,7 @@ RingWriter::Room RingWriter::make_room(uint32_t index, uint32_t size, Wait& wait
     // Relaxed: any head that was ever seen is a valid mark, and readers check its age. The flag is set
     // again in case a stray store has cleared it.
     lane->marks[offset / (geometry_.lane_size / mark_count)].store(head, relaxed);
-    used_flag(header(), index).store(1, relaxed);
+    used_flag(map_.header(), index).store(1, relaxed);
     FURROW_STEP("writer.marked");
     // If it fails, another writer has moved the limit. The fence puts the limit before the bytes that it
     // allows: a reader that copied any of those then sees that it was overtaken.
@@ -197,6 +202,11 @@ bool RingWriter::may_try_again(Room room, uint32_t index, Wait& wait) noexcept {
 bool RingWriter::make_room_on_cpu(rseq* area, uint32_t size, Wait& wait) noexcept {
     const uint32_t cpu = os::current_cpu(area);
     if (cpu >= geometry_.cpu_lanes) return true;
+    if (const os::ErrnoGuard keep_errno; map_.map(cpu) == nullptr) {
+        // Without address space for this CPU's lane, a spare one that is mapped may still serve.
+        wait.interruptions = most_interruptions;
+        return true;
+    }
     const Room room = make_room(cpu, size, wait);
     if (room != Room::ready) return may_try_again(room, cpu, wait);
     // The orderings are those of try_append().
@@ -236,18 +246,24 @@ void RingWriter::append(WritingThread& thread, const RecordLabel* label) noexcep
 }
 
 /// Each CPU starts with a different lane. If it returns false, the event has been counted.
-bool RingWriter::take_spare(WritingThread& thread, uint32_t cpu, uint32_t& index) noexcept {
-    constexpr int yielding_rounds = 100;
+bool RingWriter::take_spare(WritingThread& thread, uint32_t cpu, uint32_t& index, Lane*& note) noexcept {
+    constexpr int brief_rounds = 50;
     const uint64_t self =
         thread.identity | (announced_namespace_ == thread.identity >> 32U ? announced_owner : 0);
     uint64_t since = 0;
     for (int round = 0;; ++round) {
         bool any_open = false;
+        bool may_open = true;
         for (uint32_t tried = 0, spare = cpu; tried < geometry_.spare_lanes; ++tried, ++spare) {
             if (spare >= geometry_.spare_lanes) spare %= geometry_.spare_lanes;
             index = geometry_.cpu_lanes + spare;
-            Lane* lane = open_lane(index);
-            if (lane == nullptr) break;
+            // After one failure the others would only take address space.
+            const bool is_open = lanes_[index].load(relaxed) != &unopened;
+            Lane* lane = is_open || may_open ? open_lane(index) : nullptr;
+            if (lane == nullptr) {
+                may_open = false;
+                continue;
+            }
             any_open = true;
             uint64_t owner = lane->owner.load(relaxed);
             if (owner != 0) {
@@ -255,13 +271,16 @@ bool RingWriter::take_spare(WritingThread& thread, uint32_t cpu, uint32_t& index
                 const bool is_known = std::exchange(thread.last_checked_owner, owner) == owner;
                 if ((round == 0 && is_known) || !has_died(owner, self)) continue;
             }
+            // The note comes first, since a signal handler may jump away at any instruction.
+            note = lane;
+            std::atomic_signal_fence(std::memory_order_seq_cst);
             // Acquire: the head that the last owner left.
             if (lane->owner.compare_exchange_strong(owner, self, acquire)) return true;
         }
         const os::ErrnoGuard keep_errno;
-        if (any_open && round < yielding_rounds) {
+        if (any_open && round < brief_rounds) {
             // The owners were most likely preempted in mid-record.
-            sched_yield();
+            os::sleep_for(20 * os::microsecond);
             continue;
         }
         if (since == 0) since = os::monotonic_now();
@@ -278,13 +297,14 @@ SpareRecord RingWriter::reserve(WritingThread& thread, uint32_t id, uint64_t con
     const uint32_t cpu = cpu_number(thread.area);
     const uint64_t whole_size = sizeof(RecordHeader) + sizeof cpu + content_size;
     if (whole_size > geometry_.largest_record()) {
-        raise_to(header().largest_refused, whole_size);
+        raise_to(map_.header().largest_refused, whole_size);
         refuse(Refusal::too_large);
         return {};
     }
     const auto size = static_cast<uint32_t>(whole_size);
     uint32_t index = 0;
-    for (Wait wait; take_spare(thread, cpu, index);) {
+    Lane*& note = *std::find(std::begin(thread.held), std::end(thread.held) - 1, nullptr);
+    for (Wait wait; take_spare(thread, cpu, index, note);) {
         FURROW_STEP("writer.spare_taken");
         // Relaxed, both: take_spare() has loaded the one and acquired the other.
         Lane& lane = *lanes_[index].load(relaxed);
@@ -305,12 +325,13 @@ SpareRecord RingWriter::reserve(WritingThread& thread, uint32_t id, uint64_t con
             output.put(RecordHeader{time, size, id});
             output.put(cpu);
             FURROW_STEP("writer.spare_begun");
-            return {lane, next, output};
+            return {lane, note, next, output};
         }
         // No lane is held while its writer waits. Release: the next owner acquires what we did.
         lane.owner.store(0, release);
         if (!may_try_again(room, index, wait)) break;
     }
+    note = nullptr;
     return {};
 }
 

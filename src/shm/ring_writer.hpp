@@ -3,7 +3,9 @@
 #include <optional>
 
 #include "os/mapping.hpp"
+#include "os/time_namespace.hpp"
 #include "shm/cpu_append.hpp"
+#include "shm/lane_map.hpp"
 #include "shm/output.hpp"
 #include "shm/overrides.hpp"
 
@@ -13,18 +15,24 @@ namespace furrow::shm {
 struct WritingThread {
     rseq* area;
     uint64_t identity;  // as in Lane::owner
-    const Lane* last_spare;
-    uint64_t last_time;
+    const Lane* last_spare = nullptr;
+    uint64_t last_time = 0;
     /// The last owner of a lane that it looked for, which spares it a system call at each event.
-    uint64_t last_checked_owner;
+    uint64_t last_checked_owner = 0;
+    /// The spare lanes that it may hold: one for its event, and one for each signal handler's. Null for none.
+    Lane* held[4] = {};
+
+    /// For events that will never be resumed. Their records have published nothing.
+    void free_held_lanes() noexcept;
 };
 
 /// A record in the making on a spare lane. Destroying it commits the record and frees the lane.
 class SpareRecord {
 public:
     SpareRecord() = default;
-    SpareRecord(Lane& lane, Position next, const Output& output) noexcept
-        : lane_(&lane), next_(next), output_(output) {}
+    /// `note` is the entry of WritingThread::held.
+    SpareRecord(Lane& lane, Lane*& note, Position next, const Output& output) noexcept
+        : lane_(&lane), note_(&note), next_(next), output_(output) {}
     SpareRecord(const SpareRecord&) = delete;
     SpareRecord& operator=(const SpareRecord&) = delete;
     ~SpareRecord();
@@ -35,6 +43,7 @@ public:
 
 private:
     Lane* lane_ = nullptr;
+    Lane** note_ = nullptr;
     Position next_ = 0;
     Output output_;
 };
@@ -49,12 +58,13 @@ public:
     /// Before other threads have the writer. The process keeps its Presence for as long as it writes.
     void set_announced_namespace(std::optional<uint32_t> number) noexcept { announced_namespace_ = number; }
 
+    LaneMap& map() noexcept { return map_; }
     const CpuLanes& cpu_lanes() const noexcept { return cpu_lanes_; }
     Clock clock() const noexcept { return clock_; }
     uint64_t read_clock() const noexcept {
         if (clock_ == Clock::counter) return os::read_counter();
         // A process without the plug-in does not join such a session.
-        return clock_ == Clock::monotonic ? os::monotonic_now()
+        return clock_ == Clock::monotonic ? os::host_monotonic_now()
                                           : clock_override.load(std::memory_order_relaxed)();
     }
 
@@ -74,19 +84,18 @@ private:
         int interruptions = 0;
     };
 
-    RingsHeader& header() const noexcept { return *reinterpret_cast<RingsHeader*>(file_.data()); }
     bool is_recording() const noexcept;
 
     Lane* open_lane(uint32_t index) noexcept;
-    bool commit(std::byte* start, size_t size, bool exist = false) noexcept;
+    bool commit(std::byte* start, size_t size) noexcept;
     bool commit_data(uint32_t index, Lane& lane, uint32_t offset, uint32_t size) noexcept;
     Room make_room(uint32_t index, uint32_t size, Wait& wait) noexcept;
     bool make_room_on_cpu(rseq* area, uint32_t size, Wait& wait) noexcept;
     bool may_try_again(Room room, uint32_t index, Wait& wait) noexcept;
     bool wait_for_collector(Lane& lane, Wait& wait) noexcept;
-    bool take_spare(WritingThread& thread, uint32_t cpu, uint32_t& index) noexcept;
+    bool take_spare(WritingThread& thread, uint32_t cpu, uint32_t& index, Lane*& note) noexcept;
 
-    os::Mapping file_;
+    LaneMap map_;
     /// This process's two arrays, with an entry for each lane.
     os::Mapping tables_;
     std::atomic<Lane*>* lanes_ = nullptr;
@@ -99,9 +108,9 @@ private:
     const Status* status_ = nullptr;
     std::optional<uint32_t> announced_namespace_;
 
-    // Hints, for which any recent value will do: all their accesses are relaxed.
+    /// Relaxed: it is a hint, for which any recent value will do.
     std::atomic<uint64_t> orphaned_since_{0};
-    std::atomic<uint64_t> memory_failed_at_{0};
+    os::Backoff commits_;
 };
 
 }  // namespace furrow::shm

@@ -164,7 +164,7 @@ def test_a_debugger_can_step_through_events(furrow):
         "set debuginfod enabled off",
         "run",
         "handle SIGUSR2 nopass",
-        "stepi 4000",
+        "stepi 8000",
         f"shell cp {victims.ledger} seen",
         "continue",
     ]

@@ -16,10 +16,12 @@ RC_GTEST_PROP(TimeMap, GoesThroughItsPairsAndNeverBackwards,
               (const std::vector<std::pair<uint32_t, uint32_t>>& steps)) {
     TimeMap map(shm::Clock::counter);
     std::vector<TimePair> pairs{{uint64_t{1} << 50U, 1'000'000}};
-    // A counter of 20 MHz to 5 GHz.
-    for (const auto& [counts, pace] : steps) {
+    // A counter of 20 MHz to 5 GHz, under a clock whose rate is corrected by up to 5%.
+    const uint64_t pace = *rc::gen::inRange(1, 251);
+    for (const auto& [counts, correction] : steps) {
         const uint64_t run = 100 + uint64_t{counts};
-        pairs.push_back({pairs.back().counter + run, pairs.back().nanoseconds + run * (1 + pace % 250) / 5});
+        pairs.push_back({pairs.back().counter + run,
+                         pairs.back().nanoseconds + run * pace * (100 + correction % 6) / 500});
     }
     for (const TimePair pair : pairs) map.add(pair);
     for (const TimePair pair : pairs) {

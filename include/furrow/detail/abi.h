@@ -130,6 +130,21 @@ FURROW_API void furrow_write(const struct furrow_event* event, const unsigned ch
 FURROW_API void furrow_write_values(const struct furrow_event* event, struct furrow_value* values,
                                     const void* caller);
 
+/* Copies of what fields point to, made where a later field's expression might write over it. */
+struct furrow_copy_space {
+    unsigned char bytes[256];
+} __attribute__((__aligned__(16)));
+struct furrow_copies {
+    unsigned char* bytes; /* of a furrow_copy_space */
+    size_t used;
+    void* last; /* of the copies that did not fit there; null for none */
+};
+/* Returns the value of a copy, which lasts until furrow_free_copies() and has a null byte after it. Text is
+ * copied up to its first null byte. */
+FURROW_API struct furrow_value furrow_copy_elements(struct furrow_copies* copies, struct furrow_value value,
+                                                    size_t element_size, int is_text);
+FURROW_API void furrow_free_copies(struct furrow_copies* copies);
+
 /* Nanoseconds of CLOCK_MONOTONIC, which strict C cannot read. */
 FURROW_API uint64_t furrow_now(void);
 

@@ -13,10 +13,11 @@ struct furrow_buffer {
 
 /* Spares the buffer the zeroing of -ftrivial-auto-var-init, which costs more than an event. */
 #if __has_attribute(__uninitialized__)
-#define FURROW_BUFFER(name) struct furrow_buffer name __attribute__((__uninitialized__))
+#define FURROW_UNINITIALIZED __attribute__((__uninitialized__))
 #else
-#define FURROW_BUFFER(name) struct furrow_buffer name
+#define FURROW_UNINITIALIZED
 #endif
+#define FURROW_BUFFER(name) struct furrow_buffer name FURROW_UNINITIALIZED
 
 FURROW_INLINE struct furrow_value furrow_integer(uint64_t furrow_bits) {
     struct furrow_value furrow_result = {furrow_bits, 0};
@@ -40,6 +41,29 @@ FURROW_INLINE struct furrow_value furrow_string(const char* furrow_text) {
 
 FURROW_INLINE const char* furrow_address(struct furrow_value furrow_of) {
     return (const char*)(uintptr_t)furrow_of.bits;
+}
+
+/* Each field is recorded as it was when its expression had been evaluated, even if a later one reuses its
+ * buffer, as a second call of inet_ntoa() does. So such a field is copied at once. Only an expression with
+ * side effects can be the cause, and for all others the compiler drops what follows. This does not evaluate
+ * it. */
+#define FURROW_HAS_EFFECTS(...) (!__builtin_constant_p(((void)(__VA_ARGS__), 1)))
+
+FURROW_INLINE void furrow_end_copies(struct furrow_copies* furrow_made) {
+    if (furrow_made->last) furrow_free_copies(furrow_made);
+}
+
+#define FURROW_DECLARE_COPIES                                   \
+    struct furrow_copy_space furrow_space FURROW_UNINITIALIZED; \
+    struct furrow_copies furrow_copied                          \
+        __attribute__((__cleanup__(furrow_end_copies), __unused__)) = {furrow_space.bytes, 0, FURROW_NULL}
+
+FURROW_INLINE struct furrow_value furrow_copy_if(int furrow_is_needed, struct furrow_copies* furrow_made,
+                                                 struct furrow_value furrow_of, size_t furrow_element_size,
+                                                 int furrow_is_text) {
+    return furrow_is_needed
+               ? furrow_copy_elements(furrow_made, furrow_of, furrow_element_size, furrow_is_text)
+               : furrow_of;
 }
 
 /* strlen(), without the jump through the procedure linkage table. */
@@ -120,7 +144,7 @@ FURROW_INLINE size_t furrow_readable(struct furrow_field furrow_type, struct fur
 FURROW_INLINE unsigned char* furrow_put(unsigned char* furrow_to, struct furrow_field furrow_type,
                                         struct furrow_value furrow_of) {
     size_t furrow_size = furrow_of.count * furrow_type.number_size;
-    size_t furrow_copied;
+    size_t furrow_taken;
     if (furrow_type.flags & FURROW_FIELD_UNWRITTEN) return furrow_to;
     if (furrow_type.shape == FURROW_SHAPE_NUMBER) {
         return furrow_put_integer(furrow_to, furrow_narrowed(furrow_type, furrow_of.bits),
@@ -133,10 +157,9 @@ FURROW_INLINE unsigned char* furrow_put(unsigned char* furrow_to, struct furrow_
     if (furrow_type.shape == FURROW_SHAPE_SEQUENCE) {
         furrow_to = furrow_put_integer(furrow_to, furrow_of.count, furrow_type.length);
     }
-    furrow_copied = furrow_readable(furrow_type, furrow_of);
-    furrow_put_bytes(furrow_to, furrow_address(furrow_of), furrow_copied);
-    if (furrow_copied < furrow_size)
-        __builtin_memset(furrow_to + furrow_copied, 0, furrow_size - furrow_copied);
+    furrow_taken = furrow_readable(furrow_type, furrow_of);
+    furrow_put_bytes(furrow_to, furrow_address(furrow_of), furrow_taken);
+    if (furrow_taken < furrow_size) __builtin_memset(furrow_to + furrow_taken, 0, furrow_size - furrow_taken);
     return furrow_to + furrow_size;
 }
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "os/errno_guard.hpp"
 #include "shm/blob.hpp"
 
 namespace furrow::compat {
@@ -25,20 +24,11 @@ namespace {
 constinit thread_local furrow_adapter_thread* known_thread = nullptr;
 
 Draft* Draft::begin_slowly(const AdaptedEvent& event, size_t size, size_t room) noexcept {
-    const os::ErrnoGuard keep_errno;
-    furrow_adapter_thread& thread = own_thread();
-    // For the next event. If a signal handler gets in between, its mapping is left unused.
-    if (thread.scratch == nullptr && thread.scratch_used == 0)
-        thread.scratch = reinterpret_cast<unsigned char*>(os::Mapping::anonymous(scratch_size).release());
-    std::byte* memory = size > shm::largest_lane ? nullptr : os::Mapping::anonymous(room).release();
-    if (memory != nullptr) return new (memory) Draft(nullptr, room);
+    furrow_scratch_block block{};
+    unsigned char* start = room < size ? nullptr : furrow_adapter_map_scratch(&own_thread(), room, &block);
+    if (start != nullptr) return new (start) Draft(block);
     furrow_adapter_count_lost(&event.registered.event);
     return nullptr;
-}
-
-void Draft::unmap() noexcept {
-    const os::ErrnoGuard keep_errno;
-    munmap(this, place_);
 }
 
 bool run_filters(const AdaptedEvent& event, const char* stack, const void* caller) noexcept {

@@ -7,6 +7,7 @@
 #include <new>
 
 #include "compat/ust/provider.hpp"
+#include "runtime/scratch.hpp"
 
 // The path of an event whose probe was built against LTTng. Async-signal-safe; keeps errno.
 namespace furrow::compat {
@@ -42,14 +43,9 @@ public:
         // The shortcut reads whole blocks of 32 bytes.
         const size_t room =
             (sizeof(Draft) + size + event.string_count * sizeof(uint32_t) + 32 + 15) & ~size_t{15};
-        furrow_adapter_thread& thread = own_thread();
-        const size_t used = thread.scratch_used;
-        if (size > scratch_size || used + room > scratch_size || thread.scratch == nullptr) [[unlikely]]
-            return begin_slowly(event, size, room);
-        thread.scratch_used = used + room;
-        // A signal handler must find the room taken before we use it.
-        std::atomic_signal_fence(std::memory_order_seq_cst);
-        return new (thread.scratch + used) Draft(&thread, used);
+        furrow_scratch_block block{};
+        unsigned char* start = room < size ? nullptr : runtime::try_take_scratch(own_thread(), room, block);
+        return start != nullptr ? new (start) Draft(block) : begin_slowly(event, size, room);
     }
 
     [[gnu::always_inline]] void write(const void* bytes, size_t size) noexcept {
@@ -89,26 +85,16 @@ public:
         } else {
             furrow_write(event, payload(), size, caller);
         }
-        if (thread_ == nullptr) [[unlikely]]
-            return unmap();
-        std::atomic_signal_fence(std::memory_order_seq_cst);
-        thread_->scratch_used = place_;
+        runtime::return_scratch(this, block_);
     }
 
 private:
-    /// Only the pages that events reach are ever touched.
-    static constexpr size_t scratch_size = 128U << 10U;
-
-    Draft(furrow_adapter_thread* thread, size_t place) noexcept
-        : end_(payload()), thread_(thread), place_(place) {}
+    explicit Draft(furrow_scratch_block block) noexcept : end_(payload()), block_(block) {}
     unsigned char* payload() noexcept { return reinterpret_cast<unsigned char*>(this + 1); }
     static Draft* begin_slowly(const AdaptedEvent& event, size_t size, size_t room) noexcept;
-    void unmap() noexcept;
 
     unsigned char* end_;
-    /// Null if the draft has a mapping of its own, whose size is then in `place_`.
-    furrow_adapter_thread* thread_;
-    size_t place_;
+    furrow_scratch_block block_;
 };
 
 /// From the values that a probe has prepared. Returns whether the probe should go on to write the event.

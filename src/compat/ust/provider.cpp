@@ -92,7 +92,7 @@ void unregister(void* registration, void (*other_readers)()) noexcept {
     const bool is_unused = furrow_adapter_remove(registration);
     if (other_readers != nullptr) other_readers();
     // Otherwise it stays, which at worst wastes a few pages.
-    if (is_unused) munmap(registration, static_cast<Header*>(registration)->size);
+    if (is_unused) furrow_adapter_unmap(registration, static_cast<Header*>(registration)->size);
 }
 
 void report_unknown_version(const char* provider, uint32_t version) noexcept {

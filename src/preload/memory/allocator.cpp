@@ -44,7 +44,6 @@ constinit Next<void*(size_t)> next_valloc{"valloc"};
 constinit Next<void*(size_t)> next_pvalloc{"pvalloc"};
 constinit Next<int(void**, size_t, size_t)> next_posix_memalign{"posix_memalign"};
 
-constinit thread_local bool is_in_allocator [[gnu::tls_model("initial-exec")]] = false;
 /// See furrow_helper_forget_block().
 constinit thread_local const void* last_allocated [[gnu::tls_model("initial-exec")]] = nullptr;
 constinit thread_local const void* being_deleted [[gnu::tls_model("initial-exec")]] = nullptr;
@@ -75,10 +74,10 @@ const link_map* library_of(const void* function) noexcept {
 /// One call of the family. Those that the allocator or the tracer makes meanwhile are not the program's.
 class Call {
 public:
-    Call() noexcept : is_nested_(std::exchange(is_in_allocator, true)) { find_allocator(); }
+    Call() noexcept : is_nested_(std::exchange(furrow_adapter_is_in_allocator, true)) { find_allocator(); }
     Call(const Call&) = delete;
     Call& operator=(const Call&) = delete;
-    ~Call() { is_in_allocator = is_nested_; }
+    ~Call() { furrow_adapter_is_in_allocator = is_nested_; }
 
     bool is_programs() const noexcept { return !is_nested_ && !furrow_adapter_is_at_work; }
 

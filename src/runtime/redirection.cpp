@@ -1,0 +1,201 @@
+#include "runtime/redirection.hpp"
+
+#include <link.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+
+#include <algorithm>
+#include <cstring>
+#include <string_view>
+
+#include "os/futex.hpp"
+
+namespace furrow::runtime {
+namespace {
+
+/// An executable or library, as the loader has mapped it.
+class LinkedObject {
+public:
+    explicit LinkedObject(const dl_phdr_info& info) noexcept
+        : base_(info.dlpi_addr), segments_(info.dlpi_phdr, info.dlpi_phnum) {
+        const auto dynamic = std::ranges::find(segments_, Elf64_Word{PT_DYNAMIC}, &Elf64_Phdr::p_type);
+        if (dynamic != segments_.end())
+            entries_ = reinterpret_cast<const Elf64_Dyn*>(base_ + dynamic->p_vaddr);
+    }
+
+    uintptr_t base() const noexcept { return base_; }
+
+    /// 0 if there is no such entry.
+    uint64_t number(int64_t tag) const noexcept {
+        for (const Elf64_Dyn* entry = entries_; entry != nullptr && entry->d_tag != DT_NULL; ++entry) {
+            if (entry->d_tag == tag) return entry->d_un.d_val;
+        }
+        return 0;
+    }
+
+    /// The loader has added the base to an address, unless the section is read-only.
+    template <typename Item>
+    Item* table(int64_t tag) const noexcept {
+        const uint64_t address = number(tag);
+        return reinterpret_cast<Item*>(address == 0 || address >= base_ ? address : base_ + address);
+    }
+
+    const Elf64_Phdr* segment_at(const void* place, Elf64_Word type = PT_LOAD) const noexcept {
+        for (const Elf64_Phdr& segment : segments_) {
+            if (segment.p_type == type &&
+                reinterpret_cast<uintptr_t>(place) - (base_ + segment.p_vaddr) < segment.p_memsz)
+                return &segment;
+        }
+        return nullptr;
+    }
+
+    bool is_libc() const noexcept {
+        const char* names = table<const char>(DT_STRTAB);
+        return names != nullptr && number(DT_SONAME) != 0 &&
+               std::strcmp(names + number(DT_SONAME), "libc.so.6") == 0;
+    }
+
+private:
+    uintptr_t base_;
+    std::span<const Elf64_Phdr> segments_;
+    const Elf64_Dyn* entries_ = nullptr;
+};
+
+/// Makes a range of an object writable for as long as it lasts.
+class WriteAccess {
+public:
+    WriteAccess(const LinkedObject& object, void* start, size_t size) noexcept {
+        const Elf64_Phdr* segment = object.segment_at(start);
+        // A segment that may be written is not read-only yet if another thread is still loading the object.
+        is_granted_ =
+            segment != nullptr && (segment->p_flags & PF_W) != 0 &&
+            (object.segment_at(start, PT_GNU_RELRO) == nullptr || os::probe_for_writing(start) == 0);
+        if (is_granted_ || segment == nullptr) return;
+        const size_t excess = reinterpret_cast<uintptr_t>(start) % static_cast<size_t>(getpagesize());
+        pages_ = {static_cast<std::byte*>(start) - excess, size + excess};
+        protection_ = PROT_READ | ((segment->p_flags & PF_X) != 0 ? PROT_EXEC : 0);
+        // Sandboxes refuse, or kill for, memory that is both writable and executable.
+        const bool is_safe = (protection_ & PROT_EXEC) == 0 || prctl(PR_GET_SECCOMP) == 0;
+        is_granted_ = is_safe && mprotect(pages_.data(), pages_.size(), protection_ | PROT_WRITE) == 0;
+    }
+    WriteAccess(const WriteAccess&) = delete;
+    WriteAccess& operator=(const WriteAccess&) = delete;
+    ~WriteAccess() {
+        if (is_granted_ && !pages_.empty()) mprotect(pages_.data(), pages_.size(), protection_);
+    }
+
+    explicit operator bool() const noexcept { return is_granted_; }
+
+private:
+    std::span<std::byte> pages_;
+    int protection_ = 0;
+    bool is_granted_ = false;
+};
+
+/// Calls `visit` with each version of the name, through the table that DT_GNU_HASH gives.
+template <typename Visit>
+void for_each_symbol(const LinkedObject& object, std::string_view name, Visit visit) noexcept {
+    struct Header {
+        uint32_t bucket_count, first_symbol, filter_words, filter_shift;
+    };
+    const auto* header = object.table<const Header>(DT_GNU_HASH);
+    if (header == nullptr) return;
+    const auto* buckets = reinterpret_cast<const uint32_t*>(header + 1) + size_t{2} * header->filter_words;
+    const uint32_t* hashes = buckets + header->bucket_count - header->first_symbol;
+    uint32_t hash = 5381;
+    for (const char letter : name) hash = hash * 33 + static_cast<unsigned char>(letter);
+    // The lowest bit of a stored hash marks the end of its bucket.
+    for (uint32_t index = buckets[hash % header->bucket_count]; index != 0; ++index) {
+        if ((hashes[index] | 1U) == (hash | 1U)) {
+            Elf64_Sym& symbol = object.table<Elf64_Sym>(DT_SYMTAB)[index];
+            if (name == object.table<const char>(DT_STRTAB) + symbol.st_name &&
+                ELF64_ST_TYPE(symbol.st_info) == STT_FUNC)
+                visit(symbol);
+        }
+        if ((hashes[index] & 1U) != 0) break;
+    }
+}
+
+void redirect_symbols(const LinkedObject& libc, std::span<const Redirection> redirections) noexcept {
+    Elf64_Sym* const first = libc.table<Elf64_Sym>(DT_SYMTAB);
+    Elf64_Sym* last = first;
+    for (const Redirection& each : redirections) {
+        for_each_symbol(libc, each.name, [&](Elf64_Sym& symbol) {
+            *each.original = reinterpret_cast<void*>(libc.base() + symbol.st_value);
+            last = std::max(last, &symbol);
+        });
+    }
+    const WriteAccess access(libc, first, static_cast<size_t>(last + 1 - first) * sizeof *first);
+    for (const Redirection& each : access ? redirections : redirections.first(0)) {
+        // Release: a thread that the loader gives the replacement finds `original`.
+        for_each_symbol(libc, each.name, [&](Elf64_Sym& symbol) {
+            __atomic_store_n(&symbol.st_value, reinterpret_cast<uintptr_t>(each.replacement) - libc.base(),
+                             __ATOMIC_RELEASE);
+        });
+    }
+}
+
+bool holds_address_of_symbol(const Elf64_Rela& relocation) noexcept {
+    const auto type = ELF64_R_TYPE(relocation.r_info);
+#if defined(__x86_64__)
+    const bool is_address = type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT || type == R_X86_64_64;
+#else
+    const bool is_address =
+        type == R_AARCH64_JUMP_SLOT || type == R_AARCH64_GLOB_DAT || type == R_AARCH64_ABS64;
+#endif
+    return is_address && relocation.r_offset % sizeof(void*) == 0;
+}
+
+void redirect_references(const LinkedObject& object, std::span<const Redirection> redirections) noexcept {
+    // Most addresses are outside of this range, and then take no search.
+    uintptr_t lowest = UINTPTR_MAX;
+    uintptr_t highest = 0;
+    for (const Redirection& each : redirections) {
+        if (*each.original == nullptr) continue;
+        lowest = std::min(lowest, reinterpret_cast<uintptr_t>(*each.original));
+        highest = std::max(highest, reinterpret_cast<uintptr_t>(*each.original));
+    }
+    const auto redirect = [&](int64_t table, int64_t size, uint64_t skipped) {
+        const Elf64_Rela* relocations = object.table<const Elf64_Rela>(table);
+        for (uint64_t index = skipped, count = object.number(size) / sizeof *relocations; index < count;
+             ++index) {
+            if (!holds_address_of_symbol(relocations[index])) continue;
+            auto* slot = reinterpret_cast<void**>(object.base() + relocations[index].r_offset);
+            // Relaxed, and release as above: another thread may be calling through it, or binding it.
+            void* const target = __atomic_load_n(slot, __ATOMIC_RELAXED);
+            if (reinterpret_cast<uintptr_t>(target) < lowest || reinterpret_cast<uintptr_t>(target) > highest)
+                continue;
+            const auto found =
+                std::ranges::find(redirections, target, [](auto& each) { return *each.original; });
+            if (found == redirections.end()) continue;
+            if (const WriteAccess access(object, slot, sizeof *slot); access)
+                __atomic_store_n(slot, found->replacement, __ATOMIC_RELEASE);
+        }
+    };
+    redirect(DT_JMPREL, DT_PLTRELSZ, 0);
+    // The relative ones, which are most, come first and name no symbol.
+    redirect(DT_RELA, DT_RELASZ, object.number(DT_RELACOUNT));
+}
+
+template <typename Visit>
+void for_each_linked_object(Visit visit) noexcept {
+    const auto each = [](dl_phdr_info* info, size_t /*size*/, void* data) {
+        (*static_cast<Visit*>(data))(LinkedObject(*info));
+        return 0;
+    };
+    dl_iterate_phdr(each, &visit);
+}
+
+}  // namespace
+
+void redirect_libc(std::span<const Redirection> redirections) noexcept {
+    for_each_linked_object([&](const LinkedObject& object) {
+        if (object.is_libc()) redirect_symbols(object, redirections);
+    });
+    for_each_linked_object([&](const LinkedObject& object) {
+        if (!object.is_libc() && object.segment_at(reinterpret_cast<const void*>(&redirect_libc)) == nullptr)
+            redirect_references(object, redirections);
+    });
+}
+
+}  // namespace furrow::runtime
