@@ -37,8 +37,7 @@ set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_SUGGESTS "furrow, python3")
 furrow_package(TOOLS furrow devel
                "tools\nThe furrow command, the helper and reader libraries, and LTTng's stand-ins."
                "libfurrow-reader 1")
-# The helpers open libunwind by its name.
-set(CPACK_DEBIAN_TOOLS_PACKAGE_DEPENDS "${same_runtime}, libunwind8")
+set(CPACK_DEBIAN_TOOLS_PACKAGE_DEPENDS "${same_runtime}")
 set(CPACK_DEBIAN_TOOLS_PACKAGE_SUGGESTS "libfurrow-dev, python3")
 
 include(CPack)

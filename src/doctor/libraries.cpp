@@ -1,4 +1,3 @@
-#include <dlfcn.h>
 #include <fmt/core.h>
 
 #include <cstdio>
@@ -20,12 +19,6 @@ namespace furrow::doctor {
 namespace {
 
 namespace fs = std::filesystem;
-
-#if defined(__x86_64__)
-constexpr const char* unwinder = "libunwind-x86_64.so.8";
-#else
-constexpr const char* unwinder = "libunwind-aarch64.so.8";
-#endif
 
 fs::path own_runtime() { return os::installation_prefix() / "lib/libfurrow.so.1"; }
 
@@ -99,11 +92,6 @@ void check_installation(Checks& checks) {
     }
     checks.push_back({"installation", Check::ok,
                       fmt::format("Furrow {} in {}", FURROW_VERSION, os::installation_prefix().string())});
-    // Left open, as the command ends soon.
-    if (dlopen(unwinder, RTLD_LAZY | RTLD_LOCAL) == nullptr)
-        checks.push_back({"installation", Check::warning,
-                          fmt::format("without {}, --memory and --locks record no stacks", unwinder),
-                          "install libunwind (Debian: libunwind8)"});
 }
 
 void check_program(Checks& checks, const std::string& name) {

@@ -19,13 +19,10 @@ set_source_files_properties(names.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=a
 set_source_files_properties(libraries.cpp PROPERTIES COMPILE_OPTIONS
                             "-O2;-foptimize-sibling-calls;-fno-sanitize=all;-fno-stack-protector")
 
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(libunwind REQUIRED libunwind-generic)
-set(stacks addresses.cpp stacks/call_stack.cpp stacks/frame_rule.cpp stacks/rule_cache.cpp)
+set(stacks addresses.cpp stacks/call_stack.cpp stacks/rule_cache.cpp stacks/unwind_tables.cpp)
 furrow_preload(lttng-ust-libc-wrapper 1 lttng/lib ${stacks} memory/allocator.cpp)
 furrow_preload(lttng-ust-pthread-wrapper 1 lttng/lib ${stacks} locks.cpp)
 foreach(helper furrow_lttng-ust-libc-wrapper furrow_lttng-ust-pthread-wrapper)
-    target_include_directories(${helper} SYSTEM PRIVATE ${libunwind_INCLUDE_DIRS})
     # A sanitizer allocates while it starts, before it could check any of this, and would not let a stack be read.
     target_compile_options(${helper} PRIVATE -fno-sanitize=all -fno-builtin-malloc)
 endforeach()

@@ -23,8 +23,21 @@ public:
     }
 
     [[gnu::always_inline]] void operator()(const void* caller, Fields... fields) const noexcept {
-        if (FURROW_STATE_OF(event_) != FURROW_STATE_OFF)
+        const int state = FURROW_STATE_OF(event_);
+        if (state == FURROW_STATE_OFF) return;
+        if constexpr ((std::is_same_v<Fields, const char*> || ...)) {
             detail::proceed<sizeof...(Fields)>(&event_, caller, fields...);
+        } else if (state == FURROW_STATE_PLAIN) [[likely]] {
+            // Far less stack than a probe's buffer. The shortcut reads whole blocks of 32 bytes.
+            constexpr size_t size = (sizeof fields + ... + 0);
+            unsigned char payload[size / 32 * 32 + 32];
+            [[maybe_unused]] unsigned char* to = payload;
+            ((to = furrow_put_integer(to, detail::leaf_of(fields).value.bits, sizeof fields)), ...);
+            furrow_commit(&event_, payload, size, caller);
+        } else {
+            furrow_value values[] = {detail::leaf_of(fields).value..., {}};
+            furrow_write_values(&event_, values, caller);
+        }
     }
 
 private:

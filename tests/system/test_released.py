@@ -49,7 +49,8 @@ def test_the_binary_interface_has_only_grown(furrow, release):
     for name, binary in released.binaries(furrow, release).items():
         assert not differences(furrow, release / name, binary), name
     for library, symbols in released.read_json(release / "symbols.json").items():
-        assert set(symbols) <= set(released.exports(furrow, library)), library
+        # 0.1 stood in front of libc's pipe2() for the sake of libunwind. Programs get libc's own.
+        assert set(symbols) - {"pipe2"} <= set(released.exports(furrow, library)), library
         soname = f"soname: [{library.split('/')[-1]}]"
         assert soname in furrow.run("readelf", "--dynamic", furrow.prefix / "lib" / library).stdout
 

@@ -1,16 +1,12 @@
 #include "preload/stacks/call_stack.hpp"
 
-#include <pthread.h>
-
 #include <algorithm>
-#include <cstdio>
 #include <cstdlib>
 
-#include "os/errno_guard.hpp"
-#include "os/futex.hpp"
 #include "preload/next.hpp"
 #include "preload/stacks/rule_cache.hpp"
 #include "runtime/adapters.hpp"
+#include "runtime/for_helpers.hpp"
 
 namespace furrow::preload {
 namespace {
@@ -18,17 +14,9 @@ namespace {
 constinit RuleCache rules;
 constinit Next<int(void*)> next_dlclose{"dlclose"};
 constinit size_t wanted_depth = deepest_stack;
-constinit thread_local bool has_turn_for_fork [[gnu::tls_model("initial-exec")]] = false;
 
 constexpr uint64_t page_size = 4096;
 [[gnu::tls_model("initial-exec")]] constinit thread_local uint64_t readable_pages[32] = {};
-
-/// The kernel reads the word, and moves no waiter whatever it holds. Sandboxes allow futexes.
-[[gnu::noinline]] bool probe(uint64_t page) noexcept {
-    const os::ErrnoGuard keep_errno;
-    uint32_t nobody = 0;
-    return syscall(SYS_futex, page, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, &nobody, 0) >= 0 || errno == EAGAIN;
-}
 
 class StackReader {
 public:
@@ -38,7 +26,8 @@ public:
         // With the low bits, so that an address that is not aligned is never in the page.
         if (const uint64_t page = address & (-page_size | 7U); page != page_) [[unlikely]] {
             uint64_t& known = readable_pages[page / page_size % std::size(readable_pages)];
-            if (page == 0 || page % page_size != 0 || (known != page && !probe(page))) return false;
+            if (page == 0 || page % page_size != 0 || (known != page && !furrow_adapter_is_readable(page)))
+                return false;
             known = page_ = page;
         }
         word = *reinterpret_cast<const uint64_t*>(address);
@@ -82,10 +71,6 @@ private:
     return frame.return_address >= page_size;
 }
 
-void end_fork() noexcept {
-    if (has_turn_for_fork) rules.end_turn();
-}
-
 }  // namespace
 
 void prepare_unwinding() noexcept {
@@ -99,14 +84,6 @@ void prepare_unwinding() noexcept {
             furrow_adapter_notify("FURROW_STACK_DEPTH is ignored: it is not a number from 0 to 128");
         }
     }
-    if (wanted_depth <= 1) return;
-    if (const char* complaint = load_unwinder()) {
-        char message[512];
-        std::snprintf(message, sizeof message,
-                      "call stacks hold only their first address; install libunwind (%s)", complaint);
-        furrow_adapter_notify(message);
-    }
-    pthread_atfork([] { has_turn_for_fork = rules.take_turn(); }, end_fork, end_fork);
 }
 
 void unwind(const Frame& start, size_t deepest, CallStack& stack) noexcept {

@@ -49,10 +49,4 @@ private:
     uint64_t bits_ = outermost;
 };
 
-/// From the helper's constructor. Returns the loader's complaint if libunwind cannot be had.
-const char* load_unwinder() noexcept;
-
-/// Has libunwind read the tables for the call that returns to `return_address`. One thread at a time.
-FrameRule learn_rule(uint64_t return_address) noexcept;
-
 }  // namespace furrow::preload

@@ -1,56 +1,52 @@
 #include "preload/stacks/rule_cache.hpp"
 
-#include <sched.h>
+#include <dlfcn.h>
 
 #include <span>
 
-#include "os/clock.hpp"
-#include "os/errno_guard.hpp"
-#include "runtime/for_helpers.hpp"
+#include "preload/stacks/unwind_tables.hpp"
 
 namespace furrow::preload {
+namespace {
 
-// Acquire and release, as for any lock. The wait has an end, since the holder may be a thread that is
-// stopped, that a fork has left behind, or whose fork handlers want a lock of the caller's.
-bool RuleCache::take_turn() noexcept {
-    constexpr uint64_t patience = 200 * os::millisecond;
-    const uint64_t start = os::monotonic_now();
-    while (is_learning_.exchange(true, std::memory_order_acquire)) {
-        const uint64_t waited = os::monotonic_now() - start;
-        if (waited > patience) is_stuck_.store(true, std::memory_order_relaxed);
-        if (is_stuck_.load(std::memory_order_relaxed)) return false;
-        if (waited < os::millisecond) {
-            sched_yield();
-        } else {
-            os::sleep_for(200 * os::microsecond);
-        }
-    }
-    return true;
+struct Tables {
+    std::span<const std::byte> image;
+    uint64_t index = 0;
+};
+
+/// _dl_find_object() takes none of the loader's locks, which a forked child may find held for ever.
+[[gnu::noinline]] void find_tables(uint64_t instruction, Tables& tables) noexcept {
+    dl_find_object object{};
+    if (_dl_find_object(reinterpret_cast<void*>(instruction), &object) != 0) return;
+    tables = {{static_cast<const std::byte*>(object.dlfo_map_start),
+               static_cast<const std::byte*>(object.dlfo_map_end)},
+              reinterpret_cast<uintptr_t>(object.dlfo_eh_frame)};
 }
 
-void RuleCache::end_turn() noexcept {
-    is_stuck_.store(false, std::memory_order_relaxed);
-    is_learning_.store(false, std::memory_order_release);
+FrameRule learn_rule(uint64_t return_address) noexcept {
+    constexpr FrameRule chain_of_frame_pointers(FrameRule::guessed, true, 16, -8, -16);
+    // Within the call, which may be a function's last instruction.
+    const uint64_t instruction = return_address - 1;
+    Tables tables;
+    find_tables(instruction, tables);
+    return read_rule(tables.image, tables.index, instruction).value_or(chain_of_frame_pointers);
 }
 
+}  // namespace
+
+// Threads that write one slot at once leave one of their rules there, or halves that fail the check.
 FrameRule RuleCache::search(uint64_t return_address) noexcept {
     const std::span<Slot> near(&slots_[home_of(return_address)], slots_tried);
-    FrameRule rule;
-    for (const Slot& slot : near) {
-        if (slot.holds(return_address, rule)) return rule;
-    }
-    const os::ErrnoGuard keep_errno;
-    const runtime::TracersWork work;
-    if (!take_turn()) return {};
-    rule = learn_rule(return_address);
     Slot* chosen = nullptr;
     for (Slot& slot : near) {
-        if (FrameRule other; chosen == nullptr && (slot.holds(0, other) || slot.holds(return_address, other)))
-            chosen = &slot;
+        FrameRule rule;
+        if (slot.holds(return_address, rule)) return rule;
+        if (chosen == nullptr && slot.holds(0, rule)) chosen = &slot;
     }
-    // At random, so that no two rules go on evicting each other.
-    (chosen != nullptr ? *chosen : near[os::monotonic_now() / 64 % slots_tried]).set(return_address, rule);
-    end_turn();
+    // Each in turn, so that no two rules go on evicting each other. Relaxed: any number will do.
+    if (chosen == nullptr) chosen = &near[evictions_.fetch_add(1, std::memory_order_relaxed) % slots_tried];
+    const FrameRule rule = learn_rule(return_address);
+    chosen->set(return_address, rule);
     return rule;
 }
 

@@ -7,7 +7,7 @@
 
 namespace furrow::preload {
 
-/// The rules that have been learnt, for all threads. Looking one up takes no lock.
+/// The rules that have been learnt, for all threads. Nothing here takes a lock.
 class RuleCache {
 public:
     [[gnu::always_inline]] FrameRule find(uint64_t return_address) noexcept {
@@ -17,10 +17,6 @@ public:
 
     /// After a library has gone, since another may take its addresses.
     void clear() noexcept;
-
-    /// Around a fork, so that the child finds libunwind's locks free.
-    bool take_turn() noexcept;
-    void end_turn() noexcept;
 
 private:
     static constexpr unsigned index_bits = 16;
@@ -50,9 +46,7 @@ private:
     FrameRule search(uint64_t return_address) noexcept;
 
     Slot slots_[(1U << index_bits) + slots_tried]{};
-    std::atomic<bool> is_learning_{false};
-    /// A wait for a turn has been in vain, and no turn has ended since.
-    std::atomic<bool> is_stuck_{false};
+    std::atomic<uint32_t> evictions_{0};
 };
 
 }  // namespace furrow::preload

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <new>
+
 #include "preload/event.hpp"
 #include "preload/stacks/call_stack.hpp"
+#include "runtime/scratch.hpp"
 
 namespace furrow::preload {
 
@@ -35,24 +38,38 @@ public:
     }
 
 private:
+    struct Payload {
+        unsigned char numbers[(sizeof(Fields) + ...)];
+        CallStack stack;
+    };
+
     [[gnu::noinline]] void write(const Frame& caller, Fields... fields) const noexcept {
-        struct {
-            unsigned char numbers[(sizeof fields + ...)];
-            CallStack stack;
-        } payload;
-        unwind(caller, deepest_, payload.stack);
-        const void* place = reinterpret_cast<Address>(caller.return_address);
-        if (FURROW_STATE_OF(event_) != FURROW_STATE_PLAIN) {
-            furrow_value values[] = {detail::leaf_of(fields).value..., furrow_integer(payload.stack.id),
-                                     furrow_elements(payload.stack.return_addresses, payload.stack.depth)};
-            return furrow_write_values(&event_, values, place);
-        }
+        furrow_scratch_block block{};
+        unsigned char* bytes =
+            runtime::take_scratch(*furrow_adapter_own_thread(), (sizeof(Payload) + 15) / 16 * 16, block);
+        if (bytes == nullptr) return furrow_adapter_count_lost(&event_);
+        Payload& payload = *new (bytes) Payload;
         unsigned char* to = payload.numbers;
         ((to = furrow_put_integer(to, detail::leaf_of(fields).value.bits, sizeof fields)), ...);
-        auto* bytes = reinterpret_cast<unsigned char*>(&payload);
+        unwind(caller, deepest_, payload.stack);
+        const void* place = reinterpret_cast<Address>(caller.return_address);
         const size_t size = sizeof payload.numbers + payload.stack.bytes_used();
-        if (size <= FURROW_LARGEST_PAYLOAD) return furrow_commit(&event_, bytes, size, place);
-        furrow_write(&event_, bytes, size, place);
+        if (FURROW_STATE_OF(event_) != FURROW_STATE_PLAIN) {
+            write_values(payload.stack, place, fields...);
+        } else if (size <= FURROW_LARGEST_PAYLOAD) {
+            furrow_commit(&event_, bytes, size, place);
+        } else {
+            furrow_write(&event_, bytes, size, place);
+        }
+        runtime::return_scratch(bytes, block);
+    }
+
+    /// Out of line, so that the values take no stack while it is being unwound.
+    [[gnu::noinline]] void write_values(const CallStack& stack, const void* place,
+                                        Fields... fields) const noexcept {
+        furrow_value values[] = {detail::leaf_of(fields).value..., furrow_integer(stack.id),
+                                 furrow_elements(stack.return_addresses, stack.depth)};
+        furrow_write_values(&event_, values, place);
     }
 
     furrow_event event_{FURROW_STATE_OFF, nullptr, nullptr};
