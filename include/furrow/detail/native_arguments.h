@@ -22,6 +22,10 @@
 #define FURROW_EXPRESSION_FURROW_NAMED(field) (FURROW_AFTER_NAME field)
 #define FURROW_AFTER_NAME(name, ...) __VA_ARGS__
 
+/* A bit for each field whose expression has side effects. The fields are numbered downwards. */
+#define FURROW_DECLARE_EFFECTS(...) const unsigned long long furrow_effects __attribute__((__unused__)) = 0 __VA_ARGS__
+#define FURROW_HAS_LATER_EFFECTS(number) ((furrow_effects & ((1ULL << number) - 1)) != 0)
+
 #define FURROW_CHECK_COUNT(...) \
     FURROW_STATIC_ASSERT(FURROW_SECOND(FURROW_JOIN(FURROW_FIELDS_, FURROW_COUNT_REST(__VA_ARGS__)), 1, ~), \
                          "furrow: an event takes at most 32 fields")

@@ -23,6 +23,16 @@ FURROW_INLINE struct furrow_value furrow_pointer(const volatile void* furrow_tar
     return furrow_integer((uintptr_t)furrow_target);
 }
 
+/* The text of an array of `furrow_size` characters ends with the array at the latest. 0 is for no array. */
+FURROW_INLINE struct furrow_value furrow_within(size_t furrow_size, struct furrow_value furrow_text) {
+    const struct furrow_field furrow_type = {FURROW_NULL, FURROW_SHAPE_ARRAY, 1, FURROW_FIELD_TEXT,
+                                             0,           FURROW_NULL};
+    if (furrow_size == 0) return furrow_text;
+    furrow_text.count = furrow_size;
+    furrow_text.count = furrow_readable(furrow_type, furrow_text);
+    return furrow_text;
+}
+
 /* clang-format off */
 /* The inner selection keeps the call well typed in the associations that are not chosen. */
 #define FURROW_TYPE(x, type, convert) type: convert(_Generic(x, type: x, default: *(type*)furrow_no_object)),
@@ -55,17 +65,30 @@ extern void* furrow_no_object;
     default: __builtin_choose_expr(FURROW_IS_POINTER(x), furrow_pointer, furrow_signed))( \
         __builtin_choose_expr(FURROW_IS_SUPPORTED(x), x, 0))
 
+/* The size of an array of characters, or 0. An array without a constant size is compatible with those of all
+ * sizes. One of a single character is the old way to declare that, at the end of a structure. */
+#define FURROW_IS_ARRAY(type, size) \
+    (__builtin_types_compatible_p(type, char[size]) || __builtin_types_compatible_p(type, const char[size]))
+#define FURROW_IS_SIZED(type) (FURROW_IS_ARRAY(type, ) && !FURROW_IS_ARRAY(type, 1))
+#define FURROW_DECLARE_BOUND(name, x) \
+    enum { name##_is_known = FURROW_IS_SIZED(__typeof__(__builtin_choose_expr(FURROW_IS_POINTER(x), x, 0))), \
+           name = name##_is_known * sizeof(__builtin_choose_expr(name##_is_known, x, 0)) };
+
 #define FURROW_C_VALUE(field) FURROW_CONVERTED(FURROW_EXPRESSION(field))
 #define FURROW_C_CHECK(event, number, field) \
     FURROW_STATIC_ASSERT(FURROW_IS_SUPPORTED(FURROW_C_VALUE(field)), \
         "furrow: cannot record the type of field " FURROW_NAME(field) "; convert it, or list it in FURROW_TYPES"); \
-    enum { furrow_kind_##number = FURROW_KIND_OF(FURROW_C_VALUE(field)) };
+    enum { furrow_kind_##number = FURROW_KIND_OF(FURROW_C_VALUE(field)) }; \
+    FURROW_DECLARE_BOUND(furrow_bound_##number, FURROW_C_VALUE(field))
 #define FURROW_C_DESCRIBE(event, number, field) \
     {FURROW_NAME(field), furrow_kind_##number == 0 ? FURROW_SHAPE_STRING : FURROW_SHAPE_NUMBER, \
      furrow_kind_##number & 255, furrow_kind_##number >> 8, 0, FURROW_NULL},
 #define FURROW_C_TYPE(number) furrow_fields[sizeof furrow_fields / sizeof *furrow_fields - 1 - number]
+#define FURROW_C_EFFECTS(event, number, field) | FURROW_HAS_EFFECTS(FURROW_C_VALUE(field)) * 1ULL << number
 #define FURROW_C_EVALUATE(event, number, field) \
-    struct furrow_value furrow_value_##number = FURROW_VALUE_OF(FURROW_C_VALUE(field));
+    struct furrow_value furrow_value_##number = furrow_copy_if( \
+        furrow_kind_##number == 0 && FURROW_HAS_LATER_EFFECTS(number), &furrow_copied, \
+        furrow_within(furrow_bound_##number, FURROW_VALUE_OF(FURROW_C_VALUE(field))), 1, 1);
 #define FURROW_C_MEASURE(event, number, field) \
     furrow_size += furrow_measure(FURROW_C_TYPE(number), &furrow_value_##number);
 #define FURROW_C_PUT(event, number, field) \
@@ -98,6 +121,8 @@ FURROW_INLINE const void* furrow_here(void) {
             FURROW_EACH(FURROW_C_DESCRIBE, __VA_ARGS__) {FURROW_NULL, 0, 0, 0, 0, FURROW_NULL}}; \
         FURROW_C_SITE(furrow_site, level, "" FURROW_FIRST(__VA_ARGS__) suffix, furrow_fields); \
         if (FURROW_IS_ON(furrow_site)) { \
+            FURROW_DECLARE_EFFECTS(FURROW_EACH(FURROW_C_EFFECTS, __VA_ARGS__)); \
+            FURROW_DECLARE_COPIES; \
             FURROW_EACH(FURROW_C_EVALUATE, __VA_ARGS__) \
             FURROW_SERIALIZE(&furrow_site, furrow_here(), FURROW_EACH(FURROW_C_MEASURE, __VA_ARGS__), \
                              FURROW_EACH(FURROW_C_PUT, __VA_ARGS__), FURROW_EACH(FURROW_C_LIST, __VA_ARGS__)); \
@@ -108,7 +133,20 @@ FURROW_INLINE void furrow_end_scope(struct furrow_event* const* furrow_end) {
     if (FURROW_IS_ON(**furrow_end)) FURROW_SERIALIZE(*furrow_end, furrow_here(), ;, ;, );
 }
 
+/* A goto or a case that enters a scope past its start would have it end without a beginning. clang refuses that
+ * because of the cleanup. gcc does so only where a variably modified type is visible, so here is one. */
+#ifdef __clang__
+#define FURROW_REFUSE_JUMPS(guard)
+#else
+#define FURROW_REFUSE_JUMPS(guard) \
+    _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wvla\"") \
+    typedef char FURROW_JOIN(guard, _must_not_be_jumped_over)[furrow_one()] __attribute__((__unused__)); \
+    _Pragma("GCC diagnostic pop")
+FURROW_INLINE size_t furrow_one(void) { return 1; }
+#endif
+
 #define FURROW_OPEN_SCOPE(guard, level, ...) \
+    FURROW_REFUSE_JUMPS(guard) \
     struct furrow_event* const guard __attribute__((__cleanup__(furrow_end_scope), __unused__)) = __extension__({ \
         FURROW_EMIT(level, "_begin", __VA_ARGS__); \
         ({ \
@@ -138,6 +176,7 @@ FURROW_INLINE void furrow_end_timed_scope(const struct furrow_timed_scope* furro
 }
 
 #define FURROW_OPEN_TIMED_SCOPE(guard, level, ...) \
+    FURROW_REFUSE_JUMPS(guard) \
     const struct furrow_timed_scope guard __attribute__((__cleanup__(furrow_end_timed_scope), __unused__)) = \
     __extension__({ \
         FURROW_EMIT(level, "_begin", __VA_ARGS__); \

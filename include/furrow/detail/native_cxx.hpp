@@ -21,6 +21,38 @@ Tag<std::tuple<const Types&...>>* types_of(Tag<void> /*start*/, const Types&... 
     return nullptr;
 }
 
+template <typename Number>
+struct Numbers {
+    const Number* first;
+    size_t count;
+
+    FURROW_FOLDED const Number* data() const { return first; }
+    FURROW_FOLDED size_t size() const { return count; }
+};
+
+/// A field's value as it is now, which later fields cannot change: a number itself, and text or numbers in a
+/// row as a view that `is_copied`. Any other type stays a reference.
+template <typename Type>
+FURROW_FOLDED decltype(auto) settled(bool is_copied, furrow_copies& copies, const Type& object) {
+    constexpr Kind kind = kind_of<std::remove_cv_t<Type>>();
+    if constexpr (kind == Kind::c_string) {
+        const char* text = object;
+        return is_copied ? furrow_address(furrow_copy_elements(&copies, furrow_string(text), 1, 1)) : +text;
+    } else if constexpr (kind == Kind::text || kind == Kind::range) {
+        const furrow_value value =
+            furrow_copy_if(is_copied, &copies, leaf_of(object).value, sizeof(Element<Type>), 0);
+        return Numbers<Element<Type>>{reinterpret_cast<const Element<Type>*>(value.bits), value.count};
+    } else if constexpr (std::is_scalar_v<Type>) {
+        return static_cast<std::remove_cv_t<Type>>(object);
+    } else {
+        return object;
+    }
+}
+
+/// Whether flattening it may call a to_furrow(), which could reuse an earlier field's buffer.
+template <typename Type>
+inline constexpr bool may_convert = kind_of<Type>() == Kind::converted || kind_of<Type>() == Kind::structure;
+
 template <typename... Leaves>
 FURROW_FOLDED void serialize(const furrow_event* event, const void* caller, Leaves... leaves) {
     FURROW_SERIALIZE(event, caller, ((furrow_size += furrow_measure(Leaves::type, &leaves.value)), ...);
@@ -58,6 +90,10 @@ FURROW_FOLDED void flatten(const furrow_event* event, const void* caller, const 
     } else if constexpr (kind_of<Type>() == Kind::structure) {
         spread<pending - 1>(event, caller, furrow_members(Tag<Type>{}, first),
                             std::make_index_sequence<std::tuple_size_v<Members<Type>>>{}, rest...);
+    } else if constexpr (std::is_trivially_destructible_v<Type> &&
+                         (may_convert<std::remove_cv_t<Rest>> || ...)) {
+        FURROW_DECLARE_COPIES;
+        proceed<pending - 1>(event, caller, rest..., leaf_of(settled(true, furrow_copied, first)));
     } else {
         proceed<pending - 1>(event, caller, rest..., leaf_of(first));
     }
@@ -104,12 +140,15 @@ struct FURROW_HIDDEN Site {
         return __builtin_expect(state != FURROW_STATE_UNREGISTERED, 1) || announce<Fields>();
     }
 
-    template <typename... Types>
-    FURROW_FOLDED static void write(Tag<void> /*start*/, const Types&... fields) {
-        probe<Types...>(&event, fields...);
-        // Not a tail call: the probe's return address is the event's `ip`.
-        __asm__ __volatile__("");
-    }
+    /// A constructor, since the arguments in its braces are evaluated in order.
+    struct FURROW_HIDDEN Write {
+        template <typename... Types>
+        FURROW_FOLDED explicit Write(Tag<void> /*start*/, const Types&... fields) {
+            probe<Types...>(&event, fields...);
+            // Not a tail call: the probe's return address is the event's `ip`.
+            __asm__ __volatile__("");
+        }
+    };
 };
 
 template <typename End>
@@ -132,7 +171,7 @@ public:
     TimedScopeGuard(const TimedScopeGuard&) = delete;
     TimedScopeGuard& operator=(const TimedScopeGuard&) = delete;
     FURROW_FOLDED ~TimedScopeGuard() {
-        if (is_on()) Site<Place>::write({}, start_ == 0 ? start_ : furrow_now() - start_);
+        if (is_on()) typename Site<Place>::Write{Tag<void>{}, start_ == 0 ? start_ : furrow_now() - start_};
     }
 
 private:
@@ -150,6 +189,10 @@ private:
 #define FURROW_CXX_ARGUMENT(event, number, field) , FURROW_EXPRESSION(field)
 #define FURROW_CXX_ARGUMENTS(...) (::furrow::detail::Tag<void>{} FURROW_EACH(FURROW_CXX_ARGUMENT, __VA_ARGS__))
 
+#define FURROW_CXX_EFFECTS(event, number, field) | FURROW_HAS_EFFECTS(FURROW_EXPRESSION(field)) * 1ULL << number
+#define FURROW_CXX_SETTLED(event, number, field) \
+    , ::furrow::detail::settled(FURROW_HAS_LATER_EFFECTS(number), furrow_copied, FURROW_EXPRESSION(field))
+
 #define FURROW_CXX_PLACE(level, suffix, ...) \
     struct furrow_place { \
         static constexpr ::furrow::detail::Heading heading() { \
@@ -163,7 +206,10 @@ private:
         FURROW_CXX_PLACE(level, suffix, __VA_ARGS__); \
         if (::furrow::detail::Site<furrow_place>::is_on( \
                 true ? nullptr : ::furrow::detail::types_of FURROW_CXX_ARGUMENTS(__VA_ARGS__))) { \
-            ::furrow::detail::Site<furrow_place>::write FURROW_CXX_ARGUMENTS(__VA_ARGS__); \
+            FURROW_DECLARE_EFFECTS(FURROW_EACH(FURROW_CXX_EFFECTS, __VA_ARGS__)); \
+            FURROW_DECLARE_COPIES; \
+            static_cast<void>(typename ::furrow::detail::Site<furrow_place>::Write{ \
+                ::furrow::detail::Tag<void>{} FURROW_EACH(FURROW_CXX_SETTLED, __VA_ARGS__)}); \
         } \
     } while (0)
 

@@ -40,19 +40,7 @@
     FURROW_LTTNG_FIELD(name, FURROW_SHAPE_SEQUENCE, flags, type, sizeof(count_type), FURROW_NULL)
 #define FURROW_LTTNG_DESCRIBE_furrow_unused(...)
 
-#define FURROW_LTTNG_EVALUATE_ODD(shape, ...) FURROW_LTTNG_EVALUATE_##shape(__VA_ARGS__) FURROW_LTTNG_EVALUATE_EVEN
-#define FURROW_LTTNG_EVALUATE_EVEN(shape, ...) FURROW_LTTNG_EVALUATE_##shape(__VA_ARGS__) FURROW_LTTNG_EVALUATE_ODD
-#define FURROW_LTTNG_EVALUATE_ODD_STOP
-#define FURROW_LTTNG_EVALUATE_EVEN_STOP
-#define FURROW_LTTNG_EVALUATE_furrow_integer(name, flags, type, value, labels) furrow_integer((uint64_t)(type)(value)),
-#define FURROW_LTTNG_EVALUATE_furrow_real(name, flags, type, value) furrow_real((double)(value)),
-#define FURROW_LTTNG_EVALUATE_furrow_string(name, flags, value) furrow_string((const char*)(value)),
-#define FURROW_LTTNG_EVALUATE_furrow_array(name, flags, type, first, count) furrow_elements(first, count),
-#define FURROW_LTTNG_EVALUATE_furrow_sequence(name, flags, type, first, count_type, count) \
-    furrow_elements(first, (size_t)(count_type)(count)),
-#define FURROW_LTTNG_EVALUATE_furrow_unused(...)
-
-/* The other walks treat all fields alike, but for the unused ones. */
+/* The next walks treat all fields alike, but for the unused ones. */
 #define FURROW_LTTNG_IF_USED(shape, used, unused) FURROW_SECOND(FURROW_LTTNG_IS_##shape(unused), used, ~)
 #define FURROW_LTTNG_IS_furrow_unused(unused) ~, unused
 #define FURROW_LTTNG_SKIP(...)
@@ -67,6 +55,37 @@
 #define FURROW_LTTNG_MEMBER_ODD_STOP
 #define FURROW_LTTNG_MEMBER_EVEN_STOP
 #define FURROW_LTTNG_MEMBER(shape, name, ...) struct furrow_value FURROW_LTTNG_OF(name, __VA_ARGS__);
+
+/* Finds the member of the last field whose expressions have side effects. */
+#define FURROW_LTTNG_EFFECTS_ODD(shape, ...) FURROW_LTTNG_STEP(FURROW_LTTNG_EFFECTS, shape, __VA_ARGS__) FURROW_LTTNG_EFFECTS_EVEN
+#define FURROW_LTTNG_EFFECTS_EVEN(shape, ...) FURROW_LTTNG_STEP(FURROW_LTTNG_EFFECTS, shape, __VA_ARGS__) FURROW_LTTNG_EFFECTS_ODD
+#define FURROW_LTTNG_EFFECTS_ODD_STOP
+#define FURROW_LTTNG_EFFECTS_EVEN_STOP
+#define FURROW_LTTNG_EFFECTS(shape, name, ...) \
+    if (FURROW_LTTNG_EFFECTS_##shape(__VA_ARGS__)) furrow_last_effect = FURROW_LTTNG_PLACE(name, __VA_ARGS__);
+#define FURROW_LTTNG_PLACE(name, ...) offsetof(struct furrow_fields, FURROW_LTTNG_OF(name, __VA_ARGS__))
+#define FURROW_LTTNG_EFFECTS_furrow_integer(flags, type, value, labels) FURROW_HAS_EFFECTS(value)
+#define FURROW_LTTNG_EFFECTS_furrow_real(flags, type, value) FURROW_HAS_EFFECTS(value)
+#define FURROW_LTTNG_EFFECTS_furrow_string(flags, value) FURROW_HAS_EFFECTS(value)
+#define FURROW_LTTNG_EFFECTS_furrow_array(flags, type, first, count) FURROW_HAS_EFFECTS(first)
+#define FURROW_LTTNG_EFFECTS_furrow_sequence(flags, type, first, count_type, count) \
+    FURROW_HAS_EFFECTS((void)(first), count)
+
+#define FURROW_LTTNG_EVALUATE_ODD(shape, ...) FURROW_LTTNG_STEP(FURROW_LTTNG_EVALUATE, shape, __VA_ARGS__) FURROW_LTTNG_EVALUATE_EVEN
+#define FURROW_LTTNG_EVALUATE_EVEN(shape, ...) FURROW_LTTNG_STEP(FURROW_LTTNG_EVALUATE, shape, __VA_ARGS__) FURROW_LTTNG_EVALUATE_ODD
+#define FURROW_LTTNG_EVALUATE_ODD_STOP
+#define FURROW_LTTNG_EVALUATE_EVEN_STOP
+#define FURROW_LTTNG_EVALUATE(shape, name, ...) \
+    (void)(furrow_own.FURROW_LTTNG_OF(name, __VA_ARGS__) = \
+        FURROW_LTTNG_VALUE_##shape(FURROW_LTTNG_PLACE(name, __VA_ARGS__) + 1 <= furrow_last_effect, __VA_ARGS__)),
+#define FURROW_LTTNG_VALUE_furrow_integer(is_copied, flags, type, value, labels) furrow_integer((uint64_t)(type)(value))
+#define FURROW_LTTNG_VALUE_furrow_real(is_copied, flags, type, value) furrow_real((double)(value))
+#define FURROW_LTTNG_VALUE_furrow_string(is_copied, flags, value) \
+    furrow_copy_if(is_copied, &furrow_copied, furrow_string((const char*)(value)), 1, 1)
+#define FURROW_LTTNG_VALUE_furrow_array(is_copied, flags, type, first, count) \
+    furrow_copy_if(is_copied, &furrow_copied, furrow_elements(first, count), sizeof(type), (flags) & FURROW_FIELD_TEXT)
+#define FURROW_LTTNG_VALUE_furrow_sequence(is_copied, flags, type, first, count_type, count) \
+    FURROW_LTTNG_VALUE_furrow_array(is_copied, flags, type, first, (size_t)(count_type)(count))
 
 #define FURROW_LTTNG_LIST_ODD(shape, ...) FURROW_LTTNG_STEP(FURROW_LTTNG_LIST, shape, __VA_ARGS__) FURROW_LTTNG_LIST_EVEN
 #define FURROW_LTTNG_LIST_EVEN(shape, ...) FURROW_LTTNG_STEP(FURROW_LTTNG_LIST, shape, __VA_ARGS__) FURROW_LTTNG_LIST_ODD
@@ -98,13 +117,9 @@
  * so that `object.name().c_str()` is still valid then. */
 #ifdef __cplusplus
 #define FURROW_LTTNG_WITH_VALUES(values, ...) \
-    [&](furrow_fields furrow_own __attribute__((__unused__))) __attribute__((__always_inline__)) FURROW_UNTRACED { \
-        __VA_ARGS__; \
-    }(furrow_fields{values 0})
+    values [&]() __attribute__((__always_inline__)) FURROW_UNTRACED { __VA_ARGS__; }()
 #else
-#define FURROW_LTTNG_WITH_VALUES(values, ...) \
-    struct furrow_fields furrow_own __attribute__((__unused__)) = {values 0}; \
-    __VA_ARGS__
+#define FURROW_LTTNG_WITH_VALUES(values, ...) values (void)0; __VA_ARGS__
 #endif
 
 #define FURROW_LTTNG_DECLARE_FIELDS(provider, name) \
@@ -136,7 +151,10 @@
         FURROW_LTTNG_WALK(DESCRIBE, fields) {FURROW_NULL, 0, 0, 0, 0, FURROW_NULL}}; \
     FURROW_LTTNG_DECLARE_PROBE(provider, name, arguments) \
     void FURROW_LTTNG_SYMBOL(furrow_probe_, provider, name)(FURROW_LTTNG_PROBE_PARAMETERS(arguments)) { \
-        struct furrow_fields { FURROW_LTTNG_WALK(MEMBER, fields) char end; }; \
+        struct furrow_fields { FURROW_LTTNG_WALK(MEMBER, fields) char end; } furrow_own __attribute__((__unused__)) FURROW_UNINITIALIZED; \
+        size_t furrow_last_effect __attribute__((__unused__)) = 0; \
+        FURROW_DECLARE_COPIES; \
+        FURROW_LTTNG_WALK(EFFECTS, fields) \
         FURROW_LTTNG_WITH_VALUES(FURROW_LTTNG_WALK(EVALUATE, fields), \
             FURROW_SERIALIZE(furrow_which, FURROW_LTTNG_CALLER, FURROW_LTTNG_WALK(MEASURE, fields), \
                              FURROW_LTTNG_WALK(PUT, fields), FURROW_LTTNG_WALK(LIST, fields))); \
