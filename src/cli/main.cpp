@@ -5,6 +5,8 @@
 #include "cli/invocation.hpp"
 #include "cli/messages.hpp"
 #include "compat/xml/machine_interface.hpp"
+#include "os/process.hpp"
+#include "os/time_namespace.hpp"
 #include "text/printable.hpp"
 
 namespace furrow::cli {
@@ -116,6 +118,8 @@ int main(int count, char** words) {
     using namespace furrow::cli;
     try {
         if (count == 0) return 2;
+        furrow::os::fill_standard_descriptors();
+        furrow::os::read_time_namespace_offset();
         const std::string name = std::filesystem::path(words[0]).filename();
         if (name == "lttng" || name == "lttng-sessiond" || name == "lttng-crash") invocation.program = name;
         return run_command_line(Words(words + 1, words + count));

@@ -1,6 +1,8 @@
 #include <fmt/core.h>
+#include <sys/wait.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "cli/commands.hpp"
 #include "cli/messages.hpp"
@@ -99,6 +101,7 @@ session::RecordingRequest parse_request(Arguments arguments) {
     bool roctx = false;
     bool no_context = false;
     bool lossless = false;
+    bool discards = false;
     RuleOptions rule_options;
     TraceOptions trace_options;
 
@@ -114,7 +117,10 @@ session::RecordingRequest parse_request(Arguments arguments) {
                      session::context_names);
     options.flag("--no-context", no_context, "Leave out vpid and vtid, and the ip that --locks adds");
     options.value("--buffer-size", "SIZE", buffer_size, "For each CPU in use: 4K to 1G; default: 16M");
-    options.flag("--lossless", lossless, "Make the program wait while a buffer is full");
+    options.flag(
+        "--lossless", lossless,
+        "Make the program wait while a buffer is full; default with --memory, --functions and --locks");
+    options.flag("--discard", discards, "Count events as lost while a buffer is full, and never wait");
     options.flag("--flight-recorder", request.channel.overwrite,
                  "Keep only the latest events, and write them at the end");
     options.repeated("--trigger", "'PATTERN [if EXPR]'", triggers,
@@ -135,11 +141,15 @@ session::RecordingRequest parse_request(Arguments arguments) {
     if (lossless && (request.channel.overwrite || !triggers.empty()))
         throw UsageError(std::string("--lossless and ") +
                          (triggers.empty() ? "--flight-recorder" : "--trigger") + " exclude each other");
+    if (discards && (lossless || request.channel.overwrite || !triggers.empty()))
+        throw UsageError("--discard excludes --lossless, --flight-recorder and --trigger");
     request.triggers = parse_triggers(triggers);
     request.channel.overwrite = request.channel.overwrite || !triggers.empty();
     request.use_counter = trace_options.uses_counter();
     request.format = trace_options.format();
     if (buffer_size) request.buffer_size = parse_buffer_size(*buffer_size);
+    // These events come in pairs, and the loss of one falsifies the analysis of all that follow.
+    if ((memory || locks || functions) && !discards && !request.channel.overwrite) lossless = true;
     request.channel.patience = lossless ? shm::wait_forever : 0;
     // A lock's events have no other trace of who called.
     if (locks && !no_context) contexts.emplace_back("ip");
@@ -157,7 +167,18 @@ session::RecordingRequest parse_request(Arguments arguments) {
     return request;
 }
 
+/// What a shell would have said. It is silent for the two signals that end a command in the ordinary way.
+void print_cause_of_death(int wait_status) {
+    const int number = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
+    if (number == 0 || number == SIGINT || number == SIGPIPE) return;
+    const char* name = sigabbrev_np(number);
+    print_note(fmt::format("the command was killed by signal {} ({}{}){}", number,
+                           name != nullptr ? fmt::format("SIG{}, ", name) : "", strsignal(number),
+                           WCOREDUMP(wait_status) ? ", and dumped core" : ""));
+}
+
 void print_summary(const session::Recording& recording) {
+    print_cause_of_death(recording.wait_status);
     const collector::Tally tally = recording.report.total();
     const auto buffer_size = [](const session::Channel& /*channel*/, uint64_t size) {
         return "--buffer-size=" + text::format_size_argument(size);
@@ -201,7 +222,12 @@ int run_record(Arguments arguments) {
     try {
         const session::Recording recording = session::record(request);
         print_summary(recording);
-        return recording.exit_status == 0 && !recording.report.failures.empty() ? 1 : recording.exit_status;
+        // A shell ends its script at Ctrl-C only if the command that it waits for dies of that.
+        if (recording.has_got_sigint && WIFSIGNALED(recording.wait_status) &&
+            WTERMSIG(recording.wait_status) == SIGINT)
+            os::die_of(SIGINT);
+        const int status = os::exit_status_of(recording.wait_status);
+        return status == 0 && !recording.report.failures.empty() ? 1 : status;
     } catch (const os::LaunchError& error) {
         print_error(error.what());
         return error.exit_status();

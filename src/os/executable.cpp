@@ -56,14 +56,17 @@ void read_segments(const File& file, const Elf64_Ehdr& header, Executable& execu
     });
     const bool has_runpath = std::ranges::find(entries, DT_RUNPATH, &Elf64_Dyn::d_tag) != entries.end();
     for (const Elf64_Dyn& entry : entries) {
-        if (holder == segments.end() ||
-            (entry.d_tag != DT_NEEDED && (entry.d_tag != DT_RPATH || has_runpath)))
+        if (holder == segments.end() || (entry.d_tag != DT_NEEDED && entry.d_tag != DT_SONAME &&
+                                         (entry.d_tag != DT_RPATH || has_runpath)))
             continue;
         char text[PATH_MAX + 1] = {};
         file.read_at(names->d_un.d_ptr - holder->p_vaddr + holder->p_offset + entry.d_un.d_val, text,
                      PATH_MAX);
         if (entry.d_tag == DT_NEEDED) {
             executable.libraries.emplace_back(text);
+        } else if (entry.d_tag == DT_SONAME) {
+            executable.is_loader = std::string_view(text).starts_with("ld-linux");
+            executable.is_static = executable.is_static && !executable.is_loader;
         } else {
             executable.first_folders = folders_of(text, executable.path);
         }
@@ -96,6 +99,25 @@ Executable inspect_executable(const std::filesystem::path& program) {
         }
     } catch (const SystemError&) {
         // Running it will tell what is wrong.
+    }
+    return executable;
+}
+
+Executable inspect_command(const std::filesystem::path& program, const std::vector<std::string>& arguments) {
+    Executable executable = inspect_executable(program);
+    // These are the options that ld.so(8) gives a value.
+    constexpr std::string_view with_value[] = {
+        "--argv0",        "--audit",  "--glibc-hwcaps-mask", "--glibc-hwcaps-prepend", "--inhibit-rpath",
+        "--library-path", "--preload"};
+    for (size_t index = 1; executable.is_loader && index < arguments.size(); ++index) {
+        if (std::ranges::find(with_value, arguments[index]) != std::end(with_value)) {
+            ++index;
+        } else if (!arguments[index].starts_with("--")) {
+            executable = inspect_executable(arguments[index]);
+            // The kernel runs the loader, so the program's own mode gives it no rights.
+            executable.changes_identity = false;
+            break;
+        }
     }
     return executable;
 }

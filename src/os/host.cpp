@@ -87,6 +87,21 @@ std::filesystem::path home_folder() {
     return user->pw_dir;
 }
 
+std::filesystem::path folder_to_write_at_home(const std::filesystem::path& subfolder) {
+    const std::filesystem::path home = std::filesystem::absolute(home_folder());
+    Descriptor folder(open(home.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    struct stat owner {};
+    if (geteuid() != 0 || fstat(folder.get(), &owner) != 0 || owner.st_uid == 0) return home / subfolder;
+    // The caller meets any failure again, and reports it.
+    for (const std::filesystem::path& name : subfolder) {
+        const bool is_new = mkdirat(folder.get(), name.c_str(), 0777) == 0;
+        folder =
+            Descriptor(openat(folder.get(), name.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+        if (is_new && fchown(folder.get(), owner.st_uid, owner.st_gid) != 0) break;
+    }
+    return home / subfolder;
+}
+
 std::filesystem::path installation_prefix() {
     return std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
 }

@@ -26,6 +26,9 @@ std::string local_time(const char* format, time_t when = std::time(nullptr));
 std::string environment(const char* name);
 /// The first of FURROW_HOME, LTTNG_HOME and HOME that is set, or else the user's home folder.
 std::filesystem::path home_folder();
+/// `subfolder` of that, for a caller that is about to write there. Root may have another user's home folder,
+/// as under `sudo -E`. The subfolder is then made for that user, whose own commands will need it.
+std::filesystem::path folder_to_write_at_home(const std::filesystem::path& subfolder);
 /// The folder that holds this program's bin/ and lib/.
 std::filesystem::path installation_prefix();
 

@@ -160,6 +160,7 @@ pid_t start_process(const Launch& launch) {
     const pid_t child = fork();
     if (child < 0) throw SystemError("cannot start a process");
     if (child == 0) {
+        if (launch.ignores_children) signal(SIGCHLD, SIG_IGN);
         sigprocmask(SIG_SETMASK, &launch.blocked_signals, nullptr);
         execvpe(launch.program.c_str(), argument_pointers.data(), variable_pointers.data());
         const int number = errno;
@@ -175,6 +176,36 @@ pid_t start_process(const Launch& launch) {
 
 int exit_status_of(int wait_status) noexcept {
     return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
+}
+
+void fill_standard_descriptors() noexcept {
+    // open() gives the lowest number that is free. A write fails, as it would have.
+    for (int number = 0; number <= STDERR_FILENO; ++number) {
+        if (fcntl(number, F_GETFD) < 0) open("/dev/null", O_RDONLY | O_CLOEXEC);
+    }
+}
+
+// All that this process opens itself has FD_CLOEXEC.
+void let_go_of_inherited_descriptors() {
+    const Descriptor nowhere(open("/dev/null", O_RDWR | O_CLOEXEC));
+    for (const int number : {STDIN_FILENO, STDOUT_FILENO}) dup2(nowhere.get(), number);
+    std::error_code error;
+    for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", error)) {
+        const int number = std::stoi(entry.path().filename());
+        if (number > STDERR_FILENO && fcntl(number, F_GETFD) == 0) close(number);
+    }
+}
+
+void die_of(int signal_number) noexcept {
+    std::fflush(nullptr);
+    signal(signal_number, SIG_DFL);
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, signal_number);
+    pthread_sigmask(SIG_UNBLOCK, &only, nullptr);
+    raise(signal_number);
+    // The first process of a PID namespace cannot signal itself to death.
+    _exit(128 + signal_number);
 }
 
 void raise_descriptor_limit() noexcept {

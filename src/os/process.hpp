@@ -29,6 +29,8 @@ struct Launch {
     /// Set on top of this process's environment.
     std::map<std::string, std::string> environment = {};
     sigset_t blocked_signals = {};
+    /// It starts with SIGCHLD ignored.
+    bool ignores_children = false;
 };
 
 /// Starts a child process. Throws LaunchError if the program cannot be executed.
@@ -50,6 +52,17 @@ bool is_stopped(pid_t process);
 
 /// A shell's number for a status from waitpid().
 int exit_status_of(int wait_status) noexcept;
+
+/// Opens /dev/null in place of each standard descriptor that is closed, so that no file gets its number and
+/// then a message. Children find it closed, as it was.
+void fill_standard_descriptors() noexcept;
+
+/// Closes what this process has only passed on to a child, so that the other end of a pipe sees the child
+/// close it. Standard input and output then lead nowhere, and standard error stays.
+void let_go_of_inherited_descriptors();
+
+/// Ends this process by a signal that it may have blocked, so that its parent sees that cause.
+[[noreturn]] void die_of(int signal_number) noexcept;
 
 /// Lets this process open as many files as its hard limit allows.
 void raise_descriptor_limit() noexcept;

@@ -21,6 +21,7 @@ furrow_layer(furrow_session
         run_directory.cpp
         service.cpp
         session_folder.cpp
+        signal_witness.cpp
         snapshots.cpp
         store.cpp
         supervised_command.cpp
@@ -33,3 +34,10 @@ furrow_layer(furrow_session
         triggers/watcher.cpp
         versions.cpp
     USES furrow_collector furrow_ctf furrow_filter)
+
+set(CMAKE_CXX_IMPLICIT_LINK_LIBRARIES "")
+add_executable(signal-witness signal_witness_program.cpp)
+furrow_needs_libc_alone(signal-witness)
+set_target_properties(signal-witness PROPERTIES LINKER_LANGUAGE C
+                                                RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/furrow)
+install(TARGETS signal-witness RUNTIME DESTINATION lib/furrow)

@@ -162,8 +162,16 @@ Reply Control::ask(Request request, uint64_t patience) {
     }
 }
 
-std::vector<std::string> Control::ring() const {
-    std::vector<std::string> silent = ring_and_wait(os::Directory(entry_.run_directory));
+std::vector<std::string> Control::ring() {
+    bool has_rung = false;
+    try {
+        if (!entry_.is_own) has_rung = ask({.kind = Kind::ring, .rings_doorbells = true}).is_done;
+    } catch (const CollectorError&) {
+        // Programs also look at root's doorbell now and then, and the group can ring that.
+    }
+    const os::Directory run_directory(entry_.run_directory);
+    std::vector<std::string> silent =
+        has_rung ? wait_for_programs(run_directory) : ring_and_wait(run_directory);
     folder_.subdirectory("control").remove(untold_file);
     return silent;
 }
@@ -319,9 +327,11 @@ Reply Control::destroy(const SessionEntry& entry) {
         remove_session(entry);
         reply.findings.failures.push_back(std::string("what its buffers held may be lost: ") + error.what());
     }
-    if (control) reply = control->ask({Kind::finish});
+    if (control) reply = control->ask({.kind = Kind::finish, .rings_doorbells = !entry.is_own});
+    const os::Directory run_directory(entry.run_directory);
     if (!control || control->definition_.has_started)
-        append(reply.findings.warnings, ring_and_wait(os::Directory(entry.run_directory)));
+        append(reply.findings.warnings,
+               entry.is_own ? ring_and_wait(run_directory) : wait_for_programs(run_directory));
     return reply;
 }
 

@@ -60,7 +60,7 @@ private:
     Reply wait_for_reply(const Request& request, uint64_t patience);
     void note_untold_change() const;
     void change_to(Definition definition, bool will_record);
-    std::vector<std::string> ring() const;
+    std::vector<std::string> ring();
     void require_started() const;
     void require_snapshots() const;
     void require_owner(const char* action) const;

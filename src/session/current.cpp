@@ -48,7 +48,7 @@ void set_current_session(const std::string& name, bool as_lttng) {
         folder.replace(file, std::string(key) + name + "\n", 0600);
     };
     const auto write_at_home = [&] {
-        write(os::Directory::make(fs::absolute(at_home(as_lttng)).parent_path()),
+        write(os::Directory::make(os::folder_to_write_at_home(as_lttng ? "" : ".furrow")),
               at_home(as_lttng).filename());
     };
     try {

@@ -43,7 +43,8 @@ std::string reason_for(Loss cause, const collector::Report& report, const Channe
         }
         case Loss::no_memory:
             return fmt::format(
-                "there was no room for the buffers in {}, or in the program's address space; make room, or "
+                "there was no room for the buffers in {}, or within the program's limits (ulimit -v and -f); "
+                "make room, or "
                 "try {}",
                 remedies.buffer_folder.string(), larger(std::max<uint64_t>(size / 16, 64U << 10U)));
         case Loss::lanes_busy:
@@ -90,7 +91,7 @@ public:
     void check(const Rule& rule) {
         std::vector<const KnownEvent*> selected;
         const KnownEvent* named = nullptr;
-        for (const KnownEvent& event : events_) {
+        for (const KnownEvent& event : candidates_for(rule.pattern)) {
             if (!rule.matches_name(event.name)) continue;
             if (named == nullptr) named = &event;
             if (rule.matches_level(event.level)) selected.push_back(&event);
@@ -109,25 +110,46 @@ public:
                 "no program has joined the session; each needs Furrow's library, and the same /dev/shm and "
                 "LTTNG_HOME as this command or the same FURROW_RUNDIR");
         } else {
-            warn(pattern + " matched no event" + text::suggestion(rule.pattern, names_));
+            warn(pattern + " matched no event" + suggestion(rule.pattern));
         }
         for (const std::string& exclusion : rule.exclusions) {
-            if (!names_.empty() && !has_match(exclusion))
+            if (!names_.empty() && exclusions_checked_.insert(exclusion).second && !has_match(exclusion))
                 warn("the exclusion " + text::in_quotes(exclusion) + " matched no event" +
-                     text::suggestion(exclusion, names_));
+                     suggestion(exclusion));
         }
     }
 
 private:
     void warn(std::string sentence) {
         constexpr size_t most_warnings = 50;
-        if (warnings_.size() < most_warnings && std::ranges::find(warnings_, sentence) == warnings_.end())
-            warnings_.push_back(std::move(sentence));
+        if (!sentences_.insert(sentence).second) return;
+        warnings_.resize(std::min(warnings_.size(), most_warnings));
+        warnings_.push_back(sentences_.size() <= most_warnings
+                                ? std::move(sentence)
+                                : "there are " +
+                                      text::count_of(sentences_.size() - most_warnings, "more such warning"));
+    }
+
+    /// Each looks at all the names, so only the first few get one.
+    std::string suggestion(const std::string& pattern) {
+        constexpr int max_suggestions = 10;
+        return ++suggestions_ <= max_suggestions ? text::suggestion(pattern, names_) : "";
+    }
+
+    /// The events whose names start as the pattern does.
+    std::span<const KnownEvent> candidates_for(std::string_view pattern) const {
+        const std::string_view start = pattern.substr(0, pattern.find_first_of("*\\"));
+        const auto start_of = [&](const KnownEvent& event) {
+            return std::string_view(event.name).substr(0, start.size());
+        };
+        return {std::ranges::lower_bound(events_, start, {}, start_of),
+                std::ranges::upper_bound(events_, start, {}, start_of)};
     }
 
     bool has_match(const std::string& pattern) const {
-        return std::ranges::any_of(names_,
-                                   [&](auto& name) { return filter::matches_wildcard(pattern, name); });
+        return std::ranges::any_of(candidates_for(pattern), [&](auto& event) {
+            return filter::matches_wildcard(pattern, event.name);
+        });
     }
 
     static std::vector<std::string> operands_of(const std::vector<const KnownEvent*>& events) {
@@ -193,6 +215,9 @@ private:
     std::vector<KnownEvent> events_;
     std::vector<std::string> names_;
     std::vector<std::string>& warnings_;
+    std::set<std::string> sentences_;
+    std::set<std::string> exclusions_checked_;
+    int suggestions_ = 0;
 };
 
 }  // namespace

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <filesystem>
-#include <map>
 #include <string>
 #include <vector>
+
+#include "os/directory.hpp"
+#include "os/process.hpp"
 
 // The libraries that `furrow record` preloads, to trace programs that have no tracepoints.
 namespace furrow::session {
@@ -40,10 +42,10 @@ inline constexpr Helper roctx_helper{"--roctx",
 /// Some builds of .NET use LTTng's functions without naming its library, so that has to be there already.
 std::vector<Helper> with_runtimes_needs(std::vector<Helper> helpers);
 
-/// Adds what loads the helpers, and what gets past a DT_RPATH, to a command's environment, which has its
-/// LD_LIBRARY_PATH. Returns a warning if the program cannot take them.
-std::string preload(const std::vector<Helper>& helpers, const std::filesystem::path& program,
-                    std::map<std::string, std::string>& environment);
+/// Adds to a command's environment what loads the helpers, and the stand-ins for LTTng's libraries where
+/// LD_LIBRARY_PATH would not. Returns a warning if the program cannot take them.
+std::string preload(const std::vector<Helper>& helpers, os::Launch& launch,
+                    const os::Directory& run_directory);
 
 /// The advice of the helpers that have no event in the trace.
 std::vector<std::string> advise(const std::vector<Helper>& helpers, const std::filesystem::path& trace);

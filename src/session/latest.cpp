@@ -27,7 +27,7 @@ void remember_latest(const fs::path& trace) {
     try {
         const fs::path link = link_path();
         const fs::path draft = link.string() + "." + std::to_string(os::random_number());
-        fs::create_directory(link.parent_path());
+        fs::create_directory(os::folder_to_write_at_home(link.parent_path().filename()));
         fs::create_symlink(trace, draft);
         fs::rename(draft, link);
     } catch (const std::runtime_error&) {

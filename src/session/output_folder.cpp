@@ -94,7 +94,7 @@ OutputFolder OutputFolder::claim(const fs::path& path) {
 OutputFolder OutputFolder::claim_dated(const std::string& stem) {
     const std::string name = stem.substr(0, 200) + os::local_time("-%Y%m%d-%H%M%S");
     for (int attempt = 1;; ++attempt) {
-        OutputFolder output(os::home_folder() / "furrow-traces" /
+        OutputFolder output(os::folder_to_write_at_home("furrow-traces") /
                             (attempt == 1 ? name : name + "-" + std::to_string(attempt)));
         if (output.create(output.path_, 0777)) return output;
     }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <csignal>
 #include <set>
 
 #include "collector/session_files.hpp"
@@ -20,6 +21,8 @@
 namespace furrow::session {
 namespace {
 
+namespace fs = std::filesystem;
+
 /// The wait goes on for as long as more programs answer in each such time.
 constexpr uint64_t patience = os::second;
 constexpr int most_extensions = 10;
@@ -30,7 +33,7 @@ struct Rung {
     uint32_t generation;
 };
 
-/// A program that started before root's run directory was there waits only at its own user's doorbell.
+/// A program waits only at its own user's doorbell.
 std::vector<os::Directory> others_that_follow(const os::Directory& run_directory) {
     std::vector<os::Directory> found;
     if (geteuid() != 0 || shm::setting("FURROW_RUNDIR") != nullptr) return found;
@@ -49,6 +52,47 @@ std::vector<os::Directory> others_that_follow(const os::Directory& run_directory
     return found;
 }
 
+/// A program whose doorbell has been deleted, as at a logout with RemoveIPC, hears no ring, and makes no
+/// system call that would tell it so. This interrupts its listener's wait with the signal that glibc keeps
+/// for set-id calls, and ignores if it comes from another process. Returns whether the process was such a
+/// program.
+bool interrupt_if_doorbell_is_deleted(pid_t process, const std::string& deleted_doorbell) {
+    constexpr int set_id_signal = 33;
+    const fs::path folder = "/proc/" + std::to_string(process);
+    try {
+        const std::string status = os::read_file(folder / "status");
+        const size_t handlers = status.find("\nSigCgt:");
+        if (handlers == std::string::npos ||
+            (std::strtoull(&status[handlers + 8], nullptr, 16) >> (set_id_signal - 1) & 1U) == 0)
+            return false;
+        for (const std::string& thread : os::Directory(folder / "task").names()) {
+            if (os::read_file(folder / "task" / thread / "comm") == "furrow-listener\n")
+                return os::read_file(folder / "maps").find(deleted_doorbell) != std::string::npos &&
+                       tgkill(process, std::stoi(thread), set_id_signal) == 0;
+        }
+    } catch (const SystemError&) {
+        // It has ended, or is another user's.
+    }
+    return false;
+}
+
+/// Returns when those programs have made a new doorbell and looked at the sessions, or after a moment.
+void call_programs_of_deleted_doorbell(const os::Directory& run_directory) {
+    std::error_code error;
+    const std::string deleted = fs::canonical(run_directory.path(), error) / "doorbell (deleted)";
+    std::vector<pid_t> waiting;
+    for (const fs::directory_entry& entry : fs::directory_iterator("/proc", error)) {
+        if (const pid_t process = std::atoi(entry.path().filename().c_str()); process > 0)
+            waiting.push_back(process);
+    }
+    for (const uint64_t deadline = os::monotonic_now() + patience; os::monotonic_now() < deadline;
+         os::sleep_for(5 * os::millisecond)) {
+        std::erase_if(waiting,
+                      [&](pid_t process) { return !interrupt_if_doorbell_is_deleted(process, deleted); });
+        if (waiting.empty()) return;
+    }
+}
+
 std::vector<Rung> ring_all(const os::Directory& run_directory) {
     os::raise_descriptor_limit();
     std::vector<Rung> rung;
@@ -60,6 +104,8 @@ std::vector<Rung> ring_all(const os::Directory& run_directory) {
     };
     // Programs make a missing one too, and then look at the sessions.
     collector::require_version(run_directory, "doorbell", shm::Doorbell{}.file);
+    const os::Descriptor own = shm::open_doorbell(run_directory.descriptor(), O_RDONLY);
+    if (!own || shm::generation_of(own.get()) == 0U) call_programs_of_deleted_doorbell(run_directory);
     if (!ring(run_directory) && errno != ENOENT)
         os::fail_to("tell the running programs, through", run_directory.path(), "doorbell");
     for (const os::Directory& folder : others_that_follow(run_directory)) ring(folder);
@@ -86,7 +132,7 @@ std::string name_laggard(pid_t process) {
         if (os::read_file(folder + "/maps").find("/doorbell") != std::string::npos) {
             name = os::read_file(folder + "/comm");
             name.back() = ',';
-            name += os::is_stopped(process) ? " stopped" : " busy";
+            name += os::is_stopped(process) ? " stopped" : " busy or sandboxed";
         }
     } catch (const SystemError& error) {
         if (error.number() == EACCES) name = "another user's";
@@ -95,13 +141,7 @@ std::string name_laggard(pid_t process) {
                        name);
 }
 
-}  // namespace
-
-void ring_doorbells(const os::Directory& run_directory) { ring_all(run_directory); }
-
-std::vector<std::string> ring_and_wait(const os::Directory& run_directory) {
-    std::vector<Rung> waiting = ring_all(run_directory);
-    FURROW_STEP("command.rung");
+std::vector<std::string> wait_at(std::vector<Rung> waiting) {
     std::set<pid_t> laggards;
     for (int extension = 0; extension < most_extensions; ++extension) {
         const uint64_t deadline = os::monotonic_now() + patience;
@@ -114,6 +154,7 @@ std::vector<std::string> ring_and_wait(const os::Directory& run_directory) {
             os::sleep_for(pause);
         }
         const std::set<pid_t> former = std::exchange(laggards, laggards_of(waiting));
+        for (const pid_t process : laggards) interrupt_if_doorbell_is_deleted(process, "/doorbell (deleted)");
         if (laggards == former || std::ranges::all_of(laggards, os::is_stopped)) break;
     }
     constexpr size_t most_named = 20;
@@ -124,6 +165,25 @@ std::vector<std::string> ring_and_wait(const os::Directory& run_directory) {
     if (laggards.size() > most_named)
         warnings.push_back(fmt::format("nor do {} more", laggards.size() - most_named));
     return warnings;
+}
+
+}  // namespace
+
+void ring_doorbells(const os::Directory& run_directory) { ring_all(run_directory); }
+
+std::vector<std::string> ring_and_wait(const os::Directory& run_directory) {
+    std::vector<Rung> rung = ring_all(run_directory);
+    FURROW_STEP("command.rung");
+    return wait_at(std::move(rung));
+}
+
+std::vector<std::string> wait_for_programs(const os::Directory& run_directory) {
+    std::vector<Rung> rung;
+    os::Descriptor doorbell = shm::open_doorbell(run_directory.descriptor(), O_RDONLY);
+    if (const std::optional<uint32_t> generation =
+            doorbell ? shm::generation_of(doorbell.get()) : std::nullopt)
+        rung.push_back({std::move(doorbell), *generation});
+    return wait_at(std::move(rung));
 }
 
 Survey survey_programs() {

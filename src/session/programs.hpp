@@ -11,6 +11,8 @@ void ring_doorbells(const os::Directory& run_directory);
 
 /// The same, and waits until they have. Returns a warning for each that does not answer.
 std::vector<std::string> ring_and_wait(const os::Directory& run_directory);
+/// The same for a ring that another process has made.
+std::vector<std::string> wait_for_programs(const os::Directory& run_directory);
 
 struct Survey {
     /// Each has its process(). In the order of their ids.

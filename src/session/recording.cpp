@@ -107,8 +107,7 @@ Recording record(const RecordingRequest& request) {
     std::optional<RecordingTrigger> trigger;
     if (!request.triggers.empty()) trigger.emplace(session.folder(), request.triggers);
     launch.environment = environment_for(session, trigger);
-    const std::string obstacle =
-        preload(with_runtimes_needs(request.helpers), launch.program, launch.environment);
+    const std::string obstacle = preload(with_runtimes_needs(request.helpers), launch, run_directory);
 
     collector.hold(definition.is_held);
     collector.start_recording();
@@ -138,7 +137,8 @@ Recording record(const RecordingRequest& request) {
         collector.give_up();
         while (!command.has_ended()) os::sleep_for(20 * os::millisecond);
     }
-    recording.exit_status = command.exit_status();
+    recording.wait_status = command.wait_status();
+    recording.has_got_sigint = command.has_got_sigint();
     recording.report = collector.report();
     if (!failure.empty()) recording.report.failures.insert(failure);
     if (!obstacle.empty()) {

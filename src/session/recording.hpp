@@ -28,7 +28,10 @@ struct RecordingRequest {
 };
 
 struct Recording {
-    int exit_status = 0;
+    /// The command's, as from waitpid().
+    int wait_status = 0;
+    /// Ctrl-C has reached this process too.
+    bool has_got_sigint = false;
     std::filesystem::path output;
     std::filesystem::path run_directory;
     /// Whether programs that use Furrow were still running at the end.

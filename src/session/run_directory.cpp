@@ -8,6 +8,8 @@
 #include <thread>
 
 #include "os/error.hpp"
+#include "os/host.hpp"
+#include "shm/buffer_files.hpp"
 #include "shm/run_directory.hpp"
 #include "text/printable.hpp"
 
@@ -81,10 +83,14 @@ uint64_t default_buffer_size(const std::filesystem::path& folder) {
     constexpr uint64_t least = 2U << 20U;
     constexpr uint64_t most = 16U << 20U;
     struct statvfs space {};
-    if (statvfs(folder.c_str(), &space) != 0 || space.f_blocks == 0) return most;
+    // Under RLIMIT_FSIZE a file has to hold a lane for each CPU and as many spare ones, with their headers.
+    const uint64_t per_lane = shm::max_file_size() / (2 * os::possible_cpus() + 1);
+    const uint64_t fits_file = std::bit_floor(std::clamp<uint64_t>(
+        per_lane - std::min<uint64_t>(per_lane, shm::Geometry::alignment), 4 * shm::smallest_lane, most));
+    if (statvfs(folder.c_str(), &space) != 0 || space.f_blocks == 0) return fits_file;
     const uint64_t share =
         space.f_bavail * space.f_frsize / std::max(std::thread::hardware_concurrency(), 1U);
-    return std::bit_floor(std::clamp(share / 4 * 3, least, most));
+    return std::min(std::bit_floor(std::clamp(share / 4 * 3, least, most)), fits_file);
 }
 
 os::Directory make_folder(const os::Directory& parent, const std::string& name, mode_t mode) {

@@ -186,7 +186,7 @@ SessionEntry create_session(const NewSession& request) {
         throw;
     }
     FURROW_STEP("command.session_named");
-    // Other users' programs then wait at root's doorbell too, which is the one that the group can ring.
+    // Other users' programs then answer at root's doorbell too, which is the one that the group can open.
     if (group) ring_doorbells(run_directory);
     return entry;
 }

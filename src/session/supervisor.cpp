@@ -79,7 +79,7 @@ void supervise(const SupervisorOptions& options) {
     if (options.pid_file) {
         pid_files.add(*options.pid_file);
     } else {
-        pid_files.add_if_free(fs::absolute(os::home_folder()) / ".lttng/lttng-sessiond.pid");
+        pid_files.add_if_free(os::folder_to_write_at_home(".lttng") / "lttng-sessiond.pid");
         if (geteuid() == 0 && os::environment("FURROW_RUNDIR").empty())
             pid_files.add_if_free("/var/run/lttng/lttng-sessiond.pid");
     }

@@ -65,7 +65,9 @@ int run_create(Arguments arguments) {
         request.output = relay::Address().url();
     }
     request.has_output = !no_output;
-    request.default_parent = os::home_folder() / (invocation.is_lttng() ? "lttng-traces" : "furrow-traces");
+    if (request.has_output && !request.output)
+        request.default_parent =
+            os::folder_to_write_at_home(invocation.is_lttng() ? "lttng-traces" : "furrow-traces");
     request.buffer_folder = buffer_folder;
     request.format = trace_options.format();
     request.use_counter = trace_options.uses_counter();

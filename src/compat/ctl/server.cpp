@@ -62,7 +62,8 @@ string create(const SessionRequest& wish) {
         .name = if_given(wish.name), .takes_snapshots = wish.takes_snapshots, .has_output = wish.has_output};
     request.output = if_given(output_at(wish.output));
     request.live_timer = wish.live_timer;
-    if (request.has_output && !request.output) request.default_parent = os::home_folder() / "lttng-traces";
+    if (request.has_output && !request.output)
+        request.default_parent = os::folder_to_write_at_home("lttng-traces");
     request.group = tracing_group;
     const session::SessionEntry entry = session::create_session(request);
     try {

@@ -68,9 +68,11 @@ ReadSessions restored(ReadSessions read, bool replaces) {
     return read;
 }
 
+constexpr const char* sessions_at_home = ".lttng/sessions";
+
 }  // namespace
 
-fs::path own_sessions_folder() { return fs::absolute(os::home_folder()) / ".lttng/sessions"; }
+fs::path own_sessions_folder() { return fs::absolute(os::home_folder()) / sessions_at_home; }
 
 fs::path folder_of_url(const std::string& url, const std::string& option) {
     const std::string path = output_of_url(url);
@@ -95,8 +97,8 @@ std::vector<std::string> save(const SaveRequest& request) {
         }
     }
     if (files.empty()) return {"there is no session to save"};
-    const os::Directory folder =
-        os::Directory::make(fs::absolute(request.folder.value_or(own_sessions_folder())));
+    const os::Directory folder = os::Directory::make(
+        request.folder ? fs::absolute(*request.folder) : os::folder_to_write_at_home(sessions_at_home));
     for (const auto& [name, text] : files) {
         if (!request.replaces && folder.status(name))
             throw FileExists((folder.path() / name).string() + " exists already; --force replaces it");
