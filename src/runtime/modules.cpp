@@ -44,6 +44,25 @@ void update_site(const furrow_adapted_site& site) noexcept {
     set_state(*site.state, state != FURROW_STATE_OFF ? 1 : 0);
 }
 
+auto joining_loose(Modules::Mismatch mismatch, void* data) noexcept {
+    return [=](const ProviderIndex::Group& group, const ProviderIndex::Entry& site) {
+        const ProviderIndex::Entry* provider = group.provider_of(site.key);
+        furrow_tracepoint& tracepoint = *site.module->loose[site.number];
+        set_event(tracepoint, provider != nullptr ? provider->module->events[provider->number] : nullptr);
+        if (provider == nullptr && !group.providers.empty()) mismatch(data, tracepoint.name);
+    };
+}
+
+auto joining_adapted(Modules::Mismatch mismatch, void* data) noexcept {
+    return [=](const ProviderIndex::Group& group, const ProviderIndex::Entry& entry) {
+        const ProviderIndex::Entry* provider = group.provider_of(entry.key);
+        furrow_adapted_site& site = entry.module->adapted_sites[entry.number];
+        site.provider = provider != nullptr ? provider->module->adapted_events[provider->number] : nullptr;
+        update_site(site);
+        if (provider == nullptr && !group.providers.empty()) mismatch(data, site.name);
+    };
+}
+
 }  // namespace
 
 Module* Modules::find_or_add(const void* key) noexcept {
@@ -57,7 +76,7 @@ Module* Modules::find_or_add(const void* key) noexcept {
     return nullptr;
 }
 
-bool Modules::remove(const void* key) noexcept {
+bool Modules::remove(const void* key, Mismatch mismatch, void* data) noexcept {
     Module** found =
         std::find_if(modules_.begin(), modules_.end(), [key](Module* each) { return each->key == key; });
     if (found == modules_.end()) return false;
@@ -69,58 +88,52 @@ bool Modules::remove(const void* key) noexcept {
         update_site(site);
     }
 
-    bool was_used = false;
-    std::sort(module->events.begin(), module->events.end());
-    for (const Module* other : modules_) {
-        for (furrow_tracepoint* tracepoint : other->loose) {
-            was_used = was_used ||
-                       std::binary_search(module->events.begin(), module->events.end(), tracepoint->event);
-        }
-    }
+    ProviderIndex::remove(module, module->adapted_indexed.groups, joining_adapted(mismatch, data));
+    const bool was_used =
+        ProviderIndex::remove(module, module->indexed.groups, joining_loose(mismatch, data));
     destroy(module);
     return was_used;
 }
 
 void Modules::connect(Mismatch mismatch, void* data) noexcept {
+    // Most programs have all their providers linked in, and need no index.
     if (std::all_of(modules_.begin(), modules_.end(), [](const Module* each) { return each->loose.empty(); }))
         return;
-    HashTable<furrow_event*> providers;
-    HashTable<bool> names;
-    for (const Module* module : modules_) {
-        for (furrow_event* event : module->events) {
-            const furrow_description* description = event->description;
-            if (description == nullptr || description->probe == nullptr) continue;
-            providers.insert(signature_checksum(description->name, description->signature), event);
-            names.insert(shm::checksum(description->name), true);
+    const auto join = joining_loose(mismatch, data);
+    for (Module* module : modules_) {
+        for (uint32_t& number = module->indexed.providers; number < module->events.size(); ++number) {
+            const furrow_description* about = module->events[number]->description;
+            if (about == nullptr || about->probe == nullptr) continue;
+            index_.add_provider(shm::checksum(about->name),
+                                {module, number, signature_checksum(about->name, about->signature)},
+                                module->indexed.groups, join);
         }
     }
-    for (const Module* module : modules_) {
-        for (furrow_tracepoint* tracepoint : module->loose) {
-            furrow_event* const* event =
-                providers.find(signature_checksum(tracepoint->name, tracepoint->signature));
-            set_event(*tracepoint, event != nullptr ? *event : nullptr);
-            if (event == nullptr && names.find(shm::checksum(tracepoint->name)) != nullptr)
-                mismatch(data, tracepoint->name);
+    for (Module* module : modules_) {
+        for (uint32_t& number = module->indexed.sites; number < module->loose.size(); ++number) {
+            const furrow_tracepoint& site = *module->loose[number];
+            index_.add_site(shm::checksum(site.name),
+                            {module, number, signature_checksum(site.name, site.signature)},
+                            module->indexed.groups, join);
         }
     }
 }
 
 void Modules::connect_adapted(Mismatch mismatch, void* data) noexcept {
-    HashTable<const furrow_adapted_event*> providers;
-    HashTable<bool> names;
-    for (const Module* module : modules_) {
-        for (furrow_adapted_event* event : module->adapted_events) {
-            update(event->event);
-            providers.insert(event->key, event);
-            names.insert(event->name_key, true);
+    const auto join = joining_adapted(mismatch, data);
+    for (Module* module : modules_) {
+        Module::Indexed& indexed = module->adapted_indexed;
+        for (uint32_t& number = indexed.providers; number < module->adapted_events.size(); ++number) {
+            furrow_adapted_event& event = *module->adapted_events[number];
+            update(event.event);
+            adapted_index_.add_provider(event.name_key, {module, number, event.key}, indexed.groups, join);
         }
     }
-    for (const Module* module : modules_) {
-        for (furrow_adapted_site& site : module->adapted_sites) {
-            const furrow_adapted_event* const* provider = providers.find(site.key);
-            site.provider = provider != nullptr ? *provider : nullptr;
-            update_site(site);
-            if (provider == nullptr && names.find(site.name_key) != nullptr) mismatch(data, site.name);
+    for (Module* module : modules_) {
+        Module::Indexed& indexed = module->adapted_indexed;
+        for (uint32_t& number = indexed.sites; number < module->adapted_sites.size(); ++number) {
+            const furrow_adapted_site& site = module->adapted_sites[number];
+            adapted_index_.add_site(site.name_key, {module, number, site.key}, indexed.groups, join);
         }
     }
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/event_types.hpp"
+#include "runtime/provider_index.hpp"
 
 namespace furrow::runtime {
 
@@ -15,6 +16,15 @@ struct Module {
     /// Those of code that was built against LTTng. The events are among `events` too.
     Vector<furrow_adapted_event*> adapted_events{};
     Vector<furrow_adapted_site> adapted_sites{};
+
+    /// How many of its events and sites a ProviderIndex has been given, and where they went.
+    struct Indexed {
+        uint32_t providers = 0;
+        uint32_t sites = 0;
+        Vector<ProviderIndex::Group*> groups{};
+    };
+    Indexed indexed{};
+    Indexed adapted_indexed{};
 };
 
 /// Equal for the same parameter types, however they are spaced, and in C as in C++.
@@ -25,12 +35,14 @@ class Modules {
 public:
     /// Null if there is no memory.
     Module* find_or_add(const void* key) noexcept;
-    /// Returns whether it held a provider that other modules' tracepoints were using.
-    bool remove(const void* key) noexcept;
-
-    /// Gives each loose tracepoint the event of the first loaded provider that fits it, and calls `mismatch`
-    /// for one that has a provider only by name.
+    /// Called for a tracepoint that has a provider only by name.
     using Mismatch = void (*)(void* data, const char* name);
+
+    /// Returns whether it held a provider that other modules' tracepoints were using. Those get another if
+    /// there is one.
+    bool remove(const void* key, Mismatch mismatch, void* data) noexcept;
+
+    /// After additions: gives each loose tracepoint the event of the first loaded provider that fits it.
     void connect(Mismatch mismatch, void* data) noexcept;
     void connect_adapted(Mismatch mismatch, void* data) noexcept;
 
@@ -43,6 +55,8 @@ public:
 
 private:
     Vector<Module*> modules_;
+    ProviderIndex index_;
+    ProviderIndex adapted_index_;
 };
 
 }  // namespace furrow::runtime

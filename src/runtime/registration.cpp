@@ -73,8 +73,7 @@ void furrow_unregister(const void* key) {
     const furrow::os::ErrnoGuard keep_errno;
     {
         const LockedTracer tracer;
-        if (!tracer->modules.remove(key)) return;
-        tracer->modules.connect(report_mismatch, &*tracer);
+        if (!tracer->modules.remove(key, report_mismatch, &*tracer)) return;
     }
     wait_for_readers(unload_patience);
 }
@@ -107,8 +106,7 @@ bool furrow_adapter_remove(const void* key) {
     const furrow::os::ErrnoGuard keep_errno;
     {
         const LockedTracer tracer;
-        tracer->modules.remove(key);
-        tracer->modules.connect_adapted(report_mismatch, &*tracer);
+        tracer->modules.remove(key, report_mismatch, &*tracer);
     }
     return wait_for_adapted_readers(unload_patience);
 }
