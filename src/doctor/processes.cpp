@@ -10,6 +10,7 @@
 #include "session/control.hpp"
 #include "session/programs.hpp"
 #include "session/run_directory.hpp"
+#include "shm/doorbell.hpp"
 #include "text/quantity.hpp"
 
 namespace furrow::doctor {
@@ -28,6 +29,7 @@ public:
         }
     }
 
+    bool is_sandboxed() const { return std::atoi(status("Seccomp:")[0].c_str()) != 0; }
     pid_t id() const { return id_; }
     std::string topic() const { return fmt::format("process {} ({})", id_, status("Name:").at(0)); }
     /// The id that it sees itself.
@@ -118,6 +120,14 @@ Check explain_silence(const Process& process) {
                                ? fmt::format("it has no {}, and so another run directory", name)
                                : fmt::format("it has {}={}, and so another run directory", name, value),
                            "give the commands and the program the same value");
+    }
+    if (!os::thread_named(process.id(), shm::listener_name)) {
+        if (process.is_sandboxed())
+            return because(
+                "it has no tracepoints, or its seccomp filter forbids the calls that join a session",
+                "start the session before the program");
+        return because("it has no tracepoints yet, or cannot start a thread",
+                       "start the session before the program");
     }
     return because("it has loaded " + process.tracers.furrow.string() + ", but does not answer",
                    "restart it with FURROW_DEBUG=1 to see why");

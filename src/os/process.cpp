@@ -7,7 +7,7 @@
 
 #include <algorithm>
 
-#include "os/file.hpp"
+#include "os/directory.hpp"
 #include "os/host.hpp"
 
 namespace furrow::os {
@@ -116,6 +116,19 @@ bool is_stopped(pid_t process) {
     } catch (const SystemError&) {
         return false;
     }
+}
+
+std::optional<pid_t> thread_named(pid_t process, std::string_view name) {
+    try {
+        const Directory threads("/proc/" + std::to_string(process) + "/task");
+        for (const std::string& thread : threads.names()) {
+            if (read_file(threads.path() / thread / "comm") == std::string(name) + "\n")
+                return std::stoi(thread);
+        }
+    } catch (const SystemError&) {
+        // It has ended.
+    }
+    return std::nullopt;
 }
 
 std::filesystem::path find_program(const std::string& name) {

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -49,6 +50,9 @@ int run_to_end(const std::vector<std::string>& command,
 
 /// Whether a signal or a debugger has stopped the process.
 bool is_stopped(pid_t process);
+
+/// The id of the process's first thread of that name; nothing if it has none, or cannot be looked at.
+std::optional<pid_t> thread_named(pid_t process, std::string_view name);
 
 /// A shell's number for a status from waitpid().
 int exit_status_of(int wait_status) noexcept;

@@ -4,6 +4,8 @@
 #include <lttng/ust-thread.h>
 #include <pthread.h>
 
+#include <memory>
+
 #include "runtime/debug.hpp"
 #include "runtime/facts.hpp"
 #include "runtime/listener.hpp"
@@ -15,6 +17,7 @@ extern "C" {
 /// lttng-ust(3) has programs define this weakly, to learn whether the tracer is loaded.
 FURROW_VISIBLE __attribute__((weak)) int lttng_ust_loaded;
 [[gnu::weak]] void __tsan_init();
+[[gnu::weak]] void __lsan_do_leak_check();
 }
 
 const furrow::shm::LibraryIdentity furrow_identity{furrow::shm::identity_marker, furrow::shm::layout_version,
@@ -29,16 +32,24 @@ constinit thread_local bool libc_has_forked [[gnu::tls_model("initial-exec")]] =
 /// A fork from a signal handler may return into an event, whose plan has to stay.
 constinit thread_local bool is_in_event [[gnu::tls_model("initial-exec")]] = false;
 
+/// In the child, LeakSanitizer would warn of a thread that it cannot find there. Null without it.
+constinit thread_local ListenerPause* pause_for_fork [[gnu::tls_model("initial-exec")]] = nullptr;
+alignas(ListenerPause) constinit thread_local std::byte pause_storage
+    [[gnu::tls_model("initial-exec")]][sizeof(ListenerPause)];
+
 void before_fork() noexcept {
     if (fork_depth++ > 0) return;
     libc_has_forked = false;
     // Relaxed: the thread's own store.
     is_in_event = current_thread->reading_since.load(std::memory_order_relaxed) != 0;
+    pause_for_fork = __lsan_do_leak_check != nullptr ? new (pause_storage) ListenerPause : nullptr;
     LockedTracer::lock();
 }
 
 void after_fork_in_parent() noexcept {
-    if (--fork_depth == 0) LockedTracer::unlock();
+    if (--fork_depth > 0) return;
+    LockedTracer::unlock();
+    if (pause_for_fork != nullptr) std::destroy_at(pause_for_fork);
 }
 
 void after_fork_in_child() noexcept {

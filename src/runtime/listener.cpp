@@ -106,6 +106,7 @@ void catch_up(Tracer& tracer, bool is_starting) noexcept {
         bell = {ring.file ? shm::acknowledge(ring.file.get(), ring.generation) : os::Mapping(),
                 ring.generation, ring.inode};
     }
+    for (Ring& ring : rings) ring.file = {};
     if (is_starting) tracer.follow_sessions();
 }
 
@@ -161,7 +162,7 @@ void* listen(void* exemptions) noexcept {
     const TracersWork work;
     os::exempt_calls = static_cast<uint32_t>(reinterpret_cast<uintptr_t>(exemptions));
     const bool watches_others = listener->main_thread_has_left;
-    prctl(PR_SET_NAME, "furrow-listener");
+    prctl(PR_SET_NAME, shm::listener_name);
     for (bool shares_descriptors = true; !listener->must_end.load();) {
         if (watches_others && is_last_thread()) break;
         const auto has_work = [] {

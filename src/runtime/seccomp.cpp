@@ -45,7 +45,7 @@ constexpr int64_t thread_flags = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHA
                                  CLONE_SYSVSEM | CLONE_SETTLS | CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID;
 constexpr int clone3_number = 435;  // which older headers lack
 
-/// docs/reliability.md lists the same for users.
+/// docs/guest.md lists the same for users.
 constexpr SampleCall sample_calls[] = {
     {bit_of(Calls::futex) | for_thread, SYS_futex, {some_address, FUTEX_WAIT}},
     {bit_of(Calls::futex) | for_thread, SYS_futex, {some_address, FUTEX_WAIT_PRIVATE}},

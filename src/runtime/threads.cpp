@@ -143,6 +143,9 @@ ThreadState* take_state() noexcept {
     ThreadState& state = state_at(index);
     const uint64_t process = own_process(*chunks[0].load());
     state.ids = {static_cast<int32_t>(process), thread};
+    // The heap that such a child uses is its parent's, where the block will be freed or has been allocated.
+    if (sharers != 0 && furrow_adapter_is_in_allocator && suspended_state != nullptr)
+        state.ids.process = suspended_state->ids.process;
     state.writing = {.area = sharers == 0 ? os::rseq_area() : os::unregistered_rseq_area(),
                      .identity = process >> 32U << 32U | static_cast<uint32_t>(thread)};
     state.is_dumping = state.is_in_context_reader = false;

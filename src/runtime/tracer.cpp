@@ -26,6 +26,22 @@ void destroy_oldest(Vector<Object*>& objects, size_t count) noexcept {
     objects.resize(objects.size() - count);
 }
 
+/// A folder's entries, each with a null byte. They are read all at once, so that joining a session needs only
+/// one free descriptor. Not opendir(), which would call the program's malloc().
+Vector<char> read_names(const char* path) noexcept {
+    Vector<char> names;
+    const os::Descriptor folder(open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    alignas(dirent64) char entries[1024];
+    for (ssize_t size = 0; folder && (size = getdents64(folder.get(), entries, sizeof entries)) > 0;) {
+        for (const char* at = entries; at < entries + size;
+             at += shm::load<uint16_t>(at + offsetof(dirent64, d_reclen))) {
+            const std::string_view name = at + offsetof(dirent64, d_name);
+            if (name != "." && name != "..") names.append({name.data(), name.size() + 1});
+        }
+    }
+    return names;
+}
+
 }  // namespace
 
 LockedTracer::LockedTracer() noexcept {
@@ -111,20 +127,14 @@ void Tracer::join(std::string_view folder, bool may_wait_for_others) noexcept {
 void Tracer::join_all_in(size_t run_directory) noexcept {
     shm::RunPath path;
     errno = 0;
-    const os::Descriptor run = places.open_run_directory(run_directory, path);
-    const os::Descriptor folder(run ? openat(run.get(), "sessions", O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1);
-    if (!folder) return note_shortage();
+    if (!places.open_run_directory(run_directory, path)) return note_shortage();
     const size_t length = std::strlen(path.text);
-    // Not opendir(), which would call the program's malloc().
-    alignas(dirent64) char entries[2048];
-    for (ssize_t size = 0; (size = getdents64(folder.get(), entries, sizeof entries)) > 0;) {
-        for (const char* at = entries; at < entries + size;
-             at += shm::load<uint16_t>(at + offsetof(dirent64, d_reclen))) {
-            const char* name = at + offsetof(dirent64, d_name);
-            if (std::strcmp(name, ".") == 0 || std::strcmp(name, "..") == 0) continue;
-            std::snprintf(path.text + length, sizeof path.text - length, "/sessions/%s", name);
-            join(path.text, places.allows_blocking());
-        }
+    std::snprintf(path.text + length, sizeof path.text - length, "/sessions");
+    const Vector<char> names = read_names(path.text);
+    note_shortage();
+    for (const char* name = names.begin(); name < names.end(); name += std::strlen(name) + 1) {
+        std::snprintf(path.text + length, sizeof path.text - length, "/sessions/%s", name);
+        join(path.text, places.allows_blocking());
     }
 }
 

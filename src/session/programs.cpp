@@ -65,15 +65,13 @@ bool interrupt_if_doorbell_is_deleted(pid_t process, const std::string& deleted_
         if (handlers == std::string::npos ||
             (std::strtoull(&status[handlers + 8], nullptr, 16) >> (set_id_signal - 1) & 1U) == 0)
             return false;
-        for (const std::string& thread : os::Directory(folder / "task").names()) {
-            if (os::read_file(folder / "task" / thread / "comm") == "furrow-listener\n")
-                return os::read_file(folder / "maps").find(deleted_doorbell) != std::string::npos &&
-                       tgkill(process, std::stoi(thread), set_id_signal) == 0;
-        }
+        const std::optional<pid_t> listener = os::thread_named(process, shm::listener_name);
+        return listener && os::read_file(folder / "maps").find(deleted_doorbell) != std::string::npos &&
+               tgkill(process, *listener, set_id_signal) == 0;
     } catch (const SystemError&) {
         // It has ended, or is another user's.
+        return false;
     }
-    return false;
 }
 
 /// Returns when those programs have made a new doorbell and looked at the sessions, or after a moment.

@@ -10,6 +10,9 @@
 // the kernel touches a mapping of it. A call that fails leaves the cause in errno.
 namespace furrow::shm {
 
+/// Of the thread that waits there in each program.
+inline constexpr char listener_name[] = "furrow-listener";
+
 /// Makes the doorbell of the calling user's own run directory, unless it is there. Any number of processes
 /// may do so at once.
 bool make_doorbell(int run_directory) noexcept;

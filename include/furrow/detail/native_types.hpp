@@ -41,6 +41,8 @@ template <typename Type>
 inline constexpr bool is_number = (std::is_arithmetic_v<Type> || std::is_enum_v<Type>)&&sizeof(Type) <= 8;
 template <>
 inline constexpr bool is_number<void> = false;
+template <typename Element>
+inline constexpr bool is_number<Element[]> = false;
 
 template <typename Number>
 constexpr furrow_field number_field(uint8_t shape, uint32_t length) {
