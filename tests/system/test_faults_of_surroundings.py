@@ -51,7 +51,7 @@ def test_a_full_disk_and_then_room_again(furrow, mode):
 )
 def test_shared_memory_that_cannot_be_used(furrow, obstacle, complaint):
     script = f"""unset FURROW_RUNDIR; {obstacle}
-        # LeakSanitizer warns in the child of any process that has threads.
+        # LeakSanitizer warns in the child of a process that has had threads of its own.
         ASAN_OPTIONS=detect_leaks=0:exitcode=99 "$0" emit=10 threads=2 fork emit=10 >output 2>&1
         for command in 'record true' create; do furrow $command && exit 9; done; true"""
     result = in_own_mounts(furrow, script, furrow.load)
@@ -93,6 +93,13 @@ def test_a_program_with_few_descriptors(furrow, limit):
         "prlimit", f"--nofile={limit}:{limit + 8}", furrow.load, "emit=10", "fork", "emit=5"
     )
     assert furrow.sequences(trace) == {0: counted(10), 1: counted(5)}
+
+
+@not_sanitized
+def test_one_free_descriptor_is_enough_to_join_a_session(furrow):
+    with furrow.session() as trace:
+        furrow.run("prlimit", "--nofile=4", furrow.load, "emit=10")
+    assert furrow.sequences(trace) == {0: counted(10)}
 
 
 @not_sanitized

@@ -43,6 +43,38 @@ TEST(TimeMap, StaysSmallAndTrueForWeeks) {
         EXPECT_NEAR(convert(map, second * 3'000'000'000), truth(second), 1000) << second;
 }
 
+constexpr uint64_t counts_per_second = 3'000'000'000;
+
+/// Samples each second from 100 to 110, and then after a suspend within the next second, up to 120.
+TimeMap across_suspend(uint64_t counter_at_111) {
+    TimeMap map(shm::Clock::counter);
+    for (uint64_t second = 100; second <= 120; ++second) {
+        const uint64_t counter =
+            second <= 110 ? second * counts_per_second : counter_at_111 + (second - 111) * counts_per_second;
+        map.add({counter, second * 1'000'000'000});
+    }
+    return map;
+}
+
+RC_GTEST_PROP(TimeMap, KeepsTheTimesOnBothSidesOfASuspend, ()) {
+    const uint64_t asleep = *rc::gen::inRange<uint64_t>(2, 1'000'000) * counts_per_second;
+    const uint64_t time = *rc::gen::inRange<uint64_t>(110'000'000'000, 111'000'000'000);
+    const TimeMap map = across_suspend(111 * counts_per_second + asleep);
+    for (const uint64_t reading : {time * 3, time * 3 + asleep})
+        RC_ASSERT(convert(map, reading) + 10 - time <= uint64_t{20});
+    RC_ASSERT(map.restarts() == uint64_t{0});
+}
+
+TEST(TimeMap, TellsTheReadingsOfARestartedCounterByTheirLatestTime) {
+    // It has come round to the readings of seconds 101 to 110 again.
+    const TimeMap map = across_suspend(101 * counts_per_second);
+    const uint64_t reading = 105 * counts_per_second;
+    EXPECT_EQ(map.restarts(), 1U);
+    EXPECT_NEAR(map.segment_for(reading).convert(reading), 115e9, 10);
+    EXPECT_NEAR(map.segment_for(reading, 111'000'000'000).convert(reading), 105e9, 10);
+    EXPECT_NEAR(convert(across_suspend(counts_per_second), reading), 105e9, 10);
+}
+
 TEST(TimeMap, RefusesAReadingFromTheFuture) {
     TimeMap map(shm::Clock::counter);
     map.add({1000, 1000});

@@ -1,0 +1,61 @@
+"""What the macros record of fields that share memory, and what they refuse to compile."""
+
+import json
+
+import pytest
+
+COMPILERS = [
+    "gcc -O2 -std=c11 -Wpedantic -Wvla",
+    "gcc -O0",
+    "clang -O2",
+    "g++ -xc++ -std=c++17",
+    "g++ -xc++ -O0",
+    "clang++ -xc++ -std=c++17",
+]
+
+
+def fields_of(furrow, trace):
+    events = map(json.loads, furrow("view", "--format=jsonl", trace).stdout.splitlines())
+    return {event["name"]: event["fields"] for event in events}
+
+
+@pytest.mark.parametrize("command", COMPILERS)
+def test_each_field_is_as_it_was_when_it_was_evaluated(furrow, command):
+    compiler, *flags = command.split()
+    program = furrow.build(*flags, "shared_buffers.c", compiler=compiler, name="program")
+    for size in 3, 700, 150_000:
+        for options in [], ["--filter", 'first == "a*" && third == "c*"']:
+            trace, result = furrow.record(program, size, options=["-e", "reuse:*", *options])
+            found = fields_of(furrow, trace)
+            texts = {"first": "a" * size, "second": "b" * size, "third": "c" * size}
+            assert found["reuse:native"] == texts
+            assert found["reuse:lttng"].items() >= (texts | {"ones": [1, 1], "twos": [2, 2]}).items()
+            assert result.stdout == "6\n"
+    assert fields_of(furrow, furrow.record(program, options=["-e", "other:*"])[0]) == {
+        "other:converted": {"plain": "pp", "left": "ll", "right": "rr"},
+        "other:changed": {"before": "private", "after": "new"},
+        "other:arrays": {"tag": "WAVE", "fixed": "ok", "rest": "new", "unsized": "whole"},
+    }
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_fields_without_side_effects_are_not_copied(furrow, compiler):
+    source = 'void f(const char* a, const char** b, int c) { FURROW_EVENT("p:e", a, (b, b[c]), (c, c * 2)); }'
+    code = furrow.run(
+        compiler, "-O2", "-S", "-o-", "-xc", "-include", "furrow/trace.h", "-", input=source
+    ).stdout
+    assert "furrow_write" in code and "furrow_copy_elements" not in code
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("macro", ["FURROW_SCOPE", "FURROW_TIMED_SCOPE"])
+def test_a_jump_past_a_scope_does_not_compile(furrow, compiler, macro):
+    def compile_body(body, status):
+        source = f"void f(int n) {{ {body} }}".replace("SCOPE", f'{macro}("p:s", n)')
+        flags = ["-Wall", "-Wextra", "-Wvla", "-Werror", "-include", "furrow/trace.h"]
+        return furrow.run(compiler, "-fsyntax-only", *flags, "-xc", "-", input=source, status=status).stderr
+
+    assert "jump" in compile_body("if (n) goto done; SCOPE; done:;", 1)
+    assert "jump" in compile_body("switch (n) { case 0:; SCOPE; break; case 1:; }", 1)
+    compile_body("SCOPE; SCOPE; if (n) goto done; done:;", 0)
+    compile_body("if (n) goto done; { SCOPE; } done: switch (n) { case 0: { SCOPE; break; } case 1:; }", 0)
