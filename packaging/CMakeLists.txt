@@ -2,7 +2,7 @@ install(FILES completions/furrow DESTINATION share/bash-completion/completions)
 install(FILES completions/_furrow DESTINATION share/zsh/vendor-completions)
 install(FILES furrow.service DESTINATION lib/systemd/system)
 install(FILES furrow.service DESTINATION lib/systemd/user)
-install(FILES ../README.md ../CONTRIBUTING.md ../LICENSE DESTINATION share/doc/furrow)
+install(FILES ../README.md ../CHANGELOG.md ../CONTRIBUTING.md ../LICENSE DESTINATION share/doc/furrow)
 install(DIRECTORY ../docs DESTINATION share/doc/furrow)
 install(DIRECTORY ../examples DESTINATION share/doc/furrow USE_SOURCE_PERMISSIONS)
 
