@@ -130,7 +130,11 @@ std::string name_laggard(pid_t process) {
         if (os::read_file(folder + "/maps").find("/doorbell") != std::string::npos) {
             name = os::read_file(folder + "/comm");
             name.back() = ',';
-            name += os::is_stopped(process) ? " stopped" : " busy or sandboxed";
+            if (!os::thread_named(process, shm::listener_name))
+                return fmt::format(
+                    "process {} ({} sandboxed) does not answer; restart it to apply the change", process,
+                    name);
+            name += os::is_stopped(process) ? " stopped" : " busy";
         }
     } catch (const SystemError& error) {
         if (error.number() == EACCES) name = "another user's";

@@ -88,7 +88,7 @@ def test_an_idle_library_calls_nothing_but_futex(furrow, native):
     lines = (furrow.folder / "calls").read_text().splitlines()
     named = next(index for index, line in enumerate(lines) if "furrow-listener" in line)
     thread = lines[named].split()[0]
-    calls = [match[1] for line in lines[named + 1 :] if (match := re.match(rf"{thread} +(\w+)\(", line))]
+    calls = [match[1] for line in lines[named:][1:] if (match := re.match(rf"{thread} +(\w+)\(", line))]
     assert len(calls) >= 2 and set(calls) == {"futex"}
 
 
@@ -105,7 +105,7 @@ def test_a_sandboxed_program_survives_a_later_session_and_is_named(furrow, progr
     child = paused(furrow, program, f"allow={BAREST},futex", "pause", "emit=3")
     furrow("create", "s", "-o", "out")
     furrow("enable-event", "load:*")
-    assert f"process {child.pid} (confining, busy or sandboxed)" in furrow("start").stderr
+    assert f"process {child.pid} ({program.name}, sandboxed)" in furrow("start").stderr
     assert "seccomp filter" in furrow("doctor", "--pid", child.pid, status=1).stdout
     go_on(child)
     assert child.wait() == 0

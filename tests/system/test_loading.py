@@ -136,7 +136,8 @@ def test_another_tracer_can_register_with_roctx(furrow):
         int roctxRangePushA(const char*), roctxRangePop(void);
         unsigned long roctxRangeStartA(const char*);
         static int show(unsigned domain, unsigned operation, struct arguments* given) {
-            return printf("%u %u %s %lu,", domain, operation, given->message ? given->message : "-", given->id);
+            const char* message = given->message ? given->message : "-";
+            return printf("%u %u %s %lu,", domain, operation, message, given->id);
         }
         int main(void) {
             roctxRegisterTracerCallback(show);
