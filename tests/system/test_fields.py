@@ -38,6 +38,26 @@ def test_each_field_is_as_it_was_when_it_was_evaluated(furrow, command):
     }
 
 
+@pytest.mark.parametrize("command", [command for command in COMPILERS if "++" in command])
+def test_cxx_objects_are_as_they_were_when_they_were_evaluated(furrow, command):
+    compiler, *flags = command.split()
+    program = furrow.build(*flags, "changing_objects.cpp", compiler=compiler, name="program")
+    assert fields_of(furrow, furrow.record(program, options=["-e", "change:*"])[0]) == {
+        "change:atomic": {"before": 1, "after": 2},
+        "change:structure": {"first": {"x": 1, "name": "n1"}, "second": {"x": 2, "name": "n2"}},
+        "change:converted": {"first": "n1", "second": "n2"},
+    }
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_a_tracepoint_leaves_a_function_open_to_asynchronous_cancellation(furrow, level):
+    source = 'int g(); void f(const char* a, int b) { FURROW_EVENT("p:e", (first, g()), a, b); }'
+    code = furrow.run(
+        "g++", level, "-S", "-o-", "-xc++", "-include", "furrow/trace.h", "-", input=source
+    ).stdout
+    assert ".cfi_lsda" not in code.split("\n_Z1fPKci:")[1].split(".cfi_endproc")[0]
+
+
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 def test_fields_without_side_effects_are_not_copied(furrow, compiler):
     source = 'void f(const char* a, const char** b, int c) { FURROW_EVENT("p:e", a, (b, b[c]), (c, c * 2)); }'

@@ -122,7 +122,7 @@ FURROW_INLINE const void* furrow_here(void) {
         FURROW_C_SITE(furrow_site, level, "" FURROW_FIRST(__VA_ARGS__) suffix, furrow_fields); \
         if (FURROW_IS_ON(furrow_site)) { \
             FURROW_DECLARE_EFFECTS(FURROW_EACH(FURROW_C_EFFECTS, __VA_ARGS__)); \
-            FURROW_DECLARE_COPIES; \
+            FURROW_DECLARE_COPIES(1); \
             FURROW_EACH(FURROW_C_EVALUATE, __VA_ARGS__) \
             FURROW_SERIALIZE(&furrow_site, furrow_here(), FURROW_EACH(FURROW_C_MEASURE, __VA_ARGS__), \
                              FURROW_EACH(FURROW_C_PUT, __VA_ARGS__), FURROW_EACH(FURROW_C_LIST, __VA_ARGS__)); \

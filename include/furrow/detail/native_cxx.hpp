@@ -15,11 +15,12 @@ struct Heading {
     int level;
 };
 
-/// Only its type matters: the macros call it in a branch that is never taken.
+/// Only its type matters: the macros make one in a branch that is never taken.
 template <typename... Types>
-Tag<std::tuple<const Types&...>>* types_of(Tag<void> /*start*/, const Types&... /*fields*/) {
-    return nullptr;
-}
+struct TypesOf {
+    TypesOf(Tag<void> /*start*/, const Types&... /*fields*/) {}
+    Tag<std::tuple<const Types&...>>* tag = nullptr;
+};
 
 template <typename Number>
 struct Numbers {
@@ -30,20 +31,84 @@ struct Numbers {
     FURROW_FOLDED size_t size() const { return count; }
 };
 
-/// A field's value as it is now, which later fields cannot change: a number itself, and text or numbers in a
-/// row as a view that `is_copied`. Any other type stays a reference.
+/// Whether a field of this type refers to text or numbers elsewhere.
 template <typename Type>
-FURROW_FOLDED decltype(auto) settled(bool is_copied, furrow_copies& copies, const Type& object) {
-    constexpr Kind kind = kind_of<std::remove_cv_t<Type>>();
-    if constexpr (kind == Kind::c_string) {
-        const char* text = object;
-        return is_copied ? furrow_address(furrow_copy_elements(&copies, furrow_string(text), 1, 1)) : +text;
+constexpr bool has_elements();
+
+template <typename... Types>
+constexpr bool any_has_elements(Tag<std::tuple<Types...>> /*members*/) {
+    return (has_elements<Bare<Types>>() || ...);
+}
+
+template <typename Type>
+constexpr bool has_elements() {
+    constexpr Kind kind = kind_of<Type>();
+    if constexpr (kind == Kind::converted) {
+        return has_elements<Bare<Conversion<Type>>>();
+    } else if constexpr (kind == Kind::structure) {
+        return any_has_elements(Tag<Members<Type>>{});
+    } else {
+        return kind == Kind::c_string || kind == Kind::text || kind == Kind::range;
+    }
+}
+
+/// Whether a field with elements comes before one with side effects. The last field has bit 1 of `effects`.
+template <typename... Types>
+constexpr bool needs_copies(Tag<std::tuple<Types...>>* /*types*/, unsigned long long effects) {
+    [[maybe_unused]] size_t number = sizeof...(Types) + 1;
+    return ((--number, has_elements<Bare<Types>>() && (effects & ((1ULL << number) - 1)) != 0) || ...);
+}
+
+/// A structure's members, as copy_of() has made them.
+template <typename... Types>
+struct CopiedMembers {
+    std::tuple<Types...> members;
+};
+
+template <typename... Types>
+FURROW_FOLDED std::tuple<Types...> furrow_members(Tag<CopiedMembers<Types...>> /*type*/,
+                                                  const CopiedMembers<Types...>& copy) {
+    return copy.members;
+}
+
+/// A field's value as it is now, which later fields cannot change. Its elements lie in `copies`.
+template <typename Type>
+FURROW_FOLDED auto copy_of(furrow_copies& copies, const Type& object);
+
+template <typename Tuple, size_t... indexes>
+FURROW_FOLDED auto copy_members([[maybe_unused]] furrow_copies& copies, const Tuple& members,
+                                std::index_sequence<indexes...> /*indexes*/) {
+    return CopiedMembers<decltype(copy_of(copies, std::get<indexes>(members)))...>{
+        {copy_of(copies, std::get<indexes>(members))...}};
+}
+
+template <typename Type>
+FURROW_FOLDED auto copy_of(furrow_copies& copies, const Type& object) {
+    using Plain = std::remove_cv_t<Type>;
+    constexpr Kind kind = kind_of<Plain>();
+    if constexpr (kind == Kind::converted) {
+        return copy_of(copies, to_furrow(object));
+    } else if constexpr (kind == Kind::structure) {
+        return copy_members(copies, furrow_members(Tag<Plain>{}, object),
+                            std::make_index_sequence<std::tuple_size_v<Members<Plain>>>{});
+    } else if constexpr (kind == Kind::atomic) {
+        return copy_of(copies, object.load());
+    } else if constexpr (kind == Kind::c_string) {
+        return furrow_address(furrow_copy_elements(&copies, furrow_string(object), 1, 1));
     } else if constexpr (kind == Kind::text || kind == Kind::range) {
         const furrow_value value =
-            furrow_copy_if(is_copied, &copies, leaf_of(object).value, sizeof(Element<Type>), 0);
+            furrow_copy_elements(&copies, leaf_of(object).value, sizeof(Element<Type>), 0);
         return Numbers<Element<Type>>{reinterpret_cast<const Element<Type>*>(value.bits), value.count};
-    } else if constexpr (std::is_scalar_v<Type>) {
-        return static_cast<std::remove_cv_t<Type>>(object);
+    } else {
+        return object;
+    }
+}
+
+/// A copy if a later field has side effects, and otherwise the field itself.
+template <bool is_copied, typename Type>
+FURROW_FOLDED decltype(auto) field_value([[maybe_unused]] furrow_copies& copies, const Type& object) {
+    if constexpr (is_copied && kind_of<std::remove_cv_t<Type>>() != Kind::unsupported) {
+        return copy_of(copies, object);
     } else {
         return object;
     }
@@ -90,10 +155,10 @@ FURROW_FOLDED void flatten(const furrow_event* event, const void* caller, const 
     } else if constexpr (kind_of<Type>() == Kind::structure) {
         spread<pending - 1>(event, caller, furrow_members(Tag<Type>{}, first),
                             std::make_index_sequence<std::tuple_size_v<Members<Type>>>{}, rest...);
-    } else if constexpr (std::is_trivially_destructible_v<Type> &&
+    } else if constexpr (has_elements<Type>() && std::is_trivially_destructible_v<Type> &&
                          (may_convert<std::remove_cv_t<Rest>> || ...)) {
-        FURROW_DECLARE_COPIES;
-        proceed<pending - 1>(event, caller, rest..., leaf_of(settled(true, furrow_copied, first)));
+        FURROW_DECLARE_COPIES(true);
+        proceed<pending - 1>(event, caller, rest..., leaf_of(copy_of(furrow_copied, first)));
     } else {
         proceed<pending - 1>(event, caller, rest..., leaf_of(first));
     }
@@ -175,9 +240,7 @@ public:
     }
 
 private:
-    FURROW_FOLDED static bool is_on() {
-        return Site<Place>::is_on(decltype(types_of(Tag<void>{}, uint64_t{})){});
-    }
+    FURROW_FOLDED static bool is_on() { return Site<Place>::is_on(TypesOf{Tag<void>{}, uint64_t{}}.tag); }
 
     uint64_t start_;
 };
@@ -187,11 +250,12 @@ private:
 // clang-format off
 #define FURROW_CXX_NAME(event, number, field) FURROW_NAME(field) "\0"
 #define FURROW_CXX_ARGUMENT(event, number, field) , FURROW_EXPRESSION(field)
-#define FURROW_CXX_ARGUMENTS(...) (::furrow::detail::Tag<void>{} FURROW_EACH(FURROW_CXX_ARGUMENT, __VA_ARGS__))
+#define FURROW_CXX_TYPES(...) \
+    ::furrow::detail::TypesOf{::furrow::detail::Tag<void>{} FURROW_EACH(FURROW_CXX_ARGUMENT, __VA_ARGS__)}.tag
 
 #define FURROW_CXX_EFFECTS(event, number, field) | FURROW_HAS_EFFECTS(FURROW_EXPRESSION(field)) * 1ULL << number
-#define FURROW_CXX_SETTLED(event, number, field) \
-    , ::furrow::detail::settled(FURROW_HAS_LATER_EFFECTS(number), furrow_copied, FURROW_EXPRESSION(field))
+#define FURROW_CXX_VALUE(event, number, field) \
+    , ::furrow::detail::field_value<FURROW_HAS_LATER_EFFECTS(number)>(furrow_copied, FURROW_EXPRESSION(field))
 
 #define FURROW_CXX_PLACE(level, suffix, ...) \
     struct furrow_place { \
@@ -204,12 +268,12 @@ private:
     do { \
         FURROW_CHECK_COUNT(__VA_ARGS__); \
         FURROW_CXX_PLACE(level, suffix, __VA_ARGS__); \
-        if (::furrow::detail::Site<furrow_place>::is_on( \
-                true ? nullptr : ::furrow::detail::types_of FURROW_CXX_ARGUMENTS(__VA_ARGS__))) { \
+        auto* const furrow_types = true ? nullptr : FURROW_CXX_TYPES(__VA_ARGS__); \
+        if (::furrow::detail::Site<furrow_place>::is_on(furrow_types)) { \
             FURROW_DECLARE_EFFECTS(FURROW_EACH(FURROW_CXX_EFFECTS, __VA_ARGS__)); \
-            FURROW_DECLARE_COPIES; \
+            FURROW_DECLARE_COPIES(::furrow::detail::needs_copies(decltype(furrow_types){}, furrow_effects)); \
             static_cast<void>(typename ::furrow::detail::Site<furrow_place>::Write{ \
-                ::furrow::detail::Tag<void>{} FURROW_EACH(FURROW_CXX_SETTLED, __VA_ARGS__)}); \
+                ::furrow::detail::Tag<void>{} FURROW_EACH(FURROW_CXX_VALUE, __VA_ARGS__)}); \
         } \
     } while (0)
 

@@ -53,10 +53,32 @@ FURROW_INLINE void furrow_end_copies(struct furrow_copies* furrow_made) {
     if (furrow_made->last) furrow_free_copies(furrow_made);
 }
 
-#define FURROW_DECLARE_COPIES                                   \
+#ifdef __cplusplus
+/* g++ ends the program if a thread is cancelled asynchronously in a function that has a destructor to run. So
+ * there is one only where it `is_needed`. */
+extern "C++" {
+template <bool furrow_is_needed>
+struct furrow_owned_copies {
+    struct furrow_copies made;
+};
+template <>
+struct furrow_owned_copies<true> {
+    struct furrow_copies made;
+    __attribute__((__always_inline__, __no_instrument_function__)) ~furrow_owned_copies() {
+        furrow_end_copies(&made);
+    }
+};
+}
+#define FURROW_DECLARE_COPIES(is_needed)                                                    \
+    struct furrow_copy_space furrow_space FURROW_UNINITIALIZED;                             \
+    furrow_owned_copies<(is_needed)> furrow_owned = {{furrow_space.bytes, 0, FURROW_NULL}}; \
+    struct furrow_copies& furrow_copied __attribute__((__unused__)) = furrow_owned.made
+#else
+#define FURROW_DECLARE_COPIES(is_needed)                        \
     struct furrow_copy_space furrow_space FURROW_UNINITIALIZED; \
     struct furrow_copies furrow_copied                          \
         __attribute__((__cleanup__(furrow_end_copies), __unused__)) = {furrow_space.bytes, 0, FURROW_NULL}
+#endif
 
 FURROW_INLINE struct furrow_value furrow_copy_if(int furrow_is_needed, struct furrow_copies* furrow_made,
                                                  struct furrow_value furrow_of, size_t furrow_element_size,

@@ -71,13 +71,20 @@
 #define FURROW_LTTNG_EFFECTS_furrow_sequence(flags, type, first, count_type, count) \
     FURROW_HAS_EFFECTS((void)(first), count)
 
+/* Whether any has, as a constant. */
+#define FURROW_LTTNG_ANY_ODD(shape, ...) FURROW_LTTNG_STEP(FURROW_LTTNG_ANY, shape, __VA_ARGS__) FURROW_LTTNG_ANY_EVEN
+#define FURROW_LTTNG_ANY_EVEN(shape, ...) FURROW_LTTNG_STEP(FURROW_LTTNG_ANY, shape, __VA_ARGS__) FURROW_LTTNG_ANY_ODD
+#define FURROW_LTTNG_ANY_ODD_STOP
+#define FURROW_LTTNG_ANY_EVEN_STOP
+#define FURROW_LTTNG_ANY(shape, name, ...) + FURROW_LTTNG_EFFECTS_##shape(__VA_ARGS__)
+
 #define FURROW_LTTNG_EVALUATE_ODD(shape, ...) FURROW_LTTNG_STEP(FURROW_LTTNG_EVALUATE, shape, __VA_ARGS__) FURROW_LTTNG_EVALUATE_EVEN
 #define FURROW_LTTNG_EVALUATE_EVEN(shape, ...) FURROW_LTTNG_STEP(FURROW_LTTNG_EVALUATE, shape, __VA_ARGS__) FURROW_LTTNG_EVALUATE_ODD
 #define FURROW_LTTNG_EVALUATE_ODD_STOP
 #define FURROW_LTTNG_EVALUATE_EVEN_STOP
 #define FURROW_LTTNG_EVALUATE(shape, name, ...) \
     (void)(furrow_own.FURROW_LTTNG_OF(name, __VA_ARGS__) = \
-        FURROW_LTTNG_VALUE_##shape(FURROW_LTTNG_PLACE(name, __VA_ARGS__) + 1 <= furrow_last_effect, __VA_ARGS__)),
+        FURROW_LTTNG_VALUE_##shape(furrow_effects != 0 && FURROW_LTTNG_PLACE(name, __VA_ARGS__) + 1 <= furrow_last_effect, __VA_ARGS__)),
 #define FURROW_LTTNG_VALUE_furrow_integer(is_copied, flags, type, value, labels) furrow_integer((uint64_t)(type)(value))
 #define FURROW_LTTNG_VALUE_furrow_real(is_copied, flags, type, value) furrow_real((double)(value))
 #define FURROW_LTTNG_VALUE_furrow_string(is_copied, flags, value) \
@@ -153,7 +160,8 @@
     void FURROW_LTTNG_SYMBOL(furrow_probe_, provider, name)(FURROW_LTTNG_PROBE_PARAMETERS(arguments)) { \
         struct furrow_fields { FURROW_LTTNG_WALK(MEMBER, fields) char end; } furrow_own __attribute__((__unused__)) FURROW_UNINITIALIZED; \
         size_t furrow_last_effect __attribute__((__unused__)) = 0; \
-        FURROW_DECLARE_COPIES; \
+        const int furrow_effects __attribute__((__unused__)) = 0 FURROW_LTTNG_WALK(ANY, fields); \
+        FURROW_DECLARE_COPIES(furrow_effects != 0); \
         FURROW_LTTNG_WALK(EFFECTS, fields) \
         FURROW_LTTNG_WITH_VALUES(FURROW_LTTNG_WALK(EVALUATE, fields), \
             FURROW_SERIALIZE(furrow_which, FURROW_LTTNG_CALLER, FURROW_LTTNG_WALK(MEASURE, fields), \
