@@ -27,14 +27,18 @@ enum class Calls : uint32_t {
     sequences = 1U << 16U,
     /// Not a call: seccomp's strict mode also takes away the cycle counter, which every clock reads.
     clock = 1U << 17U,
+    capabilities = 1U << 18U,
 };
 
 /// The groups that a filter of any of the program's threads punishes. Relaxed: the bits are set before the
 /// system call that installs the filter, and the kernel orders that with the other threads' calls.
 inline constinit std::atomic<uint32_t> forbidden_calls{0};
 
-/// The groups that the calling thread may use whatever the others have been forbidden. Only for the listener,
-/// which is ended before a filter that would apply to it.
+/// Those of them that come from filters for all threads. Relaxed, for the same reason.
+inline constinit std::atomic<uint32_t> calls_forbidden_to_all{0};
+
+/// The groups that the calling thread may use although another thread's own filter punishes them. A thread
+/// inherits the filters of its creator, and only for the main thread and the listener is that known.
 inline constinit thread_local uint32_t exempt_calls [[gnu::tls_model("initial-exec")]] = 0;
 
 constexpr uint32_t bit_of(Calls group) noexcept { return static_cast<uint32_t>(group); }
@@ -43,8 +47,21 @@ inline bool is_forbidden_to_any(Calls group) noexcept {
     return (forbidden_calls.load(std::memory_order_relaxed) & bit_of(group)) != 0;
 }
 
+/// The groups that the calling thread must not use.
+inline uint32_t own_forbidden_calls() noexcept {
+    return (forbidden_calls.load(std::memory_order_relaxed) & ~exempt_calls) |
+           calls_forbidden_to_all.load(std::memory_order_relaxed);
+}
+
 inline bool may_make(Calls group) noexcept {
-    return !is_forbidden_to_any(group) || (exempt_calls & bit_of(group)) != 0;
+    return !is_forbidden_to_any(group) || (own_forbidden_calls() & bit_of(group)) == 0;
+}
+
+/// For the only thread of a forked child, which has left the other threads' filters behind.
+inline void forget_others_filters() noexcept {
+    const uint32_t own = own_forbidden_calls();
+    forbidden_calls.store(own, std::memory_order_relaxed);
+    exempt_calls = ~own;
 }
 
 }  // namespace furrow::os

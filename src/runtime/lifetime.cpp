@@ -55,6 +55,7 @@ void after_fork_in_parent() noexcept {
 void after_fork_in_child() noexcept {
     if (--fork_depth > 0) return;
     const os::ErrnoGuard keep_errno;
+    os::forget_others_filters();
     forget_threads_after_fork();
     forget_listener_after_fork();
     LockedTracer::unlock();
@@ -72,6 +73,7 @@ void after_change_of_identity() noexcept {
 [[gnu::constructor]] void load_library() noexcept {
     const os::ErrnoGuard keep_errno;
     lttng_ust_loaded = 1;
+    if (gettid() == getpid()) os::exempt_calls = UINT32_MAX;
     is_debugging();
     LockedTracer()->read_environment();
     watch_thread_exits();

@@ -1,6 +1,7 @@
 #include "runtime/listener.hpp"
 
 #include <fcntl.h>
+#include <linux/capability.h>
 #include <linux/close_range.h>
 #include <pthread.h>
 #include <sys/prctl.h>
@@ -37,7 +38,8 @@ struct Bell {
 struct Listener {
     /// Changed under the runtime's lock, by the thread or while there is none.
     Bell bells[Places::most_run_directories];
-    uid_t user = 0;
+    /// The real user for whom the sessions were last looked at.
+    std::atomic<uid_t> user{0};
 
     /// Guards the members up to `must_end`. It is taken before the runtime's lock.
     os::Mutex mutex;
@@ -51,16 +53,18 @@ struct Listener {
     unsigned pauses = 0;
     pthread_t thread{};
     bool is_running = false;
-    pid_t thread_id = 0;
+    std::atomic<pid_t> thread_id{0};
     /// Valgrind prints a warning for each system call that it does not know.
     bool is_under_valgrind = false;
     bool keeps_standard_error = false;
     /// Has a value in the main thread, so that its destructor tells when that leaves by pthread_exit().
     pthread_key_t main_thread_key = 0;
     bool has_key = false;
-    bool main_thread_has_left = false;
+    std::atomic<bool> main_thread_has_left{false};
     /// Sequentially consistent, like the other atomics: all are far from any event's path.
     std::atomic<bool> must_end{false};
+    /// The thread clears it when it has looked at the sessions.
+    std::atomic<bool> must_look{false};
 };
 constinit Permanent<Listener> listener;
 
@@ -173,9 +177,11 @@ void* listen(void* exemptions) noexcept {
                                           : has_work() ? os::second
                                                        : idle_interval);
         if (wake == Wake::refused || listener->must_end.load()) break;
-        if (wake == Wake::idle && !has_work()) continue;
+        const bool must_look = listener->must_look.load();
+        if (wake == Wake::idle && !has_work() && !must_look) continue;
         if (std::exchange(shares_descriptors, false) && !watches_others) leave_programs_descriptors();
         catch_up(*LockedTracer(), false);
+        if (must_look) listener->must_look.store(false);
     }
     return nullptr;
 }
@@ -186,10 +192,10 @@ bool sandbox_allows_thread() noexcept {
 
 void start_thread() noexcept {
     const TracersWork work;
-    // The acknowledgements stay, so that commands name the program as one that is behind.
+    // If there can be no thread, the acknowledgements stay, so that commands name the program.
     listener->is_on_duty = sandbox_allows_thread();
     if (!listener->is_on_duty) return;
-    void* exemptions = reinterpret_cast<void*>(uintptr_t{~os::forbidden_calls.load()});
+    void* exemptions = reinterpret_cast<void*>(uintptr_t{~os::own_forbidden_calls()});
     sigset_t all_signals;
     sigset_t own_signals;
     sigfillset(&all_signals);
@@ -209,21 +215,24 @@ void start_thread() noexcept {
     }
     debug("cannot start a thread; sessions that start later will not see this program");
     listener->is_on_duty = false;
-    const LockedTracer lock;
-    for (Bell& bell : listener->bells) bell = {};
 }
 
-void end_thread() noexcept {
-    const TracersWork work;
-    listener->must_end.store(true);
-    for (uint64_t pause = 10 * os::microsecond; pthread_tryjoin_np(listener->thread, nullptr) != 0;
-         pause = std::min(pause * 2, os::millisecond)) {
+/// The thread may be about to sleep, so one call could be missed.
+template <typename Test>
+void wake_thread_until(Test is_done) noexcept {
+    for (uint64_t pause = 10 * os::microsecond; !is_done(); pause = std::min(pause * 2, os::millisecond)) {
         {
             const LockedTracer lock;
             wake_listener();
         }
         os::sleep_for(pause);
     }
+}
+
+void end_thread() noexcept {
+    const TracersWork work;
+    listener->must_end.store(true);
+    wake_thread_until([] { return pthread_tryjoin_np(listener->thread, nullptr) == 0; });
     // The kernel counts a thread for a moment after it can be joined, or until a debugger has seen it go.
     const uint64_t deadline = os::monotonic_now() + os::second;
     while (listener->thread_id > 0 && os::may_make(os::Calls::liveness) &&
@@ -255,6 +264,22 @@ void go_on_duty() noexcept {
     catch_up(*LockedTracer(), true);
     listener->is_on_duty = true;
     if (listener->pauses == 0) start_thread();
+}
+
+/// Whether the caller can take the listener's mutex, and it is the listener of the caller's own process.
+bool can_reach_listener() noexcept {
+    return !LockedTracer::would_deadlock() && listener->process != 0 && os::may_make(os::Calls::ids) &&
+           listener->process == getpid();
+}
+
+using Capabilities = std::array<uint32_t, sizeof(__user_cap_data_struct) * _LINUX_CAPABILITY_U32S_3 / 4>;
+
+std::optional<Capabilities> capabilities_of(pid_t thread) noexcept {
+    __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, thread};
+    Capabilities sets{};
+    if (!os::may_make(os::Calls::capabilities) || syscall(SYS_capget, &header, sets.data()) != 0)
+        return std::nullopt;
+    return sets;
 }
 
 }  // namespace
@@ -302,11 +327,27 @@ void forget_listener_after_fork() noexcept {
     listener->must_end.store(false);
 }
 
+bool listener_differs_from_main_thread() noexcept {
+    const os::ErrnoGuard keep_errno;
+    if (!can_reach_listener() || (gettid() != listener->process && !listener->main_thread_has_left))
+        return false;
+    const std::optional<Capabilities> own = capabilities_of(0);
+    return !own || own != capabilities_of(listener->thread_id);
+}
+
+void follow_change_of_user() noexcept {
+    const os::ErrnoGuard keep_errno;
+    if (!can_reach_listener() || !sandbox_allows_thread() || getuid() == listener->user) return;
+    const TracersWork work;
+    const std::lock_guard lock(listener->mutex);
+    if (!listener->is_running) return;
+    listener->must_look.store(true);
+    const uint64_t deadline = os::monotonic_now() + os::second;
+    wake_thread_until([deadline] { return !listener->must_look.load() || os::monotonic_now() > deadline; });
+}
+
 ListenerPause::ListenerPause() noexcept {
-    // A signal handler that has interrupted the runtime would wait for its own locks.
-    if (furrow_adapter_is_at_work || listener->process == 0 || !os::may_make(os::Calls::ids) ||
-        listener->process != getpid())
-        return;
+    if (!can_reach_listener()) return;
     const os::ErrnoGuard keep_errno;
     const TracersWork work;
     const std::lock_guard lock(listener->mutex);
@@ -326,7 +367,6 @@ ListenerPause::~ListenerPause() {
     const std::lock_guard lock(listener->mutex);
     // A fork in between has reset the count.
     if (listener->pauses == 0 || --listener->pauses > 0 || !listener->is_on_duty) return;
-    // A program that has become another user for good belongs to that user's sessions.
     if (sandbox_allows_thread() && getuid() != listener->user) catch_up(*LockedTracer(), false);
     start_thread();
 }

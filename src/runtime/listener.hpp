@@ -18,6 +18,13 @@ void forget_listener_after_fork() noexcept;
 /// Under the runtime's lock.
 void wake_listener() noexcept;
 
+/// Whether the caller is the main thread, or that has left, and the listener may have other capabilities.
+bool listener_differs_from_main_thread() noexcept;
+
+/// A program that has become another user for good belongs to that user's sessions. Returns when it has
+/// joined them. Keeps errno.
+void follow_change_of_user() noexcept;
+
 /// While one exists, the process has no thread of Furrow's. The next is started by the thread that ends the
 /// last pause, so it has that thread's privileges, namespaces and filters. It does nothing in a child of
 /// vfork() or of a raw clone(). Keeps errno.

@@ -39,7 +39,7 @@ bool lock_one_by_one(Tracer& tracer, int flags) noexcept {
 
 int lock_all_but_buffers(int flags, int (*lock_all)(int)) noexcept {
     int result = lock_all(flags);
-    if ((flags & MCL_CURRENT) == 0 || furrow_adapter_is_at_work || !os::may_make(os::Calls::locking))
+    if ((flags & MCL_CURRENT) == 0 || LockedTracer::would_deadlock() || !os::may_make(os::Calls::locking))
         return result;
     const bool is_over_limit = result != 0 && errno == ENOMEM;
     const LockedTracer tracer;

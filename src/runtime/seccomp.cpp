@@ -36,6 +36,9 @@ constexpr uint32_t for_joining = bit_of(Calls::joining_sessions);
 constexpr uint32_t for_reading = bit_of(Calls::reading_files) | for_joining;
 constexpr uint32_t for_mapping = bit_of(Calls::mapping) | bit_of(Calls::counters) | for_reading | for_thread;
 
+/// Not a group: a session can be joined although the call returns an error.
+constexpr uint32_t may_fail = 1U << 31U;
+
 constexpr int64_t some_address = 0x7F0000000000;
 constexpr int64_t some_size = 4096;
 constexpr int64_t some_file = 9;
@@ -68,6 +71,7 @@ constexpr SampleCall sample_calls[] = {
     {bit_of(Calls::liveness), SYS_tgkill, {some_id, some_id, 0}},
     {bit_of(Calls::barrier), SYS_membarrier, {MEMBARRIER_CMD_PRIVATE_EXPEDITED}},
     {bit_of(Calls::barrier), SYS_membarrier, {MEMBARRIER_CMD_PRIVATE_EXPEDITED_RSEQ}},
+    {bit_of(Calls::capabilities), SYS_capget},
     {bit_of(Calls::thread_facts), SYS_prctl, {PR_GET_NAME}},
     {bit_of(Calls::thread_facts), SYS_getresuid},
     {bit_of(Calls::thread_facts), SYS_getresgid},
@@ -78,9 +82,9 @@ constexpr SampleCall sample_calls[] = {
     {for_reading, SYS_openat, {AT_FDCWD, some_address, O_RDONLY | O_CLOEXEC}},
     {for_reading, SYS_read, {some_file}},
     {for_reading, SYS_pread64, {some_file}},
-    {for_reading, SYS_fstat, {some_file}},
+    {for_reading | may_fail, SYS_fstat, {some_file}},
     {for_reading, SYS_newfstatat, {AT_FDCWD}},
-    {for_reading, SYS_readlinkat, {AT_FDCWD}},
+    {for_reading | may_fail, SYS_readlinkat, {AT_FDCWD}},
     {for_reading | bit_of(Calls::counters), SYS_close, {some_file}},
 
     {for_joining, SYS_openat, {AT_FDCWD, some_address, O_RDWR | O_CREAT | O_CLOEXEC, 0600}},
@@ -89,23 +93,23 @@ constexpr SampleCall sample_calls[] = {
     {for_joining, SYS_getdents64, {some_file}},
     {for_joining, SYS_fcntl, {some_file, F_OFD_SETLK}},
     {for_joining, SYS_fchmod, {some_file, 0600}},
-    {for_joining, SYS_fchmodat, {AT_FDCWD, some_address, 0700}},
-    {for_joining, SYS_mkdirat, {AT_FDCWD, some_address, 0700}},
+    {for_joining | may_fail, SYS_fchmodat, {AT_FDCWD, some_address, 0700}},
+    {for_joining | may_fail, SYS_mkdirat, {AT_FDCWD, some_address, 0700}},
 #if defined(__x86_64__)
-    {for_reading, SYS_readlink},
-    {for_joining, SYS_chmod},
-    {for_joining, SYS_mkdir},
+    {for_reading | may_fail, SYS_readlink},
+    {for_joining | may_fail, SYS_chmod},
+    {for_joining | may_fail, SYS_mkdir},
 #endif
-    {for_joining, SYS_fallocate, {some_file}},
+    {for_joining | may_fail, SYS_fallocate, {some_file}},
     {for_joining, SYS_ftruncate, {some_file}},
     {for_joining, SYS_mmap, {0, some_size, readable_and_writable, MAP_SHARED, some_file}},
-    {for_joining, SYS_madvise, {some_address, some_size, MADV_DONTDUMP}},
-    {for_joining, SYS_madvise, {some_address, some_size, MADV_DONTFORK}},
-    {for_joining | for_thread, SYS_madvise, {some_address, some_size, MADV_DONTNEED}},
-    {for_joining | bit_of(Calls::locking), SYS_prlimit64, {0, RLIMIT_FSIZE}},
+    {for_joining | may_fail, SYS_madvise, {some_address, some_size, MADV_DONTDUMP}},
+    {for_joining | may_fail, SYS_madvise, {some_address, some_size, MADV_DONTFORK}},
+    {for_joining | for_thread | may_fail, SYS_madvise, {some_address, some_size, MADV_DONTNEED}},
+    {for_joining | bit_of(Calls::locking) | may_fail, SYS_prlimit64, {0, RLIMIT_FSIZE}},
     {for_joining, SYS_getuid},
     {for_joining, SYS_geteuid},
-    {for_joining, SYS_getgid},
+    {for_joining | may_fail, SYS_getgid},
 
     // What libc does to start and end a thread, and what the listener does first.
     {for_thread, clone3_number, {some_address}},
@@ -196,9 +200,11 @@ uint32_t calls_forbidden_by(std::span<const sock_filter> program) noexcept {
         std::memcpy(call.args, sample.arguments, sizeof call.args);
         const uint32_t action = action_of(program, call);
         if (action == SECCOMP_RET_ALLOW || action == SECCOMP_RET_LOG) continue;
-        forbidden |= action == SECCOMP_RET_ERRNO ? sample.groups & bit_of(Calls::remapping) : sample.groups;
+        const uint32_t needing_success =
+            bit_of(Calls::remapping) | ((sample.groups & may_fail) != 0 ? 0 : for_joining);
+        forbidden |= action == SECCOMP_RET_ERRNO ? sample.groups & needing_success : sample.groups;
     }
-    return forbidden;
+    return forbidden & ~may_fail;
 }
 
 }  // namespace furrow::runtime

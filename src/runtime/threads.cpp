@@ -280,6 +280,9 @@ void Reader::leave_without_state() noexcept {
 void note_jump_target() noexcept { may_be_resumed = is_in_event(*current_thread); }
 
 void note_jump() noexcept {
+    // Left set, it would hide all the thread's later allocations. An allocator's call that does go on can at
+    // worst have its inner calls recorded too.
+    furrow_adapter_is_in_allocator = false;
     if (!may_be_resumed && is_in_event(*current_thread)) abandon_events(*current_thread);
 }
 

@@ -44,6 +44,9 @@ Vector<char> read_names(const char* path) noexcept {
 
 }  // namespace
 
+/// The thread holds the lock or waits for it. Only the thread's own signal handlers race with it.
+static constinit thread_local bool wants_lock [[gnu::tls_model("initial-exec")]] = false;
+
 LockedTracer::LockedTracer() noexcept {
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_);
     lock();
@@ -57,9 +60,18 @@ LockedTracer::~LockedTracer() {
 Tracer& LockedTracer::operator*() const noexcept { return *the_tracer; }
 void LockedTracer::lock() noexcept {
     const os::ErrnoGuard keep_errno;
+    wants_lock = true;
+    std::atomic_signal_fence(std::memory_order_seq_cst);
     mutex.lock();
 }
-void LockedTracer::unlock() noexcept { mutex.unlock(); }
+
+void LockedTracer::unlock() noexcept {
+    mutex.unlock();
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    wants_lock = false;
+}
+
+bool LockedTracer::would_deadlock() noexcept { return wants_lock || furrow_adapter_is_at_work; }
 
 void Tracer::notify_sessions(std::string_view message) noexcept {
     for (Session* session : sessions_) session->notify(message);

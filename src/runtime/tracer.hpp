@@ -92,6 +92,9 @@ public:
     /// For holding it across a fork.
     static void lock() noexcept;
     static void unlock() noexcept;
+    /// Whether the caller has interrupted the runtime, as a signal handler or a fork handler can. It would
+    /// then wait for a lock that its own thread holds.
+    static bool would_deadlock() noexcept;
 
 private:
     os::ErrnoGuard keep_errno_;

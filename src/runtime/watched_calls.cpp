@@ -52,19 +52,26 @@ auto change_privileges(bool concerns_listener, Call call) {
     return result;
 }
 
+/// glibc has every thread make these calls, and aborts if they fail in some threads only. The listener is a
+/// copy of the main thread, unless that has changed by a call that is not watched.
 template <Name name>
 int change_ids(Word first, Word second, Word third) {
-    return change_privileges(true, [&] { return call_original<name>(first, second, third); });
+    const int result = change_privileges(listener_differs_from_main_thread(),
+                                         [&] { return call_original<name>(first, second, third); });
+    follow_change_of_user();
+    return result;
 }
 
-/// These two flags change only where children will be. The kernel then lets the caller start no thread.
-bool is_only_for_children(Word flags) noexcept {
-    return flags != 0 && (flags & ~(CLONE_NEWPID | CLONE_NEWTIME)) == 0;
+/// After either of these flags the kernel lets the caller start no thread. So the listener stays where it is,
+/// unless another flag needs a process with one thread.
+bool keeps_listener(Word flags) noexcept {
+    return (flags & (CLONE_NEWPID | CLONE_NEWTIME)) != 0 &&
+           (flags & (CLONE_NEWUSER | CLONE_THREAD | CLONE_SIGHAND | CLONE_VM)) == 0;
 }
 
 template <typename Call>
 auto leave_namespaces(Word flags, Call call) {
-    return is_only_for_children(static_cast<int>(flags)) ? call() : change_privileges(is_main_thread(), call);
+    return change_privileges(!keeps_listener(static_cast<int>(flags)) && is_main_thread(), call);
 }
 
 int watched_unshare(int flags) {
@@ -127,16 +134,22 @@ void prepare_for_sandbox(uint32_t forbidden) noexcept {
 template <typename Call>
 auto enter_sandbox(uint32_t forbidden, bool is_for_all_threads, Call call) {
     // A child of vfork() would mark its parent, which gets no filter.
-    if (shares_storage() || furrow_adapter_is_at_work) return call();
+    if (shares_storage()) return call();
+    const bool can_lock = !LockedTracer::would_deadlock();
     std::optional<ListenerPause> pause;
     if (is_for_all_threads || is_main_thread()) pause.emplace();
-    prepare_for_sandbox(forbidden);
+    if (can_lock) prepare_for_sandbox(forbidden);
+    // Sequentially consistent: this is far from any event's path.
     const uint32_t former = os::forbidden_calls.fetch_or(forbidden);
-    const bool loses_clock = (forbidden & os::bit_of(os::Calls::clock)) != 0;
+    const uint32_t former_of_all = os::calls_forbidden_to_all.fetch_or(is_for_all_threads ? forbidden : 0);
+    const uint32_t exemptions = std::exchange(os::exempt_calls, os::exempt_calls & ~forbidden);
+    const bool loses_clock = can_lock && (forbidden & os::bit_of(os::Calls::clock)) != 0;
     if (loses_clock) LockedTracer()->plan_anew();
     const auto result = call();
     if (result >= 0) return result;
     os::forbidden_calls.fetch_and(~(forbidden & ~former));
+    os::calls_forbidden_to_all.fetch_and(~(forbidden & ~former_of_all));
+    os::exempt_calls = exemptions;
     if (loses_clock) LockedTracer()->plan_anew();
     return result;
 }
@@ -241,6 +254,13 @@ void jump(void* target, int value) {
     call_original<name, void>(target, value);
 }
 
+/// These may come back to an event that they leave, so it keeps what it holds.
+template <Name name>
+int switch_context(void* first, void* second) {
+    furrow_adapter_is_in_allocator = false;
+    return call_original<name>(first, second);
+}
+
 int watched_mlockall(int flags) {
     return lock_all_but_buffers(flags, reinterpret_cast<int (*)(int)>(original<"mlockall">));
 }
@@ -289,6 +309,8 @@ void watch_programs_calls() noexcept {
         redirection<"_longjmp">(jump<"longjmp">),
         redirection<"siglongjmp">(jump<"longjmp">),
         jump_redirection<"__longjmp_chk">(),
+        redirection<"setcontext">(switch_context<"setcontext">),
+        redirection<"swapcontext">(switch_context<"swapcontext">),
         redirection<"mlockall">(watched_mlockall),
     };
     redirect_libc(redirections);

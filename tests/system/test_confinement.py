@@ -52,6 +52,7 @@ def paused(furrow, *command):
         ["unbound=1"],
         [f"raw-user={NOBODY}"],
         ["kill=reboot"],
+        ["group-thread", "capabilities=0", "post", "join-thread"],
         ["fork", "keepcaps", f"user={NOBODY}", "capabilities=0"],
     ],
 )
@@ -70,6 +71,51 @@ def test_a_program_can_change_namespaces_and_is_still_reached(furrow, program, s
     # In a new user namespace it has no id, and so can make no buffers.
     if "setns" in steps:
         assert furrow.sequences(trace) == {0: counted(5)}
+
+
+@needs_root
+@pytest.mark.parametrize(
+    "steps",
+    [
+        "unshare-pids",
+        "unshare-pids group=0",
+        f"no-processes user={NOBODY}",
+        "sandboxed-thread=futex,pause,brk fork",
+    ],
+)
+def test_a_program_that_could_start_no_thread_is_still_reached(furrow, native, steps):
+    furrow.run_directory.mkdir(exist_ok=True)
+    child = paused(furrow, native, *steps.split(), "pause", "emit=5")
+    with furrow.session() as trace:
+        go_on(child)
+        assert child.wait() == 0
+    assert furrow.sequences(trace) == {0: counted(5)}
+
+
+@needs_root
+def test_a_program_that_has_lost_its_listener_is_named(furrow, native):
+    child = paused(furrow, native, "unshare-pids", "capabilities=0", "pause")
+    furrow("create", "s", "-o", "out")
+    furrow("enable-event", "load:*")
+    assert f"process {child.pid} " in furrow("start").stderr
+
+
+def test_a_handler_can_change_ids_during_a_fork(furrow, native):
+    furrow.run("timeout", "20", native, "signalled-forks=500")
+
+
+def test_a_provider_loaded_under_a_refusing_filter_costs_no_session(furrow, native):
+    source = '#include <furrow/trace.h>\nvoid f(void) { FURROW_EVENT("late:event"); }'
+    furrow.run("gcc", "-shared", "-fPIC", "-o", "late.so", "-xc", "-", "-lfurrow", input=source)
+    only = f"only={BAREST},openat,read,pread64,fstat,newfstatat,mmap,mprotect,munmap,close,futex,getcwd"
+    trace, _ = furrow.record(native, only, "emit=5", "load=./late.so", "emit=5", options=LOAD)
+    assert furrow.sequences(trace) == {0: counted(10)}
+
+
+@pytest.mark.parametrize("by_context", [0, 1])
+def test_allocations_are_recorded_after_a_handler_has_left_one(furrow, native, by_context):
+    trace, _ = furrow.record(native, f"leave-allocator={by_context}", options=["--memory"])
+    assert sum("size = 12345" in line for line in furrow.lines(trace)) == 1
 
 
 def test_a_library_that_is_merely_preloaded_starts_no_thread(furrow):

@@ -30,6 +30,8 @@ TEST(Seccomp, ForbidsOnlyWhatWouldBePunished) {
     EXPECT_EQ(forbidden_if(SYS_membarrier, SECCOMP_RET_LOG), 0U);
     EXPECT_EQ(forbidden_if(SYS_reboot, SECCOMP_RET_KILL_PROCESS), 0U);
     EXPECT_EQ(forbidden_if(SYS_mremap, SECCOMP_RET_ERRNO | 1), bit_of(Calls::remapping));
+    EXPECT_EQ(forbidden_if(SYS_geteuid, SECCOMP_RET_ERRNO | 1), bit_of(Calls::joining_sessions));
+    EXPECT_EQ(forbidden_if(SYS_fallocate, SECCOMP_RET_ERRNO | 1), 0U);
 }
 
 TEST(Seccomp, LooksAtArguments) {

@@ -5,6 +5,7 @@
 #define LTTNG_UST_TRACEPOINT_CREATE_PROBES
 #define LTTNG_UST_TRACEPOINT_DEFINE
 #include <dirent.h>
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/capability.h>
@@ -20,6 +21,7 @@
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
+#include <ucontext.h>
 
 #include "load_events.h"
 #include "trap_events.h"
@@ -117,6 +119,31 @@ static void start_thread(void) {
     NEED(pthread_create(&late_thread, NULL, emit_when_told, NULL) == 0 && sem_wait(&has_started) == 0);
 }
 
+static void* sandbox_itself(void* names) {
+    install_filter(names, SCMP_ACT_ALLOW, SCMP_ACT_KILL_PROCESS, 0);
+    sem_post(&has_started);
+    pause();
+    return NULL;
+}
+
+static void* set_group_when_told(void* nothing) {
+    NEED(sem_wait(&has_started) == 0 && setegid(getegid()) == 0);
+    return nothing;
+}
+
+static void set_own_user(int number) { NEED(number > 0 && setuid(getuid()) == 0); }
+
+static void fork_under_signals(long count) {
+    signal(SIGALRM, set_own_user);
+    ualarm(300, 300);
+    for (; count > 0; --count) {
+        const pid_t child = fork();
+        if (child == 0) _exit(0);
+        wait_for(child);
+    }
+    ualarm(0, 0);
+}
+
 static int emit_as_child(void* count) {
     emit(1, (long)count);
     lttng_ust_tracepoint(load, mark, syscall(SYS_getpid));
@@ -168,6 +195,25 @@ static void abandon_by_exits(long count) {
         NEED(pthread_create(&thread, NULL, fault_in_thread, NULL) == 0 && pthread_join(thread, NULL) == 0);
 }
 
+static ucontext_t context_out;
+
+static void set_target_and_jump_out(int number) {
+    jmp_buf unused;
+    if (setjmp(unused) == 0) jump_out(number);
+}
+static void switch_out(int number) { NEED(number > 0 && setcontext(&context_out) == 0); }
+
+/* free() faults on that address. */
+static void leave_allocator(int by_context) {
+    static void* volatile block = (void*)4096;
+    static volatile int has_left;
+    signal(SIGSEGV, by_context ? switch_out : set_target_and_jump_out);
+    getcontext(&context_out);
+    sigsetjmp(way_out, 1);
+    if (!has_left++) free(block);
+    free(block = malloc(12345));
+}
+
 /* ---- Limits */
 
 static long kilobytes_of(const char* key) {
@@ -205,6 +251,16 @@ static void obey(const char* name, char* value) {
     if (IS("unshare")) NEED(unshare(CLONE_NEWUSER | CLONE_NEWNS) == 0);
     if (IS("unshare-by-name")) NEED(((int (*)(int))dlsym(RTLD_DEFAULT, "unshare"))(CLONE_NEWUSER) == 0);
     if (IS("setns")) NEED(setns(open("/proc/self/ns/mnt", O_RDONLY), CLONE_NEWNS) == 0);
+    if (IS("unshare-pids")) NEED(unshare(CLONE_NEWPID | CLONE_NEWNS) == 0);
+    if (IS("no-processes")) NEED(setrlimit(RLIMIT_NPROC, &(struct rlimit){0, 0}) == 0);
+    if (IS("signalled-forks")) fork_under_signals(number);
+    if (IS("load")) NEED(dlopen(value, RTLD_NOW) != NULL);
+    if (IS("leave-allocator")) leave_allocator((int)number);
+    if (IS("sandboxed-thread"))
+        NEED(pthread_create(&late_thread, NULL, sandbox_itself, value) == 0 && sem_wait(&has_started) == 0);
+    if (IS("group-thread")) NEED(pthread_create(&late_thread, NULL, set_group_when_told, NULL) == 0);
+    if (IS("post")) sem_post(&has_started);
+    if (IS("only")) install_filter(value, SCMP_ACT_ALLOW, SCMP_ACT_ERRNO(EPERM), 1);
     if (IS("threads")) show_threads();
     if (IS("fork")) {
         const pid_t child = fork();
