@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "cli/commands.hpp"
-#include "session/environment.hpp"
+#include "control/search_paths.hpp"
 #include "text/printable.hpp"
 
 namespace furrow::cli {
@@ -12,7 +12,7 @@ int run_env(Arguments arguments) {
         "Print the shell commands that make compilers and programs find Furrow, also under LTTng's names.",
         "  eval \"$(furrow env)\"\n  cc shop.c -o shop -lfurrow")
         .parse(arguments);
-    for (const session::SearchPath& path : session::all_search_paths()) {
+    for (const control::SearchPath& path : control::all_search_paths()) {
         fmt::print("export {}={}\n", path.variable, text::shell_word(path.value));
     }
     return 0;

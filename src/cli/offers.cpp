@@ -1,10 +1,10 @@
 #include "cli/offers.hpp"
 
 #include "cli/trace_operands.hpp"
+#include "control/control.hpp"
+#include "control/programs.hpp"
 #include "ctf/reader/catalog.hpp"
-#include "session/control.hpp"
-#include "session/programs.hpp"
-#include "session/triggers/store.hpp"
+#include "triggers/store.hpp"
 
 namespace furrow::cli::offers {
 namespace {
@@ -16,7 +16,7 @@ void add_event(Words& words, const std::string& name) {
 }
 
 session::Definition definition_of(const std::optional<std::string>& name) {
-    return session::Control(session::find_session(name)).definition();
+    return control::Control(session::find_session(name)).definition();
 }
 
 }  // namespace
@@ -27,7 +27,7 @@ Words sessions() {
     return words;
 }
 
-Words triggers() { return session::trigger_names(); }
+Words triggers() { return triggers::trigger_names(); }
 
 Words log_levels() {
     Words words;
@@ -40,7 +40,7 @@ Words log_levels() {
 
 Words processes() {
     Words words;
-    for (const collector::Catalog& program : session::survey_programs().programs)
+    for (const collector::Catalog& program : control::survey_programs().programs)
         words.push_back(std::to_string(program.process()->id));
     return words;
 }
@@ -61,7 +61,7 @@ Words rules(const std::optional<std::string>& session) {
 
 Words running_events() {
     Words words;
-    for (const collector::Catalog& program : session::survey_programs().programs) {
+    for (const collector::Catalog& program : control::survey_programs().programs) {
         for (const collector::Catalog::Event& event : program.events())
             add_event(words, event.layout.event_class.name);
     }

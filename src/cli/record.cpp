@@ -9,13 +9,13 @@
 #include "cli/offers.hpp"
 #include "cli/rule_options.hpp"
 #include "cli/trace_options.hpp"
+#include "control/findings.hpp"
+#include "control/leftovers.hpp"
 #include "filter/compiler.hpp"
 #include "os/process.hpp"
+#include "record/recording.hpp"
 #include "report/printing.hpp"
-#include "session/contexts.hpp"
-#include "session/findings.hpp"
-#include "session/leftovers.hpp"
-#include "session/recording.hpp"
+#include "session/model/contexts.hpp"
 #include "text/printable.hpp"
 #include "text/quantity.hpp"
 
@@ -23,13 +23,13 @@ namespace furrow::cli {
 namespace {
 
 void clear_up() {
-    session::remove_idle_run_directories();
+    control::remove_idle_run_directories();
     try {
-        for (const std::filesystem::path& recording : session::killed_recordings()) {
-            if (const auto trace = session::end_killed_recording(recording, false))
+        for (const std::filesystem::path& recording : control::killed_recordings()) {
+            if (const auto trace = control::end_killed_recording(recording, false))
                 print_note("completed " + trace->string() + ", whose recording had been killed");
         }
-        if (const size_t count = session::killed_recordings().size(); count > 0) {
+        if (const size_t count = control::killed_recordings().size(); count > 0) {
             print_warning("buffers are left from " + text::count_of(count, "killed recording") +
                           "; 'furrow recover -x DIR' saves their events and frees the memory");
         }
@@ -59,15 +59,15 @@ std::vector<std::string> choose_contexts(const std::vector<std::string>& asked, 
 }
 
 std::vector<session::Rule> choose_rules(const std::vector<std::string>& events, const RuleOptions& options,
-                                        const std::vector<session::Helper>& helpers) {
+                                        const std::vector<record::Helper>& helpers) {
     std::vector<std::string> patterns =
         events.empty() ? std::vector<std::string>{"*"} : patterns_of(events, "--event");
-    for (const session::Helper& helper : helpers) {
+    for (const record::Helper& helper : helpers) {
         if (!events.empty()) patterns.emplace_back(helper.events);
     }
     std::vector<session::Rule> rules = options.rules(patterns);
     // Whatever the filter and the level: a helper's addresses mean nothing without these.
-    if (std::ranges::any_of(helpers, &session::Helper::has_addresses)) {
+    if (std::ranges::any_of(helpers, &record::Helper::has_addresses)) {
         for (const char* pattern : {"lttng_ust_statedump:*", "lttng_ust_lib:*"})
             rules.push_back({.pattern = pattern, .exclusions = rules[0].exclusions});
     }
@@ -87,8 +87,8 @@ std::vector<session::Rule> parse_triggers(const std::vector<std::string>& texts)
     return rules;
 }
 
-session::RecordingRequest parse_request(Arguments arguments) {
-    session::RecordingRequest request;
+record::RecordingRequest parse_request(Arguments arguments) {
+    record::RecordingRequest request;
     std::optional<std::string> output;
     std::optional<std::string> buffer_size;
     std::vector<std::string> events;
@@ -156,12 +156,12 @@ session::RecordingRequest parse_request(Arguments arguments) {
     request.channel.contexts = choose_contexts(contexts, no_context);
     if (functions && !functions->empty()) choice("--functions", functions, {"fast"});
     if (functions)
-        request.helpers.push_back(functions->empty() ? session::function_helper
-                                                     : session::fast_function_helper);
-    if (memory) request.helpers.push_back(session::memory_helper);
-    if (locks) request.helpers.push_back(session::lock_helper);
-    if (libraries) request.helpers.push_back(session::library_helper);
-    if (roctx) request.helpers.push_back(session::roctx_helper);
+        request.helpers.push_back(functions->empty() ? record::function_helper
+                                                     : record::fast_function_helper);
+    if (memory) request.helpers.push_back(record::memory_helper);
+    if (locks) request.helpers.push_back(record::lock_helper);
+    if (libraries) request.helpers.push_back(record::library_helper);
+    if (roctx) request.helpers.push_back(record::roctx_helper);
     request.channel.rules = choose_rules(events, rule_options, request.helpers);
     request.say = print_note;
     return request;
@@ -177,7 +177,7 @@ void print_cause_of_death(int wait_status) {
                            WCOREDUMP(wait_status) ? ", and dumped core" : ""));
 }
 
-void print_summary(const session::Recording& recording) {
+void print_summary(const record::Recording& recording) {
     print_cause_of_death(recording.wait_status);
     const collector::Tally tally = recording.report.total();
     const auto buffer_size = [](const session::Channel& /*channel*/, uint64_t size) {
@@ -186,15 +186,15 @@ void print_summary(const session::Recording& recording) {
     session::Definition definition = recording.definition;
     for (const std::string& warning : recording.warnings) print_warning(warning);
     clear_up();
-    if (!session::has_tracepoints(recording.report) && tally.lost() == 0) {
+    if (!control::has_tracepoints(recording.report) && tally.lost() == 0) {
         if (recording.warnings.empty())
             print_warning(
                 "no program with Furrow's tracepoints ran; build with the flags of 'pkg-config furrow', "
                 "and let FURROW_SESSION and LD_LIBRARY_PATH through any 'sudo' or 'env -i'");
         definition.channels[0].rules.clear();
     }
-    const session::Findings findings =
-        session::explain(recording.report, definition, {buffer_size, "--lossless", recording.run_directory});
+    const control::Findings findings =
+        control::explain(recording.report, definition, {buffer_size, "--lossless", recording.run_directory});
     for (const std::string& warning : findings.warnings) print_warning(warning);
     if (recording.left_programs)
         print_warning("some programs were still running; their later events are not recorded");
@@ -218,9 +218,9 @@ void print_summary(const session::Recording& recording) {
 }  // namespace
 
 int run_record(Arguments arguments) {
-    const session::RecordingRequest request = parse_request(arguments);
+    const record::RecordingRequest request = parse_request(arguments);
     try {
-        const session::Recording recording = session::record(request);
+        const record::Recording recording = record::record(request);
         print_summary(recording);
         // A shell ends its script at Ctrl-C only if the command that it waits for dies of that.
         if (recording.has_got_sigint && WIFSIGNALED(recording.wait_status) &&

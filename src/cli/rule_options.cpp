@@ -3,7 +3,7 @@
 #include "cli/offers.hpp"
 #include "filter/compiler.hpp"
 #include "os/error.hpp"
-#include "session/python.hpp"
+#include "session/model/python.hpp"
 
 namespace furrow::cli {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/options.hpp"
-#include "session/definition.hpp"
+#include "session/model/definition.hpp"
 
 namespace furrow::cli {
 

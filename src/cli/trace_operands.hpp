@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "session/latest.hpp"
+#include "session/files/latest.hpp"
 
 namespace furrow::cli {
 

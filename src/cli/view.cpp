@@ -9,8 +9,8 @@
 #include "export/listing.hpp"
 #include "filter/compiler.hpp"
 #include "os/error.hpp"
-#include "session/session_folder.hpp"
-#include "session/store.hpp"
+#include "session/files/session_folder.hpp"
+#include "session/files/store.hpp"
 #include "text/printable.hpp"
 
 namespace furrow::cli {

@@ -26,7 +26,7 @@ void BufferSet::rewrite_metadata() {
 }
 
 void BufferSet::add_channel(uint32_t number) {
-    const ConfigFile& config = session_.config;
+    const session::ConfigFile& config = session_.config;
     const shm::ChannelConfig settings = config.channels()[number];
     os::File progress;
     try {

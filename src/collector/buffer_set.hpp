@@ -2,16 +2,16 @@
 
 #include <memory>
 
-#include "collector/channel_collector.hpp"
-#include "collector/registry_file.hpp"
-#include "collector/sink.hpp"
+#include "collector/drain/channel_collector.hpp"
+#include "collector/drain/registry_file.hpp"
+#include "collector/sinks/sink.hpp"
 
 namespace furrow::collector {
 
 /// What all the sets of a session share. All of it outlives them.
 struct SessionParts {
-    const ConfigFile& config;
-    const TraceSettings& settings;
+    const session::ConfigFile& config;
+    const session::TraceSettings& settings;
     const Ledger& ledger;
     Sink& sink;
     const os::Directory& buffers;

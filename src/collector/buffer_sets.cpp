@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "collector/versions.hpp"
 #include "os/step.hpp"
+#include "session/files/versions.hpp"
 
 namespace furrow::collector {
 namespace {
@@ -79,7 +79,7 @@ std::string BufferSets::choose_folder(const TraceOwner& owner) const {
 void BufferSets::add(const std::string& name) {
     RegistryFile registry(session_.buffers, session_.progress, name + std::string(registry_suffix));
     if (registry.mend()) note(registry.damage());
-    if (session_.progress == nullptr) require_version(registry.file(), {shm::Magic::registry});
+    if (session_.progress == nullptr) session::require_version(registry.file(), {shm::Magic::registry});
     // A file's owner is the one thing about it that its writer cannot choose.
     TraceOwner owner{name, registry.file().status().st_uid};
     Catalog catalog;
@@ -103,7 +103,7 @@ void BufferSets::note_unfinished(const struct stat& file) {
 
 void BufferSets::find() {
     const std::vector<std::string> files = session_.buffers.names();
-    for (const std::string& warning : foreign_programs(files)) {
+    for (const std::string& warning : session::foreign_programs(files)) {
         note(warning);
         departed_.has_foreign_programs = true;
     }

@@ -1,7 +1,7 @@
 #include "collector/collector.hpp"
 
-#include "collector/folder_sink.hpp"
-#include "collector/relay_sink.hpp"
+#include "collector/sinks/folder_sink.hpp"
+#include "collector/sinks/relay_sink.hpp"
 #include "os/error.hpp"
 #include "os/futex.hpp"
 #include "os/host.hpp"
@@ -21,16 +21,16 @@ constexpr size_t most_held_sets = 16;
 /// The same while a relay has not got their events.
 constexpr size_t most_undelivered_sets = 64;
 
-std::unique_ptr<Sink> open_sink(const std::string& output, const TraceSettings& settings, uint32_t live_timer,
-                                LedgerFile& ledger) {
+std::unique_ptr<Sink> open_sink(const std::string& output, const session::TraceSettings& settings,
+                                uint32_t live_timer, LedgerFile& ledger) {
     if (!relay::is_url(output)) return std::make_unique<FolderSink>(output, ledger);
     return std::make_unique<RelaySink>(relay::Address::parse(output), settings, live_timer, ledger);
 }
 
 }  // namespace
 
-Collector::Collector(const std::filesystem::path& session, TraceSettings settings, const std::string& output,
-                     uint32_t live_timer)
+Collector::Collector(const std::filesystem::path& session, session::TraceSettings settings,
+                     const std::string& output, uint32_t live_timer)
     : folder_(session),
       role_(folder_),
       buffers_(folder_.subdirectory("buffers")),

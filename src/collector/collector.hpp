@@ -1,8 +1,8 @@
 #pragma once
 
 #include "collector/buffer_sets.hpp"
+#include "collector/drain/workers.hpp"
 #include "collector/live_pace.hpp"
-#include "collector/workers.hpp"
 
 namespace furrow::collector {
 
@@ -12,8 +12,8 @@ class Collector {
 public:
     /// `output` is a folder or the URL of a relay. If it is empty, events are never taken out of the buffers.
     /// `live_timer` is in microseconds. Throws if the session has a collector.
-    Collector(const std::filesystem::path& session, TraceSettings settings, const std::string& output,
-              uint32_t live_timer = 0);
+    Collector(const std::filesystem::path& session, session::TraceSettings settings,
+              const std::string& output, uint32_t live_timer = 0);
 
     /// Writes out all that the known buffers hold, or what a slow relay takes in a moment. Looks for new ones
     /// if that is due, or `thoroughly` is set.
@@ -55,8 +55,8 @@ public:
     Tally total() const { return sets_.total(); }
     Report report() const;
     const os::Directory& folder() const noexcept { return folder_; }
-    const ConfigFile& config() const noexcept { return config_; }
-    const TraceSettings& settings() const noexcept { return settings_; }
+    const session::ConfigFile& config() const noexcept { return config_; }
+    const session::TraceSettings& settings() const noexcept { return settings_; }
     const Ledger& ledger() const noexcept { return ledger_; }
 
 private:
@@ -77,11 +77,11 @@ private:
     void remove_abandoned(const std::vector<std::string>& abandoned, size_t kept);
 
     os::Directory folder_;
-    CollectorRole role_;
+    session::CollectorRole role_;
     os::Directory buffers_;
     os::Directory progress_;
-    TraceSettings settings_;
-    ConfigFile config_;
+    session::TraceSettings settings_;
+    session::ConfigFile config_;
     LedgerFile ledger_;
     std::unique_ptr<Sink> sink_;
     TimeMap times_;

@@ -4,7 +4,7 @@
 #include <set>
 #include <string>
 
-#include "collector/tally.hpp"
+#include "collector/drain/tally.hpp"
 
 namespace furrow::collector {
 

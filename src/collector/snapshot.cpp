@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "collector/buffer_sets.hpp"
-#include "collector/folder_sink.hpp"
-#include "collector/workers.hpp"
+#include "collector/drain/workers.hpp"
+#include "collector/sinks/folder_sink.hpp"
 #include "os/error.hpp"
 #include "os/host.hpp"
 #include "text/quantity.hpp"
@@ -36,7 +36,8 @@ std::vector<Job> observe(const BufferSets& sets, const TimeMap& times) {
 }
 
 /// The bytes that the traces take without any event.
-uint64_t overhead_of(const ConfigFile& config, const TraceSettings& settings, const os::Directory& buffers) {
+uint64_t overhead_of(const session::ConfigFile& config, const session::TraceSettings& settings,
+                     const os::Directory& buffers) {
     LedgerFile ledger;
     FolderSink nowhere("", ledger);
     BufferSets sets({config, settings, ledger, nowhere, buffers, nullptr});
@@ -48,18 +49,18 @@ uint64_t overhead_of(const ConfigFile& config, const TraceSettings& settings, co
 
 }  // namespace
 
-Report write_snapshot(const std::filesystem::path& session, TraceSettings settings,
+Report write_snapshot(const std::filesystem::path& session, session::TraceSettings settings,
                       const std::filesystem::path& output, uint64_t most_bytes) {
     LedgerFile ledger;
     FolderSink sink(output, ledger);
     return write_snapshot(session, std::move(settings), sink, most_bytes);
 }
 
-Report write_snapshot(const std::filesystem::path& session, TraceSettings settings, Sink& sink,
+Report write_snapshot(const std::filesystem::path& session, session::TraceSettings settings, Sink& sink,
                       uint64_t most_bytes) {
     const os::Directory folder(session);
     const os::Directory buffers = folder.subdirectory("buffers");
-    ConfigFile config(folder);
+    session::ConfigFile config(folder);
     // Snapshots overlap, so readers must not take two for parts of one trace.
     settings.identity = os::random_number();
     const uint64_t overhead = most_bytes == UINT64_MAX ? 0 : overhead_of(config, settings, buffers);

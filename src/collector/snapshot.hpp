@@ -3,16 +3,16 @@
 #include <filesystem>
 
 #include "collector/report.hpp"
-#include "collector/sink.hpp"
+#include "collector/sinks/sink.hpp"
 
 namespace furrow::collector {
 
 /// Writes what a session's buffers hold as new traces under `output`, the newest `most_bytes` of it at most.
 /// It changes nothing in the session, which may be running, or left by a crash on another machine.
-Report write_snapshot(const std::filesystem::path& session, TraceSettings settings,
+Report write_snapshot(const std::filesystem::path& session, session::TraceSettings settings,
                       const std::filesystem::path& output, uint64_t most_bytes = UINT64_MAX);
 /// The same, to a sink without chunks.
-Report write_snapshot(const std::filesystem::path& session, TraceSettings settings, Sink& sink,
+Report write_snapshot(const std::filesystem::path& session, session::TraceSettings settings, Sink& sink,
                       uint64_t most_bytes);
 
 }  // namespace furrow::collector

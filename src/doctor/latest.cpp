@@ -1,4 +1,4 @@
-#include "session/latest.hpp"
+#include "session/files/latest.hpp"
 
 #include "ctf/reader/cursor.hpp"
 #include "doctor/checks.hpp"

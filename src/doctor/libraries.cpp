@@ -4,14 +4,14 @@
 #include <memory>
 #include <sstream>
 
+#include "control/search_paths.hpp"
 #include "doctor/checks.hpp"
 #include "os/error.hpp"
 #include "os/executable.hpp"
 #include "os/file.hpp"
 #include "os/host.hpp"
 #include "os/process.hpp"
-#include "session/environment.hpp"
-#include "session/versions.hpp"
+#include "session/files/version_conflicts.hpp"
 #include "shm/layout.hpp"
 #include "text/printable.hpp"
 
@@ -112,7 +112,7 @@ void check_program(Checks& checks, const std::string& name) {
     const bool is_secure = executable.changes_identity;
     const Loading here = list_libraries(executable.path, is_secure ? "" : os::environment("LD_LIBRARY_PATH"));
     const Loading recorded =
-        is_secure ? here : list_libraries(executable.path, session::library_search_path().value);
+        is_secure ? here : list_libraries(executable.path, control::library_search_path().value);
     if (is_secure)
         refuse("it is set-uid or set-gid, or has capabilities, so 'furrow record' cannot reach it",
                "a session of root's can, if the program finds libfurrow.so by itself");

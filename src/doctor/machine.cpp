@@ -3,13 +3,13 @@
 #include <linux/magic.h>
 #include <sys/vfs.h>
 
+#include "control/leftovers.hpp"
 #include "doctor/checks.hpp"
 #include "os/clock.hpp"
 #include "os/error.hpp"
 #include "os/host.hpp"
 #include "os/rseq.hpp"
-#include "session/leftovers.hpp"
-#include "session/run_directory.hpp"
+#include "session/files/run_directory.hpp"
 #include "text/quantity.hpp"
 
 namespace furrow::doctor {
@@ -54,7 +54,7 @@ void check_buffer_room(Checks& checks, const fs::path& folder) {
             fmt::format("{}; make room (Docker: --shm-size), or set FURROW_RUNDIR to a larger tmpfs",
                         is_full ? "events are lost" : "a burst of events may not fit");
     checks.push_back(check);
-    if (const size_t count = session::killed_recordings().size(); count > 0)
+    if (const size_t count = control::killed_recordings().size(); count > 0)
         checks.push_back({"buffer space", Check::warning,
                           "buffers are left from " + text::count_of(count, "killed recording"),
                           "'furrow recover -x DIR' saves their events and frees the memory"});

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <sstream>
 
+#include "control/control.hpp"
+#include "control/programs.hpp"
 #include "doctor/checks.hpp"
 #include "os/error.hpp"
 #include "os/host.hpp"
 #include "os/process.hpp"
-#include "session/control.hpp"
-#include "session/programs.hpp"
-#include "session/run_directory.hpp"
+#include "session/files/run_directory.hpp"
 #include "shm/doorbell.hpp"
 #include "text/quantity.hpp"
 
@@ -154,7 +154,7 @@ void check_process(Checks& checks, const Process& process, const collector::Cata
          fmt::format("sessions can record it; it has {}, and has loaded {}",
                      text::count_of(count, "type") + " of event", process.tracers.furrow.string())});
     for (const session::SessionEntry& entry : session::list_sessions()) {
-        if (!is_tracked(process, session::Control(entry).definition()))
+        if (!is_tracked(process, control::Control(entry).definition()))
             checks.push_back(
                 {process.topic(), Check::problem, "the trackers of session " + entry.name + " leave it out",
                  "'furrow list " + entry.name + "' shows them, and 'furrow track' adds to them"});
@@ -169,9 +169,9 @@ void check_process(Checks& checks, const Process& process, const collector::Cata
 void check_processes(Checks& checks, std::optional<pid_t> only) {
     if (only && !std::filesystem::exists("/proc/" + std::to_string(*only)))
         throw Error(fmt::format("there is no process {}", *only));
-    session::Survey survey;
+    control::Survey survey;
     try {
-        survey = session::survey_programs();
+        survey = control::survey_programs();
     } catch (const Error& error) {
         return checks.push_back({"programs", Check::problem, error.what()});
     }

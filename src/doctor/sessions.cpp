@@ -2,18 +2,18 @@
 
 #include <algorithm>
 
-#include "collector/versions.hpp"
+#include "control/control.hpp"
 #include "doctor/checks.hpp"
-#include "session/control.hpp"
-#include "session/run_directory.hpp"
-#include "session/versions.hpp"
+#include "session/files/run_directory.hpp"
+#include "session/files/version_conflicts.hpp"
+#include "session/files/versions.hpp"
 #include "text/quantity.hpp"
 
 namespace furrow::doctor {
 namespace {
 
 /// What in its own settings keeps a session's trace empty.
-std::optional<Check> find_obstacle(const std::string& topic, const session::Control& control) {
+std::optional<Check> find_obstacle(const std::string& topic, const control::Control& control) {
     const session::Definition& definition = control.definition();
     const std::string& name = control.entry().name;
     const auto selects = [](const session::Channel& channel) {
@@ -34,8 +34,8 @@ std::optional<Check> find_obstacle(const std::string& topic, const session::Cont
     return std::nullopt;
 }
 
-void check_session(Checks& checks, const std::string& topic, session::Control control) {
-    const session::Reply report = control.report();
+void check_session(Checks& checks, const std::string& topic, control::Control control) {
+    const control::Reply report = control.report();
     uint64_t kept = 0;
     for (const collector::Tally& tally : report.tallies) kept += tally.kept;
     const session::Settings& settings = control.settings();
@@ -77,8 +77,8 @@ void check_sessions(Checks& checks) {
     for (const session::SessionEntry& entry : entries) {
         const std::string topic = "session " + entry.name;
         try {
-            check_session(checks, topic, session::Control(entry));
-        } catch (const collector::VersionError&) {
+            check_session(checks, topic, control::Control(entry));
+        } catch (const session::VersionError&) {
             // It is among the conflicts.
         } catch (const Error& error) {
             checks.push_back({topic, Check::problem, error.what()});

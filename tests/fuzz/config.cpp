@@ -1,10 +1,10 @@
 // The input is a session's config, whatever its checksum.
 
-#include "collector/event_layout.hpp"
-#include "collector/trace_layout.hpp"
+#include "collector/drain/event_layout.hpp"
+#include "collector/sinks/trace_layout.hpp"
 #include "filter/program.hpp"
 #include "os/error.hpp"
-#include "session/definition.hpp"
+#include "session/model/definition.hpp"
 #include "shm/geometry.hpp"
 #include "shm/rules.hpp"
 #include "support/descriptions.hpp"

@@ -2,7 +2,7 @@
 
 #include <sys/mman.h>
 
-#include "collector/kept_records.hpp"
+#include "collector/drain/kept_records.hpp"
 #include "shm/geometry.hpp"
 #include "support/descriptions.hpp"
 #include "target.hpp"

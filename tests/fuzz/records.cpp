@@ -1,6 +1,6 @@
 // The input is one byte that chooses the kind of lane, then what the lane holds.
 
-#include "collector/transcoder.hpp"
+#include "collector/drain/transcoder.hpp"
 #include "support/descriptions.hpp"
 #include "target.hpp"
 

@@ -1,6 +1,6 @@
 // The input is an entry of a registry, whatever its checksum.
 
-#include "collector/catalog.hpp"
+#include "collector/drain/catalog.hpp"
 #include "ctf/metadata/metadata.hpp"
 #include "ctf/metadata_writer.hpp"
 #include "filter/compiler.hpp"

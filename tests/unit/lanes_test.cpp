@@ -8,7 +8,7 @@
 
 #include "collector/collector.hpp"
 #include "collector/snapshot.hpp"
-#include "session/session_folder.hpp"
+#include "session/files/session_folder.hpp"
 #include "shm/buffer_files.hpp"
 #include "shm/registry.hpp"
 #include "shm/ring_writer.hpp"
@@ -37,7 +37,7 @@ public:
         restart_collector();
         collector_->start_recording();
 
-        const collector::ConfigFile config(folder_);
+        const session::ConfigFile config(folder_);
         shm::SetName set{};
         const os::Descriptor registry = shm::claim_user_set(folder_.path().c_str(), set);
         RC_ASSERT(shm::append_entries(
@@ -94,10 +94,9 @@ private:
     static char letter_of(uint64_t number) { return static_cast<char>('a' + number % 26); }
 
     testing::ScratchFolder scratch_;
-    collector::TraceSettings settings_ =
-        collector::TraceSettings::for_new_session("test", ctf::Format::ctf_1_8);
+    session::TraceSettings settings_ = session::TraceSettings::for_new_session("test", ctf::Format::ctf_1_8);
     os::Directory folder_;
-    std::optional<collector::StatusPage> status_;
+    std::optional<session::StatusPage> status_;
     std::optional<collector::Collector> collector_;
     shm::RingWriter writer_;
     shm::WritingThread thread_{os::rseq_area(), static_cast<uint64_t>(gettid()), nullptr, 0, 0};

@@ -5,7 +5,7 @@
 
 #include <set>
 
-#include "session/definition.hpp"
+#include "session/model/definition.hpp"
 
 namespace furrow::shm {
 namespace {

@@ -1,4 +1,4 @@
-#include "collector/time_map.hpp"
+#include "collector/drain/time_map.hpp"
 
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>

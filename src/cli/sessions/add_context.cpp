@@ -1,7 +1,7 @@
 #include "cli/commands.hpp"
 #include "cli/rule_options.hpp"
 #include "cli/sessions/common.hpp"
-#include "session/contexts.hpp"
+#include "session/model/contexts.hpp"
 
 namespace furrow::cli {
 
@@ -33,7 +33,7 @@ int run_add_context(Arguments arguments) {
     }
     channel = domain.channel(channel);
 
-    session::Control control = choice.open();
+    control::Control control = choice.open();
     Changes changes(control);
     if (domain.is_python() && control.definition().find_channel(session::python_channel_name) == nullptr)
         changes.editor.enable_channel(session::python_channel_name, {});

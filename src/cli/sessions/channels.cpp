@@ -1,6 +1,6 @@
 #include "cli/commands.hpp"
 #include "cli/sessions/common.hpp"
-#include "session/definition.hpp"
+#include "session/model/definition.hpp"
 #include "text/quantity.hpp"
 
 namespace furrow::cli {
@@ -90,7 +90,7 @@ int run_enable_channel(Arguments arguments) {
     const std::vector<std::string> channels = channels_named(names);
     const session::ChannelWishes wishes = attributes.wishes();
 
-    session::Control control = choice.open();
+    control::Control control = choice.open();
     Changes changes(control);
     const xml::Element list = invocation.output.add("channels");
     for (const std::string& name : channels) {
@@ -114,7 +114,7 @@ int run_disable_channel(Arguments arguments) {
     options.parse(arguments);
     const std::vector<std::string> channels = channels_named(names);
 
-    session::Control control = choice.open();
+    control::Control control = choice.open();
     Changes changes(control);
     const xml::Element list = invocation.output.add("channels");
     for (const std::string& name : channels) {

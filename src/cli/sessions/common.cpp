@@ -90,7 +90,7 @@ std::string output_of_url(const std::string& url) {
     return xml::output_of_url(url);
 }
 
-int print_findings(const session::Findings& findings) {
+int print_findings(const control::Findings& findings) {
     for (const std::string& warning : findings.warnings) print_warning(warning);
     for (const std::string& loss : findings.losses) print_warning(loss);
     for (const std::string& failure : findings.failures) print_error(failure);

@@ -4,7 +4,7 @@
 #include "cli/messages.hpp"
 #include "cli/options.hpp"
 #include "compat/xml/machine_interface.hpp"
-#include "session/control.hpp"
+#include "control/control.hpp"
 
 // The options and the output that the session commands share.
 namespace furrow::cli {
@@ -25,7 +25,7 @@ public:
 
     bool is_named() const { return name_.has_value(); }
     session::SessionEntry find() const { return session::find_session(name_); }
-    session::Control open() const { return session::Control(find()); }
+    control::Control open() const { return control::Control(find()); }
 
 private:
     std::optional<std::string> name_;
@@ -34,7 +34,7 @@ private:
 /// Edits that take effect together, or not at all, and are told only once they have.
 class Changes {
 public:
-    explicit Changes(session::Control& control) : editor(control.edit()), control_(control) {}
+    explicit Changes(control::Control& control) : editor(control.edit()), control_(control) {}
 
     void note(std::string line) { lines_.push_back(std::move(line)); }
     void note(bool is_new, std::string line, std::string warning) {
@@ -47,7 +47,7 @@ public:
     session::Editor editor;
 
 private:
-    session::Control& control_;
+    control::Control& control_;
     std::vector<std::string> lines_;
     std::vector<std::string> repeats_;
 };
@@ -91,6 +91,6 @@ private:
 };
 
 /// Returns the exit status: 1 if part of the trace could not be written.
-int print_findings(const session::Findings& findings);
+int print_findings(const control::Findings& findings);
 
 }  // namespace furrow::cli

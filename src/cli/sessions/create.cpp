@@ -4,7 +4,7 @@
 #include "os/host.hpp"
 #include "relay/address.hpp"
 #include "relay/local.hpp"
-#include "session/current.hpp"
+#include "session/files/current.hpp"
 #include "text/quantity.hpp"
 
 namespace furrow::cli {
@@ -29,7 +29,7 @@ uint32_t parse_live_timer(const std::string& text) {
 }  // namespace
 
 int run_create(Arguments arguments) {
-    session::NewSession request{.group = invocation.group};
+    control::NewSession request{.group = invocation.group};
     std::optional<std::string> output;
     std::optional<std::string> url;
     std::optional<std::string> buffer_folder;
@@ -72,7 +72,7 @@ int run_create(Arguments arguments) {
     request.format = trace_options.format();
     request.use_counter = trace_options.uses_counter();
 
-    session::Control control(session::create_session(request));
+    control::Control control(control::create_session(request));
     try {
         control.ensure_collector();
         session::set_current_session(control.entry().name, invocation.is_lttng());

@@ -4,17 +4,20 @@
 #include "cli/sessions/common.hpp"
 #include "compat/ctl/server.hpp"
 #include "compat/xml/session_files.hpp"
+#include "control/service.hpp"
+#include "control/supervisor.hpp"
 #include "os/host.hpp"
 #include "os/process.hpp"
-#include "session/service.hpp"
-#include "session/supervisor.hpp"
+#include "triggers/store.hpp"
+#include "triggers/watcher.hpp"
 
 namespace furrow::cli {
 
 int run_collector(Arguments arguments) {
     if (arguments.size() != 2) throw UsageError("this command is started by the others, for each session");
     try {
-        session::serve({arguments[0], arguments[1]});
+        const session::SessionEntry entry{arguments[0], arguments[1]};
+        entry.name.starts_with(session::trigger_prefix) ? triggers::watch(entry) : control::serve(entry);
         return 0;
     } catch (const std::exception& error) {
         os::report_ready(error.what());
@@ -41,8 +44,15 @@ int run_supervise(Arguments arguments) {
     bool signals_parent = false;
     bool is_verbose = false;
     bool no_kernel = false;
-    session::SupervisorOptions settings{
-        .group = invocation.group, .pid_file = {}, .on_ready = {}, .warn = print_warning};
+    control::SupervisorOptions settings{.group = invocation.group,
+                                        .pid_file = {},
+                                        .on_ready = {},
+                                        .warn = print_warning,
+                                        .revive_others = triggers::revive_watchers,
+                                        .on_ending = [] {
+                                            for (const std::string& name : triggers::trigger_names())
+                                                triggers::remove_trigger(name);
+                                        }};
     Options options(
         invocation.is_lttng() ? "" : "supervise",
         "Restart the collectors of your sessions if they die, and destroy the sessions and triggers when "
@@ -85,9 +95,9 @@ int run_supervise(Arguments arguments) {
         // The daemon leaves the current folder.
         if (const std::string chosen = os::environment("FURROW_RUNDIR"); !chosen.empty())
             setenv("FURROW_RUNDIR", std::filesystem::absolute(chosen).c_str(), 1);
-        os::start_daemon([&] { session::supervise(settings); }, !daemonizes);
+        os::start_daemon([&] { control::supervise(settings); }, !daemonizes);
     } else {
-        session::supervise(settings);
+        control::supervise(settings);
     }
     return 0;
 }

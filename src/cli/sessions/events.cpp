@@ -70,7 +70,7 @@ int run_enable_event(Arguments arguments) {
         choice.domain.is_python() ? rule_options.python_rules(patterns) : rule_options.rules(patterns);
     choice.channel = choice.domain.channel(choice.channel);
 
-    session::Control control = choice.session.open();
+    control::Control control = choice.session.open();
     Changes changes(control);
     const xml::Element events = invocation.output.add("events");
     for (const session::Rule& rule : rules) {
@@ -91,7 +91,7 @@ int run_disable_event(Arguments arguments) {
     const std::vector<std::string> patterns = choice.patterns();
     choice.channel = choice.domain.channel(choice.channel);
 
-    session::Control control = choice.session.open();
+    control::Control control = choice.session.open();
     Changes changes(control);
     const xml::Element events =
         invocation.output.add("channel").set("name", choice.channel_name()).add("events");

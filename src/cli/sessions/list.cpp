@@ -3,7 +3,7 @@
 #include "cli/commands.hpp"
 #include "cli/sessions/common.hpp"
 #include "cli/sessions/listings.hpp"
-#include "session/python.hpp"
+#include "session/model/python.hpp"
 
 namespace furrow::cli {
 namespace {
@@ -24,7 +24,7 @@ int show_session(const SessionView& view, const Selection& selection, bool as_js
 }
 
 int list_programs(bool only_python, bool with_fields, bool as_json) {
-    session::Survey survey = session::survey_programs();
+    control::Survey survey = control::survey_programs();
     const auto is_log_record = [](const collector::Catalog::Event& event) {
         return event.layout.event_class.name == session::python_event_name;
     };
@@ -70,8 +70,8 @@ int list_sessions(bool as_json) {
 }  // namespace
 
 SessionView SessionView::of(const session::SessionEntry& entry) {
-    session::Control control(entry);
-    session::Reply report = control.report();
+    control::Control control(entry);
+    control::Reply report = control.report();
     return {entry,
             control.settings(),
             control.definition(),

@@ -87,7 +87,7 @@ void print_json(const std::vector<SessionView>& sessions) {
     print_json(Json{{"sessions", list}});
 }
 
-void print_json(const session::Survey& survey) {
+void print_json(const control::Survey& survey) {
     Json list = Json::array();
     for (const collector::Catalog& program : survey.programs) {
         Json events = Json::array();

@@ -170,7 +170,7 @@ void print_session(const SessionView& session, const Selection& selection) {
     if (selection.python && python != nullptr) print_python_domain(*python);
 }
 
-void print_python_programs(const session::Survey& survey) {
+void print_python_programs(const control::Survey& survey) {
     say("python events (Logger name):");
     say("-------------------------");
     if (survey.programs.empty()) say("None");
@@ -181,7 +181,7 @@ void print_python_programs(const session::Survey& survey) {
     say("");
 }
 
-void print_programs(const session::Survey& survey, bool with_fields) {
+void print_programs(const control::Survey& survey, bool with_fields) {
     say("UST events:");
     say("-------------");
     if (survey.programs.empty()) say("None");

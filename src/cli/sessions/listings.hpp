@@ -1,8 +1,8 @@
 #pragma once
 
 #include "compat/xml/writer.hpp"
-#include "session/control.hpp"
-#include "session/programs.hpp"
+#include "control/control.hpp"
+#include "control/programs.hpp"
 
 // What `status` and `list` print: LTTng's text, JSON, or the machine interface.
 namespace furrow::cli {
@@ -12,7 +12,7 @@ struct SessionView {
     session::SessionEntry entry;
     session::Settings settings;
     session::Definition definition;
-    session::Reply report;
+    control::Reply report;
     bool is_recording;
     pid_t collector;
 
@@ -39,15 +39,15 @@ struct Selection {
 
 void print_session_list(const std::vector<SessionView>& sessions);
 void print_session(const SessionView& session, const Selection& selection);
-void print_programs(const session::Survey& survey, bool with_fields);
-void print_python_programs(const session::Survey& survey);
+void print_programs(const control::Survey& survey, bool with_fields);
+void print_python_programs(const control::Survey& survey);
 
 /// Adds a <session> with its domains.
 void add_whole_session(xml::Element sessions, const SessionView& session, const Selection& selection);
 
 void print_json(const SessionView& session);
 void print_json(const std::vector<SessionView>& sessions);
-void print_json(const session::Survey& survey);
+void print_json(const control::Survey& survey);
 
 /// LTTng's word for it, such as "integer".
 const char* type_name(const shm::FieldEntry& field);

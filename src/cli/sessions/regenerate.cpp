@@ -16,7 +16,7 @@ int run_regenerate(Arguments arguments) {
     options.parse(arguments);
     if (!target) throw UsageError("name what to regenerate: metadata or statedump");
     const bool is_metadata = choice("regenerate", target, targets) == 0;
-    session::Control control = chosen.open();
+    control::Control control = chosen.open();
     if (is_metadata) {
         control.regenerate_metadata();
     } else {

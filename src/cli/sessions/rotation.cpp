@@ -6,7 +6,7 @@
 namespace furrow::cli {
 namespace {
 
-void tell_machine(const session::Control& control, session::RotationSchedule changed) {
+void tell_machine(const control::Control& control, session::RotationSchedule changed) {
     const xml::Element results =
         invocation.output.add("rotation_schedule_results").set("session_name", control.entry().name);
     for (const session::RotationSchedule one :
@@ -28,8 +28,8 @@ int run_rotate(Arguments arguments) {
     choice.add_operand(options);
     add_no_wait_option(options);
     options.parse(arguments);
-    session::Control control = choice.open();
-    const session::Reply reply = control.rotate();
+    control::Control control = choice.open();
+    const control::Reply reply = control.rotate();
     xml::add_location(
         invocation.output.add("rotation").set("session_name", control.entry().name).set("state", "COMPLETED"),
         reply.folder);
@@ -54,7 +54,7 @@ int run_enable_rotation(Arguments arguments) {
     if (timer && schedule.microseconds < 1000) throw UsageError("--timer: the shortest period is 1ms");
     if (size && schedule.bytes == 0) throw UsageError("--size: it cannot be 0");
 
-    session::Control control = choice.open();
+    control::Control control = choice.open();
     Changes changes(control);
     changes.editor.enable_rotation(schedule);
     tell_machine(control, schedule);
@@ -80,7 +80,7 @@ int run_disable_rotation(Arguments arguments) {
     options.parse(arguments);
     if (!timer && !size) throw UsageError("give --timer, --size or both");
 
-    session::Control control = choice.open();
+    control::Control control = choice.open();
     Changes changes(control);
     changes.editor.disable_rotation({timer, size});
     const session::RotationSchedule former = control.definition().rotation;

@@ -2,8 +2,8 @@
 #include "cli/offers.hpp"
 #include "cli/sessions/common.hpp"
 #include "compat/xml/session_files.hpp"
-#include "session/current.hpp"
-#include "session/triggers/store.hpp"
+#include "session/files/current.hpp"
+#include "triggers/store.hpp"
 
 namespace furrow::cli {
 
@@ -23,7 +23,7 @@ int run_save(Arguments arguments) {
     if (folder) request.folder = xml::folder_of_url(*folder, "--output-path");
 
     print_findings({.warnings = xml::save(request)});
-    if (!session::trigger_names().empty() && !invocation.is_lttng())
+    if (!triggers::trigger_names().empty() && !invocation.is_lttng())
         print_note("triggers are not saved; 'list-triggers' shows those to add again");
     const std::string path = request.folder.value_or(xml::own_sessions_folder());
     invocation.output.add("save").set("path", path).add("session").set("name", request.session.value_or("*"));

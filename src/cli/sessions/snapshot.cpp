@@ -52,13 +52,13 @@ int run_snapshot(Arguments arguments) {
                                    .most_bytes = size ? text::parse_size(*size, "--max-size") : 0};
     if (words.size() == 2 && action != del_output) output.folder = output_of_url(words[1]);
 
-    session::Control control = chosen.open();
+    control::Control control = chosen.open();
     const std::string& session_name = control.entry().name;
     const xml::Element result = invocation.output.add("snapshot_action")
                                     .set("name", action == record ? "record-output" : actions[action])
                                     .add("output");
     if (action == record) {
-        session::Reply reply = control.take_snapshot(output);
+        control::Reply reply = control.take_snapshot(output);
         // About the session, not about this snapshot.
         reply.findings.warnings.clear();
         if (print_findings(reply.findings) != 0) return 1;

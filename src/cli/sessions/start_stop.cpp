@@ -2,9 +2,9 @@
 
 #include "cli/commands.hpp"
 #include "cli/sessions/common.hpp"
-#include "session/current.hpp"
-#include "session/session_folder.hpp"
-#include "session/triggers/store.hpp"
+#include "session/files/current.hpp"
+#include "session/files/session_folder.hpp"
+#include "triggers/store.hpp"
 
 namespace furrow::cli {
 namespace {
@@ -30,7 +30,7 @@ int for_chosen_sessions(const SessionChoice& choice, bool all, Action action) {
     return status;
 }
 
-void tell_machine(const session::Control& control) {
+void tell_machine(const control::Control& control) {
     invocation.output.add("sessions")
         .add("session")
         .set("name", control.entry().name)
@@ -47,7 +47,7 @@ session::Settings settings_of(const session::SessionEntry& entry) {
 }
 
 /// Scripts look for LTTng's sentence.
-int print_outcome(const session::Reply& reply, bool counts_overwritten) {
+int print_outcome(const control::Reply& reply, bool counts_overwritten) {
     uint64_t lost = 0;
     for (const collector::Tally& tally : reply.tallies)
         lost += tally.lost() - (counts_overwritten ? 0 : tally[collector::Loss::overwritten]);
@@ -63,7 +63,7 @@ int run_start(Arguments arguments) {
                     "  furrow create quick && furrow enable-event --all && furrow start");
     choice.add_operand(options);
     options.parse(arguments);
-    session::Control control = choice.open();
+    control::Control control = choice.open();
     if (control.is_recording()) {
         control.ensure_collector();
         tell_machine(control);
@@ -72,7 +72,7 @@ int run_start(Arguments arguments) {
     }
     print_findings(control.start());
     tell_machine(control);
-    print_findings({.warnings = session::revive_watchers()});
+    print_findings({.warnings = triggers::revive_watchers()});
     say("Tracing started for session {}", control.entry().name);
     return 0;
 }
@@ -84,11 +84,11 @@ int run_stop(Arguments arguments) {
     choice.add_operand(options);
     add_no_wait_option(options);
     options.parse(arguments);
-    session::Control control = choice.open();
+    control::Control control = choice.open();
     const bool was_recording = control.is_recording();
     if (was_recording && invocation.is_lttng()) say("Waiting for data availability");
     // Also if it is stopped: the command that did so may have been killed before the trace was complete.
-    const session::Reply reply = control.stop();
+    const control::Reply reply = control.stop();
     tell_machine(control);
     if (!was_recording) {
         print_warning("Tracing already stopped for session " + control.entry().name);
@@ -111,7 +111,7 @@ int run_destroy(Arguments arguments) {
     return for_chosen_sessions(choice, all, [](const session::SessionEntry& entry, xml::Element done) {
         const session::Settings settings = settings_of(entry);
         if (invocation.is_lttng()) say("Destroying session {}...", entry.name);
-        const session::Reply reply = session::Control::destroy(entry);
+        const control::Reply reply = control::Control::destroy(entry);
         xml::add_session(done, entry.name, settings, false);
         session::forget_current_session(entry.name, invocation.is_lttng());
         const int status = print_outcome(reply, false);
@@ -132,7 +132,7 @@ int run_clear(Arguments arguments) {
     options.flag("-a,--all", all, "All your sessions");
     options.parse(arguments);
     return for_chosen_sessions(choice, all, [](const session::SessionEntry& entry, xml::Element done) {
-        session::Control control(entry);
+        control::Control control(entry);
         control.clear();
         xml::add_session(done, entry.name, control.settings(), control.is_recording());
         say("Session \"{}\" cleared", entry.name);

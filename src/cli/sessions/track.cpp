@@ -29,7 +29,7 @@ int change_trackers(Arguments arguments, bool adds) {
     options.parse(arguments);
     if (!lists[0] && !lists[1] && !lists[2]) throw UsageError("name an attribute: --vpid, --vuid or --vgid");
 
-    session::Control control = choice.open();
+    control::Control control = choice.open();
     Changes changes(control);
     const xml::Element trackers = invocation.output.add("process_attr_trackers");
     for (size_t index = 0; index < lists.size(); ++index) {

@@ -4,11 +4,11 @@
 
 #include "cli/commands.hpp"
 #include "cli/sessions/common.hpp"
+#include "control/leftovers.hpp"
+#include "control/snapshots.hpp"
 #include "os/host.hpp"
 #include "os/process.hpp"
 #include "relay/address.hpp"
-#include "session/leftovers.hpp"
-#include "session/snapshots.hpp"
 #include "text/quantity.hpp"
 
 namespace furrow::cli {
@@ -59,7 +59,7 @@ private:
 
 int recover_into(const std::vector<fs::path>& sessions, const fs::path& output, bool tells) {
     int status = 0;
-    for (size_t index = 0; const session::Snapshot& snapshot : session::recover(sessions, output)) {
+    for (size_t index = 0; const control::Snapshot& snapshot : control::recover(sessions, output)) {
         const collector::Tally tally = snapshot.report.total();
         if (tells) {
             print_note(fmt::format("{} recovered from {} to {}", text::count_of(tally.kept, "event"),
@@ -86,7 +86,7 @@ int run_view_session(Arguments arguments) {
     options.value("-e,--viewer", "PROGRAM", viewer, viewer_help);
     options.parse(arguments);
     if (!trace) {
-        session::Control control = choice.open();
+        control::Control control = choice.open();
         // It has the collector write out what it holds.
         control.report();
         const session::Settings& settings = control.settings();
@@ -127,11 +127,11 @@ int run_recover(Arguments arguments) {
     options.flag("-v,--verbose", is_verbose, "Say what was recovered from where");
     options.parse(arguments);
     if (output && viewer) throw UsageError("--extract and --viewer exclude each other");
-    const std::vector<fs::path> sessions = session::find_buffers(folder);
+    const std::vector<fs::path> sessions = control::find_buffers(folder);
     if (output) {
         const int status = recover_into(sessions, *output, is_verbose || !invocation.is_lttng());
         for (const fs::path& recording : status == 0 && !folder ? sessions : std::vector<fs::path>()) {
-            if (const auto trace = session::end_killed_recording(recording, true))
+            if (const auto trace = control::end_killed_recording(recording, true))
                 print_note("also completed the recording's own trace, " + trace->string());
         }
         return status;

@@ -3,15 +3,15 @@
 #include "cli/sessions/common.hpp"
 #include "compat/xml/triggers.hpp"
 #include "filter/compiler.hpp"
-#include "session/python.hpp"
-#include "session/triggers/store.hpp"
+#include "session/model/python.hpp"
 #include "text/printable.hpp"
 #include "text/quantity.hpp"
+#include "triggers/store.hpp"
 
 namespace furrow::cli {
 namespace {
 
-using session::Action;
+using triggers::Action;
 
 constexpr const char* trigger_description =
     R"(Act when an event comes, in any program, whether or not a session records it.
@@ -52,7 +52,7 @@ std::vector<Part> split_into_parts(Arguments arguments) {
     return parts;
 }
 
-session::RatePolicy parse_rate_policy(const std::string& text) {
+triggers::RatePolicy parse_rate_policy(const std::string& text) {
     const size_t colon = text.find(':');
     const std::string kind = text.substr(0, colon);
     if (colon == std::string::npos || (kind != "every" && kind != "once-after"))
@@ -85,7 +85,7 @@ void parse_part(Options& options, Arguments words) {
 
 class TriggerParser {
 public:
-    session::Trigger parse(Arguments arguments) {
+    triggers::Trigger parse(Arguments arguments) {
         bool has_condition = false;
         for (const Part& part : split_into_parts(arguments)) {
             Options options("add-trigger", trigger_description, trigger_examples);
@@ -192,7 +192,7 @@ private:
                 .most_bytes = size ? text::parse_size(*size, "--max-size") : 0};
     }
 
-    session::Trigger trigger_;
+    triggers::Trigger trigger_;
     std::optional<std::string> name_;
     std::optional<std::string> owner_;
 };
@@ -200,8 +200,8 @@ private:
 }  // namespace
 
 int run_add_trigger(Arguments arguments) {
-    session::Trigger trigger = TriggerParser().parse(arguments);
-    const session::AddedTrigger added = session::add_trigger(trigger);
+    triggers::Trigger trigger = TriggerParser().parse(arguments);
+    const triggers::AddedTrigger added = triggers::add_trigger(trigger);
     trigger.name = added.name;
     print_findings({.warnings = added.warnings});
     xml::add_trigger(invocation.output, trigger);
@@ -219,7 +219,7 @@ int run_remove_trigger(Arguments arguments) {
     options.parse(arguments);
     if (!name) throw UsageError("name a trigger; 'list-triggers' shows them");
     require_caller(owner);
-    const session::Trigger trigger = session::remove_trigger(*name);
+    const triggers::Trigger trigger = triggers::remove_trigger(*name);
     xml::add_trigger(invocation.output, trigger);
     say("Removed trigger `{}`.", trigger.name);
     return 0;

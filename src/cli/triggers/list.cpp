@@ -7,16 +7,16 @@
 #include "cli/sessions/common.hpp"
 #include "compat/xml/triggers.hpp"
 #include "relay/address.hpp"
-#include "session/triggers/store.hpp"
+#include "triggers/store.hpp"
 
 namespace furrow::cli {
 namespace {
 
-using session::Action;
+using triggers::Action;
 
 struct Listed {
-    session::Trigger trigger;
-    session::TriggerCounts counts;
+    triggers::Trigger trigger;
+    triggers::TriggerCounts counts;
 };
 
 std::string describe(const session::Rule& rule) {
@@ -63,7 +63,7 @@ void print_trigger(const Listed& listed) {
     say("    errors: none");
     say("  actions:");
     for (size_t place = 0; place < trigger.actions.size(); ++place) {
-        const session::ActionCounts& own = counts.actions[place];
+        const triggers::ActionCounts& own = counts.actions[place];
         say("    {}", describe(trigger.actions[place]));
         if (!invocation.is_lttng()) say("      done: {}", own.done);
         say("      errors:{}", own.failed + own.skipped == 0 ? " none" : "");
@@ -78,7 +78,7 @@ Json json_of(const Listed& listed) {
     const auto& [trigger, counts] = listed;
     Json actions = Json::array();
     for (size_t place = 0; place < trigger.actions.size(); ++place) {
-        const session::ActionCounts& own = counts.actions[place];
+        const triggers::ActionCounts& own = counts.actions[place];
         actions.push_back({{"action", Action::names.at(static_cast<size_t>(trigger.actions[place].kind))},
                            {"session", text_or_null(trigger.actions[place].session)},
                            {"done", own.done},
@@ -101,18 +101,18 @@ int run_list_triggers(Arguments arguments) {
                     "  furrow list-triggers --json");
     options.flag("--json", as_json, "Print JSON");
     options.parse(arguments);
-    session::Findings findings{.failures = session::revive_watchers()};
+    control::Findings findings{.failures = triggers::revive_watchers()};
     std::vector<Listed> triggers;
-    for (const std::string& name : session::trigger_names()) {
+    for (const std::string& name : triggers::trigger_names()) {
         try {
-            const os::Directory folder = session::open_trigger(name);
-            Listed listed{session::read_trigger(folder), session::read_counts(folder)};
+            const os::Directory folder = triggers::open_trigger(name);
+            Listed listed{triggers::read_trigger(folder), triggers::read_counts(folder)};
             listed.counts.actions.resize(listed.trigger.actions.size());
             for (const std::string& warning : listed.counts.warnings)
                 findings.warnings.push_back(fmt::format("the trigger {}: {}", name, warning));
             triggers.push_back(std::move(listed));
         } catch (const Error& error) {
-            if (const auto names = session::trigger_names(); std::ranges::find(names, name) == names.end())
+            if (const auto names = triggers::trigger_names(); std::ranges::find(names, name) == names.end())
                 continue;
             findings.failures.push_back("the trigger " + name + ": " + error.what());
         }

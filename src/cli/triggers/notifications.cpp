@@ -1,4 +1,4 @@
-#include "session/triggers/notifications.hpp"
+#include "triggers/notifications.hpp"
 
 #include <algorithm>
 #include <map>
@@ -8,14 +8,14 @@
 #include "cli/offers.hpp"
 #include "cli/sessions/common.hpp"
 #include "os/host.hpp"
-#include "session/triggers/store.hpp"
 #include "text/quantity.hpp"
+#include "triggers/store.hpp"
 
 namespace furrow::cli {
 namespace {
 
-using session::Capture;
-using Named = std::pair<std::string, session::Notification>;
+using triggers::Capture;
+using Named = std::pair<std::string, triggers::Notification>;
 
 /// As JSON, which has no word for a number that is not finite.
 std::string spell(const Capture& capture) {
@@ -46,7 +46,7 @@ public:
     /// With no names, it listens to all triggers, also those that come later.
     explicit Listener(std::vector<std::string> names) : names_(std::move(names)) {
         for (const std::string& name : names_)
-            sources_.try_emplace(name, Source{session::NotificationReader(session::open_trigger(name))});
+            sources_.try_emplace(name, Source{triggers::NotificationReader(triggers::open_trigger(name))});
     }
 
     bool has_ended() const { return !names_.empty() && sources_.empty(); }
@@ -54,18 +54,18 @@ public:
     /// In the order of time.
     std::vector<Named> read() {
         for (const std::string& name :
-             names_.empty() ? session::trigger_names() : std::vector<std::string>()) {
+             names_.empty() ? triggers::trigger_names() : std::vector<std::string>()) {
             try {
                 if (!sources_.contains(name))
                     sources_.try_emplace(name,
-                                         Source{session::NotificationReader(session::open_trigger(name))});
+                                         Source{triggers::NotificationReader(triggers::open_trigger(name))});
             } catch (const Error&) {
                 // It has just been removed.
             }
         }
         std::vector<Named> found;
         for (auto& [name, source] : sources_) {
-            for (session::Notification& notification : source.reader.read()) {
+            for (triggers::Notification& notification : source.reader.read()) {
                 if (const uint64_t gap =
                         notification.serial - std::exchange(source.serial, notification.serial) - 1)
                     print_warning(name + ": " + text::count_of(gap, "notification") +
@@ -80,7 +80,7 @@ public:
 
 private:
     struct Source {
-        session::NotificationReader reader;
+        triggers::NotificationReader reader;
         uint64_t serial = 0;
     };
 
@@ -100,7 +100,7 @@ int run_notifications(Arguments arguments) {
     options.flag("-f,--follow", follows, "Wait for more, until the named triggers are removed");
     options.flag("--json", as_json, "Print a JSON object on each line");
     options.parse(arguments);
-    print_findings({.warnings = session::revive_watchers()});
+    print_findings({.warnings = triggers::revive_watchers()});
     for (Listener listener(names);; os::sleep_for(20 * os::millisecond)) {
         for (const Named& named : listener.read()) print(named, as_json);
         if (std::fflush(stdout) != 0) throw SystemError("cannot write the notifications");

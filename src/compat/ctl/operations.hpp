@@ -3,8 +3,8 @@
 #include <lttng/lttng.h>
 
 #include "compat/ctl/words.hpp"
-#include "session/definition.hpp"
-#include "session/settings.hpp"
+#include "session/model/definition.hpp"
+#include "session/model/settings.hpp"
 
 // What liblttng-ctl asks of `furrow control`. The work is done there because it needs a process of its own:
 // it forks, takes file locks, handles SIGBUS and raises limits.

@@ -11,19 +11,19 @@
 #include "compat/xml/vocabulary.hpp"
 #include "filter/compiler.hpp"
 #include "os/host.hpp"
-#include "session/python.hpp"
-#include "session/run_directory.hpp"
+#include "session/files/run_directory.hpp"
+#include "session/model/python.hpp"
 
 namespace furrow::ctl {
 namespace {
 
-using session::Control;
+using control::Control;
 using std::string;
 
 /// Of the one request that this process serves.
 std::optional<string> tracing_group;
 
-void require_success(const session::Findings& findings) {
+void require_success(const control::Findings& findings) {
     if (!findings.failures.empty()) throw Error(findings.failures[0]);
 }
 
@@ -58,14 +58,14 @@ string create(const SessionRequest& wish) {
     require(wish.name.find('/') == string::npos, LTTNG_ERR_SESSION_INVALID_CHAR);
     for (const session::SessionEntry& entry : session::list_sessions())
         require(!entry.is_own || entry.name != wish.name, LTTNG_ERR_EXIST_SESS);
-    session::NewSession request{
+    control::NewSession request{
         .name = if_given(wish.name), .takes_snapshots = wish.takes_snapshots, .has_output = wish.has_output};
     request.output = if_given(output_at(wish.output));
     request.live_timer = wish.live_timer;
     if (request.has_output && !request.output)
         request.default_parent = os::folder_to_write_at_home("lttng-traces");
     request.group = tracing_group;
-    const session::SessionEntry entry = session::create_session(request);
+    const session::SessionEntry entry = control::create_session(request);
     try {
         Control(entry).ensure_collector();
     } catch (const Error&) {
@@ -76,7 +76,7 @@ string create(const SessionRequest& wish) {
 }
 
 string destroy(const string& name) {
-    const session::Reply reply = Control::destroy(find(name));
+    const control::Reply reply = Control::destroy(find(name));
     require_success(reply.findings);
     return reply.folder;
 }
@@ -111,7 +111,7 @@ void start(const string& name) {
 void stop(const string& name) {
     Control control(find(name));
     const bool was_recording = control.is_recording();
-    const session::Reply reply = control.stop();
+    const control::Reply reply = control.stop();
     require(was_recording, LTTNG_ERR_TRACE_ALREADY_STOPPED);
     require_success(reply.findings);
 }
@@ -165,7 +165,7 @@ std::vector<uint64_t> count_discarded(const string& name) {
 
 std::vector<Tracepoint> list_tracepoints(bool with_fields) {
     std::vector<Tracepoint> list;
-    for (const collector::Catalog& program : session::survey_programs().programs) {
+    for (const collector::Catalog& program : control::survey_programs().programs) {
         for (const collector::Catalog::Event& event : program.events()) {
             list.push_back({static_cast<pid_t>(program.process()->id),
                             event.layout.event_class.name,
@@ -186,7 +186,7 @@ std::vector<Tracepoint> list_tracepoints(bool with_fields) {
 // Channels and rules
 
 void enable_channel(const Place& place, const session::Channel& channel, bool has_mode) {
-    require(collector::is_channel_name(channel.name), LTTNG_ERR_INVALID_CHANNEL_NAME);
+    require(session::is_channel_name(channel.name), LTTNG_ERR_INVALID_CHANNEL_NAME);
     edit(place.session, [&](session::Editor& editor) {
         const session::Definition& definition = editor.definition();
         if (definition.find_channel(channel.name) != nullptr)
@@ -222,7 +222,7 @@ string channel_for(const Place& place, const string& given, const session::Defin
 /// Callers leave a handle's type of buffers at zero once the session has a channel.
 void create_if_missing(session::Editor& editor, const Place& place, const string& channel) {
     const session::Definition& definition = editor.definition();
-    require(collector::is_channel_name(channel), LTTNG_ERR_INVALID_CHANNEL_NAME);
+    require(session::is_channel_name(channel), LTTNG_ERR_INVALID_CHANNEL_NAME);
     if (definition.find_channel(channel) == nullptr)
         editor.enable_channel(channel,
                               {.scheme = definition.channels.empty() ? place.scheme : definition.scheme});

@@ -5,7 +5,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "session/codec.hpp"
+#include "session/model/codec.hpp"
 
 // Values as strings, for the way between the library and `furrow control`. A structure of this folder gives
 // its members(); the others are the session's, which its codec knows.

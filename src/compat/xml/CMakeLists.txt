@@ -9,4 +9,4 @@ furrow_layer(furrow_xml
         triggers.cpp
         vocabulary.cpp
         writer.cpp
-    USES furrow_session pugixml::pugixml)
+    USES furrow_triggers pugixml::pugixml)

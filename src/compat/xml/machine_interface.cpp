@@ -151,7 +151,7 @@ FieldType field_type_of(const shm::FieldEntry& field) {
     return field.labels.count > 0 ? FieldType::enumeration : FieldType::integer;
 }
 
-void add_programs(Element parent, const session::Survey& survey, bool with_fields) {
+void add_programs(Element parent, const control::Survey& survey, bool with_fields) {
     const Element programs = add_program_list(parent, false);
     for (const collector::Catalog& program : survey.programs) {
         const Element events = add_program(programs, *program.process());
@@ -172,7 +172,7 @@ void add_programs(Element parent, const session::Survey& survey, bool with_field
     }
 }
 
-void add_python_programs(Element parent, const session::Survey& survey) {
+void add_python_programs(Element parent, const control::Survey& survey) {
     const Element programs = add_program_list(parent, true);
     for (const collector::Catalog& program : survey.programs) add_program(programs, *program.process());
 }

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "compat/xml/writer.hpp"
-#include "session/definition.hpp"
-#include "session/programs.hpp"
-#include "session/settings.hpp"
+#include "control/programs.hpp"
+#include "session/model/definition.hpp"
+#include "session/model/settings.hpp"
 
 // What `--mi xml` prints: version 4.1 of LTTng's machine interface.
 namespace furrow::xml {
@@ -42,8 +42,8 @@ Element describe_destination(Element parent, const std::string& output);
 void add_location(Element parent, const std::string& output);
 
 /// The <domains> of the running programs.
-void add_programs(Element parent, const session::Survey& survey, bool with_fields);
-void add_python_programs(Element parent, const session::Survey& survey);
+void add_programs(Element parent, const control::Survey& survey, bool with_fields);
+void add_python_programs(Element parent, const control::Survey& survey);
 
 /// The numbers are those of LTTng's lttng_event_field_type.
 enum class FieldType { other, integer, enumeration, real, string };

@@ -22,7 +22,7 @@ public:
     ~Batch() {
         for (const SessionEntry& entry : entries_) {
             try {
-                session::Control::destroy(entry);
+                control::Control::destroy(entry);
             } catch (const std::exception&) {
                 // The failure that led here is the one to tell.
             }
@@ -42,7 +42,7 @@ public:
         };
         each([&](const SavedSession& saved, size_t) { create(saved); });
         each([&](const SavedSession& saved, size_t index) {
-            if (saved.is_started) note(session::Control(entries_[index]).start());
+            if (saved.is_started) note(control::Control(entries_[index]).start());
         });
     }
 
@@ -53,8 +53,8 @@ public:
 
 private:
     void create(const SavedSession& saved) {
-        entries_.push_back(session::create_session(saved.request));
-        session::Control control(entries_.back());
+        entries_.push_back(control::create_session(saved.request));
+        control::Control control(entries_.back());
         session::Definition definition = control.definition();
         definition.scheme = saved.definition.scheme;
         definition.channels = saved.definition.channels;
@@ -65,7 +65,7 @@ private:
         if (!saved.snapshot_output.folder.empty()) control.add_snapshot_output(saved.snapshot_output);
     }
 
-    void note(const session::Findings& findings) {
+    void note(const control::Findings& findings) {
         warnings_.insert(warnings_.end(), findings.warnings.begin(), findings.warnings.end());
     }
 
@@ -84,13 +84,13 @@ std::vector<SessionEntry> namesakes_of(const std::vector<SavedSession>& sessions
 
 }  // namespace
 
-SavedSession SavedSession::of(const session::Control& control) {
+SavedSession SavedSession::of(const control::Control& control) {
     const session::Settings& settings = control.settings();
     SavedSession saved{.request = {.name = control.entry().name},
                        .definition = control.definition(),
                        .snapshot_output = settings.snapshot_output,
                        .is_started = control.is_recording()};
-    session::NewSession& request = saved.request;
+    control::NewSession& request = saved.request;
     request.takes_snapshots = settings.takes_snapshots;
     request.has_output = !settings.output.empty();
     if (request.has_output) request.output = settings.output;
@@ -120,11 +120,11 @@ std::vector<std::string> restore(const std::vector<SavedSession>& sessions, bool
         for (const SessionEntry& entry : namesakes) {
             std::optional<SavedSession> former;
             try {
-                former = SavedSession::of(session::Control(entry));
+                former = SavedSession::of(control::Control(entry));
             } catch (const Error&) {
                 // Too damaged to be made again, but it can be destroyed.
             }
-            for (std::string& failure : session::Control::destroy(entry).findings.failures)
+            for (std::string& failure : control::Control::destroy(entry).findings.failures)
                 warnings.push_back(std::move(failure));
             if (former) replaced.push_back(std::move(*former));
         }

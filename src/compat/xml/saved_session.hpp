@@ -1,20 +1,20 @@
 #pragma once
 
-#include "session/control.hpp"
+#include "control/control.hpp"
 
 // A session apart from any run directory: all that it takes to make it again.
 namespace furrow::xml {
 
 struct SavedSession {
     /// It has a name. Its output is that of a session which writes as it goes.
-    session::NewSession request;
+    control::NewSession request;
     /// Only its scheme, channels, trackers and rotation count.
     session::Definition definition = {};
     /// Its folder is empty if there is none.
     session::SnapshotOutput snapshot_output = {};
     bool is_started = false;
 
-    static SavedSession of(const session::Control& control);
+    static SavedSession of(const control::Control& control);
 
     const std::string& name() const { return *request.name; }
     /// Of its trace or its snapshots. Empty for none.

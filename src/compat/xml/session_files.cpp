@@ -85,7 +85,7 @@ std::vector<std::string> save(const SaveRequest& request) {
     std::vector<std::string> warnings;
     for (const session::SessionEntry& entry :
          request.session ? std::vector{session::find_session(request.session)} : session::list_sessions()) {
-        SavedSession saved = SavedSession::of(session::Control(entry));
+        SavedSession saved = SavedSession::of(control::Control(entry));
         if (request.omits_output) saved.set_output("");
         try {
             WrittenSession written = write_session(saved);

@@ -5,7 +5,7 @@
 #include "compat/xml/vocabulary.hpp"
 #include "filter/compiler.hpp"
 #include "relay/address.hpp"
-#include "session/python.hpp"
+#include "session/model/python.hpp"
 #include "text/printable.hpp"
 
 namespace furrow::xml {
@@ -154,7 +154,7 @@ std::string read_context(const Node& context) {
 /// Makes the changes of one <session> to a definition of no session's, as the commands would.
 class DefinitionReader {
 public:
-    DefinitionReader(const session::NewSession& request, std::vector<std::string>& warnings)
+    DefinitionReader(const control::NewSession& request, std::vector<std::string>& warnings)
         : settings_{.trace = {},
                     .takes_snapshots = request.takes_snapshots,
                     .output = request.output.value_or("")},
@@ -257,9 +257,9 @@ private:
     std::vector<std::string>& warnings_;
 };
 
-session::NewSession read_request(const Node& session, const std::string& name) {
+control::NewSession read_request(const Node& session, const std::string& name) {
     session["name"].blame([&] { session::check_name(name, "a session"); });
-    session::NewSession request{.name = name, .has_output = false};
+    control::NewSession request{.name = name, .has_output = false};
     if (const std::optional<Node> path = given(session, "shared_memory_path"))
         request.buffer_folder = path->text();
     for (const Node& instruction : session.instructions(instruction_target)) {

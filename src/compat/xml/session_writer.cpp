@@ -115,7 +115,7 @@ std::vector<std::string> obstacles_for_lttng(const session::Definition& definiti
 }  // namespace
 
 WrittenSession write_session(const SavedSession& saved) {
-    const session::NewSession& request = saved.request;
+    const control::NewSession& request = saved.request;
     const Document document("sessions");
     const Element session = document.root().add("session").set("name", exact(saved.name()));
     if (request.format == ctf::Format::ctf_2) session.instruct(instruction_target, "trace-format=ctf-2");

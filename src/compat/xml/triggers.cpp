@@ -6,7 +6,7 @@
 namespace furrow::xml {
 namespace {
 
-using session::Action;
+using triggers::Action;
 
 void add_rule(Element parent, const session::Rule& rule) {
     const Element element =
@@ -77,7 +77,7 @@ void add_errors(Element parent, const char* name, const char* description, uint6
 
 }  // namespace
 
-void add_trigger(Element parent, const session::Trigger& trigger, const session::TriggerCounts* counts) {
+void add_trigger(Element parent, const triggers::Trigger& trigger, const triggers::TriggerCounts* counts) {
     const Element element = parent.add("trigger").set("name", trigger.name).set("owner_uid", geteuid());
     const Element condition = element.add("condition");
     const Element matches = condition.add("condition_event_rule_matches");

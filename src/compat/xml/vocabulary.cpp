@@ -5,10 +5,10 @@
 
 #include <algorithm>
 
-#include "collector/trace_layout.hpp"
 #include "os/clock.hpp"
 #include "os/error.hpp"
-#include "session/contexts.hpp"
+#include "session/model/contexts.hpp"
+#include "session/model/names.hpp"
 #include "shm/context_types.hpp"
 #include "text/printable.hpp"
 
@@ -45,7 +45,7 @@ void describe_context(Element context, const std::string& name) {
         context.add("perf")
             .set("type", config.counter_type)
             .set("config", config.counter_config)
-            .set("name", collector::as_identifier(name));
+            .set("name", session::as_identifier(name));
     } else if (config.kind == shm::ContextKind::application) {
         const std::string both = name.substr(shm::application_prefix.size());
         const size_t colon = both.find(':');
@@ -67,7 +67,7 @@ std::string counter_name(uint32_t type, uint64_t config, const std::string& fiel
         if (known.kind != shm::ContextKind::counter || known.counter_type != type ||
             known.counter_config != config)
             continue;
-        if (found.empty() || collector::as_identifier(name).ends_with(field_name)) found = name;
+        if (found.empty() || session::as_identifier(name).ends_with(field_name)) found = name;
     }
     if (!found.empty()) return found;
     throw UsageError(fmt::format("the counter {} (type {}, config {}) is not supported",

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "compat/xml/writer.hpp"
-#include "session/definition.hpp"
+#include "session/model/definition.hpp"
 
 // How LTTng names what a session holds, where saved sessions and the machine interface agree.
 namespace furrow::xml {

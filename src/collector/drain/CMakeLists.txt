@@ -1,0 +1,14 @@
+furrow_layer(furrow_drain
+    SOURCES
+        catalog.cpp
+        channel_collector.cpp
+        event_layout.cpp
+        kept_records.cpp
+        lane_drain.cpp
+        registry_file.cpp
+        rings_file.cpp
+        stream_writer.cpp
+        time_map.cpp
+        transcoder.cpp
+        workers.cpp
+    USES furrow_session_files furrow_sinks tsl::robin_map)

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <deque>
+#include <unordered_map>
+
+#include "collector/drain/event_layout.hpp"
+#include "collector/sinks/trace_layout.hpp"
+#include "os/file.hpp"
+
+namespace furrow::collector {
+
+/// What the programs have put in one registry, checked, and with repeats merged.
+class Catalog {
+public:
+    struct Event {
+        /// Its class's id in the trace is its place in events(), so every reader of a registry agrees on it.
+        EventLayout layout;
+        /// The description, for what the layout leaves out.
+        std::string entry;
+
+        int32_t level() const { return shm::Blob(entry).root<shm::EventEntry>().level; }
+    };
+    /// A record's id, and the place of its event. Two programs that start at once give an event two ids.
+    struct Alias {
+        uint32_t id;
+        uint32_t event;
+    };
+
+    /// Reads what has been appended since the last call. Returns the bytes by which bytes_read() has grown.
+    std::string refresh(const os::File& registry);
+    /// The same for the registry's bytes from bytes_read() on.
+    void add(std::string_view bytes);
+    size_t bytes_read() const noexcept { return bytes_read_; }
+
+    /// All three only grow, and events stay where they are.
+    const std::deque<Event>& events() const noexcept { return events_; }
+    const std::vector<Alias>& aliases() const noexcept { return aliases_; }
+    /// Problems that programs reported, or that their descriptions have.
+    const std::vector<std::string>& notices() const noexcept { return notices_; }
+    /// If the set is a process's own, once that has described itself.
+    const std::optional<TraceOwner::Process>& process() const noexcept { return process_; }
+
+private:
+    void add_event(const shm::Blob& description, uint32_t id);
+    void add_notice(std::string notice);
+
+    std::deque<Event> events_;
+    std::vector<Alias> aliases_;
+    std::vector<std::string> notices_;
+    std::optional<TraceOwner::Process> process_;
+    std::unordered_map<uint64_t, uint32_t> by_checksum_;
+    size_t bytes_read_ = 0;
+    uint64_t size_seen_ = 0;
+};
+
+}  // namespace furrow::collector

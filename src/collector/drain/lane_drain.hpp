@@ -1,0 +1,89 @@
+#pragma once
+
+#include "collector/drain/transcoder.hpp"
+#include "os/mapping.hpp"
+#include "shm/lane_reader.hpp"
+
+namespace furrow::collector {
+
+/// The memory in which one thread converts.
+class Workspace {
+public:
+    /// For a batch of `size` bytes.
+    void prepare(size_t size);
+    std::byte* records() noexcept { return records_.data(); }
+    std::byte* packet() noexcept { return packet_.data(); }
+
+private:
+    std::vector<std::byte> records_;
+    std::vector<std::byte> packet_;
+};
+
+/// Moves the records of one lane to one stream. One thread at a time uses it.
+class LaneDrain {
+public:
+    LaneDrain(shm::Lane& lane, uint32_t index, const shm::Geometry& geometry,
+              const shm::ChannelConfig& config, const ChannelOutput& output);
+
+    /// Notes how far the writers have come; drain() goes no further. Returns whether there is work.
+    bool observe() noexcept;
+    uint32_t observed_bytes() const noexcept { return shm::bytes_between(stream_.progress().tail, head_); }
+    /// Those bytes, as a share of what makes writers call for the collector.
+    double pressure() const noexcept {
+        return config_.wake_size == 0 ? 0 : static_cast<double>(observed_bytes()) / config_.wake_size;
+    }
+    /// May leave some, if the sink is slow.
+    void drain(const Transcoder& transcoder, Workspace& workspace);
+    uint64_t waiting_events() const noexcept;
+    /// Counts those as lost.
+    void give_up();
+
+    /// In place of draining: counts what has been lost, and leaves the rest for later.
+    void keep_count();
+    /// Before draining a copy: takes the newest `most_bytes` of what the lane holds into memory, where no
+    /// writer can overtake the drain.
+    void freeze(uint64_t most_bytes);
+    bool has_lost_its_start() const noexcept { return has_lost_its_start_; }
+    uint32_t held_bytes() const noexcept { return shm::bytes_between(reader_.oldest(head_), head_); }
+
+    /// The file has been cut short and has grown again, so that writers count from 0.
+    bool was_wiped() const noexcept {
+        return !is_copy_ && reader_.is_new() && (stream_.progress().tail != 0 || head_ != 0);
+    }
+    bool start_over_if_wiped() noexcept;
+
+    /// Forgets all that the lane holds, and all that was counted.
+    void clear();
+    void stop_writers() const noexcept;
+    void mark_restart(const TimeMap& times) const noexcept {
+        reader_.mark_restart(times.restarts(), [&] { return times.now(); });
+    }
+
+    /// Whether writers need the collector now.
+    bool is_pressing() const noexcept;
+
+    StreamWriter& stream() noexcept { return stream_; }
+    const StreamWriter& stream() const noexcept { return stream_; }
+    const Tally& tally() const noexcept { return stream_.progress().tally; }
+
+private:
+    void drain_batch(const Transcoder& transcoder, Workspace& workspace);
+    void skip(Loss cause) noexcept;
+    void checkpoint();
+
+    shm::LaneReader reader_;
+    uint32_t index_;
+    shm::Geometry geometry_;
+    shm::ChannelConfig config_;
+    StreamWriter stream_;
+    bool is_copy_;
+    os::Mapping frozen_;
+    bool has_lost_its_start_ = false;
+
+    shm::Position head_ = 0;
+    uint64_t discarded_ = 0;
+    /// Of a record that is larger than a packet, once it is next.
+    uint32_t next_size_ = 0;
+};
+
+}  // namespace furrow::collector

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <map>
+
+#include "collector/sinks/relay_sink.hpp"
+
+namespace furrow::collector {
+
+/// A trace on a relay.
+class RelayTrace final : public TraceSink {
+public:
+    RelayTrace(RelaySink& sink, std::string subfolder) : TraceSink(std::move(subfolder)), sink_(sink) {}
+    ~RelayTrace() override;
+
+    void flush_metadata() override;
+    bool append(const StreamFile& file, FilePlace& place, std::string_view packet, uint64_t events) override;
+
+    bool is_remote() const noexcept override { return true; }
+    bool wait_for_room() override;
+    Doubt doubt(StreamKey stream) override;
+    void tell_quiet(StreamKey stream, uint64_t time) override;
+
+private:
+    using StreamPointer = relay::Client::StreamPointer;
+
+    /// The last is being written. The others wait for their confirmation.
+    struct Files {
+        std::string name;
+        std::vector<StreamPointer> streams;
+    };
+
+    void send_metadata(relay::Client& client);
+
+    RelaySink& sink_;
+    StreamPointer metadata_;
+    /// The metadata that the relay has, the bytes that it was sent as, and in which chunk.
+    std::string text_;
+    std::string sent_;
+    uint64_t chunk_ = 0;
+    std::map<StreamKey, Files> files_;
+};
+
+}  // namespace furrow::collector

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <memory>
+
+#include "collector/sinks/ledger.hpp"
+#include "collector/sinks/trace_sink.hpp"
+
+namespace furrow::collector {
+
+/// The way to a sink. A folder's is this one, which is always open. A relay's can be slow, break, and come
+/// back. Only the collector's own thread uses it.
+class Link {
+public:
+    virtual ~Link() = default;
+
+    virtual bool is_remote() const { return false; }
+    /// Connects if need be, and waits a few seconds for that. Throws an Error if it cannot.
+    virtual void open() {}
+    /// Before each round. Connects in the background if that `is_needed`. Returns whether there is a new
+    /// connection, which has a new chunk and none of the traces. `bytes` is the total so far.
+    virtual bool tend(bool /*is_needed*/, uint64_t /*bytes*/) { return false; }
+    virtual bool is_open() const { return true; }
+    /// Lets writers of packets wait for room for another moment. Returns false if that is of no use, because
+    /// they never wait, or the far end has taken nothing for seconds.
+    virtual bool allow_waiting() { return false; }
+    /// Waits until all that was sent is confirmed, while that makes progress and for `nanoseconds` at most.
+    /// Returns whether it is.
+    virtual bool settle(uint64_t /*nanoseconds*/ = UINT64_MAX) { return true; }
+
+    /// A sentence on why nothing gets through; empty if all is well.
+    virtual std::string trouble() const { return ""; }
+    /// A sentence on where the traces went on after a break; empty if there was none.
+    virtual std::string history() const { return ""; }
+};
+
+/// Where a session's traces go, a chunk at a time. Its methods throw an Error if they cannot do their work.
+class Sink : public Link {
+public:
+    virtual bool keeps_anything() const noexcept { return true; }
+
+    /// It must not outlive the sink.
+    virtual std::unique_ptr<TraceSink> make_trace(const std::string& subfolder) = 0;
+    virtual bool has_trace(const std::string& subfolder) const = 0;
+
+    /// Archives the current chunk, returns where it is now, and begins the next. `bytes` is the total so far.
+    virtual std::string rotate(uint64_t bytes) = 0;
+    /// Throws if delete_current() would be refused.
+    virtual void prepare_to_delete() {}
+    virtual void delete_current() = 0;
+    /// Ends the last chunk. Returns its archive, if there have been rotations and it holds anything.
+    virtual std::string finish(uint64_t bytes) = 0;
+};
+
+}  // namespace furrow::collector

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <mutex>
+#include <string>
+
+#include "collector/sinks/trace_layout.hpp"
+#include "ctf/index.hpp"
+
+namespace furrow::collector {
+
+/// How much of a stream's file, and of its index, is valid.
+struct FilePlace {
+    uint64_t bytes = 0;
+    uint64_t packets = 0;
+};
+
+/// A channel's number, and that of one of its streams.
+using StreamKey = std::pair<uint32_t, uint32_t>;
+
+struct StreamFile {
+    StreamKey stream;
+    std::string name;
+    /// Not 0 if the sink itself has to go on in a new file at this size, and keep only so many.
+    uint64_t size_limit = 0;
+    uint64_t count_limit = 0;
+};
+
+/// The events of a stream that have been sent, but are not known to have arrived.
+struct Doubt {
+    uint64_t events = 0;
+    /// Whether that will never be known.
+    bool is_final = true;
+};
+
+/// One trace: its metadata, streams and indexes. Nothing here throws. A write that fails leaves a trace that
+/// decodes, and leaves its reason in failure().
+class TraceSink {
+public:
+    explicit TraceSink(std::string subfolder) : subfolder_(std::move(subfolder)) {}
+    virtual ~TraceSink() = default;
+
+    const std::string& subfolder() const noexcept { return subfolder_; }
+
+    /// The next flush writes all the metadata anew, with this at its start, in the chunk that is current
+    /// then.
+    void start_over(std::string preamble);
+    void add_metadata(std::string_view text) { declarations_ += text; }
+    size_t metadata_size() const noexcept { return preamble_.size() + declarations_.size(); }
+    /// The first call replaces what an earlier collector wrote. Packets are refused until a call succeeds.
+    virtual void flush_metadata() = 0;
+
+    void note_failure(const std::string& failure);
+    /// The first one; empty if there was none.
+    std::string failure() const;
+
+    // Any threads may make the calls from here on, each for streams of its own.
+
+    /// Appends a packet, which starts with its PacketHeader, and advances `place`.
+    virtual bool append(const StreamFile& file, FilePlace& place, std::string_view packet,
+                        uint64_t events) = 0;
+
+    // Files can be changed after they were written, by us and by the user.
+
+    virtual bool was_deleted() const noexcept { return false; }
+    /// Whether the file still reaches up to `place`.
+    virtual bool holds(const std::string& /*file*/, FilePlace /*place*/) const { return true; }
+    /// Drops what an earlier collector wrote after its last checkpoint.
+    virtual void cut_back(const std::string& /*file*/, FilePlace /*place*/) {}
+    /// Changes the count in the last packet, which needs no room on the disk.
+    virtual bool amend_discarded(const std::string& /*file*/, FilePlace /*place*/, uint64_t /*discarded*/) {
+        return false;
+    }
+
+    // What goes to another machine may have to wait, and may not arrive.
+
+    virtual bool is_remote() const noexcept { return false; }
+    /// Returns false if the next packet had better stay in the buffers for now.
+    virtual bool wait_for_room() { return true; }
+    virtual Doubt doubt(StreamKey /*stream*/) { return {}; }
+    /// Tells live viewers that no event before `time` is still to come.
+    virtual void tell_quiet(StreamKey /*stream*/, uint64_t /*time*/) {}
+
+protected:
+    /// The metadata from bytes_written_ on.
+    std::string unwritten_metadata() const;
+    static ctf::IndexEntry index_entry_of(std::string_view packet, uint64_t offset);
+
+    /// Of the metadata; 0 until it has been replaced.
+    size_t bytes_written_ = 0;
+
+private:
+    std::string subfolder_;
+    std::string preamble_;
+    std::string declarations_;
+
+    mutable std::mutex failure_mutex_;
+    std::string failure_;
+};
+
+}  // namespace furrow::collector

@@ -1,0 +1,14 @@
+furrow_layer(furrow_control
+    SOURCES
+        clock.cpp
+        control.cpp
+        creation.cpp
+        findings.cpp
+        leftovers.cpp
+        mailbox.cpp
+        programs.cpp
+        search_paths.cpp
+        service.cpp
+        snapshots.cpp
+        supervisor.cpp
+    USES furrow_collector furrow_ctf_metadata)

@@ -1,0 +1,79 @@
+#pragma once
+
+#include "control/creation.hpp"
+#include "control/mailbox.hpp"
+#include "os/clock.hpp"
+#include "os/error.hpp"
+#include "session/files/shared_files.hpp"
+#include "session/files/store.hpp"
+#include "session/model/edits.hpp"
+#include "session/model/names.hpp"
+
+namespace furrow::control {
+
+/// The collector cannot be started, or does not take a request.
+class CollectorError : public Error {
+public:
+    using Error::Error;
+};
+
+/// Returns once it is ready. For a trigger, that process is the watcher.
+void start_collector(const session::SessionEntry& entry);
+
+/// A session, for one command at a time: the constructor waits for the session's lock. Every change has
+/// reached the running programs when its method returns, other than those named in the Findings.
+class Control {
+public:
+    explicit Control(session::SessionEntry entry);
+
+    const session::SessionEntry& entry() const noexcept { return entry_; }
+    const session::Settings& settings() const noexcept { return settings_; }
+    const session::Definition& definition() const noexcept { return definition_; }
+    bool is_recording() const noexcept;
+    /// 0 if there is none.
+    pid_t collector_id() const noexcept;
+
+    /// Starts the collector if there is none. Returns false if only root could.
+    bool ensure_collector();
+
+    session::Editor edit() const;
+    Findings apply(const session::Editor& editor);
+
+    Findings start();
+    Reply stop();
+    /// If the collector cannot tell, the findings say so.
+    Reply report();
+    Reply rotate();
+    void clear();
+    void regenerate_metadata();
+    Findings dump_state();
+
+    /// What `wish` leaves empty comes from the session's output.
+    Reply take_snapshot(session::SnapshotOutput wish);
+    /// Gives it its id, and a name if it has none.
+    const session::SnapshotOutput& add_snapshot_output(session::SnapshotOutput output);
+    void delete_snapshot_output(const std::string& id_or_name);
+
+    /// Also a session that is too damaged to be opened, whose buffers are then lost.
+    static Reply destroy(const session::SessionEntry& entry);
+
+private:
+    Reply ask(Request request, uint64_t patience = 30 * os::second);
+    Reply wait_for_reply(const Request& request, uint64_t patience);
+    void note_untold_change() const;
+    void change_to(session::Definition definition, bool will_record);
+    std::vector<std::string> ring();
+    void require_started() const;
+    void require_snapshots() const;
+    void require_owner(const char* action) const;
+
+    session::SessionEntry entry_;
+    os::Directory folder_;
+    os::File lock_;
+    session::Settings settings_;
+    session::Definition definition_;
+    session::StatusPage status_;
+    Mailbox mailbox_;
+};
+
+}  // namespace furrow::control

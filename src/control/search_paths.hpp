@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+// The search paths that make compilers, build tools and programs find this installation.
+namespace furrow::control {
+
+struct SearchPath {
+    std::string variable;
+    /// Its new value: this installation's folders, then those that it had, each once.
+    std::string value;
+};
+
+/// For `furrow env`.
+std::vector<SearchPath> all_search_paths();
+
+/// The one that a traced program needs.
+SearchPath library_search_path();
+SearchPath python_search_path();
+
+}  // namespace furrow::control

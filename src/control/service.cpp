@@ -1,0 +1,212 @@
+#include "control/service.hpp"
+
+#include <csignal>
+
+#include "collector/collector.hpp"
+#include "control/mailbox.hpp"
+#include "control/programs.hpp"
+#include "control/snapshots.hpp"
+#include "os/process.hpp"
+#include "os/step.hpp"
+#include "os/time_namespace.hpp"
+#include "session/files/output_folder.hpp"
+#include "session/files/session_folder.hpp"
+#include "session/model/edits.hpp"
+
+namespace furrow::control {
+namespace {
+
+using Kind = Request::Kind;
+
+/// Events are on disk this soon, however few there are.
+constexpr uint64_t flush_interval = 500 * os::millisecond;
+/// While no event can come, only to notice that the session's folder is gone.
+constexpr uint64_t idle_interval = 5 * os::second;
+
+// For the signal handler.
+std::atomic<collector::Collector*> running_collector;
+std::atomic<bool> is_terminated;
+
+class Service {
+public:
+    Service(session::SessionEntry entry, const session::Settings& settings)
+        : entry_(std::move(entry)),
+          live_timer_(settings.live_timer),
+          collector_(entry_.path(), settings.trace, settings.output, settings.live_timer),
+          mailbox_(collector_.folder(), Mailbox::End::collector) {
+        if (const Reply last = mailbox_.reply(); last.is_done) answered_ = last.serial;
+        period_seen_ = definition().rotation.microseconds;
+        running_collector = &collector_;
+    }
+    Service(const Service&) = delete;
+    Service& operator=(const Service&) = delete;
+    ~Service() { running_collector = nullptr; }
+
+    void run() {
+        while (!is_terminated) {
+            if (!collector_.folder().exists()) {
+                collector_.finish();
+                return;
+            }
+            if (!answer()) return;
+            collector_.collect();
+            collector_.rest(std::min(round_interval(), rotate_if_due()));
+        }
+        collector_.collect(true);
+    }
+
+private:
+    const session::Definition& definition() {
+        if (std::exchange(revision_, collector_.config().revision()) != collector_.config().revision())
+            definition_ = session::decompile(collector_.config().blob());
+        return definition_;
+    }
+
+    uint64_t round_interval() {
+        if (!collector_.is_recording()) return idle_interval;
+        if (definition().is_held) return os::second;
+        uint64_t interval =
+            live_timer_ == 0 ? flush_interval : std::min(flush_interval, live_timer_ * os::microsecond);
+        for (const session::Channel& channel : definition().channels) {
+            for (const uint64_t timer : {channel.switch_timer, channel.read_timer, channel.monitor_timer}) {
+                if (channel.enabled && timer != 0) interval = std::min(interval, timer * os::microsecond);
+            }
+        }
+        return interval;
+    }
+
+    /// Returns the time until the next is due.
+    uint64_t rotate_if_due() {
+        const session::RotationSchedule schedule = definition().rotation;
+        if (!collector_.is_recording() || definition().is_held || schedule.microseconds != period_seen_)
+            not_before_ = os::host_monotonic_now();
+        period_seen_ = schedule.microseconds;
+        if (!collector_.is_recording() || definition().is_held || !collector_.can_rotate()) return UINT64_MAX;
+        const uint64_t period = schedule.microseconds * os::microsecond;
+        const auto age = [&] {
+            return os::host_monotonic_now() - std::max(not_before_, collector_.ledger().begun_monotonic);
+        };
+        if ((period != 0 && age() >= period) ||
+            (schedule.bytes != 0 && collector_.chunk_bytes() >= schedule.bytes)) {
+            try {
+                collector_.rotate();
+            } catch (const Error& error) {
+                if (collector_.can_rotate()) collector_.note_failure(error.what());
+                not_before_ = os::host_monotonic_now();
+            }
+        }
+        return period == 0 ? UINT64_MAX : period - std::min(period, age());
+    }
+
+    /// Returns false once the session is gone.
+    bool answer() {
+        const Request request = mailbox_.request();
+        if (request.kind == Kind::none || request.serial == answered_) return true;
+        Reply reply{.serial = answered_ = request.serial};
+        mailbox_.send(reply);
+        FURROW_STEP("collector.request_taken");
+        try {
+            carry_out(request, reply);
+        } catch (const std::exception& error) {
+            reply.error = error.what();
+        }
+        FURROW_STEP("collector.request_done");
+        if (request.kind == Kind::finish) session::remove_session(entry_);
+        try {
+            if (request.rings_doorbells) ring_doorbells(os::Directory(entry_.run_directory));
+        } catch (const Error& error) {
+            reply.error = error.what();
+        }
+        reply.is_done = true;
+        mailbox_.send(reply);
+        return request.kind != Kind::finish;
+    }
+
+    void carry_out(const Request& request, Reply& reply) {
+        const session::Settings settings = session::read_settings(collector_.folder());
+        collector_.collect(true);
+        switch (request.kind) {
+            case Kind::start:
+                require_reachable(settings.trace, settings.snapshot_output);
+                if (!collector_.has_started() && settings.has_local_output())
+                    reply.folder = session::move_former_trace_away(settings.output);
+                session::prepare_own_buffers(collector_.folder());
+                collector_.start_recording();
+                return collector_.collect(true);
+            case Kind::rotate:
+                session::require_rotation(settings);
+                reply.folder = collector_.rotate();
+                return;
+            case Kind::clear:
+                if (collector_.has_started()) collector_.clear();
+                return;
+            case Kind::regenerate_metadata: return collector_.regenerate_metadata();
+            case Kind::ring: return;
+            case Kind::dump_state: return collector_.ask_for_state_dump();
+            case Kind::number_snapshot:
+                reply.number = collector_.take_snapshot_number();
+                reply.epoch_offset = collector_.settings().epoch_offset;
+                return;
+            case Kind::snapshot: return snapshot(settings.snapshot_output, request, reply);
+            case Kind::stop: collector_.stop_recording(); break;
+            case Kind::finish: reply.folder = collector_.finish(); break;
+            default: break;
+        }
+        summarize(collector_.report(), reply);
+    }
+
+    void snapshot(session::SnapshotOutput output, const Request& request, Reply& reply) {
+        if (output.folder.empty())
+            throw Error(
+                "the session has no snapshot output; name a folder, or add one with 'snapshot add-output'");
+        if (!request.name.empty()) output.name = request.name;
+        if (request.most_bytes != 0) output.most_bytes = request.most_bytes;
+        const Snapshot taken = take_snapshot(collector_.folder(), collector_.settings(), output,
+                                             collector_.take_snapshot_number());
+        reply.folder = taken.folder;
+        summarize(taken.report, reply);
+    }
+
+    void summarize(const collector::Report& report, Reply& reply) {
+        reply.tallies.resize(definition().channels.size());
+        for (const auto& [number, tally] : report.channels) {
+            if (number < reply.tallies.size()) reply.tallies[number] = tally;
+        }
+        reply.findings = explain(report, definition(), Remedies::for_session(collector_.folder().path()));
+    }
+
+    session::SessionEntry entry_;
+    uint64_t live_timer_;
+    collector::Collector collector_;
+    Mailbox mailbox_;
+    uint64_t answered_ = 0;
+
+    session::Definition definition_;
+    uint64_t revision_ = 0;
+    /// A period counts from when it was set, and only while the session records.
+    uint64_t period_seen_ = 0;
+    uint64_t not_before_ = 0;
+};
+
+}  // namespace
+
+void prepare_collector_process() {
+    os::raise_descriptor_limit();
+    // The write that would raise one just fails.
+    for (const int ignored : {SIGPIPE, SIGXFSZ, SIGHUP}) signal(ignored, SIG_IGN);
+}
+
+void serve(const session::SessionEntry& session) {
+    prepare_collector_process();
+    for (const int ending : {SIGTERM, SIGINT}) {
+        signal(ending, [](int /*number*/) {
+            is_terminated = true;
+            if (collector::Collector* collector = running_collector) collector->wake();
+        });
+    }
+    Service service(session, session::read_settings(os::Directory(session.path())));
+    os::report_ready();
+    service.run();
+}
+
+}  // namespace furrow::control

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace furrow::control {
+
+struct SupervisorOptions {
+    std::optional<std::string> group;
+    /// In place of LTTng's usual ones.
+    std::optional<std::filesystem::path> pid_file;
+    std::function<void()> on_ready;
+    std::function<void(const std::string&)> warn;
+    /// Restarts other processes, at each check. Returns why that failed for any.
+    std::function<std::vector<std::string>()> revive_others;
+    /// Called before the sessions are destroyed.
+    std::function<void()> on_ending;
+};
+
+/// Restarts the collectors of the calling user's sessions as they end, until SIGTERM or SIGINT; then destroys
+/// the sessions. Throws if there is a supervisor already.
+void supervise(const SupervisorOptions& options);
+
+}  // namespace furrow::control

@@ -1,0 +1,155 @@
+#include "record/recording.hpp"
+
+#include "collector/collector.hpp"
+#include "control/clock.hpp"
+#include "control/search_paths.hpp"
+#include "os/clock.hpp"
+#include "os/host.hpp"
+#include "os/step.hpp"
+#include "record/recording_trigger.hpp"
+#include "record/supervised_command.hpp"
+#include "session/files/latest.hpp"
+#include "session/files/output_folder.hpp"
+#include "session/files/run_directory.hpp"
+#include "session/files/session_folder.hpp"
+
+namespace furrow::record {
+namespace {
+
+/// Events are on disk this soon, however few there are.
+constexpr uint64_t recording_flush_interval = 250 * os::millisecond;
+/// How long after the command's end its remaining processes have to start a traced program.
+constexpr uint64_t orphan_grace = os::second;
+
+/// Only the command learns the name of its session, so no other program joins it.
+session::PassingSession create_private_session(const os::Directory& run_directory,
+                                               const session::Settings& settings,
+                                               const session::Definition& definition) {
+    if (run_directory.path().string().find(':') != std::string::npos)
+        throw Error("the name of the run directory " + run_directory.path().string() +
+                    " cannot hold a colon");
+    return {session::make_folder(run_directory, "recordings", geteuid() == 0 ? 0711 : 0700),
+            std::to_string(getpid()) + "-" + std::to_string(os::random_number()), settings, definition};
+}
+
+session::Definition definition_for(const RecordingRequest& request, const os::Directory& run_directory,
+                                   shm::Clock clock) {
+    session::Definition definition = session::Definition::for_this_machine(clock);
+    session::Channel& channel = definition.channels.emplace_back(request.channel);
+    channel.subbuffer_count = 4;
+    channel.subbuffer_size =
+        request.buffer_size.value_or(session::default_buffer_size(run_directory.path())) /
+        channel.subbuffer_count;
+    channel.sealed = definition.has_started = true;
+    definition.is_held = channel.overwrite;
+    return definition;
+}
+
+std::map<std::string, std::string> environment_for(const session::PassingSession& session,
+                                                   const std::optional<RecordingTrigger>& trigger) {
+    const control::SearchPath libraries = control::library_search_path();
+    const std::string outer = os::environment("FURROW_SESSION");
+    const control::SearchPath modules = control::python_search_path();
+    return {{libraries.variable, libraries.value},
+            {modules.variable, modules.value},
+            {"FURROW_SESSION", session.folder().path().string() +
+                                   (trigger ? ":" + trigger->folder().string() : "") +
+                                   (outer.empty() ? "" : ":" + outer)}};
+}
+
+void collect(collector::Collector& collector, std::optional<RecordingTrigger>& trigger) {
+    if (!trigger || !trigger->has_fired()) return collector.collect();
+    collector.hold(false);
+    collector.collect(true);
+    collector.hold(true);
+}
+
+/// A daemon, or a job that the command left in the background, is followed if it uses Furrow. Others, such
+/// as an agent that the command happened to start, must not keep the recording open for ever.
+void follow_orphans(collector::Collector& collector, std::optional<RecordingTrigger>& trigger,
+                    const SupervisedCommand& command, const RecordingRequest& request) {
+    const uint64_t start = os::monotonic_now();
+    bool has_said = false;
+    while (command.has_descendants()) {
+        collect(collector, trigger);
+        if (os::monotonic_now() - start > orphan_grace) {
+            if (command.was_interrupted()) return;
+            if (!collector.has_programs()) {
+                return request.say(
+                    "the command has left processes running; they are not recorded from here on");
+            }
+            if (!std::exchange(has_said, true)) {
+                request.say(
+                    "the command has ended, but programs that it started still run; Ctrl-C ends the "
+                    "recording");
+            }
+        }
+        collector.rest(recording_flush_interval);
+    }
+}
+
+}  // namespace
+
+Recording record(const RecordingRequest& request) {
+    os::Launch launch{os::find_program(request.command.front()), request.command};
+    launch.blocked_signals = block_supervised_signals();
+    const std::string name = launch.program.filename();
+    session::OutputFolder output = request.output ? session::OutputFolder::claim(*request.output)
+                                                  : session::OutputFolder::claim_dated(name);
+
+    const os::Directory run_directory = session::open_run_directory();
+    session::TraceSettings trace = session::TraceSettings::for_new_session(name, request.format);
+    const session::Definition definition = definition_for(
+        request, run_directory, control::choose_clock(request.use_counter, run_directory, trace));
+    // The user has named the folder just now, with whatever links lead to it.
+    const session::Settings settings{.trace = std::move(trace),
+                                     .output = std::filesystem::canonical(output.path())};
+    const session::PassingSession session = create_private_session(run_directory, settings, definition);
+    session::prepare_own_buffers(session.folder());
+    collector::Collector collector(session.folder().path(), settings.trace, settings.output);
+    std::optional<RecordingTrigger> trigger;
+    if (!request.triggers.empty()) trigger.emplace(session.folder(), request.triggers);
+    launch.environment = environment_for(session, trigger);
+    const std::string obstacle = preload(with_runtimes_needs(request.helpers), launch, run_directory);
+
+    collector.hold(definition.is_held);
+    collector.start_recording();
+    const SupervisedCommand command(launch, [&collector] { collector.wake(); });
+    output.keep();
+    FURROW_STEP("record.command_started");
+
+    Recording recording{.output = output.path(),
+                        .run_directory = run_directory.path(),
+                        .definition = definition,
+                        .report = {}};
+    std::string failure;
+    try {
+        collector.collect(true);
+        session::remember_latest(output.path());
+        if (trigger) trigger->start([&collector] { collector.wake(); });
+        for (; !command.has_ended(); collect(collector, trigger)) collector.rest(recording_flush_interval);
+        FURROW_STEP("record.command_ended");
+        follow_orphans(collector, trigger, command, request);
+        recording.left_programs = command.has_descendants() && collector.has_programs();
+        collector.hold(false);
+        collector.finish();
+        if (trigger) recording.trigger_matches = trigger->finish(recording.warnings);
+    } catch (const std::exception& error) {
+        // The command goes on without a trace, and without waiting for us.
+        failure = error.what();
+        collector.give_up();
+        while (!command.has_ended()) os::sleep_for(20 * os::millisecond);
+    }
+    recording.wait_status = command.wait_status();
+    recording.has_got_sigint = command.has_got_sigint();
+    recording.report = collector.report();
+    if (!failure.empty()) recording.report.failures.insert(failure);
+    if (!obstacle.empty()) {
+        recording.warnings.push_back(obstacle);
+    } else if (recording.report.total().lost() == 0 && request.channel.rules[0].filter.empty()) {
+        std::ranges::move(advise(request.helpers, recording.output), std::back_inserter(recording.warnings));
+    }
+    return recording;
+}
+
+}  // namespace furrow::record

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+
+#include "collector/report.hpp"
+#include "ctf/trace_class.hpp"
+#include "record/helpers.hpp"
+#include "session/model/definition.hpp"
+
+namespace furrow::record {
+
+struct RecordingRequest {
+    std::vector<std::string> command;
+    std::optional<std::filesystem::path> output;
+    /// Without its sizes. If it overwrites, nothing is written before the end.
+    session::Channel channel;
+    /// A power of two.
+    std::optional<uint64_t> buffer_size;
+    std::vector<Helper> helpers;
+    /// For a channel that overwrites: what it holds is also written whenever an event matches one of these.
+    std::vector<session::Rule> triggers;
+    bool use_counter = true;
+    ctf::Format format = ctf::Format::ctf_1_8;
+    /// Tells the user what is going on, while it does.
+    std::function<void(std::string_view)> say;
+};
+
+struct Recording {
+    /// The command's, as from waitpid().
+    int wait_status = 0;
+    /// Ctrl-C has reached this process too.
+    bool has_got_sigint = false;
+    std::filesystem::path output;
+    std::filesystem::path run_directory;
+    /// Whether programs that use Furrow were still running at the end.
+    bool left_programs = false;
+    std::optional<uint64_t> trigger_matches = {};
+    /// About the helpers and the triggers.
+    std::vector<std::string> warnings = {};
+    session::Definition definition;
+    collector::Report report;
+};
+
+/// Runs a command in a session of its own, with this thread as the collector. Throws only before the command
+/// has started, and then leaves nothing behind.
+Recording record(const RecordingRequest& request);
+
+}  // namespace furrow::record

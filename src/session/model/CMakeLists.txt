@@ -1,0 +1,11 @@
+furrow_layer(furrow_session_model
+    SOURCES
+        codec.cpp
+        contexts.cpp
+        definition.cpp
+        edits.cpp
+        log_level.cpp
+        names.cpp
+        python.cpp
+        settings.cpp
+    USES furrow_ctf_model furrow_filter furrow_shm)

@@ -1,0 +1,130 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "session/model/log_level.hpp"
+#include "shm/blob.hpp"
+
+// What a session records, as the tools hold it. Programs get it compiled, as the session's config.
+namespace furrow::session {
+
+/// The numbers are those of LTTng's lttng_loglevel_type.
+enum class LevelTest { any, at_least, exactly };
+
+/// What a rule of the Python domain asks of a log record.
+struct LoggerChoice {
+    /// For the logger's name.
+    std::string pattern = {};
+    LevelTest test = LevelTest::any;
+    /// Python's number, which grows with severity.
+    int32_t level = 0;
+    std::string filter = {};
+
+    bool operator==(const LoggerChoice&) const = default;
+};
+
+struct Rule {
+    std::string pattern;
+    std::vector<std::string> exclusions = {};
+    /// The range of log levels, both ends included.
+    int32_t most_severe = 0;
+    int32_t least_severe = least_severe_level;
+    /// As it was typed; empty for none.
+    std::string filter = {};
+    bool enabled = true;
+    /// Only in the Python domain, where python_rule() derives the other members from it.
+    LoggerChoice logger = {};
+
+    bool is_python() const { return !logger.pattern.empty(); }
+    /// The pattern, the filter and the log level as the user gave them, in the rule's own domain.
+    const std::string& name() const { return is_python() ? logger.pattern : pattern; }
+    const std::string& typed_filter() const { return is_python() ? logger.filter : filter; }
+    LevelTest level_test() const;
+    int32_t level() const { return is_python() ? logger.level : least_severe; }
+    std::string level_name() const;
+    /// For a rule of tracepoints. Throws a UsageError unless there is such a level.
+    void choose_levels(LevelTest test, int32_t level);
+
+    bool matches_name(std::string_view name) const;
+    bool matches_level(int32_t level) const { return level >= most_severe && level <= least_severe; }
+    bool operator==(const Rule&) const = default;
+};
+
+inline constexpr const char* default_channel_name = "channel0";
+/// It holds the rules of the Python domain, and no others.
+inline constexpr const char* python_channel_name = "lttng_python_channel";
+
+struct Channel {
+    std::string name = default_channel_name;
+    bool enabled = true;
+    bool overwrite = false;
+    /// A sub-buffer is the largest packet; together they are one CPU's buffer. Both are powers of two.
+    uint64_t subbuffer_size = 0;
+    uint64_t subbuffer_count = 0;
+    /// Nanoseconds that a writer waits for room, or shm::wait_forever.
+    uint64_t patience = 0;
+    /// Microseconds; 0 for none. Each is a longest time between the collector's rounds. With a read timer,
+    /// writers do not wake the collector.
+    uint64_t switch_timer = 0;
+    uint64_t read_timer = 0;
+    uint64_t monitor_timer = 1'000'000;
+    /// As in shm::ChannelConfig.
+    uint64_t file_size = 0;
+    uint64_t file_count = 0;
+    std::vector<std::string> contexts = {};
+    std::vector<Rule> rules = {};
+    /// Programs may have written to it, so its contexts can no longer change.
+    bool sealed = false;
+
+    uint64_t buffer_size() const { return subbuffer_size * subbuffer_count; }
+    bool is_python() const { return name == python_channel_name; }
+};
+
+struct Tracker {
+    struct Value {
+        uint32_t number = 0;
+        /// As it was typed: the number, or the name of a user or group.
+        std::string text;
+    };
+
+    bool allows_all = true;
+    std::vector<Value> allowed = {};
+};
+
+/// 0 for none.
+struct RotationSchedule {
+    uint64_t microseconds = 0;
+    uint64_t bytes = 0;
+};
+
+struct Definition {
+    uint64_t identity = 0;
+    shm::Clock clock = shm::Clock::monotonic;
+    uint32_t cpus = 0;
+    shm::Scheme scheme = shm::Scheme::per_user;
+    /// Whether events stay in the buffers until somebody asks for them.
+    bool is_held = false;
+    bool is_trigger = false;
+    bool has_started = false;
+    std::vector<Channel> channels = {};
+    /// By shm::Attribute.
+    std::array<Tracker, shm::attribute_count> trackers = {};
+    RotationSchedule rotation = {};
+
+    /// Null if there is none.
+    const Channel* find_channel(std::string_view name) const;
+
+    static Definition for_this_machine(shm::Clock clock);
+};
+
+/// The content of the `config` file.
+std::string compile(const Definition& definition);
+Definition decompile(const shm::Blob& config);
+
+/// The items of an argument such as "shop:*,cart:add", in which `\,` is no separator. Throws a UsageError
+/// that names `option`.
+std::vector<std::string> split_patterns(std::string_view list, std::string_view option);
+
+}  // namespace furrow::session

@@ -1,0 +1,258 @@
+#include "session/model/edits.hpp"
+
+#include <fmt/core.h>
+#include <grp.h>
+#include <pwd.h>
+
+#include <algorithm>
+#include <bit>
+#include <tuple>
+#include <utility>
+
+#include "os/error.hpp"
+#include "session/model/contexts.hpp"
+#include "session/model/names.hpp"
+#include "text/nearest.hpp"
+#include "text/printable.hpp"
+#include "text/quantity.hpp"
+
+namespace furrow::session {
+namespace {
+
+constexpr size_t most_channels = 256;
+constexpr size_t most_rules = 20'000;
+/// LTTng's, for a channel that gives only the number of its sub-buffers.
+constexpr uint64_t lttng_subbuffer_size = 512U << 10U;
+constexpr uint64_t process_buffer_size = 4U << 20U;
+
+Tracker::Value parse_tracked(shm::Attribute attribute, const std::string& text) {
+    constexpr const char* options[] = {"--vpid", "--vuid", "--vgid"};
+    const char* option = options[static_cast<size_t>(attribute)];
+    if (attribute == shm::Attribute::process || text.find_first_not_of("0123456789") == std::string::npos)
+        return {static_cast<uint32_t>(text::parse_count(text, option, UINT32_MAX - 1)), text};
+    if (attribute == shm::Attribute::user) {
+        if (const passwd* user = getpwnam(text.c_str())) return {user->pw_uid, text};
+    } else if (const group* found = getgrnam(text.c_str())) {
+        return {found->gr_gid, text};
+    }
+    throw UsageError(fmt::format("{}: there is no {} {}", option,
+                                 attribute == shm::Attribute::user ? "user" : "group",
+                                 text::in_quotes(text)));
+}
+
+auto attributes_of(const Channel& of) {
+    return std::tuple(of.overwrite, of.subbuffer_size, of.subbuffer_count, of.patience, of.switch_timer,
+                      of.read_timer, of.monitor_timer, of.file_size, of.file_count);
+}
+
+}  // namespace
+
+Channel* Editor::find(const std::string& name) {
+    const auto found = std::ranges::find(definition_.channels, name, &Channel::name);
+    return found == definition_.channels.end() ? nullptr : &*found;
+}
+
+Channel& Editor::existing(const std::string& name) {
+    if (Channel* channel = find(name)) return *channel;
+    std::vector<std::string> names;
+    names.reserve(definition_.channels.size());
+    for (const Channel& channel : definition_.channels) names.push_back(channel.name);
+    throw Error("the session has no channel " + text::in_quotes(name) + text::suggestion(name, names));
+}
+
+uint64_t Editor::round_up(const char* option, uint64_t value, uint64_t least) {
+    if (value == 0 || value > shm::largest_lane)
+        throw UsageError(fmt::format("{}: {} is not between 1 and 1G", option, value));
+    const uint64_t rounded = std::bit_ceil(std::max(value, least));
+    if (rounded != value)
+        warnings_.push_back(fmt::format("{}: {} is rounded up to {}", option, value, rounded));
+    return rounded;
+}
+
+Channel Editor::make_channel(const std::string& name, const ChannelWishes& wishes) {
+    Channel channel{.name = name, .overwrite = wishes.overwrite.value_or(settings_.takes_snapshots)};
+    const bool is_shared = wishes.scheme.value_or(definition_.scheme) == shm::Scheme::per_user;
+    channel.subbuffer_count = round_up("--num-subbuf", wishes.subbuffer_count.value_or(4), 1);
+    const uint64_t usual_size =
+        wishes.subbuffer_count ? lttng_subbuffer_size
+                               : (is_shared ? buffer_size_ : std::min(buffer_size_, process_buffer_size)) / 4;
+    channel.subbuffer_size =
+        round_up("--subbuf-size", wishes.subbuffer_size.value_or(usual_size), shm::smallest_lane);
+    if (channel.buffer_size() > shm::largest_lane)
+        throw UsageError("the sub-buffers would take " + text::format_size(channel.buffer_size()) +
+                         " for each CPU; the limit is 1 GiB");
+    channel.patience = wishes.patience.value_or(0);
+    if (channel.patience != 0 && channel.overwrite)
+        throw UsageError("--blocking-timeout is for a channel that does not overwrite");
+    if (channel.patience != 0 && definition_.is_held)
+        throw UsageError(
+            "--blocking-timeout would stop programs for good: nothing empties this session's buffers");
+    channel.switch_timer = wishes.switch_timer.value_or(channel.switch_timer);
+    channel.read_timer = wishes.read_timer.value_or(channel.read_timer);
+    channel.monitor_timer = wishes.monitor_timer.value_or(channel.monitor_timer);
+    channel.file_size = wishes.file_size.value_or(0);
+    channel.file_count = wishes.file_count.value_or(0);
+    if (channel.file_count != 0 && channel.file_size == 0)
+        throw UsageError("--tracefile-count needs --tracefile-size");
+    if (channel.file_size != 0 && channel.file_size < shm::smallest_lane) {
+        warnings_.push_back(
+            fmt::format("--tracefile-size: {} is rounded up to {}", channel.file_size, shm::smallest_lane));
+        channel.file_size = shm::smallest_lane;
+    }
+    return channel;
+}
+
+bool Editor::enable_channel(const std::string& name, const ChannelWishes& wishes) {
+    if (!is_channel_name(name)) {
+        throw UsageError(text::in_quotes(name) +
+                         " cannot be a channel's name, which has at most 200 bytes, no '/' or "
+                         "control character, and no '.' at its start");
+    }
+    if (wishes.scheme && *wishes.scheme != definition_.scheme) {
+        if (!definition_.channels.empty())
+            throw Error("a session's channels all have buffers for each user, or all for each process");
+        definition_.scheme = *wishes.scheme;
+    }
+    if (Channel* channel = find(name)) {
+        Channel wanted = *channel;
+        const Channel fresh = make_channel(name, wishes);
+        const auto take = [&](const auto& wish, auto member) {
+            if (wish) wanted.*member = fresh.*member;
+        };
+        take(wishes.overwrite, &Channel::overwrite);
+        take(wishes.subbuffer_size, &Channel::subbuffer_size);
+        take(wishes.subbuffer_count, &Channel::subbuffer_count);
+        take(wishes.patience, &Channel::patience);
+        take(wishes.switch_timer, &Channel::switch_timer);
+        take(wishes.read_timer, &Channel::read_timer);
+        take(wishes.monitor_timer, &Channel::monitor_timer);
+        take(wishes.file_size, &Channel::file_size);
+        take(wishes.file_count, &Channel::file_count);
+        if (attributes_of(wanted) != attributes_of(*channel))
+            throw Error("the channel " + name + " exists, and its attributes cannot change; add another");
+        return !std::exchange(channel->enabled, true);
+    }
+    if (definition_.channels.size() >= most_channels) throw Error("a session has at most 256 channels");
+    Channel channel = make_channel(name, wishes);
+    // Its files are NAME_CPU or NAME_CPU_NUMBER.
+    for (const Channel& other : definition_.channels) {
+        const auto clashes = [](const Channel& split, const Channel& plain) {
+            return split.file_size != 0 && plain.file_size == 0 && plain.name.starts_with(split.name + "_") &&
+                   plain.name.find_first_not_of("0123456789", split.name.size() + 1) == std::string::npos;
+        };
+        if (clashes(channel, other) || clashes(other, channel))
+            throw Error("the files of the channels " + other.name + " and " + name +
+                        " would have the same names");
+    }
+    definition_.channels.push_back(std::move(channel));
+    return true;
+}
+
+void Editor::disable_channel(const std::string& name) { existing(name).enabled = false; }
+
+Channel& Editor::channel_for_rules(const std::optional<std::string>& name, bool may_create) {
+    const std::string wanted = name.value_or(default_channel_name);
+    const auto own = std::ranges::find_if_not(definition_.channels, &Channel::is_python);
+    if (!name && find(wanted) == nullptr && own != definition_.channels.end())
+        throw Error("the session has channels of its own; name one with --channel, such as " + own->name);
+    if (may_create && find(wanted) == nullptr) enable_channel(wanted, {});
+    return existing(wanted);
+}
+
+bool Editor::enable_rule(const std::optional<std::string>& channel, const Rule& rule) {
+    if (!rule.is_python() && channel == python_channel_name)
+        throw Error(fmt::format("the channel {} takes only rules of --python", python_channel_name));
+    std::vector<Rule>& rules =
+        channel_for_rules(rule.is_python() ? python_channel_name : channel, true).rules;
+    Rule opposite = rule;
+    opposite.enabled = !rule.enabled;
+    for (Rule& known : rules) {
+        if (known == rule || known == opposite) return rule.enabled && !std::exchange(known.enabled, true);
+    }
+    if (rules.size() >= most_rules) throw Error("a channel has at most 20,000 rules");
+    rules.push_back(rule);
+    return true;
+}
+
+void Editor::disable_rules(const std::optional<std::string>& channel,
+                           const std::optional<std::string>& pattern) {
+    Channel& found = channel_for_rules(channel, false);
+    std::vector<std::string> patterns;
+    for (Rule& rule : found.rules) {
+        patterns.push_back(rule.name());
+        if (!pattern || rule.name() == *pattern) rule.enabled = false;
+    }
+    if (!pattern || std::ranges::find(patterns, *pattern) != patterns.end()) return;
+    const auto wider = std::ranges::find_if(found.rules, [&](const Rule& rule) {
+        return rule.enabled && !rule.is_python() && rule.matches_name(*pattern);
+    });
+    throw Error("the channel " + found.name + " has no rule " + text::in_quotes(*pattern) +
+                (wider == found.rules.end() ? text::suggestion(*pattern, patterns)
+                                            : "; disable " + text::in_quotes(wider->pattern) +
+                                                  ", and enable it again with --exclude"));
+}
+
+bool Editor::add_context(const std::optional<std::string>& channel, const std::string& context) {
+    parse_context(context);
+    if (definition_.channels.empty() && !channel) enable_channel(default_channel_name, {});
+    std::vector<Channel*> open;
+    std::vector<std::string> refusals;
+    for (Channel& each : channel ? std::span(&existing(*channel), 1) : std::span(definition_.channels)) {
+        if (std::ranges::find(each.contexts, context) != each.contexts.end()) continue;
+        if (each.sealed) {
+            refusals.push_back(
+                fmt::format("the channel {} has recorded without {}, so it cannot take it; a new channel can",
+                            each.name, context));
+        } else {
+            open.push_back(&each);
+        }
+    }
+    if (open.empty() && !refusals.empty()) throw Error(refusals[0]);
+    warnings_.insert(warnings_.end(), refusals.begin(), refusals.end());
+    for (Channel* each : open) session::add_context(each->contexts, context);
+    return !open.empty();
+}
+
+bool Editor::track(shm::Attribute attribute, const std::string& value) {
+    Tracker& tracker = definition_.trackers[static_cast<size_t>(attribute)];
+    const Tracker::Value parsed = parse_tracked(attribute, value);
+    tracker.allows_all = false;
+    if (std::ranges::find(tracker.allowed, parsed.number, &Tracker::Value::number) != tracker.allowed.end())
+        return false;
+    tracker.allowed.push_back(parsed);
+    return true;
+}
+
+bool Editor::untrack(shm::Attribute attribute, const std::string& value) {
+    const uint32_t number = parse_tracked(attribute, value).number;
+    return std::erase_if(definition_.trackers[static_cast<size_t>(attribute)].allowed,
+                         [number](const Tracker::Value& each) { return each.number == number; }) > 0;
+}
+
+void Editor::track_all(shm::Attribute attribute, bool allowed) {
+    definition_.trackers[static_cast<size_t>(attribute)] = {.allows_all = allowed};
+}
+
+void require_rotation(const Settings& settings) {
+    if (settings.output.empty())
+        throw Error("a session that takes snapshots, or has no output, cannot be rotated");
+}
+
+void Editor::enable_rotation(RotationSchedule schedule) {
+    require_rotation(settings_);
+    RotationSchedule& own = definition_.rotation;
+    if (schedule.microseconds != 0 && std::exchange(own.microseconds, schedule.microseconds) != 0)
+        throw Error("the session has a periodic rotation schedule already");
+    if (schedule.bytes != 0 && std::exchange(own.bytes, schedule.bytes) != 0)
+        throw Error("the session has a size-based rotation schedule already");
+}
+
+void Editor::disable_rotation(RotationSchedule which) {
+    RotationSchedule& own = definition_.rotation;
+    if (which.microseconds != 0 && std::exchange(own.microseconds, 0) == 0)
+        throw Error("the session has no periodic rotation schedule");
+    if (which.bytes != 0 && std::exchange(own.bytes, 0) == 0)
+        throw Error("the session has no size-based rotation schedule");
+}
+
+}  // namespace furrow::session

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "ctf/reader/event.hpp"
+#include "filter/syntax.hpp"
+#include "triggers/trigger.hpp"
+
+namespace furrow::triggers {
+
+/// A field that a trigger copies into its notifications.
+class CaptureDescriptor {
+public:
+    /// Throws a UsageError unless `text` names a field or a context.
+    explicit CaptureDescriptor(const std::string& text);
+
+    /// The context that its events have to be recorded with; empty for none.
+    const std::string& context() const noexcept { return context_; }
+    Capture take_from(const ctf::Event& event) const;
+
+private:
+    std::string text_;
+    filter::FieldPath path_;
+    std::string context_;
+};
+
+}  // namespace furrow::triggers
