@@ -28,6 +28,17 @@ std::string wrapped(std::string text, size_t width) {
     return text;
 }
 
+std::string long_name(const std::string& names) { return names.substr(names.rfind(',') + 1); }
+
+/// Leaves out the lists of excluded options, which would crowd the help.
+class HelpFormatter : public CLI::Formatter {
+public:
+    std::string make_option_opts(const CLI::Option* option) const override {
+        const std::string text = Formatter::make_option_opts(option);
+        return text.substr(0, text.find(" Excludes:"));
+    }
+};
+
 Words folders_here() {
     Words names;
     std::error_code ignored;
@@ -169,6 +180,9 @@ struct Options::Parser {
         } catch (const CLI::ExtrasError&) {
             throw UsageError("unexpected argument " + text::in_quotes(app.remaining().back()) + "; see '" +
                              app.get_name() + " --help'");
+        } catch (const CLI::ExcludesError& error) {
+            throw UsageError(CLI::detail::find_and_replace(error.what(), " excludes ", " and ") +
+                             " exclude each other");
         } catch (const CLI::ParseError& error) {
             throw UsageError(error.what());
         }
@@ -206,6 +220,7 @@ struct Options::Parser {
 Options::Options(const std::string& command, const std::string& description, const std::string& examples)
     : parser_(std::make_unique<Parser>(command, description, examples)) {
     parser_->app.footer("Examples:\n" + examples);
+    parser_->app.formatter(std::make_shared<HelpFormatter>());
     parser_->app.get_formatter()->column_width(help_column);
     parser_->app.set_help_flag("-h,--help", "Show this help");
 }
@@ -240,10 +255,23 @@ void Options::choice(const std::string& names, const std::string& value, std::op
                      const Words& words, const std::string& help) {
     const auto store = [this, &target, names, words](const CLI::results_t& results) {
         if (parser_->app.get_help_ptr()->empty())
-            target = cli::choice(names.substr(names.rfind(',') + 1), results.back(), words);
+            target = cli::choice(long_name(names), results.back(), words);
         return true;
     };
     parser_->add(names, value, help, store, [words] { return words; })->take_last();
+}
+
+void Options::number(const std::string& names, const std::string& value, std::optional<uint64_t>& target,
+                     NumberParser parse, const std::string& help) {
+    const auto store = [this, &target, names, parse = std::move(parse)](const CLI::results_t& results) {
+        if (parser_->app.get_help_ptr()->empty()) target = parse(results.back(), long_name(names));
+        return true;
+    };
+    parser_->add(names, value, help, store, {})->take_last();
+}
+
+void Options::exclude(const std::string& name, const Words& others) {
+    for (const std::string& other : others) parser_->app.get_option(name)->excludes(other);
 }
 
 void Options::optional_value(const std::string& names, const std::string& value,

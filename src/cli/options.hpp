@@ -42,6 +42,13 @@ public:
     void choice(const std::string& names, const std::string& value, std::optional<size_t>& target,
                 const Words& words, const std::string& help);
 
+    /// `parse` is one of text/quantity.hpp's functions, or works like them.
+    using NumberParser = std::function<uint64_t(std::string_view text, std::string_view option)>;
+    void number(const std::string& names, const std::string& value, std::optional<uint64_t>& target,
+                NumberParser parse, const std::string& help);
+    /// Refuses the option together with any of the others. All have been added.
+    void exclude(const std::string& name, const Words& others);
+
     /// The value may be left out, and is then empty.
     void optional_value(const std::string& names, const std::string& value,
                         std::optional<std::string>& target, const std::string& help);

@@ -134,15 +134,12 @@ record::RecordingRequest parse_request(Arguments arguments) {
                  "Record dlopen() and dlclose(), and the libraries that come and go");
     options.flag("--roctx", roctx, "Supply the ROCTx libraries, and record their annotations");
     trace_options.add_to(options);
+    options.exclude("--lossless", {"--flight-recorder", "--trigger"});
+    options.exclude("--discard", {"--lossless", "--flight-recorder", "--trigger"});
     options.parse(arguments);
 
     if (request.command.empty()) throw UsageError("no command to record; try 'furrow record -- ./program'");
     request.output = output;
-    if (lossless && (request.channel.overwrite || !triggers.empty()))
-        throw UsageError(std::string("--lossless and ") +
-                         (triggers.empty() ? "--flight-recorder" : "--trigger") + " exclude each other");
-    if (discards && (lossless || request.channel.overwrite || !triggers.empty()))
-        throw UsageError("--discard excludes --lossless, --flight-recorder and --trigger");
     request.triggers = parse_triggers(triggers);
     request.channel.overwrite = request.channel.overwrite || !triggers.empty();
     request.use_counter = trace_options.uses_counter();

@@ -23,14 +23,10 @@ void RuleOptions::add_to(Options& options, Offer events) {
                   offers::log_levels);
     options.value("--loglevel-only", "LEVEL", only_level_, "Only events of exactly this level",
                   offers::log_levels);
-}
-
-void RuleOptions::require_one_level() const {
-    if (level_ && only_level_) throw UsageError("--loglevel and --loglevel-only exclude each other");
+    options.exclude("--loglevel", {"--loglevel-only"});
 }
 
 std::vector<session::Rule> RuleOptions::rules(const std::vector<std::string>& patterns) const {
-    require_one_level();
     session::Rule common{.pattern = "", .exclusions = patterns_of(exclusions_, "--exclude")};
     if (level_) common.least_severe = session::parse_log_level(*level_, "--loglevel");
     if (only_level_)
@@ -45,7 +41,6 @@ std::vector<session::Rule> RuleOptions::rules(const std::vector<std::string>& pa
 }
 
 std::vector<session::Rule> RuleOptions::python_rules(const std::vector<std::string>& patterns) const {
-    require_one_level();
     if (!exclusions_.empty())
         throw UsageError("--exclude is not for Python's loggers; try --filter 'logger_name != \"NAME\"'");
     session::LoggerChoice logger{.filter = filter_.value_or("")};

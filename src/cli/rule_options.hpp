@@ -19,8 +19,6 @@ public:
     std::vector<session::Rule> python_rules(const std::vector<std::string>& patterns) const;
 
 private:
-    void require_one_level() const;
-
     std::vector<std::string> exclusions_;
     std::optional<std::string> filter_;
     std::optional<std::string> level_;

@@ -47,11 +47,7 @@ int Changes::apply() {
 void DomainChoice::add_to(Options& options) {
     add_domain_options(options, is_user_space_);
     options.flag("-p,--python", is_python_, "The Python domain, whose events are log records");
-}
-
-bool DomainChoice::is_python() const {
-    if (is_python_ && is_user_space_) throw UsageError("--userspace and --python exclude each other");
-    return is_python_;
+    options.exclude("--userspace", {"--python"});
 }
 
 std::optional<std::string> DomainChoice::channel(const std::optional<std::string>& named) const {

@@ -53,11 +53,12 @@ int run_create(Arguments arguments) {
     options.value("--shm-path", "DIR", buffer_folder,
                   "Keep the buffers here, for 'furrow recover' after a crash");
     trace_options.add_to(options);
+    options.exclude("--no-output", {"--output", "--set-url", "--ctrl-url", "--data-url"});
+    options.exclude("--output", {"--set-url", "--ctrl-url", "--data-url"});
+    options.exclude("--set-url", {"--ctrl-url", "--data-url"});
     options.parse(arguments);
 
     const std::optional<std::string> ports = relay_options.output();
-    if (int{output.has_value()} + int{url.has_value()} + int{ports.has_value()} + int{no_output} > 1)
-        throw UsageError("--output, --set-url, --ctrl-url and --no-output exclude each other");
     if (output || url || ports) request.output = output_of_url(output ? *output : url ? *url : *ports);
     if (live) request.live_timer = parse_live_timer(*live);
     if (live && !request.output && !no_output && !request.takes_snapshots) {

@@ -125,8 +125,8 @@ int run_recover(Arguments arguments) {
     options.value("-x,--extract", "DIR", output, "Write the trace here, and print no events");
     options.value("-e,--viewer", "PROGRAM", viewer, viewer_help);
     options.flag("-v,--verbose", is_verbose, "Say what was recovered from where");
+    options.exclude("--extract", {"--viewer"});
     options.parse(arguments);
-    if (output && viewer) throw UsageError("--extract and --viewer exclude each other");
     const std::vector<fs::path> sessions = control::find_buffers(folder);
     if (output) {
         const int status = recover_into(sessions, *output, is_verbose || !invocation.is_lttng());
