@@ -82,8 +82,9 @@ const Command& find_command(std::string_view name) {
         if (command.name == name) return command;
     }
     const std::string hint = text::suggestion(name, command_names());
-    throw UnknownCommand("unknown command " + text::in_quotes(name) +
-                         (hint.empty() ? "; see '" + invocation.program + " help'" : hint));
+    throw UsageError("unknown command " + text::in_quotes(name) +
+                         (hint.empty() ? "; see '" + invocation.program + " help'" : hint),
+                     ErrorCode::unknown_command);
 }
 
 }  // namespace furrow::cli

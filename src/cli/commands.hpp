@@ -21,15 +21,10 @@ struct Command {
     bool is_listed() const;
 };
 
-class UnknownCommand : public UsageError {
-public:
-    using UsageError::UsageError;
-};
-
 std::span<const Command> all_commands();
 /// Of those that are listed.
 Words command_names();
-/// Throws UnknownCommand.
+/// Throws a UsageError if there is none of that name.
 const Command& find_command(std::string_view name);
 
 // Each is in the file of its name.

@@ -101,6 +101,11 @@ int run_command(Arguments arguments) {
     throw Completion();
 }
 
+int exit_status_for(ErrorCode code) {
+    // lttng(1) keeps 2 for an unknown command.
+    return (invocation.is_lttng() ? code == ErrorCode::unknown_command : code >= ErrorCode::usage) ? 2 : 1;
+}
+
 int run_command_line(Arguments arguments) {
     const std::string first = arguments.empty() ? "" : arguments[0];
     if (first == "-V" || first == "--version") return run_version({});
@@ -129,13 +134,9 @@ int main(int count, char** words) {
     } catch (const Completion& completion) {
         completion.print();
         return 0;
-    } catch (const UnknownCommand& error) {
+    } catch (const furrow::Error& error) {
         print_error(error.what());
-        return 2;
-    } catch (const furrow::UsageError& error) {
-        print_error(error.what());
-        // lttng(1) keeps 2 for an unknown command.
-        return invocation.is_lttng() ? 1 : 2;
+        return exit_status_for(error.code());
     } catch (const std::exception& error) {
         print_error(error.what());
         return 1;

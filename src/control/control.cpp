@@ -27,7 +27,7 @@ constexpr const char* untold_file = "untold";
 class Destroyed : public Error {
 public:
     explicit Destroyed(const session::SessionEntry& entry)
-        : Error("there is no session " + text::in_quotes(entry.name)) {}
+        : Error("there is no session " + text::in_quotes(entry.name), ErrorCode::no_such_session) {}
 };
 
 bool is_gone(const session::SessionEntry& entry) {
@@ -201,7 +201,8 @@ Findings Control::apply(const session::Editor& editor) {
 }
 
 Findings Control::start() {
-    if (definition_.channels.empty()) throw Error("the session has no channel; 'enable-event' makes one");
+    if (definition_.channels.empty())
+        throw Error("the session has no channel; 'enable-event' makes one", ErrorCode::no_channels);
     session::Definition started = definition_;
     started.has_started = true;
     change_to(std::move(started), true);
@@ -237,16 +238,19 @@ Reply Control::report() {
 
 void Control::require_started() const {
     if (status_->dump_serial.load() == 0)
-        throw Error("the session " + entry_.name + " has never been started");
+        throw Error("the session " + entry_.name + " has never been started", ErrorCode::never_started);
 }
 
 void Control::require_snapshots() const {
     if (!settings_.output.empty())
-        throw Error("the session " + entry_.name + " was not created with --snapshot");
+        throw Error("the session " + entry_.name + " was not created with --snapshot",
+                    ErrorCode::takes_no_snapshots);
 }
 
 void Control::require_owner(const char* action) const {
-    if (!entry_.is_own) throw Error(fmt::format("only root can {} for its session {}", action, entry_.name));
+    if (!entry_.is_own)
+        throw Error(fmt::format("only root can {} for its session {}", action, entry_.name),
+                    ErrorCode::no_permission);
 }
 
 Reply Control::rotate() {
@@ -263,7 +267,8 @@ void Control::regenerate_metadata() {
 }
 
 Findings Control::dump_state() {
-    if (!is_recording()) throw Error("the session " + entry_.name + " is not started");
+    if (!is_recording())
+        throw Error("the session " + entry_.name + " is not started", ErrorCode::not_recording);
     ask({Kind::dump_state});
     return {.warnings = ring()};
 }
@@ -293,7 +298,8 @@ const session::SnapshotOutput& Control::add_snapshot_output(session::SnapshotOut
     require_snapshots();
     require_owner("change the snapshot output");
     if (!settings_.snapshot_output.folder.empty())
-        throw Error("the session has a snapshot output already; 'snapshot del-output' removes it");
+        throw Error("the session has a snapshot output already; 'snapshot del-output' removes it",
+                    ErrorCode::snapshot_output_exists);
     output.id = ++settings_.snapshot_outputs_added;
     if (output.name.empty()) output.name = "snapshot-" + std::to_string(output.id);
     session::check_name(output.name, "a snapshot");

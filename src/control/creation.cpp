@@ -28,7 +28,7 @@ fs::path resolve(const fs::path& folder, const char* option) {
 std::string choose_name(const NewSession& request, const os::Directory& sessions) {
     if (request.name) {
         if (sessions.status(*request.name))
-            throw Error("a session named " + *request.name + " exists already");
+            throw Error("a session named " + *request.name + " exists already", ErrorCode::session_exists);
         return *request.name;
     }
     const std::string stem = "auto" + os::local_time(date_suffix);

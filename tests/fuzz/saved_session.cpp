@@ -10,7 +10,8 @@ void run(std::string_view input) {
     xml::ReadSessions read;
     try {
         read = xml::read_sessions("file", std::string(input), std::nullopt, {});
-    } catch (const xml::InvalidFile& error) {
+    } catch (const Error& error) {
+        if (error.code() != ErrorCode::invalid_file) throw;
         require(std::string_view(error.what()).starts_with("file:"), "a mistake has its place");
     }
     for (const xml::SavedSession& saved : read.sessions) {

@@ -67,31 +67,17 @@ void print_rule(const session::Rule& rule) {
 
 void print_channel(const SessionView& view, size_t number) {
     const session::Channel& channel = view.definition.channels[number];
-    const auto attribute = [](const char* label, const std::string& value) {
+    const auto attribute = [](const std::string& label, const std::string& value) {
         say("      {:<18}{}", label, value);
-    };
-    const auto time = [](uint64_t microseconds) {
-        return microseconds == 0 ? "inactive" : fmt::format("{} us", microseconds);
     };
     say("- {}: {}", channel.name, state_of(channel.enabled));
     say("");
     say("    Attributes:");
     attribute("Event-loss mode:", channel.overwrite ? "overwrite" : "discard");
-    attribute("Sub-buffer size:", fmt::format("{} bytes", channel.subbuffer_size));
-    attribute("Sub-buffer count:", std::to_string(channel.subbuffer_count));
-    attribute("Switch timer:", time(channel.switch_timer));
-    attribute("Read timer:", time(channel.read_timer));
-    attribute("Monitor timer:", time(channel.monitor_timer));
-    if (!channel.overwrite)
-        attribute("Blocking timeout:", channel.patience == shm::wait_forever
-                                           ? "infinite"
-                                           : fmt::format("{} us", channel.patience / os::microsecond));
-    attribute("Trace file count:",
-              channel.file_size != 0 && channel.file_count == 0
-                  ? "unlimited"
-                  : fmt::format("{} per stream", std::max<uint64_t>(channel.file_count, 1)));
-    attribute("Trace file size:",
-              channel.file_size == 0 ? "unlimited" : fmt::format("{} bytes", channel.file_size));
+    for (const session::ChannelAttribute& each : session::channel_attributes()) {
+        if (const std::string text = each.listed_text(channel); !text.empty())
+            attribute(std::string(each.label) + ":", text);
+    }
     attribute("Output mode:", "mmap");
     if (!channel.contexts.empty()) attribute("Contexts:", joined(channel.contexts));
     say("");

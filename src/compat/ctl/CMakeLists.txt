@@ -12,7 +12,7 @@ add_library(furrow_lttng_ctl SHARED
     snapshots.cpp
     trackers.cpp
     unsupported.cpp)
-target_link_libraries(furrow_lttng_ctl PRIVATE furrow_session_model ${CMAKE_DL_LIBS})
+target_link_libraries(furrow_lttng_ctl PRIVATE furrow_relay furrow_session_model ${CMAKE_DL_LIBS})
 # now: the child that shares the caller's memory must not enter the loader.
 target_link_options(furrow_lttng_ctl PRIVATE
     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,--gc-sections,-z,now)

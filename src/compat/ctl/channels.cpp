@@ -1,7 +1,7 @@
 // <lttng/channel.h>.
 
 #include "compat/ctl/client.hpp"
-#include "os/clock.hpp"
+#include "session/model/channel_attributes.hpp"
 
 using namespace furrow;
 using namespace furrow::ctl;
@@ -45,9 +45,7 @@ void describe(lttng_channel& to, const session::Channel& channel, uint32_t live_
     to.attr.tracefile_count = channel.file_count;
     to.attr.live_timer_interval = live_timer;
     extension_of(&to) = {discarded, channel.monitor_timer,
-                         channel.patience == shm::wait_forever
-                             ? -1
-                             : static_cast<int64_t>(channel.patience / os::microsecond)};
+                         session::timeout_in_microseconds(channel.patience)};
 }
 
 }  // namespace
@@ -84,18 +82,17 @@ int lttng_enable_channel(lttng_handle* handle, lttng_channel* chan) {
         require(!place.is_python, LTTNG_ERR_INVALID_CHANNEL_DOMAIN);
         require(attr.output == LTTNG_EVENT_MMAP, LTTNG_ERR_NOT_SUPPORTED);
         const Extension extension = attr.extended.ptr != nullptr ? extension_of(chan) : Extension();
-        const session::Channel channel{.name = text_in(chan->name),
-                                       .overwrite = attr.overwrite > 0,
-                                       .subbuffer_size = attr.subbuf_size,
-                                       .subbuffer_count = attr.num_subbuf,
-                                       .patience = extension.blocking_timeout < 0
-                                                       ? shm::wait_forever
-                                                       : extension.blocking_timeout * os::microsecond,
-                                       .switch_timer = attr.switch_timer_interval,
-                                       .read_timer = attr.read_timer_interval,
-                                       .monitor_timer = extension.monitor_timer,
-                                       .file_size = attr.tracefile_size,
-                                       .file_count = attr.tracefile_count};
+        const session::Channel channel{
+            .name = text_in(chan->name),
+            .overwrite = attr.overwrite > 0,
+            .subbuffer_size = attr.subbuf_size,
+            .subbuffer_count = attr.num_subbuf,
+            .patience = session::timeout_from_microseconds(extension.blocking_timeout),
+            .switch_timer = attr.switch_timer_interval,
+            .read_timer = attr.read_timer_interval,
+            .monitor_timer = extension.monitor_timer,
+            .file_size = attr.tracefile_size,
+            .file_count = attr.tracefile_count};
         call(operation::enable_channel, place, channel, attr.overwrite >= 0);
     });
 }

@@ -6,7 +6,6 @@
 
 #include "compat/ctl/operations.hpp"
 #include "compat/xml/machine_interface.hpp"
-#include "compat/xml/reader.hpp"
 #include "compat/xml/session_files.hpp"
 #include "compat/xml/vocabulary.hpp"
 #include "filter/compiler.hpp"
@@ -35,12 +34,7 @@ string output_at(const Destination& destination) {
     return xml::output_of_url(destination.url, destination.data_url);
 }
 
-session::SessionEntry find(const string& name) {
-    const std::vector<session::SessionEntry> entries = session::list_sessions();
-    const auto found = std::ranges::find(entries, name, &session::SessionEntry::name);
-    require(found != entries.end(), LTTNG_ERR_SESS_NOT_FOUND);
-    return *found;
-}
+session::SessionEntry find(const string& name) { return session::find_session(name); }
 
 template <typename Change>
 void edit(const string& name, Change change) {
@@ -56,8 +50,6 @@ void check() { session::open_run_directory(); }
 
 string create(const SessionRequest& wish) {
     require(wish.name.find('/') == string::npos, LTTNG_ERR_SESSION_INVALID_CHAR);
-    for (const session::SessionEntry& entry : session::list_sessions())
-        require(!entry.is_own || entry.name != wish.name, LTTNG_ERR_EXIST_SESS);
     control::NewSession request{
         .name = if_given(wish.name), .takes_snapshots = wish.takes_snapshots, .has_output = wish.has_output};
     request.output = if_given(output_at(wish.output));
@@ -104,7 +96,6 @@ void set_buffer_folder(const string& name, const string& folder) {
 void start(const string& name) {
     Control control(find(name));
     require(!control.is_recording(), LTTNG_ERR_TRACE_ALREADY_STARTED);
-    require(!control.definition().channels.empty(), LTTNG_ERR_NO_CHANNEL);
     control.start();
 }
 
@@ -124,11 +115,7 @@ void regenerate_metadata(const string& name) {
     control.regenerate_metadata();
 }
 
-void dump_state(const string& name) {
-    Control control(find(name));
-    require(control.is_recording(), LTTNG_ERR_SESSION_NOT_STARTED);
-    control.dump_state();
-}
+void dump_state(const string& name) { Control(find(name)).dump_state(); }
 
 // Listings
 
@@ -186,26 +173,20 @@ std::vector<Tracepoint> list_tracepoints(bool with_fields) {
 // Channels and rules
 
 void enable_channel(const Place& place, const session::Channel& channel, bool has_mode) {
-    require(session::is_channel_name(channel.name), LTTNG_ERR_INVALID_CHANNEL_NAME);
     edit(place.session, [&](session::Editor& editor) {
         const session::Definition& definition = editor.definition();
         if (definition.find_channel(channel.name) != nullptr)
             return require(editor.enable_channel(channel.name, {}), LTTNG_ERR_UST_CHAN_EXIST);
-        require(definition.channels.empty() || definition.scheme == place.scheme,
-                LTTNG_ERR_BUFFER_TYPE_MISMATCH);
-        editor.enable_channel(
-            channel.name,
-            {place.scheme, has_mode ? std::optional(channel.overwrite) : std::nullopt, channel.subbuffer_size,
-             channel.subbuffer_count, channel.patience, channel.switch_timer, channel.read_timer,
-             channel.monitor_timer, channel.file_size, channel.file_count});
+        session::ChannelRequest request{place.scheme,
+                                        has_mode ? std::optional(channel.overwrite) : std::nullopt};
+        std::ranges::transform(session::channel_attributes(), request.values.begin(),
+                               [&](const session::ChannelAttribute& each) { return channel.*each.member; });
+        editor.enable_channel(channel.name, request);
     });
 }
 
 void disable_channel(const Place& place, const string& channel) {
-    edit(place.session, [&](session::Editor& editor) {
-        require(editor.definition().find_channel(channel) != nullptr, LTTNG_ERR_UST_CHAN_NOT_FOUND);
-        editor.disable_channel(channel);
-    });
+    edit(place.session, [&](session::Editor& editor) { editor.disable_channel(channel); });
 }
 
 /// The one that a call about rules means.
@@ -222,7 +203,6 @@ string channel_for(const Place& place, const string& given, const session::Defin
 /// Callers leave a handle's type of buffers at zero once the session has a channel.
 void create_if_missing(session::Editor& editor, const Place& place, const string& channel) {
     const session::Definition& definition = editor.definition();
-    require(session::is_channel_name(channel), LTTNG_ERR_INVALID_CHANNEL_NAME);
     if (definition.find_channel(channel) == nullptr)
         editor.enable_channel(channel,
                               {.scheme = definition.channels.empty() ? place.scheme : definition.scheme});
@@ -244,13 +224,7 @@ void enable_rule(const Place& place, const string& given, session::Rule rule) {
 
 void disable_rules(const Place& place, const string& given, const string& pattern) {
     edit(place.session, [&](session::Editor& editor) {
-        const string name = channel_for(place, given, editor.definition());
-        const session::Channel* channel = editor.definition().find_channel(name);
-        if (channel == nullptr) throw Refusal{LTTNG_ERR_UST_CHAN_NOT_FOUND};
-        require(pattern.empty() ||
-                    std::ranges::find(channel->rules, pattern, &session::Rule::name) != channel->rules.end(),
-                LTTNG_ERR_UST_EVENT_NOT_FOUND);
-        editor.disable_rules(name, if_given(pattern));
+        editor.disable_rules(channel_for(place, given, editor.definition()), if_given(pattern));
     });
 }
 
@@ -289,33 +263,18 @@ void set_policy(const string& name, shm::Attribute attribute, lttng_tracking_pol
 void track(const string& name, shm::Attribute attribute, const string& value, bool adds) {
     edit(name, [&](session::Editor& editor) {
         require(!allows_all(editor, attribute), LTTNG_ERR_PROCESS_ATTR_TRACKER_INVALID_TRACKING_POLICY);
-        try {
-            require(adds ? editor.track(attribute, value) : editor.untrack(attribute, value),
-                    adds ? LTTNG_ERR_PROCESS_ATTR_EXISTS : LTTNG_ERR_PROCESS_ATTR_MISSING);
-        } catch (const UsageError& error) {
-            constexpr lttng_error_code codes[] = {LTTNG_ERR_INVALID, LTTNG_ERR_USER_NOT_FOUND,
-                                                  LTTNG_ERR_GROUP_NOT_FOUND};
-            throw Refusal{codes[static_cast<size_t>(attribute)], error.what()};
-        }
+        require(adds ? editor.track(attribute, value) : editor.untrack(attribute, value),
+                adds ? LTTNG_ERR_PROCESS_ATTR_EXISTS : LTTNG_ERR_PROCESS_ATTR_MISSING);
     });
 }
 
 // Rotation and snapshots
 
-string rotate(const string& name) {
-    Control control(find(name));
-    require(!control.definition().is_held, LTTNG_ERR_ROTATION_NOT_AVAILABLE);
-    require(control.definition().has_started, LTTNG_ERR_START_SESSION_ONCE);
-    return control.rotate().folder;
-}
+string rotate(const string& name) { return Control(find(name)).rotate().folder; }
 
 void schedule(const string& name, uint64_t microseconds, uint64_t bytes, bool adds) {
     require(!adds || microseconds >= 1000 || bytes != 0, LTTNG_ERR_INVALID);
     edit(name, [&](session::Editor& editor) {
-        require(!editor.definition().is_held, LTTNG_ERR_ROTATION_NOT_AVAILABLE);
-        const session::RotationSchedule own = editor.definition().rotation;
-        require(adds == ((microseconds != 0 ? own.microseconds : own.bytes) == 0),
-                adds ? LTTNG_ERR_ROTATION_SCHEDULE_SET : LTTNG_ERR_ROTATION_SCHEDULE_NOT_SET);
         adds ? editor.enable_rotation({microseconds, bytes}) : editor.disable_rotation({microseconds, bytes});
     });
 }
@@ -326,24 +285,16 @@ session::SnapshotOutput output_of(const SnapshotWish& wish) {
 
 uint32_t add_output(const string& name, const SnapshotWish& wish) {
     Control control(find(name));
-    require(control.definition().is_held, LTTNG_ERR_NOT_SNAPSHOT_SESSION);
-    require(control.entry().is_own, LTTNG_ERR_EPERM);
-    require(control.settings().snapshot_output.folder.empty(), LTTNG_ERR_SNAPSHOT_OUTPUT_EXIST);
     require(!wish.destination.url.empty(), LTTNG_ERR_INVALID);
     return control.add_snapshot_output(output_of(wish)).id;
 }
 
 void delete_output(const string& name, const string& id_or_name) {
-    Control control(find(name));
-    require(control.definition().is_held, LTTNG_ERR_NOT_SNAPSHOT_SESSION);
-    require(control.entry().is_own, LTTNG_ERR_EPERM);
-    control.delete_snapshot_output(id_or_name);
+    Control(find(name)).delete_snapshot_output(id_or_name);
 }
 
 void take_snapshot(const string& name, const SnapshotWish& wish) {
     Control control(find(name));
-    require(control.definition().is_held, LTTNG_ERR_NOT_SNAPSHOT_SESSION);
-    require(control.definition().has_started, LTTNG_ERR_START_SESSION_ONCE);
     require_success(control.take_snapshot(output_of(wish)).findings);
 }
 
@@ -366,25 +317,45 @@ void load(const LoadWish& wish) {
                tracing_group});
 }
 
+constexpr std::pair<ErrorCode, lttng_error_code> lttng_codes[] = {
+    {ErrorCode::no_permission, LTTNG_ERR_EPERM},
+    {ErrorCode::no_such_session, LTTNG_ERR_SESS_NOT_FOUND},
+    {ErrorCode::session_exists, LTTNG_ERR_EXIST_SESS},
+    {ErrorCode::never_started, LTTNG_ERR_START_SESSION_ONCE},
+    {ErrorCode::not_recording, LTTNG_ERR_SESSION_NOT_STARTED},
+    {ErrorCode::no_channels, LTTNG_ERR_NO_CHANNEL},
+    {ErrorCode::no_such_channel, LTTNG_ERR_UST_CHAN_NOT_FOUND},
+    {ErrorCode::channel_name_needed, LTTNG_ERR_NEED_CHANNEL_NAME},
+    {ErrorCode::other_buffer_scheme, LTTNG_ERR_BUFFER_TYPE_MISMATCH},
+    {ErrorCode::other_domain, LTTNG_ERR_INVALID_CHANNEL_DOMAIN},
+    {ErrorCode::no_such_rule, LTTNG_ERR_UST_EVENT_NOT_FOUND},
+    {ErrorCode::cannot_rotate, LTTNG_ERR_ROTATION_NOT_AVAILABLE},
+    {ErrorCode::schedule_exists, LTTNG_ERR_ROTATION_SCHEDULE_SET},
+    {ErrorCode::no_such_schedule, LTTNG_ERR_ROTATION_SCHEDULE_NOT_SET},
+    {ErrorCode::takes_no_snapshots, LTTNG_ERR_NOT_SNAPSHOT_SESSION},
+    {ErrorCode::snapshot_output_exists, LTTNG_ERR_SNAPSHOT_OUTPUT_EXIST},
+    {ErrorCode::file_exists, LTTNG_ERR_SAVE_FILE_EXIST},
+    {ErrorCode::not_saved, LTTNG_ERR_LOAD_SESSION_NOENT},
+    {ErrorCode::invalid_file, LTTNG_ERR_LOAD_INVALID_CONFIG},
+    {ErrorCode::invalid_channel_name, LTTNG_ERR_INVALID_CHANNEL_NAME},
+    {ErrorCode::no_such_user, LTTNG_ERR_USER_NOT_FOUND},
+    {ErrorCode::no_such_group, LTTNG_ERR_GROUP_NOT_FOUND},
+};
+
 /// For the exception that is being handled.
 Refusal explain_exception(lttng_error_code failure, lttng_error_code mistake) {
     try {
         throw;
     } catch (const Refusal& refusal) {
         return refusal;
-    } catch (const xml::NameTaken& error) {
-        return {LTTNG_ERR_EXIST_SESS, error.what()};
-    } catch (const xml::FileExists& error) {
-        return {LTTNG_ERR_SAVE_FILE_EXIST, error.what()};
-    } catch (const xml::NotSaved& error) {
-        return {LTTNG_ERR_LOAD_SESSION_NOENT, error.what()};
-    } catch (const xml::InvalidFile& error) {
-        return {LTTNG_ERR_LOAD_INVALID_CONFIG, error.what()};
-    } catch (const UsageError& error) {
-        return {mistake, error.what()};
     } catch (const SystemError& error) {
         return {error.number() == EACCES || error.number() == EPERM ? LTTNG_ERR_EPERM : failure,
                 error.what()};
+    } catch (const Error& error) {
+        for (const auto& [own, lttngs] : lttng_codes) {
+            if (own == error.code()) return {lttngs, error.what()};
+        }
+        return {error.code() >= ErrorCode::usage ? mistake : failure, error.what()};
     } catch (const std::exception& error) {
         return {failure, error.what()};
     }

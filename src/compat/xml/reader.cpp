@@ -84,7 +84,7 @@ std::string Source::place(size_t offset) const {
 }
 
 void Source::fail(size_t offset, const std::string& cause) const {
-    throw InvalidFile(place(offset) + ": " + cause);
+    throw Error(place(offset) + ": " + cause, ErrorCode::invalid_file);
 }
 
 /// The parser could do it, but its offsets would then be into a copy of its own.

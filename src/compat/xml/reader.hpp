@@ -11,15 +11,10 @@
 // XML that somebody may have written by hand.
 namespace furrow::xml {
 
-/// Its text is "FILE:LINE: cause".
-class InvalidFile : public Error {
-public:
-    using Error::Error;
-};
-
 class Source;
 
-/// An element of a Source, which must outlive it. Each method throws InvalidFile if the element does not fit.
+/// An element of a Source, which must outlive it. If the element does not fit, each method throws an Error
+/// whose text is "FILE:LINE: cause".
 class Node {
 public:
     Node(const Source& source, pugi::xml_node node) noexcept : source_(&source), node_(node) {}
@@ -56,9 +51,8 @@ public:
     auto blame(Action action) const {
         try {
             return action();
-        } catch (const InvalidFile&) {
-            throw;
         } catch (const Error& error) {
+            if (error.code() == ErrorCode::invalid_file) throw;
             fail(error.what());
         }
     }
@@ -73,7 +67,7 @@ private:
 /// A well-formed document in UTF-8, UTF-16, UTF-32 or Latin-1. It defines no entities, and refers to no file.
 class Source {
 public:
-    /// `name` serves in messages. Throws InvalidFile.
+    /// `name` serves in messages. Throws an Error if the bytes are no XML.
     Source(std::string name, std::string bytes);
 
     Node root() const { return {*this, document_.document_element()}; }

@@ -113,7 +113,8 @@ void SavedSession::set_output(const std::string& output) {
 std::vector<std::string> restore(const std::vector<SavedSession>& sessions, bool replaces) {
     const std::vector<SessionEntry> namesakes = namesakes_of(sessions);
     if (!replaces && !namesakes.empty())
-        throw NameTaken("a session named " + namesakes[0].name + " exists already; --force replaces it");
+        throw Error("a session named " + namesakes[0].name + " exists already; --force replaces it",
+                    ErrorCode::session_exists);
     std::vector<SavedSession> replaced;
     std::vector<std::string> warnings;
     try {

@@ -21,12 +21,6 @@ struct SavedSession {
     void set_output(const std::string& output);
 };
 
-/// A session has that name, and was not to be replaced.
-class NameTaken : public Error {
-public:
-    using Error::Error;
-};
-
 /// Makes all of them, or none: if one fails, those that `replaces` has destroyed are made again. Returns the
 /// warnings.
 std::vector<std::string> restore(const std::vector<SavedSession>& sessions, bool replaces);

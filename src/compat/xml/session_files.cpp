@@ -26,7 +26,7 @@ std::string read_limited(const fs::path& path) {
         if (size == 0) return bytes;
         bytes.append(block, static_cast<size_t>(size));
         if (bytes.size() > largest_file)
-            throw InvalidFile(path.string() + ": the file is larger than 64 MiB");
+            throw Error(path.string() + ": the file is larger than 64 MiB", ErrorCode::invalid_file);
     }
 }
 
@@ -52,8 +52,9 @@ ReadSessions read_all(const std::vector<fs::path>& paths, const LoadRequest& req
             all.warnings.insert(all.warnings.end(), read.warnings.begin(), read.warnings.end());
             for (SavedSession& saved : read.sessions) {
                 if (const auto [known, is_new] = origins.emplace(saved.name(), file); !is_new)
-                    throw InvalidFile(file.string() + ": the session " + saved.name() + " is also in " +
-                                      known->second.string());
+                    throw Error(file.string() + ": the session " + saved.name() + " is also in " +
+                                    known->second.string(),
+                                ErrorCode::invalid_file);
                 saved.request.group = request.group;
                 if (std::ranges::find(all.sessions, saved.name(), &SavedSession::name) == all.sessions.end())
                     all.sessions.push_back(std::move(saved));
@@ -101,7 +102,8 @@ std::vector<std::string> save(const SaveRequest& request) {
         request.folder ? fs::absolute(*request.folder) : os::folder_to_write_at_home(sessions_at_home));
     for (const auto& [name, text] : files) {
         if (!request.replaces && folder.status(name))
-            throw FileExists((folder.path() / name).string() + " exists already; --force replaces it");
+            throw Error((folder.path() / name).string() + " exists already; --force replaces it",
+                        ErrorCode::file_exists);
     }
     for (const auto& [name, text] : files) folder.replace(name, text, 0640);
     return warnings;
@@ -118,7 +120,8 @@ ReadSessions load(const LoadRequest& request) {
     ReadSessions read = read_all(request.path ? std::vector{*request.path} : paths, request);
     if (read.sessions.empty()) {
         if (request.session)
-            throw NotSaved("no session " + text::in_quotes(*request.session) + " is saved in " + where);
+            throw Error("no session " + text::in_quotes(*request.session) + " is saved in " + where,
+                        ErrorCode::not_saved);
         read.warnings.push_back("no session is saved in " + where);
     }
     return restored(std::move(read), request.replaces);

@@ -11,16 +11,6 @@ std::filesystem::path own_sessions_folder();
 /// From a path or a file:// URL. Absolute. Throws a UsageError that names `option`.
 std::filesystem::path folder_of_url(const std::string& url, const std::string& option);
 
-class FileExists : public Error {
-public:
-    using Error::Error;
-};
-
-class NotSaved : public Error {
-public:
-    using Error::Error;
-};
-
 struct SaveRequest {
     /// By default all that the caller can list.
     std::optional<std::string> session = {};

@@ -32,7 +32,7 @@ struct ReadSessions {
 };
 
 /// All sessions of a file, or only those of one name; of the others it needs no more than the name. It checks
-/// them as the commands would, and creates nothing. Throws InvalidFile.
+/// them as the commands would, and creates nothing. Throws an Error that names the line.
 ReadSessions read_sessions(const std::string& file_name, std::string bytes,
                            const std::optional<std::string>& wanted, const Overrides& overrides);
 

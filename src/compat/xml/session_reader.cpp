@@ -67,27 +67,26 @@ void read_output(const Node& output, SavedSession& saved) {
     }
 }
 
-session::ChannelWishes read_wishes(const Node& channel) {
+session::ChannelRequest read_channel_request(const Node& channel) {
     constexpr const char* modes[] = {"DISCARD", "OVERWRITE"};
     constexpr const char* outputs[] = {"MMAP", "SPLICE"};
     if (channel["output_type"].choice(outputs) != 0)
         channel["output_type"].fail("SPLICE is for the kernel's channels");
-    const std::optional<Node> mode = given(channel, "overwrite_mode");
-    session::ChannelWishes wishes{.overwrite = mode ? std::optional(mode->choice(modes) == 1) : std::nullopt,
-                                  .subbuffer_size = number(channel, "subbuffer_size"),
-                                  .subbuffer_count = number(channel, "subbuffer_count"),
-                                  .switch_timer = number(channel, "switch_timer_interval", UINT32_MAX),
-                                  .read_timer = channel["read_timer_interval"].number(UINT32_MAX),
-                                  .monitor_timer = number(channel, "monitor_timer_interval"),
-                                  .file_size = number(channel, "tracefile_size"),
-                                  .file_count = number(channel, "tracefile_count")};
-    // It repeats the session's.
+    session::ChannelRequest request;
+    if (const std::optional<Node> mode = given(channel, "overwrite_mode"))
+        request.overwrite = mode->choice(modes) == 1;
+    // The schema requires the first. The second repeats the session's.
+    channel["read_timer_interval"].number(UINT32_MAX);
     number(channel, "live_timer_interval", UINT32_MAX);
-    if (const std::optional<Node> timeout = given(channel, "blocking_timeout")) {
-        const int64_t microseconds = timeout->signed_number(-1, blocking_timeout_of(shm::wait_forever - 1));
-        wishes.patience = microseconds < 0 ? shm::wait_forever : microseconds * os::microsecond;
+    auto value = request.values.begin();
+    for (const session::ChannelAttribute& each : session::channel_attributes()) {
+        const std::optional<Node> node = given(channel, each.xml_name);
+        *value++ = node && each.unit == session::ChannelAttribute::Unit::timeout
+                       ? session::timeout_from_microseconds(
+                             node->signed_number(-1, static_cast<int64_t>(each.xml_limit)))
+                       : number(channel, each.xml_name, each.xml_limit);
     }
-    return wishes;
+    return request;
 }
 
 std::string read_pattern(const Node& node) {
@@ -202,20 +201,21 @@ private:
     static constexpr uint64_t usual_buffer_size = 2U << 20U;
 
     void read_channel(const Node& channel, shm::Scheme scheme, bool is_python) {
-        channel.expect({"name", "enabled", "overwrite_mode", "subbuffer_size", "subbuffer_count",
-                        "switch_timer_interval", "read_timer_interval", "blocking_timeout", "output_type",
-                        "tracefile_size", "tracefile_count", "live_timer_interval", "events", "contexts",
-                        "monitor_timer_interval"});
+        std::vector<std::string> elements{
+            "name", "enabled", "overwrite_mode", "output_type", "live_timer_interval", "events", "contexts"};
+        for (const session::ChannelAttribute& each : session::channel_attributes())
+            elements.emplace_back(each.xml_name);
+        channel.expect(elements);
         const std::string name = channel["name"].text();
         if (definition().find_channel(name) != nullptr)
             channel["name"].fail("the session has a channel " + text::in_quotes(name) + " already");
         if (is_python && name != session::python_channel_name)
             channel["name"].fail(std::string("the channel of the Python domain is ") +
                                  session::python_channel_name);
-        session::ChannelWishes wishes = read_wishes(channel);
-        wishes.scheme = scheme;
+        session::ChannelRequest request = read_channel_request(channel);
+        request.scheme = scheme;
         const size_t known = editor_.warnings().size();
-        channel.blame([&] { editor_.enable_channel(name, wishes); });
+        channel.blame([&] { editor_.enable_channel(name, request); });
         for (size_t index = known; index < editor_.warnings().size(); ++index)
             warnings_.push_back(channel.place() + ": " + editor_.warnings()[index]);
         if (!flag(channel, "enabled", true)) editor_.disable_channel(name);

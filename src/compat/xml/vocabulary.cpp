@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "os/clock.hpp"
 #include "os/error.hpp"
+#include "session/model/channel_attributes.hpp"
 #include "session/model/contexts.hpp"
 #include "session/model/names.hpp"
 #include "shm/context_types.hpp"
@@ -27,17 +27,7 @@ std::string raw_counter_name(uint64_t config, const std::string& field_name) {
     return fmt::format("perf:thread:raw:r{:x}:{}", config, field_name);
 }
 
-/// The schemas give timers 32 bits.
-uint64_t timer(uint64_t microseconds) { return std::min<uint64_t>(microseconds, UINT32_MAX); }
-
 }  // namespace
-
-int64_t blocking_timeout_of(uint64_t patience) {
-    constexpr uint64_t longest = 2'147'483'648'000;
-    return patience == shm::wait_forever
-               ? -1
-               : static_cast<int64_t>(std::min(patience / os::microsecond, longest));
-}
 
 void describe_context(Element context, const std::string& name) {
     const shm::ContextConfig config = session::parse_context(name);
@@ -75,17 +65,17 @@ std::string counter_name(uint32_t type, uint64_t config, const std::string& fiel
 }
 
 void describe_attributes(Element parent, const session::Channel& channel, uint64_t live_timer) {
-    parent.set("overwrite_mode", channel.overwrite ? "OVERWRITE" : "DISCARD")
-        .set("subbuffer_size", channel.subbuffer_size)
-        .set("subbuffer_count", channel.subbuffer_count)
-        .set("switch_timer_interval", timer(channel.switch_timer))
-        .set("read_timer_interval", timer(channel.read_timer))
-        .set("monitor_timer_interval", channel.monitor_timer)
-        .set("blocking_timeout", blocking_timeout_of(channel.patience))
-        .set("output_type", "MMAP")
-        .set("tracefile_size", channel.file_size)
-        .set("tracefile_count", channel.file_count)
-        .set("live_timer_interval", timer(live_timer));
+    parent.set("overwrite_mode", channel.overwrite ? "OVERWRITE" : "DISCARD");
+    for (const session::ChannelAttribute& each : session::channel_attributes()) {
+        const uint64_t value = channel.*each.member;
+        if (each.unit == session::ChannelAttribute::Unit::timeout) {
+            parent.set(each.xml_name, std::min(session::timeout_in_microseconds(value),
+                                               static_cast<int64_t>(each.xml_limit)));
+        } else {
+            parent.set(each.xml_name, std::min(value, each.xml_limit));
+        }
+    }
+    parent.set("output_type", "MMAP").set("live_timer_interval", std::min<uint64_t>(live_timer, UINT32_MAX));
 }
 
 void describe_schedule(Element parent, session::RotationSchedule schedule) {

@@ -16,9 +16,6 @@ inline const char* name_of(shm::Scheme scheme) {
     return scheme == shm::Scheme::per_user ? "PER_UID" : "PER_PID";
 }
 
-/// Microseconds, or -1 for ever.
-int64_t blocking_timeout_of(uint64_t patience);
-
 /// Fills a <context> with its <type>, <perf> or <app>.
 void describe_context(Element context, const std::string& name);
 /// The name that a user would type for what perf_event_open() takes. Throws a UsageError if there is none.

@@ -50,7 +50,9 @@ SessionEntry find_session(const std::optional<std::string>& name) {
         if (entry.name == wanted) return entry;
         names.push_back(entry.name);
     }
-    if (name) throw Error("there is no session " + text::in_quotes(*name) + text::suggestion(*name, names));
+    if (name)
+        throw Error("there is no session " + text::in_quotes(*name) + text::suggestion(*name, names),
+                    ErrorCode::no_such_session);
     throw Error(entries.empty()
                     ? "there is no session; make one with the command 'create'"
                     : "there is no current session; choose one with 'set-session', such as " + names[0]);

@@ -1,5 +1,6 @@
 furrow_layer(furrow_session_model
     SOURCES
+        channel_attributes.cpp
         codec.cpp
         contexts.cpp
         definition.cpp

@@ -1,12 +1,31 @@
 #include "session/model/codec.hpp"
 
 #include "os/error.hpp"
+#include "session/model/channel_attributes.hpp"
 #include "session/model/stored.hpp"
 
 namespace furrow::session {
 
-FURROW_STORED(Channel, name, enabled, overwrite, subbuffer_size, subbuffer_count, patience, switch_timer,
-              read_timer, monitor_timer, file_size, file_count, contexts, rules, sealed)
+/// Calls `visit` with each key and its member.
+template <typename SomeChannel, typename Visit>
+static void visit_members(SomeChannel& channel, Visit visit) {
+    visit("name", channel.name);
+    visit("enabled", channel.enabled);
+    visit("overwrite", channel.overwrite);
+    visit("contexts", channel.contexts);
+    visit("rules", channel.rules);
+    visit("sealed", channel.sealed);
+    for (const ChannelAttribute& each : channel_attributes()) visit(each.stored_key, channel.*each.member);
+}
+
+void to_json(nlohmann::json& stored, const Channel& channel) {
+    visit_members(channel, [&](const char* key, const auto& member) { stored[key] = member; });
+}
+
+void from_json(const nlohmann::json& stored, Channel& channel) {
+    visit_members(channel, [&](const char* key, auto& member) { member = stored.value(key, member); });
+}
+
 FURROW_STORED(Tracker::Value, number, text)
 FURROW_STORED(Tracker, allows_all, allowed)
 FURROW_STORED(RotationSchedule, microseconds, bytes)

@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <tuple>
 #include <utility>
 
 #include "os/error.hpp"
@@ -35,17 +34,27 @@ Tracker::Value parse_tracked(shm::Attribute attribute, const std::string& text) 
     } else if (const group* found = getgrnam(text.c_str())) {
         return {found->gr_gid, text};
     }
-    throw UsageError(fmt::format("{}: there is no {} {}", option,
-                                 attribute == shm::Attribute::user ? "user" : "group",
-                                 text::in_quotes(text)));
-}
-
-auto attributes_of(const Channel& of) {
-    return std::tuple(of.overwrite, of.subbuffer_size, of.subbuffer_count, of.patience, of.switch_timer,
-                      of.read_timer, of.monitor_timer, of.file_size, of.file_count);
+    const bool is_user = attribute == shm::Attribute::user;
+    throw UsageError(
+        fmt::format("{}: there is no {} {}", option, is_user ? "user" : "group", text::in_quotes(text)),
+        is_user ? ErrorCode::no_such_user : ErrorCode::no_such_group);
 }
 
 }  // namespace
+
+bool ChannelRequest::has(uint64_t Channel::*member) const {
+    const auto attributes = channel_attributes();
+    return values[std::ranges::find(attributes, member, &ChannelAttribute::member) - attributes.begin()]
+        .has_value();
+}
+
+void ChannelRequest::apply_to(Channel& channel) const {
+    channel.overwrite = overwrite.value_or(channel.overwrite);
+    for (size_t place = 0; place < values.size(); ++place) {
+        if (const std::optional<uint64_t> value = values[place])
+            channel.*channel_attributes()[place].member = *value;
+    }
+}
 
 Channel* Editor::find(const std::string& name) {
     const auto found = std::ranges::find(definition_.channels, name, &Channel::name);
@@ -57,7 +66,8 @@ Channel& Editor::existing(const std::string& name) {
     std::vector<std::string> names;
     names.reserve(definition_.channels.size());
     for (const Channel& channel : definition_.channels) names.push_back(channel.name);
-    throw Error("the session has no channel " + text::in_quotes(name) + text::suggestion(name, names));
+    throw Error("the session has no channel " + text::in_quotes(name) + text::suggestion(name, names),
+                ErrorCode::no_such_channel);
 }
 
 uint64_t Editor::round_up(const char* option, uint64_t value, uint64_t least) {
@@ -69,29 +79,25 @@ uint64_t Editor::round_up(const char* option, uint64_t value, uint64_t least) {
     return rounded;
 }
 
-Channel Editor::make_channel(const std::string& name, const ChannelWishes& wishes) {
-    Channel channel{.name = name, .overwrite = wishes.overwrite.value_or(settings_.takes_snapshots)};
-    const bool is_shared = wishes.scheme.value_or(definition_.scheme) == shm::Scheme::per_user;
-    channel.subbuffer_count = round_up("--num-subbuf", wishes.subbuffer_count.value_or(4), 1);
-    const uint64_t usual_size =
-        wishes.subbuffer_count ? lttng_subbuffer_size
-                               : (is_shared ? buffer_size_ : std::min(buffer_size_, process_buffer_size)) / 4;
-    channel.subbuffer_size =
-        round_up("--subbuf-size", wishes.subbuffer_size.value_or(usual_size), shm::smallest_lane);
+Channel Editor::make_channel(const std::string& name, const ChannelRequest& request) {
+    const bool is_shared = request.scheme.value_or(definition_.scheme) == shm::Scheme::per_user;
+    const uint64_t usual_size = is_shared ? buffer_size_ : std::min(buffer_size_, process_buffer_size);
+    Channel channel{
+        .name = name,
+        .overwrite = settings_.takes_snapshots,
+        .subbuffer_size = request.has(&Channel::subbuffer_count) ? lttng_subbuffer_size : usual_size / 4,
+        .subbuffer_count = 4};
+    request.apply_to(channel);
+    channel.subbuffer_count = round_up("--num-subbuf", channel.subbuffer_count, 1);
+    channel.subbuffer_size = round_up("--subbuf-size", channel.subbuffer_size, shm::smallest_lane);
     if (channel.buffer_size() > shm::largest_lane)
         throw UsageError("the sub-buffers would take " + text::format_size(channel.buffer_size()) +
                          " for each CPU; the limit is 1 GiB");
-    channel.patience = wishes.patience.value_or(0);
     if (channel.patience != 0 && channel.overwrite)
         throw UsageError("--blocking-timeout is for a channel that does not overwrite");
     if (channel.patience != 0 && definition_.is_held)
         throw UsageError(
             "--blocking-timeout would stop programs for good: nothing empties this session's buffers");
-    channel.switch_timer = wishes.switch_timer.value_or(channel.switch_timer);
-    channel.read_timer = wishes.read_timer.value_or(channel.read_timer);
-    channel.monitor_timer = wishes.monitor_timer.value_or(channel.monitor_timer);
-    channel.file_size = wishes.file_size.value_or(0);
-    channel.file_count = wishes.file_count.value_or(0);
     if (channel.file_count != 0 && channel.file_size == 0)
         throw UsageError("--tracefile-count needs --tracefile-size");
     if (channel.file_size != 0 && channel.file_size < shm::smallest_lane) {
@@ -102,38 +108,31 @@ Channel Editor::make_channel(const std::string& name, const ChannelWishes& wishe
     return channel;
 }
 
-bool Editor::enable_channel(const std::string& name, const ChannelWishes& wishes) {
+bool Editor::enable_channel(const std::string& name, const ChannelRequest& request) {
     if (!is_channel_name(name)) {
         throw UsageError(text::in_quotes(name) +
-                         " cannot be a channel's name, which has at most 200 bytes, no '/' or "
-                         "control character, and no '.' at its start");
+                             " cannot be a channel's name, which has at most 200 bytes, no '/' or "
+                             "control character, and no '.' at its start",
+                         ErrorCode::invalid_channel_name);
     }
-    if (wishes.scheme && *wishes.scheme != definition_.scheme) {
+    if (request.scheme && *request.scheme != definition_.scheme) {
         if (!definition_.channels.empty())
-            throw Error("a session's channels all have buffers for each user, or all for each process");
-        definition_.scheme = *wishes.scheme;
+            throw Error("a session's channels all have buffers for each user, or all for each process",
+                        ErrorCode::other_buffer_scheme);
+        definition_.scheme = *request.scheme;
     }
     if (Channel* channel = find(name)) {
-        Channel wanted = *channel;
-        const Channel fresh = make_channel(name, wishes);
-        const auto take = [&](const auto& wish, auto member) {
-            if (wish) wanted.*member = fresh.*member;
+        const Channel wanted = make_channel(name, request);
+        const auto differs = [&](const ChannelAttribute& each) {
+            return request.has(each.member) && wanted.*each.member != channel->*each.member;
         };
-        take(wishes.overwrite, &Channel::overwrite);
-        take(wishes.subbuffer_size, &Channel::subbuffer_size);
-        take(wishes.subbuffer_count, &Channel::subbuffer_count);
-        take(wishes.patience, &Channel::patience);
-        take(wishes.switch_timer, &Channel::switch_timer);
-        take(wishes.read_timer, &Channel::read_timer);
-        take(wishes.monitor_timer, &Channel::monitor_timer);
-        take(wishes.file_size, &Channel::file_size);
-        take(wishes.file_count, &Channel::file_count);
-        if (attributes_of(wanted) != attributes_of(*channel))
+        if (request.overwrite.value_or(channel->overwrite) != channel->overwrite ||
+            std::ranges::any_of(channel_attributes(), differs))
             throw Error("the channel " + name + " exists, and its attributes cannot change; add another");
         return !std::exchange(channel->enabled, true);
     }
     if (definition_.channels.size() >= most_channels) throw Error("a session has at most 256 channels");
-    Channel channel = make_channel(name, wishes);
+    Channel channel = make_channel(name, request);
     // Its files are NAME_CPU or NAME_CPU_NUMBER.
     for (const Channel& other : definition_.channels) {
         const auto clashes = [](const Channel& split, const Channel& plain) {
@@ -154,14 +153,16 @@ Channel& Editor::channel_for_rules(const std::optional<std::string>& name, bool 
     const std::string wanted = name.value_or(default_channel_name);
     const auto own = std::ranges::find_if_not(definition_.channels, &Channel::is_python);
     if (!name && find(wanted) == nullptr && own != definition_.channels.end())
-        throw Error("the session has channels of its own; name one with --channel, such as " + own->name);
+        throw Error("the session has channels of its own; name one with --channel, such as " + own->name,
+                    ErrorCode::channel_name_needed);
     if (may_create && find(wanted) == nullptr) enable_channel(wanted, {});
     return existing(wanted);
 }
 
 bool Editor::enable_rule(const std::optional<std::string>& channel, const Rule& rule) {
     if (!rule.is_python() && channel == python_channel_name)
-        throw Error(fmt::format("the channel {} takes only rules of --python", python_channel_name));
+        throw Error(fmt::format("the channel {} takes only rules of --python", python_channel_name),
+                    ErrorCode::other_domain);
     std::vector<Rule>& rules =
         channel_for_rules(rule.is_python() ? python_channel_name : channel, true).rules;
     Rule opposite = rule;
@@ -187,9 +188,10 @@ void Editor::disable_rules(const std::optional<std::string>& channel,
         return rule.enabled && !rule.is_python() && rule.matches_name(*pattern);
     });
     throw Error("the channel " + found.name + " has no rule " + text::in_quotes(*pattern) +
-                (wider == found.rules.end() ? text::suggestion(*pattern, patterns)
-                                            : "; disable " + text::in_quotes(wider->pattern) +
-                                                  ", and enable it again with --exclude"));
+                    (wider == found.rules.end() ? text::suggestion(*pattern, patterns)
+                                                : "; disable " + text::in_quotes(wider->pattern) +
+                                                      ", and enable it again with --exclude"),
+                ErrorCode::no_such_rule);
 }
 
 bool Editor::add_context(const std::optional<std::string>& channel, const std::string& context) {
@@ -235,24 +237,26 @@ void Editor::track_all(shm::Attribute attribute, bool allowed) {
 
 void require_rotation(const Settings& settings) {
     if (settings.output.empty())
-        throw Error("a session that takes snapshots, or has no output, cannot be rotated");
+        throw Error("a session that takes snapshots, or has no output, cannot be rotated",
+                    ErrorCode::cannot_rotate);
 }
 
 void Editor::enable_rotation(RotationSchedule schedule) {
     require_rotation(settings_);
     RotationSchedule& own = definition_.rotation;
     if (schedule.microseconds != 0 && std::exchange(own.microseconds, schedule.microseconds) != 0)
-        throw Error("the session has a periodic rotation schedule already");
+        throw Error("the session has a periodic rotation schedule already", ErrorCode::schedule_exists);
     if (schedule.bytes != 0 && std::exchange(own.bytes, schedule.bytes) != 0)
-        throw Error("the session has a size-based rotation schedule already");
+        throw Error("the session has a size-based rotation schedule already", ErrorCode::schedule_exists);
 }
 
 void Editor::disable_rotation(RotationSchedule which) {
+    require_rotation(settings_);
     RotationSchedule& own = definition_.rotation;
     if (which.microseconds != 0 && std::exchange(own.microseconds, 0) == 0)
-        throw Error("the session has no periodic rotation schedule");
+        throw Error("the session has no periodic rotation schedule", ErrorCode::no_such_schedule);
     if (which.bytes != 0 && std::exchange(own.bytes, 0) == 0)
-        throw Error("the session has no size-based rotation schedule");
+        throw Error("the session has no size-based rotation schedule", ErrorCode::no_such_schedule);
 }
 
 }  // namespace furrow::session

@@ -2,25 +2,23 @@
 
 #include <optional>
 
-#include "session/model/definition.hpp"
+#include "session/model/channel_attributes.hpp"
 #include "session/model/settings.hpp"
 
 // The changes that users make to a definition. Each throws if it cannot be made. One that returns false had
 // been made already.
 namespace furrow::session {
 
-/// What a user may say about a new channel. The session decides the rest.
-struct ChannelWishes {
+/// What a user has said about a new channel. The session decides the rest.
+struct ChannelRequest {
     std::optional<shm::Scheme> scheme = {};
     std::optional<bool> overwrite = {};
-    std::optional<uint64_t> subbuffer_size = {};
-    std::optional<uint64_t> subbuffer_count = {};
-    std::optional<uint64_t> patience = {};
-    std::optional<uint64_t> switch_timer = {};
-    std::optional<uint64_t> read_timer = {};
-    std::optional<uint64_t> monitor_timer = {};
-    std::optional<uint64_t> file_size = {};
-    std::optional<uint64_t> file_count = {};
+    /// By the attribute's place in channel_attributes().
+    std::vector<std::optional<uint64_t>> values = decltype(values)(channel_attributes().size());
+
+    bool has(uint64_t Channel::*member) const;
+    /// Sets the members that it has a value for.
+    void apply_to(Channel& channel) const;
 };
 
 class Editor {
@@ -33,7 +31,7 @@ public:
     /// Of values that were rounded, and channels that were left out.
     const std::vector<std::string>& warnings() const noexcept { return warnings_; }
 
-    bool enable_channel(const std::string& name, const ChannelWishes& wishes);
+    bool enable_channel(const std::string& name, const ChannelRequest& request);
     void disable_channel(const std::string& name);
 
     /// Without a name, the default channel, unless the session has only others. It is created if need be.
@@ -58,7 +56,7 @@ private:
     Channel* find(const std::string& name);
     Channel& existing(const std::string& name);
     Channel& channel_for_rules(const std::optional<std::string>& name, bool may_create);
-    Channel make_channel(const std::string& name, const ChannelWishes& wishes);
+    Channel make_channel(const std::string& name, const ChannelRequest& request);
     uint64_t round_up(const char* option, uint64_t value, uint64_t least);
 
     Definition definition_;
