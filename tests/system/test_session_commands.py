@@ -22,20 +22,20 @@ def test_lttng_prints_what_scripts_look_for(furrow):
     assert output == f"{furrow.folder}/lttng-traces/{name}"
     assert (furrow.folder / ".lttngrc").read_text() == f"session={name}\n"
     for words, line in (
-        ("enable-event -u -a", "All ust events are enabled in channel channel0"),
+        ("enable-event -u -a", "Enabled * in channel channel0"),
         (
             "enable-event -u a:* -x a:b --loglevel=TRACE_INFO",
-            'ust event a:* excluding "a:b" created in channel channel0',
+            "Enabled a:* in channel channel0, without a:b",
         ),
-        ("enable-channel -u c", f"ust channel c enabled for session {name}"),
-        ("add-context -u -t vpid", "ust context vpid added to all channels"),
-        ("track -u --vuid=root", "Added root to the virtual user ID tracker inclusion set"),
-        ("start", f"Tracing started for session {name}"),
+        ("enable-channel -u c", f"Enabled channel c of session {name}"),
+        ("add-context -u -t vpid", "Added the context vpid to all channels"),
+        ("track -u --vuid=root", "The session now records virtual user ID root"),
+        ("start", f"Started session {name}"),
         ("status", "      a:* (loglevel <= TRACE_INFO (6)) (type: tracepoint) [enabled] [exclusions: a:b]"),
         ("--no-sessiond list", f"  1) {name} [active]"),
         ("view -e echo", output),
-        ("stop", f"Tracing stopped for session {name}"),
-        ("destroy", f"Session {name} destroyed"),
+        ("stop", f"Stopped session {name}"),
+        ("destroy", f"Destroyed session {name}"),
         ("version", "lttng version 2.13.9 - furrow " + furrow("version").stdout.split()[1]),
     ):
         assert line in lttng(furrow, *words.split()).stdout.splitlines()

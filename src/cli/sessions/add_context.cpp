@@ -38,10 +38,10 @@ int run_add_context(Arguments arguments) {
     if (domain.is_python() && control.definition().find_channel(session::python_channel_name) == nullptr)
         changes.editor.enable_channel(session::python_channel_name, {});
     for (const std::string& type : patterns_of(types, "--type")) {
-        changes.note(changes.editor.add_context(channel, type),
-                     fmt::format("{} context {} added to {}", domain.name(), type,
-                                 channel ? "channel " + *channel : "all channels"),
-                     "the context " + type + " is there already");
+        changes.note(
+            changes.editor.add_context(channel, type),
+            fmt::format("Added the context {} to {}", type, channel ? "channel " + *channel : "all channels"),
+            "the context " + type + " is there already");
         xml::add_context(contexts, type);
     }
     return changes.apply();

@@ -70,7 +70,7 @@ int run_enable_channel(Arguments arguments) {
         const bool is_new = changes.editor.enable_channel(name, attributes.request());
         xml::add_channel(list, *changes.editor.definition().find_channel(name), control.settings(), 0)
             .set("success", is_new);
-        changes.note(is_new, fmt::format("ust channel {} enabled for session {}", name, control.entry().name),
+        changes.note(is_new, fmt::format("Enabled channel {} of session {}", name, control.entry().name),
                      "the channel " + name + " exists already");
     }
     return changes.apply();
@@ -93,7 +93,7 @@ int run_disable_channel(Arguments arguments) {
     for (const std::string& name : channels) {
         changes.editor.disable_channel(name);
         list.add("channel").set("name", name).set("enabled", false).set("success", true);
-        changes.note(fmt::format("ust channel {} disabled for session {}", name, control.entry().name));
+        changes.note(fmt::format("Disabled channel {} of session {}", name, control.entry().name));
     }
     return changes.apply();
 }

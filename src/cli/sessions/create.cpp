@@ -1,4 +1,5 @@
 #include "cli/commands.hpp"
+#include "cli/parsed_messages.hpp"
 #include "cli/sessions/common.hpp"
 #include "cli/trace_options.hpp"
 #include "os/host.hpp"
@@ -83,19 +84,19 @@ int run_create(Arguments arguments) {
     }
     const session::Settings& settings = control.settings();
     xml::add_session(invocation.output, control.entry().name, settings, false);
-    say("{} {} created.",
+    say(parsed::session_created,
         settings.takes_snapshots ? "Snapshot session"
         : live                   ? "Live session"
                                  : "Session",
         control.entry().name);
-    if (!settings.output.empty()) say("Traces will be output to {}", settings.output);
-    if (live) say("Live timer interval set to {} us", settings.live_timer);
+    if (!settings.output.empty()) say(parsed::trace_output, settings.output);
+    if (live) say("Live viewers get each event within {} us", settings.live_timer);
     if (!settings.snapshot_output.folder.empty())
-        say("Default snapshot output set to {}", settings.snapshot_output.folder);
+        say(parsed::snapshot_output, settings.snapshot_output.folder);
     if (settings.takes_snapshots) say("Its channels overwrite their oldest events by default.");
     if (buffer_folder) {
         const std::filesystem::path buffers = std::filesystem::canonical(control.entry().path());
-        say("Shared memory path set to {}", buffers.string());
+        say("Its buffers are in {}", buffers.string());
         if (geteuid() == 0) warn_if_closed_to_others(buffers);
     }
     return 0;
@@ -111,7 +112,7 @@ int run_set_session(Arguments arguments) {
     const std::string name = choice.find().name;
     session::set_current_session(name, invocation.is_lttng());
     invocation.output.add("sessions").add("session").set("name", name);
-    say("Session set to {}", name);
+    say("The current session is now {}", name);
     return 0;
 }
 

@@ -37,19 +37,10 @@ struct EventChoice {
 };
 
 std::string confirmation(const session::Rule& rule, const EventChoice& choice) {
-    std::string excluding;
+    std::string text = fmt::format("Enabled {} in channel {}", rule.name(), choice.channel_name());
     for (const std::string& each : rule.exclusions)
-        excluding += (excluding.empty() ? " excluding \"" : ", \"") + each + "\"";
-    const std::string& filter = rule.typed_filter();
-    if (!filter.empty())
-        return (choice.all ? "" : "Event " + rule.name() + excluding + ": ") + "Filter '" + filter +
-               "' successfully set";
-    if (choice.all)
-        return fmt::format("All {} events{} are enabled in channel {}", choice.domain.name(), excluding,
-                           choice.channel_name());
-    if (rule.is_python()) return "python event " + rule.name() + " enabled";
-    return fmt::format("ust event {}{} created in channel {}", rule.pattern, excluding,
-                       choice.channel_name());
+        text += (&each == rule.exclusions.data() ? ", without " : " or ") + each;
+    return rule.typed_filter().empty() ? text : text + ", if " + rule.typed_filter();
 }
 
 }  // namespace
@@ -101,13 +92,11 @@ int run_disable_event(Arguments arguments) {
     };
     if (choice.all) {
         disable(std::nullopt);
-        changes.note(fmt::format("All {} events of type any are disabled in channel {}", choice.domain.name(),
-                                 choice.channel_name()));
+        changes.note("Disabled all rules in channel " + choice.channel_name());
     }
     for (const std::string& pattern : patterns) {
         disable(pattern);
-        changes.note(fmt::format("{} {} of type any disabled in channel {} for session {}",
-                                 choice.domain.name(), pattern, choice.channel_name(), control.entry().name));
+        changes.note(fmt::format("Disabled {} in channel {}", pattern, choice.channel_name()));
     }
     return changes.apply();
 }

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "cli/messages.hpp"
+#include "cli/parsed_messages.hpp"
 #include "cli/sessions/listings.hpp"
 
 namespace furrow::cli {
@@ -23,8 +24,8 @@ std::string level_text(int32_t level) {
 }
 
 void print_heading(const SessionView& view) {
-    say("Recording session {}: {}", view.entry.name, state_of(view));
-    if (!view.settings.output.empty()) say("    Trace output: {}", view.settings.output);
+    say(parsed::listed_session, view.entry.name, state_of(view));
+    if (!view.settings.output.empty()) say(parsed::listed_output, view.settings.output);
     if (!view.settings.snapshot_output.folder.empty())
         say("    Snapshot output: {}", view.settings.snapshot_output.folder);
     say("");
@@ -138,12 +139,12 @@ const char* type_name(const shm::FieldEntry& field) {
 }
 
 void print_session_list(const std::vector<SessionView>& sessions) {
-    if (sessions.empty()) return say("Currently no available recording session");
+    if (sessions.empty()) return say("There is no session.");
     say("Available recording sessions:");
     size_t number = 0;
     for (const SessionView& view : sessions) {
         say("  {}) {} {}{}", ++number, view.entry.name, state_of(view), view.entry.is_own ? "" : " (root's)");
-        if (!view.settings.output.empty()) say("    Trace output: {}", view.settings.output);
+        if (!view.settings.output.empty()) say(parsed::listed_output, view.settings.output);
         say("");
     }
 }

@@ -23,8 +23,7 @@ int run_regenerate(Arguments arguments) {
         print_findings(control.dump_state());
     }
     invocation.output.add("regenerate_action").set("name", *target);
-    say("{} successfully regenerated for session {}", is_metadata ? "Metadata" : "State dump",
-        control.entry().name);
+    say("Wrote the {} of session {} again", is_metadata ? "metadata" : "state dump", control.entry().name);
     return 0;
 }
 

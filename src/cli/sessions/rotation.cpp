@@ -1,4 +1,5 @@
 #include "cli/commands.hpp"
+#include "cli/parsed_messages.hpp"
 #include "cli/sessions/common.hpp"
 #include "compat/xml/vocabulary.hpp"
 #include "text/quantity.hpp"
@@ -33,8 +34,7 @@ int run_rotate(Arguments arguments) {
     xml::add_location(
         invocation.output.add("rotation").set("session_name", control.entry().name).set("state", "COMPLETED"),
         reply.folder);
-    if (invocation.is_lttng()) say("Waiting for rotation to complete...");
-    say("Trace chunk archive for session {} is now readable at {}", control.entry().name, reply.folder);
+    say(parsed::archive_folder, control.entry().name, reply.folder);
     return 0;
 }
 
@@ -59,12 +59,8 @@ int run_enable_rotation(Arguments arguments) {
     changes.editor.enable_rotation(schedule);
     tell_machine(control, schedule);
     const std::string& name = control.entry().name;
-    if (timer)
-        changes.note(
-            fmt::format("Enabled periodic rotations every {} us on session {}", schedule.microseconds, name));
-    if (size)
-        changes.note(fmt::format("Enabled size-based rotations every {} bytes written on session {}",
-                                 schedule.bytes, name));
+    if (timer) changes.note(fmt::format("Session {} now rotates every {} us", name, schedule.microseconds));
+    if (size) changes.note(fmt::format("Session {} now rotates every {} bytes", name, schedule.bytes));
     return changes.apply();
 }
 
@@ -85,8 +81,8 @@ int run_disable_rotation(Arguments arguments) {
     changes.editor.disable_rotation({timer, size});
     const session::RotationSchedule former = control.definition().rotation;
     tell_machine(control, {timer ? former.microseconds : 0, size ? former.bytes : 0});
-    if (timer) changes.note("Disabled periodic rotation on session " + control.entry().name);
-    if (size) changes.note("Disabled size-based rotation on session " + control.entry().name);
+    if (timer) changes.note("Session " + control.entry().name + " no longer rotates by time");
+    if (size) changes.note("Session " + control.entry().name + " no longer rotates by size");
     return changes.apply();
 }
 

@@ -28,9 +28,9 @@ int run_save(Arguments arguments) {
     const std::string path = request.folder.value_or(xml::own_sessions_folder());
     invocation.output.add("save").set("path", path).add("session").set("name", request.session.value_or("*"));
     if (request.session) {
-        say("Session {} saved successfully in {}.", *request.session, path);
+        say("Saved session {} in {}", *request.session, path);
     } else {
-        say("All sessions have been saved successfully in {}.", path);
+        say("Saved all sessions in {}", path);
     }
     return 0;
 }
@@ -65,17 +65,17 @@ int run_load(Arguments arguments) {
     const xml::Element overrides = result.add("overrides");
     if (request.session) {
         session::set_current_session(loaded.sessions[0].name(), invocation.is_lttng());
-        say("Session {} has been loaded successfully", *request.session);
+        say("Loaded session {}", *request.session);
     } else if (!loaded.sessions.empty()) {
-        say("All sessions have been loaded successfully");
+        say("Loaded all sessions");
     }
     if (request.overrides.name) {
         overrides.set("name", *request.overrides.name);
-        say("Session name overridden with {}", *request.overrides.name);
+        say("Its name is {}", *request.overrides.name);
     }
     if (url) {
         overrides.set("url", *url);
-        say("Session output url overridden with {}", *url);
+        say("Its output is {}", *url);
     }
     return 0;
 }

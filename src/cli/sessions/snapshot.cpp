@@ -1,4 +1,5 @@
 #include "cli/commands.hpp"
+#include "cli/parsed_messages.hpp"
 #include "cli/sessions/common.hpp"
 #include "text/quantity.hpp"
 
@@ -63,24 +64,23 @@ int run_snapshot(Arguments arguments) {
         reply.findings.warnings.clear();
         if (print_findings(reply.findings) != 0) return 1;
         xml::describe_destination(result.add("snapshot"), reply.folder);
-        say("Snapshot recorded successfully for session {}", session_name);
-        say("Snapshot written at: {}", reply.folder);
+        say("Took a snapshot of session {}", session_name);
+        say(parsed::snapshot_folder, reply.folder);
     } else if (action == add_output) {
         const session::SnapshotOutput& added = control.add_snapshot_output(output);
         add_snapshot(result, added).set("session_name", session_name);
-        say("Snapshot output successfully added for session {}", session_name);
+        say("Session {} now has this snapshot output:", session_name);
         say("  {}", describe(added));
     } else if (action == del_output) {
         const bool is_id = words[1] != control.settings().snapshot_output.name;
         add_snapshot(result, control.settings().snapshot_output).set("session_name", session_name);
         control.delete_snapshot_output(words[1]);
-        say("Snapshot output {}{} successfully deleted for session {}", is_id ? "id " : "", words[1],
-            session_name);
+        say("Removed the snapshot output {}{} from session {}", is_id ? "id " : "", words[1], session_name);
     } else {
         const session::SnapshotOutput& own = control.settings().snapshot_output;
         const xml::Element list = result.add("session").set("name", session_name).add("snapshots");
         if (!own.folder.empty()) add_snapshot(list, own);
-        say("Snapshot output list for session {}", session_name);
+        say("The snapshot output of session {}:", session_name);
         say("    {}", own.folder.empty() ? "None" : describe(own));
     }
     return 0;

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "cli/commands.hpp"
+#include "cli/parsed_messages.hpp"
 #include "cli/sessions/common.hpp"
 #include "session/files/current.hpp"
 #include "session/files/session_folder.hpp"
@@ -17,7 +18,7 @@ int for_chosen_sessions(const SessionChoice& choice, bool all, Action action) {
     if (choice.is_named()) throw UsageError("--all takes no session's name");
     std::vector<session::SessionEntry> entries = session::list_sessions();
     std::erase_if(entries, [](const session::SessionEntry& entry) { return !entry.is_own; });
-    if (entries.empty()) say("No session found, nothing to do.");
+    if (entries.empty()) say("There is no session.");
     int status = 0;
     for (const session::SessionEntry& entry : entries) {
         try {
@@ -51,7 +52,7 @@ int print_outcome(const control::Reply& reply, bool counts_overwritten) {
     uint64_t lost = 0;
     for (const collector::Tally& tally : reply.tallies)
         lost += tally.lost() - (counts_overwritten ? 0 : tally[collector::Loss::overwritten]);
-    if (invocation.is_lttng() && lost > 0) say("Warning: {} events were discarded.", lost);
+    if (invocation.is_lttng() && lost > 0) say(parsed::discarded_events, lost);
     return print_findings(reply.findings);
 }
 
@@ -67,13 +68,13 @@ int run_start(Arguments arguments) {
     if (control.is_recording()) {
         control.ensure_collector();
         tell_machine(control);
-        print_warning("Tracing already started for session " + control.entry().name);
+        print_warning("the session " + control.entry().name + " is already started");
         return nothing_to_do;
     }
     print_findings(control.start());
     tell_machine(control);
     print_findings({.warnings = triggers::revive_watchers()});
-    say("Tracing started for session {}", control.entry().name);
+    say("Started session {}", control.entry().name);
     return 0;
 }
 
@@ -86,16 +87,15 @@ int run_stop(Arguments arguments) {
     options.parse(arguments);
     control::Control control = choice.open();
     const bool was_recording = control.is_recording();
-    if (was_recording && invocation.is_lttng()) say("Waiting for data availability");
     // Also if it is stopped: the command that did so may have been killed before the trace was complete.
     const control::Reply reply = control.stop();
     tell_machine(control);
     if (!was_recording) {
-        print_warning("Tracing already stopped for session " + control.entry().name);
+        print_warning("the session " + control.entry().name + " is already stopped");
         return nothing_to_do;
     }
     const int status = print_outcome(reply, !control.definition().is_held);
-    say("Tracing stopped for session {}", control.entry().name);
+    say("Stopped session {}", control.entry().name);
     return status;
 }
 
@@ -110,14 +110,12 @@ int run_destroy(Arguments arguments) {
     options.parse(arguments);
     return for_chosen_sessions(choice, all, [](const session::SessionEntry& entry, xml::Element done) {
         const session::Settings settings = settings_of(entry);
-        if (invocation.is_lttng()) say("Destroying session {}...", entry.name);
         const control::Reply reply = control::Control::destroy(entry);
         xml::add_session(done, entry.name, settings, false);
         session::forget_current_session(entry.name, invocation.is_lttng());
         const int status = print_outcome(reply, false);
-        if (!reply.folder.empty())
-            say("Trace chunk archive for session {} is now readable at {}", entry.name, reply.folder);
-        say("Session {} destroyed", entry.name);
+        if (!reply.folder.empty()) say(parsed::archive_folder, entry.name, reply.folder);
+        say("Destroyed session {}", entry.name);
         return status;
     });
 }
@@ -135,7 +133,7 @@ int run_clear(Arguments arguments) {
         control::Control control(entry);
         control.clear();
         xml::add_session(done, entry.name, control.settings(), control.is_recording());
-        say("Session \"{}\" cleared", entry.name);
+        say("Cleared session {}", entry.name);
         return 0;
     });
 }

@@ -41,8 +41,7 @@ int change_trackers(Arguments arguments, bool adds) {
         if (all) {
             values.add(xml::attribute_names[index]).set("success", true).add("type").set("all", true);
             changes.editor.track_all(attribute, adds);
-            changes.note(fmt::format("V{} tracking policy set to `{} all`", set.substr(1),
-                                     adds ? "include" : "exclude"));
+            changes.note(fmt::format("The session now records {} {}", adds ? "every" : "no", set));
             continue;
         }
         for (const std::string& value : session::split_patterns(*lists[index], set)) {
@@ -51,14 +50,13 @@ int change_trackers(Arguments arguments, bool adds) {
             xml::describe_tracked(values.add(xml::attribute_names[index]).set("success", is_new).add("type"),
                                   value);
             const bool has_all = changes.editor.definition().trackers[index].allows_all;
-            changes.note(is_new,
-                         fmt::format("{} {} {} the {} tracker inclusion set", adds ? "Added" : "Removed",
-                                     value, adds ? "to" : "from", set),
-                         has_all ? fmt::format("{} is still recorded: the {} set holds all values, and none "
-                                               "can be taken out alone",
-                                               value, set)
-                                 : fmt::format("{} is {} in the {} inclusion set", value,
-                                               adds ? "already" : "not", set));
+            changes.note(
+                is_new, fmt::format("The session {} records {} {}", adds ? "now" : "no longer", set, value),
+                has_all
+                    ? fmt::format("{} is still recorded: the {} set holds all values, and none "
+                                  "can be taken out alone",
+                                  value, set)
+                    : fmt::format("{} is {} in the {} inclusion set", value, adds ? "already" : "not", set));
         }
     }
     // As with LTTng, a value that needed no change is no failure.

@@ -1,5 +1,6 @@
 #include "cli/commands.hpp"
 #include "cli/offers.hpp"
+#include "cli/parsed_messages.hpp"
 #include "cli/sessions/common.hpp"
 #include "compat/xml/triggers.hpp"
 #include "filter/compiler.hpp"
@@ -205,7 +206,7 @@ int run_add_trigger(Arguments arguments) {
     trigger.name = added.name;
     print_findings({.warnings = added.warnings});
     xml::add_trigger(invocation.output, trigger);
-    say("Added trigger `{}`.", trigger.name);
+    say(parsed::trigger_added, trigger.name);
     return 0;
 }
 
@@ -221,7 +222,7 @@ int run_remove_trigger(Arguments arguments) {
     require_caller(owner);
     const triggers::Trigger trigger = triggers::remove_trigger(*name);
     xml::add_trigger(invocation.output, trigger);
-    say("Removed trigger `{}`.", trigger.name);
+    say(parsed::trigger_removed, trigger.name);
     return 0;
 }
 
