@@ -35,11 +35,11 @@ void ensure_watcher(const session::SessionEntry& entry) {
 
 session::Definition definition_of(const Trigger& trigger) {
     std::vector<std::string> contexts;
-    for (const std::string& capture : trigger.captures) {
+    for (const std::string& capture : trigger.condition.captures) {
         if (const CaptureDescriptor descriptor(capture); !descriptor.context().empty())
             session::add_context(contexts, descriptor.context());
     }
-    return Matches::definition_for({trigger.rule}, std::move(contexts), trigger.notifies());
+    return Matches::definition_for({trigger.condition.rule}, std::move(contexts), trigger.notifies());
 }
 
 /// It appears whole or not at all.

@@ -30,11 +30,20 @@ struct Action {
     session::SnapshotOutput snapshot = {};
 };
 
+struct Condition {
+    enum class Kind { event_rule_matches };
+    /// As users type them, by Kind.
+    static constexpr std::array names{"event-rule-matches"};
+
+    Kind kind = Kind::event_rule_matches;
+    session::Rule rule = {};
+    /// The fields that notifications carry, written as in a filter.
+    std::vector<std::string> captures = {};
+};
+
 struct Trigger {
     std::string name;
-    session::Rule rule = {};
-    /// Fields, as a filter spells them.
-    std::vector<std::string> captures = {};
+    Condition condition = {};
     std::vector<Action> actions = {};
 
     bool notifies() const {

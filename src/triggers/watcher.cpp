@@ -32,7 +32,7 @@ public:
         : folder_(entry.path()),
           trigger_(read_trigger(folder_)),
           counts_(read_counts(folder_)),
-          captures_(trigger_.captures.begin(), trigger_.captures.end()),
+          captures_(trigger_.condition.captures.begin(), trigger_.condition.captures.end()),
           matches_(entry.path()) {
         counts_.actions.resize(trigger_.actions.size());
     }
@@ -51,7 +51,7 @@ private:
     void check_rule() {
         const collector::Report report = matches_.collector().report();
         if (std::exchange(events_checked_, report.descriptions.size()) == report.descriptions.size()) return;
-        const session::Definition definition = Matches::definition_for({trigger_.rule}, {}, false);
+        const session::Definition definition = Matches::definition_for({trigger_.condition.rule}, {}, false);
         counts_.warnings =
             control::explain(report, definition, control::Remedies::for_session(folder_.path())).warnings;
         save();

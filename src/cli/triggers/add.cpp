@@ -13,6 +13,7 @@ namespace furrow::cli {
 namespace {
 
 using triggers::Action;
+using triggers::Condition;
 
 constexpr const char* trigger_description =
     R"(Act when an event comes, in any program, whether or not a session records it.
@@ -101,7 +102,8 @@ public:
             } else if (std::exchange(has_condition, true)) {
                 throw UsageError("a trigger has only one --condition");
             } else {
-                choice("--condition", part.words[0], {"event-rule-matches"});
+                trigger_.condition.kind = static_cast<Condition::Kind>(
+                    choice("--condition", part.words[0], {Condition::names.begin(), Condition::names.end()}));
                 parse_rule(options, Arguments(part.words).subspan(1));
             }
         }
@@ -120,7 +122,7 @@ private:
         std::optional<std::string> pattern;
         std::optional<std::string> filter;
         std::optional<std::string> level;
-        session::Rule& rule = trigger_.rule;
+        session::Rule& rule = trigger_.condition.rule;
         options.value("-t,--type", "TYPE", type, "user, which is the default, or python");
         options.value("-n,--name", "PATTERN", pattern, "Of the events, with * for any text; default: all",
                       offers::running_events);
@@ -129,7 +131,7 @@ private:
         options.value("-f,--filter", "EXPR", filter, "Only events for which this holds");
         options.value("-l,--log-level", "LEVEL[..]", level,
                       "Exactly this level, or with .. at least this severe", offers::log_levels);
-        options.repeated("--capture", "FIELD", trigger_.captures,
+        options.repeated("--capture", "FIELD", trigger_.condition.captures,
                          "Put this field or context into notifications");
         options.refuse("-E,--event-name,-L,--location", "Furrow traces user space only");
         parse_part(options, words);

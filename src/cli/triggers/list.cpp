@@ -56,9 +56,9 @@ void print_trigger(const Listed& listed) {
     say("- name: {}", trigger.name);
     say("  owner uid: {}", geteuid());
     say("  condition: event rule matches");
-    say("    rule: {}", describe(trigger.rule));
-    if (!trigger.captures.empty()) say("    captures:");
-    for (const std::string& capture : trigger.captures) say("      - {}", capture);
+    say("    rule: {}", describe(trigger.condition.rule));
+    if (!trigger.condition.captures.empty()) say("    captures:");
+    for (const std::string& capture : trigger.condition.captures) say("      - {}", capture);
     if (!invocation.is_lttng()) say("    matches: {}", counts.matches);
     say("    errors: none");
     say("  actions:");
@@ -87,8 +87,8 @@ Json json_of(const Listed& listed) {
                            {"last_failure", text_or_null(own.last_failure)}});
     }
     return {{"name", trigger.name},
-            {"pattern", trigger.rule.name()},
-            {"filter", text_or_null(trigger.rule.filter)},
+            {"pattern", trigger.condition.rule.name()},
+            {"filter", text_or_null(trigger.condition.rule.filter)},
             {"matches", counts.matches},
             {"actions", actions}};
 }

@@ -81,9 +81,9 @@ void add_trigger(Element parent, const triggers::Trigger& trigger, const trigger
     const Element element = parent.add("trigger").set("name", trigger.name).set("owner_uid", geteuid());
     const Element condition = element.add("condition");
     const Element matches = condition.add("condition_event_rule_matches");
-    add_rule(matches.add("event_rule"), trigger.rule);
+    add_rule(matches.add("event_rule"), trigger.condition.rule);
     const Element captures = matches.add("capture_descriptors");
-    for (const std::string& capture : trigger.captures) add_capture(captures, capture);
+    for (const std::string& capture : trigger.condition.captures) add_capture(captures, capture);
     const Element actions = element.add("action").add("action_list");
     for (size_t place = 0; place < trigger.actions.size(); ++place) {
         const Element action = actions.add("action");
