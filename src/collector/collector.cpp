@@ -164,11 +164,15 @@ void Collector::plan_next_round(const std::vector<Job>& jobs) {
     due_at_ = pressure < 0.1 ? UINT64_MAX : now + static_cast<uint64_t>(interval * 0.6 / pressure);
 }
 
-// Sequentially consistent, in both: whoever comes second sees what the other has stored.
-void Collector::rest(uint64_t nanoseconds) {
-    constexpr uint64_t shortest_rest = 200 * os::microsecond;
+void Collector::run(const Round& round) {
+    while (const std::optional<uint64_t> nanoseconds = round()) sleep(*nanoseconds);
+}
+
+// Sequentially consistent, here and in wake(): whoever comes second sees what the other has stored.
+void Collector::sleep(uint64_t nanoseconds) {
+    constexpr uint64_t shortest_sleep = 200 * os::microsecond;
     const uint64_t until_due = due_at_ - std::min(due_at_, os::monotonic_now());
-    nanoseconds = std::min(nanoseconds, std::max(until_due, shortest_rest));
+    nanoseconds = std::min(nanoseconds, std::max(until_due, shortest_sleep));
     if (!sink_->is_open() && (is_recording() || has_backlog_)) {
         // Writers call in vain.
         return os::sleep_for(std::min(nanoseconds, 50 * os::millisecond));

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "collector/buffer_sets.hpp"
 #include "collector/drain/workers.hpp"
 #include "collector/live_pace.hpp"
@@ -21,9 +23,13 @@ public:
     /// While set, collect() leaves the events where they are, as a flight recorder does.
     void hold(bool holds) noexcept { holds_ = holds || !sink_->keeps_anything(); }
 
-    /// Returns when writers need a collect(), at wake(), or after `nanoseconds`.
-    void rest(uint64_t nanoseconds);
-    /// For any thread or signal handler. Ends the current rest(), or else the next.
+    /// Calls collect(), and does the caller's own work. Returns the nanoseconds after which it is due again,
+    /// or nothing to end the loop.
+    using Round = std::function<std::optional<uint64_t>()>;
+    /// The collector's loop. It sleeps between rounds, until the next is due, writers need one, or wake() is
+    /// called.
+    void run(const Round& round);
+    /// For any thread or signal handler. Ends the current sleep, or else the next.
     void wake() noexcept;
 
     /// Throws if the relay is out of reach.
@@ -63,6 +69,7 @@ private:
     enum class Effort { routine, thorough, complete };
     using Processes = std::map<const BufferSet*, std::set<pid_t>>;
 
+    void sleep(uint64_t nanoseconds);
     void run_round(Effort effort);
     /// Returns the sets whose processes had ended before the search.
     std::vector<std::string> search();

@@ -43,19 +43,22 @@ public:
     ~Service() { running_collector = nullptr; }
 
     void run() {
-        while (!is_terminated) {
-            if (!collector_.folder().exists()) {
-                collector_.finish();
-                return;
-            }
-            if (!answer()) return;
-            collector_.collect();
-            collector_.rest(std::min(round_interval(), rotate_if_due()));
-        }
-        collector_.collect(true);
+        collector_.run([this] { return round(); });
     }
 
 private:
+    std::optional<uint64_t> round() {
+        if (is_terminated) {
+            collector_.collect(true);
+        } else if (!collector_.folder().exists()) {
+            collector_.finish();
+        } else if (answer()) {
+            collector_.collect();
+            return std::min(round_interval(), rotate_if_due());
+        }
+        return std::nullopt;
+    }
+
     const session::Definition& definition() {
         if (std::exchange(revision_, collector_.config().revision()) != collector_.config().revision())
             definition_ = session::decompile(collector_.config().blob());

@@ -64,29 +64,34 @@ void collect(collector::Collector& collector, std::optional<RecordingTrigger>& t
     collector.hold(true);
 }
 
-/// A daemon, or a job that the command left in the background, is followed if it uses Furrow. Others, such
-/// as an agent that the command happened to start, must not keep the recording open for ever.
-void follow_orphans(collector::Collector& collector, std::optional<RecordingTrigger>& trigger,
-                    const SupervisedCommand& command, const RecordingRequest& request) {
-    const uint64_t start = os::monotonic_now();
-    bool has_said = false;
-    while (command.has_descendants()) {
-        collect(collector, trigger);
-        if (os::monotonic_now() - start > orphan_grace) {
-            if (command.was_interrupted()) return;
-            if (!collector.has_programs()) {
-                return request.say(
-                    "the command has left processes running; they are not recorded from here on");
-            }
-            if (!std::exchange(has_said, true)) {
-                request.say(
-                    "the command has ended, but programs that it started still run; Ctrl-C ends the "
-                    "recording");
-            }
+/// Decides how long to record after the command has ended. A daemon, or a job that the command left in the
+/// background, is followed if it uses Furrow. Others, such as an agent that the command happened to start,
+/// must not keep the recording open for ever.
+class Orphans {
+public:
+    bool are_followed(const collector::Collector& collector, const SupervisedCommand& command,
+                      const RecordingRequest& request) {
+        if (ended_at_ == 0) {
+            FURROW_STEP("record.command_ended");
+            ended_at_ = os::monotonic_now();
         }
-        collector.rest(recording_flush_interval);
+        if (!command.has_descendants()) return false;
+        if (os::monotonic_now() - ended_at_ <= orphan_grace) return true;
+        if (command.was_interrupted()) return false;
+        if (!collector.has_programs()) {
+            request.say("the command has left processes running; they are not recorded from here on");
+            return false;
+        }
+        if (!std::exchange(has_said_, true))
+            request.say(
+                "the command has ended, but programs that it started still run; Ctrl-C ends the recording");
+        return true;
     }
-}
+
+private:
+    uint64_t ended_at_ = 0;
+    bool has_said_ = false;
+};
 
 }  // namespace
 
@@ -127,9 +132,12 @@ Recording record(const RecordingRequest& request) {
         collector.collect(true);
         session::remember_latest(output.path());
         if (trigger) trigger->start([&collector] { collector.wake(); });
-        for (; !command.has_ended(); collect(collector, trigger)) collector.rest(recording_flush_interval);
-        FURROW_STEP("record.command_ended");
-        follow_orphans(collector, trigger, command, request);
+        collector.run([&, orphans = Orphans()]() mutable -> std::optional<uint64_t> {
+            collect(collector, trigger);
+            if (command.has_ended() && !orphans.are_followed(collector, command, request))
+                return std::nullopt;
+            return recording_flush_interval;
+        });
         recording.left_programs = command.has_descendants() && collector.has_programs();
         collector.hold(false);
         collector.finish();

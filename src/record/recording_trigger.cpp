@@ -15,11 +15,14 @@ RecordingTrigger::RecordingTrigger(const os::Directory& recording, std::vector<s
 void RecordingTrigger::start(std::function<void()> on_match) {
     thread_ = std::thread([this, on_match = std::move(on_match)] {
         try {
-            for (uint64_t seen = 0; !is_ending_; matches_.rest()) {
-                if (const uint64_t count = matches_.count(); std::exchange(seen, count) == count) continue;
-                has_fired_ = true;
-                on_match();
-            }
+            matches_.watch([&, seen = uint64_t{0}]() mutable {
+                if (is_ending_) return false;
+                if (const uint64_t count = matches_.count(); std::exchange(seen, count) != count) {
+                    has_fired_ = true;
+                    on_match();
+                }
+                return true;
+            });
         } catch (const std::runtime_error& error) {
             failure_ = error.what();
         }

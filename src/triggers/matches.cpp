@@ -10,7 +10,7 @@ namespace {
 /// Within the trigger's folder: the trace of its matches.
 constexpr const char* trace_folder = "matches";
 /// A program's call can be missed, if it comes just as the collector falls asleep.
-constexpr uint64_t longest_rest = 250 * os::millisecond;
+constexpr uint64_t longest_sleep = 250 * os::millisecond;
 
 }  // namespace
 
@@ -54,12 +54,15 @@ uint64_t Matches::take(const std::function<void(const ctf::Event&)>& take) {
     return total();
 }
 
-// Programs call only while the collector rests, so the pause spares them a system call for each of many
-// matches.
-void Matches::rest() {
-    const uint64_t seen = total();
-    std::exchange(total_at_rest_, seen) == seen ? collector_.rest(longest_rest)
-                                                : os::sleep_for(os::millisecond);
+void Matches::watch(const std::function<bool()>& look) {
+    collector_.run([&, seen = uint64_t{0}]() mutable -> std::optional<uint64_t> {
+        for (; look(); os::sleep_for(os::millisecond)) {
+            // Programs wake the collector only from its own sleep. While matches keep coming, a plain pause
+            // spares them a system call for each.
+            if (const uint64_t now = total(); std::exchange(seen, now) == now) return longest_sleep;
+        }
+        return std::nullopt;
+    });
 }
 
 }  // namespace furrow::triggers

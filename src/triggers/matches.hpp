@@ -23,8 +23,8 @@ public:
     /// The same. Gives `take` each event that has been kept since the last call.
     uint64_t take(const std::function<void(const ctf::Event&)>& take);
 
-    /// Returns when there may be more.
-    void rest();
+    /// Calls `look` now and whenever there may be more matches, until it returns false.
+    void watch(const std::function<bool()>& look);
     void wake() noexcept { collector_.wake(); }
 
     const collector::Collector& collector() const noexcept { return collector_; }
@@ -33,7 +33,6 @@ private:
     uint64_t total() const;
 
     collector::Collector collector_;
-    uint64_t total_at_rest_ = 0;
 };
 
 }  // namespace furrow::triggers

@@ -38,11 +38,13 @@ public:
     }
 
     void run() {
-        for (; is_wanted(); matches_.rest()) {
+        matches_.watch([this] {
+            if (!is_wanted()) return false;
             const os::File lock = folder_.lock();
             if (is_wanted() && matches_.count() > counts_.matches) fire();
             if (is_wanted() && counts_.matches == 0) check_rule();
-        }
+            return true;
+        });
     }
 
 private:
