@@ -64,7 +64,7 @@ std::vector<std::string> Collector::search() {
 }
 
 void Collector::run_round(Effort effort) {
-    if (sink_->is_remote()) tend_link();
+    tend_link();
     const bool is_live = viewers_.is_live();
     const uint64_t begun = is_live ? times_.now() : 0;
     // Live viewers must hear of a new stream before the others have passed its first event.
@@ -122,13 +122,12 @@ void Collector::tend_link() {
 }
 
 void Collector::deliver() {
-    if (sink_->is_remote()) {
-        collect(true);
-        try {
-            if (has_backlog_) sink_->open();
-        } catch (const Error&) {
-            // The report tells of it.
-        }
+    // This round finds out whether the link is still open.
+    collect(true);
+    try {
+        if (has_backlog_) sink_->open();
+    } catch (const Error&) {
+        // The report tells of it.
     }
     run_round(Effort::complete);
     sink_->settle();
@@ -146,7 +145,7 @@ void Collector::replace_deleted_traces() {
 void Collector::remove_abandoned(const std::vector<std::string>& abandoned, size_t kept) {
     for (size_t index = 0; index + kept < abandoned.size(); ++index) {
         const BufferSet& set = sets_.at(abandoned[index]);
-        if (sink_->is_remote() && set.undelivered_events() != 0) {
+        if (!holds_ && set.undelivered_events() != 0) {
             if (index + most_undelivered_sets >= abandoned.size()) continue;
             for (const auto& channel : set.channels()) channel->give_up();
         }
@@ -195,11 +194,9 @@ void Collector::wake() noexcept {
 
 // Sequentially consistent, like all that follows: none of it is on an event's path.
 void Collector::start_recording() {
-    if (sink_->is_remote()) {
-        sink_->open();
-        tend_link();
-        if (const std::string trouble = sink_->trouble(); !trouble.empty()) throw Error(trouble);
-    }
+    sink_->open();
+    tend_link();
+    if (const std::string trouble = sink_->trouble(); !trouble.empty()) throw Error(trouble);
     if (!has_started()) {
         ledger_.begin_now();
         ledger_.save();
@@ -207,8 +204,9 @@ void Collector::start_recording() {
     sets_.for_each_set([](BufferSet& set) { set.replace_deleted_trace(); });
     ask_for_state_dump();
     role_.status().recording.store(1);
-    if (!sink_->is_remote()) return;
-    // So that a relay that dies from now on has a trace that decodes.
+}
+
+void Collector::flush() {
     collect(true);
     sink_->settle();
 }
@@ -282,8 +280,8 @@ void Collector::regenerate_metadata() {
 
 std::string Collector::finish() {
     stop_recording();
-    if (sink_->is_remote() && sets_.undelivered_events() != 0) {
-        sets_.note_failure(sink_->trouble());
+    if (!holds_ && sets_.undelivered_events() != 0) {
+        if (const std::string trouble = sink_->trouble(); !trouble.empty()) sets_.note_failure(trouble);
         sets_.for_each_channel([](ChannelCollector& channel) { channel.give_up(); });
     }
     sets_.for_each_channel([](const ChannelCollector& channel) { channel.free_memory(); });
@@ -295,7 +293,7 @@ std::string Collector::finish() {
 
 Report Collector::report() const {
     Report report = sets_.report();
-    report.is_streamed = sink_->is_remote();
+    report.is_streamed = sink_->medium() == Medium::network;
     if (const std::string history = sink_->history(); !history.empty()) report.notices.insert(history);
     const std::string trouble = sink_->trouble();
     const uint64_t waiting = sets_.undelivered_events();

@@ -20,6 +20,8 @@ public:
     /// Writes out all that the known buffers hold, or what a slow relay takes in a moment. Looks for new ones
     /// if that is due, or `thoroughly` is set.
     void collect(bool thoroughly = false) { run_round(thoroughly ? Effort::thorough : Effort::routine); }
+    /// The same as a thorough collect(), and waits until the sink has confirmed what it got.
+    void flush();
     /// While set, collect() leaves the events where they are, as a flight recorder does.
     void hold(bool holds) noexcept { holds_ = holds || !sink_->keeps_anything(); }
 

@@ -135,7 +135,8 @@ private:
                     reply.folder = session::move_former_trace_away(settings.output);
                 session::prepare_own_buffers(collector_.folder());
                 collector_.start_recording();
-                return collector_.collect(true);
+                // A relay that dies from now on has a trace that decodes.
+                return collector_.flush();
             case Kind::rotate:
                 session::require_rotation(settings);
                 reply.folder = collector_.rotate();

@@ -24,7 +24,7 @@ StreamWriter::StreamWriter(const ChannelOutput& channel, uint32_t number, uint32
 
 /// A relay reuses files without disturbing its viewers, but cannot split a stream without a limit on them.
 bool StreamWriter::splits_files() const noexcept {
-    return channel_.file_size != 0 && (channel_.file_count == 0 || !channel_.folder.is_remote());
+    return channel_.file_size != 0 && (channel_.file_count == 0 || !channel_.folder.reuses_files());
 }
 
 std::string StreamWriter::file_name() const {
@@ -63,8 +63,7 @@ WrittenKeys& StreamWriter::written_keys() noexcept {
 
 void StreamWriter::clear() noexcept {
     enter_chunk();
-    // A relay's viewers go on reading the stream.
-    if (!channel_.folder.is_remote()) progress_.sequence_number = 0;
+    progress_.sequence_number = channel_.folder.number_after_clearing(progress_.sequence_number);
     progress_.reported = progress_.unconfirmed = 0;
     progress_.tally = {};
 }
@@ -144,7 +143,7 @@ void StreamWriter::write(const Packet& packet, shm::Position tail) {
     first_time_ = std::min(first_time_, packet.begin_time);
     make_room_in_file(packet.bytes.size());
     const bool has_file = begin_file(packet.begin_time);
-    const uint64_t in_doubt = channel_.folder.is_remote() ? packet.events : 0;
+    const uint64_t in_doubt = channel_.folder.awaiting_acknowledgement(packet.events);
     progress_.tail = tail;
     progress_.tally.kept += packet.events;
     progress_.unconfirmed += in_doubt;

@@ -23,7 +23,6 @@ public:
     void delete_current() override;
     std::string finish(uint64_t bytes) override;
 
-    bool is_remote() const override { return true; }
     void open() override;
     bool tend(bool is_needed, uint64_t bytes) override;
     bool is_open() const override { return client_ != nullptr; }
@@ -31,6 +30,7 @@ public:
     bool settle(uint64_t nanoseconds = UINT64_MAX) override;
     std::string trouble() const override;
     std::string history() const override;
+    Medium medium() const override { return Medium::network; }
 
     std::string location() const { return address_.location_of(folder_); }
 

@@ -15,7 +15,10 @@ public:
     void flush_metadata() override;
     bool append(const StreamFile& file, FilePlace& place, std::string_view packet, uint64_t events) override;
 
-    bool is_remote() const noexcept override { return true; }
+    bool reuses_files() const noexcept override { return true; }
+    /// Live viewers go on reading the stream.
+    uint64_t number_after_clearing(uint64_t next) const noexcept override { return next; }
+    uint64_t awaiting_acknowledgement(uint64_t events) const noexcept override { return events; }
     bool wait_for_room() override;
     Doubt doubt(StreamKey stream) override;
     void tell_quiet(StreamKey stream, uint64_t time) override;

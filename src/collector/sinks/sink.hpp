@@ -7,13 +7,14 @@
 
 namespace furrow::collector {
 
+enum class Medium { disk, network };
+
 /// The way to a sink. A folder's is this one, which is always open. A relay's can be slow, break, and come
 /// back. Only the collector's own thread uses it.
 class Link {
 public:
     virtual ~Link() = default;
 
-    virtual bool is_remote() const { return false; }
     /// Connects if need be, and waits a few seconds for that. Throws an Error if it cannot.
     virtual void open() {}
     /// Before each round. Connects in the background if that `is_needed`. Returns whether there is a new
@@ -31,6 +32,8 @@ public:
     virtual std::string trouble() const { return ""; }
     /// A sentence on where the traces went on after a break; empty if there was none.
     virtual std::string history() const { return ""; }
+    /// For the advice that goes with a loss.
+    virtual Medium medium() const { return Medium::disk; }
 };
 
 /// Where a session's traces go, a chunk at a time. Its methods throw an Error if they cannot do their work.

@@ -73,7 +73,12 @@ public:
 
     // What goes to another machine may have to wait, and may not arrive.
 
-    virtual bool is_remote() const noexcept { return false; }
+    /// Whether the sink itself reuses a stream's files, given a StreamFile with both limits.
+    virtual bool reuses_files() const noexcept { return false; }
+    /// The number of a stream's first packet once its files have been deleted. It would have been `next`.
+    virtual uint64_t number_after_clearing(uint64_t /*next*/) const noexcept { return 0; }
+    /// How many of a packet's events are still to be acknowledged when append() has returned.
+    virtual uint64_t awaiting_acknowledgement(uint64_t /*events*/) const noexcept { return 0; }
     /// Returns false if the next packet had better stay in the buffers for now.
     virtual bool wait_for_room() { return true; }
     virtual Doubt doubt(StreamKey /*stream*/) { return {}; }
