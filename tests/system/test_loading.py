@@ -158,4 +158,4 @@ def test_paired_events_are_lossless_unless_asked_otherwise(furrow):
     assert (
         furrow.discarded(furrow.record(*frozen, options=["--memory", "--discard", "--buffer-size=4K"])[0]) > 0
     )
-    assert "--discard excludes" in furrow("record", "--discard", "--lossless", "true", status=2).stderr
+    assert "exclude each other" in furrow("record", "--discard", "--lossless", "true", status=2).stderr

@@ -146,7 +146,7 @@ def test_the_supervisor_restarts_collectors_and_ends_the_sessions(furrow):
     finally:
         os.kill(supervisor, signal.SIGTERM)
     eventually(lambda: not pid_file.exists())
-    assert "no available recording session" in furrow("list").stdout
+    assert "There is no session" in furrow("list").stdout
 
 
 @pytest.mark.parametrize("option", ["--sig-parent", "-S"])

@@ -219,7 +219,7 @@ def test_a_damaged_session_can_be_destroyed(furrow):
     (furrow.run_directory / "sessions/s/control/config").write_text("garbage")
     assert "config is damaged" in furrow("status", status=1).stderr
     furrow("destroy", "s", status=1)
-    assert "no available recording session" in furrow("list").stdout
+    assert "There is no session" in furrow("list").stdout
     eventually(lambda: not Path(f"/proc/{collector}/exe").exists())
 
 

@@ -122,7 +122,7 @@ def test_the_tracing_group_controls_roots_sessions_but_not_where_they_write(furr
     member("snapshot", "record")
     assert "only root" in member("snapshot", "record", "/etc", status=1).stderr
     assert "only root" in member("snapshot", "del-output", "1", status=1).stderr
-    assert "No session found" in member("destroy", "--all").stdout
+    assert "There is no session" in member("destroy", "--all").stdout
     member("destroy")
     assert furrow.sequences(furrow.folder / "out") == {0: counted(3)}
 

@@ -1,6 +1,7 @@
 """`furrow record` changes as little about its command as `env` or `time` would."""
 
 import os
+import select
 import signal
 import subprocess
 import time
@@ -58,8 +59,10 @@ def test_pipes_are_the_commands_alone(furrow):
     os.close(writing)
     assert job.stdout.read() == "" and os.read(reading, 1) == b""
     os.close(reading)
-    with pytest.raises(BrokenPipeError):
-        os.write(job.stdin.fileno(), b"x")
+    # A pipe without a reader has an error. The shell may hold a copy of its input for another moment.
+    input_pipe = select.poll()
+    input_pipe.register(job.stdin, select.POLLERR)
+    assert input_pipe.poll(10_000)
     assert job.poll() is None
 
 
