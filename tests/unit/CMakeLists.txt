@@ -4,7 +4,7 @@ find_package(rapidcheck REQUIRED)
 # One program and one unit, as most of a test's time in the compiler and in clang-tidy goes to its headers.
 add_executable(unit_tests
     analysis_test.cpp filter_test.cpp lanes_test.cpp page_test.cpp random_trace.cpp reader_library_test.cpp
-    round_trip_test.cpp rule_index_test.cpp seccomp_test.cpp screen_test.cpp spelling_test.cpp stored_keys_test.cpp
+    round_trip_test.cpp rule_index_test.cpp seccomp_test.cpp screen_test.cpp spelling_test.cpp stored_keys_test.cpp session_model_test.cpp
     text_test.cpp time_map_test.cpp
     ${PROJECT_SOURCE_DIR}/src/runtime/seccomp.cpp)
 set_target_properties(unit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}
