@@ -7,6 +7,7 @@ option(FURROW_PYTHON "Build the Python modules, which needs Python's headers" ON
 option(FURROW_INSTALL "Without the tools, install the headers as well as the runtime library" ${PROJECT_IS_TOP_LEVEL})
 option(FURROW_TESTS "Build the tests" OFF)
 option(FURROW_WARNINGS_ARE_ERRORS "Stop at a compiler warning" OFF)
+option(FURROW_THREAD_SANITIZER "Build the tools with ThreadSanitizer" OFF)
 set(FURROW_SANITIZERS "" CACHE STRING "The argument of -fsanitize=, such as address,undefined")
 
 include(cmake/Targets.cmake)

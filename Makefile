@@ -7,7 +7,7 @@ PAGE ?= ON
 BUILD_JOBS := build $(if $(filter ON,$(PAGE)),page)
 STAGING := build/release/staging
 
-.PHONY: all install package demo test test-real sanitize sanitize-parsers lint faults bench clean
+.PHONY: all install package demo test test-real sanitize sanitize-parsers sanitize-threads lint faults bench clean
 
 all:
 	scripts/install-packages $(BUILD_JOBS)
@@ -31,7 +31,7 @@ $(STAGING): all
 demo: $(STAGING)
 	examples/demo $(STAGING) build/demo $(PAGE)
 
-test sanitize:
+test sanitize sanitize-threads:
 	scripts/install-packages $(BUILD_JOBS) package test
 	cmake --preset $@ -DFURROW_PAGE=$(PAGE) $(CMAKE_FLAGS)
 	cmake --build --preset $@

@@ -25,6 +25,12 @@ if(FURROW_SANITIZERS)
     add_compile_options(-fsanitize=${FURROW_SANITIZERS} -fno-sanitize-recover=all -fno-omit-frame-pointer)
     add_link_options(-fsanitize=${FURROW_SANITIZERS})
 endif()
+if(FURROW_THREAD_SANITIZER)
+    # For the tools alone: ThreadSanitizer knows neither restartable sequences nor memory that processes share.
+    set(is_tool $<NOT:$<BOOL:$<TARGET_PROPERTY:FURROW_RUNS_IN_PROGRAMS>>>)
+    add_compile_options($<${is_tool}:-fsanitize=thread> $<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
+    add_link_options($<${is_tool}:-fsanitize=thread>)
+endif()
 
 find_package(Threads REQUIRED)
 if(FURROW_TOOLS)
@@ -68,7 +74,7 @@ function(furrow_needs_libc_alone name)
         target_compile_options(${name} PRIVATE -fno-sanitize=vptr)
     endif()
     set_target_properties(${name} PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
-                                             UNITY_BUILD OFF)
+                                             UNITY_BUILD OFF FURROW_RUNS_IN_PROGRAMS ON)
 endfunction()
 
 # furrow_guest_library(TARGET NAME SOVERSION FOLDER source...)

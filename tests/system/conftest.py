@@ -8,6 +8,19 @@ import pytest
 from harness import Furrow
 from stock_lttng import stock  # noqa: F401
 
+ALL_SKIPPED = 77
+
+
+def pytest_sessionfinish(session, exitstatus):
+    """CTest sees a file of tests as one. It gets a status for a skipped file, and a list of skipped tests."""
+    results = session.config.pluginmanager.get_plugin("terminalreporter").stats
+    skipped = results.get("skipped", [])
+    if path := os.environ.get("FURROW_SKIPPED_TESTS"):
+        with open(path, "a") as listing:
+            listing.writelines(f"{report.nodeid}: {report.longrepr[2]}\n" for report in skipped)
+        if exitstatus == 0 and skipped and not results.get("passed"):
+            session.exitstatus = ALL_SKIPPED
+
 
 @pytest.fixture(scope="session")
 def scratch():
@@ -26,4 +39,7 @@ def furrow(scratch):
     driver = Furrow(Path(os.environ["FURROW_PREFIX"]), folder, scratch)
     yield driver
     driver.close()
+    # A collector has no standard error, so ThreadSanitizer writes to files.
+    races = [report.read_text() for report in folder.glob("data-race.*")]
     shutil.rmtree(folder, ignore_errors=True)
+    assert not races, races[0]

@@ -61,7 +61,8 @@ class Furrow:
         self.run_directory = folder / "run"
         self.plain_env = {
             "PATH": os.environ["PATH"], "HOME": str(folder), "FURROW_RUNDIR": str(self.run_directory),
-            "TZ": "UTC", "LC_ALL": "C.UTF-8", "ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=99"}
+            "TZ": "UTC", "LC_ALL": "C.UTF-8", "ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=99",
+            "TSAN_OPTIONS": f"log_path={folder}/data-race"}
         self.env = self.plain_env
         listing = self.run("sh", "-ec", 'eval "$("$0" env)"; env -0', self.command).stdout
         self.env = dict(item.split("=", 1) for item in listing.split("\0") if item)
