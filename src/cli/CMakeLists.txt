@@ -9,7 +9,7 @@ add_executable(furrow_cli
     main.cpp
     manual.cpp
     messages.cpp
-    offers.cpp
+    completers.cpp
     options.cpp
     record.cpp
     report.cpp

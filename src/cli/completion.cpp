@@ -13,12 +13,12 @@ std::optional<std::string> partial_word(const std::string& word) {
     return word.substr(0, word.size() - 1);
 }
 
-Completion Completion::from(const Offer& offer, const std::string& partial, const std::string& lead) {
+Completion Completion::from(const Completer& completer, const std::string& partial, const std::string& lead) {
     const size_t item = partial.rfind(',') + 1;
     const std::string start = lead + partial.substr(0, item);
     std::set<std::string> found;
     try {
-        for (const std::string& word : offer ? offer() : Words()) {
+        for (const std::string& word : completer ? completer() : Words()) {
             // A name from a program or a trace must not steer the terminal, nor pass for two lines.
             if (word.starts_with(partial.substr(item)) && text::printable(word) == word)
                 found.insert(start + word);

@@ -11,7 +11,7 @@ namespace furrow::cli {
 
 using Words = std::vector<std::string>;
 /// The words that make sense in some place. The options typed before have been stored when it is called.
-using Offer = std::function<Words()>;
+using Completer = std::function<Words()>;
 
 /// No word of a real command line can end in it.
 inline constexpr char completion_mark = '\0';
@@ -27,8 +27,9 @@ struct Completion {
     Words candidates = {};
     Fallback fallback = Fallback::nothing;
 
-    /// Those of `offer` that go on from `partial` after its last comma. Each gets `lead` in front.
-    static Completion from(const Offer& offer, const std::string& partial, const std::string& lead = "");
+    /// Those of `completer` that go on from `partial` after its last comma. Each gets `lead` in front.
+    static Completion from(const Completer& completer, const std::string& partial,
+                           const std::string& lead = "");
     /// The fallback's name, then a candidate on each line.
     void print() const;
 };

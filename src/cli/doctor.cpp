@@ -1,9 +1,9 @@
 #include <algorithm>
 
 #include "cli/commands.hpp"
+#include "cli/completers.hpp"
 #include "cli/json.hpp"
 #include "cli/messages.hpp"
-#include "cli/offers.hpp"
 #include "doctor/checks.hpp"
 #include "text/quantity.hpp"
 
@@ -43,7 +43,7 @@ int run_doctor(Arguments arguments) {
         "  furrow doctor\n  furrow doctor ./server\n  furrow doctor --pid \"$(pidof -s server)\"");
     options.operand("PROGRAM", program, "Also tell which tracer this program would load; it is not run");
     options.value("-p,--pid", "PID", process, "Tell whether sessions can reach this process",
-                  offers::processes);
+                  completers::processes);
     options.flag("--json", as_json, "Print JSON");
     options.parse(arguments);
     std::optional<pid_t> only;

@@ -63,7 +63,7 @@ struct Options::Parser {
 
     struct Details {
         std::string value_word;
-        Offer offer = {};
+        Completer completer = {};
         Value value = Value::needed;
     };
 
@@ -92,11 +92,11 @@ struct Options::Parser {
           help{description, {}, examples} {}
 
     CLI::Option* add(const std::string& names, const std::string& value, const std::string& text,
-                     const CLI::callback_t& store, Offer offer) {
+                     const CLI::callback_t& store, Completer completer) {
         CLI::Option* option = app.add_option(names, store, wrapped(text, help_width - help_column));
         const bool is_operand = !names.starts_with('-');
         if (is_operand) operand = option;
-        details[option] = {is_operand ? names : value, std::move(offer)};
+        details[option] = {is_operand ? names : value, std::move(completer)};
         help.entries.push_back({is_operand ? "" : names, details[option].value_word, text});
         return option->type_name(value);
     }
@@ -192,7 +192,7 @@ struct Options::Parser {
                          const std::string& lead = "") const {
         const auto found = details.find(option);
         if (found == details.end()) return {};
-        Completion completion = Completion::from(found->second.offer, partial, lead);
+        Completion completion = Completion::from(found->second.completer, partial, lead);
         completion.fallback = fallback_for(found->second.value_word);
         // Words such as a report's kind must not hide the folders that start like them.
         if (completion.fallback == Completion::Fallback::files && !partial.empty() &&
@@ -207,8 +207,8 @@ struct Options::Parser {
         store(typed);
         if (typed.open_option != nullptr) return values_of(typed.open_option, partial);
         if (takes_command_line && !typed.operands.empty()) return {.fallback = Completion::Fallback::files};
-        const bool has_room = operand_list != nullptr || (operand != nullptr && typed.operands.empty());
-        if (typed.has_separator || (has_room && !partial.starts_with('-')))
+        const bool takes_operand = operand_list != nullptr || (operand != nullptr && typed.operands.empty());
+        if (typed.has_separator || (takes_operand && !partial.starts_with('-')))
             return values_of(operand, partial);
         if (const size_t equals = partial.find('='); equals != std::string::npos)
             return values_of(find(partial.substr(0, equals)), partial.substr(equals + 1),
@@ -234,21 +234,21 @@ void Options::flag(const std::string& names, bool& target, const std::string& he
 }
 
 void Options::value(const std::string& names, const std::string& value, std::optional<std::string>& target,
-                    const std::string& help, Offer offer) {
+                    const std::string& help, Completer completer) {
     const auto store = [&target](const CLI::results_t& results) {
         target = results.back();
         return true;
     };
-    parser_->add(names, value, help, store, std::move(offer))->take_last();
+    parser_->add(names, value, help, store, std::move(completer))->take_last();
 }
 
 void Options::repeated(const std::string& names, const std::string& value, Words& target,
-                       const std::string& help, Offer offer) {
+                       const std::string& help, Completer completer) {
     const auto store = [&target](const CLI::results_t& results) {
         target = results;
         return true;
     };
-    parser_->add(names, value, help, store, std::move(offer))->take_all();
+    parser_->add(names, value, help, store, std::move(completer))->take_all();
 }
 
 void Options::choice(const std::string& names, const std::string& value, std::optional<size_t>& target,
@@ -281,8 +281,9 @@ void Options::optional_value(const std::string& names, const std::string& value,
 }
 
 void Options::attached_value(const std::string& names, const std::string& value,
-                             std::optional<std::string>& target, const std::string& help, Offer offer) {
-    this->value(names, "[=" + value + "]", target, help, std::move(offer));
+                             std::optional<std::string>& target, const std::string& help,
+                             Completer completer) {
+    this->value(names, "[=" + value + "]", target, help, std::move(completer));
     parser_->details[parser_->app.get_options().back()].value = Parser::Value::attached;
 }
 
@@ -291,19 +292,19 @@ void Options::refuse(const std::string& names, const std::string& reason) {
 }
 
 void Options::operand(const std::string& name, std::optional<std::string>& target, const std::string& help,
-                      Offer offer) {
-    value(name, "", target, help, std::move(offer));
+                      Completer completer) {
+    value(name, "", target, help, std::move(completer));
 }
 
-void Options::operands(const std::string& name, Words& target, const std::string& help, Offer offer) {
-    repeated(name, "", target, help, std::move(offer));
+void Options::operands(const std::string& name, Words& target, const std::string& help, Completer completer) {
+    repeated(name, "", target, help, std::move(completer));
     parser_->app.get_option(name)->expected(0, CLI::detail::expected_max_vector_size);
     parser_->help.entries.back().value += "...";
     parser_->operand_list = &target;
 }
 
 void Options::command_line(const std::string& name, Words& target, const std::string& help,
-                           Offer own_commands) {
+                           Completer own_commands) {
     operands(name, target, help, std::move(own_commands));
     parser_->takes_command_line = true;
 }
@@ -311,7 +312,8 @@ void Options::command_line(const std::string& name, Words& target, const std::st
 void Options::parse(Arguments arguments) {
     if (const auto partial = arguments.empty() ? std::nullopt : partial_word(arguments.back())) {
         const Parser::Sorted typed = parser_->sort(arguments.first(arguments.size() - 1));
-        const bool has_own_commands = parser_->takes_command_line && parser_->details[parser_->operand].offer;
+        const bool has_own_commands =
+            parser_->takes_command_line && parser_->details[parser_->operand].completer;
         if (!has_own_commands || typed.operands.empty()) throw parser_->complete(typed, *partial);
     }
     const Parser::Sorted sorted = parser_->sort(arguments);

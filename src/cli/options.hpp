@@ -35,9 +35,9 @@ public:
     void flag(const std::string& names, bool& target, const std::string& help);
     /// The last of several uses wins.
     void value(const std::string& names, const std::string& value, std::optional<std::string>& target,
-               const std::string& help, Offer offer = {});
+               const std::string& help, Completer completer = {});
     void repeated(const std::string& names, const std::string& value, Words& target, const std::string& help,
-                  Offer offer = {});
+                  Completer completer = {});
     /// The value is one of `words`, and the target gets its place among them.
     void choice(const std::string& names, const std::string& value, std::optional<size_t>& target,
                 const Words& words, const std::string& help);
@@ -54,17 +54,18 @@ public:
                         std::optional<std::string>& target, const std::string& help);
     /// The same, but the value can only follow an equals sign.
     void attached_value(const std::string& names, const std::string& value,
-                        std::optional<std::string>& target, const std::string& help, Offer offer = {});
+                        std::optional<std::string>& target, const std::string& help,
+                        Completer completer = {});
     /// Options of LTTng's that are not supported, and stay out of the help.
     void refuse(const std::string& names, const std::string& reason);
 
     void operand(const std::string& name, std::optional<std::string>& target, const std::string& help,
-                 Offer offer = {});
-    void operands(const std::string& name, Words& target, const std::string& help, Offer offer = {});
+                 Completer completer = {});
+    void operands(const std::string& name, Words& target, const std::string& help, Completer completer = {});
     /// The first operand and all that follows it, options included. That is another program's command line,
     /// or one of `own_commands`, which then completes its own words.
     void command_line(const std::string& name, Words& target, const std::string& help,
-                      Offer own_commands = {});
+                      Completer own_commands = {});
 
     /// Fills the targets. Throws UsageError, Help or Completion.
     void parse(Arguments arguments);

@@ -5,11 +5,11 @@
 #include <cstring>
 
 #include "cli/commands.hpp"
+#include "cli/completers.hpp"
 #include "cli/messages.hpp"
-#include "cli/offers.hpp"
 #include "cli/rule_options.hpp"
 #include "cli/trace_options.hpp"
-#include "control/findings.hpp"
+#include "control/diagnostics.hpp"
 #include "control/leftovers.hpp"
 #include "filter/compiler.hpp"
 #include "os/process.hpp"
@@ -107,7 +107,7 @@ record::RecordingRequest parse_request(Arguments arguments) {
 
     Options options("record", "Run a command, and record its events and those of its child processes.",
                     examples);
-    const Offer known_events = [] { return offers::recorded_events({}); };
+    const Completer known_events = [] { return completers::recorded_events({}); };
     options.command_line("PROGRAM", request.command, "The program and its arguments");
     options.value("-o,--output", "DIR", output, "Default: a new folder under ~/furrow-traces");
     options.repeated("-e,--event", "PATTERN", events,
@@ -147,7 +147,7 @@ record::RecordingRequest parse_request(Arguments arguments) {
     if (buffer_size) request.buffer_size = parse_buffer_size(*buffer_size);
     // These events come in pairs, and the loss of one falsifies the analysis of all that follow.
     if ((memory || locks || functions) && !discards && !request.channel.overwrite) lossless = true;
-    request.channel.patience = lossless ? shm::wait_forever : 0;
+    request.channel.blocking_timeout = lossless ? shm::wait_forever : 0;
     // A lock's events have no other trace of who called.
     if (locks && !no_context) contexts.emplace_back("ip");
     request.channel.contexts = choose_contexts(contexts, no_context);
@@ -190,12 +190,12 @@ void print_summary(const record::Recording& recording) {
                 "and let FURROW_SESSION and LD_LIBRARY_PATH through any 'sudo' or 'env -i'");
         definition.channels[0].rules.clear();
     }
-    const control::Findings findings =
+    const control::Diagnostics diagnostics =
         control::explain(recording.report, definition, {buffer_size, "--lossless", recording.run_directory});
-    for (const std::string& warning : findings.warnings) print_warning(warning);
+    for (const std::string& warning : diagnostics.warnings) print_warning(warning);
     if (recording.left_programs)
         print_warning("some programs were still running; their later events are not recorded");
-    for (const std::string& failure : findings.failures) print_error(failure);
+    for (const std::string& failure : diagnostics.failures) print_error(failure);
 
     if (recording.trigger_matches)
         print_note("--trigger matched " + text::count_of(*recording.trigger_matches, "event"));
@@ -205,7 +205,7 @@ void print_summary(const record::Recording& recording) {
                     overwritten == 0 ? "" : text::format_count(overwritten) + " older ones overwritten, ",
                     text::format_count(tally.lost() - overwritten), text::format_size(tally.bytes),
                     recording.output.string()));
-    for (const std::string& loss : findings.losses) print_warning(loss);
+    for (const std::string& loss : diagnostics.losses) print_warning(loss);
     if (tally.kept == 0) return;
     print_note(fmt::format("next: furrow {} {}",
                            report::has_more_than_counts(recording.output) ? "report" : "view",

@@ -1,6 +1,6 @@
 #include "cli/rule_options.hpp"
 
-#include "cli/offers.hpp"
+#include "cli/completers.hpp"
 #include "filter/compiler.hpp"
 #include "os/error.hpp"
 #include "session/model/python.hpp"
@@ -16,13 +16,13 @@ std::vector<std::string> patterns_of(const std::vector<std::string>& lists, std:
     return patterns;
 }
 
-void RuleOptions::add_to(Options& options, Offer events) {
+void RuleOptions::add_to(Options& options, Completer events) {
     options.repeated("-x,--exclude", "PATTERN", exclusions_, "Leave these events out", std::move(events));
     options.value("-f,--filter", "EXPR", filter_, "Only events for which this holds, such as 'total > 100'");
     options.value("--loglevel", "LEVEL", level_, "Only events at least this severe, such as WARNING or INFO",
-                  offers::log_levels);
+                  completers::log_levels);
     options.value("--loglevel-only", "LEVEL", only_level_, "Only events of exactly this level",
-                  offers::log_levels);
+                  completers::log_levels);
     options.exclude("--loglevel", {"--loglevel-only"});
 }
 

@@ -11,7 +11,7 @@ std::vector<std::string> patterns_of(const std::vector<std::string>& lists, std:
 /// The options that narrow which events a pattern selects.
 class RuleOptions {
 public:
-    void add_to(Options& options, Offer events);
+    void add_to(Options& options, Completer events);
 
     /// One for each pattern. Throws UsageError.
     std::vector<session::Rule> rules(const std::vector<std::string>& patterns) const;

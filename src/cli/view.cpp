@@ -2,8 +2,8 @@
 #include <charconv>
 
 #include "cli/commands.hpp"
+#include "cli/completers.hpp"
 #include "cli/messages.hpp"
-#include "cli/offers.hpp"
 #include "cli/symbol_options.hpp"
 #include "cli/trace_operands.hpp"
 #include "export/listing.hpp"
@@ -173,7 +173,7 @@ int run_view(Arguments arguments) {
     options.choice("--format", "FORMAT", format, {"text", "jsonl", "csv"},
                    "text (the default), jsonl or csv");
     options.value("-w,--output", "FILE", request.output, "Write to this file");
-    const Offer events = [&] { return offers::recorded_events(traces); };
+    const Completer events = [&] { return completers::recorded_events(traces); };
     options.repeated("-e,--event", "PATTERN", patterns, "Only events with such a name; * is any text",
                      events);
     options.repeated("-x,--exclude", "PATTERN", exclusions, "No events with such a name", events);

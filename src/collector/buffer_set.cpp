@@ -37,7 +37,7 @@ void BufferSet::add_channel(uint32_t number) {
         // Only a collector that takes over needs it.
     }
     ChannelOutput output{.folder = *folder_,
-                         .ledger = session_.ledger,
+                         .checkpoint = session_.checkpoint,
                          .uuid = uuid_of_trace(session_.settings, owner_),
                          .number = number,
                          .name = std::string(config.blob()[settings.name]),
@@ -79,8 +79,8 @@ std::optional<std::string> BufferSet::mend_registry() {
 }
 
 std::vector<std::string> BufferSet::mend_rings() {
-    std::vector<std::string> findings;
-    if (session_.progress == nullptr) return findings;
+    std::vector<std::string> diagnostics;
+    if (session_.progress == nullptr) return diagnostics;
     for (const auto& channel : channels_) {
         if (!channel->has_rings()) continue;
         const std::string name = rings_name(*channel);
@@ -88,14 +88,15 @@ std::vector<std::string> BufferSet::mend_rings() {
         const std::string path = session_.buffers.path() / name;
         if (!status || !channel->are_its_rings(*status)) {
             if (session_.buffers.status(owner_.set_name + ".registry"))
-                findings.push_back(path + " was deleted; programs that have started since are not recorded");
+                diagnostics.push_back(path +
+                                      " was deleted; programs that have started since are not recorded");
         } else if (channel->need_reopening(*status) && channel->reopen_rings()) {
-            findings.push_back(path +
-                               " was cut short; the events in it are lost, and programs that wrote to it "
-                               "just then have got SIGBUS");
+            diagnostics.push_back(path +
+                                  " was cut short; the events in it are lost, and programs that wrote to it "
+                                  "just then have got SIGBUS");
         }
     }
-    return findings;
+    return diagnostics;
 }
 
 std::optional<struct stat> BufferSet::find_rings() {
@@ -113,18 +114,18 @@ std::optional<struct stat> BufferSet::find_rings() {
     return unfinished;
 }
 
-KeptRecords BufferSet::kept_records() const {
+RetainedRecords BufferSet::retained_records() const {
     try {
         const os::File file = session_.buffers.open_if_present(owner_.set_name + ".kept", O_RDONLY);
-        if (file && is_owners(file)) return KeptRecords(file);
+        if (file && is_owners(file)) return RetainedRecords(file);
     } catch (const SystemError&) {
         // No event is lost with them.
     }
-    return KeptRecords({});
+    return RetainedRecords({});
 }
 
 void BufferSet::repeat_overwritten(const TimeMap& times) const {
-    const KeptRecords kept = kept_records();
+    const RetainedRecords kept = retained_records();
     for (const auto& channel : channels_) channel->repeat_overwritten(kept, times);
 }
 

@@ -12,7 +12,7 @@ namespace furrow::collector {
 struct SessionParts {
     const session::ConfigFile& config;
     const session::TraceSettings& settings;
-    const Ledger& ledger;
+    const Checkpoint& checkpoint;
     Sink& sink;
     const os::Directory& buffers;
     /// Null for a copy, which leaves the session as it finds it.
@@ -39,7 +39,7 @@ public:
     /// Writes the metadata anew, in the current chunk and with the current settings.
     void rewrite_metadata();
 
-    KeptRecords kept_records() const;
+    RetainedRecords retained_records() const;
     /// Once the lanes have been drained for the last time.
     void repeat_overwritten(const TimeMap& times) const;
 

@@ -15,7 +15,7 @@ constexpr std::string_view registry_suffix = ".registry";
 /// In the progress folder: a set's folder in the trace, and the tallies of the sets that are gone.
 constexpr const char* folder_suffix = ".folder";
 constexpr const char* departed_file = "departed";
-constexpr size_t most_messages = 100;
+constexpr size_t max_messages = 100;
 
 void add_to(Report& report, const BufferSet& set) {
     for (const auto& channel : set.channels()) {
@@ -23,9 +23,9 @@ void add_to(Report& report, const BufferSet& set) {
         report.largest_refused = std::max(report.largest_refused, channel->largest_refused());
     }
     if (std::string failure = set.folder().failure();
-        !failure.empty() && report.failures.size() < most_messages)
+        !failure.empty() && report.failures.size() < max_messages)
         report.failures.insert(std::move(failure));
-    if (report.notices.size() < most_messages)
+    if (report.notices.size() < max_messages)
         report.notices.insert(set.catalog().notices().begin(), set.catalog().notices().end());
     for (const Catalog::Event& event : set.catalog().events()) report.descriptions.insert(event.entry);
 }
@@ -93,9 +93,9 @@ void BufferSets::add(const std::string& name) {
 /// A program that has no room for its buffers has none for a message either. One that is making them just now
 /// is done in a moment.
 void BufferSets::note_unfinished(const struct stat& file) {
-    struct statvfs room {};
+    struct statvfs space {};
     const bool is_full =
-        fstatvfs(session_.buffers.descriptor(), &room) == 0 && room.f_blocks != 0 && room.f_bavail == 0;
+        fstatvfs(session_.buffers.descriptor(), &space) == 0 && space.f_blocks != 0 && space.f_bavail == 0;
     if (!is_full && file.st_ctime + 2 > std::time(nullptr)) return;
     note(fmt::format("a program of user {} recorded nothing while it could not create its buffers in {}{}",
                      file.st_uid, session_.buffers.path().string(), is_full ? ", which was full" : ""));
@@ -183,11 +183,11 @@ void BufferSets::remove(const std::string& name) {
 }
 
 void BufferSets::note(const std::string& notice) {
-    if (departed_.notices.size() < most_messages) departed_.notices.insert(notice);
+    if (departed_.notices.size() < max_messages) departed_.notices.insert(notice);
 }
 
 void BufferSets::note_failure(const std::string& failure) {
-    if (departed_.failures.size() < most_messages) departed_.failures.insert(failure);
+    if (departed_.failures.size() < max_messages) departed_.failures.insert(failure);
 }
 
 void BufferSets::clear() {
@@ -202,8 +202,8 @@ Tally BufferSets::total() const {
     return sum;
 }
 
-void BufferSets::settle() const {
-    for_each_stream([](StreamWriter& stream) { stream.settle(); });
+void BufferSets::take_acknowledgements() const {
+    for_each_stream([](StreamWriter& stream) { stream.take_acknowledgements(); });
 }
 
 uint64_t BufferSets::undelivered_events() const noexcept {

@@ -44,7 +44,7 @@ public:
     void clear();
 
     /// Takes in what a relay has confirmed.
-    void settle() const;
+    void take_acknowledgements() const;
 
     Tally total() const;
     uint64_t undelivered_events() const noexcept;

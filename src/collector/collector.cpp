@@ -16,15 +16,15 @@ constexpr uint64_t search_interval = 10 * os::millisecond;
 /// Keeps the map true to the kernel's corrections of its clock, while no events come.
 constexpr uint64_t sample_interval = os::second;
 /// How many processes that have ended a flight recorder still has the buffers of.
-constexpr size_t most_held_sets = 16;
+constexpr size_t max_held_sets = 16;
 
 /// The same while a relay has not got their events.
-constexpr size_t most_undelivered_sets = 64;
+constexpr size_t max_undelivered_sets = 64;
 
 std::unique_ptr<Sink> open_sink(const std::string& output, const session::TraceSettings& settings,
-                                uint32_t live_timer, LedgerFile& ledger) {
-    if (!relay::is_url(output)) return std::make_unique<FolderSink>(output, ledger);
-    return std::make_unique<RelaySink>(relay::Address::parse(output), settings, live_timer, ledger);
+                                uint32_t live_timer, CheckpointFile& checkpoint) {
+    if (!relay::is_url(output)) return std::make_unique<FolderSink>(output, checkpoint);
+    return std::make_unique<RelaySink>(relay::Address::parse(output), settings, live_timer, checkpoint);
 }
 
 }  // namespace
@@ -37,13 +37,13 @@ Collector::Collector(const std::filesystem::path& session, session::TraceSetting
       progress_(folder_.subdirectory("progress")),
       settings_(std::move(settings)),
       config_(folder_),
-      ledger_(progress_.open("ledger", O_RDWR | O_CREAT), {.epoch_offset = settings_.epoch_offset}),
-      sink_(open_sink(output, settings_, live_timer, ledger_)),
+      checkpoint_(progress_.open("ledger", O_RDWR | O_CREAT), {.epoch_offset = settings_.epoch_offset}),
+      sink_(open_sink(output, settings_, live_timer, checkpoint_)),
       times_(config_.session().clock, settings_.namespace_offset),
-      sets_({config_, settings_, ledger_, *sink_, buffers_, &progress_}),
+      sets_({config_, settings_, checkpoint_, *sink_, buffers_, &progress_}),
       viewers_(*sink_, sets_, live_timer),
       holds_(!sink_->keeps_anything()) {
-    settings_.epoch_offset = ledger_.epoch_offset;
+    settings_.epoch_offset = checkpoint_.epoch_offset;
     times_.load(folder_);
     times_.persist_in(folder_);
     times_.sample();
@@ -82,9 +82,9 @@ void Collector::run_round(Effort effort) {
     const uint64_t now = times_.now();
     sets_.for_each_channel([now](ChannelCollector& channel) { channel.report_refusals(now); });
     if (due_at_ != 0) viewers_.tell_quiet_streams(begun, effort != Effort::routine);
-    sink_->settle(0);
+    sink_->wait_for_acknowledgement(0);
     // A live viewer never learns of streams that are closed before it has asked for new ones.
-    remove_abandoned(abandoned, holds_ || is_live ? most_held_sets : 0);
+    remove_abandoned(abandoned, holds_ || is_live ? max_held_sets : 0);
 }
 
 void Collector::write_out(const std::vector<Job>& jobs, Effort effort) {
@@ -107,16 +107,16 @@ void Collector::write_out(const std::vector<Job>& jobs, Effort effort) {
 void Collector::tend_link() {
     const bool is_new = sink_->tend(is_recording() || has_backlog_, total().bytes);
     sink_->allow_waiting();
-    // Before anything is sent on a new connection, which has its own doubts.
-    sets_.settle();
+    // Before anything is sent on a new connection, which counts its own acknowledgements.
+    sets_.take_acknowledgements();
     if (is_new && has_started()) {
         search();
-        sets_.settle();
+        sets_.take_acknowledgements();
         // What programs have said since the break is still in the buffers.
         begin_chunk(ended_processes(), linked_at_, linked_at_);
         // A relay that cannot write hangs up at the metadata, while the events are still safe here.
         viewers_.announce_streams();
-        sink_->settle();
+        sink_->wait_for_acknowledgement();
     }
     if (sink_->is_open()) linked_at_ = times_.now();
 }
@@ -130,8 +130,8 @@ void Collector::deliver() {
         // The report tells of it.
     }
     run_round(Effort::complete);
-    sink_->settle();
-    sets_.settle();
+    sink_->wait_for_acknowledgement();
+    sets_.take_acknowledgements();
 }
 
 void Collector::replace_deleted_traces() {
@@ -146,7 +146,7 @@ void Collector::remove_abandoned(const std::vector<std::string>& abandoned, size
     for (size_t index = 0; index + kept < abandoned.size(); ++index) {
         const BufferSet& set = sets_.at(abandoned[index]);
         if (!holds_ && set.undelivered_events() != 0) {
-            if (index + most_undelivered_sets >= abandoned.size()) continue;
+            if (index + max_undelivered_sets >= abandoned.size()) continue;
             for (const auto& channel : set.channels()) channel->give_up();
         }
         sets_.remove(abandoned[index]);
@@ -176,8 +176,9 @@ void Collector::sleep(uint64_t nanoseconds) {
         // Writers call in vain.
         return os::sleep_for(std::min(nanoseconds, 50 * os::millisecond));
     }
-    // The sooner events are confirmed, the fewer are in doubt if the relay goes.
-    if (due_at_ == UINT64_MAX && sink_->settle(5 * os::millisecond)) sets_.settle();
+    // The sooner events are confirmed, the fewer count as lost if the relay goes.
+    if (due_at_ == UINT64_MAX && sink_->wait_for_acknowledgement(5 * os::millisecond))
+        sets_.take_acknowledgements();
     role_.status().collector_sleeps.store(1);
     bool is_needed = woken_.exchange(false);
     sets_.for_each_channel(
@@ -198,8 +199,8 @@ void Collector::start_recording() {
     tend_link();
     if (const std::string trouble = sink_->trouble(); !trouble.empty()) throw Error(trouble);
     if (!has_started()) {
-        ledger_.begin_now();
-        ledger_.save();
+        checkpoint_.begin_now();
+        checkpoint_.save();
     }
     sets_.for_each_set([](BufferSet& set) { set.replace_deleted_trace(); });
     ask_for_state_dump();
@@ -208,7 +209,7 @@ void Collector::start_recording() {
 
 void Collector::flush() {
     collect(true);
-    sink_->settle();
+    sink_->wait_for_acknowledgement();
 }
 
 void Collector::ask_for_state_dump() noexcept { role_.status().dump_serial.fetch_add(1); }
@@ -225,7 +226,7 @@ void Collector::stop_recording() {
 
 Collector::Processes Collector::ended_processes() {
     Processes ended;
-    sets_.for_each_set([&](const BufferSet& set) { ended[&set] = set.kept_records().ended_processes(); });
+    sets_.for_each_set([&](const BufferSet& set) { ended[&set] = set.retained_records().ended_processes(); });
     return ended;
 }
 
@@ -234,13 +235,13 @@ void Collector::begin_chunk(const Processes& ended, uint64_t turn, uint64_t unti
     sets_.for_each_stream([](StreamWriter& stream) { stream.enter_chunk(); });
     sets_.for_each_set([&](BufferSet& set) {
         set.rewrite_metadata();
-        KeptRecords kept = set.kept_records();
+        RetainedRecords kept = set.retained_records();
         if (ended.contains(&set)) kept.leave_out(ended.at(&set));
         for (const auto& channel : set.channels()) channel->repeat(kept, times_, turn, until);
     });
     // Repeats alone do not fill a chunk.
-    ledger_.bytes_before = total().bytes;
-    ledger_.save();
+    checkpoint_.bytes_before = total().bytes;
+    checkpoint_.save();
 }
 
 std::string Collector::rotate() {
@@ -261,8 +262,8 @@ void Collector::clear() {
     remove_abandoned(sets_.abandoned(), 0);
     sets_.for_each_channel([](ChannelCollector& channel) { channel.clear(); });
     sets_.clear();
-    ledger_.bytes_before = 0;
-    ledger_.save();
+    checkpoint_.bytes_before = 0;
+    checkpoint_.save();
     sink_->delete_current();
     sets_.for_each_set([](BufferSet& set) { set.rewrite_metadata(); });
 }
@@ -271,11 +272,11 @@ void Collector::regenerate_metadata() {
     if (viewers_.is_live())
         throw Error("the metadata of a live session cannot be regenerated, since viewers are using it");
     if (settings_.plug_in.frequency == 0)
-        settings_.epoch_offset = ledger_.epoch_offset =
+        settings_.epoch_offset = checkpoint_.epoch_offset =
             os::monotonic_epoch_offset() + os::time_namespace_offset - settings_.namespace_offset;
-    ledger_.save();
+    checkpoint_.save();
     sets_.for_each_set([](BufferSet& set) { set.rewrite_metadata(); });
-    sink_->settle();
+    sink_->wait_for_acknowledgement();
 }
 
 std::string Collector::finish() {
@@ -286,7 +287,7 @@ std::string Collector::finish() {
     }
     sets_.for_each_channel([](const ChannelCollector& channel) { channel.free_memory(); });
     FURROW_STEP("collector.finished");
-    if (ledger_.chunk == 0)
+    if (checkpoint_.chunk == 0)
         sets_.for_each_set([this](const BufferSet& set) { set.repeat_overwritten(times_); });
     return sink_->finish(total().bytes);
 }
@@ -307,8 +308,8 @@ Report Collector::report() const {
 }
 
 uint64_t Collector::take_snapshot_number() {
-    const uint64_t number = ledger_.snapshots++;
-    ledger_.save();
+    const uint64_t number = checkpoint_.snapshots++;
+    checkpoint_.save();
     return number;
 }
 

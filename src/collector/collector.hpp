@@ -47,7 +47,7 @@ public:
     /// Completes the current chunk, and returns where its archive is.
     std::string rotate();
     bool can_rotate() const { return sink_->is_open() && sink_->trouble().empty(); }
-    uint64_t chunk_bytes() const { return total().bytes - ledger_.bytes_before; }
+    uint64_t chunk_bytes() const { return total().bytes - checkpoint_.bytes_before; }
     /// Deletes the current chunk and what the buffers hold.
     void clear();
     /// Takes a new reading of the wall clock into the metadata.
@@ -65,7 +65,7 @@ public:
     const os::Directory& folder() const noexcept { return folder_; }
     const session::ConfigFile& config() const noexcept { return config_; }
     const session::TraceSettings& settings() const noexcept { return settings_; }
-    const Ledger& ledger() const noexcept { return ledger_; }
+    const Checkpoint& checkpoint() const noexcept { return checkpoint_; }
 
 private:
     enum class Effort { routine, thorough, complete };
@@ -91,7 +91,7 @@ private:
     os::Directory progress_;
     session::TraceSettings settings_;
     session::ConfigFile config_;
-    LedgerFile ledger_;
+    CheckpointFile checkpoint_;
     std::unique_ptr<Sink> sink_;
     TimeMap times_;
     BufferSets sets_;

@@ -24,7 +24,7 @@ void LivePace::announce_streams() const {
 void LivePace::tell_quiet_streams(uint64_t time, bool at_once) {
     if (!is_live() || !link_.is_open() || (!at_once && os::monotonic_now() < beacon_at_)) return;
     // The relay ignores a beacon while a packet is on its way.
-    link_.settle(5 * os::millisecond);
+    link_.wait_for_acknowledgement(5 * os::millisecond);
     // Each gets a time of its own, since babeltrace2 warns of two that it cannot put in order.
     sets_.for_each_channel([&](ChannelCollector& channel) {
         channel.for_each_stream([&](StreamWriter& stream) {

@@ -38,9 +38,9 @@ std::vector<Job> observe(const BufferSets& sets, const TimeMap& times) {
 /// The bytes that the traces take without any event.
 uint64_t overhead_of(const session::ConfigFile& config, const session::TraceSettings& settings,
                      const os::Directory& buffers) {
-    LedgerFile ledger;
-    FolderSink nowhere("", ledger);
-    BufferSets sets({config, settings, ledger, nowhere, buffers, nullptr});
+    CheckpointFile checkpoint;
+    FolderSink nowhere("", checkpoint);
+    BufferSets sets({config, settings, checkpoint, nowhere, buffers, nullptr});
     sets.find();
     uint64_t bytes = observe(sets, TimeMap(config.session().clock)).size() * stream_overhead;
     sets.for_each_set([&](const BufferSet& set) { bytes += set.folder().metadata_size(); });
@@ -50,38 +50,38 @@ uint64_t overhead_of(const session::ConfigFile& config, const session::TraceSett
 }  // namespace
 
 Report write_snapshot(const std::filesystem::path& session, session::TraceSettings settings,
-                      const std::filesystem::path& output, uint64_t most_bytes) {
-    LedgerFile ledger;
-    FolderSink sink(output, ledger);
-    return write_snapshot(session, std::move(settings), sink, most_bytes);
+                      const std::filesystem::path& output, uint64_t max_bytes) {
+    CheckpointFile checkpoint;
+    FolderSink sink(output, checkpoint);
+    return write_snapshot(session, std::move(settings), sink, max_bytes);
 }
 
 Report write_snapshot(const std::filesystem::path& session, session::TraceSettings settings, Sink& sink,
-                      uint64_t most_bytes) {
+                      uint64_t max_bytes) {
     const os::Directory folder(session);
     const os::Directory buffers = folder.subdirectory("buffers");
     session::ConfigFile config(folder);
     // Snapshots overlap, so readers must not take two for parts of one trace.
     settings.identity = os::random_number();
-    const uint64_t overhead = most_bytes == UINT64_MAX ? 0 : overhead_of(config, settings, buffers);
-    if (overhead >= most_bytes) {
-        throw Error("a snapshot cannot be as small as " + text::format_size(most_bytes) + ": it takes " +
+    const uint64_t overhead = max_bytes == UINT64_MAX ? 0 : overhead_of(config, settings, buffers);
+    if (overhead >= max_bytes) {
+        throw Error("a snapshot cannot be as small as " + text::format_size(max_bytes) + ": it takes " +
                     text::format_size(overhead) + " without any event");
     }
 
     sink.open();
-    const Ledger ledger;
-    BufferSets sets({config, settings, ledger, sink, buffers, nullptr});
+    const Checkpoint checkpoint;
+    BufferSets sets({config, settings, checkpoint, sink, buffers, nullptr});
     TimeMap times(config.session().clock, settings.namespace_offset);
     times.load(folder);
     sets.find();
     const std::vector<Job> jobs = observe(sets, times);
     uint64_t repeats = 0;
     sets.for_each_set([&](const BufferSet& set) {
-        if (const size_t size = set.kept_records().size(); size != 0) repeats += size + stream_overhead;
+        if (const size_t size = set.retained_records().size(); size != 0) repeats += size + stream_overhead;
     });
-    const bool has_room_for_repeats = repeats <= (most_bytes - overhead) / 2;
-    const uint64_t share = share_of(most_bytes - overhead - (has_room_for_repeats ? repeats : 0), jobs);
+    const bool has_space_for_repeats = repeats <= (max_bytes - overhead) / 2;
+    const uint64_t share = share_of(max_bytes - overhead - (has_space_for_repeats ? repeats : 0), jobs);
     for (const Job& job : jobs) job.lane->freeze(share);
 
     config.refresh();
@@ -92,9 +92,10 @@ Report write_snapshot(const std::filesystem::path& session, session::TraceSettin
         times.extrapolate();
     }
     Workers().drain_all(jobs, sink);
-    if (has_room_for_repeats) sets.for_each_set([&](const BufferSet& set) { set.repeat_overwritten(times); });
+    if (has_space_for_repeats)
+        sets.for_each_set([&](const BufferSet& set) { set.repeat_overwritten(times); });
     sets.for_each_channel([](ChannelCollector& channel) { channel.report_refusals(0); });
-    if (!sink.settle()) throw Error(sink.trouble());
+    if (!sink.wait_for_acknowledgement()) throw Error(sink.trouble());
     sink.finish(0);
     return sets.report();
 }

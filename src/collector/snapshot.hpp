@@ -7,12 +7,12 @@
 
 namespace furrow::collector {
 
-/// Writes what a session's buffers hold as new traces under `output`, the newest `most_bytes` of it at most.
+/// Writes what a session's buffers hold as new traces under `output`, the newest `max_bytes` of it at most.
 /// It changes nothing in the session, which may be running, or left by a crash on another machine.
 Report write_snapshot(const std::filesystem::path& session, session::TraceSettings settings,
-                      const std::filesystem::path& output, uint64_t most_bytes = UINT64_MAX);
+                      const std::filesystem::path& output, uint64_t max_bytes = UINT64_MAX);
 /// The same, to a sink without chunks.
 Report write_snapshot(const std::filesystem::path& session, session::TraceSettings settings, Sink& sink,
-                      uint64_t most_bytes);
+                      uint64_t max_bytes);
 
 }  // namespace furrow::collector

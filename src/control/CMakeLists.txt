@@ -3,7 +3,7 @@ furrow_layer(furrow_control
         clock.cpp
         control.cpp
         creation.cpp
-        findings.cpp
+        diagnostics.cpp
         leftovers.cpp
         mailbox.cpp
         programs.cpp

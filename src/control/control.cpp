@@ -108,9 +108,9 @@ bool Control::ensure_collector() {
     return true;
 }
 
-Reply Control::wait_for_reply(const Request& request, uint64_t patience) {
-    constexpr int most_restarts = 20;
-    constexpr uint64_t patience_with_stopped = os::second;
+Reply Control::wait_for_reply(const Request& request, uint64_t timeout) {
+    constexpr int max_restarts = 20;
+    constexpr uint64_t timeout_if_stopped = os::second;
     const uint64_t start = os::monotonic_now();
     const auto fail = [&](const std::string& how) {
         throw CollectorError(fmt::format("the collector of session {} {}", entry_.name, how));
@@ -127,13 +127,13 @@ Reply Control::wait_for_reply(const Request& request, uint64_t patience) {
                 if (request.kind == Kind::finish) return {};
                 throw Destroyed(entry_);
             }
-            if (++restarts > most_restarts) fail("keeps ending");
+            if (++restarts > max_restarts) fail("keeps ending");
             if (!ensure_collector())
                 fail("is not running; any command of root's, or lttng-sessiond, starts it");
-        } else if (waited > patience_with_stopped && os::is_stopped(collector)) {
+        } else if (waited > timeout_if_stopped && os::is_stopped(collector)) {
             fail(fmt::format("(process {}) is stopped; let it go on, or kill it and another takes over",
                              collector));
-        } else if (waited > patience && reply.serial != request.serial) {
+        } else if (waited > timeout && reply.serial != request.serial) {
             const bool is_streamed = !settings_.output.empty() && !settings_.has_local_output();
             fail(fmt::format("(process {}) does not answer; {}", collector,
                              is_streamed ? "it may be sending a backlog to a slow relay, so try again later"
@@ -145,15 +145,15 @@ Reply Control::wait_for_reply(const Request& request, uint64_t patience) {
     }
 }
 
-Reply Control::ask(Request request, uint64_t patience) {
+Reply Control::ask(Request request, uint64_t timeout) {
     request.serial = os::random_number();
     mailbox_.send(request);
     FURROW_STEP("command.request_sent");
     try {
-        Reply reply = wait_for_reply(request, patience);
+        Reply reply = wait_for_reply(request, timeout);
         if (reply.error.empty()) return reply;
         if (request.kind != Kind::finish) throw Error(reply.error);
-        reply.findings.failures.push_back(reply.error);
+        reply.diagnostics.failures.push_back(reply.error);
         return reply;
     } catch (const CollectorError&) {
         // What has failed for the user must not happen later.
@@ -189,18 +189,18 @@ void Control::change_to(session::Definition definition, bool will_record) {
     definition_ = std::move(definition);
 }
 
-Findings Control::apply(const session::Editor& editor) {
+Diagnostics Control::apply(const session::Editor& editor) {
     ensure_collector();
     change_to(editor.definition(), is_recording());
-    Findings findings;
-    if (is_recording()) findings.warnings = ring();
+    Diagnostics diagnostics;
+    if (is_recording()) diagnostics.warnings = ring();
     // For new timers and schedules.
     os::futex_wake(&status_->collector_sleeps);
-    append(findings.warnings, editor.warnings());
-    return findings;
+    append(diagnostics.warnings, editor.warnings());
+    return diagnostics;
 }
 
-Findings Control::start() {
+Diagnostics Control::start() {
     if (definition_.channels.empty())
         throw Error("the session has no channel; 'enable-event' makes one", ErrorCode::no_channels);
     session::Definition started = definition_;
@@ -208,14 +208,14 @@ Findings Control::start() {
     change_to(std::move(started), true);
     const Reply reply = ask({Kind::start});
     if (settings_.has_local_output() && entry_.is_own) session::remember_latest(settings_.output);
-    Findings findings{.warnings = ring()};
+    Diagnostics diagnostics{.warnings = ring()};
     // Only their owner can list the buffers.
     if (entry_.is_own)
-        append(findings.warnings, session::foreign_programs(folder_.subdirectory("buffers").names()));
+        append(diagnostics.warnings, session::foreign_programs(folder_.subdirectory("buffers").names()));
     if (!reply.folder.empty())
-        findings.warnings.push_back("the earlier trace in " + settings_.output + " is now in " +
-                                    reply.folder);
-    return findings;
+        diagnostics.warnings.push_back("the earlier trace in " + settings_.output + " is now in " +
+                                       reply.folder);
+    return diagnostics;
 }
 
 Reply Control::stop() {
@@ -224,7 +224,7 @@ Reply Control::stop() {
     FURROW_STEP("command.stopped");
     std::vector<std::string> silent = entry_.is_own ? ring() : std::vector<std::string>();
     Reply reply = ask({Kind::stop});
-    append(reply.findings.warnings, entry_.is_own ? silent : ring());
+    append(reply.diagnostics.warnings, entry_.is_own ? silent : ring());
     return reply;
 }
 
@@ -232,7 +232,7 @@ Reply Control::report() {
     try {
         return ask({Kind::report}, 3 * os::second);
     } catch (const CollectorError& error) {
-        return {.findings = {.warnings = {error.what()}}};
+        return {.diagnostics = {.warnings = {error.what()}}};
     }
 }
 
@@ -266,29 +266,29 @@ void Control::regenerate_metadata() {
     ask({Kind::regenerate_metadata});
 }
 
-Findings Control::dump_state() {
+Diagnostics Control::dump_state() {
     if (!is_recording())
         throw Error("the session " + entry_.name + " is not started", ErrorCode::not_recording);
     ask({Kind::dump_state});
     return {.warnings = ring()};
 }
 
-Reply Control::take_snapshot(session::SnapshotOutput wish) {
+Reply Control::take_snapshot(session::SnapshotOutput wanted) {
     require_snapshots();
     require_started();
-    if (!wish.name.empty()) session::check_name(wish.name, "a snapshot");
+    if (!wanted.name.empty()) session::check_name(wanted.name, "a snapshot");
     Reply reply;
-    if (wish.folder.empty()) {
-        reply = ask({.kind = Kind::snapshot, .name = wish.name, .most_bytes = wish.most_bytes});
+    if (wanted.folder.empty()) {
+        reply = ask({.kind = Kind::snapshot, .name = wanted.name, .max_bytes = wanted.max_bytes});
     } else {
         // Not through the collector, which cannot tell who has named the folder.
         require_owner("choose a snapshot's folder");
-        if (wish.name.empty()) wish.name = "snapshot-0";
+        if (wanted.name.empty()) wanted.name = "snapshot-0";
         const Reply numbered = ask({Kind::number_snapshot});
         settings_.trace.epoch_offset = numbered.epoch_offset;
-        const Snapshot taken = control::take_snapshot(folder_, settings_.trace, wish, numbered.number);
+        const Snapshot taken = control::take_snapshot(folder_, settings_.trace, wanted, numbered.number);
         reply.folder = taken.folder;
-        reply.findings = explain(taken.report, definition_, Remedies::for_session(folder_.path()));
+        reply.diagnostics = explain(taken.report, definition_, Remedies::for_session(folder_.path()));
     }
     if (entry_.is_own && reply.folder.starts_with('/')) session::remember_latest(reply.folder);
     return reply;
@@ -333,12 +333,13 @@ Reply Control::destroy(const session::SessionEntry& entry) {
         if (!entry.is_own || (system != nullptr && system->number() != ENOENT && system->number() != EINVAL))
             throw;
         session::remove_session(entry);
-        reply.findings.failures.push_back(std::string("what its buffers held may be lost: ") + error.what());
+        reply.diagnostics.failures.push_back(std::string("what its buffers held may be lost: ") +
+                                             error.what());
     }
     if (control) reply = control->ask({.kind = Kind::finish, .rings_doorbells = !entry.is_own});
     const os::Directory run_directory(entry.run_directory);
     if (!control || control->definition_.has_started)
-        append(reply.findings.warnings,
+        append(reply.diagnostics.warnings,
                entry.is_own ? ring_and_wait(run_directory) : wait_for_programs(run_directory));
     return reply;
 }

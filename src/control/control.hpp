@@ -21,7 +21,7 @@ public:
 void start_collector(const session::SessionEntry& entry);
 
 /// A session, for one command at a time: the constructor waits for the session's lock. Every change has
-/// reached the running programs when its method returns, other than those named in the Findings.
+/// reached the running programs when its method returns, other than those named in the Diagnostics.
 class Control {
 public:
     explicit Control(session::SessionEntry entry);
@@ -37,19 +37,19 @@ public:
     bool ensure_collector();
 
     session::Editor edit() const;
-    Findings apply(const session::Editor& editor);
+    Diagnostics apply(const session::Editor& editor);
 
-    Findings start();
+    Diagnostics start();
     Reply stop();
-    /// If the collector cannot tell, the findings say so.
+    /// If the collector cannot tell, the diagnostics say so.
     Reply report();
     Reply rotate();
     void clear();
     void regenerate_metadata();
-    Findings dump_state();
+    Diagnostics dump_state();
 
-    /// What `wish` leaves empty comes from the session's output.
-    Reply take_snapshot(session::SnapshotOutput wish);
+    /// What `wanted` leaves empty comes from the session's output.
+    Reply take_snapshot(session::SnapshotOutput wanted);
     /// Gives it its id, and a name if it has none.
     const session::SnapshotOutput& add_snapshot_output(session::SnapshotOutput output);
     void delete_snapshot_output(const std::string& id_or_name);
@@ -58,8 +58,8 @@ public:
     static Reply destroy(const session::SessionEntry& entry);
 
 private:
-    Reply ask(Request request, uint64_t patience = 30 * os::second);
-    Reply wait_for_reply(const Request& request, uint64_t patience);
+    Reply ask(Request request, uint64_t timeout = 30 * os::second);
+    Reply wait_for_reply(const Request& request, uint64_t timeout);
     void note_untold_change() const;
     void change_to(session::Definition definition, bool will_record);
     std::vector<std::string> ring();

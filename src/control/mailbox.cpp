@@ -10,14 +10,35 @@ FURROW_STORED(Tally, kept, bytes, losses)
 
 namespace furrow::control {
 
-FURROW_STORED(Findings, warnings, losses, failures)
-FURROW_STORED(Request, kind, name, most_bytes, rings_doorbells, serial)
-FURROW_STORED(Reply, serial, is_done, error, folder, number, epoch_offset, tallies, findings)
+FURROW_STORED(Diagnostics, warnings, losses, failures)
+
+template <typename Visit>
+void visit_members(Request& request, Visit visit) {
+    visit("kind", request.kind);
+    visit("name", request.name);
+    visit("most_bytes", request.max_bytes);
+    visit("rings_doorbells", request.rings_doorbells);
+    visit("serial", request.serial);
+}
+FURROW_STORED_BY_KEYS(Request)
+
+template <typename Visit>
+void visit_members(Reply& reply, Visit visit) {
+    visit("serial", reply.serial);
+    visit("is_done", reply.is_done);
+    visit("error", reply.error);
+    visit("folder", reply.folder);
+    visit("number", reply.number);
+    visit("epoch_offset", reply.epoch_offset);
+    visit("tallies", reply.tallies);
+    visit("findings", reply.diagnostics);
+}
+FURROW_STORED_BY_KEYS(Reply)
 
 namespace {
 
-constexpr size_t request_room = 4096;
-constexpr size_t reply_room = 32U << 10U;
+constexpr size_t request_capacity = 4096;
+constexpr size_t reply_capacity = 32U << 10U;
 constexpr uint32_t largest_message = 4U << 20U;
 
 template <typename Message>
@@ -45,8 +66,8 @@ void write_message(const os::File& file, const std::string& content) {
 }  // namespace
 
 void Mailbox::create(const os::Directory& session, std::optional<gid_t> group) {
-    session.replace("request", std::string(request_room, '\0'), 0600);
-    session.replace("reply", std::string(reply_room, '\0'), 0600);
+    session.replace("request", std::string(request_capacity, '\0'), 0600);
+    session.replace("reply", std::string(reply_capacity, '\0'), 0600);
     session::share_with(group, session, "request", 0660);
     session::share_with(group, session, "reply", 0640);
 }
@@ -66,7 +87,7 @@ void Mailbox::send(const Reply& reply) const {
         write_message(reply_, session::encode(Reply{.serial = reply.serial,
                                                     .is_done = reply.is_done,
                                                     .error = reply.error,
-                                                    .findings = {.warnings = {error.what()}}}));
+                                                    .diagnostics = {.warnings = {error.what()}}}));
     }
 }
 

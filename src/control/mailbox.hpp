@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "collector/drain/tally.hpp"
-#include "control/findings.hpp"
+#include "control/diagnostics.hpp"
 #include "os/directory.hpp"
 
 namespace furrow::control {
@@ -29,7 +29,7 @@ struct Request {
     Kind kind = Kind::none;
     /// For a snapshot, in place of its output's; empty or 0 to keep those.
     std::string name = {};
-    uint64_t most_bytes = 0;
+    uint64_t max_bytes = 0;
     /// For a member of the tracing group, who cannot reach the doorbells of other users.
     bool rings_doorbells = false;
     /// Random.
@@ -49,7 +49,7 @@ struct Reply {
     int64_t epoch_offset = 0;
     /// By the channel's number. These two only answer `report`, `stop`, `snapshot` and `finish`.
     std::vector<collector::Tally> tallies = {};
-    Findings findings = {};
+    Diagnostics diagnostics = {};
 };
 
 /// The files `request` and `reply` of a session. They have their room from the start and are written in

@@ -24,9 +24,9 @@ namespace {
 namespace fs = std::filesystem;
 
 /// The wait goes on for as long as more programs answer in each such time.
-constexpr uint64_t patience = os::second;
-constexpr int most_extensions = 10;
-constexpr size_t most_laggards = 4096;
+constexpr uint64_t timeout = os::second;
+constexpr int max_extensions = 10;
+constexpr size_t max_laggards = 4096;
 
 struct Rung {
     os::Descriptor doorbell;
@@ -83,7 +83,7 @@ void call_programs_of_deleted_doorbell(const os::Directory& run_directory) {
         if (const pid_t process = std::atoi(entry.path().filename().c_str()); process > 0)
             waiting.push_back(process);
     }
-    for (const uint64_t deadline = os::monotonic_now() + patience; os::monotonic_now() < deadline;
+    for (const uint64_t deadline = os::monotonic_now() + timeout; os::monotonic_now() < deadline;
          os::sleep_for(5 * os::millisecond)) {
         std::erase_if(waiting,
                       [&](pid_t process) { return !interrupt_if_doorbell_is_deleted(process, deleted); });
@@ -115,7 +115,7 @@ std::set<pid_t> laggards_of(const std::vector<Rung>& rung) {
     for (const auto& [doorbell, generation] : rung) {
         std::optional<int64_t> byte = -1;
         for (size_t count = 0;
-             count < most_laggards && (byte = shm::find_laggard(doorbell.get(), generation, *byte + 1));
+             count < max_laggards && (byte = shm::find_laggard(doorbell.get(), generation, *byte + 1));
              ++count)
             processes.insert(static_cast<pid_t>(*byte & ((1 << shm::process_id_bits) - 1)));
     }
@@ -145,8 +145,8 @@ std::string name_laggard(pid_t process) {
 
 std::vector<std::string> wait_at(std::vector<Rung> waiting) {
     std::set<pid_t> laggards;
-    for (int extension = 0; extension < most_extensions; ++extension) {
-        const uint64_t deadline = os::monotonic_now() + patience;
+    for (int extension = 0; extension < max_extensions; ++extension) {
+        const uint64_t deadline = os::monotonic_now() + timeout;
         for (uint64_t pause = 100 * os::microsecond; os::monotonic_now() < deadline;
              pause = std::min(pause * 2, 10 * os::millisecond)) {
             std::erase_if(waiting, [](const Rung& each) {
@@ -159,13 +159,13 @@ std::vector<std::string> wait_at(std::vector<Rung> waiting) {
         for (const pid_t process : laggards) interrupt_if_doorbell_is_deleted(process, "/doorbell (deleted)");
         if (laggards == former || std::ranges::all_of(laggards, os::is_stopped)) break;
     }
-    constexpr size_t most_named = 20;
+    constexpr size_t max_named = 20;
     std::vector<std::string> warnings;
     for (const pid_t process : laggards) {
-        if (warnings.size() < most_named) warnings.push_back(name_laggard(process));
+        if (warnings.size() < max_named) warnings.push_back(name_laggard(process));
     }
-    if (laggards.size() > most_named)
-        warnings.push_back(fmt::format("nor do {} more", laggards.size() - most_named));
+    if (laggards.size() > max_named)
+        warnings.push_back(fmt::format("nor do {} more", laggards.size() - max_named));
     return warnings;
 }
 

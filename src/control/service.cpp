@@ -87,7 +87,7 @@ private:
         if (!collector_.is_recording() || definition().is_held || !collector_.can_rotate()) return UINT64_MAX;
         const uint64_t period = schedule.microseconds * os::microsecond;
         const auto age = [&] {
-            return os::host_monotonic_now() - std::max(not_before_, collector_.ledger().begun_monotonic);
+            return os::host_monotonic_now() - std::max(not_before_, collector_.checkpoint().begun_monotonic);
         };
         if ((period != 0 && age() >= period) ||
             (schedule.bytes != 0 && collector_.chunk_bytes() >= schedule.bytes)) {
@@ -164,7 +164,7 @@ private:
             throw Error(
                 "the session has no snapshot output; name a folder, or add one with 'snapshot add-output'");
         if (!request.name.empty()) output.name = request.name;
-        if (request.most_bytes != 0) output.most_bytes = request.most_bytes;
+        if (request.max_bytes != 0) output.max_bytes = request.max_bytes;
         const Snapshot taken = take_snapshot(collector_.folder(), collector_.settings(), output,
                                              collector_.take_snapshot_number());
         reply.folder = taken.folder;
@@ -176,7 +176,7 @@ private:
         for (const auto& [number, tally] : report.channels) {
             if (number < reply.tallies.size()) reply.tallies[number] = tally;
         }
-        reply.findings = explain(report, definition(), Remedies::for_session(collector_.folder().path()));
+        reply.diagnostics = explain(report, definition(), Remedies::for_session(collector_.folder().path()));
     }
 
     session::SessionEntry entry_;

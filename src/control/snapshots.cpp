@@ -34,25 +34,25 @@ Snapshot take_snapshot(const os::Directory& session, session::TraceSettings trac
                        const session::SnapshotOutput& output, uint64_t number) {
     session::check_name(output.name, "a snapshot");
     std::string name = fmt::format("{}{}-{}", output.name, os::local_time("-%Y%m%d-%H%M%S"), number);
-    const uint64_t most_bytes = output.most_bytes == 0 ? UINT64_MAX : output.most_bytes;
+    const uint64_t max_bytes = output.max_bytes == 0 ? UINT64_MAX : output.max_bytes;
     if (relay::is_url(output.folder)) {
-        collector::LedgerFile ledger;
-        collector::RelaySink sink(relay::Address::parse(output.folder), trace, 0, ledger, name);
+        collector::CheckpointFile checkpoint;
+        collector::RelaySink sink(relay::Address::parse(output.folder), trace, 0, checkpoint, name);
         collector::Report report =
-            collector::write_snapshot(session.path(), std::move(trace), sink, most_bytes);
+            collector::write_snapshot(session.path(), std::move(trace), sink, max_bytes);
         return {sink.location() + "/" + name, std::move(report)};
     }
     const os::Directory parent = os::Directory::make(output.folder);
     // Another session may have the same output.
     while (parent.status(name)) name += "+";
     const fs::path folder = parent.path() / name;
-    return {folder, collector::write_snapshot(session.path(), std::move(trace), folder, most_bytes)};
+    return {folder, collector::write_snapshot(session.path(), std::move(trace), folder, max_bytes)};
 }
 
 void require_reachable(const session::TraceSettings& trace, const session::SnapshotOutput& output) {
     if (!relay::is_url(output.folder)) return;
-    collector::LedgerFile ledger;
-    collector::RelaySink(relay::Address::parse(output.folder), trace, 0, ledger).open();
+    collector::CheckpointFile checkpoint;
+    collector::RelaySink(relay::Address::parse(output.folder), trace, 0, checkpoint).open();
 }
 
 std::vector<fs::path> find_buffers(const std::optional<fs::path>& folder) {

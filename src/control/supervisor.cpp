@@ -99,7 +99,7 @@ void supervise(const SupervisorOptions& options) {
     }
     options.on_ending();
     for_each_own_session(options.warn, [&](const session::SessionEntry& entry) {
-        for (const std::string& failure : Control::destroy(entry).findings.failures) options.warn(failure);
+        for (const std::string& failure : Control::destroy(entry).diagnostics.failures) options.warn(failure);
     });
     session::choose_tracing_group(run_directory, std::nullopt);
 }

@@ -18,9 +18,9 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Writers commit their buffers in steps of this size.
-constexpr uint64_t least_buffer_room = 64U << 10U;
-constexpr uint64_t roomy_buffer = 16U << 20U;
-constexpr uint64_t least_trace_room = 100U << 20U;
+constexpr uint64_t least_buffer_space = 64U << 10U;
+constexpr uint64_t ample_buffer = 16U << 20U;
+constexpr uint64_t least_trace_space = 100U << 20U;
 
 Check describe_run_directory(const fs::path& folder) {
     Check check{"run directory", Check::ok, folder};
@@ -37,17 +37,17 @@ Check describe_run_directory(const fs::path& folder) {
     return check;
 }
 
-void check_buffer_room(Checks& checks, const fs::path& folder) {
-    const fs::space_info room = fs::space(folder);
+void check_buffer_space(Checks& checks, const fs::path& folder) {
+    const fs::space_info space = fs::space(folder);
     const uint64_t buffer = session::default_buffer_size(folder);
     // A file system without a limit reports no size.
-    const bool is_full = room.capacity != 0 && room.available < 2 * least_buffer_room;
+    const bool is_full = space.capacity != 0 && space.available < 2 * least_buffer_space;
     Check check{"buffer space",
                 is_full                 ? Check::problem
-                : buffer < roomy_buffer ? Check::warning
+                : buffer < ample_buffer ? Check::warning
                                         : Check::ok,
                 fmt::format("{} free; by default each CPU in use takes {}",
-                            room.capacity == 0 ? "all memory" : text::format_size(room.available),
+                            space.capacity == 0 ? "all memory" : text::format_size(space.available),
                             text::format_size(buffer))};
     if (check.verdict != Check::ok)
         check.advice =
@@ -60,16 +60,16 @@ void check_buffer_room(Checks& checks, const fs::path& folder) {
                           "'furrow recover -x DIR' saves their events and frees the memory"});
 }
 
-Check check_trace_room() {
+Check check_trace_space() {
     const std::string advice = "name another folder with --output";
     try {
         const fs::path traces = fs::absolute(os::home_folder() / "furrow-traces");
         fs::path folder = traces;
         while (!fs::exists(folder)) folder = folder.parent_path();
         if (access(folder.c_str(), W_OK | X_OK) != 0) throw SystemError("cannot write to " + folder.string());
-        const uint64_t room = fs::space(folder).available;
-        const std::string finding = text::format_size(room) + " free for " + traces.string();
-        if (room < least_trace_room) return {"trace space", Check::warning, finding, advice};
+        const uint64_t space = fs::space(folder).available;
+        const std::string finding = text::format_size(space) + " free for " + traces.string();
+        if (space < least_trace_space) return {"trace space", Check::warning, finding, advice};
         return {"trace space", Check::ok, finding};
     } catch (const std::runtime_error& error) {
         return {"trace space", Check::warning, error.what(), advice};
@@ -123,12 +123,12 @@ bool check_machine(Checks& checks) {
         const fs::path folder = session::open_run_directory().path();
         if (access(folder.c_str(), W_OK) != 0) throw SystemError("cannot write to " + folder.string());
         checks.push_back(describe_run_directory(folder));
-        check_buffer_room(checks, folder);
+        check_buffer_space(checks, folder);
         has_run_directory = true;
     } catch (const std::runtime_error& error) {
         checks.push_back({"run directory", Check::problem, error.what()});
     }
-    checks.insert(checks.end(), {check_trace_room(), check_restartable_sequences(), check_clock()});
+    checks.insert(checks.end(), {check_trace_space(), check_restartable_sequences(), check_clock()});
     return has_run_directory;
 }
 

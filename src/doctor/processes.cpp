@@ -195,7 +195,7 @@ void check_processes(Checks& checks, std::optional<pid_t> only) {
 
     checks.push_back({"programs", Check::ok,
                       "sessions can record " + text::count_of(survey.programs.size(), "running program")});
-    constexpr size_t most_named = 10;
+    constexpr size_t max_named = 10;
     size_t unreached = 0;
     for (const std::string& name : os::Directory("/proc").names()) {
         try {
@@ -204,7 +204,7 @@ void check_processes(Checks& checks, std::optional<pid_t> only) {
             if ((process.tracers.furrow.empty() && process.tracers.lttng.empty()) ||
                 answer_of(process) != nullptr)
                 continue;
-            if (!process.variable("FURROW_SESSION").empty() || ++unreached > most_named) continue;
+            if (!process.variable("FURROW_SESSION").empty() || ++unreached > max_named) continue;
             checks.push_back(explain_silence(process));
             // Nobody may want to record this one.
             checks.back().verdict = Check::warning;
@@ -212,9 +212,9 @@ void check_processes(Checks& checks, std::optional<pid_t> only) {
             // It has ended, or is another user's.
         }
     }
-    if (unreached > most_named)
+    if (unreached > max_named)
         checks.push_back(
-            {"programs", Check::warning, fmt::format("{} more are out of reach", unreached - most_named)});
+            {"programs", Check::warning, fmt::format("{} more are out of reach", unreached - max_named)});
 }
 
 }  // namespace furrow::doctor

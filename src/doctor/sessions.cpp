@@ -51,7 +51,7 @@ void check_session(Checks& checks, const std::string& topic, control::Control co
         checks.push_back({topic, Check::warning, "it has no output, so it writes no trace"});
     } else if (kept == 0) {
         // The warnings that follow give the cause.
-        const bool has_cause = !report.findings.warnings.empty();
+        const bool has_cause = !report.diagnostics.warnings.empty();
         checks.push_back(
             {topic, has_cause ? Check::problem : Check::warning,
              "recording" + whom + ", but it has no event yet",
@@ -62,10 +62,10 @@ void check_session(Checks& checks, const std::string& topic, control::Control co
             {topic, Check::ok,
              fmt::format("recording{}; {} in {}", whom, text::count_of(kept, "event"), settings.output)});
     }
-    for (const std::string& warning : report.findings.warnings)
+    for (const std::string& warning : report.diagnostics.warnings)
         checks.push_back({topic, Check::warning, warning});
-    for (const std::string& loss : report.findings.losses) checks.push_back({topic, Check::warning, loss});
-    for (const std::string& failure : report.findings.failures)
+    for (const std::string& loss : report.diagnostics.losses) checks.push_back({topic, Check::warning, loss});
+    for (const std::string& failure : report.diagnostics.failures)
         checks.push_back({topic, Check::problem, failure});
 }
 

@@ -40,14 +40,14 @@ std::vector<std::filesystem::path> folders_of(const char* list, const std::files
 }
 
 void read_segments(const File& file, const Elf64_Ehdr& header, Executable& executable) {
-    constexpr size_t most_entries = 4096;
+    constexpr size_t max_entries = 4096;
     std::vector<Elf64_Phdr> segments(header.e_phnum);
     file.read_at(header.e_phoff, segments.data(), segments.size() * sizeof(Elf64_Phdr));
     executable.is_static =
         std::ranges::find(segments, Elf64_Word{PT_INTERP}, &Elf64_Phdr::p_type) == segments.end();
     const auto dynamic = std::ranges::find(segments, Elf64_Word{PT_DYNAMIC}, &Elf64_Phdr::p_type);
     if (dynamic == segments.end()) return;
-    std::vector<Elf64_Dyn> entries(std::min(dynamic->p_filesz / sizeof(Elf64_Dyn), most_entries));
+    std::vector<Elf64_Dyn> entries(std::min(dynamic->p_filesz / sizeof(Elf64_Dyn), max_entries));
     file.read_at(dynamic->p_offset, entries.data(), entries.size() * sizeof(Elf64_Dyn));
     const auto names = std::ranges::find(entries, DT_STRTAB, &Elf64_Dyn::d_tag);
     const auto holder = std::ranges::find_if(segments, [&](const Elf64_Phdr& segment) {
@@ -78,10 +78,10 @@ void read_segments(const File& file, const Elf64_Ehdr& header, Executable& execu
 Executable inspect_executable(const std::filesystem::path& program) {
     // The kernel's limits on scripts: the length of the first line, and how many may run each other.
     constexpr size_t longest_first_line = 256;
-    constexpr int most_scripts = 4;
+    constexpr int max_scripts = 4;
     Executable executable{program};
     try {
-        for (int scripts = 0; scripts <= most_scripts; ++scripts) {
+        for (int scripts = 0; scripts <= max_scripts; ++scripts) {
             executable.changes_identity = changes_identity(executable.path);
             const File file(executable.path, O_RDONLY | O_NONBLOCK);
             std::string start(longest_first_line, '\0');

@@ -1,6 +1,6 @@
 #include "record/recording_trigger.hpp"
 
-#include "control/findings.hpp"
+#include "control/diagnostics.hpp"
 #include "session/files/session_folder.hpp"
 
 namespace furrow::record {

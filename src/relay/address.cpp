@@ -40,7 +40,7 @@ bool skip(std::string_view& rest, std::string_view start) {
     return true;
 }
 
-Url split(std::string_view url, const std::string& scheme, size_t most_ports) {
+Url split(std::string_view url, const std::string& scheme, size_t max_ports) {
     std::string_view rest = url;
     // LTTng saves and lists the scheme with a 4.
     if (!skip(rest, scheme + "://") && !skip(rest, scheme + "4://") && !skip(rest, scheme + "6://"))
@@ -62,8 +62,8 @@ Url split(std::string_view url, const std::string& scheme, size_t most_ports) {
             (std::from_chars(digits.begin(), digits.end(), port).ptr != digits.end() || port == 0))
             refuse(url, "has the port " + text::in_quotes(digits) + ", which is not from 1 to 65535");
     }
-    if (parts.ports.size() > most_ports) refuse(url, "has too many ports");
-    parts.ports.resize(most_ports);
+    if (parts.ports.size() > max_ports) refuse(url, "has too many ports");
+    parts.ports.resize(max_ports);
     while (skip(rest, "/")) {
         const std::string_view name = take_until(rest, "/");
         if (name.find("..") != SIZE_MAX) refuse(url, "has '..' in its path, which the relay refuses");

@@ -15,11 +15,11 @@ namespace {
 constexpr uint32_t major_version = 2;
 constexpr uint32_t oldest_minor_version = 11;
 constexpr uint32_t newest_minor_version = 13;
-constexpr uint64_t connection_patience = 3 * os::second;
+constexpr uint64_t connection_timeout = 3 * os::second;
 constexpr uint64_t slow_confirmation = 100 * os::millisecond;
 constexpr uint8_t is_set = 1;
 
-uint64_t answer_patience() {
+uint64_t answer_timeout() {
     constexpr const char* variable = "LTTNG_NETWORK_SOCKET_TIMEOUT";
     const std::string text = os::environment(variable);
     if (text == "-1") return UINT64_MAX;
@@ -41,10 +41,10 @@ uint64_t present_time() { return static_cast<uint64_t>(std::time(nullptr)); }
 }  // namespace
 
 std::unique_ptr<Client> Client::connect(const Address& address, const SessionFacts& facts) {
-    const uint64_t deadline = os::monotonic_now() + connection_patience;
+    const uint64_t deadline = os::monotonic_now() + connection_timeout;
     os::Descriptor control = connect_to(address.host, address.control_port, deadline);
     os::Descriptor data = connect_to(address.host, address.data_port, deadline);
-    return std::make_unique<Client>(Connection(std::move(control), std::move(data), answer_patience()), facts,
+    return std::make_unique<Client>(Connection(std::move(control), std::move(data), answer_timeout()), facts,
                                     deadline);
 }
 
@@ -179,7 +179,7 @@ void Client::send_packet(Stream& stream, std::string_view packet, const ctf::Ind
           join(stream.sent.packets,
                std::string_view(ctf::encode_index_entry(index)).substr(sizeof index.offset)));
     stream.sent = {stream.sent.packets + 1, stream.sent.events + events};
-    stream.unconfirmed.push_back(stream.sent);
+    stream.unacknowledged.push_back(stream.sent);
     stream.next_sequence_number = index.sequence_number + 1;
 }
 
@@ -205,7 +205,7 @@ void Client::ask_for_confirmation() {
         if (stream->asked.packets == stream->confirmed.packets) stream->asked = stream->sent;
         // The sockets hold many seconds' worth of a slow network, where each packet has to count as progress.
         const Stream::Count asked =
-            connection_.stalled_for() > slow_confirmation ? stream->unconfirmed.front() : stream->asked;
+            connection_.stalled_for() > slow_confirmation ? stream->unacknowledged.front() : stream->asked;
         stream->awaits_answer = true;
         connection_.queue(Command::data_pending, stream->handle, join(asked.packets - 1),
                           {4, false, [stream, asked](std::string_view answer) {
@@ -214,14 +214,14 @@ void Client::ask_for_confirmation() {
                                stream->awaits_answer = false;
                                if (is_pending == 1) return false;
                                for (; stream->confirmed.packets < asked.packets;
-                                    stream->unconfirmed.pop_front())
-                                   stream->confirmed = stream->unconfirmed.front();
+                                    stream->unacknowledged.pop_front())
+                                   stream->confirmed = stream->unacknowledged.front();
                                return true;
                            }});
     }
 }
 
-bool Client::is_settled() const noexcept {
+bool Client::is_acknowledged() const noexcept {
     return connection_.is_answered() && std::ranges::all_of(streams_, [](const StreamPointer& stream) {
                return stream->confirmed.packets == stream->sent.packets && !stream->is_ending;
            });

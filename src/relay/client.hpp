@@ -33,7 +33,7 @@ struct Stream {
     Count asked;
     Count confirmed;
     /// What `sent` was after each packet that is not confirmed.
-    std::deque<Count> unconfirmed;
+    std::deque<Count> unacknowledged;
     uint64_t next_sequence_number = 0;
     bool awaits_answer = false;
     /// Set by the owner: it is closed once all of it is confirmed.
@@ -82,10 +82,10 @@ public:
 
     /// Asks which packets have been written, and closes the streams that have ended.
     void ask_for_confirmation();
-    void exchange(uint64_t patience) { connection_.exchange(patience); }
+    void exchange(uint64_t timeout) { connection_.exchange(timeout); }
     const Connection& connection() const noexcept { return connection_; }
     /// Whether the relay has done, and confirmed, all that it was given.
-    bool is_settled() const noexcept;
+    bool is_acknowledged() const noexcept;
 
 private:
     void queue(Command command, Handle handle, std::string_view arguments);

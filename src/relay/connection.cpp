@@ -27,8 +27,8 @@ void read_from(const os::Descriptor& socket, std::string& bytes) {
 
 }  // namespace
 
-Connection::Connection(os::Descriptor control, os::Descriptor data, uint64_t patience)
-    : control_(std::move(control)), data_(std::move(data)), patience_(patience) {}
+Connection::Connection(os::Descriptor control, os::Descriptor data, uint64_t timeout)
+    : control_(std::move(control)), data_(std::move(data)), timeout_(timeout) {}
 
 void Connection::push(Outgoing message) {
     if (waiting_since_ == 0) waiting_since_ = os::monotonic_now();
@@ -36,10 +36,10 @@ void Connection::push(Outgoing message) {
 }
 
 void Connection::queue(Command command, Handle handle, std::string_view arguments, Answer answer) {
-    const std::string room_for_handle(handle ? sizeof(uint64_t) : 0, '\0');
+    const std::string handle_placeholder(handle ? sizeof(uint64_t) : 0, '\0');
     push({false, std::move(handle),
-          join(uint64_t{0}, uint64_t{room_for_handle.size() + arguments.size()},
-               static_cast<uint32_t>(command), 0U, room_for_handle, arguments)});
+          join(uint64_t{0}, uint64_t{handle_placeholder.size() + arguments.size()},
+               static_cast<uint32_t>(command), 0U, handle_placeholder, arguments)});
     if (answer.size != 0) awaited_.push_back(std::move(answer));
 }
 
@@ -112,7 +112,7 @@ void Connection::exchange(uint64_t nanoseconds) {
         read_from(data_, unexpected);
         if (!unexpected.empty()) throw Error("it has sent bytes on the data port");
     }
-    if (stalled_for() > patience_) throw Error("it does not answer");
+    if (stalled_for() > timeout_) throw Error("it does not answer");
 }
 
 }  // namespace furrow::relay

@@ -26,8 +26,8 @@ struct Answer {
 /// thrown an Error, the connection is of no more use.
 class Connection {
 public:
-    /// It fails once the relay has owed an answer for `patience` nanoseconds.
-    Connection(os::Descriptor control, os::Descriptor data, uint64_t patience);
+    /// It fails once the relay has owed an answer for `timeout` nanoseconds.
+    Connection(os::Descriptor control, os::Descriptor data, uint64_t timeout);
 
     /// A `handle` goes before the arguments, as soon as it is known.
     void queue(Command command, Handle handle, std::string_view arguments, Answer answer);
@@ -56,7 +56,7 @@ private:
 
     os::Descriptor control_;
     os::Descriptor data_;
-    uint64_t patience_;
+    uint64_t timeout_;
     std::deque<Outgoing> outbox_;
     std::deque<Answer> awaited_;
     std::string inbox_;

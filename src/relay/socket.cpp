@@ -21,10 +21,10 @@ uint64_t time_until(uint64_t deadline) { return deadline - std::min(deadline, os
 /// In a thread that may be left behind, since getaddrinfo() takes no time limit.
 Addresses look_up(const std::string& host, uint16_t port, uint64_t deadline) {
     std::packaged_task<Addresses()> task([host, port] {
-        addrinfo wish{};
-        wish.ai_socktype = SOCK_STREAM;
+        addrinfo wanted{};
+        wanted.ai_socktype = SOCK_STREAM;
         addrinfo* found = nullptr;
-        if (const int failure = getaddrinfo(host.c_str(), std::to_string(port).c_str(), &wish, &found))
+        if (const int failure = getaddrinfo(host.c_str(), std::to_string(port).c_str(), &wanted, &found))
             throw Error(gai_strerror(failure));
         return Addresses(found, freeaddrinfo);
     });

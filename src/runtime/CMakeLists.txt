@@ -23,7 +23,7 @@ add_library(furrow SHARED
     scratch.cpp
     seccomp.cpp
     session.cpp
-    sieve.cpp
+    prefilter.cpp
     state_dump.cpp
     threads.cpp
     tracer.cpp

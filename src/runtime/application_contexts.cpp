@@ -98,7 +98,7 @@ void furrow_unregister_context(const char* name) {
         // Relaxed: wait_for_readers() has the fence.
         slot->key.store(0, std::memory_order_relaxed);
     }
-    if (!wait_for_readers(unload_patience)) return;
+    if (!wait_for_readers(unload_timeout)) return;
     const LockedTracer lock;
     slot->reader = nullptr;
     slot->provider_reader = nullptr;

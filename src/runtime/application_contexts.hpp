@@ -20,7 +20,7 @@ struct ApplicationName {
 };
 
 /// What the program's reader gives, with a known type and no null string; no value if it has registered none.
-/// For a Reader.
+/// For an EpochGuard.
 furrow_context_value read_application_context(ThreadState& thread, const ApplicationName& name) noexcept;
 
 }  // namespace furrow::runtime

@@ -21,7 +21,7 @@ bool Contexts::assign(const shm::Blob& config, const shm::Items<shm::ContextConf
         if (context.kind == ContextKind::application) {
             std::string_view name = config[context.name];
             name.remove_prefix(std::min(name.size(), shm::application_prefix.size()));
-            if (application_names_.size() == shm::most_application_contexts ||
+            if (application_names_.size() == shm::max_application_contexts ||
                 !application_names_.push(ApplicationName::of(name)))
                 return false;
         }

@@ -23,7 +23,7 @@ public:
         struct {
             furrow_context_value value;
             uint32_t length;
-        } each[shm::most_application_contexts];
+        } each[shm::max_application_contexts];
     };
 
     /// Returns false if one is unknown, or there is no memory.

@@ -80,9 +80,9 @@ private:
             // A name, padding, then the checksum.
             const Vector<char> link = read_all<char>(section.sh_offset, section.sh_size);
             if (link.size() <= sizeof(uint32_t)) return;
-            const size_t room = link.size() - sizeof(uint32_t);
-            std::memcpy(object.debug_link, link.data(), std::min(room, sizeof object.debug_link - 1));
-            object.debug_link_checksum = shm::load<uint32_t>(&link[room]);
+            const size_t capacity = link.size() - sizeof(uint32_t);
+            std::memcpy(object.debug_link, link.data(), std::min(capacity, sizeof object.debug_link - 1));
+            object.debug_link_checksum = shm::load<uint32_t>(&link[capacity]);
         }
     }
 

@@ -41,15 +41,15 @@ furrow_shortcut shortcut_for(const Binding& binding) noexcept {
         .contexts_size = contexts.fixed_size()};
 }
 
-Sieve* sieve_for(std::span<const Binding> bindings) noexcept {
-    Sieve sieve;
+Prefilter* prefilter_for(std::span<const Binding> bindings) noexcept {
+    Prefilter prefilter;
     for (const Binding& binding : bindings) {
         if (binding.filters == nullptr) return nullptr;
         for (const Filter* filter = binding.filters; filter != nullptr; filter = filter->next) {
-            if (!sieve.add(*filter)) return nullptr;
+            if (!prefilter.add(*filter)) return nullptr;
         }
     }
-    return create<Sieve>(sieve);
+    return create<Prefilter>(prefilter);
 }
 
 void add_quick_ways(Plan& plan) noexcept {
@@ -58,10 +58,10 @@ void add_quick_ways(Plan& plan) noexcept {
     const furrow_shortcut shortcut = shortcut_for(bindings[0]);
     plan.is_beside_filters = shortcut.lane_count != 0 && bindings.size() > 1;
     if (shortcut.lane_count == 0 || plan.is_beside_filters)
-        plan.sieve = sieve_for(bindings.subspan(plan.is_beside_filters ? 1 : 0));
+        plan.prefilter = prefilter_for(bindings.subspan(plan.is_beside_filters ? 1 : 0));
     // A probe that is about to take the shortcut has not asked any filter.
-    if (bindings.size() == 1 || plan.sieve != nullptr) plan.shortcut = shortcut;
-    if (plan.sieve != nullptr) plan.coarse_sieve = plan.sieve->coarse();
+    if (bindings.size() == 1 || plan.prefilter != nullptr) plan.shortcut = shortcut;
+    if (plan.prefilter != nullptr) plan.coarse_prefilter = plan.prefilter->coarse();
 }
 
 }  // namespace

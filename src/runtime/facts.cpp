@@ -98,7 +98,7 @@ void read_process_name(char (&name)[sizeof(ThreadFacts::name)]) noexcept {
 }
 
 void learn_facts_before_sandbox() noexcept {
-    const Reader reader;
+    const EpochGuard reader;
     if (!reader) return;
     for (const shm::ContextType& type : shm::context_types) {
         if (type.kind == ContextKind::procname) {

@@ -121,4 +121,4 @@ void lttng_ust_after_setresuid() { after_change_of_identity(); }
 void lttng_ust_after_setresgid() { after_change_of_identity(); }
 void lttng_ust_context_procname_reset() { after_change_of_identity(); }
 
-void lttng_ust_init_thread() { const Reader adopted; }
+void lttng_ust_init_thread() { const EpochGuard adopted; }

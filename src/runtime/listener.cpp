@@ -37,7 +37,7 @@ struct Bell {
 
 struct Listener {
     /// Changed under the runtime's lock, by the thread or while there is none.
-    Bell bells[Places::most_run_directories];
+    Bell bells[Places::max_run_directories];
     /// The real user for whom the sessions were last looked at.
     std::atomic<uid_t> user{0};
 
@@ -91,7 +91,7 @@ Ring look_at_bell(const Places& places, size_t number) noexcept {
 /// A running program acknowledges what it has applied. One that is starting takes its lock first: a command
 /// then either waits for it, or has made its change before the program looks.
 void catch_up(Tracer& tracer, bool is_starting) noexcept {
-    Ring rings[Places::most_run_directories];
+    Ring rings[Places::max_run_directories];
     bool has_rung = is_starting || tracer.has_incomplete_session();
     for (size_t number = 0; number < std::size(rings); ++number) {
         const Ring& ring = rings[number] = look_at_bell(tracer.places, number);
@@ -127,11 +127,11 @@ constinit uint32_t no_bell = 0;
 enum class Wake { idle, rung, refused };
 
 /// Makes no system call but futex.
-Wake wait_for_a_ring(uint64_t patience) noexcept {
+Wake wait_for_a_ring(uint64_t timeout) noexcept {
     const Bell* bell = bell_to_wait_at();
     const int error = bell != nullptr
-                          ? os::futex_wait(shm::futex_of(bell->acknowledgement), bell->generation, patience)
-                          : os::futex_wait(&no_bell, 0, patience);
+                          ? os::futex_wait(shm::futex_of(bell->acknowledgement), bell->generation, timeout)
+                          : os::futex_wait(&no_bell, 0, timeout);
     // EFAULT tells of a file that was cut short. EINTR is a command's way to a thread whose doorbell was
     // deleted.
     if (error == EAGAIN || error == EFAULT || error == EINTR) return Wake::rung;
@@ -172,8 +172,8 @@ void* listen(void* exemptions) noexcept {
         const auto has_work = [] {
             return bell_to_wait_at() != &listener->bells[0] || LockedTracer()->has_incomplete_session();
         };
-        const bool is_settled = Tracer::reclaim() && !watches_others;
-        const Wake wake = wait_for_a_ring(!is_settled  ? polling_interval
+        const bool is_idle = Tracer::reclaim() && !watches_others;
+        const Wake wake = wait_for_a_ring(!is_idle     ? polling_interval
                                           : has_work() ? os::second
                                                        : idle_interval);
         if (wake == Wake::refused || listener->must_end.load()) break;

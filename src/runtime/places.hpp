@@ -10,7 +10,7 @@ namespace furrow::runtime {
 class Places {
 public:
     /// The user's own, and root's with and without the key of FURROW_HOME.
-    static constexpr size_t most_run_directories = 3;
+    static constexpr size_t max_run_directories = 3;
 
     void read_environment() noexcept;
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/sieve.hpp"
+#include "runtime/prefilter.hpp"
 #include "shm/ring_writer.hpp"
 
 namespace furrow::runtime {
@@ -45,22 +45,22 @@ struct Plan {
     constexpr Plan() = default;
     Plan(Plan&& other) noexcept
         : shortcut(other.shortcut),
-          coarse_sieve(other.coarse_sieve),
+          coarse_prefilter(other.coarse_prefilter),
           bindings(std::move(other.bindings)),
-          sieve(std::exchange(other.sieve, nullptr)),
+          prefilter(std::exchange(other.prefilter, nullptr)),
           is_beside_filters(other.is_beside_filters) {}
     ~Plan() {
-        destroy(sieve);
+        destroy(prefilter);
         for (const Binding& binding : bindings) destroy_filters(binding.filters);
     }
 
     /// First, so that a pointer to it is one to the plan.
     furrow_shortcut shortcut{};
-    CoarseSieve coarse_sieve;
+    CoarsePrefilter coarse_prefilter;
     Vector<Binding> bindings;
     /// Of the bindings with filters. Null unless it can look into all those, and they are all of the bindings
     /// or, if the plan `is_beside_filters`, all but the first, which has the shortcut.
-    Sieve* sieve = nullptr;
+    Prefilter* prefilter = nullptr;
     bool is_beside_filters = false;
 };
 

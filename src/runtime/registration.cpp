@@ -75,7 +75,7 @@ void furrow_unregister(const void* key) {
         const LockedTracer tracer;
         if (!tracer->modules.remove(key, report_mismatch, &*tracer)) return;
     }
-    wait_for_readers(unload_patience);
+    wait_for_readers(unload_timeout);
 }
 
 uint64_t furrow_adapter_key(int soname, const char* name, const char* signature) {
@@ -108,7 +108,7 @@ bool furrow_adapter_remove(const void* key) {
         const LockedTracer tracer;
         tracer->modules.remove(key, report_mismatch, &*tracer);
     }
-    return wait_for_adapted_readers(unload_patience);
+    return wait_for_adapted_readers(unload_timeout);
 }
 
 void furrow_adapter_notify(const char* message) { LockedTracer()->notify_sessions(message); }

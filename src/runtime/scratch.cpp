@@ -58,13 +58,14 @@ furrow_value furrow_copy_elements(furrow_copies* copies, furrow_value value, siz
     if (value.count > shm::largest_lane) return value;
     const size_t size = value.count * element_size;
     // With a null byte, for text that is measured again.
-    const size_t room = os::round_up(size + 1, alignof(CopyHeader));
+    const size_t capacity = os::round_up(size + 1, alignof(CopyHeader));
     unsigned char* copy = copies->bytes + copies->used;
-    if (room <= sizeof(furrow_copy_space) - copies->used) {
-        copies->used += room;
+    if (capacity <= sizeof(furrow_copy_space) - copies->used) {
+        copies->used += capacity;
     } else {
         furrow_scratch_block block{};
-        unsigned char* start = take_scratch(*furrow_adapter_own_thread(), sizeof(CopyHeader) + room, block);
+        unsigned char* start =
+            take_scratch(*furrow_adapter_own_thread(), sizeof(CopyHeader) + capacity, block);
         if (start == nullptr) return value;
         copies->last = new (start) CopyHeader{block, static_cast<CopyHeader*>(copies->last)};
         copy = start + sizeof(CopyHeader);

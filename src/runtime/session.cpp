@@ -224,8 +224,8 @@ void Session::keep(const Channel& channel, std::string_view record) noexcept {
         const auto root = writer.reserve<shm::RecordEntry>(1);
         writer.set(root, 0, {writer.add(record), number, getpid(), presence_.pid_namespace.value_or(0)});
     });
-    const os::Descriptor file = shm::open_kept(folder_.data(), set_);
-    if (file && !shm::append_entries(file.get(), text_of(entry), shm::largest_kept) && errno == EFBIG)
+    const os::Descriptor file = shm::open_retained(folder_.data(), set_);
+    if (file && !shm::append_entries(file.get(), text_of(entry), shm::max_retained_size) && errno == EFBIG)
         debug("no room is left in %s for copies of the state dump", folder_.data());
 }
 
@@ -257,7 +257,7 @@ Channel* Session::channel_at(uint32_t index) noexcept {
     if (channels_[index] != nullptr || !os::may_make(os::Calls::joining_sessions)) return channels_[index];
     const shm::SessionConfig session = root();
     shm::ChannelConfig settings = config()[session.channels][index];
-    if (!may_wait_) settings.patience = 0;
+    if (!may_wait_) settings.blocking_timeout = 0;
     const auto geometry = shm::Geometry::of(session, settings);
     if (!geometry.is_valid() || (!presence_.mapping && !open_registry())) return nullptr;
 

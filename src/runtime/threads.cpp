@@ -15,7 +15,7 @@ namespace furrow::runtime {
 namespace {
 
 constexpr uint32_t states_per_chunk = 64;
-constexpr uint32_t most_chunks = 4096;
+constexpr uint32_t max_chunks = 4096;
 /// Holds a call stack and a record of a CPU's lane, and a signal handler's stack on top.
 constexpr size_t first_scratch_size = 4096;
 
@@ -37,7 +37,7 @@ struct Chunk {
 };
 
 constinit ThreadState no_thread{};
-constinit std::atomic<Chunk*> chunks[most_chunks]{};
+constinit std::atomic<Chunk*> chunks[max_chunks]{};
 /// Indexes below it may be in use. Sequentially consistent, like the claims: they are rare.
 constinit std::atomic<uint32_t> state_count{0};
 /// Relaxed: it only spreads the search for the states of dead threads.
@@ -72,7 +72,7 @@ pid_t own_thread_id() noexcept {
 }
 
 Chunk* chunk_at(uint32_t number) noexcept {
-    if (number >= most_chunks) return nullptr;
+    if (number >= max_chunks) return nullptr;
     Chunk* chunk = chunks[number].load();
     if (chunk != nullptr) return chunk;
     os::Mapping memory = os::Mapping::anonymous(sizeof(Chunk) + alignof(Chunk));
@@ -195,7 +195,7 @@ void abandon_events(ThreadState& state) noexcept {
     state.adapter.scratch_used = 0;
     // Release, like the next: the reads of the plans and providers are over.
     __atomic_store_n(&state.adapter.nesting, 0, __ATOMIC_RELEASE);
-    Reader::end(state, 0);
+    EpochGuard::end(state, 0);
 }
 
 bool run_barrier(int command, int registration) noexcept {
@@ -245,20 +245,20 @@ void prepare_for_events() noexcept {
 }
 
 uint64_t enter_reader() noexcept {
-    if (ThreadState* state = own_state()) return Reader::begin(*state);
+    if (ThreadState* state = own_state()) return EpochGuard::begin(*state);
     stateless_readers.fetch_add(1);
-    return Reader::stateless_token;
+    return EpochGuard::stateless_token;
 }
 
 void leave_reader(uint64_t token) noexcept {
-    if (token == Reader::stateless_token) {
+    if (token == EpochGuard::stateless_token) {
         stateless_readers.fetch_sub(1);
     } else {
-        Reader::end(*current_thread, token);
+        EpochGuard::end(*current_thread, token);
     }
 }
 
-void Reader::enter_without_state() noexcept {
+void EpochGuard::enter_without_state() noexcept {
     const os::ErrnoGuard keep_errno;
     state_ = sharers == 0 ? adopt_thread() : take_state();
     token_ = state_ == nullptr ? stateless_token : sharers != 0 ? borrowed_token : 0;
@@ -269,7 +269,7 @@ void Reader::enter_without_state() noexcept {
     }
 }
 
-void Reader::leave_without_state() noexcept {
+void EpochGuard::leave_without_state() noexcept {
     if (token_ == stateless_token) return leave_reader(token_);
     const os::ErrnoGuard keep_errno;
     close_counters(*state_);
@@ -314,14 +314,14 @@ void for_each_thread(void (*visit)(ThreadState&)) noexcept {
     for (uint32_t index = 0; index < state_count.load(); ++index) visit(state_at(index));
 }
 
-bool wait_for_readers(uint64_t patience) noexcept {
+bool wait_for_readers(uint64_t timeout) noexcept {
     // Sequentially consistent throughout: nothing here is on an event's path.
     const uint64_t epoch = current_epoch.fetch_add(1) + 1;
     // A thread that claims its first state after this does so with a full fence, and sees the new plans.
     const uint32_t count = state_count.load();
     if (count == 0 && stateless_readers.load() == 0) return true;
     fence_all_threads();
-    const uint64_t deadline = os::monotonic_now() + patience;
+    const uint64_t deadline = os::monotonic_now() + timeout;
     for (uint32_t index = 0; index < count; ++index) {
         const ThreadState& state = state_at(index);
         const auto busy = [&] {
@@ -334,8 +334,8 @@ bool wait_for_readers(uint64_t patience) noexcept {
 }
 
 // It is enough to see each thread outside once, which even a busy one is now and then.
-bool wait_for_adapted_readers(uint64_t patience) noexcept {
-    const uint64_t deadline = os::monotonic_now() + patience;
+bool wait_for_adapted_readers(uint64_t timeout) noexcept {
+    const uint64_t deadline = os::monotonic_now() + timeout;
     std::atomic_thread_fence(std::memory_order_seq_cst);
     bool is_fenced = false;
     for (uint32_t index = 0; index < state_count.load(); ++index) {

@@ -49,7 +49,7 @@ struct alignas(64) ThreadState {
     bool is_dumping;
     bool is_in_context_reader;
     ThreadFacts facts;
-    OpenCounter counters[shm::most_counters];
+    OpenCounter counters[shm::max_counters];
     furrow_adapter_thread adapter;
     /// The value of plans_published when an adapted event last passed its filters.
     uint64_t filtered_at;
@@ -71,18 +71,18 @@ uint64_t enter_reader() noexcept;
 void leave_reader(uint64_t token) noexcept;
 
 /// A thread while it uses plans.
-class Reader {
+class EpochGuard {
 public:
-    [[gnu::always_inline]] Reader() noexcept : state_(current_thread) {
+    [[gnu::always_inline]] EpochGuard() noexcept : state_(current_thread) {
         if (state_->is_ready) [[likely]] {
             token_ = begin(*state_);
         } else {
             enter_without_state();
         }
     }
-    Reader(const Reader&) = delete;
-    Reader& operator=(const Reader&) = delete;
-    [[gnu::always_inline]] ~Reader() {
+    EpochGuard(const EpochGuard&) = delete;
+    EpochGuard& operator=(const EpochGuard&) = delete;
+    [[gnu::always_inline]] ~EpochGuard() {
         if (token_ >= borrowed_token) [[unlikely]] {
             leave_without_state();
         } else {
@@ -138,11 +138,11 @@ bool shares_storage() noexcept;
 void for_each_thread(void (*visit)(ThreadState&)) noexcept;
 
 /// Waits until every other thread has left the plans that it was using at the call. Returns false if one
-/// has not after `patience` nanoseconds.
-bool wait_for_readers(uint64_t patience) noexcept;
+/// has not after `timeout` nanoseconds.
+bool wait_for_readers(uint64_t timeout) noexcept;
 
 /// The same for the read-side sections of programs that were built against LTTng.
-bool wait_for_adapted_readers(uint64_t patience) noexcept;
+bool wait_for_adapted_readers(uint64_t timeout) noexcept;
 
 void forget_threads_after_fork() noexcept;
 

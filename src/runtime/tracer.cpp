@@ -164,7 +164,7 @@ void Tracer::follow_sessions() noexcept {
         join({rest.data(), length}, true);
         rest.remove_prefix(std::min(length + 1, rest.size()));
     }
-    for (size_t number = 0; number < Places::most_run_directories; ++number) join_all_in(number);
+    for (size_t number = 0; number < Places::max_run_directories; ++number) join_all_in(number);
     if (sessions_.empty() && retired_sessions_.size() == retired_before) return;
 
     // A new session sees threads by their present names and users.

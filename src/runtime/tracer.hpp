@@ -11,7 +11,7 @@
 namespace furrow::runtime {
 
 /// How long dlclose() waits for threads that are inside a provider's code.
-inline constexpr uint64_t unload_patience = 10 * os::second;
+inline constexpr uint64_t unload_timeout = 10 * os::second;
 
 /// Joins the program's events with the sessions. There is one, which a LockedTracer gives.
 class Tracer {

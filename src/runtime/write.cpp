@@ -73,13 +73,13 @@ template <typename Payload>
     Channel& channel = *binding.channel;
     shm::WritingThread& thread = origin.thread.writing;
     const size_t size = sizeof(shm::RecordHeader) + content_size;
-    const size_t room = os::round_up(size + os::restartable_copy_excess, 16);
+    const size_t capacity = os::round_up(size + os::restartable_copy_excess, 16);
     const bool fits_cpu_lane = size <= shm::largest_cpu_record && os::current_cpu(thread.area) <= INT32_MAX &&
                                !shm::has_cpu_override();
     furrow_scratch_block block{};
     if (unsigned char* buffer =
-            fits_cpu_lane ? try_take_scratch(origin.thread.adapter, room, block) : nullptr) {
-        shm::Output output(reinterpret_cast<std::byte*>(buffer), room);
+            fits_cpu_lane ? try_take_scratch(origin.thread.adapter, capacity, block) : nullptr) {
+        shm::Output output(reinterpret_cast<std::byte*>(buffer), capacity);
         output.put(shm::RecordLabel{static_cast<uint32_t>(size), binding.id});
         channel.contexts.put(output, origin, readings);
         payload.put(output);
@@ -113,7 +113,7 @@ void record(const Binding& binding, const Origin& origin, const Payload& payload
         call_listener(*channel.listener);
 }
 
-/// For a Reader.
+/// For an EpochGuard.
 [[gnu::noinline]] void count_lost(const EventType& type) noexcept {
     for (const Binding& binding : type.plan().bindings)
         binding.channel->rings.refuse(shm::Refusal::no_memory);
@@ -135,7 +135,7 @@ void record(const Binding& binding, const Origin& origin, const Payload& payload
     return binding.filters == nullptr;
 }
 
-/// What a plan's sieve says of an event.
+/// What a plan's prefilter says of an event.
 enum class Verdict { undecided, rejected, for_shortcut };
 
 /// Calls nothing, so that most events which filters reject need no stack frame.
@@ -144,22 +144,23 @@ template <typename Rejects>
     ThreadState& thread = *current_thread;
     if (!thread.is_ready) [[unlikely]]
         return Verdict::undecided;
-    const uint64_t token = Reader::begin(thread);
+    const uint64_t token = EpochGuard::begin(thread);
     const Plan& plan = type.plan();
     const Verdict verdict = !rejects(plan)           ? Verdict::undecided
                             : plan.is_beside_filters ? Verdict::for_shortcut
                                                      : Verdict::rejected;
-    Reader::end(thread, token);
+    EpochGuard::end(thread, token);
     return verdict;
 }
 
-[[gnu::always_inline]] inline Verdict sieve(const EventType& type, const furrow_value* values) noexcept {
-    return verdict_of(
-        type, [values](const Plan& plan) { return plan.sieve != nullptr && plan.sieve->rejects(values); });
+[[gnu::always_inline]] inline Verdict prefilter(const EventType& type, const furrow_value* values) noexcept {
+    return verdict_of(type, [values](const Plan& plan) {
+        return plan.prefilter != nullptr && plan.prefilter->rejects(values);
+    });
 }
 
 /// Lets the thread's next event take the shortcut.
-void prepare_shortcut(const Plan& plan, const Reader& reader) noexcept {
+void prepare_shortcut(const Plan& plan, const EpochGuard& reader) noexcept {
     os::disarm_sequence(os::rseq_area());
     if (plan.shortcut.contexts_offset != 0 && reader.is_outermost())
         plan.bindings[0].channel->contexts.keep_ready(reader.thread());
@@ -167,7 +168,7 @@ void prepare_shortcut(const Plan& plan, const Reader& reader) noexcept {
 
 [[gnu::noinline]] void filter_and_record(const EventType& type, furrow_value* values,
                                          const void* caller) noexcept {
-    const Reader reader;
+    const EpochGuard reader;
     if (!reader) return count_lost(type);
     const Origin origin{reader.thread(), caller};
     const Plan& plan = type.plan();
@@ -207,9 +208,9 @@ void prepare_shortcut(const Plan& plan, const Reader& reader) noexcept {
     if (!is_committed) filter_and_record(*type_of(*event), values, caller);
 }
 
-[[gnu::noinline]] void sieve_and_record(const furrow_event* event, furrow_value* values,
-                                        const void* caller) noexcept {
-    const Verdict verdict = sieve(*type_of(*event), values);
+[[gnu::noinline]] void prefilter_and_record(const furrow_event* event, furrow_value* values,
+                                            const void* caller) noexcept {
+    const Verdict verdict = prefilter(*type_of(*event), values);
     if (verdict == Verdict::for_shortcut) return take_shortcut(event, values, caller);
     if (verdict == Verdict::undecided) filter_and_record(*type_of(*event), values, caller);
 }
@@ -232,8 +233,9 @@ void keep(const Binding& binding, const Origin& origin, const ValuePayload& payl
 
 }  // namespace
 
-void write_own(const EventType& type, furrow_value* values, const Audience& audience, bool is_kept) noexcept {
-    const Reader reader;
+void write_own(const EventType& type, furrow_value* values, const Audience& audience,
+               bool is_retained) noexcept {
+    const EpochGuard reader;
     if (!reader) return count_lost(type);
     const Origin origin{reader.thread(), audience.caller};
     // The name that the thread remembers is its own; a dump's events have that of the process.
@@ -244,7 +246,7 @@ void write_own(const EventType& type, furrow_value* values, const Audience& audi
     for (const Binding& binding : type.plan().bindings) {
         if (audience.session != nullptr && binding.channel->session != audience.session) continue;
         if (!passes(binding, values, origin)) continue;
-        if (is_kept) keep(binding, origin, payload);
+        if (is_retained) keep(binding, origin, payload);
         record(binding, origin, payload);
     }
     origin.thread.is_dumping = false;
@@ -259,7 +261,7 @@ using namespace furrow::runtime;
 void furrow_write(const furrow_event* event, const unsigned char* payload, size_t size, const void* caller) {
     const EventType* type = type_of(*event);
     if (type == nullptr) return;
-    const Reader reader;
+    const EpochGuard reader;
     if (!reader) return count_lost(*type);
     const Origin origin{reader.thread(), caller};
     const Plan& plan = type->plan();
@@ -274,19 +276,19 @@ void furrow_write_values(const furrow_event* event, furrow_value* values, const 
     if (type == nullptr) [[unlikely]]
         return;
     const auto rejects = [values](const Plan& plan) {
-        return plan.coarse_sieve.rejected != 0 && plan.coarse_sieve.rejects(values);
+        return plan.coarse_prefilter.rejected != 0 && plan.coarse_prefilter.rejects(values);
     };
     const Verdict verdict = verdict_of(*type, rejects);
     if (verdict == Verdict::rejected) [[likely]]
         return;
     verdict == Verdict::for_shortcut ? take_shortcut(event, values, caller)
-                                     : sieve_and_record(event, values, caller);
+                                     : prefilter_and_record(event, values, caller);
 }
 
 bool furrow_adapter_filter(const furrow_event* event, furrow_value* values, const void* caller) {
     const EventType* type = type_of(*event);
-    if (type == nullptr || sieve(*type, values) == Verdict::rejected) return false;
-    const Reader reader;
+    if (type == nullptr || prefilter(*type, values) == Verdict::rejected) return false;
+    const EpochGuard reader;
     if (!reader) return count_lost(*type), false;
     const Origin origin{reader.thread(), caller};
     origin.thread.filtered_at = plans_published.load(std::memory_order_relaxed);
@@ -303,7 +305,7 @@ bool furrow_adapter_filter(const furrow_event* event, furrow_value* values, cons
 
 void furrow_adapter_write_accepted(const furrow_event* event, const unsigned char* payload, size_t size,
                                    const void* caller) {
-    const Reader reader;
+    const EpochGuard reader;
     if (!reader) return count_lost(*type_of(*event));
     const Origin origin{reader.thread(), caller};
     for (const Binding& binding : type_of(*event)->plan().bindings) {
@@ -321,6 +323,6 @@ bool furrow_adapter_is_readable(uint64_t address) {
 }
 
 void furrow_adapter_count_lost(const furrow_event* event) {
-    const Reader reader;
+    const EpochGuard reader;
     count_lost(*type_of(*event));
 }

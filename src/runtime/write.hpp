@@ -11,8 +11,9 @@ struct Audience {
     const void* caller = nullptr;
 };
 
-/// Like furrow_write_values(), under the runtime's lock. If it `is_kept`, later chunks and snapshots repeat
-/// it.
-void write_own(const EventType& type, furrow_value* values, const Audience& audience, bool is_kept) noexcept;
+/// Like furrow_write_values(), under the runtime's lock. If it `is_retained`, later chunks and snapshots
+/// repeat it.
+void write_own(const EventType& type, furrow_value* values, const Audience& audience,
+               bool is_retained) noexcept;
 
 }  // namespace furrow::runtime

@@ -44,8 +44,8 @@ uint64_t max_file_size() noexcept {
 }
 
 os::Descriptor claim_user_set(const char* session, SetName& set) noexcept {
-    constexpr unsigned most_names = 256;
-    for (unsigned attempt = 0; attempt < most_names; ++attempt) {
+    constexpr unsigned max_names = 256;
+    for (unsigned attempt = 0; attempt < max_names; ++attempt) {
         std::snprintf(set.text, sizeof set.text, "uid-%u-%u", geteuid(), attempt);
         os::Descriptor registry = open_registry(session, set);
         if (registry || (errno != EACCES && errno != ELOOP && errno != EISDIR && errno != ENXIO))
@@ -64,7 +64,7 @@ os::Descriptor open_registry(const char* session, const SetName& set) noexcept {
     return open_for_appending(session, set, "registry");
 }
 
-os::Descriptor open_kept(const char* session, const SetName& set) noexcept {
+os::Descriptor open_retained(const char* session, const SetName& set) noexcept {
     return open_for_appending(session, set, "kept");
 }
 

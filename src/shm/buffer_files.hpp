@@ -27,7 +27,7 @@ os::Descriptor claim_process_set(const char* session, SetName& set) noexcept;
 os::Descriptor open_registry(const char* session, const SetName& set) noexcept;
 
 /// The same for SET.kept.
-os::Descriptor open_kept(const char* session, const SetName& set) noexcept;
+os::Descriptor open_retained(const char* session, const SetName& set) noexcept;
 
 /// The header's pages are committed. The file has its full size, or as much as RLIMIT_FSIZE allows; the
 /// collector then gives it the rest.

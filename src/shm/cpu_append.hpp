@@ -20,7 +20,7 @@ struct RecordLabel {
 static_assert(sizeof(RecordLabel) + sizeof(uint64_t) == sizeof(RecordHeader));
 static_assert(os::restartable_copy_excess + sizeof(uint64_t) <= guard_size);
 
-enum class Attempt { committed, interrupted, no_room, no_lane };
+enum class Attempt { committed, interrupted, no_space, no_lane };
 
 /// One try at committing a record of `size` bytes, which starts with its RecordLabel at `label`, to the lane
 /// of the current CPU. <furrow/detail/shortcut.h> is its twin, inlined in probes.
@@ -37,7 +37,7 @@ template <typename ReadClock>
     const Position next = head + one_event + padded(size);
     // Acquire: whoever moved the limit has seen the collector leave those bytes.
     if (!is_within(next, lane->limit.load(std::memory_order_acquire))) [[unlikely]]
-        return Attempt::no_room;
+        return Attempt::no_space;
     std::byte* place = data_of(*lane) + (head & lanes.mask);
     // The clock comes after the head: a record that got in between would fail the sequence's check, so time
     // never runs backwards in a lane.

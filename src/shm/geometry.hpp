@@ -10,7 +10,7 @@ namespace furrow::shm {
 
 /// Where things are in a rings file. It comes from the config, never from the file, which programs can write.
 struct Geometry {
-    static constexpr uint32_t most_lanes = 1U << 15U;
+    static constexpr uint32_t max_lanes = 1U << 15U;
     /// The largest page size of the supported architectures.
     static constexpr size_t alignment = 64U << 10U;
 
@@ -23,7 +23,7 @@ struct Geometry {
     }
 
     bool is_valid() const noexcept {
-        return cpu_lanes > 0 && spare_lanes > 0 && uint64_t{cpu_lanes} + spare_lanes <= most_lanes &&
+        return cpu_lanes > 0 && spare_lanes > 0 && uint64_t{cpu_lanes} + spare_lanes <= max_lanes &&
                std::has_single_bit(lane_size) && lane_size >= smallest_lane && lane_size <= largest_lane;
     }
 
@@ -49,7 +49,7 @@ struct Geometry {
     /// Leaves room for the rounding of the limit, so that a record never overwrites its own start.
     uint32_t largest_record() const noexcept { return lane_size - step() - guard_size; }
 };
-static_assert(sizeof(RingsHeader) + Geometry::most_lanes <= Geometry::alignment);
+static_assert(sizeof(RingsHeader) + Geometry::max_lanes <= Geometry::alignment);
 
 inline std::atomic<uint8_t>& used_flag(RingsHeader& header, uint32_t lane) noexcept {
     return reinterpret_cast<std::atomic<uint8_t>*>(&header + 1)[lane];

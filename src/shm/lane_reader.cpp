@@ -20,12 +20,12 @@ bool LaneReader::is_intact(Position from) const noexcept {
     const Position now = head();
     if (!is_plausible(from, now)) return false;
     if (!overwrite_ || !is_within(now, limit)) return true;
-    const uint32_t room = bytes_between(now, limit);
-    if (room > geometry_.lane_size) {
-        withdraw_room();
+    const uint32_t space = bytes_between(now, limit);
+    if (space > geometry_.lane_size) {
+        withdraw_space();
         return true;
     }
-    return bytes_between(from, now) + room + guard_size <= geometry_.lane_size;
+    return bytes_between(from, now) + space + guard_size <= geometry_.lane_size;
 }
 
 Position LaneReader::resume_after(Position from, Position head) const noexcept {
@@ -117,7 +117,7 @@ void LaneReader::commit_ahead() const noexcept {
     }
 }
 
-void LaneReader::withdraw_room() const noexcept {
+void LaneReader::withdraw_space() const noexcept {
     // Only the limit's low half counts as room. The high half changes too, so that the exchange of a writer
     // that looked at the status before it changed must fail. Release: a writer that sees this sees that.
     Position limit = lane_->limit.load(std::memory_order_relaxed);

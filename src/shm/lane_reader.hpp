@@ -73,7 +73,7 @@ public:
     void commit_ahead() const noexcept;
 
     /// Takes away the room that writers have, so that they look at the session's status before they go on.
-    void withdraw_room() const noexcept;
+    void withdraw_space() const noexcept;
 
 private:
     Lane* lane_;

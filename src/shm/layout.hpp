@@ -26,15 +26,15 @@ namespace furrow::shm {
 inline constexpr uint32_t layout_version = 1;
 
 enum class Magic : uint32_t {
-    config = 0x43575246,    // "FRWC"
-    status = 0x53575246,    // "FRWS"
-    registry = 0x45575246,  // "FRWE"
-    rings = 0x52575246,     // "FRWR"
-    clock = 0x54575246,     // "FRWT"
-    progress = 0x50575246,  // "FRWP"
-    doorbell = 0x44575246,  // "FRWD"
-    ledger = 0x4C575246,    // "FRWL"
-    message = 0x4D575246,   // "FRWM"
+    config = 0x43575246,      // "FRWC"
+    status = 0x53575246,      // "FRWS"
+    registry = 0x45575246,    // "FRWE"
+    rings = 0x52575246,       // "FRWR"
+    clock = 0x54575246,       // "FRWT"
+    progress = 0x50575246,    // "FRWP"
+    doorbell = 0x44575246,    // "FRWD"
+    checkpoint = 0x4C575246,  // "FRWL"
+    message = 0x4D575246,     // "FRWM"
 };
 
 struct FileHeader {
@@ -140,8 +140,8 @@ struct ContextConfig {
     Text name;  // as users type it: "vpid", "perf:thread:faults", "$app.shop:user"
 };
 static_assert(sizeof(ContextConfig) == 24);
-inline constexpr size_t most_application_contexts = 16;
-inline constexpr size_t most_counters = 8;
+inline constexpr size_t max_application_contexts = 16;
+inline constexpr size_t max_counters = 8;
 
 /// An application's context is one of these bytes, then the number, or a string. The numbers are LTTng's.
 enum class ValueTag : uint8_t {
@@ -175,12 +175,12 @@ struct ChannelConfig {
     Text name;
     Slice<ContextConfig> contexts;
     Slice<RuleConfig> rules;
-    uint64_t patience;     // nanoseconds that a writer waits for room, or wait_forever
-    uint64_t file_size;    // at which a stream goes on in a new file; 0 for never
-    uint64_t file_count;   // after which it reuses the oldest; 0 for never
-    uint32_t lane_size;    // a power of two
-    uint32_t wake_size;    // unread bytes from which writers wake the collector; 0 for never
-    uint32_t packet_size;  // at which the collector ends a packet
+    uint64_t blocking_timeout;  // nanoseconds that a writer waits for room, or wait_forever
+    uint64_t file_size;         // at which a stream goes on in a new file; 0 for never
+    uint64_t file_count;        // after which it reuses the oldest; 0 for never
+    uint32_t lane_size;         // a power of two
+    uint32_t wake_size;         // unread bytes from which writers wake the collector; 0 for never
+    uint32_t packet_size;       // at which the collector ends a packet
     uint8_t overwrite;
     uint8_t enabled;
     uint8_t sealed;
@@ -232,7 +232,7 @@ struct Status {
     /// Its size differs between architectures, so it has room for any.
     union {
         pthread_mutex_t collector_lives;
-        std::byte room[64];
+        std::byte space[64];
     };
 };
 static_assert(sizeof(Status) == 88);
@@ -266,7 +266,7 @@ struct RecordEntry {
     uint32_t pid_namespace;
 };
 /// Programs add nothing to a SET.kept of this size.
-inline constexpr uint32_t largest_kept = 16U << 20U;
+inline constexpr uint32_t max_retained_size = 16U << 20U;
 
 struct LabelEntry {
     Text text;

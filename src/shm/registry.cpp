@@ -12,8 +12,8 @@ namespace furrow::shm {
 RegistryEntry next_entry(std::string_view bytes, size_t offset) noexcept {
     const FileHeader start{Magic::registry};
     // Each false start costs a checksum of the size that it claims. Accidents leave only a few.
-    constexpr int most_false_starts = 1024;
-    for (int tries = 0; offset < bytes.size() && tries < most_false_starts; ++tries, ++offset) {
+    constexpr int max_false_starts = 1024;
+    for (int tries = 0; offset < bytes.size() && tries < max_false_starts; ++tries, ++offset) {
         const void* found = memmem(bytes.data() + offset, bytes.size() - offset, &start, sizeof start);
         if (found == nullptr) break;
         offset = static_cast<size_t>(static_cast<const char*>(found) - bytes.data());

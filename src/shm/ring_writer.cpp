@@ -14,11 +14,11 @@ constexpr auto acquire = std::memory_order_acquire;
 constexpr auto release = std::memory_order_release;
 
 /// A debugger that steps through the sequence aborts it every time.
-constexpr int most_interruptions = 8;
+constexpr int max_interruptions = 8;
 /// How long lossless writers give a dead collector to be replaced.
-constexpr uint64_t orphan_patience = 2 * os::second;
+constexpr uint64_t orphan_timeout = 2 * os::second;
 /// How long a lossless writer tries for a spare lane. Only stopped processes hold them all for that long.
-constexpr uint64_t spare_patience = 10 * os::second;
+constexpr uint64_t spare_timeout = 10 * os::second;
 
 /// Stands in the table for a lane that is not open. Its limit is its head, so nothing is ever written to it.
 constinit Lane unopened{};
@@ -128,20 +128,20 @@ bool RingWriter::commit_data(uint32_t index, Lane& lane, uint32_t offset, uint32
 }
 
 /// Moves the lane's limit past `size` more bytes. On a CPU's lane it stops at the end of the data.
-RingWriter::Room RingWriter::make_room(uint32_t index, uint32_t size, Wait& wait) noexcept {
+RingWriter::Space RingWriter::make_space(uint32_t index, uint32_t size, Wait& wait) noexcept {
     Lane* lane = open_lane(index);
-    if (lane == nullptr) return Room::no_memory;
+    if (lane == nullptr) return Space::no_memory;
     // Acquire, each, for this order. The limit comes before the status, so that the exchange below fails if
     // the session stops in between. The tail comes before the head, so that it cannot be ahead; its acquire
     // also orders the collector's reads before our writes.
     Position limit = lane->limit.load(acquire);
-    if (!is_recording()) return Room::stopped;
+    if (!is_recording()) return Space::stopped;
     wait.tail = lane->tail.load(acquire);
     const Position head = lane->head.load(acquire);
 
     const uint32_t offset = head & geometry_.mask();
     if (!geometry_.is_spare(index)) size = std::min(size, geometry_.lane_size - offset);
-    if (is_within(head + size, limit)) return Room::ready;
+    if (is_within(head + size, limit)) return Space::ready;
 
     const os::ErrnoGuard keep_errno;
     const uint32_t unread = bytes_between(wait.tail, head);
@@ -149,10 +149,10 @@ RingWriter::Room RingWriter::make_room(uint32_t index, uint32_t size, Wait& wait
     if (channel_.overwrite == 0) {
         const uint32_t usable = geometry_.lane_size - guard_size;
         // A thread that was held up after loading the tail sees more unread bytes than there are.
-        if (unread > usable - size) return lane->tail.load(relaxed) == wait.tail ? Room::full : Room::ready;
+        if (unread > usable - size) return lane->tail.load(relaxed) == wait.tail ? Space::full : Space::ready;
         window = std::min(window, usable - unread);
     }
-    if (!commit_data(index, *lane, offset, window)) return Room::no_memory;
+    if (!commit_data(index, *lane, offset, window)) return Space::no_memory;
     // Relaxed: any head that was ever seen is a valid mark, and readers check its age. The flag is set
     // again in case a stray store has cleared it.
     lane->marks[offset / (geometry_.lane_size / mark_count)].store(head, relaxed);
@@ -164,33 +164,33 @@ RingWriter::Room RingWriter::make_room(uint32_t index, uint32_t size, Wait& wait
     std::atomic_thread_fence(release);
     FURROW_STEP("writer.limit_moved");
     if (channel_.wake_size != 0 && unread + size >= channel_.wake_size) wake_collector_if_asleep(*status_);
-    return Room::ready;
+    return Space::ready;
 }
 
 bool RingWriter::wait_for_collector(Lane& lane, Wait& wait) noexcept {
-    if (channel_.patience == 0) return false;
+    if (channel_.blocking_timeout == 0) return false;
     const uint64_t now = os::monotonic_now();
     if (wait.since == 0) wait.since = now;
-    if (now - wait.since >= channel_.patience) return false;
+    if (now - wait.since >= channel_.blocking_timeout) return false;
     if (collector_is_alive(*status_)) {
         orphaned_since_.store(0, relaxed);
     } else if (uint64_t since = 0; !orphaned_since_.compare_exchange_strong(since, now, relaxed)) {
-        if (now > since + orphan_patience) return false;
+        if (now > since + orphan_timeout) return false;
     }
     // Sequentially consistent, as in LaneReader::release(): either the collector sees the flag, or the
     // kernel sees the new tail.
     lane.writers_wait.store(1);
     FURROW_STEP("writer.waiting");
     wake_collector_if_asleep(*status_);
-    const uint64_t left = channel_.patience - (now - wait.since);
+    const uint64_t left = channel_.blocking_timeout - (now - wait.since);
     os::futex_wait(&lane.tail, static_cast<uint32_t>(wait.tail), std::min(left, 20 * os::millisecond));
     return true;
 }
 
 /// Deals with what make_room() said. If it returns false, the event has been counted.
-bool RingWriter::may_try_again(Room room, uint32_t index, Wait& wait) noexcept {
-    if (room == Room::no_memory) refuse(Refusal::no_memory);
-    if (room != Room::full) return room == Room::ready;
+bool RingWriter::may_try_again(Space space, uint32_t index, Wait& wait) noexcept {
+    if (space == Space::no_memory) refuse(Refusal::no_memory);
+    if (space != Space::full) return space == Space::ready;
     const os::ErrnoGuard keep_errno;
     Lane& lane = *lanes_[index].load(relaxed);
     if (wait_for_collector(lane, wait)) return true;
@@ -199,16 +199,16 @@ bool RingWriter::may_try_again(Room room, uint32_t index, Wait& wait) noexcept {
     return false;
 }
 
-bool RingWriter::make_room_on_cpu(rseq* area, uint32_t size, Wait& wait) noexcept {
+bool RingWriter::make_space_on_cpu(rseq* area, uint32_t size, Wait& wait) noexcept {
     const uint32_t cpu = os::current_cpu(area);
     if (cpu >= geometry_.cpu_lanes) return true;
     if (const os::ErrnoGuard keep_errno; map_.map(cpu) == nullptr) {
         // Without address space for this CPU's lane, a spare one that is mapped may still serve.
-        wait.interruptions = most_interruptions;
+        wait.interruptions = max_interruptions;
         return true;
     }
-    const Room room = make_room(cpu, size, wait);
-    if (room != Room::ready) return may_try_again(room, cpu, wait);
+    const Space space = make_space(cpu, size, wait);
+    if (space != Space::ready) return may_try_again(space, cpu, wait);
     // The orderings are those of try_append().
     Lane& lane = *lanes_[cpu].load(acquire);
     const Position head = lane.head.load(relaxed);
@@ -229,14 +229,14 @@ bool RingWriter::make_room_on_cpu(rseq* area, uint32_t size, Wait& wait) noexcep
 
 void RingWriter::append(WritingThread& thread, const RecordLabel* label) noexcept {
     const RecordLabel own = load<RecordLabel>(label);
-    for (Wait wait; wait.interruptions < most_interruptions;) {
+    for (Wait wait; wait.interruptions < max_interruptions;) {
         const Attempt attempt =
             try_append(cpu_lanes_, thread.area, label, own.size, [this] { return read_clock(); });
         if (attempt == Attempt::committed) return;
         if (attempt == Attempt::no_lane) break;
         if (attempt == Attempt::interrupted) {
             ++wait.interruptions;
-        } else if (!make_room_on_cpu(thread.area, padded(own.size), wait)) {
+        } else if (!make_space_on_cpu(thread.area, padded(own.size), wait)) {
             return;
         }
     }
@@ -284,8 +284,9 @@ bool RingWriter::take_spare(WritingThread& thread, uint32_t cpu, uint32_t& index
             continue;
         }
         if (since == 0) since = os::monotonic_now();
-        const bool patient = os::monotonic_now() - since < std::min(channel_.patience, spare_patience);
-        if (!any_open || !patient || !is_recording()) {
+        const bool may_wait =
+            os::monotonic_now() - since < std::min(channel_.blocking_timeout, spare_timeout);
+        if (!any_open || !may_wait || !is_recording()) {
             refuse(any_open ? Refusal::lanes_busy : Refusal::no_memory);
             return false;
         }
@@ -312,8 +313,8 @@ SpareRecord RingWriter::reserve(WritingThread& thread, uint32_t id, uint64_t con
         const Position next = head + one_event + padded(size);
         // Acquire: as in try_append().
         const auto fits = [&] { return is_within(next, lane.limit.load(acquire)); };
-        const Room room = fits() ? Room::ready : make_room(index, padded(size), wait);
-        if (room == Room::ready && fits()) {
+        const Space space = fits() ? Space::ready : make_space(index, padded(size), wait);
+        if (space == Space::ready && fits()) {
             // Readers merge lanes by time, so a coarse counter must tick between a thread's records on two.
             // A plug-in's clock may stand still.
             uint64_t time = read_clock();
@@ -329,7 +330,7 @@ SpareRecord RingWriter::reserve(WritingThread& thread, uint32_t id, uint64_t con
         }
         // No lane is held while its writer waits. Release: the next owner acquires what we did.
         lane.owner.store(0, release);
-        if (!may_try_again(room, index, wait)) break;
+        if (!may_try_again(space, index, wait)) break;
     }
     note = nullptr;
     return {};

@@ -77,7 +77,7 @@ public:
     void refuse(Refusal cause) noexcept;
 
 private:
-    enum class Room { ready, full, no_memory, stopped };
+    enum class Space { ready, full, no_memory, stopped };
     struct Wait {
         uint64_t since = 0;
         Position tail = 0;
@@ -89,9 +89,9 @@ private:
     Lane* open_lane(uint32_t index) noexcept;
     bool commit(std::byte* start, size_t size) noexcept;
     bool commit_data(uint32_t index, Lane& lane, uint32_t offset, uint32_t size) noexcept;
-    Room make_room(uint32_t index, uint32_t size, Wait& wait) noexcept;
-    bool make_room_on_cpu(rseq* area, uint32_t size, Wait& wait) noexcept;
-    bool may_try_again(Room room, uint32_t index, Wait& wait) noexcept;
+    Space make_space(uint32_t index, uint32_t size, Wait& wait) noexcept;
+    bool make_space_on_cpu(rseq* area, uint32_t size, Wait& wait) noexcept;
+    bool may_try_again(Space space, uint32_t index, Wait& wait) noexcept;
     bool wait_for_collector(Lane& lane, Wait& wait) noexcept;
     bool take_spare(WritingThread& thread, uint32_t cpu, uint32_t& index, Lane*& note) noexcept;
 

@@ -14,16 +14,17 @@ namespace furrow::triggers {
 namespace {
 
 /// For the matches of one round. More would only repeat each other, and delay those for later matches.
-constexpr uint64_t most_session_actions = 100;
+constexpr uint64_t max_session_actions = 100;
 
 void act_on_session(const Action& action) {
     control::Control control(session::find_session(action.session));
-    control::Findings findings;
-    if (action.kind == Action::Kind::start && !control.is_recording()) findings = control.start();
-    if (action.kind == Action::Kind::stop && control.is_recording()) findings = control.stop().findings;
+    control::Diagnostics diagnostics;
+    if (action.kind == Action::Kind::start && !control.is_recording()) diagnostics = control.start();
+    if (action.kind == Action::Kind::stop && control.is_recording()) diagnostics = control.stop().diagnostics;
     if (action.kind == Action::Kind::rotate) control.rotate();
-    if (action.kind == Action::Kind::snapshot) findings = control.take_snapshot(action.snapshot).findings;
-    if (!findings.failures.empty()) throw Error(findings.failures.front());
+    if (action.kind == Action::Kind::snapshot)
+        diagnostics = control.take_snapshot(action.snapshot).diagnostics;
+    if (!diagnostics.failures.empty()) throw Error(diagnostics.failures.front());
 }
 
 class Watcher {
@@ -95,7 +96,7 @@ private:
                 const Action& action = trigger_.actions[place];
                 if (!action.rate.acts_at(match)) continue;
                 if (action.kind == Action::Kind::notify ? !notifications.contains(match)
-                                                        : ++tries[place] > most_session_actions) {
+                                                        : ++tries[place] > max_session_actions) {
                     ++counts_.actions[place].skipped;
                 } else if (is_wanted()) {
                     carry_out(action, action.kind == Action::Kind::notify ? &notifications[match] : nullptr,

@@ -2,7 +2,7 @@
 
 #include <sys/mman.h>
 
-#include "collector/drain/kept_records.hpp"
+#include "collector/drain/retained_records.hpp"
 #include "shm/geometry.hpp"
 #include "support/descriptions.hpp"
 #include "target.hpp"
@@ -13,7 +13,7 @@ namespace {
 size_t count_records(const std::string& bytes) {
     const os::File file(os::Descriptor(memfd_create("kept", 0)), "kept");
     file.write(bytes);
-    const collector::KeptRecords kept(file);
+    const collector::RetainedRecords kept(file);
     for (const std::string_view record : kept.of_channel(0))
         require(shm::padded(shm::load<shm::RecordHeader>(record.data()).size) == record.size(),
                 "a record is whole");

@@ -43,7 +43,7 @@ void run(std::string_view input) {
         for (int round = 0; round < 200; ++round) {
             client.ask_for_confirmation();
             client.exchange(0);
-            if (client.is_settled()) client.turn_chunk(relay::Fate::archive);
+            if (client.is_acknowledged()) client.turn_chunk(relay::Fate::archive);
         }
     } catch (const Error&) {
         require(!stream || stream->is_cut, "a failed session cuts its streams");

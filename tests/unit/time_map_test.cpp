@@ -38,7 +38,7 @@ TEST(TimeMap, StaysSmallAndTrueForWeeks) {
     };
     TimeMap map(shm::Clock::counter);
     for (uint64_t second = 1; second < 1'000'000; ++second) map.add({second * 3'000'000'000, truth(second)});
-    EXPECT_LE(map.size(), TimeMap::most_pairs);
+    EXPECT_LE(map.size(), TimeMap::max_pairs);
     for (const uint64_t second : {2, 4999, 5001, 400'000, 999'998})
         EXPECT_NEAR(convert(map, second * 3'000'000'000), truth(second), 1000) << second;
 }

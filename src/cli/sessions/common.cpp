@@ -1,6 +1,6 @@
 #include "cli/sessions/common.hpp"
 
-#include "cli/offers.hpp"
+#include "cli/completers.hpp"
 #include "compat/xml/saved_session.hpp"
 #include "relay/address.hpp"
 
@@ -22,23 +22,23 @@ void add_domain_options(Options& options, bool& is_user_space) {
 }  // namespace
 
 void SessionChoice::add_option(Options& options) {
-    options.value("-s,--session", "SESSION", name_, "Default: the current session", offers::sessions);
+    options.value("-s,--session", "SESSION", name_, "Default: the current session", completers::sessions);
 }
 
 void SessionChoice::add_operand(Options& options) {
-    options.operand("SESSION", name_, "Default: the current session", offers::sessions);
+    options.operand("SESSION", name_, "Default: the current session", completers::sessions);
 }
 
-Offer SessionChoice::channels() const {
-    return [this] { return offers::channels(name_); };
+Completer SessionChoice::channels() const {
+    return [this] { return completers::channels(name_); };
 }
 
-Offer SessionChoice::rules() const {
-    return [this] { return offers::rules(name_); };
+Completer SessionChoice::rules() const {
+    return [this] { return completers::rules(name_); };
 }
 
 int Changes::apply() {
-    print_findings(control_.apply(editor));
+    print_diagnostics(control_.apply(editor));
     for (const std::string& line : lines_) print_text(line);
     for (const std::string& repeat : repeats_) print_warning(repeat);
     return repeats_.empty() ? 0 : nothing_to_do;
@@ -86,11 +86,11 @@ std::string output_of_url(const std::string& url) {
     return xml::output_of_url(url);
 }
 
-int print_findings(const control::Findings& findings) {
-    for (const std::string& warning : findings.warnings) print_warning(warning);
-    for (const std::string& loss : findings.losses) print_warning(loss);
-    for (const std::string& failure : findings.failures) print_error(failure);
-    return findings.failures.empty() ? 0 : 1;
+int print_diagnostics(const control::Diagnostics& diagnostics) {
+    for (const std::string& warning : diagnostics.warnings) print_warning(warning);
+    for (const std::string& loss : diagnostics.losses) print_warning(loss);
+    for (const std::string& failure : diagnostics.failures) print_error(failure);
+    return diagnostics.failures.empty() ? 0 : 1;
 }
 
 }  // namespace furrow::cli

@@ -20,8 +20,8 @@ public:
     void add_operand(Options& options);
 
     /// For completions.
-    Offer channels() const;
-    Offer rules() const;
+    Completer channels() const;
+    Completer rules() const;
 
     bool is_named() const { return name_.has_value(); }
     session::SessionEntry find() const { return session::find_session(name_); }
@@ -91,6 +91,6 @@ private:
 };
 
 /// Returns the exit status: 1 if part of the trace could not be written.
-int print_findings(const control::Findings& findings);
+int print_diagnostics(const control::Diagnostics& diagnostics);
 
 }  // namespace furrow::cli

@@ -86,7 +86,7 @@ int run_supervise(Arguments arguments) {
     const bool detaches = daemonizes || in_background;
     const pid_t parent = getppid();
     settings.on_ready = [&] {
-        print_findings({.warnings = xml::load_missing(to_load).warnings});
+        print_diagnostics({.warnings = xml::load_missing(to_load).warnings});
         if (is_verbose) print_note(fmt::format("supervising as process {}", getpid()));
         if (signals_parent) kill(parent, SIGUSR1);
         if (detaches) os::report_ready();

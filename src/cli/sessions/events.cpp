@@ -1,5 +1,5 @@
 #include "cli/commands.hpp"
-#include "cli/offers.hpp"
+#include "cli/completers.hpp"
 #include "cli/rule_options.hpp"
 #include "cli/sessions/common.hpp"
 
@@ -15,7 +15,8 @@ struct EventChoice {
     bool all = false;
     bool is_tracepoint = false;
 
-    void add_to(Options& options, const std::string& all_names, const std::string& all_help, Offer names) {
+    void add_to(Options& options, const std::string& all_names, const std::string& all_help,
+                Completer names) {
         options.operands("PATTERN", lists,
                          "Names of events or loggers, with * for any text; several with commas",
                          std::move(names));
@@ -52,8 +53,8 @@ int run_enable_event(Arguments arguments) {
                     "  furrow enable-event 'shop:*' --exclude shop:heartbeat\n"
                     "  furrow enable-event shop:order --filter 'total > 100 && $ctx.procname == \"web*\"'\n"
                     "  furrow enable-event --python 'shop.*' --loglevel INFO");
-    choice.add_to(options, "-a,--all", "All events", offers::running_events);
-    rule_options.add_to(options, offers::running_events);
+    choice.add_to(options, "-a,--all", "All events", completers::running_events);
+    rule_options.add_to(options, completers::running_events);
     options.parse(arguments);
     std::vector<std::string> patterns = choice.patterns();
     if (choice.all) patterns = {"*"};

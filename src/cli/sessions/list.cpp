@@ -19,7 +19,7 @@ int show_session(const SessionView& view, const Selection& selection, bool as_js
     }
     print_session(view, selection);
     add_whole_session(invocation.output.add("sessions"), view, selection);
-    if (!selection.only_domains) print_findings(view.report.findings);
+    if (!selection.only_domains) print_diagnostics(view.report.diagnostics);
     return 0;
 }
 
@@ -42,7 +42,7 @@ int list_programs(bool only_python, bool with_fields, bool as_json) {
         print_programs(survey, with_fields);
         xml::add_programs(invocation.output, survey, with_fields);
     }
-    return print_findings({.warnings = survey.warnings});
+    return print_diagnostics({.warnings = survey.warnings});
 }
 
 int list_sessions(bool as_json) {

@@ -27,9 +27,9 @@ Json json_of(const session::Channel& channel, const collector::Tally& tally, uin
             {"overwrite", channel.overwrite},
             {"subbuffer_size", channel.subbuffer_size},
             {"subbuffer_count", channel.subbuffer_count},
-            {"blocking_timeout_us", channel.patience == shm::wait_forever
+            {"blocking_timeout_us", channel.blocking_timeout == shm::wait_forever
                                         ? -1
-                                        : static_cast<int64_t>(channel.patience / os::microsecond)},
+                                        : static_cast<int64_t>(channel.blocking_timeout / os::microsecond)},
             {"contexts", channel.contexts},
             {"rules", rules},
             {"events", tally.kept},
@@ -62,9 +62,9 @@ Json json_of(const SessionView& view) {
         {"tracked", tracked},
         {"rotation", {{"timer_us", definition.rotation.microseconds}, {"size", definition.rotation.bytes}}},
         {"channels", channels},
-        {"warnings", view.report.findings.warnings},
-        {"losses", view.report.findings.losses},
-        {"failures", view.report.findings.failures}};
+        {"warnings", view.report.diagnostics.warnings},
+        {"losses", view.report.diagnostics.losses},
+        {"failures", view.report.diagnostics.failures}};
 }
 
 Json json_of(const collector::Catalog::Event& event) {

@@ -20,7 +20,7 @@ int run_regenerate(Arguments arguments) {
     if (is_metadata) {
         control.regenerate_metadata();
     } else {
-        print_findings(control.dump_state());
+        print_diagnostics(control.dump_state());
     }
     invocation.output.add("regenerate_action").set("name", *target);
     say("Wrote the {} of session {} again", is_metadata ? "metadata" : "state dump", control.entry().name);

@@ -1,5 +1,5 @@
 #include "cli/commands.hpp"
-#include "cli/offers.hpp"
+#include "cli/completers.hpp"
 #include "cli/sessions/common.hpp"
 #include "compat/xml/session_files.hpp"
 #include "session/files/current.hpp"
@@ -14,7 +14,7 @@ int run_save(Arguments arguments) {
     Options options("save",
                     "Write each session's settings to a file SESSION.lttng, which LTTng can load too.",
                     "  furrow save web --output-path settings");
-    options.operand("SESSION", request.session, "Default: all", offers::sessions);
+    options.operand("SESSION", request.session, "Default: all", completers::sessions);
     options.flag("-a,--all", all, "All sessions that 'list' shows");
     options.value("-o,--output-path", "DIR", folder, "Default: ~/.lttng/sessions");
     options.flag("-f,--force", request.replaces, "Replace files that exist");
@@ -22,7 +22,7 @@ int run_save(Arguments arguments) {
     if (all && request.session) throw UsageError("--all takes no session's name");
     if (folder) request.folder = xml::folder_of_url(*folder, "--output-path");
 
-    print_findings({.warnings = xml::save(request)});
+    print_diagnostics({.warnings = xml::save(request)});
     if (!triggers::trigger_names().empty() && !invocation.is_lttng())
         print_note("triggers are not saved; 'list-triggers' shows those to add again");
     const std::string path = request.folder.value_or(xml::own_sessions_folder());
@@ -58,7 +58,7 @@ int run_load(Arguments arguments) {
     if (url) request.overrides.output = output_of_url(*url);
 
     const xml::ReadSessions loaded = xml::load(request);
-    print_findings({.warnings = loaded.warnings});
+    print_diagnostics({.warnings = loaded.warnings});
     const xml::Element result = invocation.output.add("load");
     result.set("path", request.path.value_or(xml::own_sessions_folder()).string());
     result.add("session").set("name", request.session.value_or("*"));

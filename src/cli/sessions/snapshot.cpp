@@ -10,12 +10,12 @@ enum SnapshotAction { record, add_output, del_output, list_output };
 
 std::string describe(const session::SnapshotOutput& output) {
     return fmt::format("[{}] {}: {}{}", output.id, output.name, output.folder,
-                       output.most_bytes == 0 ? "" : fmt::format(" (max size: {} bytes)", output.most_bytes));
+                       output.max_bytes == 0 ? "" : fmt::format(" (max size: {} bytes)", output.max_bytes));
 }
 
 xml::Element add_snapshot(xml::Element parent, const session::SnapshotOutput& output) {
     const xml::Element snapshot = parent.add("snapshot").set("id", output.id).set("name", output.name);
-    return xml::describe_destination(snapshot, output.folder).set("max_size", output.most_bytes);
+    return xml::describe_destination(snapshot, output.folder).set("max_size", output.max_bytes);
 }
 
 }  // namespace
@@ -50,7 +50,7 @@ int run_snapshot(Arguments arguments) {
     if (words.size() < 2 && action == del_output) throw UsageError("del-output needs an output's id or name");
     if (name) session::check_name(*name, "a snapshot");
     session::SnapshotOutput output{.name = name.value_or(""),
-                                   .most_bytes = size ? text::parse_size(*size, "--max-size") : 0};
+                                   .max_bytes = size ? text::parse_size(*size, "--max-size") : 0};
     if (words.size() == 2 && action != del_output) output.folder = output_of_url(words[1]);
 
     control::Control control = chosen.open();
@@ -61,8 +61,8 @@ int run_snapshot(Arguments arguments) {
     if (action == record) {
         control::Reply reply = control.take_snapshot(output);
         // About the session, not about this snapshot.
-        reply.findings.warnings.clear();
-        if (print_findings(reply.findings) != 0) return 1;
+        reply.diagnostics.warnings.clear();
+        if (print_diagnostics(reply.diagnostics) != 0) return 1;
         xml::describe_destination(result.add("snapshot"), reply.folder);
         say("Took a snapshot of session {}", session_name);
         say(parsed::snapshot_folder, reply.folder);

@@ -53,7 +53,7 @@ int print_outcome(const control::Reply& reply, bool counts_overwritten) {
     for (const collector::Tally& tally : reply.tallies)
         lost += tally.lost() - (counts_overwritten ? 0 : tally[collector::Loss::overwritten]);
     if (invocation.is_lttng() && lost > 0) say(parsed::discarded_events, lost);
-    return print_findings(reply.findings);
+    return print_diagnostics(reply.diagnostics);
 }
 
 }  // namespace
@@ -71,9 +71,9 @@ int run_start(Arguments arguments) {
         print_warning("the session " + control.entry().name + " is already started");
         return nothing_to_do;
     }
-    print_findings(control.start());
+    print_diagnostics(control.start());
     tell_machine(control);
-    print_findings({.warnings = triggers::revive_watchers()});
+    print_diagnostics({.warnings = triggers::revive_watchers()});
     say("Started session {}", control.entry().name);
     return 0;
 }

@@ -1,5 +1,5 @@
 #include "cli/commands.hpp"
-#include "cli/offers.hpp"
+#include "cli/completers.hpp"
 #include "cli/parsed_messages.hpp"
 #include "cli/sessions/common.hpp"
 #include "compat/xml/triggers.hpp"
@@ -125,12 +125,12 @@ private:
         session::Rule& rule = trigger_.condition.rule;
         options.value("-t,--type", "TYPE", type, "user, which is the default, or python");
         options.value("-n,--name", "PATTERN", pattern, "Of the events, with * for any text; default: all",
-                      offers::running_events);
+                      completers::running_events);
         options.repeated("-x,--exclude-name", "PATTERN", rule.exclusions, "Leave these events out",
-                         offers::running_events);
+                         completers::running_events);
         options.value("-f,--filter", "EXPR", filter, "Only events for which this holds");
         options.value("-l,--log-level", "LEVEL[..]", level,
-                      "Exactly this level, or with .. at least this severe", offers::log_levels);
+                      "Exactly this level, or with .. at least this severe", completers::log_levels);
         options.repeated("--capture", "FIELD", trigger_.condition.captures,
                          "Put this field or context into notifications");
         options.refuse("-E,--event-name,-L,--location", "Furrow traces user space only");
@@ -139,19 +139,19 @@ private:
             choice("--type", type, {"user", "user:tracepoint", "python", "python:logging"}) >= 2;
         if (pattern && pattern->empty()) throw UsageError("--name: the pattern is empty");
         if (filter) filter::compile(*filter);
-        session::LoggerChoice wish{.pattern = pattern.value_or("*"), .filter = filter.value_or("")};
+        session::LoggerChoice wanted{.pattern = pattern.value_or("*"), .filter = filter.value_or("")};
         if (level && *level != "..") {
-            wish.test = level->ends_with("..") ? session::LevelTest::at_least : session::LevelTest::exactly;
-            wish.level = (is_python ? session::parse_python_level : session::parse_log_level)(
+            wanted.test = level->ends_with("..") ? session::LevelTest::at_least : session::LevelTest::exactly;
+            wanted.level = (is_python ? session::parse_python_level : session::parse_log_level)(
                 level->substr(0, level->rfind("..")), "--log-level");
         }
         if (is_python) {
             if (!rule.exclusions.empty()) throw UsageError("--exclude-name is not for Python's loggers");
-            rule = session::python_rule(wish);
+            rule = session::python_rule(wanted);
         } else {
-            rule.pattern = wish.pattern;
-            rule.filter = wish.filter;
-            rule.choose_levels(wish.test, wish.level);
+            rule.pattern = wanted.pattern;
+            rule.filter = wanted.filter;
+            rule.choose_levels(wanted.test, wanted.level);
         }
     }
 
@@ -164,7 +164,7 @@ private:
         options.value("--rate-policy", "POLICY", rate,
                       "every:COUNT or once-after:COUNT matches; default: every:1");
         if (action.kind != Action::Kind::notify)
-            options.operand("SESSION", session_name, "It need not exist yet", offers::sessions);
+            options.operand("SESSION", session_name, "It need not exist yet", completers::sessions);
         if (action.kind == Action::Kind::snapshot) {
             action.snapshot = parse_snapshot(options, words);
         } else {
@@ -192,7 +192,7 @@ private:
         if (name) session::check_name(*name, "a snapshot");
         return {.name = name.value_or(""),
                 .folder = outputs.empty() ? "" : output_of_url(outputs[0]),
-                .most_bytes = size ? text::parse_size(*size, "--max-size") : 0};
+                .max_bytes = size ? text::parse_size(*size, "--max-size") : 0};
     }
 
     triggers::Trigger trigger_;
@@ -206,7 +206,7 @@ int run_add_trigger(Arguments arguments) {
     triggers::Trigger trigger = TriggerParser().parse(arguments);
     const triggers::AddedTrigger added = triggers::add_trigger(trigger);
     trigger.name = added.name;
-    print_findings({.warnings = added.warnings});
+    print_diagnostics({.warnings = added.warnings});
     xml::add_trigger(invocation.output, trigger);
     say(parsed::trigger_added, trigger.name);
     return 0;
@@ -217,7 +217,7 @@ int run_remove_trigger(Arguments arguments) {
     std::optional<std::string> owner;
     Options options("remove-trigger", "Remove a trigger, and its notifications.",
                     "  furrow remove-trigger slow");
-    options.operand("NAME", name, "As 'list-triggers' shows it", offers::triggers);
+    options.operand("NAME", name, "As 'list-triggers' shows it", completers::triggers);
     options.value("--owner-uid", "UID", owner, "The user whose trigger it is; only the caller");
     options.parse(arguments);
     if (!name) throw UsageError("name a trigger; 'list-triggers' shows them");

@@ -43,7 +43,7 @@ std::string describe(const Action& action) {
     if (!output.folder.empty())
         text += (relay::is_url(output.folder) ? ", url: " : ", path: ") + output.folder;
     if (!output.name.empty()) text += ", name: " + output.name;
-    if (output.most_bytes != 0) text += fmt::format(", max size: {}", output.most_bytes);
+    if (output.max_bytes != 0) text += fmt::format(", max size: {}", output.max_bytes);
     if (action.rate.is_once || action.rate.count != 1)
         text += fmt::format(", rate policy: {} {} occurrences", action.rate.is_once ? "once after" : "every",
                             action.rate.count);
@@ -101,7 +101,7 @@ int run_list_triggers(Arguments arguments) {
                     "  furrow list-triggers --json");
     options.flag("--json", as_json, "Print JSON");
     options.parse(arguments);
-    control::Findings findings{.failures = triggers::revive_watchers()};
+    control::Diagnostics diagnostics{.failures = triggers::revive_watchers()};
     std::vector<Listed> triggers;
     for (const std::string& name : triggers::trigger_names()) {
         try {
@@ -109,12 +109,12 @@ int run_list_triggers(Arguments arguments) {
             Listed listed{triggers::read_trigger(folder), triggers::read_counts(folder)};
             listed.counts.actions.resize(listed.trigger.actions.size());
             for (const std::string& warning : listed.counts.warnings)
-                findings.warnings.push_back(fmt::format("the trigger {}: {}", name, warning));
+                diagnostics.warnings.push_back(fmt::format("the trigger {}: {}", name, warning));
             triggers.push_back(std::move(listed));
         } catch (const Error& error) {
             if (const auto names = triggers::trigger_names(); std::ranges::find(names, name) == names.end())
                 continue;
-            findings.failures.push_back("the trigger " + name + ": " + error.what());
+            diagnostics.failures.push_back("the trigger " + name + ": " + error.what());
         }
     }
     if (invocation.is_for_machine) {
@@ -127,7 +127,7 @@ int run_list_triggers(Arguments arguments) {
     } else {
         std::ranges::for_each(triggers, print_trigger);
     }
-    return print_findings(findings);
+    return print_diagnostics(diagnostics);
 }
 
 }  // namespace furrow::cli

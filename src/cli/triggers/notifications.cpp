@@ -4,8 +4,8 @@
 #include <map>
 
 #include "cli/commands.hpp"
+#include "cli/completers.hpp"
 #include "cli/json.hpp"
-#include "cli/offers.hpp"
 #include "cli/sessions/common.hpp"
 #include "os/host.hpp"
 #include "text/quantity.hpp"
@@ -96,11 +96,11 @@ int run_notifications(Arguments arguments) {
     bool as_json = false;
     Options options("notifications", "Print what the triggers with the action notify have said.",
                     "  furrow notifications --json slow");
-    options.operands("TRIGGER", names, "Default: all yours", offers::triggers);
+    options.operands("TRIGGER", names, "Default: all yours", completers::triggers);
     options.flag("-f,--follow", follows, "Wait for more, until the named triggers are removed");
     options.flag("--json", as_json, "Print a JSON object on each line");
     options.parse(arguments);
-    print_findings({.warnings = triggers::revive_watchers()});
+    print_diagnostics({.warnings = triggers::revive_watchers()});
     for (Listener listener(names);; os::sleep_for(20 * os::millisecond)) {
         for (const Named& named : listener.read()) print(named, as_json);
         if (std::fflush(stdout) != 0) throw SystemError("cannot write the notifications");

@@ -3,7 +3,7 @@ furrow_layer(furrow_drain
         catalog.cpp
         channel_collector.cpp
         event_layout.cpp
-        kept_records.cpp
+        retained_records.cpp
         lane_drain.cpp
         registry_file.cpp
         rings_file.cpp

@@ -53,8 +53,8 @@ void Catalog::add_event(const shm::Blob& description, uint32_t id) {
 }
 
 void Catalog::add_notice(std::string notice) {
-    constexpr size_t most_notices = 100;
-    if (notices_.size() < most_notices &&
+    constexpr size_t max_notices = 100;
+    if (notices_.size() < max_notices &&
         std::find(notices_.begin(), notices_.end(), notice) == notices_.end()) {
         notices_.push_back(std::move(notice));
     }

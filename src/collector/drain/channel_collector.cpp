@@ -130,7 +130,7 @@ void ChannelCollector::mark_restart(const TimeMap& times) const noexcept {
     for (const auto& [index, lane] : lanes_) lane.mark_restart(times);
 }
 
-void ChannelCollector::repeat(const KeptRecords& kept, const TimeMap& times, uint64_t earliest,
+void ChannelCollector::repeat(const RetainedRecords& kept, const TimeMap& times, uint64_t earliest,
                               uint64_t until) {
     if (!rings_) return;
     std::string records;
@@ -158,7 +158,7 @@ void ChannelCollector::repeat(const KeptRecords& kept, const TimeMap& times, uin
     repeats_->save();
 }
 
-void ChannelCollector::repeat_overwritten(const KeptRecords& kept, const TimeMap& times) {
+void ChannelCollector::repeat_overwritten(const RetainedRecords& kept, const TimeMap& times) {
     uint64_t earliest = UINT64_MAX;
     uint64_t whole_from = 0;
     for (auto& [index, lane] : lanes_) {
@@ -171,12 +171,12 @@ void ChannelCollector::repeat_overwritten(const KeptRecords& kept, const TimeMap
 uint64_t ChannelCollector::undelivered_events() const noexcept {
     uint64_t events = 0;
     for (const auto& [index, lane] : lanes_)
-        events += lane.waiting_events() + lane.stream().progress().unconfirmed;
+        events += lane.waiting_events() + lane.stream().progress().unacknowledged;
     return events;
 }
 
 void ChannelCollector::give_up() {
-    for_each_stream([](StreamWriter& stream) { stream.settle(true); });
+    for_each_stream([](StreamWriter& stream) { stream.take_acknowledgements(true); });
     for (auto& [index, lane] : lanes_) lane.give_up();
 }
 

@@ -3,8 +3,8 @@
 #include <map>
 
 #include "collector/drain/catalog.hpp"
-#include "collector/drain/kept_records.hpp"
 #include "collector/drain/lane_drain.hpp"
+#include "collector/drain/retained_records.hpp"
 #include "collector/drain/rings_file.hpp"
 #include "ctf/metadata_writer.hpp"
 #include "session/files/shared_files.hpp"
@@ -50,10 +50,10 @@ public:
     void mark_restart(const TimeMap& times) const noexcept;
 
     /// Writes again those from before the time `until`, with no earlier time than `earliest`.
-    void repeat(const KeptRecords& kept, const TimeMap& times, uint64_t earliest,
+    void repeat(const RetainedRecords& kept, const TimeMap& times, uint64_t earliest,
                 uint64_t until = UINT64_MAX);
     /// The same for those that the lanes may no longer have held when they were first drained.
-    void repeat_overwritten(const KeptRecords& kept, const TimeMap& times);
+    void repeat_overwritten(const RetainedRecords& kept, const TimeMap& times);
 
     template <typename Action>
     void for_each_stream(Action action) {

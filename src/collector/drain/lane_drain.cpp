@@ -54,7 +54,7 @@ void LaneDrain::drain(const Transcoder& transcoder, Workspace& workspace) {
     stream_.start_anew_if_cut();
     const shm::Position& tail = stream_.progress().tail;
     while (tail != head_) {
-        if (!stream_.wait_for_room()) return keep_count();
+        if (!stream_.wait_for_space()) return keep_count();
         if (reader_.is_plausible(tail, head_)) {
             drain_batch(transcoder, workspace);
         } else {
@@ -88,7 +88,7 @@ void LaneDrain::give_up() {
     checkpoint();
 }
 
-void LaneDrain::freeze(uint64_t most_bytes) {
+void LaneDrain::freeze(uint64_t max_bytes) {
     frozen_ = os::Mapping::anonymous(geometry_.lane_stride());
     if (!frozen_) throw SystemError("cannot allocate memory for a snapshot");
     shm::Lane& copy = *new (frozen_.data()) shm::Lane{};
@@ -104,7 +104,7 @@ void LaneDrain::freeze(uint64_t most_bytes) {
     }
     reader_ = shm::LaneReader(copy, geometry_, false);
     head_ = reader_.head();
-    while (shm::bytes_between(from, head_) > most_bytes)
+    while (shm::bytes_between(from, head_) > max_bytes)
         from = reader_.after_record(from, head_, geometry_.is_spare(index_));
     stream_.progress().tail = from;
     has_lost_its_start_ = from != 0;
@@ -123,7 +123,7 @@ void LaneDrain::clear() {
 void LaneDrain::stop_writers() const noexcept {
     // A writer that died may have spoilt bytes up to the limit, which is about to be forgotten.
     reader_.set_floor(reader_.oldest(reader_.head()));
-    reader_.withdraw_room();
+    reader_.withdraw_space();
     FURROW_STEP("collector.room_withdrawn");
 }
 

@@ -40,9 +40,9 @@ public:
 
     /// In place of draining: counts what has been lost, and leaves the rest for later.
     void keep_count();
-    /// Before draining a copy: takes the newest `most_bytes` of what the lane holds into memory, where no
+    /// Before draining a copy: takes the newest `max_bytes` of what the lane holds into memory, where no
     /// writer can overtake the drain.
-    void freeze(uint64_t most_bytes);
+    void freeze(uint64_t max_bytes);
     bool has_lost_its_start() const noexcept { return has_lost_its_start_; }
     uint32_t held_bytes() const noexcept { return shm::bytes_between(reader_.oldest(head_), head_); }
 

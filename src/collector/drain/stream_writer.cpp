@@ -11,10 +11,10 @@ StreamWriter::StreamWriter(const ChannelOutput& channel, uint32_t number, uint32
         channel_.progress.read_at(number * progress_stride, &saved, sizeof saved) == sizeof saved &&
         saved.file.is(shm::Magic::progress)) {
         progress_ = saved;
-        if (progress_.chunk != channel_.ledger.chunk) enter_chunk();
+        if (progress_.chunk != channel_.checkpoint.chunk) enter_chunk();
         start_anew_if_cut();
         channel_.folder.cut_back(file_name(), progress_.place);
-        settle(true);
+        take_acknowledgements(true);
     } else {
         enter_chunk();
         progress_.time = channel.start_time;
@@ -33,7 +33,7 @@ std::string StreamWriter::file_name() const {
 }
 
 void StreamWriter::enter_chunk() noexcept {
-    progress_.chunk = channel_.ledger.chunk;
+    progress_.chunk = channel_.checkpoint.chunk;
     progress_.file_number = 0;
     progress_.place = {};
     written_keys_.clear();
@@ -54,9 +54,9 @@ void StreamWriter::start_anew_if_cut() {
 }
 
 WrittenKeys& StreamWriter::written_keys() noexcept {
-    constexpr size_t most_keys = 1U << 18U;
+    constexpr size_t max_keys = 1U << 18U;
     // With a limit on their size, any packet may be the first of a file.
-    if (!written_keys_.empty() && (channel_.file_size != 0 || written_keys_.size() > most_keys))
+    if (!written_keys_.empty() && (channel_.file_size != 0 || written_keys_.size() > max_keys))
         written_keys_.clear();
     return written_keys_;
 }
@@ -64,7 +64,7 @@ WrittenKeys& StreamWriter::written_keys() noexcept {
 void StreamWriter::clear() noexcept {
     enter_chunk();
     progress_.sequence_number = channel_.folder.number_after_clearing(progress_.sequence_number);
-    progress_.reported = progress_.unconfirmed = 0;
+    progress_.reported = progress_.unacknowledged = 0;
     progress_.tally = {};
 }
 
@@ -78,10 +78,10 @@ void StreamWriter::save() const {
 
 void StreamWriter::count_losses(Loss cause, uint64_t count_unchecked) noexcept {
     // A day's worth, at the rate at which one CPU can lose events. More is a stray store.
-    constexpr uint64_t most_believable = uint64_t{1} << 43U;
+    constexpr uint64_t max_plausible = uint64_t{1} << 43U;
     uint64_t& seen = progress_.counts_seen[static_cast<size_t>(cause)];
     const uint64_t growth = count_unchecked - std::exchange(seen, count_unchecked);
-    if (growth > most_believable) {
+    if (growth > max_plausible) {
         ++progress_.tally[Loss::damaged];
     } else {
         progress_.tally[cause] += growth;
@@ -129,7 +129,7 @@ bool StreamWriter::begin_file(uint64_t next_time) {
            append_empty(0, progress_.reported, next_time);
 }
 
-void StreamWriter::make_room_in_file(uint64_t bytes) {
+void StreamWriter::make_space_in_file(uint64_t bytes) {
     if (!splits_files() || progress_.place.packets == 0 ||
         progress_.place.bytes + bytes <= channel_.file_size)
         return;
@@ -141,28 +141,28 @@ void StreamWriter::make_room_in_file(uint64_t bytes) {
 
 void StreamWriter::write(const Packet& packet, shm::Position tail) {
     first_time_ = std::min(first_time_, packet.begin_time);
-    make_room_in_file(packet.bytes.size());
+    make_space_in_file(packet.bytes.size());
     const bool has_file = begin_file(packet.begin_time);
-    const uint64_t in_doubt = channel_.folder.awaiting_acknowledgement(packet.events);
+    const uint64_t unacknowledged = channel_.folder.awaiting_acknowledgement(packet.events);
     progress_.tail = tail;
     progress_.tally.kept += packet.events;
-    progress_.unconfirmed += in_doubt;
+    progress_.unacknowledged += unacknowledged;
     // No successor can take back what has been sent, so it must not send it again.
-    if (in_doubt != 0) save();
+    if (unacknowledged != 0) save();
     if (has_file && append(packet, progress_.tally.lost())) return;
     progress_.tally.kept -= packet.events;
-    progress_.unconfirmed -= in_doubt;
+    progress_.unacknowledged -= unacknowledged;
     progress_.tally[Loss::unwritable] += packet.events;
     written_keys_.clear();
 }
 
-void StreamWriter::settle(bool is_last) {
-    if (progress_.unconfirmed == 0) return;
-    const Doubt doubt = channel_.folder.doubt(key());
-    progress_.unconfirmed = std::min(progress_.unconfirmed, doubt.events);
-    if (doubt.is_final || is_last) {
-        progress_.tally.kept -= progress_.unconfirmed;
-        progress_.tally[Loss::unwritable] += std::exchange(progress_.unconfirmed, 0);
+void StreamWriter::take_acknowledgements(bool is_last) {
+    if (progress_.unacknowledged == 0) return;
+    const Unacknowledged unacknowledged = channel_.folder.unacknowledged(key());
+    progress_.unacknowledged = std::min(progress_.unacknowledged, unacknowledged.events);
+    if (unacknowledged.is_final || is_last) {
+        progress_.tally.kept -= progress_.unacknowledged;
+        progress_.tally[Loss::unwritable] += std::exchange(progress_.unacknowledged, 0);
     }
     save();
 }
@@ -179,8 +179,8 @@ void StreamWriter::tell_quiet(uint64_t time) {
 
 void StreamWriter::report_losses(uint64_t time) {
     const uint64_t lost = progress_.tally.lost();
-    if (lost == progress_.reported || !wait_for_room()) return;
-    make_room_in_file(sizeof(PacketHeader));
+    if (lost == progress_.reported || !wait_for_space()) return;
+    make_space_in_file(sizeof(PacketHeader));
     if (!begin_file(UINT64_MAX) || append_empty(time, lost)) return;
     if (channel_.folder.amend_discarded(file_name(), progress_.place, lost)) progress_.reported = lost;
 }

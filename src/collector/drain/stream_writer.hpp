@@ -5,7 +5,7 @@
 #include <span>
 
 #include "collector/drain/tally.hpp"
-#include "collector/sinks/ledger.hpp"
+#include "collector/sinks/checkpoint.hpp"
 #include "collector/sinks/trace_sink.hpp"
 
 namespace furrow::collector {
@@ -28,7 +28,7 @@ struct Progress {
     std::array<uint64_t, shm::refusal_count + 1> counts_seen{};
     Tally tally;
     /// Of the events that count as kept: those that a relay has yet to confirm.
-    uint64_t unconfirmed = 0;
+    uint64_t unacknowledged = 0;
 };
 /// Each has this much room in a channel's progress file, so that none lies across two pages.
 inline constexpr size_t progress_stride = 256;
@@ -49,7 +49,7 @@ using WrittenKeys = tsl::robin_set<uint64_t>;
 /// What the streams of a channel have in common.
 struct ChannelOutput {
     TraceSink& folder;
-    const Ledger& ledger;
+    const Checkpoint& checkpoint;
     ctf::Uuid uuid;
     uint32_t number;
     std::string name;
@@ -81,14 +81,14 @@ public:
     /// For the next packet. Whoever adds to them and then writes no packet, or not all of it, clears them.
     WrittenKeys& written_keys() noexcept;
 
-    bool wait_for_room() const { return channel_.folder.wait_for_room(); }
+    bool wait_for_space() const { return channel_.folder.wait_for_space(); }
     /// If that fails, its events count as lost. They reach up to `tail` in their lane.
     void write(const Packet& packet, shm::Position tail = 0);
     /// Writes an empty packet if there are losses that no packet has told yet.
     void report_losses(uint64_t time);
 
     /// Takes in what a relay has confirmed. What it never will, or with `is_last` has not, counts as lost.
-    void settle(bool is_last = false);
+    void take_acknowledgements(bool is_last = false);
     /// For live viewers, who then expect no event before `time`: with an empty packet, and without one.
     void announce(uint64_t time);
     void tell_quiet(uint64_t time);
@@ -107,7 +107,7 @@ private:
     bool append(const Packet& packet, uint64_t discarded);
     bool append_empty(uint64_t time, uint64_t discarded, uint64_t next_time = UINT64_MAX);
     bool begin_file(uint64_t next_time);
-    void make_room_in_file(uint64_t bytes);
+    void make_space_in_file(uint64_t bytes);
     bool splits_files() const noexcept;
     std::string file_name() const;
     StreamKey key() const noexcept { return {channel_.number, number_}; }

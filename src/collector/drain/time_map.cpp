@@ -146,7 +146,7 @@ void TimeMap::add(TimePair pair) {
         return;
     }
     runs_.back().push_back(pair);
-    const bool is_too_large = size() > most_pairs || runs_.size() > max_runs;
+    const bool is_too_large = size() > max_pairs || runs_.size() > max_runs;
     if (is_too_large) thin_out();
     save(!is_too_large);
 }
@@ -154,9 +154,9 @@ void TimeMap::add(TimePair pair) {
 /// Frees a quarter of the room, with as small a tolerance as does that. Recent pairs stay, so that a reading
 /// that lanes share converts the same for each.
 void TimeMap::thin_out() {
-    constexpr size_t recent = most_pairs / 4;
+    constexpr size_t recent = max_pairs / 4;
     if (runs_.size() > max_runs) runs_.erase(runs_.begin());
-    for (uint64_t tolerance = 32; size() > most_pairs - recent; tolerance *= 2) {
+    for (uint64_t tolerance = 32; size() > max_pairs - recent; tolerance *= 2) {
         for (Run& run : runs_) drop_straight_pairs(run, tolerance, &run == &runs_.back() ? recent : 1);
     }
 }

@@ -39,7 +39,7 @@ struct TimeSegment {
 class TimeMap {
 public:
     /// Past this many pairs, those that add the least are dropped.
-    static constexpr size_t most_pairs = 8192;
+    static constexpr size_t max_pairs = 8192;
 
     /// `namespace_offset` is how far the session's clock is ahead of the host's.
     explicit TimeMap(shm::Clock clock, int64_t namespace_offset = 0)

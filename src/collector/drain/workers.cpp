@@ -12,7 +12,7 @@ namespace {
 /// Starting a thread pays for about this much work.
 constexpr uint64_t bytes_per_thread = 256U << 10U;
 
-size_t most_threads() {
+size_t max_threads() {
     constexpr uint64_t limit = 64;
     const std::string asked = os::environment("FURROW_COLLECTOR_THREADS");
     const uint64_t count = asked.empty() ? std::thread::hardware_concurrency() / 2
@@ -22,7 +22,7 @@ size_t most_threads() {
 
 }  // namespace
 
-Workers::Workers() : workspaces_(most_threads()) {}
+Workers::Workers() : workspaces_(max_threads()) {}
 
 void Workers::drain(const std::vector<Job>& jobs) {
     uint64_t bytes = 0;

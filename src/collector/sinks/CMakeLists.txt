@@ -1,7 +1,7 @@
 furrow_layer(furrow_sinks
     SOURCES
         folder_sink.cpp
-        ledger.cpp
+        checkpoint.cpp
         relay_sink.cpp
         relay_trace.cpp
         trace_folder.cpp

@@ -11,17 +11,17 @@ namespace {
 
 constexpr const char* domain_folder = "ust";
 
-std::string name_in_progress(const Ledger::Date& begun, uint64_t chunk) {
+std::string name_in_progress(const Checkpoint::Date& begun, uint64_t chunk) {
     return chunk == 0 ? domain_folder : fmt::format("{}-{}", begun.data(), chunk);
 }
 
 }  // namespace
 
-FolderSink::FolderSink(std::filesystem::path output, LedgerFile& ledger)
-    : output_(std::move(output)), ledger_(ledger) {
+FolderSink::FolderSink(std::filesystem::path output, CheckpointFile& checkpoint)
+    : output_(std::move(output)), checkpoint_(checkpoint) {
     try {
         // The collector before may have died between the two steps of a rotation.
-        if (keeps_anything() && ledger_.chunk > 0) archive_former();
+        if (keeps_anything() && checkpoint_.chunk > 0) archive_former();
     } catch (const SystemError&) {
         // The first write meets the same obstacle, and reports it.
     }
@@ -37,21 +37,22 @@ bool FolderSink::has_trace(const std::string& subfolder) const {
 }
 
 std::filesystem::path FolderSink::current() const {
-    return ledger_.chunk == 0 ? output_ : output_ / name_in_progress(ledger_.begun, ledger_.chunk);
+    return checkpoint_.chunk == 0 ? output_
+                                  : output_ / name_in_progress(checkpoint_.begun, checkpoint_.chunk);
 }
 
 os::Directory FolderSink::open_current() const {
     os::Directory output = os::Directory::make(output_);
-    if (ledger_.chunk == 0) return output;
+    if (checkpoint_.chunk == 0) return output;
     return output.make_subdirectory(current().filename(), folder_mode);
 }
 
 std::filesystem::path FolderSink::archive_former() const {
-    const uint64_t chunk = ledger_.chunk - 1;
+    const uint64_t chunk = checkpoint_.chunk - 1;
     const os::Directory output = os::Directory::make(output_);
-    const std::string source = name_in_progress(ledger_.former_begun, chunk);
+    const std::string source = name_in_progress(checkpoint_.former_begun, chunk);
     const std::string name =
-        fmt::format("{}-{}-{}", ledger_.former_begun.data(), ledger_.begun.data(), chunk);
+        fmt::format("{}-{}-{}", checkpoint_.former_begun.data(), checkpoint_.begun.data(), chunk);
     if (output.status(source)) {
         const os::Directory archives = output.make_subdirectory("archives", folder_mode);
         if (chunk > 0) {
@@ -64,18 +65,18 @@ std::filesystem::path FolderSink::archive_former() const {
 }
 
 std::string FolderSink::rotate(uint64_t bytes) {
-    // Whatever needs room on the disk comes before the ledger changes.
+    // Whatever needs room on the disk comes before the checkpoint changes.
     open_current().make_subdirectory(domain_folder, folder_mode);
     os::Directory::make(output_).make_subdirectory("archives", folder_mode);
-    const Ledger former = static_cast<const Ledger&>(ledger_);
-    ledger_.begin_next_chunk(bytes);
+    const Checkpoint former = static_cast<const Checkpoint&>(checkpoint_);
+    checkpoint_.begin_next_chunk(bytes);
     try {
-        ledger_.save();
+        checkpoint_.save();
         FURROW_STEP("collector.rotation_decided");
         return archive_former();
     } catch (const SystemError&) {
-        static_cast<Ledger&>(ledger_) = former;
-        ledger_.save();
+        static_cast<Checkpoint&>(checkpoint_) = former;
+        checkpoint_.save();
         throw;
     }
 }
@@ -83,7 +84,7 @@ std::string FolderSink::rotate(uint64_t bytes) {
 void FolderSink::delete_current() {
     if (!keeps_anything()) return;
     const os::Directory output = os::Directory::make(output_);
-    if (ledger_.chunk > 0) return output.remove(name_in_progress(ledger_.begun, ledger_.chunk));
+    if (checkpoint_.chunk > 0) return output.remove(name_in_progress(checkpoint_.begun, checkpoint_.chunk));
     if (!output.status(domain_folder)) return;
     // The user may keep files of their own under that name.
     const os::Directory domain = output.subdirectory(domain_folder);
@@ -92,8 +93,8 @@ void FolderSink::delete_current() {
 }
 
 std::string FolderSink::finish(uint64_t bytes) {
-    if (ledger_.chunk == 0) return "";
-    if (bytes > ledger_.bytes_before) return rotate(bytes);
+    if (checkpoint_.chunk == 0) return "";
+    if (bytes > checkpoint_.bytes_before) return rotate(bytes);
     delete_current();
     return "";
 }

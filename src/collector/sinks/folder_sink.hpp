@@ -15,8 +15,8 @@ inline constexpr mode_t folder_mode = 0770;
 ///     archives/BEGIN-END-N/ust/     the chunks that are complete
 class FolderSink final : public Sink {
 public:
-    /// With an empty `output` nothing is written. `ledger` must outlive it.
-    FolderSink(std::filesystem::path output, LedgerFile& ledger);
+    /// With an empty `output` nothing is written. `checkpoint` must outlive it.
+    FolderSink(std::filesystem::path output, CheckpointFile& checkpoint);
 
     bool keeps_anything() const noexcept override { return !output_.empty(); }
     std::unique_ptr<TraceSink> make_trace(const std::string& subfolder) override;
@@ -33,7 +33,7 @@ private:
     std::filesystem::path archive_former() const;
 
     std::filesystem::path output_;
-    LedgerFile& ledger_;
+    CheckpointFile& checkpoint_;
 };
 
 }  // namespace furrow::collector

@@ -10,12 +10,12 @@ namespace furrow::collector {
 namespace {
 
 /// How long a round waits for a slow relay, before the collector sees to its commands.
-constexpr uint64_t round_patience = 200 * os::millisecond;
+constexpr uint64_t round_timeout = 200 * os::millisecond;
 /// Commands give up on a relay that has taken nothing for so long.
-constexpr uint64_t command_patience = 3 * os::second;
+constexpr uint64_t command_timeout = 3 * os::second;
 constexpr uint64_t retry_interval = 250 * os::millisecond;
 constexpr uint64_t short_life = 2 * os::second;
-constexpr unsigned most_doublings = 7;
+constexpr unsigned max_doublings = 7;
 
 bool has_date(const std::string& name) {
     tm parts{};
@@ -26,12 +26,12 @@ bool has_date(const std::string& name) {
 }  // namespace
 
 RelaySink::RelaySink(relay::Address address, const session::TraceSettings& settings, uint32_t live_timer,
-                     LedgerFile& ledger, std::string snapshot)
+                     CheckpointFile& checkpoint, std::string snapshot)
     : address_(std::move(address)),
       facts_{settings.name,           settings.host,
              address_.path,           settings.creation_time().value_or(std::time(nullptr)),
              has_date(settings.name), live_timer},
-      ledger_(ledger),
+      checkpoint_(checkpoint),
       snapshot_(std::move(snapshot)) {}
 
 std::unique_ptr<TraceSink> RelaySink::make_trace(const std::string& subfolder) {
@@ -43,10 +43,10 @@ std::unique_ptr<TraceSink> RelaySink::make_trace(const std::string& subfolder) {
 
 void RelaySink::start_connecting() {
     relay::SessionFacts facts = facts_;
-    if (ledger_.connections > 0) {
-        facts.created = std::max<time_t>(std::time(nullptr), ledger_.connection_date + 1);
+    if (checkpoint_.connections > 0) {
+        facts.created = std::max<time_t>(std::time(nullptr), checkpoint_.connection_date + 1);
         facts.name_has_date = false;
-        if (!facts.path.empty()) facts.path += fmt::format("/resumed-{}", ledger_.connections);
+        if (!facts.path.empty()) facts.path += fmt::format("/resumed-{}", checkpoint_.connections);
     }
     next_date_ = facts.created;
     connecting_ =
@@ -63,10 +63,10 @@ void RelaySink::take_connection() {
         return;
     }
     // Before any file is made: a successor must not choose the same folder.
-    if (ledger_.connections++ > 0) ledger_.begin_next_chunk(ledger_.bytes_before);
-    ledger_.connection_date = next_date_;
-    ledger_.save();
-    client_->open_chunk(ledger_.chunk, snapshot_);
+    if (checkpoint_.connections++ > 0) checkpoint_.begin_next_chunk(checkpoint_.bytes_before);
+    checkpoint_.connection_date = next_date_;
+    checkpoint_.save();
+    client_->open_chunk(checkpoint_.chunk, snapshot_);
     folder_ = client_->folder();
     connected_at_ = os::monotonic_now();
     is_new_ = true;
@@ -91,7 +91,7 @@ bool RelaySink::tend(bool is_needed, uint64_t bytes) {
         start_connecting();
     if (connecting_.valid() && connecting_.wait_for(std::chrono::seconds(0)) != std::future_status::timeout)
         take_connection();
-    if (is_new_) ledger_.bytes_before = bytes;
+    if (is_new_) checkpoint_.bytes_before = bytes;
     return std::exchange(is_new_, false);
 }
 
@@ -108,22 +108,20 @@ void RelaySink::drop_connection(const std::string& cause) {
     client_.reset();
     cause_ = cause;
     const uint64_t now = os::monotonic_now();
-    short_lives_ = now - connected_at_ < short_life ? std::min(short_lives_ + 1, most_doublings) : 0;
+    short_lives_ = now - connected_at_ < short_life ? std::min(short_lives_ + 1, max_doublings) : 0;
     if (short_lives_ < 2) return;
     next_attempt_ = now + (retry_interval << short_lives_);
     cause_ += " (it drops each connection, as it does when its disk is full)";
 }
 
-bool RelaySink::is_moving() const {
-    return client_ && client_->connection().stalled_for() < command_patience;
-}
+bool RelaySink::is_moving() const { return client_ && client_->connection().stalled_for() < command_timeout; }
 
 bool RelaySink::allow_waiting() {
-    waits_until_ = os::monotonic_now() + round_patience;
+    waits_until_ = os::monotonic_now() + round_timeout;
     return is_moving();
 }
 
-bool RelaySink::wait_for_room() {
+bool RelaySink::wait_for_space() {
     for (uint64_t now = 0; client_ && !client_->connection().has_sent_all(); exchange(waits_until_ - now)) {
         now = os::monotonic_now();
         if (now >= waits_until_) return false;
@@ -131,9 +129,9 @@ bool RelaySink::wait_for_room() {
     return client_ != nullptr;
 }
 
-bool RelaySink::settle(uint64_t nanoseconds) {
+bool RelaySink::wait_for_acknowledgement(uint64_t nanoseconds) {
     const uint64_t start = os::monotonic_now();
-    for (uint64_t pause = 0; client_ && !client_->is_settled();) {
+    for (uint64_t pause = 0; client_ && !client_->is_acknowledged();) {
         // The relay has said "not yet" to all that it was asked.
         if (client_->connection().is_answered()) {
             os::sleep_for(pause);
@@ -144,11 +142,11 @@ bool RelaySink::settle(uint64_t nanoseconds) {
         exchange(std::min(left, 50 * os::millisecond));
         if (left == 0 || !is_moving()) break;
     }
-    return client_ && client_->is_settled();
+    return client_ && client_->is_acknowledged();
 }
 
-void RelaySink::require_settled() {
-    if (!settle()) throw Error(trouble());
+void RelaySink::require_acknowledged() {
+    if (!wait_for_acknowledgement()) throw Error(trouble());
 }
 
 std::string RelaySink::trouble() const {
@@ -158,15 +156,15 @@ std::string RelaySink::trouble() const {
 }
 
 std::string RelaySink::history() const {
-    if (ledger_.connections < 2 || folder_.empty()) return "";
+    if (checkpoint_.connections < 2 || folder_.empty()) return "";
     return "the connection to the relay was broken, and the trace goes on in " + location();
 }
 
 std::string RelaySink::rotate(uint64_t bytes) {
-    require_settled();
+    require_acknowledged();
     client_->turn_chunk(relay::Fate::archive);
-    ledger_.begin_next_chunk(bytes);
-    ledger_.save();
+    checkpoint_.begin_next_chunk(bytes);
+    checkpoint_.save();
     has_rotated_ = true;
     // The streams are in the next chunk whatever becomes of this, so the caller has to carry on.
     return archive_location();
@@ -174,31 +172,31 @@ std::string RelaySink::rotate(uint64_t bytes) {
 
 /// Of a session's first archive, the relay tells only the session's folder.
 std::string RelaySink::archive_location() {
-    const bool is_known = settle() && client_->closed_chunk() != folder_;
+    const bool is_known = wait_for_acknowledgement() && client_->closed_chunk() != folder_;
     return address_.location_of(is_known ? client_->closed_chunk() : folder_ + "/archives");
 }
 
 void RelaySink::prepare_to_delete() {
     open();
-    require_settled();
+    require_acknowledged();
     if (!client_->may_erase()) throw Error("the relay at " + address_.url() + " does not allow clearing");
 }
 
 void RelaySink::delete_current() {
     if (!client_) return;
     client_->turn_chunk(relay::Fate::erase);
-    ledger_.begin_next_chunk(0);
-    ledger_.save();
-    settle();
+    checkpoint_.begin_next_chunk(0);
+    checkpoint_.save();
+    wait_for_acknowledgement();
 }
 
 std::string RelaySink::finish(uint64_t bytes) {
-    if (!settle()) return "";
-    const bool is_dropped = has_rotated_ && bytes == ledger_.bytes_before && client_->may_erase();
+    if (!wait_for_acknowledgement()) return "";
+    const bool is_dropped = has_rotated_ && bytes == checkpoint_.bytes_before && client_->may_erase();
     client_->close_chunk(is_dropped     ? relay::Fate::erase
                          : has_rotated_ ? relay::Fate::archive
                                         : relay::Fate::leave);
-    return settle() && has_rotated_ && !is_dropped ? archive_location() : "";
+    return wait_for_acknowledgement() && has_rotated_ && !is_dropped ? archive_location() : "";
 }
 
 }  // namespace furrow::collector

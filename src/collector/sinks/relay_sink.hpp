@@ -12,9 +12,9 @@ namespace furrow::collector {
 /// to a folder of its own.
 class RelaySink final : public Sink {
 public:
-    /// `ledger` must outlive it. With a `snapshot`, its one chunk is a folder of that name.
+    /// `checkpoint` must outlive it. With a `snapshot`, its one chunk is a folder of that name.
     RelaySink(relay::Address address, const session::TraceSettings& settings, uint32_t live_timer,
-              LedgerFile& ledger, std::string snapshot = "");
+              CheckpointFile& checkpoint, std::string snapshot = "");
 
     std::unique_ptr<TraceSink> make_trace(const std::string& subfolder) override;
     bool has_trace(const std::string& subfolder) const override { return subfolders_.contains(subfolder); }
@@ -27,7 +27,7 @@ public:
     bool tend(bool is_needed, uint64_t bytes) override;
     bool is_open() const override { return client_ != nullptr; }
     bool allow_waiting() override;
-    bool settle(uint64_t nanoseconds = UINT64_MAX) override;
+    bool wait_for_acknowledgement(uint64_t nanoseconds = UINT64_MAX) override;
     std::string trouble() const override;
     std::string history() const override;
     Medium medium() const override { return Medium::network; }
@@ -40,9 +40,9 @@ public:
     /// Null while there is no connection. Any call below may end that.
     relay::Client* client() const noexcept { return client_.get(); }
     bool is_live() const noexcept { return facts_.live_timer != 0; }
-    uint64_t chunk() const noexcept { return ledger_.chunk; }
+    uint64_t chunk() const noexcept { return checkpoint_.chunk; }
     void exchange(uint64_t nanoseconds);
-    bool wait_for_room();
+    bool wait_for_space();
 
 private:
     using ClientPointer = std::unique_ptr<relay::Client>;
@@ -50,13 +50,13 @@ private:
     void start_connecting();
     void take_connection();
     void drop_connection(const std::string& cause);
-    void require_settled();
+    void require_acknowledged();
     bool is_moving() const;
     std::string archive_location();
 
     relay::Address address_;
     relay::SessionFacts facts_;
-    LedgerFile& ledger_;
+    CheckpointFile& checkpoint_;
     std::string snapshot_;
     std::set<std::string> subfolders_;
 

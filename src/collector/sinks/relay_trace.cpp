@@ -58,24 +58,24 @@ bool RelayTrace::append(const StreamFile& file, FilePlace& place, std::string_vi
     return true;
 }
 
-bool RelayTrace::wait_for_room() {
+bool RelayTrace::wait_for_space() {
     const std::lock_guard lock(sink_.mutex());
-    return sink_.wait_for_room();
+    return sink_.wait_for_space();
 }
 
-Doubt RelayTrace::doubt(StreamKey stream) {
+Unacknowledged RelayTrace::unacknowledged(StreamKey stream) {
     const std::lock_guard lock(sink_.mutex());
     const auto found = files_.find(stream);
     if (found == files_.end()) return {UINT64_MAX, true};
     std::vector<StreamPointer>& streams = found->second.streams;
-    const auto unconfirmed = [](const StreamPointer& each) {
+    const auto unacknowledged = [](const StreamPointer& each) {
         return each->sent.events - each->confirmed.events;
     };
     std::erase_if(streams,
-                  [&](const StreamPointer& each) { return each->is_ending && unconfirmed(each) == 0; });
-    Doubt doubt{.is_final = streams.back()->is_cut};
-    for (const StreamPointer& each : streams) doubt.events += unconfirmed(each);
-    return doubt;
+                  [&](const StreamPointer& each) { return each->is_ending && unacknowledged(each) == 0; });
+    Unacknowledged total{.is_final = streams.back()->is_cut};
+    for (const StreamPointer& each : streams) total.events += unacknowledged(each);
+    return total;
 }
 
 void RelayTrace::tell_quiet(StreamKey stream, uint64_t time) {

@@ -19,8 +19,8 @@ public:
     /// Live viewers go on reading the stream.
     uint64_t number_after_clearing(uint64_t next) const noexcept override { return next; }
     uint64_t awaiting_acknowledgement(uint64_t events) const noexcept override { return events; }
-    bool wait_for_room() override;
-    Doubt doubt(StreamKey stream) override;
+    bool wait_for_space() override;
+    Unacknowledged unacknowledged(StreamKey stream) override;
     void tell_quiet(StreamKey stream, uint64_t time) override;
 
 private:

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "collector/sinks/ledger.hpp"
+#include "collector/sinks/checkpoint.hpp"
 #include "collector/sinks/trace_sink.hpp"
 
 namespace furrow::collector {
@@ -26,7 +26,7 @@ public:
     virtual bool allow_waiting() { return false; }
     /// Waits until all that was sent is confirmed, while that makes progress and for `nanoseconds` at most.
     /// Returns whether it is.
-    virtual bool settle(uint64_t /*nanoseconds*/ = UINT64_MAX) { return true; }
+    virtual bool wait_for_acknowledgement(uint64_t /*nanoseconds*/ = UINT64_MAX) { return true; }
 
     /// A sentence on why nothing gets through; empty if all is well.
     virtual std::string trouble() const { return ""; }

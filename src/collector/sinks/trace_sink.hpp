@@ -26,7 +26,7 @@ struct StreamFile {
 };
 
 /// The events of a stream that have been sent, but are not known to have arrived.
-struct Doubt {
+struct Unacknowledged {
     uint64_t events = 0;
     /// Whether that will never be known.
     bool is_final = true;
@@ -80,8 +80,8 @@ public:
     /// How many of a packet's events are still to be acknowledged when append() has returned.
     virtual uint64_t awaiting_acknowledgement(uint64_t /*events*/) const noexcept { return 0; }
     /// Returns false if the next packet had better stay in the buffers for now.
-    virtual bool wait_for_room() { return true; }
-    virtual Doubt doubt(StreamKey /*stream*/) { return {}; }
+    virtual bool wait_for_space() { return true; }
+    virtual Unacknowledged unacknowledged(StreamKey /*stream*/) { return {}; }
     /// Tells live viewers that no event before `time` is still to come.
     virtual void tell_quiet(StreamKey /*stream*/, uint64_t /*time*/) {}
 

@@ -45,7 +45,7 @@ void describe(lttng_channel& to, const session::Channel& channel, uint32_t live_
     to.attr.tracefile_count = channel.file_count;
     to.attr.live_timer_interval = live_timer;
     extension_of(&to) = {discarded, channel.monitor_timer,
-                         session::timeout_in_microseconds(channel.patience)};
+                         session::timeout_in_microseconds(channel.blocking_timeout)};
 }
 
 }  // namespace
@@ -87,7 +87,7 @@ int lttng_enable_channel(lttng_handle* handle, lttng_channel* chan) {
             .overwrite = attr.overwrite > 0,
             .subbuffer_size = attr.subbuf_size,
             .subbuffer_count = attr.num_subbuf,
-            .patience = session::timeout_from_microseconds(extension.blocking_timeout),
+            .blocking_timeout = session::timeout_from_microseconds(extension.blocking_timeout),
             .switch_timer = attr.switch_timer_interval,
             .read_timer = attr.read_timer_interval,
             .monitor_timer = extension.monitor_timer,

@@ -159,7 +159,7 @@ int lttng_list_events(lttng_handle* handle, const char* channel_name, lttng_even
         for (const session::Rule& rule : channel->rules)
             extra += strings.emplace_back(strings_of(rule)).size();
         *events = allocate<lttng_event>(strings.size(), extra);
-        char* room = reinterpret_cast<char*>(*events + strings.size());
+        char* space = reinterpret_cast<char*>(*events + strings.size());
         for (size_t index = 0; index < strings.size(); ++index) {
             const session::Rule& rule = channel->rules[index];
             lttng_event& event = (*events)[index];
@@ -169,8 +169,8 @@ int lttng_list_events(lttng_handle* handle, const char* channel_name, lttng_even
             event.enabled = rule.enabled;
             event.filter = !rule.filter.empty();
             event.exclusion = !rule.exclusions.empty();
-            event.extended.ptr = room;
-            room = std::ranges::copy(strings[index], room).out;
+            event.extended.ptr = space;
+            space = std::ranges::copy(strings[index], space).out;
         }
         return strings.size();
     });

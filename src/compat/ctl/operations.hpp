@@ -87,15 +87,15 @@ struct Tracepoint {
     auto members() { return std::tie(process, name, level, fields); }
 };
 
-struct SnapshotWish {
+struct SnapshotRequest {
     std::string name;
     Destination destination;
-    uint64_t most_bytes = 0;
+    uint64_t max_bytes = 0;
 
-    auto members() { return std::tie(name, destination, most_bytes); }
+    auto members() { return std::tie(name, destination, max_bytes); }
 };
 
-struct SaveWish {
+struct SaveRequest {
     std::string session;
     std::string folder;
     bool replaces = false;
@@ -104,7 +104,7 @@ struct SaveWish {
     auto members() { return std::tie(session, folder, replaces, omits_output); }
 };
 
-struct LoadWish {
+struct LoadRequest {
     std::string session;
     std::string path;
     bool replaces = false;
@@ -170,12 +170,12 @@ constexpr Operation<string(string)> rotate{"rotate", LTTNG_ERR_ROTATION_FAIL_CON
 constexpr Operation<void(string, uint64_t, uint64_t, bool)> schedule{"schedule"};
 
 /// Gives the id.
-constexpr Operation<uint32_t(string, SnapshotWish)> add_output{"add-output", LTTNG_ERR_SET_URL};
+constexpr Operation<uint32_t(string, SnapshotRequest)> add_output{"add-output", LTTNG_ERR_SET_URL};
 constexpr Operation<void(string, string)> delete_output{"delete-output", LTTNG_ERR_INVALID};
-constexpr Operation<void(string, SnapshotWish)> take_snapshot{"take-snapshot", LTTNG_ERR_SNAPSHOT_FAIL};
+constexpr Operation<void(string, SnapshotRequest)> take_snapshot{"take-snapshot", LTTNG_ERR_SNAPSHOT_FAIL};
 
-constexpr Operation<void(SaveWish)> save{"save", LTTNG_ERR_SAVE_IO_FAIL};
-constexpr Operation<void(LoadWish)> load{"load", LTTNG_ERR_LOAD_IO_FAIL};
+constexpr Operation<void(SaveRequest)> save{"save", LTTNG_ERR_SAVE_IO_FAIL};
+constexpr Operation<void(LoadRequest)> load{"load", LTTNG_ERR_LOAD_IO_FAIL};
 
 }  // namespace operation
 }  // namespace furrow::ctl

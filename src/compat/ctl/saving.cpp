@@ -4,9 +4,9 @@
 
 using namespace furrow::ctl;
 
-struct lttng_save_session_attr : SaveWish {};
+struct lttng_save_session_attr : SaveRequest {};
 
-struct lttng_load_session_attr : LoadWish {
+struct lttng_load_session_attr : LoadRequest {
     /// In place of new_output, which holds the URLs of the two ports.
     std::string new_url;
 };
@@ -133,10 +133,10 @@ int lttng_load_session_attr_set_override_data_url(lttng_load_session_attr* attr,
 
 int lttng_load_session(lttng_load_session_attr* attr) {
     return number_of([&] {
-        LoadWish wish = static_cast<const LoadWish&>(needed(attr));
-        require(wish.new_output.url.empty() == wish.new_output.data_url.empty());
-        require(wish.new_output.url.empty() || attr->new_url.empty());
-        if (!attr->new_url.empty()) wish.new_output.url = attr->new_url;
-        call(operation::load, wish);
+        LoadRequest wanted = static_cast<const LoadRequest&>(needed(attr));
+        require(wanted.new_output.url.empty() == wanted.new_output.data_url.empty());
+        require(wanted.new_output.url.empty() || attr->new_url.empty());
+        if (!attr->new_url.empty()) wanted.new_output.url = attr->new_url;
+        call(operation::load, wanted);
     });
 }

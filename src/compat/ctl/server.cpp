@@ -22,8 +22,8 @@ using std::string;
 /// Of the one request that this process serves.
 std::optional<string> tracing_group;
 
-void require_success(const control::Findings& findings) {
-    if (!findings.failures.empty()) throw Error(findings.failures[0]);
+void require_success(const control::Diagnostics& diagnostics) {
+    if (!diagnostics.failures.empty()) throw Error(diagnostics.failures[0]);
 }
 
 std::optional<string> if_given(const string& text) {
@@ -48,12 +48,13 @@ void edit(const string& name, Change change) {
 
 void check() { session::open_run_directory(); }
 
-string create(const SessionRequest& wish) {
-    require(wish.name.find('/') == string::npos, LTTNG_ERR_SESSION_INVALID_CHAR);
-    control::NewSession request{
-        .name = if_given(wish.name), .takes_snapshots = wish.takes_snapshots, .has_output = wish.has_output};
-    request.output = if_given(output_at(wish.output));
-    request.live_timer = wish.live_timer;
+string create(const SessionRequest& wanted) {
+    require(wanted.name.find('/') == string::npos, LTTNG_ERR_SESSION_INVALID_CHAR);
+    control::NewSession request{.name = if_given(wanted.name),
+                                .takes_snapshots = wanted.takes_snapshots,
+                                .has_output = wanted.has_output};
+    request.output = if_given(output_at(wanted.output));
+    request.live_timer = wanted.live_timer;
     if (request.has_output && !request.output)
         request.default_parent = os::folder_to_write_at_home("lttng-traces");
     request.group = tracing_group;
@@ -69,7 +70,7 @@ string create(const SessionRequest& wish) {
 
 string destroy(const string& name) {
     const control::Reply reply = Control::destroy(find(name));
-    require_success(reply.findings);
+    require_success(reply.diagnostics);
     return reply.folder;
 }
 
@@ -104,7 +105,7 @@ void stop(const string& name) {
     const bool was_recording = control.is_recording();
     const control::Reply reply = control.stop();
     require(was_recording, LTTNG_ERR_TRACE_ALREADY_STOPPED);
-    require_success(reply.findings);
+    require_success(reply.diagnostics);
 }
 
 void clear(const string& name) { Control(find(name)).clear(); }
@@ -279,23 +280,23 @@ void schedule(const string& name, uint64_t microseconds, uint64_t bytes, bool ad
     });
 }
 
-session::SnapshotOutput output_of(const SnapshotWish& wish) {
-    return {.name = wish.name, .folder = output_at(wish.destination), .most_bytes = wish.most_bytes};
+session::SnapshotOutput output_of(const SnapshotRequest& wanted) {
+    return {.name = wanted.name, .folder = output_at(wanted.destination), .max_bytes = wanted.max_bytes};
 }
 
-uint32_t add_output(const string& name, const SnapshotWish& wish) {
+uint32_t add_output(const string& name, const SnapshotRequest& wanted) {
     Control control(find(name));
-    require(!wish.destination.url.empty(), LTTNG_ERR_INVALID);
-    return control.add_snapshot_output(output_of(wish)).id;
+    require(!wanted.destination.url.empty(), LTTNG_ERR_INVALID);
+    return control.add_snapshot_output(output_of(wanted)).id;
 }
 
 void delete_output(const string& name, const string& id_or_name) {
     Control(find(name)).delete_snapshot_output(id_or_name);
 }
 
-void take_snapshot(const string& name, const SnapshotWish& wish) {
+void take_snapshot(const string& name, const SnapshotRequest& wanted) {
     Control control(find(name));
-    require_success(control.take_snapshot(output_of(wish)).findings);
+    require_success(control.take_snapshot(output_of(wanted)).diagnostics);
 }
 
 // Files
@@ -304,16 +305,16 @@ std::optional<std::filesystem::path> path_of(const string& url) {
     return url.empty() ? std::nullopt : std::optional(xml::folder_of_url(url, "the URL"));
 }
 
-void save(const SaveWish& wish) {
-    if (!wish.session.empty()) find(wish.session);
-    xml::save({if_given(wish.session), path_of(wish.folder), wish.replaces, wish.omits_output});
+void save(const SaveRequest& wanted) {
+    if (!wanted.session.empty()) find(wanted.session);
+    xml::save({if_given(wanted.session), path_of(wanted.folder), wanted.replaces, wanted.omits_output});
 }
 
-void load(const LoadWish& wish) {
-    xml::load({if_given(wish.session),
-               path_of(wish.path),
-               wish.replaces,
-               {if_given(wish.new_name), if_given(output_at(wish.new_output))},
+void load(const LoadRequest& wanted) {
+    xml::load({if_given(wanted.session),
+               path_of(wanted.path),
+               wanted.replaces,
+               {if_given(wanted.new_name), if_given(output_at(wanted.new_output))},
                tracing_group});
 }
 
@@ -369,7 +370,7 @@ public:
     const Words& reply() const { return reply_; }
 
     template <typename Result, typename... Arguments, typename Function>
-    void offer(const Operation<Result(Arguments...)>& operation, Function function) {
+    void handle(const Operation<Result(Arguments...)>& operation, Function function) {
         if (operation.name != request_[0]) return;
         auto arguments = [&]<size_t... Place>(std::index_sequence<Place...>) {
             return std::tuple(from_word<Arguments>(request_.at(2 + Place))...);
@@ -399,35 +400,35 @@ std::string answer(const std::string& request) {
     Words words = session::decode<Words>(request);
     tracing_group = if_given(words.at(1));
     Call call(std::move(words));
-    call.offer(operation::check, check);
-    call.offer(operation::create, create);
-    call.offer(operation::destroy, destroy);
-    call.offer(operation::set_output, set_output);
-    call.offer(operation::set_buffer_folder, set_buffer_folder);
-    call.offer(operation::start, start);
-    call.offer(operation::stop, stop);
-    call.offer(operation::clear, clear);
-    call.offer(operation::regenerate_metadata, regenerate_metadata);
-    call.offer(operation::dump_state, dump_state);
-    call.offer(operation::list_sessions, list_sessions);
-    call.offer(operation::describe, describe);
-    call.offer(operation::define, define);
-    call.offer(operation::count_discarded, count_discarded);
-    call.offer(operation::list_tracepoints, list_tracepoints);
-    call.offer(operation::enable_channel, enable_channel);
-    call.offer(operation::disable_channel, disable_channel);
-    call.offer(operation::enable_rule, enable_rule);
-    call.offer(operation::disable_rules, disable_rules);
-    call.offer(operation::add_context, add_context);
-    call.offer(operation::set_policy, set_policy);
-    call.offer(operation::track, track);
-    call.offer(operation::rotate, rotate);
-    call.offer(operation::schedule, schedule);
-    call.offer(operation::add_output, add_output);
-    call.offer(operation::delete_output, delete_output);
-    call.offer(operation::take_snapshot, take_snapshot);
-    call.offer(operation::save, save);
-    call.offer(operation::load, load);
+    call.handle(operation::check, check);
+    call.handle(operation::create, create);
+    call.handle(operation::destroy, destroy);
+    call.handle(operation::set_output, set_output);
+    call.handle(operation::set_buffer_folder, set_buffer_folder);
+    call.handle(operation::start, start);
+    call.handle(operation::stop, stop);
+    call.handle(operation::clear, clear);
+    call.handle(operation::regenerate_metadata, regenerate_metadata);
+    call.handle(operation::dump_state, dump_state);
+    call.handle(operation::list_sessions, list_sessions);
+    call.handle(operation::describe, describe);
+    call.handle(operation::define, define);
+    call.handle(operation::count_discarded, count_discarded);
+    call.handle(operation::list_tracepoints, list_tracepoints);
+    call.handle(operation::enable_channel, enable_channel);
+    call.handle(operation::disable_channel, disable_channel);
+    call.handle(operation::enable_rule, enable_rule);
+    call.handle(operation::disable_rules, disable_rules);
+    call.handle(operation::add_context, add_context);
+    call.handle(operation::set_policy, set_policy);
+    call.handle(operation::track, track);
+    call.handle(operation::rotate, rotate);
+    call.handle(operation::schedule, schedule);
+    call.handle(operation::add_output, add_output);
+    call.handle(operation::delete_output, delete_output);
+    call.handle(operation::take_snapshot, take_snapshot);
+    call.handle(operation::save, save);
+    call.handle(operation::load, load);
     if (call.reply().empty())
         return session::encode(Words{to_word(LTTNG_ERR_UND), "the library is of another version"});
     return session::encode(call.reply());

@@ -10,7 +10,7 @@ using namespace furrow::ctl;
 
 struct lttng_snapshot_output {
     uint32_t id = 0;
-    uint64_t most_bytes = UINT64_MAX;
+    uint64_t max_bytes = UINT64_MAX;
     std::string name = {};
     Destination destination = {};
 };
@@ -22,8 +22,8 @@ struct lttng_snapshot_output_list {
 
 namespace {
 
-SnapshotWish wish_of(const lttng_snapshot_output& output) {
-    return {output.name, output.destination, output.most_bytes == UINT64_MAX ? 0 : output.most_bytes};
+SnapshotRequest request_of(const lttng_snapshot_output& output) {
+    return {output.name, output.destination, output.max_bytes == UINT64_MAX ? 0 : output.max_bytes};
 }
 
 Destination destination_of(const std::string& output) {
@@ -38,7 +38,7 @@ lttng_snapshot_output* lttng_snapshot_output_create() { return new (std::nothrow
 void lttng_snapshot_output_destroy(lttng_snapshot_output* output) { delete output; }
 
 uint32_t lttng_snapshot_output_get_id(const lttng_snapshot_output* output) { return output->id; }
-uint64_t lttng_snapshot_output_get_maxsize(const lttng_snapshot_output* output) { return output->most_bytes; }
+uint64_t lttng_snapshot_output_get_maxsize(const lttng_snapshot_output* output) { return output->max_bytes; }
 const char* lttng_snapshot_output_get_name(const lttng_snapshot_output* output) {
     return output->name.c_str();
 }
@@ -54,7 +54,7 @@ int lttng_snapshot_output_set_id(uint32_t id, lttng_snapshot_output* output) {
 }
 
 int lttng_snapshot_output_set_size(uint64_t size, lttng_snapshot_output* output) {
-    return number_of([&] { needed(output).most_bytes = size; });
+    return number_of([&] { needed(output).max_bytes = size; });
 }
 
 int lttng_snapshot_output_set_name(const char* name, lttng_snapshot_output* output) {
@@ -93,8 +93,8 @@ int lttng_snapshot_output_set_network_urls(const char* ctrl_url, const char* dat
 
 int lttng_snapshot_add_output(const char* session_name, lttng_snapshot_output* output) {
     return number_of([&] {
-        const SnapshotWish wish = wish_of(needed(output));
-        output->id = call(operation::add_output, needed_text(session_name), wish);
+        const SnapshotRequest wanted = request_of(needed(output));
+        output->id = call(operation::add_output, needed_text(session_name), wanted);
     });
 }
 
@@ -112,7 +112,7 @@ int lttng_snapshot_list_output(const char* session_name, lttng_snapshot_output_l
         require(settings.output.empty(), LTTNG_ERR_NOT_SNAPSHOT_SESSION);
         auto made = std::make_unique<lttng_snapshot_output_list>();
         if (const session::SnapshotOutput& own = settings.snapshot_output; !own.folder.empty())
-            made->outputs.push_back({own.id, own.most_bytes, own.name, destination_of(own.folder)});
+            made->outputs.push_back({own.id, own.max_bytes, own.name, destination_of(own.folder)});
         *list = made.release();
     });
 }
@@ -126,6 +126,6 @@ void lttng_snapshot_output_list_destroy(lttng_snapshot_output_list* list) { dele
 int lttng_snapshot_record(const char* session_name, lttng_snapshot_output* output, int /*wait*/) {
     return number_of([&] {
         call(operation::take_snapshot, needed_text(session_name),
-             output != nullptr ? wish_of(*output) : SnapshotWish());
+             output != nullptr ? request_of(*output) : SnapshotRequest());
     });
 }

@@ -23,9 +23,10 @@ namespace {
 
 constinit thread_local furrow_adapter_thread* known_thread = nullptr;
 
-Draft* Draft::begin_slowly(const AdaptedEvent& event, size_t size, size_t room) noexcept {
+Draft* Draft::begin_slowly(const AdaptedEvent& event, size_t size, size_t capacity) noexcept {
     furrow_scratch_block block{};
-    unsigned char* start = room < size ? nullptr : furrow_adapter_map_scratch(&own_thread(), room, &block);
+    unsigned char* start =
+        capacity < size ? nullptr : furrow_adapter_map_scratch(&own_thread(), capacity, &block);
     if (start != nullptr) return new (start) Draft(block);
     furrow_adapter_count_lost(&event.registered.event);
     return nullptr;

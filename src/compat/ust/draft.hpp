@@ -41,11 +41,12 @@ public:
     /// memory; the event has then been counted as lost.
     [[gnu::always_inline]] static Draft* begin(const AdaptedEvent& event, size_t size) noexcept {
         // The shortcut reads whole blocks of 32 bytes.
-        const size_t room =
+        const size_t capacity =
             (sizeof(Draft) + size + event.string_count * sizeof(uint32_t) + 32 + 15) & ~size_t{15};
         furrow_scratch_block block{};
-        unsigned char* start = room < size ? nullptr : runtime::try_take_scratch(own_thread(), room, block);
-        return start != nullptr ? new (start) Draft(block) : begin_slowly(event, size, room);
+        unsigned char* start =
+            capacity < size ? nullptr : runtime::try_take_scratch(own_thread(), capacity, block);
+        return start != nullptr ? new (start) Draft(block) : begin_slowly(event, size, capacity);
     }
 
     [[gnu::always_inline]] void write(const void* bytes, size_t size) noexcept {
@@ -91,7 +92,7 @@ public:
 private:
     explicit Draft(furrow_scratch_block block) noexcept : end_(payload()), block_(block) {}
     unsigned char* payload() noexcept { return reinterpret_cast<unsigned char*>(this + 1); }
-    static Draft* begin_slowly(const AdaptedEvent& event, size_t size, size_t room) noexcept;
+    static Draft* begin_slowly(const AdaptedEvent& event, size_t size, size_t capacity) noexcept;
 
     unsigned char* end_;
     furrow_scratch_block block_;

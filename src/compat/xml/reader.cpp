@@ -100,10 +100,10 @@ void Source::convert_to_utf8() {
     char* input = bytes_.data();
     char* output = converted.data();
     size_t input_left = bytes_.size();
-    size_t room = converted.size();
-    iconv(converter, &input, &input_left, &output, &room);
+    size_t capacity = converted.size();
+    iconv(converter, &input, &input_left, &output, &capacity);
     iconv_close(converter);
-    bytes_ = converted.substr(0, converted.size() - room);
+    bytes_ = converted.substr(0, converted.size() - capacity);
     if (input_left != 0) fail(bytes_.size(), fmt::format("the text is not {}", encoding));
 }
 

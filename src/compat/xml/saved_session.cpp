@@ -65,8 +65,8 @@ private:
         if (!saved.snapshot_output.folder.empty()) control.add_snapshot_output(saved.snapshot_output);
     }
 
-    void note(const control::Findings& findings) {
-        warnings_.insert(warnings_.end(), findings.warnings.begin(), findings.warnings.end());
+    void note(const control::Diagnostics& diagnostics) {
+        warnings_.insert(warnings_.end(), diagnostics.warnings.begin(), diagnostics.warnings.end());
     }
 
     std::vector<SessionEntry> entries_;
@@ -125,7 +125,7 @@ std::vector<std::string> restore(const std::vector<SavedSession>& sessions, bool
             } catch (const Error&) {
                 // Too damaged to be made again, but it can be destroyed.
             }
-            for (std::string& failure : control::Control::destroy(entry).findings.failures)
+            for (std::string& failure : control::Control::destroy(entry).diagnostics.failures)
                 warnings.push_back(std::move(failure));
             if (former) replaced.push_back(std::move(*former));
         }

@@ -125,7 +125,7 @@ WrittenSession write_session(const SavedSession& saved) {
     write_attributes(session.set("started", saved.is_started), saved);
     if (const session::SnapshotOutput& output = saved.snapshot_output; !output.folder.empty()) {
         const Element element = session.add("output").add("snapshot_outputs").add("output");
-        write_destination(element.set("name", exact(output.name)).set("max_size", output.most_bytes),
+        write_destination(element.set("name", exact(output.name)).set("max_size", output.max_bytes),
                           output.folder);
     } else if (request.output) {
         write_destination(session.add("output"), *request.output);

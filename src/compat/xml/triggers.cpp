@@ -54,12 +54,12 @@ void add_action(Element parent, const Action& action) {
                                     "action_rotate_session", "action_snapshot_session"};
     const Element element = parent.add(tags[static_cast<size_t>(action.kind)]);
     if (!action.session.empty()) element.set("session_name", action.session);
-    const session::SnapshotOutput& wish = action.snapshot;
-    if (!wish.name.empty() || !wish.folder.empty() || wish.most_bytes != 0) {
+    const session::SnapshotOutput& wanted = action.snapshot;
+    if (!wanted.name.empty() || !wanted.folder.empty() || wanted.max_bytes != 0) {
         const Element output = element.add("output");
-        if (!wish.name.empty()) output.set("name", wish.name);
-        if (!wish.folder.empty()) describe_destination(output, wish.folder);
-        if (wish.most_bytes != 0) output.set("max_size", wish.most_bytes);
+        if (!wanted.name.empty()) output.set("name", wanted.name);
+        if (!wanted.folder.empty()) describe_destination(output, wanted.folder);
+        if (wanted.max_bytes != 0) output.set("max_size", wanted.max_bytes);
     }
     element.add("rate_policy")
         .add(action.rate.is_once ? "rate_policy_once_after_n" : "rate_policy_every_n")

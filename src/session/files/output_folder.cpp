@@ -19,10 +19,10 @@ namespace fs = std::filesystem;
 /// Looks as deep as LTTng's layouts go, and gives up quickly in a large folder of other things.
 std::optional<fs::path> find_trace(const fs::path& folder) {
     constexpr int deepest = 6;
-    constexpr int most_entries = 10'000;
+    constexpr int max_entries = 10'000;
     std::error_code error;
     fs::recursive_directory_iterator entry(folder, fs::directory_options::skip_permission_denied, error);
-    for (int seen = 0; !error && entry != fs::end(entry) && seen < most_entries;
+    for (int seen = 0; !error && entry != fs::end(entry) && seen < max_entries;
          ++seen, entry.increment(error)) {
         if (entry.depth() >= deepest) entry.disable_recursion_pending();
         if (entry->path().filename() == "metadata" && entry->is_regular_file(error))

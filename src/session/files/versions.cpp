@@ -33,10 +33,10 @@ bool is_of_other_version(const os::Directory& session) {
 }
 
 std::vector<std::string> foreign_programs(const std::vector<std::string>& names) {
-    constexpr size_t most_named = 20;
+    constexpr size_t max_named = 20;
     std::vector<std::string> warnings;
     for (std::string_view name : names) {
-        if (!name.ends_with(shm::foreign_suffix) || warnings.size() == most_named) continue;
+        if (!name.ends_with(shm::foreign_suffix) || warnings.size() == max_named) continue;
         name.remove_suffix(sizeof shm::foreign_suffix - 1);
         const size_t first = name.find(',');
         const size_t second = name.find(',', first + 1);

@@ -12,7 +12,7 @@ using Unit = ChannelAttribute::Unit;
 
 std::string timeout_text(const Channel& channel) {
     if (channel.overwrite) return "";
-    const int64_t microseconds = timeout_in_microseconds(channel.patience);
+    const int64_t microseconds = timeout_in_microseconds(channel.blocking_timeout);
     return microseconds < 0 ? "infinite" : fmt::format("{} us", microseconds);
 }
 
@@ -64,7 +64,7 @@ constexpr ChannelAttribute attributes[] = {
      .json_key = "monitor_timer_us",
      .xml_name = "monitor_timer_interval",
      .label = "Monitor timer"},
-    {.member = &Channel::patience,
+    {.member = &Channel::blocking_timeout,
      .unit = Unit::timeout,
      .option = "--blocking-timeout",
      .help = "Make programs wait this long for room, or inf",

@@ -6,9 +6,8 @@
 
 namespace furrow::session {
 
-/// Calls `visit` with each key and its member.
-template <typename SomeChannel, typename Visit>
-static void visit_members(SomeChannel& channel, Visit visit) {
+template <typename Visit>
+void visit_members(Channel& channel, Visit visit) {
     visit("name", channel.name);
     visit("enabled", channel.enabled);
     visit("overwrite", channel.overwrite);
@@ -17,14 +16,7 @@ static void visit_members(SomeChannel& channel, Visit visit) {
     visit("sealed", channel.sealed);
     for (const ChannelAttribute& each : channel_attributes()) visit(each.stored_key, channel.*each.member);
 }
-
-void to_json(nlohmann::json& stored, const Channel& channel) {
-    visit_members(channel, [&](const char* key, const auto& member) { stored[key] = member; });
-}
-
-void from_json(const nlohmann::json& stored, Channel& channel) {
-    visit_members(channel, [&](const char* key, auto& member) { member = stored.value(key, member); });
-}
+FURROW_STORED_BY_KEYS(Channel)
 
 FURROW_STORED(Tracker::Value, number, text)
 FURROW_STORED(Tracker, allows_all, allowed)

@@ -132,7 +132,7 @@ bool add_context(std::vector<std::string>& contexts, const std::string& name) {
         of_its_kind += parse_context(other).kind == context.kind ? 1 : 0;
     }
     const bool is_counter = context.kind == shm::ContextKind::counter;
-    if (const size_t most = is_counter ? shm::most_counters : shm::most_application_contexts;
+    if (const size_t most = is_counter ? shm::max_counters : shm::max_application_contexts;
         of_its_kind >= most)
         throw UsageError(
             fmt::format("a channel takes at most {} {}", most, is_counter ? "counters" : "$app contexts"));

@@ -64,7 +64,7 @@ struct Channel {
     uint64_t subbuffer_size = 0;
     uint64_t subbuffer_count = 0;
     /// Nanoseconds that a writer waits for room, or shm::wait_forever.
-    uint64_t patience = 0;
+    uint64_t blocking_timeout = 0;
     /// Microseconds; 0 for none. Each is a longest time between the collector's rounds. With a read timer,
     /// writers do not wake the collector.
     uint64_t switch_timer = 0;

@@ -18,8 +18,8 @@
 namespace furrow::session {
 namespace {
 
-constexpr size_t most_channels = 256;
-constexpr size_t most_rules = 20'000;
+constexpr size_t max_channels = 256;
+constexpr size_t max_rules = 20'000;
 /// LTTng's, for a channel that gives only the number of its sub-buffers.
 constexpr uint64_t lttng_subbuffer_size = 512U << 10U;
 constexpr uint64_t process_buffer_size = 4U << 20U;
@@ -93,9 +93,9 @@ Channel Editor::make_channel(const std::string& name, const ChannelRequest& requ
     if (channel.buffer_size() > shm::largest_lane)
         throw UsageError("the sub-buffers would take " + text::format_size(channel.buffer_size()) +
                          " for each CPU; the limit is 1 GiB");
-    if (channel.patience != 0 && channel.overwrite)
+    if (channel.blocking_timeout != 0 && channel.overwrite)
         throw UsageError("--blocking-timeout is for a channel that does not overwrite");
-    if (channel.patience != 0 && definition_.is_held)
+    if (channel.blocking_timeout != 0 && definition_.is_held)
         throw UsageError(
             "--blocking-timeout would stop programs for good: nothing empties this session's buffers");
     if (channel.file_count != 0 && channel.file_size == 0)
@@ -131,7 +131,7 @@ bool Editor::enable_channel(const std::string& name, const ChannelRequest& reque
             throw Error("the channel " + name + " exists, and its attributes cannot change; add another");
         return !std::exchange(channel->enabled, true);
     }
-    if (definition_.channels.size() >= most_channels) throw Error("a session has at most 256 channels");
+    if (definition_.channels.size() >= max_channels) throw Error("a session has at most 256 channels");
     Channel channel = make_channel(name, request);
     // Its files are NAME_CPU or NAME_CPU_NUMBER.
     for (const Channel& other : definition_.channels) {
@@ -170,7 +170,7 @@ bool Editor::enable_rule(const std::optional<std::string>& channel, const Rule& 
     for (Rule& known : rules) {
         if (known == rule || known == opposite) return rule.enabled && !std::exchange(known.enabled, true);
     }
-    if (rules.size() >= most_rules) throw Error("a channel has at most 20,000 rules");
+    if (rules.size() >= max_rules) throw Error("a channel has at most 20,000 rules");
     rules.push_back(rule);
     return true;
 }

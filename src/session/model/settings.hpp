@@ -50,7 +50,7 @@ struct SnapshotOutput {
     /// Absolute, or the URL of a relay.
     std::string folder = {};
     /// 0 for no limit.
-    uint64_t most_bytes = 0;
+    uint64_t max_bytes = 0;
 };
 
 /// What only a session's owner may change, because it says where the collector writes.

@@ -12,6 +12,15 @@
 /// Stores each of these members under its own name.
 #define FURROW_STORED NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT
 
+/// Stores the members under the keys that the structure's visit_members() gives them.
+#define FURROW_STORED_BY_KEYS(Structure)                                                                  \
+    inline void to_json(nlohmann::json& stored, Structure value) {                                        \
+        visit_members(value, [&](const char* key, const auto& member) { stored[key] = member; });         \
+    }                                                                                                     \
+    inline void from_json(const nlohmann::json& stored, Structure& value) {                               \
+        visit_members(value, [&](const char* key, auto& member) { member = stored.value(key, member); }); \
+    }
+
 /// Defines encode() and decode() for a structure. It stands outside any namespace.
 #define FURROW_CODED(Structure)                                     \
     template std::string furrow::session::encode(const Structure&); \
@@ -21,7 +30,15 @@ namespace furrow::session {
 
 FURROW_STORED(LoggerChoice, pattern, test, level, filter)
 FURROW_STORED(Rule, pattern, exclusions, most_severe, least_severe, filter, enabled, logger)
-FURROW_STORED(SnapshotOutput, id, name, folder, most_bytes)
+
+template <typename Visit>
+void visit_members(SnapshotOutput& output, Visit visit) {
+    visit("id", output.id);
+    visit("name", output.name);
+    visit("folder", output.folder);
+    visit("most_bytes", output.max_bytes);
+}
+FURROW_STORED_BY_KEYS(SnapshotOutput)
 
 std::string encode_json(nlohmann::json value);
 /// Throws an Error if the bytes are no JSON, or `take` finds a value of the wrong type.

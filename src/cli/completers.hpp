@@ -3,7 +3,7 @@
 #include "cli/completion.hpp"
 
 // The names that completions look up when they are asked. Each may throw an Error.
-namespace furrow::cli::offers {
+namespace furrow::cli::completers {
 
 Words sessions();
 Words triggers();
@@ -20,4 +20,4 @@ Words running_events();
 /// Those of these traces, or else of the latest recording.
 Words recorded_events(const Words& traces);
 
-}  // namespace furrow::cli::offers
+}  // namespace furrow::cli::completers

@@ -6,8 +6,8 @@
 
 namespace furrow::runtime {
 
-/// The first few tests of a Sieve's integers, without a branch: their outcomes together select a bit.
-struct CoarseSieve {
+/// The first few tests of a Prefilter's integers, without a branch: their outcomes together select a bit.
+struct CoarsePrefilter {
     static constexpr unsigned test_count = 3;
 
     [[gnu::always_inline]] bool rejects(const furrow_value* values) const noexcept {
@@ -30,12 +30,12 @@ struct CoarseSieve {
 
 /// A quick first look at an event, for all of its filters together. It knows integers that are compared with
 /// constants and the first bytes of strings. Whatever it cannot decide it lets through, to the filters.
-class Sieve {
+class Prefilter {
 public:
-    /// For each filter of the event. Returns false if the sieve cannot stand in for it.
+    /// For each filter of the event. Returns false if the prefilter cannot stand in for it.
     bool add(const Filter& filter) noexcept;
 
-    CoarseSieve coarse() const noexcept;
+    CoarsePrefilter coarse() const noexcept;
 
     /// Needs at least one filter.
     [[gnu::always_inline]] bool rejects(const furrow_value* values) const noexcept {
@@ -55,7 +55,7 @@ public:
 private:
     /// A successor is the number of a test. That after the last test means that all filters reject.
     static constexpr uint8_t undecided = UINT8_MAX;
-    static constexpr size_t most_tests = 16;
+    static constexpr size_t max_tests = 16;
 
     struct Test {
         /// An integer is inside if it is from `low` to `low + width`, modulo 2^64. For a string, `low` holds
@@ -80,7 +80,7 @@ private:
     Test translate(const Filter& filter, unsigned number) const noexcept;
 
     uint8_t count_ = 0;
-    Test tests_[most_tests];
+    Test tests_[max_tests];
 };
 
 }  // namespace furrow::runtime

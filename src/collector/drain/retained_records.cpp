@@ -1,4 +1,4 @@
-#include "collector/drain/kept_records.hpp"
+#include "collector/drain/retained_records.hpp"
 
 #include <algorithm>
 #include <csignal>
@@ -8,10 +8,10 @@
 
 namespace furrow::collector {
 
-KeptRecords::KeptRecords(const os::File& file) {
+RetainedRecords::RetainedRecords(const os::File& file) {
     if (!file) return;
     // Programs that append at once can all pass the check of its size.
-    bytes_.resize(std::min<uint64_t>(file.size(), uint64_t{2} * shm::largest_kept));
+    bytes_.resize(std::min<uint64_t>(file.size(), uint64_t{2} * shm::max_retained_size));
     bytes_.resize(file.read_at(0, bytes_.data(), bytes_.size()));
     const uint32_t own_namespace = shm::own_pid_namespace();
     for (auto entry = shm::next_entry(bytes_, 0); entry.blob; entry = shm::next_entry(bytes_, entry.end())) {
@@ -27,7 +27,7 @@ KeptRecords::KeptRecords(const os::File& file) {
     std::ranges::stable_sort(records_, {}, &Record::time);
 }
 
-std::set<pid_t> KeptRecords::ended_processes() const {
+std::set<pid_t> RetainedRecords::ended_processes() const {
     std::set<pid_t> processes;
     for (const Record& record : records_) processes.insert(record.process);
     std::erase_if(processes,
@@ -35,11 +35,11 @@ std::set<pid_t> KeptRecords::ended_processes() const {
     return processes;
 }
 
-void KeptRecords::leave_out(const std::set<pid_t>& processes) {
+void RetainedRecords::leave_out(const std::set<pid_t>& processes) {
     std::erase_if(records_, [&](const Record& record) { return processes.contains(record.process); });
 }
 
-std::vector<std::string_view> KeptRecords::of_channel(uint32_t channel) const {
+std::vector<std::string_view> RetainedRecords::of_channel(uint32_t channel) const {
     std::vector<std::string_view> found;
     for (const Record& record : records_) {
         if (record.channel == channel) found.emplace_back(&bytes_[record.offset], record.size);

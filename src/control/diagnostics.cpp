@@ -1,4 +1,4 @@
-#include "control/findings.hpp"
+#include "control/diagnostics.hpp"
 
 #include <fmt/core.h>
 
@@ -24,7 +24,7 @@ std::string reason_for(Loss cause, const collector::Report& report, const sessio
     };
     switch (cause) {
         case Loss::full:
-            if (channel.patience == shm::wait_forever) {
+            if (channel.blocking_timeout == shm::wait_forever) {
                 return "the buffers were full while no collector was running, or the program was another "
                        "user's and lacked LTTNG_UST_ALLOW_BLOCKING=1";
             }
@@ -121,13 +121,13 @@ public:
 
 private:
     void warn(std::string sentence) {
-        constexpr size_t most_warnings = 50;
+        constexpr size_t max_warnings = 50;
         if (!sentences_.insert(sentence).second) return;
-        warnings_.resize(std::min(warnings_.size(), most_warnings));
-        warnings_.push_back(sentences_.size() <= most_warnings
+        warnings_.resize(std::min(warnings_.size(), max_warnings));
+        warnings_.push_back(sentences_.size() <= max_warnings
                                 ? std::move(sentence)
                                 : "there are " +
-                                      text::count_of(sentences_.size() - most_warnings, "more such warning"));
+                                      text::count_of(sentences_.size() - max_warnings, "more such warning"));
     }
 
     /// Each looks at all the names, so only the first few get one.
@@ -236,10 +236,10 @@ bool has_tracepoints(const collector::Report& report) {
            });
 }
 
-Findings explain(const collector::Report& report, const session::Definition& definition,
-                 const Remedies& remedies) {
-    Findings findings{.failures = {report.failures.begin(), report.failures.end()}};
-    RuleCheck rules(report, findings.warnings);
+Diagnostics explain(const collector::Report& report, const session::Definition& definition,
+                    const Remedies& remedies) {
+    Diagnostics diagnostics{.failures = {report.failures.begin(), report.failures.end()}};
+    RuleCheck rules(report, diagnostics.warnings);
     // The events of a foreign program are not known, so a rule without a match may well be right.
     const bool checks_rules = definition.has_started && !report.has_foreign_programs;
     for (uint32_t number = 0; number < definition.channels.size(); ++number) {
@@ -256,12 +256,12 @@ Findings explain(const collector::Report& report, const session::Definition& def
             const std::string reason = cause == Loss::full && definition.is_held
                                            ? "the buffers were full, and the channel does not overwrite"
                                            : reason_for(cause, report, channel, remedies);
-            findings.losses.push_back(
+            diagnostics.losses.push_back(
                 fmt::format("{} lost{}: {}", text::count_of(tally->second[cause], "event"), where, reason));
         }
     }
-    findings.warnings.insert(findings.warnings.end(), report.notices.begin(), report.notices.end());
-    return findings;
+    diagnostics.warnings.insert(diagnostics.warnings.end(), report.notices.begin(), report.notices.end());
+    return diagnostics;
 }
 
 }  // namespace furrow::control

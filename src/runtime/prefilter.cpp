@@ -1,4 +1,4 @@
-#include "runtime/sieve.hpp"
+#include "runtime/prefilter.hpp"
 
 namespace furrow::runtime {
 namespace {
@@ -17,7 +17,7 @@ uint64_t prefix_of(std::string_view text) noexcept {
 
 }  // namespace
 
-Sieve::Test Sieve::translate(const Filter& filter, unsigned number) const noexcept {
+Prefilter::Test Prefilter::translate(const Filter& filter, unsigned number) const noexcept {
     const filter::Program& program = filter.program();
     const bytecode::Instruction instruction = program.instruction(number);
     const auto successor = [&](unsigned outcome) {
@@ -47,27 +47,27 @@ Sieve::Test Sieve::translate(const Filter& filter, unsigned number) const noexce
     return {};
 }
 
-bool Sieve::add(const Filter& filter) noexcept {
+bool Prefilter::add(const Filter& filter) noexcept {
     const unsigned added = filter.program().instruction_count();
-    if (!filter.program().has_only_tests() || count_ + added > most_tests) return false;
+    if (!filter.program().has_only_tests() || count_ + added > max_tests) return false;
     for (unsigned number = 0; number < added; ++number) tests_[count_ + number] = translate(filter, number);
     count_ += added;
     return true;
 }
 
-CoarseSieve Sieve::coarse() const noexcept {
-    CoarseSieve coarse;
+CoarsePrefilter Prefilter::coarse() const noexcept {
+    CoarsePrefilter coarse;
     // For each test, the bit of the outcomes that says "outside"; 0 if it is left out.
-    unsigned bits[most_tests]{};
-    for (unsigned number = 0, used = 0; number < count_ && used < CoarseSieve::test_count; ++number) {
+    unsigned bits[max_tests]{};
+    for (unsigned number = 0, used = 0; number < count_ && used < CoarsePrefilter::test_count; ++number) {
         const Test& test = tests_[number];
         if (test.is_text) continue;
         coarse.lows[used] = test.low;
         coarse.widths[used] = test.width;
         coarse.offsets[used] = test.field * sizeof(furrow_value) + offsetof(furrow_value, bits);
-        bits[number] = 1U << (CoarseSieve::test_count - ++used);
+        bits[number] = 1U << (CoarsePrefilter::test_count - ++used);
     }
-    for (unsigned outcomes = 0; outcomes < 1U << CoarseSieve::test_count; ++outcomes) {
+    for (unsigned outcomes = 0; outcomes < 1U << CoarsePrefilter::test_count; ++outcomes) {
         unsigned next = 0;
         while (next < count_ && bits[next] != 0)
             next = (outcomes & bits[next]) != 0 ? tests_[next].outside : tests_[next].inside;

@@ -18,7 +18,7 @@ struct Remedies {
     static Remedies for_session(std::filesystem::path buffer_folder);
 };
 
-struct Findings {
+struct Diagnostics {
     /// Rules that select no event, filters on fields that do not exist, and what programs had to say.
     std::vector<std::string> warnings = {};
     /// For each cause of loss: how many events, why, and what to change.
@@ -27,8 +27,8 @@ struct Findings {
     std::vector<std::string> failures = {};
 };
 
-Findings explain(const collector::Report& report, const session::Definition& definition,
-                 const Remedies& remedies);
+Diagnostics explain(const collector::Report& report, const session::Definition& definition,
+                    const Remedies& remedies);
 
 /// Whether any program has events of its own, beyond the state dump.
 bool has_tracepoints(const collector::Report& report);

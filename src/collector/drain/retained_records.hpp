@@ -10,10 +10,10 @@ namespace furrow::collector {
 
 /// The copies that programs have kept of the events which say what is loaded where. Without them the
 /// addresses in a snapshot, or in any chunk but the first, would mean nothing.
-class KeptRecords {
+class RetainedRecords {
 public:
     /// `file` may be closed. What is damaged is left out.
-    explicit KeptRecords(const os::File& file);
+    explicit RetainedRecords(const os::File& file);
 
     /// Those of this PID namespace; of others it cannot be told.
     std::set<pid_t> ended_processes() const;

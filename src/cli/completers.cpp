@@ -1,4 +1,4 @@
-#include "cli/offers.hpp"
+#include "cli/completers.hpp"
 
 #include "cli/trace_operands.hpp"
 #include "control/control.hpp"
@@ -6,7 +6,7 @@
 #include "ctf/reader/catalog.hpp"
 #include "triggers/store.hpp"
 
-namespace furrow::cli::offers {
+namespace furrow::cli::completers {
 namespace {
 
 void add_event(Words& words, const std::string& name) {
@@ -75,4 +75,4 @@ Words recorded_events(const Words& traces) {
     return words;
 }
 
-}  // namespace furrow::cli::offers
+}  // namespace furrow::cli::completers

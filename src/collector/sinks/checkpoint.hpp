@@ -8,10 +8,10 @@
 namespace furrow::collector {
 
 /// What a session's collectors hand down to each other, besides the progress of each stream.
-struct Ledger {
+struct Checkpoint {
     using Date = std::array<char, 32>;
 
-    shm::FileHeader file{shm::Magic::ledger};
+    shm::FileHeader file{shm::Magic::checkpoint};
     /// The current chunk: its number, when it began, and the bytes that all earlier ones took.
     uint64_t chunk = 0;
     Date begun{};
@@ -31,12 +31,12 @@ struct Ledger {
     void begin_next_chunk(uint64_t bytes);
 };
 
-class LedgerFile : public Ledger {
+class CheckpointFile : public Checkpoint {
 public:
     /// One that is saved nowhere.
-    LedgerFile() = default;
+    CheckpointFile() = default;
     /// Starts as `first`, unless the file holds one.
-    LedgerFile(os::File file, const Ledger& first);
+    CheckpointFile(os::File file, const Checkpoint& first);
 
     void save() const;
 
