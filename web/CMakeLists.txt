@@ -1,4 +1,4 @@
-# Makes page.html, which src/export/page builds into `furrow`. It works on a copy of this folder, so that the
+# Makes page.html, which src/report/html builds into `furrow`. It works on a copy of this folder, so that the
 # sources stay free of node_modules.
 
 find_program(FURROW_NODE NAMES node nodejs)

@@ -40,5 +40,5 @@ add_executable(furrow_cli
 set_target_properties(furrow_cli PROPERTIES OUTPUT_NAME furrow)
 target_compile_definitions(furrow_cli PRIVATE FURROW_VERSION="${PROJECT_VERSION}")
 target_link_libraries(furrow_cli PRIVATE CLI11::CLI11 furrow_session furrow_xml furrow_control_server furrow_doctor)
-target_link_libraries(furrow_cli PRIVATE furrow_export furrow_report furrow_tracks)
+target_link_libraries(furrow_cli PRIVATE furrow_export furrow_report furrow_view)
 install(TARGETS furrow_cli DESTINATION bin)

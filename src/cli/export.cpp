@@ -3,7 +3,7 @@
 #include "cli/pair_options.hpp"
 #include "cli/symbol_options.hpp"
 #include "cli/trace_operands.hpp"
-#include "export/tracks/conversion.hpp"
+#include "export/conversion.hpp"
 
 namespace furrow::cli {
 
@@ -38,8 +38,8 @@ int run_export(Arguments arguments) {
     if ((weight || !allocators.empty()) && request.format != Request::Format::folded)
         throw UsageError(std::string(weight ? "--weight" : "--allocator") + " applies only to --to folded");
     request.weight = Request::Weight(weight.value_or(0));
-    request.walk = {.search = symbols.search(), .pairs = pairs.pairs()};
-    request.walk.search.allocators = std::move(allocators);
+    request.pass = {.search = symbols.search(), .pairs = pairs.pairs()};
+    request.pass.search.allocators = std::move(allocators);
     request.paths = trace_paths(traces);
     return exports::convert(std::move(request), {print_warning, print_error}) ? 0 : 1;
 }

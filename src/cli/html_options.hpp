@@ -1,8 +1,8 @@
 #pragma once
 
 #include "cli/options.hpp"
-#include "export/page/page.hpp"
 #include "os/error.hpp"
+#include "report/html/page.hpp"
 
 namespace furrow::cli {
 
@@ -17,13 +17,13 @@ public:
         options.flag("--no-source", omits_source_, "Quote no source code in the page");
     }
 
-    std::optional<exports::page::PageOptions> page() const {
+    std::optional<report::html::PageOptions> page() const {
         if (!file_ && (zoom_ || omits_source_))
             throw UsageError(std::string(zoom_ ? "--zoom" : "--no-source") + " applies only to --html");
         if (!file_) return std::nullopt;
-        exports::page::require_page();
+        report::html::require_page();
         return {{.file = file_ == "-" ? std::nullopt : file_,
-                 .stretch = zoom_ ? exports::page::parse_stretch(*zoom_) : exports::page::Stretch(),
+                 .interval = zoom_ ? report::html::parse_interval(*zoom_) : analysis::Interval(),
                  .quotes_source = !omits_source_}};
     }
 

@@ -1,12 +1,12 @@
+#include "view/info.hpp"
 #include "cli/commands.hpp"
 #include "cli/messages.hpp"
 #include "cli/trace_operands.hpp"
-#include "export/overview.hpp"
 
 namespace furrow::cli {
 
 int run_info(Arguments arguments) {
-    exports::OverviewRequest request;
+    view::InfoRequest request;
     std::vector<std::string> traces;
     bool is_quick = false;
     Options options("info", "Show a trace's tracer, host, time span, streams, events and losses.",
@@ -18,7 +18,7 @@ int run_info(Arguments arguments) {
 
     request.paths = trace_paths(traces);
     request.counts = !is_quick;
-    return exports::print_overview(request, {print_warning, print_error}) ? 0 : 1;
+    return view::print_info(request, {print_warning, print_error}) ? 0 : 1;
 }
 
 }  // namespace furrow::cli

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/vocabulary.hpp"
+#include "analysis/model/vocabulary.hpp"
 #include "cli/options.hpp"
 #include "os/error.hpp"
 #include "text/printable.hpp"

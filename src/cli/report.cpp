@@ -68,19 +68,19 @@ int run_report(Arguments arguments) {
             throw UsageError(text::in_quotes(operand) +
                              " is a kind of report; name one at most, before the traces");
     }
-    if (top) request.most_rows = top == "all" ? SIZE_MAX : text::parse_count(*top, "--top");
-    if (request.most_rows == 0U) throw UsageError("--top takes a number from 1 on, or 'all'");
+    if (top) request.max_rows = top == "all" ? SIZE_MAX : text::parse_count(*top, "--top");
+    if (request.max_rows == 0U) throw UsageError("--top takes a number from 1 on, or 'all'");
     request.colour = report::Request::Colour(colour.value_or(0));
-    request.html = html.page();
-    if (request.html && !request.as_json && (top || colour))
+    request.page = html.page();
+    if (request.page && !request.as_json && (top || colour))
         throw UsageError(std::string(top ? "--top" : "--color") + " does not apply to --html");
-    if (request.html && request.as_json && !request.html->file)
+    if (request.page && request.as_json && !request.page->file)
         throw UsageError("--json and --html cannot both write to standard output");
-    request.walk = {.search = symbols.search(), .pairs = pairs.pairs()};
+    request.pass = {.search = symbols.search(), .pairs = pairs.pairs()};
     if (!allocators.empty() &&
         request.subject.value_or(analysis::Subject::memory) != analysis::Subject::memory)
         throw UsageError("--allocator applies only to the report of memory");
-    request.walk.search.allocators = std::move(allocators);
+    request.pass.search.allocators = std::move(allocators);
     request.paths = trace_paths(operands);
     return report::print_report(std::move(request), {print_warning, print_error}) ? 0 : 1;
 }

@@ -6,18 +6,18 @@
 #include "cli/offers.hpp"
 #include "cli/symbol_options.hpp"
 #include "cli/trace_operands.hpp"
-#include "export/listing.hpp"
 #include "filter/compiler.hpp"
 #include "os/error.hpp"
 #include "session/session_folder.hpp"
 #include "session/store.hpp"
 #include "text/printable.hpp"
+#include "view/listing.hpp"
 
 namespace furrow::cli {
 namespace {
 
-using exports::ListingRequest;
-using Clock = exports::TextStyle::Clock;
+using view::ListingRequest;
+using Clock = view::TextStyle::Clock;
 using Word = std::optional<std::string>;
 
 /// Adds `word` times `unit` to `shift`.
@@ -139,8 +139,8 @@ struct TextOptions {
         // Babeltrace 2 takes "callsite" and prints nothing for it.
         std::vector<std::string> shown = split_lists(fields);
         std::replace(shown.begin(), shown.end(), std::string("callsite"), std::string("none"));
-        request.style.fields = exports::parse_fields(shown);
-        request.style.names = exports::parse_names(split_lists(names));
+        request.style.fields = view::parse_fields(shown);
+        request.style.names = view::parse_names(split_lists(names));
         // The other formats have no delta, no colour and no time of day, so asking for that is harmless.
         const char* text_only = cycles                                             ? "--clock-cycles"
                                 : date                                             ? "--clock-date"
@@ -197,7 +197,7 @@ int run_view(Arguments arguments) {
     if (request.output == "-") request.output.reset();
     request.paths = trace_paths(traces);
     request.catalog.expects_traces = [paths = request.paths] { return is_output_of_a_session(paths); };
-    return exports::list_events(std::move(request), {print_warning, print_error}) ? 0 : 1;
+    return view::list_events(std::move(request), {print_warning, print_error}) ? 0 : 1;
 }
 
 }  // namespace furrow::cli

@@ -1,7 +1,6 @@
-add_subdirectory(lines)
-
 # The namespace is `exports`, as `export` is a keyword.
 furrow_layer(furrow_export
-    SOURCES commentary.cpp debug_fields.cpp input_guard.cpp json_writer.cpp listing.cpp output.cpp overview.cpp
-            progress.cpp typed_time.cpp
-    USES furrow_analysis furrow_lines)
+    SOURCES chrome_writer.cpp conversion.cpp folded.cpp perfetto_annotations.cpp perfetto_interner.cpp
+            perfetto_writer.cpp track_feeder.cpp track_writer.cpp
+    USES furrow_lines furrow_profiles furrow_timeline)
+target_include_directories(furrow_export SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})

@@ -1,3 +1,7 @@
+add_subdirectory(text)
+add_subdirectory(json)
+add_subdirectory(html)
+
 furrow_layer(furrow_report
-    SOURCES events.cpp functions.cpp json.cpp locks.cpp memory.cpp printing.cpp ranges.cpp sheet.cpp
-    USES furrow_page)
+    SOURCES printing.cpp
+    USES furrow_report_html furrow_report_json furrow_report_text)

@@ -42,7 +42,7 @@ std::string read_from(const testing::ScratchFolder& folder, int64_t begin) {
     });
     const std::optional<ctf::TimeRange> span = ctf::find_time_span(catalog);
     require(span && span->begin == 1 && span->end == 242, "an index does not change the time span");
-    const std::string events = print(catalog, *exports::json_lines_format(), {.range = {begin, INT64_MAX}});
+    const std::string events = print(catalog, *view::json_lines_format(), {.range = {begin, INT64_MAX}});
     return events + notices;
 }
 

@@ -22,9 +22,8 @@ struct Joiner final : ctf::RecordConsumer {
     std::string text;
 };
 
-void compare_readers(ctf::Catalog& catalog, const exports::LineFormat& format,
-                     const ctf::Selection& selection) {
-    exports::LinePrinter printer(format);
+void compare_readers(ctf::Catalog& catalog, const view::LineFormat& format, const ctf::Selection& selection) {
+    view::LinePrinter printer(format);
     Joiner joiner;
     ctf::read_in_parallel(catalog, selection, {&printer}, joiner);
     require(joiner.text == print(catalog, format, selection), "both ways of reading give the same events");
@@ -78,9 +77,9 @@ void run(std::string_view input) {
     folder.write("stream", input.substr(end + separator.size()));
     ctf::Catalog catalog({folder.path()}, [](const ctf::Notice&) {});
 
-    const auto format = input.size() % 3 == 0   ? exports::text_format({})
-                        : input.size() % 3 == 1 ? exports::json_lines_format()
-                                                : exports::csv_format(catalog.event_classes(), false);
+    const auto format = input.size() % 3 == 0   ? view::text_format({})
+                        : input.size() % 3 == 1 ? view::json_lines_format()
+                                                : view::csv_format(catalog.event_classes(), false);
     compare_readers(catalog, *format, {});
     static const std::string condition = filter::compile(R"(a[1] == 2 || text == "*x")");
     const ctf::TimeRange span = ctf::find_time_span(catalog).value_or(ctf::TimeRange{});

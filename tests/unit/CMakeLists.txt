@@ -4,12 +4,12 @@ find_package(rapidcheck REQUIRED)
 # One program and one unit, as most of a test's time in the compiler and in clang-tidy goes to its headers.
 add_executable(unit_tests
     analysis_test.cpp filter_test.cpp lanes_test.cpp page_test.cpp random_trace.cpp reader_library_test.cpp
-    round_trip_test.cpp rule_index_test.cpp seccomp_test.cpp screen_test.cpp spelling_test.cpp text_test.cpp time_map_test.cpp
+    round_trip_test.cpp rule_index_test.cpp seccomp_test.cpp prefilter_test.cpp formatting_test.cpp text_test.cpp time_map_test.cpp
     ${PROJECT_SOURCE_DIR}/src/runtime/seccomp.cpp)
 set_target_properties(unit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}
                                             UNITY_BUILD_BATCH_SIZE 0)
 # Tests gain nothing from optimization, and take twice as long to compile with it.
 target_compile_options(unit_tests PRIVATE -O0)
 target_include_directories(unit_tests PRIVATE ..)
-target_link_libraries(unit_tests PRIVATE furrow_page furrow_reader furrow_session GTest::gtest_main rapidcheck)
+target_link_libraries(unit_tests PRIVATE furrow_report furrow_view furrow_reader furrow_session GTest::gtest_main rapidcheck)
 gtest_discover_tests(unit_tests TEST_PREFIX unit. DISCOVERY_MODE PRE_TEST PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)

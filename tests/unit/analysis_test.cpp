@@ -1,9 +1,9 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
-#include "analysis/block_table.hpp"
-#include "analysis/distribution.hpp"
-#include "analysis/fact_queue.hpp"
+#include "analysis/model/distribution.hpp"
+#include "analysis/trackers/block_table.hpp"
+#include "analysis/trackers/event_queue.hpp"
 #include "symbols/names.hpp"
 
 namespace furrow::analysis {
@@ -25,8 +25,8 @@ RC_GTEST_PROP(Distribution, QuantilesAreWithinOnePercentHoweverItIsPutTogether,
         RC_ASSERT(std::max(exact, found) - std::min(exact, found) <= (all.size() <= 1024 ? 0 : exact / 100));
     }
     for (const Distribution::Bar& bar : parts[0].histogram(2))
-        RC_ASSERT(bar.count == uint64_t(std::ranges::upper_bound(all, bar.most) -
-                                        std::ranges::lower_bound(all, bar.least)));
+        RC_ASSERT(bar.count ==
+                  uint64_t(std::ranges::upper_bound(all, bar.max) - std::ranges::lower_bound(all, bar.min)));
 }
 
 RC_GTEST_PROP(BlockTable, HoldsWhatAMapWould, (const std::vector<uint8_t>& keys)) {
@@ -46,11 +46,11 @@ RC_GTEST_PROP(BlockTable, HoldsWhatAMapWould, (const std::vector<uint8_t>& keys)
     }
 }
 
-TEST(FactQueue, KeepsTheOrderAndPassesOnAFailure) {
+TEST(EventQueue, KeepsTheOrderAndPassesOnAFailure) {
     constexpr int64_t count = 100'000;
     int64_t next = 0;
-    FactQueue queue([&](std::span<const Fact> facts) {
-        for (const Fact& fact : facts) {
+    EventQueue queue([&](std::span<const TypedEvent> facts) {
+        for (const TypedEvent& fact : facts) {
             if (fact.time != next++) throw std::runtime_error("out of order");
         }
     });

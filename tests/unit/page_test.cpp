@@ -4,12 +4,15 @@
 #include <algorithm>
 #include <random>
 
-#include "export/page/flame.hpp"
-#include "export/page/series.hpp"
-#include "export/page/slices.hpp"
+#include "analysis/timeline/series.hpp"
+#include "analysis/timeline/slice_store.hpp"
+#include "report/html/flame.hpp"
 
-namespace furrow::exports::page {
+namespace furrow::report::html {
 namespace {
+
+using analysis::Sample, analysis::Series, analysis::Slice, analysis::SliceRow, analysis::SliceStore,
+    analysis::TrackKind;
 
 struct Call {
     size_t depth;
@@ -36,7 +39,7 @@ RC_GTEST_PROP(SliceStore, StaysSmallAndKeepsCountsNestingAndLongCalls, (uint32_t
     for (uint64_t time = 0; calls.size() < 2000;) add_call(random, 0, time, calls);
     SliceStore store({.slices = 200});
     for (const Call& call : calls) store.add(0, TrackKind::calls, call.depth, call.begin, call.end, 0);
-    store.settle();
+    store.enforce_limits();
 
     const std::vector<SliceRow>& rows = calls_of(store, 0);
     size_t slices = 0;
@@ -71,7 +74,7 @@ TEST(SliceStore, ARunIsNamedAfterWhatTakesMostOfItsTime) {
         store.add(0, TrackKind::calls, 0, time + 1, time + 2, 2);
         store.add(0, TrackKind::calls, 0, time + 2, time + 10, 3);
     }
-    store.settle();
+    store.enforce_limits();
     ASSERT_EQ(calls_of(store, 0)[0].size(), 1U);
     EXPECT_EQ(calls_of(store, 0)[0][0].name, 3U);
     EXPECT_TRUE(calls_of(store, 0)[0][0].is_mixed);
@@ -82,7 +85,7 @@ TEST(SliceStore, KeepsTheFirstThreadsAndTheBusiest) {
     for (uint32_t thread = 0; thread < 1000; ++thread)
         store.add(thread, TrackKind::calls, 0, 0, thread == 500 ? 1'000'000 : thread, 0);
     store.add(0, TrackKind::calls, 2, 0, 0, 0);
-    store.settle();
+    store.enforce_limits();
     EXPECT_EQ(store.threads_left_out(), 990U);
     EXPECT_EQ(store.too_deep(), 1U);
     for (const size_t thread : {0, 1, 500, 999}) EXPECT_EQ(calls_of(store, thread).size(), 1U) << thread;
@@ -130,4 +133,4 @@ TEST(Flame, PutsTheLargestFirstAndSumsWhatIsTooDeep) {
 }
 
 }  // namespace
-}  // namespace furrow::exports::page
+}  // namespace furrow::report::html

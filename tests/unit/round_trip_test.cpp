@@ -3,14 +3,14 @@
 #include <sstream>
 
 #include "ctf/metadata_writer.hpp"
-#include "export/listing.hpp"
 #include "random_trace.hpp"
 #include "support/scratch_folder.hpp"
+#include "view/listing.hpp"
 
 namespace furrow::testing {
 namespace {
 
-using exports::ListingRequest;
+using view::ListingRequest;
 
 /// FURROW_ROUNDS=100 tries a hundred times as many seeds.
 unsigned seed_count(unsigned usual) {
@@ -32,7 +32,7 @@ protected:
         request.paths = {folder_.path() / "trace"};
         request.format = format;
         request.output = folder_.path() / "ours";
-        exports::list_events(request, {fail, fail});
+        view::list_events(request, {fail, fail});
         return os::read_file(*request.output);
     }
 

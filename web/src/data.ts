@@ -1,4 +1,4 @@
-// What src/export/page writes into the page. Times are nanoseconds since the trace's start.
+// What src/report/html writes into the page. Times are nanoseconds since the trace's start.
 
 export type Unit = "count" | "ns" | "time" | "bytes" | "rate" | "number";
 export type SectionName = "functions" | "ranges" | "memory" | "locks" | "events";

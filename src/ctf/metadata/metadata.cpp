@@ -89,9 +89,9 @@ Metadata parse_text(std::string_view text) {
 }  // namespace
 
 bool Metadata::add_fault(std::string fault) {
-    constexpr size_t most = 20;
-    if (faults.size() < most) faults.push_back(std::move(fault));
-    return faults.size() < most;
+    constexpr size_t max_faults = 20;
+    if (faults.size() < max_faults) faults.push_back(std::move(fault));
+    return faults.size() < max_faults;
 }
 
 Metadata parse_metadata(std::string_view bytes) {

@@ -17,7 +17,7 @@ namespace {
 namespace fs = std::filesystem;
 using State = PacketHeader::State;
 
-constexpr unsigned most_failed_readings = 20;
+constexpr unsigned max_failed_readings = 20;
 
 /// Sorted, and without hidden ones.
 std::vector<fs::directory_entry> list(const fs::path& folder, std::error_code& error) {
@@ -172,7 +172,7 @@ void Catalog::refresh(Folder& folder) {
     const bool is_ours = layout && layout->type.environment_text("furrow_version");
     // Metadata that stays unusable, look after look, is not just half written.
     const bool is_hopeless =
-        !layout && folder.metadata_size > 0 && ++folder.failed_readings > most_failed_readings;
+        !layout && folder.metadata_size > 0 && ++folder.failed_readings > max_failed_readings;
     folder.trace.is_live = options_.follows && (is_written || (!is_ours && !is_hopeless));
     folder.is_finished = !folder.trace.is_live;
     if (folder.is_finished) {

@@ -10,7 +10,7 @@ namespace {
 /// stream.
 constexpr int64_t writing_delay = 1'250'000'000;
 /// Refreshes for which a live stream waits for the metadata of an event before it reports damage.
-constexpr unsigned most_stalls = 50;
+constexpr unsigned max_stalls = 50;
 
 int64_t wall_clock() { return static_cast<int64_t>(os::read_clock(CLOCK_REALTIME)); }
 
@@ -60,7 +60,7 @@ private:
         const bool can_go_on = (is_unbounded() && file.size > packet_->offset + packet_->size) ||
                                (lacks_metadata && file.trace->layout != opened_with_);
         const bool must_wait =
-            !can_go_on && file.trace->is_live && (lacks_metadata ? ++stalls_ <= most_stalls : is_unbounded());
+            !can_go_on && file.trace->is_live && (lacks_metadata ? ++stalls_ <= max_stalls : is_unbounded());
         is_stalled_ = can_go_on || must_wait;
         is_open_ = is_fault && !is_stalled_;
         if (is_open_) report(reader_.recover());

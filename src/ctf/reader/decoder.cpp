@@ -109,7 +109,7 @@ Outcome Decoder::pass_sequence(const Operation& operation, uint64_t* frame) {
     if ((count & (unit - 1)) == 0) return Outcome::done;
     // Part of a unit is harmless after the terminator.
     for (uint64_t at = frame[operation.slot]; at + 8 * unit <= position; at += 8 * unit) {
-        if (load_little_endian(address(at)) << (64 - 8 * unit) == 0) return Outcome::done;
+        if (io::load_little_endian(address(at)) << (64 - 8 * unit) == 0) return Outcome::done;
     }
     return refuse(*operation.node, "ends within a character");
 }
@@ -117,7 +117,8 @@ Outcome Decoder::pass_sequence(const Operation& operation, uint64_t* frame) {
 Outcome Decoder::pass_wide_string(const Operation& operation, uint64_t* frame) {
     const uint64_t start = aligned(position, operation);
     for (position = start + operation.size; position <= limit; position += operation.size) {
-        if (load_little_endian(address(position - operation.size)) << (64 - operation.size) != 0) continue;
+        if (io::load_little_endian(address(position - operation.size)) << (64 - operation.size) != 0)
+            continue;
         frame[operation.slot] = start;
         frame[operation.slot + 1] = (position - operation.size - start) / 8;
         return Outcome::done;
@@ -126,12 +127,12 @@ Outcome Decoder::pass_wide_string(const Operation& operation, uint64_t* frame) {
 }
 
 Outcome Decoder::decode_variable(const Operation& operation, uint64_t* frame) {
-    constexpr unsigned most_bits = 70;
+    constexpr unsigned max_bits = 70;
     position = aligned(position, operation);
     __int128_t value = 0;
     unsigned bits = 0;
     for (bool goes_on = true; goes_on; bits += 7) {
-        if (bits == most_bits) return refuse(*operation.node, "does not fit in 64 bits");
+        if (bits == max_bits) return refuse(*operation.node, "does not fit in 64 bits");
         if ((position += 8) > limit) return Outcome::short_of_data;
         const auto byte = static_cast<unsigned char>(*address(position - 8));
         value |= __int128_t{byte & 0x7FU} << bits;

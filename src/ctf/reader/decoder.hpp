@@ -19,7 +19,7 @@ inline uint64_t advance_clock(uint64_t clock, uint64_t low_bits, uint64_t mask) 
     constexpr uint64_t ones = 0x0101'0101'0101'0101;
 #pragma GCC unroll 4
     for (size_t at = 0; at < short_string; at += 8) {
-        const uint64_t word = load_little_endian(bytes + at);
+        const uint64_t word = io::load_little_endian(bytes + at);
         const uint64_t zeros = (word - ones) & ~word & ones << 7U;
         if (zeros != 0) return at + static_cast<size_t>(std::countr_zero(zeros)) / 8;
     }

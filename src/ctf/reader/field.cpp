@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ctf/reader/byte_buffer.hpp"
+#include "io/byte_buffer.hpp"
 
 namespace furrow::ctf {
 namespace {
@@ -23,7 +23,7 @@ uint64_t Field::unusual_bits(const Node& node, uint64_t cell, uintptr_t origin, 
     if (node.storage == Node::Storage::resolved) return cell;
     const uint64_t position = cell + node.offset + shift;
     const char* bytes = reinterpret_cast<const char*>(origin + position / 8);
-    const uint64_t first = load_little_endian(bytes);
+    const uint64_t first = io::load_little_endian(bytes);
     const uint64_t ninth = static_cast<unsigned char>(bytes[8]);
     const unsigned skipped = position % 8;
     uint64_t value = node.type->byte_order == ByteOrder::little
@@ -64,8 +64,8 @@ std::string_view Field::transcode(std::string_view stored, Encoding encoding, st
         }
         append_utf8(scratch, code);
     }
-    scratch.append(ByteBuffer::slack, '\0');
-    return {scratch.data(), scratch.size() - ByteBuffer::slack};
+    scratch.append(io::ByteBuffer::slack, '\0');
+    return {scratch.data(), scratch.size() - io::ByteBuffer::slack};
 }
 
 Field Field::member(std::string_view name) const {

@@ -6,14 +6,9 @@
 #include <tuple>
 
 #include "ctf/reader/layout.hpp"
+#include "io/byte_buffer.hpp"
 
 namespace furrow::ctf {
-
-inline uint64_t load_little_endian(const char* bytes) {
-    uint64_t word = 0;
-    std::memcpy(&word, bytes, sizeof word);
-    return native_byte_order == ByteOrder::little ? word : __builtin_bswap64(word);
-}
 
 /// One field of a decoded event, which is read only when asked for. It lasts as long as the event does.
 /// Each accessor is for the kinds that it names.
@@ -37,7 +32,7 @@ public:
         if (!node_->is_plain) [[unlikely]]
             return unusual_bits(*node_, frame_[node_->slot], origin_, shift_);
         const uint64_t at = position();
-        return load_little_endian(address(at)) >> at % 8 << node_->spare_bits >> node_->spare_bits;
+        return io::load_little_endian(address(at)) >> at % 8 << node_->spare_bits >> node_->spare_bits;
     }
     /// A signed integer.
     [[gnu::always_inline]] int64_t signed_value() const {

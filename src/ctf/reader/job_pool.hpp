@@ -28,7 +28,7 @@ struct alignas(128) Job {
     PacketReader::Mark mark;
     size_t output_limit = 0;
 
-    ByteBuffer output;
+    io::ByteBuffer output;
     std::vector<Entry> entries;
     std::vector<Notice> notices;
     /// Of all events decoded, selected or not.

@@ -16,7 +16,7 @@ using State = PacketHeader::State;
 // factor over reading it.
 constexpr uint64_t searched_bytes = 4096;
 constexpr unsigned confirming_events = 16;
-constexpr unsigned most_recoveries = 16;
+constexpr unsigned max_recoveries = 16;
 
 bool has_wrong_uuid(const Field& header, const Uuid& uuid) {
     for (const Node& node : header.node().children) {
@@ -242,7 +242,7 @@ PacketReader::Outcome PacketReader::next_carefully(Mark start) {
             if (decoder_.limit < end) return fail(start, "the file has shrunk");
         }
     } catch (const SystemError& error) {
-        recoveries_ = most_recoveries;
+        recoveries_ = max_recoveries;
         return fail(start, error.what());
     }
 }
@@ -294,7 +294,7 @@ Notice PacketReader::recover() {
                   .text = fmt::format("offset {}: {}", event_.packet_offset + start.position / 8, cause_),
                   .stream = event_.stream};
     Mark next{content_end_, start.clock};
-    if (stream_ != nullptr && end_clock_ && ++recoveries_ <= most_recoveries) {
+    if (stream_ != nullptr && end_clock_ && ++recoveries_ <= max_recoveries) {
         try {
             if (const uint64_t stated_end = content_end_; events_overrun_content(start)) {
                 notice.text =

@@ -128,7 +128,7 @@ private:
             const uint64_t start = (position + 7) & ~uint64_t{7};
             if (start + compact.bits > decoder_.limit) return true;
             const uint64_t word =
-                load_little_endian(reinterpret_cast<const char*>(decoder_.origin + start / 8));
+                io::load_little_endian(reinterpret_cast<const char*>(decoder_.origin + start / 8));
             if ((word & compact.id_mask) != latest_id) {
                 latest_id = word & compact.id_mask;
                 const EventLayout* layout =
@@ -158,7 +158,7 @@ private:
         uint64_t id = UINT64_MAX;
         uint64_t word = 0;
         if (start + compact.bits <= decoder_.limit) [[likely]] {
-            word = load_little_endian(reinterpret_cast<const char*>(decoder_.origin + start / 8));
+            word = io::load_little_endian(reinterpret_cast<const char*>(decoder_.origin + start / 8));
             id = word & compact.id_mask;
         }
         if (id < compact.id_count) {
@@ -204,7 +204,7 @@ private:
     std::vector<uint64_t> cells_;
     /// The packet's context outlasts the window, so it has a copy of its bytes.
     std::vector<uint64_t> context_cells_;
-    ByteBuffer context_bytes_;
+    io::ByteBuffer context_bytes_;
 
     uint64_t content_end_ = 0;
     uint64_t packet_end_ = 0;

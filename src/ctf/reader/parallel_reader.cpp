@@ -12,7 +12,7 @@ namespace {
 constexpr size_t memory = 32 << 20;
 constexpr size_t open_streams = 32;
 /// Beyond this, the one thread that merges and writes is the limit.
-constexpr size_t most_threads = 8;
+constexpr size_t max_threads = 8;
 
 class Merger {
 public:
@@ -93,11 +93,11 @@ private:
 
     void plan(Lane& lane, size_t depth) {
         const uint64_t input_limit = std::min<uint64_t>(output_limit_ / 4, 256 << 10);
-        const size_t most_packets = output_limit_ / 8 / sizeof(Packet) + 1;
+        const size_t max_packets = output_limit_ / 8 / sizeof(Packet) + 1;
         while (!lane.is_scanned && lane.jobs.size() < (lane.stream.packets_stand_alone ? depth : 1)) {
             Job& job = *lane.jobs.emplace_back(new_job(lane));
             job.mark.clock = lane.clock;
-            for (uint64_t bytes = 0; bytes < input_limit && job.packets.size() < most_packets;) {
+            for (uint64_t bytes = 0; bytes < input_limit && job.packets.size() < max_packets;) {
                 std::optional<Packet> packet = lane.scanner.next(job.notices);
                 lane.is_scanned = !packet;
                 if (!packet) break;
@@ -168,7 +168,7 @@ size_t reader_thread_count() {
     const int count = sched_getaffinity(0, sizeof allowed, &allowed) == 0
                           ? CPU_COUNT(&allowed)
                           : int(std::thread::hardware_concurrency());
-    return std::clamp<size_t>(static_cast<size_t>(count), 1, most_threads);
+    return std::clamp<size_t>(static_cast<size_t>(count), 1, max_threads);
 }
 
 void read_in_parallel(const Catalog& catalog, const Selection& selection,

@@ -2,9 +2,9 @@
 
 #include <memory>
 
-#include "ctf/reader/byte_buffer.hpp"
 #include "ctf/reader/catalog.hpp"
 #include "ctf/reader/selection.hpp"
+#include "io/byte_buffer.hpp"
 
 // Reads packets on all cores. Each thread turns events into records, and the caller's thread gets the
 // records in the order of time.
@@ -15,7 +15,7 @@ class EventConsumer {
 public:
     virtual ~EventConsumer() = default;
     /// What it appends to `output`, if anything, is the event's record.
-    virtual void consume(const Event& event, ByteBuffer& output) = 0;
+    virtual void consume(const Event& event, io::ByteBuffer& output) = 0;
 };
 
 struct Record {

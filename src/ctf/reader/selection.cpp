@@ -94,7 +94,8 @@ std::optional<Selector::Binding> Selector::bind(const EventLayout& layout) const
         binding.accesses.push_back(*access);
         fields.push_back(access->is_direct && !access->is_in_packet ? access->node : nullptr);
     }
-    binding.screen = program_.has_only_tests() ? Screen(program_, fields) : Screen(Screen::Verdict::accept);
+    binding.prefilter =
+        program_.has_only_tests() ? Prefilter(program_, fields) : Prefilter(Prefilter::Verdict::accept);
     return binding;
 }
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "ctf/reader/screen.hpp"
+#include "ctf/reader/prefilter.hpp"
 
 namespace furrow::ctf {
 
@@ -31,7 +31,7 @@ public:
             turn_to(*event.layout);
         if (binding_->needs_registers) [[unlikely]]
             return evaluate(event);
-        return binding_->screen.passes(event, [&](unsigned number) { return run_test(event, number); });
+        return binding_->prefilter.passes(event, [&](unsigned number) { return run_test(event, number); });
     }
 
     /// Whether the name is wanted and the filter's fields exist.
@@ -54,7 +54,7 @@ private:
         std::vector<Access> accesses = {};
         /// If so, the screen is not used.
         bool needs_registers = false;
-        Screen screen{Screen::Verdict::reject};
+        Prefilter prefilter{Prefilter::Verdict::reject};
     };
 
     void turn_to(const EventLayout& layout);

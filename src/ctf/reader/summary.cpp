@@ -9,7 +9,7 @@ namespace {
 struct alignas(128) Counter final : EventConsumer {
     Counter(size_t streams, size_t classes) : by_stream(streams + padding), by_class(classes + padding) {}
 
-    void consume(const Event& event, ByteBuffer&) override {
+    void consume(const Event& event, io::ByteBuffer&) override {
         ++by_stream[event.stream->number];
         ++by_class[event.layout->number];
         if (event.time == no_time) return;

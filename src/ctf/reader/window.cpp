@@ -20,7 +20,7 @@ std::string_view Window::load(const StreamFile& file, uint64_t offset, uint64_t 
     // Without O_NONBLOCK, a pipe put in the file's place would make this wait for a writer.
     if (!descriptor_) descriptor_ = os::File(file.path, O_RDONLY | O_NONBLOCK);
     char* const end = target + descriptor_.read_at(offset, target, wanted);
-    std::memset(end, 0, ByteBuffer::slack);
+    std::memset(end, 0, io::ByteBuffer::slack);
     bytes_.commit(end);
     if (!settings_.keeps_file_open) descriptor_ = {};
     return bytes_.view();

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "ctf/reader/byte_buffer.hpp"
 #include "ctf/reader/trace.hpp"
+#include "io/byte_buffer.hpp"
 #include "os/file.hpp"
 
 namespace furrow::ctf {
@@ -33,7 +33,7 @@ private:
     const StreamFile* file_ = nullptr;
     os::File descriptor_;
     uint64_t start_ = 0;
-    ByteBuffer bytes_;
+    io::ByteBuffer bytes_;
 };
 
 }  // namespace furrow::ctf

@@ -1,0 +1,115 @@
+#pragma once
+
+#include "analysis/model/processes.hpp"
+#include "ctf/reader/trace.hpp"
+
+// What a Pass tells. Times are nanoseconds since the epoch, and zero in a trace without a clock.
+namespace furrow::analysis {
+
+struct Call {
+    /// Of the function's first instruction: see Pass::function_of().
+    Code function = no_code;
+    int64_t begin = 0;
+    /// It began in the process that forked this one, and has been counted there.
+    bool is_inherited = false;
+};
+
+struct Range {
+    /// Small, and the same for equal names; see Pass::range_name().
+    uint32_t name = 0;
+    /// Unique in the walk.
+    uint64_t id = 0;
+    /// Where it began.
+    const Thread* thread = nullptr;
+    int64_t begin = 0;
+    /// Whether it is paired by a key, so that another thread may end it.
+    bool crosses_threads = false;
+    /// Small, and unique among the open ranges: an index for what an observer keeps of each.
+    uint32_t slot = 0;
+};
+
+/// A wait for a mutex, or the time for which it was held.
+struct LockSpan {
+    /// Small, and different for each mutex of each process; see Pass::lock().
+    uint32_t lock = 0;
+    /// The call that locks: see Pass::frames_of(). no_code without the `ip` context.
+    Code site = no_code;
+    const Thread* thread = nullptr;
+    int64_t begin = 0;
+    int64_t end = 0;
+};
+
+enum class WaitOutcome : uint8_t { acquired, acquired_after_another, failed, unfinished };
+
+/// A number for a list of return addresses: see Pass::frames_of_stack(). Zero is the empty list.
+using StackNumber = uint32_t;
+
+struct Block {
+    uint64_t size = 0;
+    StackNumber stack = 0;
+    /// The number of the thread that allocated it.
+    uint32_t thread = 0;
+};
+
+/// The parts of a walk. One that no observer wants costs nothing.
+struct Topics {
+    bool calls = false;
+    bool ranges = false;
+    bool locks = false;
+    bool heap = false;
+    /// event_met(), instant() and counter_changed().
+    bool events = false;
+};
+
+/// Is told of things in the order of time, unless stated. A process is described before its threads, and a
+/// thread before anything else is told of it. References to them last until the walk runs again.
+class Observer {
+public:
+    virtual ~Observer() = default;
+    virtual Topics topics() const = 0;
+
+    /// When it is first met, and whenever its name changes.
+    virtual void process_described(const Process& /*process*/) {}
+    virtual void thread_described(const Thread& /*thread*/) {}
+
+    /// The calls of a thread nest, and each one ends: those that longjmp() or an exception left when that
+    /// shows, and those still open with their process's last event. The end may then be told late.
+    virtual void call_began(const Thread& /*thread*/, const Call& /*call*/) {}
+    virtual void call_ended(const Thread& /*thread*/, const Call& /*call*/, int64_t /*end*/) {}
+    /// Only in a walk that does not look ahead, in place of call_began(), when no call is open: this one
+    /// began before the trace did, and has held all the thread's calls so far. call_ended() follows.
+    virtual void call_was_open(const Thread& /*thread*/, const Call& /*call*/) {}
+
+    /// Ranges may overlap without nesting, even in one thread. Each one ends; if its own end is missing, that
+    /// is told late, with a null `event`.
+    virtual void range_began(const Range& /*range*/, const ctf::Event& /*event*/) {}
+    virtual void range_ended(const Range& /*range*/, int64_t /*end*/, const ctf::Event* /*event*/) {}
+
+    /// Each is told at its end. A trylock is a wait of no length. A thread's holds may overlap without
+    /// nesting.
+    virtual void lock_waited(const LockSpan& /*wait*/, WaitOutcome /*outcome*/) {}
+    virtual void lock_held(const LockSpan& /*hold*/, bool /*is_finished*/) {}
+
+    /// `live_bytes` is what the thread's process has allocated and not freed, after the change.
+    virtual void block_allocated(const Thread& /*thread*/, const Block& /*block*/, int64_t /*time*/,
+                                 uint64_t /*live_bytes*/) {}
+    virtual void block_freed(const Thread& /*thread*/, const Block& /*block*/, int64_t /*time*/,
+                             uint64_t /*live_bytes*/) {}
+
+    /// Every event, before whatever else is told of it.
+    virtual void event_met(const Thread& /*thread*/, const ctf::Event& /*event*/, int64_t /*time*/) {}
+    /// An event that is none of the other things here and does not describe a process; also the end of a
+    /// range whose begin is missing.
+    virtual void instant(const Thread& /*thread*/, const ctf::Event& /*event*/, int64_t /*time*/) {}
+    /// The counter's name is the event's.
+    virtual void counter_changed(const Thread& /*thread*/, const ctf::Event& /*event*/, int64_t /*time*/,
+                                 double /*value*/) {}
+
+    /// Discarded events or lost packets, told up to a packet early.
+    virtual void events_lost(const ctf::Notice& /*loss*/) {}
+};
+
+/// Those that want a topic.
+using Observers = std::vector<Observer*>;
+
+}  // namespace furrow::analysis

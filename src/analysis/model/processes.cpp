@@ -1,0 +1,262 @@
+#include "analysis/model/processes.hpp"
+
+#include <algorithm>
+#include <charconv>
+
+#include "symbols/names.hpp"
+
+namespace furrow::analysis {
+namespace {
+
+/// In nanoseconds. Where a state dump's start is not recorded, a longer pause separates two dumps.
+constexpr uint64_t longest_dump = 1'000'000;
+
+const ctf::TraceClass& trace_of(const ctf::Event& event) { return event.file->trace->layout->type; }
+
+std::optional<uint64_t> pid_of(const ctf::TraceClass& trace) {
+    const std::string text = trace.environment_text("vpid").value_or("");
+    uint64_t pid = 0;
+    return std::from_chars(text.data(), text.data() + text.size(), pid).ec == std::errc() ? std::optional(pid)
+                                                                                          : std::nullopt;
+}
+
+bool may_be_executable(const symbols::Module& module) {
+    const std::string_view name = symbols::base_name(module.path);
+    return !name.starts_with('[') && !name.ends_with(".so") && name.find(".so.") == name.npos;
+}
+
+std::string read_build_id(const ctf::Field& field) {
+    // Linkers write 8 to 32 bytes.
+    constexpr uint64_t longest = 256;
+    std::string bytes;
+    if (field.kind() == ctf::Kind::blob) return symbols::to_hexadecimal(field.bytes().substr(0, longest));
+    for (uint64_t index = 0; index < std::min(field.size(), longest); ++index)
+        bytes += static_cast<char>(field.element(index).bits());
+    return symbols::to_hexadecimal(bytes);
+}
+
+}  // namespace
+
+/// Chunks and snapshots of one trace have the same origin, other recordings and hosts another.
+uint32_t Processes::origin_of(const ctf::Event& event) {
+    uint32_t& origin = element(stream_origins_, event.stream->number);
+    if (origin != 0) return origin;
+    const ctf::TraceClass& trace = trace_of(event);
+    const std::string key =
+        (trace.uuid ? ctf::format_uuid(*trace.uuid) : event.file->trace->folder.string()) + '\0' +
+        trace.environment_text("hostname").value_or("") + '\0' + trace.environment_text("vpid").value_or("");
+    return origin = origins_.try_emplace(key, origins_.size() + 1).first->second;
+}
+
+void Processes::label_by_namespace(Process& process) {
+    auto& [unlabelled, span_namespaces] = same_pids_[{process.host, process.pid}];
+    unlabelled.push_back(&process);
+    span_namespaces = span_namespaces || unlabelled[0]->pid_namespace != process.pid_namespace;
+    if (!span_namespaces) return;
+    for (Process* other : std::exchange(unlabelled, {})) {
+        other->label += "pid_ns " + std::to_string(other->pid_namespace.value_or(0)) + ": ";
+        if (other != &process) listener_.process_described(*other);
+    }
+}
+
+Process& Processes::add_process(Slot& slot, std::optional<uint64_t> pid,
+                                std::optional<uint64_t> pid_namespace, std::string host, std::string name,
+                                int64_t time) {
+    const auto number = static_cast<uint32_t>(processes_.size());
+    std::string label = labels_hosts_ && !host.empty() ? host + ": " : "";
+    Process& process = processes_.emplace_back(Process{.number = number,
+                                                       .pid = pid,
+                                                       .pid_namespace = pid_namespace,
+                                                       .host = std::move(host),
+                                                       .label = std::move(label),
+                                                       .name = std::move(name),
+                                                       .begin = time,
+                                                       .addresses = AddressSpace(codes_),
+                                                       .end = time});
+    if (earlier_ != nullptr && number < earlier_->processes_.size())
+        process.addresses.adopt_locations(earlier_->processes_[number].addresses);
+    slots_of_processes_.push_back(&slot);
+    if (pid_namespace) label_by_namespace(process);
+    listener_.process_described(process);
+    return *(slot.process = &process);
+}
+
+Thread& Processes::thread_in(Process& process, uint64_t tid, int64_t time) {
+    Thread*& found = threads_by_id_[{process.number, tid}];
+    if (found != nullptr) return *found;
+    found = &threads_.emplace_back(Thread{.number = static_cast<uint32_t>(threads_.size()),
+                                          .process = &process,
+                                          .tid = tid == unknown ? std::nullopt : std::optional(tid),
+                                          .begin = time,
+                                          .previous = time,
+                                          .end = time});
+    listener_.thread_described(*found);
+    return *found;
+}
+
+Thread& Processes::find_thread(const ctf::Event& event, const Binding& binding, WordPair ids, int64_t time) {
+    const auto [pid, tid] = ids;
+    const uint32_t origin = origin_of(event);
+    const uint64_t space = binding.pid_namespace.read(event);
+    const WordPair key{WordHash()({origin, space}) + pid, tid};
+    if (const auto found = quick_threads_.find(key);
+        found != quick_threads_.end() && !found->second->process->is_replaced)
+        return *found->second;
+    listener_.about_to_change();
+    Slot& slot = slots_[{origin, space, pid}];
+    if (slot.process == nullptr) {
+        const ctf::TraceClass& trace = trace_of(event);
+        add_process(slot, pid == unknown ? pid_of(trace) : pid,
+                    binding.pid_namespace != nullptr ? std::optional(space) : std::nullopt,
+                    trace.environment_text("hostname").value_or(""),
+                    trace.environment_text("procname").value_or(""), time);
+    }
+    return *(quick_threads_[key] = &thread_in(*slot.process, tid, time));
+}
+
+Thread& Processes::switch_thread(const ctf::Event& event, const Binding& binding, uint64_t pid, uint64_t tid,
+                                 int64_t time) {
+    Thread& thread = find_thread(event, binding, {pid, tid}, time);
+    recent_[event.stream->number] = {pid, tid, generation_, &thread};
+    return thread;
+}
+
+void Processes::rename(Process& process, std::string_view name) {
+    if (process.name == name || name.empty()) return;
+    listener_.about_to_change();
+    process.name = name;
+    listener_.process_described(process);
+}
+
+void Processes::rename(Thread& thread, std::string_view name) {
+    Process& process = *thread.process;
+    // Without ids, the names of all threads would take turns.
+    if (!thread.tid && !(process.pid && process.name.empty())) return;
+    listener_.about_to_change();
+    // LTTng's own threads, which write the state dump, have the suffix.
+    if (process.pid && !name.ends_with("-ust") && (process.name.empty() || thread.tid == process.pid))
+        rename(process, name);
+    if (!thread.tid) return;
+    thread.name = name;
+    listener_.thread_described(thread);
+}
+
+void Processes::replace_process(Slot& slot, int64_t time) {
+    Process& old = *slot.process;
+    slot.former.emplace(slot.executable_base, old.executable);
+    old.is_replaced = true;
+    ++generation_;
+    listener_.process_replaced(old);
+    Process& process = add_process(slot, old.pid, old.pid_namespace, old.host, slot.dumped_name, time);
+    // LTTng lists some libraries before the executable.
+    for (const uint64_t base : slot.dumped_bases) {
+        if (const AddressSpace::Mapping* mapping = old.addresses.mapping_at(base))
+            process.addresses.map(*mapping);
+    }
+}
+
+/// A state dump may be repeated, so only another executable, or the same one elsewhere, shows an exec(). The
+/// executable is the first in a dump that is not named as libraries are.
+void Processes::take_dumped_module(Slot& slot, AddressSpace::Mapping mapping, int64_t time) {
+    const std::string& path = mapping.module.path;
+    if (!slot.is_dumping && elapsed(slot.shown_at, time) > longest_dump) slot.has_shown_executable = false;
+    if (may_be_executable(mapping.module)) {
+        const bool is_current = slot.process->executable == path && slot.executable_base == mapping.base;
+        if (!slot.is_dumping) slot.repeats_former = !is_current && slot.former.contains({mapping.base, path});
+        const AddressSpace::Mapping* known = slot.process->addresses.mapping_at(mapping.base);
+        const bool is_plug_in = (slot.has_shown_executable && mapping.module.is_position_independent &&
+                                 path != slot.process->executable) ||
+                                (known != nullptr && known->module.path == path);
+        if (!slot.repeats_former && (is_current || !is_plug_in)) {
+            if (!is_current && !slot.process->executable.empty() && slot.process->pid)
+                replace_process(slot, time);
+            slot.process->executable = path;
+            slot.executable_base = mapping.base;
+            slot.has_shown_executable = mapping.module.is_executable = true;
+            slot.shown_at = time;
+            if (slot.process->name.empty() && slot.process->pid)
+                rename(*slot.process, symbols::base_name(path));
+        }
+    }
+    if (slot.repeats_former) return;
+    if (slot.is_dumping) slot.dumped_bases.push_back(mapping.base);
+    slot.process->addresses.map(mapping);
+}
+
+void Processes::end_dump(Slot& slot) {
+    Process& process = *slot.process;
+    slot.is_dumping = false;
+    slot.dumped_bases.clear();
+    if (process.pid) rename(process, std::exchange(slot.dumped_name, {}));
+    const uint64_t last_base = process.addresses.last_base();
+    if (process.executable.empty() || process.forked_from != nullptr) return;
+    const Process* const first =
+        families_.try_emplace({process.host, process.executable, slot.executable_base, last_base}, &process)
+            .first->second;
+    if (first != &process && first->pid != process.pid) process.forked_from = first;
+}
+
+Thread& Processes::describe(Thread& thread, const ctf::Event& event, const Binding& binding, int64_t time) {
+    listener_.about_to_change();
+    Slot& slot = *slots_of_processes_[thread.process->number];
+    AddressSpace& addresses = slot.process->addresses;
+    const auto number = [&](size_t field, uint64_t otherwise = 0) {
+        return binding.fields[field].read(event, otherwise);
+    };
+    const auto text = [&](size_t field) {
+        return std::string(event.field(*binding.fields[field]).text(scratch_));
+    };
+    const auto mapping = [&] {
+        return AddressSpace::Mapping{
+            .base = number(0),
+            .size = number(1),
+            .module = {.path = text(2), .is_position_independent = number(4, 1) != 0},
+            .awaits_build_id = number(3) != 0,
+            .is_size_exact = binding.fields[3] != nullptr};
+    };
+    switch (binding.role) {
+        case Role::dump_start:
+            slot.is_dumping = true;
+            slot.has_shown_executable = slot.repeats_former = false;
+            slot.dumped_bases.clear();
+            break;
+        case Role::dump_end: end_dump(slot); break;
+        case Role::process_name:
+            slot.dumped_name = text(0);
+            if (slot.process->executable.empty() && slot.process->pid)
+                rename(*slot.process, slot.dumped_name);
+            break;
+        case Role::dumped_module:
+            if (!slot.is_dumping && slot.process->executable.empty() &&
+                trace_of(event).environment_text("furrow_version")) {
+                // The user may have left the start out, but then it is not in the metadata.
+                const auto& classes = event.layout->stream->events;
+                starts_with_repeats_ =
+                    starts_with_repeats_ || std::ranges::any_of(classes, [](const ctf::EventLayout& layout) {
+                        return bind_event(layout).role == Role::dump_start;
+                    });
+            }
+            take_dumped_module(slot, mapping(), time);
+            break;
+        case Role::loaded_module:
+            // dlopen(NULL) announces the executable, with a base that is not its own.
+            if (const AddressSpace::Mapping loaded = mapping(); loaded.base != 0 && !slot.repeats_former)
+                addresses.map(loaded);
+            break;
+        case Role::build_id:
+            if (!slot.repeats_former)
+                addresses.set_build_id(number(0), read_build_id(event.field(*binding.fields[1])));
+            break;
+        case Role::debug_link:
+            if (!slot.repeats_former)
+                addresses.set_debug_link(number(0), text(1), static_cast<uint32_t>(number(2)));
+            break;
+        default:
+            if (!slot.repeats_former) addresses.unmap(number(0));
+            break;
+    }
+    return slot.process == thread.process ? thread
+                                          : thread_in(*slot.process, thread.tid.value_or(unknown), time);
+}
+
+}  // namespace furrow::analysis

@@ -1,0 +1,171 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+
+#include "analysis/model/address_space.hpp"
+#include "analysis/model/vocabulary.hpp"
+
+namespace furrow::analysis {
+
+/// One program in one process: after exec(), or when its id is used again, there is a new Process.
+struct Process {
+    /// From zero, in the order in which they are met.
+    uint32_t number = 0;
+    /// Without one, this stands for all the processes of a trace.
+    std::optional<uint64_t> pid;
+    /// The inode number, if the trace has the pid_ns context.
+    std::optional<uint64_t> pid_namespace;
+    std::string host;
+    /// To go before any name for it: "north: " if the traces are of several hosts, and "pid_ns 4026532201: "
+    /// once another namespace has shown the same id. Mostly empty.
+    std::string label;
+    /// Empty if unknown, as is the path of the executable.
+    std::string name = {};
+    std::string executable = {};
+    /// Of its first event.
+    int64_t begin = 0;
+    /// The earliest process with the same things at the same addresses, which has thus forked this one or
+    /// one of its ancestors. Null if there is none.
+    const Process* forked_from = nullptr;
+    /// Whether another program has taken its id.
+    bool is_replaced = false;
+    AddressSpace addresses;
+    /// Of its latest event. It is on a cache line of its own, as a EventQueue's thread reads the rest.
+    alignas(64) int64_t end = 0;
+};
+
+struct Thread {
+    /// From zero, in the order in which they are met in any process.
+    uint32_t number = 0;
+    Process* process = nullptr;
+    /// Without one, this stands for all the threads of its process.
+    std::optional<uint64_t> tid;
+    std::string name = {};
+    int64_t begin = 0;
+    /// Of the event before the current one. What follows changes with each, as in Process.
+    alignas(64) int64_t previous = 0;
+    int64_t end = 0;
+    uint64_t events = 0;
+};
+
+/// Tells from events, which come in the order of time, whose they are, and what each process has mapped.
+class Processes {
+public:
+    struct Listener {
+        /// When it is first met, and whenever its name changes.
+        std::function<void(const Process&)> process_described = [](const Process&) {};
+        std::function<void(const Thread&)> thread_described = [](const Thread&) {};
+        std::function<void(const Process&)> process_replaced = [](const Process&) {};
+        /// Before anything changes but the times and counts of events.
+        std::function<void()> about_to_change = [] {};
+    };
+
+    /// `earlier` is what an earlier walk over the same events has left, or null.
+    Processes(CodeTable& codes, Listener listener, Processes* earlier = nullptr, bool labels_hosts = false)
+        : codes_(codes), listener_(std::move(listener)), earlier_(earlier), labels_hosts_(labels_hosts) {}
+    Processes(const Processes&) = delete;
+
+    /// Must see every event.
+    [[gnu::always_inline]] Thread& take(const ctf::Event& event, const Binding& binding, int64_t time) {
+        const uint64_t pid = binding.pid.read(event, unknown);
+        const uint64_t tid = binding.tid.read(event, unknown);
+        const Recent& recent = element(recent_, event.stream->number);
+        Thread* thread = recent.thread;
+        if (tid != recent.tid || pid != recent.pid || recent.generation != generation_ ||
+            binding.pid_namespace != nullptr) [[unlikely]]
+            thread = &switch_thread(event, binding, pid, tid, time);
+        if (describes_process(binding.role)) [[unlikely]]
+            thread = &describe(*thread, event, binding, time);
+        if (binding.thread_name != nullptr) {
+            const std::string_view name = event.field(*binding.thread_name).text(scratch_);
+            if (name != thread->name) rename(*thread, name);
+        }
+        ++thread->events;
+        thread->previous = std::exchange(thread->end, time);
+        thread->process->end = time;
+        return *thread;
+    }
+
+    /// Whether Furrow has repeated the state dump of a process whose own is not in the trace.
+    bool starts_with_repeats() const { return starts_with_repeats_; }
+
+    /// By number. Nothing in them ever moves.
+    const std::deque<Process>& processes() const { return processes_; }
+    const std::deque<Thread>& threads() const { return threads_; }
+
+private:
+    static constexpr uint64_t unknown = UINT64_MAX;
+
+    struct Recent {
+        uint64_t pid = 0;
+        uint64_t tid = 0;
+        uint64_t generation = 0;
+        Thread* thread = nullptr;
+    };
+    /// What stands behind one process id in one trace.
+    struct Slot {
+        Process* process = nullptr;
+        uint64_t executable_base = 0;
+        /// The executables that it has run before, by base and path.
+        std::set<std::pair<uint64_t, std::string>> former = {};
+        // Of the latest state dump.
+        bool is_dumping = false;
+        bool has_shown_executable = false;
+        bool repeats_former = false;
+        int64_t shown_at = 0;
+        std::string dumped_name = {};
+        std::vector<uint64_t> dumped_bases = {};
+    };
+    /// The processes with one id on one host.
+    struct SamePid {
+        /// All of one namespace.
+        std::vector<Process*> unlabelled;
+        bool span_namespaces = false;
+    };
+
+    uint32_t origin_of(const ctf::Event& event);
+    Thread& find_thread(const ctf::Event& event, const Binding& binding, WordPair ids, int64_t time);
+    Thread& switch_thread(const ctf::Event& event, const Binding& binding, uint64_t pid, uint64_t tid,
+                          int64_t time);
+    Thread& thread_in(Process& process, uint64_t tid, int64_t time);
+    Process& add_process(Slot& slot, std::optional<uint64_t> pid, std::optional<uint64_t> pid_namespace,
+                         std::string host, std::string name, int64_t time);
+    void label_by_namespace(Process& process);
+    void rename(Thread& thread, std::string_view name);
+    void rename(Process& process, std::string_view name);
+
+    /// Returns the event's thread, which is a new one if the event shows an exec().
+    Thread& describe(Thread& thread, const ctf::Event& event, const Binding& binding, int64_t time);
+    void take_dumped_module(Slot& slot, AddressSpace::Mapping mapping, int64_t time);
+    void replace_process(Slot& slot, int64_t time);
+    void end_dump(Slot& slot);
+
+    CodeTable& codes_;
+    Listener listener_;
+    Processes* earlier_;
+    bool labels_hosts_;
+    std::deque<Process> processes_;
+    std::deque<Thread> threads_;
+    /// Changes when a process is replaced.
+    uint64_t generation_ = 1;
+    /// By stream.
+    std::vector<Recent> recent_;
+    std::vector<uint32_t> stream_origins_;
+    std::map<std::string, uint32_t> origins_;
+    /// By origin, namespace and id.
+    std::map<std::tuple<uint32_t, uint64_t, uint64_t>, Slot> slots_;
+    /// By process.
+    std::vector<Slot*> slots_of_processes_;
+    /// By origin and process id, then thread id.
+    WordMap<WordPair, Thread*> quick_threads_;
+    /// By process and id.
+    WordMap<WordPair, Thread*> threads_by_id_;
+    /// By host, executable, its base, and the highest base.
+    std::map<std::tuple<std::string, std::string, uint64_t, uint64_t>, const Process*> families_;
+    std::map<std::pair<std::string, std::optional<uint64_t>>, SamePid> same_pids_;
+    std::string scratch_;
+    bool starts_with_repeats_ = false;
+};
+
+}  // namespace furrow::analysis

@@ -1,0 +1,212 @@
+#include "analysis/model/vocabulary.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "os/error.hpp"
+#include "text/nearest.hpp"
+#include "text/printable.hpp"
+
+namespace furrow::analysis {
+namespace {
+
+using ctf::Kind;
+using ctf::Node;
+
+struct Wanted {
+    std::string_view name = {};
+    Kind kind = Kind::integer;
+};
+
+struct Term {
+    /// Any of the providers, a colon, and any of the names.
+    std::vector<std::string_view> providers;
+    std::vector<std::string_view> names;
+    Role role;
+    /// How many of the first fields must be there.
+    size_t required = 0;
+    std::vector<Wanted> fields = {};
+};
+
+/// The first that fits is taken. Providers lacked "lttng_" before LTTng-UST 2.7, and 2.8 renamed `sopath`.
+std::vector<Term> make_terms() {
+    using Names = std::vector<std::string_view>;
+    const Names calls{"lttng_ust_cyg_profile", "lttng_ust_cyg_profile_fast"};
+    const Names libc{"lttng_ust_libc", "ust_libc"};
+    const Names pthread{"lttng_ust_pthread", "ust_pthread"};
+    const Names dump{"lttng_ust_statedump", "ust_baddr_statedump"};
+    const Names loader{"lttng_ust_lib", "lttng_ust_dl", "ust_baddr"};
+    const Names modules{"lttng_ust_statedump", "lttng_ust_lib", "lttng_ust_dl"};
+    const Names roctx{"roctx"};
+    const Wanted stack_id{"stack_id"}, stack{"stack", Kind::array}, message{"message", Kind::string};
+    std::vector<Term> terms{
+        {calls, {"func_entry"}, Role::function_entry, 1, {{"addr"}, {"call_site"}}},
+        {calls, {"func_exit"}, Role::function_exit, 0, {{"addr"}, {"call_site"}}},
+        {libc,
+         {"malloc", "memalign", "aligned_alloc", "valloc", "pvalloc"},
+         Role::allocation,
+         2,
+         {{"size"}, {"ptr"}, stack_id, stack}},
+        {libc, {"calloc"}, Role::allocation, 2, {{"size"}, {"ptr"}, stack_id, stack, {"nmemb"}}},
+        {libc,
+         {"posix_memalign"},
+         Role::allocation,
+         2,
+         {{"size"}, {"out_ptr"}, stack_id, stack, {}, {"result"}}},
+        {libc, {"realloc"}, Role::reallocation, 2, {{"size"}, {"ptr"}, stack_id, stack, {"in_ptr"}}},
+        {libc, {"free"}, Role::release, 1, {{"ptr"}}},
+        {pthread, {"pthread_mutex_lock_req"}, Role::lock_request, 1, {{"mutex"}, {}, stack_id, stack}},
+        {pthread, {"pthread_mutex_lock_acq"}, Role::lock_result, 1, {{"mutex"}, {"status"}}},
+        {pthread, {"pthread_mutex_trylock"}, Role::lock_attempt, 1, {{"mutex"}, {"status"}, stack_id, stack}},
+        {pthread, {"pthread_mutex_unlock"}, Role::unlock, 1, {{"mutex"}, {"status"}}},
+        {roctx, {"range_push"}, Role::range_push, 1, {message, {"level"}}},
+        {roctx, {"range_pop"}, Role::range_pop, 0, {{"level"}}},
+        {roctx, {"range_start"}, Role::range_start, 2, {message, {"id"}}},
+        {roctx, {"range_stop"}, Role::range_stop, 1, {{"id"}}},
+        {dump, {"start"}, Role::dump_start},
+        {dump, {"end"}, Role::dump_end},
+        {dump, {"procname"}, Role::process_name, 1, {{"procname", Kind::string}}},
+        {modules, {"build_id"}, Role::build_id, 2, {{"baddr"}, {"build_id", Kind::array}}},
+        {modules, {"build_id"}, Role::build_id, 2, {{"baddr"}, {"build_id", Kind::blob}}},
+        {modules, {"debug_link"}, Role::debug_link, 3, {{"baddr"}, {"filename", Kind::string}, {"crc"}}},
+        // dlclose() is not among these, as it often leaves the library where it is.
+        {loader, {"unload"}, Role::unloaded_module, 1, {{"baddr"}}},
+    };
+    for (const std::string_view size : {"memsz", "size"}) {
+        for (const std::string_view path : {"path", "sopath"}) {
+            const std::vector<Wanted> fields{
+                {"baddr"}, {size}, {path, Kind::string}, {"has_build_id"}, {"is_pic"}};
+            terms.push_back({dump, {"bin_info", "soinfo"}, Role::dumped_module, 3, fields});
+            terms.push_back({loader, {"load", "dlopen", "dlmopen", "push"}, Role::loaded_module, 3, fields});
+        }
+    }
+    return terms;
+}
+
+const Node* find_field(const Node& scope, const Wanted& wanted) {
+    const Node* const node = wanted.name.empty() ? nullptr : find_member(scope, wanted.name);
+    if (node == nullptr || node->kind != wanted.kind) return nullptr;
+    return node->kind != Kind::array || node->children[0].kind == Kind::integer ? node : nullptr;
+}
+
+const Node* find_context(const ctf::EventLayout& layout, std::initializer_list<std::string_view> names,
+                         Kind kind = Kind::integer) {
+    for (const std::string_view name : names) {
+        for (const Node* scope : {&layout.common_context, &layout.specific_context}) {
+            if (const Node* node = find_field(*scope, {name, kind})) return node;
+        }
+    }
+    return nullptr;
+}
+
+const Node* find_key(const ctf::EventLayout& layout, const std::string& key) {
+    std::vector<std::string> names;
+    for (const Node* scope : {&layout.payload, &layout.specific_context, &layout.common_context}) {
+        for (const Node& node : scope->children) {
+            if (node.name == key && node.kind <= Kind::string) return &node;
+            if (node.name == key)
+                throw UsageError("--pair: the key " + text::in_quotes(key) +
+                                 " is neither a number nor a string");
+            names.emplace_back(node.name);
+        }
+    }
+    throw UsageError("--pair: " + text::in_quotes(layout.type->name) + " has no field " +
+                     text::in_quotes(key) + text::suggestion(key, names));
+}
+
+}  // namespace
+
+Binding bind_event(const ctf::EventLayout& layout) {
+    static const std::vector<Term> terms = make_terms();
+    Binding binding{.pid = find_context(layout, {"vpid", "pid"}),
+                    .pid_namespace = find_context(layout, {"pid_ns"}),
+                    .tid = find_context(layout, {"vtid", "tid", "pthread_id"}),
+                    .thread_name = find_context(layout, {"procname"}, Kind::string),
+                    .instruction = find_context(layout, {"ip"})};
+    const std::string_view whole = layout.type->name;
+    const std::string_view provider = whole.substr(0, whole.find(':'));
+    const std::string_view name = whole.substr(std::min(provider.size() + 1, whole.size()));
+    for (const Term& term : terms) {
+        if (std::ranges::count(term.providers, provider) == 0 || std::ranges::count(term.names, name) == 0)
+            continue;
+        binding.fields = {};
+        for (size_t number = 0; number < term.fields.size(); ++number)
+            binding.fields[number] = find_field(layout.payload, term.fields[number]);
+        if (std::count(binding.fields.begin(), binding.fields.begin() + term.required, nullptr) > 0) continue;
+        binding.role = term.role;
+        return binding;
+    }
+    const std::vector<Node>& fields = layout.payload.children;
+    if (fields.size() == 1 && fields[0].name == "value" && fields[0].kind <= Kind::real) {
+        binding.role = Role::counter;
+        binding.fields = {fields.data()};
+    }
+    return binding;
+}
+
+uint64_t FieldReader::read_slowly(const ctf::Event& event) const { return event.field(*node_).bits(); }
+
+double read_quantity(const ctf::Field& field) {
+    if (field.kind() == Kind::real) return field.real();
+    return field.type().is_signed ? static_cast<double>(field.signed_value())
+                                  : static_cast<double>(field.bits());
+}
+
+Vocabulary::Vocabulary(const std::vector<const ctf::EventLayout*>& classes,
+                       const std::vector<EventPair>& named_pairs) {
+    std::map<std::string, std::vector<const ctf::EventLayout*>> by_name;
+    for (const ctf::EventLayout* layout : classes) {
+        bindings_.resize(std::max(bindings_.size(), layout->number + 1));
+        bindings_[layout->number] = bind_event(*layout);
+        by_name[layout->type->name].push_back(layout);
+    }
+    const auto is_free = [&](const std::string& name) {
+        const auto found = by_name.find(name);
+        if (found == by_name.end()) return false;
+        const Role role = bindings_[found->second[0]->number].role;
+        return role == Role::other || role == Role::counter;
+    };
+    const auto assign = [&](const std::string& name, Role role) {
+        const std::string& key = pairs_.back().key;
+        for (const ctf::EventLayout* layout : by_name[name]) {
+            Binding& binding = bindings_[layout->number];
+            binding.role = role;
+            binding.pair = static_cast<uint32_t>(pairs_.size() - 1);
+            binding.fields = {key.empty() ? nullptr : find_key(*layout, key)};
+        }
+    };
+
+    for (const EventPair& pair : named_pairs) {
+        pairs_.push_back(pair);
+        for (const auto& [name, role] :
+             {std::pair(pair.begin, Role::pair_begin), std::pair(pair.end, Role::pair_end)}) {
+            if (!by_name.contains(name)) {
+                std::vector<std::string> names;
+                names.reserve(by_name.size());
+                for (const auto& entry : by_name) names.push_back(entry.first);
+                throw UsageError("--pair: the trace has no event " + text::in_quotes(name) +
+                                 text::suggestion(name, names));
+            }
+            if (const Role old = bindings_[by_name[name][0]->number].role;
+                old == Role::pair_begin || old == Role::pair_end)
+                throw UsageError("--pair: " + text::in_quotes(name) + " is named twice");
+            assign(name, role);
+        }
+    }
+    constexpr std::pair<std::string_view, std::string_view> suffixes[] = {
+        {"_begin", "_end"}, {"_start", "_end"}, {"_entry", "_exit"}};
+    for (const auto& [name, layouts] : by_name) {
+        for (const auto& [opening, closing] : suffixes) {
+            if (!name.ends_with(opening) || !is_free(name)) continue;
+            const std::string stem = name.substr(0, name.size() - opening.size());
+            const std::string end = stem + std::string(closing);
+            if (!is_free(end)) continue;
+            pairs_.push_back({stem, name, end});
+            assign(name, Role::pair_begin);
+            assign(end, Role::pair_end);
+        }
+    }
+    for (const Binding& binding : bindings_) roles_ |= uint64_t{1} << unsigned(binding.role);
+}
+
+}  // namespace furrow::analysis

@@ -1,0 +1,60 @@
+#include "analysis/profiles/flame_graph.hpp"
+
+namespace furrow::analysis {
+
+void HeapStacks::block_allocated(const Thread&, const Block& block, int64_t, uint64_t) {
+    auto& [bytes, blocks, live_bytes] = element(sums_, block.stack);
+    bytes += block.size;
+    ++blocks;
+    live_bytes += block.size;
+}
+
+void HeapStacks::block_freed(const Thread&, const Block& block, int64_t, uint64_t) {
+    sums_[block.stack][static_cast<size_t>(HeapWeight::leaked_bytes)] -= block.size;
+}
+
+StackTree::StackTree(const FunctionReport& report) {
+    std::vector<uint32_t> path = {0};
+    for (const FunctionReport::Node& node : report.tree) {
+        if (node.depth < max_depth) {
+            path.resize(node.depth + 1);
+            path.push_back(child(path.back(), *report.functions[node.function].frame));
+        }
+        nodes_[path.back()].self += node.self_time;
+    }
+}
+
+StackTree::StackTree(Pass& pass, const HeapStacks& stacks, HeapWeight weight, bool is_trimmed) {
+    static const symbols::Frame no_stack{.function = "(no stack)"};
+    for (StackNumber stack = 0; stack < stacks.sums().size(); ++stack) {
+        const uint64_t sum = stacks.sums()[stack][static_cast<size_t>(weight)];
+        if (sum == 0) continue;
+        symbols::Frames frames = pass.frames_of_stack(stack);
+        if (frames.empty()) frames.push_back(&no_stack);
+        size_t innermost = 0;
+        if (is_trimmed) {
+            innermost = symbols::own_place(frames);
+            while (frames.back()->author != frames[innermost]->author) frames.pop_back();
+        } else {
+            // A stack has no frame for malloc() itself, and so none for what stands in for it.
+            for (size_t place = 0, own = symbols::own_place(frames); place < own; ++place) {
+                if (frames[place]->author == symbols::Author::allocator_wrapper) innermost = place + 1;
+            }
+        }
+        if (frames.size() > innermost + max_depth) innermost = frames.size() - max_depth;
+        uint32_t node = 0;
+        for (size_t place = frames.size(); place-- > innermost;) node = child(node, *frames[place]);
+        nodes_[node].self += sum;
+    }
+}
+
+uint32_t StackTree::child(uint32_t parent, const symbols::Frame& frame) {
+    const auto [name, is_new_frame] = names_of_frames_.try_emplace(&frame);
+    if (is_new_frame) name->second = names_.try_emplace(frame.name(), names_.size()).first->second;
+    const auto [node, is_new] =
+        children_.try_emplace({parent, name->second}, static_cast<uint32_t>(nodes_.size()));
+    if (is_new) nodes_.push_back({parent, &frame});
+    return node->second;
+}
+
+}  // namespace furrow::analysis

@@ -1,0 +1,159 @@
+#include "analysis/profiles/profile.hpp"
+
+namespace furrow::analysis {
+namespace {
+
+constexpr size_t kept_instances = 10;
+
+/// The first fields of the event that began a range, kept as cheaply as can be until it turns out to be slow.
+class Opening {
+public:
+    struct Fields {
+        std::vector<FieldReader> numbers;
+        const ctf::Node* text = nullptr;
+    };
+
+    [[gnu::always_inline]] void take(const ctf::Event& event, const Fields& fields) {
+        uint64_t* word = words_.data();
+        for (const FieldReader& place : fields.numbers) *word++ = place.read(event);
+        layout_ = event.layout;
+        if (fields.text == nullptr) return;
+        // What is stored has slack after it, so that one move of a fixed size does.
+        static_assert(sizeof text_ <= io::ByteBuffer::slack);
+        const std::string_view bytes = event.field(*fields.text).bytes();
+        length_ = bytes.size();
+        std::memcpy(text_.data(), bytes.data(), text_.size());
+    }
+
+    void add_to(RangeReport::Instance& instance, const Fields& fields) const {
+        for (size_t index = 0; index < fields.numbers.size(); ++index) {
+            const ctf::Node& node = *fields.numbers[index];
+            const uint64_t bits = words_[index];
+            auto& value = instance.fields.emplace_back(node.name, bits).second;
+            if (node.kind == ctf::Kind::real) {
+                value = node.spare_bits == 0 ? std::bit_cast<double>(bits)
+                                             : std::bit_cast<float>(static_cast<uint32_t>(bits));
+            } else if (node.type->is_signed) {
+                value = static_cast<int64_t>(bits << node.spare_bits) >> node.spare_bits;
+            }
+        }
+        if (fields.text == nullptr) return;
+        const std::string_view text(text_.data(), std::min(length_, text_.size()));
+        instance.fields.emplace_back(fields.text->name, std::string(text.substr(0, text.find('\0'))));
+    }
+
+    const ctf::EventLayout& layout() const { return *layout_; }
+
+    /// The first numbers, and the first string.
+    static Fields choose_fields(const ctf::EventLayout& layout) {
+        Fields fields;
+        for (const ctf::Node& node : layout.payload.children) {
+            const bool is_number =
+                node.kind < ctf::Kind::real || (node.kind == ctf::Kind::real && node.type->bits >= 32);
+            // A name with an underscore is that of a sequence's length.
+            if (is_number && fields.numbers.size() < max_fields && !node.name.starts_with('_'))
+                fields.numbers.emplace_back(&node);
+            if (node.kind == ctf::Kind::string && node.type->encoding == ctf::Encoding::utf8 &&
+                fields.text == nullptr)
+                fields.text = &node;
+        }
+        return fields;
+    }
+
+private:
+    static constexpr size_t max_fields = 4;
+
+    const ctf::EventLayout* layout_ = nullptr;
+    std::array<uint64_t, max_fields> words_{};
+    size_t length_ = 0;
+    std::array<char, 48> text_{};
+};
+
+class RangeProfile final : public Profile {
+public:
+    explicit RangeProfile(Pass& pass) : pass_(pass) {
+        for (const ctf::EventLayout* layout : pass.catalog().event_classes()) {
+            // ROCTx's message is the range's name already.
+            const bool is_pair = pass.vocabulary()[*layout].role == Role::pair_begin;
+            element(fields_, layout->number) = is_pair ? Opening::choose_fields(*layout) : Opening::Fields();
+        }
+    }
+
+    Topics topics() const override { return {.ranges = true}; }
+
+    void range_began(const Range& range, const ctf::Event& event) override {
+        element(openings_, range.slot).take(event, fields_[event.layout->number]);
+    }
+
+    void range_ended(const Range& range, int64_t end, const ctf::Event* event) override {
+        Kind& kind = element(kinds_, range.name);
+        if (event == nullptr) {
+            ++kind.unfinished;
+            return;
+        }
+        const uint64_t duration = elapsed(range.begin, end);
+        kind.durations.add(duration);
+        if (duration >= kind.threshold) [[unlikely]]
+            keep(kind, range, duration, *event);
+    }
+
+    void add_to(Report& report) override {
+        std::vector<uint64_t> stray_ends = pass_.ranges().stray_ends();
+        kinds_.resize(std::max(kinds_.size(), stray_ends.size()));
+        if (kinds_.empty()) return;
+        std::vector<RangeReport::Kind>& rows = report.ranges.emplace().ranges;
+        for (uint32_t name = 0; name < kinds_.size(); ++name) {
+            Kind& kind = kinds_[name];
+            if (kind.durations.count() + kind.unfinished + element(stray_ends, name) == 0) continue;
+            rows.push_back(
+                {pass_.range_name(name), std::move(kind.durations), kind.unfinished, stray_ends[name]});
+            for (const Instance& slow : kind.slowest) {
+                rows.back().slowest.push_back(
+                    {slow.duration, slow.begin, slow.thread,
+                     slow.thread_context != nullptr ? std::string(slow.thread_context->name) : ""});
+                slow.opening.add_to(rows.back().slowest.back(), fields_[slow.opening.layout().number]);
+            }
+        }
+        sort_descending(rows, [](const RangeReport::Kind& row) { return row.durations.total(); });
+    }
+
+private:
+    struct Instance {
+        uint64_t duration;
+        int64_t begin;
+        const Thread* thread;
+        const ctf::Node* thread_context;
+        Opening opening;
+    };
+    struct Kind {
+        Distribution durations;
+        uint64_t unfinished = 0;
+        std::vector<Instance> slowest;
+        /// The least duration that would be among them.
+        uint64_t threshold = 0;
+    };
+
+    [[gnu::noinline]] void keep(Kind& kind, const Range& range, uint64_t duration, const ctf::Event& end) {
+        const FieldReader& tid = pass_.vocabulary()[*end.layout].tid;
+        const ctf::Node* const thread_context = range.thread->tid == tid.read(end) ? tid : FieldReader();
+        std::vector<Instance>& slowest = kind.slowest;
+        if (slowest.size() == kept_instances) slowest.pop_back();
+        slowest.insert(std::ranges::upper_bound(slowest, duration, std::greater(), &Instance::duration),
+                       {duration, range.begin, range.thread, thread_context, openings_[range.slot]});
+        if (slowest.size() == kept_instances) kind.threshold = slowest.back().duration + 1;
+    }
+
+    Pass& pass_;
+    /// By name.
+    std::vector<Kind> kinds_;
+    /// By slot.
+    std::vector<Opening> openings_;
+    /// By class.
+    std::vector<Opening::Fields> fields_;
+};
+
+}  // namespace
+
+std::unique_ptr<Profile> range_profile(Pass& pass) { return std::make_unique<RangeProfile>(pass); }
+
+}  // namespace furrow::analysis

@@ -1,0 +1,147 @@
+#include "analysis/profiles/report.hpp"
+
+#include <fmt/core.h>
+
+#include "analysis/profiles/profile.hpp"
+#include "os/error.hpp"
+#include "text/quantity.hpp"
+
+namespace furrow::analysis {
+namespace {
+
+using text::count_of;
+
+struct Topic {
+    std::unique_ptr<Profile> (*make_profile)(Pass&);
+    /// What to say if the trace lacks its events.
+    std::string_view remedy;
+    /// What it means if some are lost.
+    std::string_view doubt;
+};
+
+/// By subject.
+constexpr Topic topics[] = {
+    {memory_profile, "the trace has no allocations; record them with 'furrow record --memory -- PROGRAM'",
+     "A lost free looks like a leak and a lost allocation hides one: leaks, the peak and the counts are in "
+     "doubt."},
+    {function_profile,
+     "the trace has no function calls; build with -finstrument-functions, and record with 'furrow record "
+     "--functions -- PROGRAM'",
+     "Counts of calls are too low, and times and the call tree may be wrong around the losses."},
+    {lock_profile,
+     "the trace has no operations on mutexes; record them with 'furrow record --locks -- PROGRAM'",
+     "Counts of acquisitions are too low, and waits and holds may be missing or too long."},
+    {range_profile,
+     "the trace has no ranges; mark them with FURROW_SCOPE, record ROCTx's with 'furrow record --roctx -- "
+     "PROGRAM', or name two events with --pair BEGIN,END",
+     "Counts of ranges are too low, and a begin may be paired with a later range's end: the slowest are in "
+     "doubt."},
+    {event_profile, "", "Counts and rates of events are too low."},
+};
+
+bool has_part(const Report& report, size_t subject) {
+    return std::array{report.memory.has_value(), report.functions.has_value(), report.locks.has_value(),
+                      report.ranges.has_value(), report.events.has_value()}[subject];
+}
+
+std::string offset_of(int64_t time, const Pass& pass) {
+    return "+" + text::format_duration(elapsed(pass.span().begin, time));
+}
+
+/// Empty if nothing is lost.
+std::string describe_losses(const Pass& pass, uint64_t kept) {
+    const Losses& losses = pass.losses();
+    std::string what;
+    const auto add = [&](const std::string& part) { what += (what.empty() ? "" : " and ") + part; };
+    if (const uint64_t lost = losses.tally.refused(); lost > 0)
+        add(fmt::format("{} ({:.3g}% of all)", count_of(lost, "event"),
+                        100 * double(lost) / (double(lost) + double(kept))));
+    if (losses.tally.lost_packets > 0) add(count_of(losses.tally.lost_packets, "whole packet"));
+    if (losses.tally.has_unknown_losses) add("an unknown number of early events");
+    if (what.empty()) return {};
+    const std::string when = losses.span
+                                 ? fmt::format(", between {} and {}", offset_of(losses.span->begin, pass),
+                                               offset_of(losses.span->end, pass))
+                                 : "";
+    return fmt::format(
+        "This trace has lost {}{}. Record with --lossless or a larger --buffer-size to keep them all.", what,
+        when);
+}
+
+void add_loss_caveats(Report& report) {
+    const Pass& pass = *report.pass;
+    if (std::string text = describe_losses(pass, report.event_count); !text.empty())
+        report.caveats.push_back({{}, std::move(text)});
+    if (pass.losses().is_damaged)
+        report.caveats.push_back(
+            {{}, "This trace is damaged, and the events that could not be read are lost."});
+    for (size_t subject = 0; subject < std::size(topics) && !report.caveats.empty(); ++subject) {
+        if (has_part(report, subject))
+            report.caveats.push_back({Subject(subject), std::string(topics[subject].doubt)});
+    }
+    if (const std::optional<int64_t> from = pass.losses().whole_from) {
+        const uint64_t overwritten = pass.losses().tally.overwritten;
+        std::string text =
+            "This trace starts in mid-run: " +
+            (overwritten > 0 ? "it has lost " + count_of(overwritten, "earlier event") + " to overwriting."
+                             : "earlier events were overwritten, or are in another chunk.") +
+            " Blocks, calls, holds and ranges from before its start are missing or cut short.";
+        if (*from > pass.span().begin)
+            text += " Some CPUs' events are missing up to " + offset_of(*from, pass) + ".";
+        report.caveats.push_back({{}, text});
+    }
+}
+
+void add_context_caveats(Report& report) {
+    const Pass& pass = *report.pass;
+    const auto note = [&](Subject subject, bool applies, const std::string& text) {
+        if (applies && has_part(report, size_t(subject))) report.caveats.push_back({subject, text});
+    };
+    const bool lacks_pid =
+        std::ranges::any_of(pass.processes(), [](const Process& process) { return !process.pid; });
+    const bool lacks_tid =
+        std::ranges::any_of(pass.threads(), [](const Thread& thread) { return !thread.tid; });
+    const auto mixed = [](std::string_view things, std::string_view context, std::string_view owners,
+                          std::string_view remark = {}) {
+        return fmt::format(
+            "Without the {} context, the {} of several {} cannot be told apart.{} In the next session, run "
+            "'furrow add-context -t vpid -t vtid' before 'furrow start'.",
+            context, things, owners, remark);
+    };
+    note(Subject::memory, lacks_pid,
+         mixed("blocks", "vpid", "processes",
+               lacks_tid ? "" : " A free is matched with its own thread's block first."));
+    note(Subject::functions, lacks_tid, mixed("calls", "vtid", "threads"));
+    note(Subject::locks, lacks_tid, mixed("waits and holds", "vtid", "threads"));
+    note(Subject::locks, lacks_pid && !lacks_tid, mixed("mutexes", "vpid", "processes"));
+    note(Subject::ranges, lacks_tid, mixed("ranges", "vtid", "threads"));
+    if (report.memory) {
+        const uint64_t undefined = report.memory->anomalies.undefined_stacks;
+        note(Subject::memory, undefined > 0,
+             "The stack is lost for " + count_of(undefined, "allocation") + ".");
+    }
+}
+
+}  // namespace
+
+Report make_report(Pass& pass, std::optional<Subject> subject, const std::vector<Observer*>& others) {
+    std::vector<std::unique_ptr<Profile>> profiles;
+    std::vector<Observer*> observers = others;
+    for (size_t number = 0; number < std::size(topics); ++number) {
+        if (!subject || subject == Subject(number))
+            observers.push_back(profiles.emplace_back(topics[number].make_profile(pass)).get());
+    }
+    pass.run(observers, others.empty());
+
+    Report report{.pass = &pass, .steps = TimeSteps(pass.span())};
+    for (const Thread& thread : pass.threads()) report.event_count += thread.events;
+    for (std::unique_ptr<Profile>& profile : profiles) std::exchange(profile, nullptr)->add_to(report);
+    if (subject && !has_part(report, size_t(*subject)))
+        throw Error(std::string(topics[size_t(*subject)].remedy));
+    add_loss_caveats(report);
+    add_context_caveats(report);
+    report.symbol_problems = pass.symbolizer().problems();
+    return report;
+}
+
+}  // namespace furrow::analysis

@@ -1,0 +1,140 @@
+#include "analysis/timeline/slice_store.hpp"
+
+#include <algorithm>
+
+namespace furrow::analysis {
+namespace {
+
+constexpr uint64_t finest_resolution = 64;
+
+void absorb(Slice& run, const Slice& next) {
+    run.end = next.end;
+    run.busy += next.busy;
+    run.count += next.count;
+    run.is_mixed |= next.is_mixed || next.name != run.name;
+    if (next.name == run.name) {
+        run.lead += next.lead;
+    } else if (next.lead > run.lead) {
+        run.name = next.name;
+        run.lead = next.lead - run.lead;
+    } else {
+        run.lead -= next.lead;
+    }
+}
+
+/// A run stays within one of `parents`, so that the rows still nest.
+void merge_row(SliceRow& row, const SliceRow& parents, uint64_t resolution) {
+    size_t kept = 0;
+    auto parent = parents.begin();
+    for (const Slice& slice : row) {
+        const auto earlier_parent = parent;
+        while (parent != parents.end() && parent->end < slice.end) ++parent;
+        if (kept > 0 && parent == earlier_parent && slice.end - row[kept - 1].begin <= resolution)
+            absorb(row[kept - 1], slice);
+        else
+            row[kept++] = slice;
+    }
+    // A row that has gone quiet gives its memory back.
+    const bool is_sparse = row.capacity() > 4 * row.size();
+    row.resize(kept);
+    if (is_sparse) row.shrink_to_fit();
+}
+
+/// How much a thread has to show.
+double weight_of(const ThreadSlices& thread) {
+    constexpr double nanoseconds_per_event = 100;
+    double weight = 0;
+    for (const auto& track : thread.tracks)
+        for (const SliceRow& row : track)
+            for (const Slice& slice : row) weight += slice.busy + slice.count * nanoseconds_per_event;
+    return weight;
+}
+
+size_t rows_of(const ThreadSlices& thread) {
+    size_t rows = 0;
+    for (const auto& track : thread.tracks) rows += track.size();
+    return rows;
+}
+
+}  // namespace
+
+void SliceStore::add(uint32_t thread, TrackKind kind, size_t depth, uint64_t begin, uint64_t end,
+                     uint32_t name) {
+    if (thread >= threads_.size()) threads_.resize(size_t{thread} + 1);
+    std::vector<SliceRow>& track = threads_[thread].tracks[static_cast<size_t>(kind)];
+    if (depth >= track.size() && !add_row(thread, kind, depth)) return;
+    SliceRow& row = track[depth];
+    // The times of a damaged trace may run backwards.
+    if (!row.empty()) begin = std::max(begin, row.back().end);
+    end = std::max(end, begin);
+    row.push_back({.begin = begin, .end = end, .busy = end - begin, .lead = end - begin + 1, .name = name});
+    if (++slice_count_ > 2 * limits_.slices) {
+        if (resolution_ > 0) merge();
+        // Some slack, or a timeline that is just full would be merged again and again to no avail.
+        while (slice_count_ > limits_.slices + limits_.slices / 4 && coarsen()) {
+        }
+    }
+}
+
+bool SliceStore::add_row(uint32_t thread, TrackKind kind, size_t depth) {
+    if (kept_.size() >= 2 * limits_.threads || row_count_ >= 2 * limits_.rows) leave_out_threads();
+    ThreadSlices& owner = threads_[thread];
+    if (owner.is_left_out) return false;
+    if (depth >= limits_.depth) {
+        ++too_deep_;
+        return false;
+    }
+    if (rows_of(owner) == 0) kept_.push_back(thread);
+    std::vector<SliceRow>& track = owner.tracks[static_cast<size_t>(kind)];
+    row_count_ += depth + 1 - track.size();
+    track.resize(depth + 1);
+    return true;
+}
+
+void SliceStore::enforce_limits() {
+    leave_out_threads();
+    if (resolution_ > 0) merge();
+    while (slice_count_ > limits_.slices && coarsen()) {
+    }
+}
+
+bool SliceStore::coarsen() {
+    if (resolution_ == UINT64_MAX) return false;
+    resolution_ = resolution_ > UINT64_MAX / 2 ? UINT64_MAX : std::max(2 * resolution_, finest_resolution);
+    merge();
+    return true;
+}
+
+void SliceStore::merge() {
+    const SliceRow no_parents;
+    slice_count_ = 0;
+    for (const uint32_t thread : kept_) {
+        for (std::vector<SliceRow>& track : threads_[thread].tracks) {
+            for (size_t depth = 0; depth < track.size(); ++depth) {
+                merge_row(track[depth], depth > 0 ? track[depth - 1] : no_parents, resolution_);
+                slice_count_ += track[depth].size();
+            }
+        }
+    }
+}
+
+void SliceStore::leave_out_threads() {
+    if (kept_.size() <= limits_.threads && row_count_ <= limits_.rows) return;
+    std::vector<std::pair<double, uint32_t>> lightest_first;
+    for (const uint32_t thread : kept_)
+        if (thread >= limits_.first_threads) lightest_first.emplace_back(weight_of(threads_[thread]), thread);
+    std::sort(lightest_first.begin(), lightest_first.end());
+    size_t remaining = kept_.size();
+    for (const auto& [weight, thread] : lightest_first) {
+        if (remaining <= limits_.threads && row_count_ <= limits_.rows) break;
+        row_count_ -= rows_of(threads_[thread]);
+        for (const auto& track : threads_[thread].tracks)
+            for (const SliceRow& row : track) slice_count_ -= row.size();
+        threads_[thread] = {.tracks = {}, .is_left_out = true};
+        ++threads_left_out_;
+        --remaining;
+    }
+    std::erase_if(kept_, [&](uint32_t thread) { return threads_[thread].is_left_out; });
+}
+
+}  // namespace furrow::analysis

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+namespace furrow::analysis {
+
+/// `tasks` are the ranges that another thread may end, of which any number can overlap.
+enum class TrackKind : uint8_t { tasks, ranges, calls, waits, holds, blocks, events };
+constexpr size_t track_kind_count = 7;
+
+/// One call, range, wait or event; or a run of short ones. Times count from the trace's start.
+struct Slice {
+    uint64_t begin = 0;
+    uint64_t end = 0;
+    /// The time that the members take.
+    uint64_t busy = 0;
+    uint64_t count = 1;
+    /// By how much `name` leads in a majority vote, in which each member has its time.
+    uint64_t lead = 0;
+    /// What it means depends on the kind of track.
+    uint32_t name = 0;
+    bool is_mixed = false;
+};
+
+/// In the order of time, and none overlaps the next.
+using SliceRow = std::vector<Slice>;
+
+struct ThreadSlices {
+    /// By TrackKind, then by depth.
+    std::array<std::vector<SliceRow>, track_kind_count> tracks;
+    bool is_left_out = false;
+};
+
+/// A timeline of bounded size. Whenever it is full, its resolution doubles, and neighbours under one parent
+/// that fit into that time together become a run. So what is long, or stands alone, stays exact.
+class SliceStore {
+public:
+    struct Limits {
+        size_t slices = 500'000;
+        size_t depth = 64;
+        size_t threads = 2'000;
+        /// Must be well below `slices`, since a row cannot have less than one.
+        size_t rows = 30'000;
+        /// The first threads are kept whatever they do: they may be in a long call that has yet to end.
+        size_t first_threads = 32;
+    };
+
+    explicit SliceStore(const Limits& limits) : limits_(limits) {}
+
+    /// A row's slices must come in the order of time, and a parent after its children. `thread` is an index.
+    void add(uint32_t thread, TrackKind kind, size_t depth, uint64_t begin, uint64_t end, uint32_t name);
+    /// Brings it within its limits, which add() exceeds twice over to save work.
+    void enforce_limits();
+    /// Doubles the resolution. Returns false if nothing more can be merged.
+    bool coarsen();
+
+    /// By thread index.
+    const std::vector<ThreadSlices>& threads() const { return threads_; }
+    /// In nanoseconds; 0 if all is exact.
+    uint64_t resolution() const { return resolution_; }
+    size_t threads_left_out() const { return threads_left_out_; }
+    uint64_t too_deep() const { return too_deep_; }
+    const Limits& limits() const { return limits_; }
+
+private:
+    bool add_row(uint32_t thread, TrackKind kind, size_t depth);
+    void merge();
+    void leave_out_threads();
+
+    Limits limits_;
+    std::vector<ThreadSlices> threads_;
+    /// The threads that have rows.
+    std::vector<uint32_t> kept_;
+    size_t slice_count_ = 0;
+    size_t row_count_ = 0;
+    uint64_t resolution_ = 0;
+    size_t threads_left_out_ = 0;
+    uint64_t too_deep_ = 0;
+};
+
+}  // namespace furrow::analysis

@@ -1,0 +1,221 @@
+#include "analysis/trackers/call_tracker.hpp"
+
+#include <algorithm>
+
+namespace furrow::analysis {
+namespace {
+
+/// In nanoseconds: no fork() is quicker.
+constexpr uint64_t shortest_fork = 20'000;
+constexpr size_t kept_pauses = 16;
+constexpr size_t deepest_pause = 256;
+/// Of the processes, and of each one's threads, that are taken for a child's parent.
+constexpr size_t max_candidates = 32;
+/// In bytes. A call site further from a function's start is not in it.
+constexpr uint64_t largest_function = 1 << 20;
+constexpr uint64_t search_allowance = 64;
+
+}  // namespace
+
+[[gnu::always_inline]] inline void CallTracker::push(Stack& stack, const Frame& frame) {
+    // Member by member: a copy of the whole would wait for the stores that have just made it.
+    Frame& top = stack.frames.emplace_back();
+    top.address = frame.address;
+    top.call_site = frame.call_site;
+    top.call.function = frame.call.function;
+    top.call.begin = frame.call.begin;
+    top.call.is_inherited = frame.call.is_inherited;
+    for (Observer* observer : observers_) observer->call_began(*stack.thread, top.call);
+}
+
+[[gnu::always_inline]] inline void CallTracker::pop(Stack& stack, int64_t time) {
+    for (Observer* observer : observers_) observer->call_ended(*stack.thread, stack.frames.back().call, time);
+    stack.frames.pop_back();
+}
+
+void CallTracker::unwind(Stack& stack, size_t depth, int64_t time) {
+    for (; stack.frames.size() > depth; ++repairs_.unwound) pop(stack, time);
+}
+
+/// How many frames there are up to and including the innermost that matches; zero if none does.
+template <typename Matches>
+size_t CallTracker::depth_of(const Stack& stack, Matches matches) {
+    search_credit_ += search_allowance;
+    const size_t size = stack.frames.size();
+    const size_t reach = std::min<uint64_t>(size, search_credit_);
+    for (size_t depth = size; depth > size - reach; --depth) {
+        if (matches(stack.frames[depth - 1])) return depth;
+    }
+    search_credit_ -= reach;
+    return 0;
+}
+
+void CallTracker::note_pause(Stack& stack) {
+    if (stack.frames.empty() || stack.frames.size() > deepest_pause) return;
+    Pause& pause = element(stack.pauses, stack.pause_count++ % kept_pauses);
+    pause.begin = stack.latest;
+    pause.frames = stack.frames;
+}
+
+/// The trace has no event for fork(), and the parent may have moved on before the child writes anything. So
+/// this takes, of the places where a relative has paused, the one that best explains the child's first event.
+const std::vector<CallTracker::Frame>* CallTracker::find_inheritance(const Process& process,
+                                                                     uint64_t function, uint64_t call_site,
+                                                                     bool is_entry) {
+    const std::vector<Frame>* best = nullptr;
+    // The distance from the function to the call site, and how long before the child the pause began.
+    std::pair<uint64_t, uint64_t> best_rank{largest_function, 0};
+    const auto consider = [&](const std::vector<Frame>& frames, int64_t begin) {
+        // Without address randomization, another run of the program looks like a child, until it enters
+        // main().
+        if (frames.empty() || frames.size() > deepest_pause || begin > process.begin ||
+            (is_entry && call_site == 0 && function == frames[0].address))
+            return;
+        const Frame& top = frames.back();
+        uint64_t distance = 0;
+        if (is_entry && call_site != 0 && call_site != top.call_site) distance = call_site - top.address;
+        if (!is_entry && function != 0 && function != top.address) distance = largest_function;
+        if (is_entry && function == frames[0].address && call_site == frames[0].call_site)
+            distance = largest_function;
+        if (const std::pair rank(distance, elapsed(begin, process.begin)); rank < best_rank) {
+            best_rank = rank;
+            best = &frames;
+        }
+    };
+    std::vector<uint32_t> relatives = element(programs_, process.forked_from->number).offspring;
+    relatives.push_back(process.forked_from->number);
+    for (const uint32_t relative : relatives) {
+        const std::vector<uint32_t>& threads = programs_[relative].threads;
+        for (size_t index = 0; index < std::min(threads.size(), max_candidates); ++index) {
+            const Stack& stack = stacks_[threads[index]];
+            consider(stack.frames, stack.latest);
+            for (const Pause& pause : stack.pauses) consider(pause.frames, pause.begin);
+        }
+    }
+    return best;
+}
+
+void CallTracker::start(Stack& stack, const Thread& thread, uint64_t function, uint64_t call_site,
+                        bool is_entry, int64_t time) {
+    Process& process = *thread.process;
+    stack.thread = &thread;
+    stack.begin = thread.begin;
+    stack.latest = time;
+    std::vector<Frame> frames;
+    if (earlier_ != nullptr && thread.number < earlier_->stacks_.size()) {
+        const std::vector<Frame>& open = earlier_->stacks_[thread.number].open_at_start;
+        frames.assign(open.rbegin(), open.rend());
+        repairs_.open_at_start += frames.size();
+    }
+    const bool is_first = element(programs_, process.number).threads.empty();
+    if (process.forked_from != nullptr && is_first && (!thread.tid || thread.tid == process.pid)) {
+        if (const std::vector<Frame>* inherited = find_inheritance(process, function, call_site, is_entry)) {
+            for (const Frame& frame : *inherited)
+                frames.push_back({frame.address, frame.call_site, {frame.call.function, thread.begin, true}});
+        }
+        std::vector<uint32_t>& offspring = programs_[process.forked_from->number].offspring;
+        if (offspring.size() == max_candidates) offspring.erase(offspring.begin());
+        offspring.push_back(process.number);
+    }
+    programs_[process.number].threads.push_back(thread.number);
+    for (const Frame& frame : frames) push(stack, frame);
+}
+
+[[gnu::always_inline]] inline CallTracker::Stack& CallTracker::stack_of(const Thread& thread,
+                                                                        uint64_t function, uint64_t call_site,
+                                                                        bool is_entry, int64_t time) {
+    Stack& stack = element(stacks_, thread.number);
+    if (stack.thread == nullptr) [[unlikely]]
+        start(stack, thread, function, call_site, is_entry, time);
+    if (elapsed(stack.latest, time) >= shortest_fork) [[unlikely]]
+        note_pause(stack);
+    stack.latest = std::max(stack.latest, time);
+    return stack;
+}
+
+CallTracker::Edge& CallTracker::learn(Process& process, uint64_t function, uint64_t call_site) {
+    Edge& edge = programs_[process.number].edges[{function, call_site}];
+    edge = {process.addresses.code_at(function), process.addresses.generation(), 0, {}};
+    if (call_site == 0) return edge;
+    const symbols::Location site = process.addresses.locate(call_site - 1);
+    if (site.module != codes_[edge.function].module) return edge;
+    if (const std::optional<uint64_t> offset = symbolizer_.offset_in_function(site))
+        edge.caller = call_site - 1 - *offset;
+    return edge;
+}
+
+/// After longjmp(), the next call comes from a function that is not the innermost. So do those of an inlined
+/// function, but that has the call site of the frame that it is in.
+void CallTracker::unwind_to_caller(Stack& stack, Edge& edge, uint64_t function, uint64_t call_site,
+                                   int64_t time) {
+    const std::vector<Frame>& frames = stack.frames;
+    if (call_site == frames.back().call_site) {
+        if (function != frames.back().address) return;
+        if (!edge.is_never_inlined_in_itself)
+            edge.is_never_inlined_in_itself = symbolizer_.is_never_inlined_in_itself(codes_[edge.function]);
+        if (!*edge.is_never_inlined_in_itself) return;
+    }
+    size_t depth = depth_of(stack, [&](const Frame& frame) { return frame.address == edge.caller; });
+    if (depth == 0) return;
+    const uint64_t host_site = frames[depth - 1].call_site;
+    while (depth < frames.size() && frames[depth].call_site == host_site) ++depth;
+    while (depth < frames.size() && frames[depth].call_site == call_site && frames[depth].address != function)
+        ++depth;
+    unwind(stack, depth, time);
+}
+
+void CallTracker::enter(const Thread& thread, uint64_t function, uint64_t call_site, int64_t time) {
+    Stack& stack = stack_of(thread, function, call_site, true, time);
+    Process& process = *thread.process;
+    WordMap<WordPair, Edge>& edges = programs_[process.number].edges;
+    auto found = edges.find({function, call_site});
+    const bool is_known = found != edges.end() && found->second.generation == process.addresses.generation();
+    Edge& edge = is_known ? found.value() : learn(process, function, call_site);
+    if (edge.caller != 0 && !stack.frames.empty() && edge.caller != stack.frames.back().address)
+        unwind_to_caller(stack, edge, function, call_site, stack.latest);
+    // A frame that is pushed may have to be searched past once.
+    ++search_credit_;
+    push(stack, {function, call_site, {edge.function, stack.latest}});
+}
+
+void CallTracker::leave_unexpectedly(Stack& stack, uint64_t function, uint64_t call_site, int64_t time) {
+    size_t depth = depth_of(
+        stack, [&](const Frame& frame) { return frame.address == function && frame.call_site == call_site; });
+    if (depth == 0) depth = depth_of(stack, [&](const Frame& frame) { return frame.address == function; });
+    if (depth > 0) {
+        unwind(stack, depth, time);
+        return pop(stack, time);
+    }
+    // After a loss, the entry is more likely lost than older than the trace.
+    if (function == 0 || !stack.frames.empty() || first_loss_ < time || earlier_ != nullptr) {
+        ++repairs_.stray_exits;
+        return;
+    }
+    Process& process = *stack.thread->process;
+    const Call call{process.addresses.code_at(function), stack.begin};
+    stack.open_at_start.push_back({function, call_site, call});
+    ++repairs_.open_at_start;
+    for (Observer* observer : observers_) {
+        observer->call_was_open(*stack.thread, call);
+        observer->call_ended(*stack.thread, call, time);
+    }
+}
+
+void CallTracker::leave(const Thread& thread, uint64_t function, uint64_t call_site, int64_t time) {
+    Stack& stack = stack_of(thread, function, call_site, false, time);
+    if (!stack.frames.empty() && (function == 0 || (function == stack.frames.back().address &&
+                                                    call_site == stack.frames.back().call_site))) [[likely]]
+        return pop(stack, stack.latest);
+    leave_unexpectedly(stack, function, call_site, stack.latest);
+}
+
+void CallTracker::finish(const Process& process) {
+    if (process.number >= programs_.size()) return;
+    for (const uint32_t thread : programs_[process.number].threads) {
+        Stack& stack = stacks_[thread];
+        for (; !stack.frames.empty(); ++repairs_.open_at_end) pop(stack, std::max(process.end, stack.latest));
+    }
+    programs_[process.number].edges = {};
+}
+
+}  // namespace furrow::analysis

@@ -1,0 +1,99 @@
+#pragma once
+
+#include "analysis/model/observer.hpp"
+#include "symbols/symbolizer.hpp"
+
+namespace furrow::analysis {
+
+/// Turns the entries and exits of functions into calls that nest.
+class alignas(64) CallTracker {
+public:
+    struct Repairs {
+        /// Calls that longjmp() or an exception left, or whose exit was lost.
+        uint64_t unwound = 0;
+        uint64_t open_at_start = 0;
+        uint64_t open_at_end = 0;
+        /// Exits that fit no call.
+        uint64_t stray_exits = 0;
+    };
+
+    /// `earlier` has been through the same events, or is null.
+    CallTracker(Observers observers, const CodeTable& codes, symbols::Symbolizer& symbolizer,
+                const CallTracker* earlier)
+        : observers_(std::move(observers)), codes_(codes), symbolizer_(symbolizer), earlier_(earlier) {}
+
+    /// `call_site` is zero if it was not recorded, and so is the `function` of an exit.
+    void enter(const Thread& thread, uint64_t function, uint64_t call_site, int64_t time);
+    void leave(const Thread& thread, uint64_t function, uint64_t call_site, int64_t time);
+    void note_loss(int64_t begin) { first_loss_ = std::min(first_loss_, begin); }
+    void finish(const Process& process);
+
+    const Repairs& repairs() const { return repairs_; }
+
+private:
+    struct Frame {
+        uint64_t address;
+        uint64_t call_site;
+        Call call;
+    };
+    /// What a thread was in while it wrote nothing for long enough to have forked.
+    struct Pause {
+        int64_t begin = 0;
+        std::vector<Frame> frames;
+    };
+    struct Stack {
+        const Thread* thread = nullptr;
+        std::vector<Frame> frames;
+        int64_t begin = 0;
+        int64_t latest = 0;
+        /// The calls that turned out to have begun before the trace, innermost first.
+        std::vector<Frame> open_at_start;
+        /// The latest few, in a ring.
+        std::vector<Pause> pauses;
+        size_t pause_count = 0;
+    };
+    /// A function as it is called from one place.
+    struct Edge {
+        Code function = no_code;
+        uint32_t generation = 0;
+        /// The start of the function that the call is in; zero if unknown.
+        uint64_t caller = 0;
+        std::optional<bool> is_never_inlined_in_itself;
+    };
+    struct Program {
+        WordMap<WordPair, Edge> edges;
+        /// The numbers of its threads that have made calls.
+        std::vector<uint32_t> threads;
+        /// The numbers of the latest processes that were forked from it.
+        std::vector<uint32_t> offspring;
+    };
+
+    Stack& stack_of(const Thread& thread, uint64_t function, uint64_t call_site, bool is_entry, int64_t time);
+    void start(Stack& stack, const Thread& thread, uint64_t function, uint64_t call_site, bool is_entry,
+               int64_t time);
+    const std::vector<Frame>* find_inheritance(const Process& process, uint64_t function, uint64_t call_site,
+                                               bool is_entry);
+    static void note_pause(Stack& stack);
+    Edge& learn(Process& process, uint64_t function, uint64_t call_site);
+    void unwind_to_caller(Stack& stack, Edge& edge, uint64_t function, uint64_t call_site, int64_t time);
+    void leave_unexpectedly(Stack& stack, uint64_t function, uint64_t call_site, int64_t time);
+    template <typename Matches>
+    size_t depth_of(const Stack& stack, Matches matches);
+    void push(Stack& stack, const Frame& frame);
+    void pop(Stack& stack, int64_t time);
+    void unwind(Stack& stack, size_t depth, int64_t time);
+
+    Observers observers_;
+    const CodeTable& codes_;
+    symbols::Symbolizer& symbolizer_;
+    const CallTracker* earlier_;
+    /// By thread, and by process.
+    std::vector<Stack> stacks_;
+    std::vector<Program> programs_;
+    int64_t first_loss_ = INT64_MAX;
+    /// How many frames may yet be looked at in searches that find nothing. It keeps the time linear.
+    uint64_t search_credit_ = 0;
+    Repairs repairs_;
+};
+
+}  // namespace furrow::analysis

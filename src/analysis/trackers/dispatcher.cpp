@@ -1,0 +1,120 @@
+#include "analysis/trackers/dispatcher.hpp"
+
+namespace furrow::analysis {
+namespace {
+
+/// In events.
+constexpr uint32_t progress_interval = 1 << 18;
+/// In facts: about as long as memory takes to answer.
+constexpr size_t prefetch_distance = 12;
+
+bool is_about_heap(Role role) { return role >= Role::allocation && role <= Role::release; }
+
+}  // namespace
+
+Dispatcher::Dispatcher(Parts parts)
+    : parts_(std::move(parts)), queue_([this](std::span<const TypedEvent> events) { track(events); }) {}
+
+[[gnu::always_inline]] inline void Dispatcher::track(const TypedEvent& typed) const {
+    const auto& words = typed.words;
+    if (typed.role == Role::function_entry)
+        return parts_.calls->enter(*typed.thread, words[0], words[1], typed.time);
+    if (typed.role == Role::function_exit)
+        return parts_.calls->leave(*typed.thread, words[0], words[1], typed.time);
+    if (is_about_heap(typed.role)) return parts_.heap->take(typed);
+    parts_.locks->take(*typed.thread, typed.role, words[0], words[1], words[2], typed.time);
+}
+
+void Dispatcher::track(std::span<const TypedEvent> events) const {
+    for (size_t index = 0; index < events.size(); ++index) {
+        if (index + 2 * prefetch_distance < events.size()) {
+            __builtin_prefetch(&events[index + 2 * prefetch_distance]);
+            if (const TypedEvent& later = events[index + prefetch_distance];
+                parts_.heap != nullptr && is_about_heap(later.role))
+                parts_.heap->prefetch(later);
+        }
+        track(events[index]);
+    }
+}
+
+template <typename Fill>
+[[gnu::always_inline]] inline void Dispatcher::pass_on(const Thread& thread, Role role, int64_t time,
+                                                       const Fill& fill) {
+    TypedEvent own;
+    TypedEvent& typed = parts_.is_pipelined ? queue_.add() : own;
+    // The other thread has read this memory last.
+    __builtin_prefetch(
+        reinterpret_cast<const char*>(reinterpret_cast<uintptr_t>(&typed) + prefetch_distance * sizeof typed),
+        1);
+    typed.thread = &thread;
+    typed.time = time;
+    typed.role = role;
+    fill(typed);
+    if (!parts_.is_pipelined) track(std::span(&typed, 1));
+}
+
+void Dispatcher::take(const ctf::Event& event) {
+    if (++count_ % progress_interval == 0) [[unlikely]]
+        parts_.note_progress();
+    const Binding& binding = parts_.vocabulary[*event.layout];
+    const Role role = binding.role;
+    const int64_t time = event.time == ctf::no_time ? parts_.begin : event.time;
+    const Thread& thread = parts_.processes.take(event, binding, time);
+    const auto read_operands = [&](TypedEvent & typed) __attribute__((always_inline)) {
+        typed.words[0] = binding.fields[0].read(event);
+        typed.words[1] = binding.fields[1].read(event);
+    };
+    for (Observer* observer : parts_.listeners) observer->event_met(thread, event, time);
+    switch (role) {
+        case Role::function_entry:
+        case Role::function_exit:
+            if (parts_.calls != nullptr) pass_on(thread, role, time, read_operands);
+            break;
+        case Role::allocation:
+        case Role::reallocation:
+        case Role::release:
+            if (parts_.heap == nullptr) break;
+            if (HeapTracker::has_stack(event, binding) && !parts_.heap->knows_stack(event, binding))
+                [[unlikely]] {
+                drain();
+                parts_.heap->define_stack(event, binding);
+            }
+            pass_on(thread, role, time, [&](TypedEvent& typed) { HeapTracker::read(event, binding, typed); });
+            break;
+        case Role::lock_request:
+        case Role::lock_result:
+        case Role::lock_attempt:
+        case Role::unlock:
+            if (parts_.locks == nullptr) break;
+            if (lock_sites_.is_new(event, binding)) [[unlikely]] {
+                drain();
+                lock_sites_.learn(*thread.process, event, binding);
+            }
+            pass_on(thread, role, time, [&](TypedEvent& typed) {
+                read_operands(typed);
+                typed.words[2] = lock_sites_.site_of(event, binding);
+            });
+            break;
+        case Role::pair_begin:
+        case Role::range_push:
+        case Role::range_start:
+            if (parts_.ranges != nullptr) parts_.ranges->begin(thread, event, binding, time);
+            break;
+        case Role::counter:
+            for (Observer* observer : parts_.listeners)
+                observer->counter_changed(thread, event, time,
+                                          read_quantity(event.field(*binding.fields[0])));
+            break;
+        case Role::pair_end:
+        case Role::range_pop:
+        case Role::range_stop:
+            if (parts_.ranges == nullptr || parts_.ranges->end(thread, event, binding, time)) break;
+            [[fallthrough]];
+        case Role::other:
+            for (Observer* observer : parts_.listeners) observer->instant(thread, event, time);
+            break;
+        default: break;
+    }
+}
+
+}  // namespace furrow::analysis

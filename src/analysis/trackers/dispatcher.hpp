@@ -1,0 +1,50 @@
+#pragma once
+
+#include "analysis/trackers/call_tracker.hpp"
+#include "analysis/trackers/heap_tracker.hpp"
+#include "analysis/trackers/lock_sites.hpp"
+#include "analysis/trackers/lock_tracker.hpp"
+#include "analysis/trackers/range_tracker.hpp"
+#include "ctf/reader/cursor.hpp"
+
+namespace furrow::analysis {
+
+/// Gives each event to the tracker that it is for.
+class Dispatcher final : public ctf::EventSink {
+public:
+    struct Parts {
+        const Vocabulary& vocabulary;
+        Processes& processes;
+        symbols::Symbolizer& symbolizer;
+        // Null for a topic that nobody wants.
+        CallTracker* calls;
+        RangeTracker* ranges;
+        LockTracker* locks;
+        HeapTracker* heap;
+        Observers listeners;
+        /// The time of events that have none.
+        int64_t begin;
+        /// Whether calls, locks and the heap are tracked through a EventQueue.
+        bool is_pipelined;
+        std::function<void()> note_progress;
+    };
+
+    explicit Dispatcher(Parts parts);
+
+    void take(const ctf::Event& event) override;
+    /// As in EventQueue.
+    void drain() { queue_.drain(); }
+
+private:
+    template <typename Fill>
+    void pass_on(const Thread& thread, Role role, int64_t time, const Fill& fill);
+    void track(const TypedEvent& typed) const;
+    void track(std::span<const TypedEvent> events) const;
+
+    const Parts parts_;
+    LockSites lock_sites_{parts_.symbolizer};
+    EventQueue queue_;
+    uint32_t count_ = 0;
+};
+
+}  // namespace furrow::analysis

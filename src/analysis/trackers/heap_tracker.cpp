@@ -1,0 +1,192 @@
+#include "analysis/trackers/heap_tracker.hpp"
+
+namespace furrow::analysis {
+namespace {
+
+/// Frames beyond this are left out. Furrow records 128.
+constexpr uint64_t deepest_stack = 1024;
+/// Each matters only while one realloc() runs.
+constexpr size_t max_displacements = 1 << 16;
+
+}  // namespace
+
+size_t HeapTracker::CodesHash::operator()(const std::vector<Code>& codes) const {
+    size_t hash = 0;
+    for (const Code code : codes) hash = WordHash()(hash + code);
+    return hash;
+}
+
+StackNumber HeapTracker::intern(Process& process, std::span<const uint64_t> addresses) {
+    std::vector<Code> codes;
+    codes.reserve(addresses.size());
+    for (const uint64_t address : addresses) codes.push_back(process.addresses.code_at(address));
+    const auto [entry, is_new] =
+        numbers_.try_emplace(std::move(codes), static_cast<StackNumber>(stacks_.size()));
+    if (is_new) stacks_.push_back(&entry->first);
+    return entry->second;
+}
+
+bool HeapTracker::knows_stack(const ctf::Event& event, const Binding& binding) const {
+    const auto found = definitions_.find(binding.fields[2].read(event));
+    const ctf::Field addresses = event.field(*binding.fields[3]);
+    if (found == definitions_.end() || found->second.size() != std::min(addresses.size(), deepest_stack))
+        return false;
+    for (size_t index = 0; index < found->second.size(); ++index) {
+        if (found->second[index] != addresses.element(index).bits()) return false;
+    }
+    return true;
+}
+
+void HeapTracker::define_stack(const ctf::Event& event, const Binding& binding) {
+    const ctf::Field addresses = event.field(*binding.fields[3]);
+    std::vector<uint64_t>& definition = definitions_[binding.fields[2].read(event)];
+    if (!definition.empty()) ++redefinitions_;
+    definition.resize(std::min(addresses.size(), deepest_stack));
+    for (size_t index = 0; index < definition.size(); ++index)
+        definition[index] = addresses.element(index).bits();
+}
+
+[[gnu::always_inline]] inline StackNumber HeapTracker::stack_of(Heap& heap, Process& process,
+                                                                const TypedEvent& typed) {
+    const uint64_t& key = typed.words[stack_key];
+    if (key == 0) return 0;
+    const uint32_t generation = process.addresses.generation();
+    const auto known = heap.stacks.find(key);
+    if (known != heap.stacks.end() && known->second.generation == generation &&
+        known->second.redefinitions == redefinitions_) [[likely]]
+        return known->second.number;
+    std::span<const uint64_t> addresses(&key, 1);
+    if (typed.flag) {
+        const auto definition = definitions_.find(key);
+        if (definition == definitions_.end()) {
+            ++anomalies_.undefined_stacks;
+            return 0;
+        }
+        addresses = definition->second;
+    }
+    const StackNumber number = intern(process, addresses);
+    heap.stacks[key] = {number, generation, redefinitions_};
+    return number;
+}
+
+[[gnu::always_inline]] inline void HeapTracker::notify_freed(Heap& heap, const Thread& thread,
+                                                             const Block& block, int64_t time) {
+    heap.live_bytes -= block.size;
+    for (Observer* observer : observers_) observer->block_freed(thread, block, time, heap.live_bytes);
+}
+
+/// `block` has the address of `old`, which is live.
+void HeapTracker::collide(Heap& heap, const Thread& thread, uint64_t pointer, Block& old, const Block& block,
+                          int64_t time) {
+    Block* replaced = &old;
+    if (!thread.process->pid && old.thread != thread.number) {
+        auto [other, last] = heap.duplicates.equal_range(pointer);
+        while (other != last && other->second.thread != thread.number) ++other;
+        if (other == last) {
+            heap.duplicates.emplace(pointer, block);
+            return;
+        }
+        replaced = &other->second;
+    }
+    notify_freed(heap, thread, std::exchange(*replaced, block), time);
+    ++anomalies_.missed_frees;
+    if (heap.displaced.size() == max_displacements) heap.displaced.clear();
+    Displacement& displacement = heap.displaced[pointer];
+    displacement = {time, displacement.count + 1};
+}
+
+/// realloc() is recorded when it returns, and by then another thread may have been given the old block's
+/// address. That ended the old block, and the new one there must stay.
+bool HeapTracker::was_displaced(Heap& heap, const TypedEvent& typed) {
+    const auto found = heap.displaced.find(typed.words[freed]);
+    if (found == heap.displaced.end()) return false;
+    const BlockTable::Entry& entry = heap.blocks.find(typed.words[freed]);
+    const bool is_own = entry.pointer != 0 && entry.block.thread == typed.thread->number;
+    const bool was_under_way =
+        !is_own && found->second.time >= static_cast<int64_t>(typed.words[called_after]);
+    if (!was_under_way || --found.value().count == 0) heap.displaced.erase(found);
+    if (was_under_way) --anomalies_.missed_frees;
+    return was_under_way;
+}
+
+void HeapTracker::read(const ctf::Event& event, const Binding& binding, TypedEvent& typed) {
+    auto& words = typed.words;
+    if (binding.role == Role::release) {
+        words[freed] = binding.fields[0].read(event);
+        return;
+    }
+    words[allocated] = binding.fields[5].read(event) == 0 ? binding.fields[1].read(event) : 0;
+    words[bytes] = binding.fields[0].read(event);
+    const uint64_t id = binding.fields[2].read(event);
+    typed.flag = id != 0;
+    words[stack_key] = id != 0 ? id : binding.instruction.read(event);
+    if (binding.role == Role::allocation) {
+        words[bytes] *= binding.fields[4].read(event, 1);
+        return;
+    }
+    // A realloc() that fails leaves the old block as it is.
+    words[freed] = words[allocated] != 0 || words[bytes] == 0 ? binding.fields[4].read(event) : 0;
+    words[called_after] =
+        static_cast<uint64_t>(typed.thread->events == 1 ? INT64_MIN : typed.thread->previous);
+}
+
+/// Prefers the thread's own block, then one of a thread with its name.
+Block HeapTracker::take_duplicate(Heap& heap, const Thread& thread, uint64_t pointer) {
+    const auto closeness = [&](const Block& block) {
+        return block.thread == thread.number ? 2 : int(threads_[block.thread].name == thread.name);
+    };
+    Block& first = heap.blocks.find(pointer).block;
+    auto [chosen, last] = heap.duplicates.equal_range(pointer);
+    for (auto other = chosen; other != last; ++other) {
+        if (closeness(other->second) > closeness(chosen->second)) chosen = other;
+    }
+    if (closeness(first) >= closeness(chosen->second)) std::swap(first, chosen->second);
+    return heap.duplicates.extract(chosen).mapped();
+}
+
+[[gnu::always_inline]] inline void HeapTracker::free_block(Heap& heap, const Thread& thread, uint64_t pointer,
+                                                           int64_t time) {
+    BlockTable::Entry& entry = heap.blocks.find(pointer);
+    if (entry.pointer == 0) {
+        ++(thread.process->forked_from != nullptr ? anomalies_.inherited_frees : anomalies_.unknown_frees);
+    } else if (!heap.duplicates.empty() && heap.duplicates.contains(pointer)) {
+        notify_freed(heap, thread, take_duplicate(heap, thread, pointer), time);
+    } else {
+        notify_freed(heap, thread, entry.block, time);
+        heap.blocks.erase(entry);
+    }
+}
+
+void HeapTracker::take(const TypedEvent& typed) {
+    const Thread& thread = *typed.thread;
+    Heap& heap = element(heaps_, thread.process->number);
+    if (typed.role != Role::allocation && typed.words[freed] != 0 &&
+        (typed.role == Role::release || !was_displaced(heap, typed)))
+        free_block(heap, thread, typed.words[freed], typed.time);
+    if (typed.role == Role::release) return;
+    const uint64_t pointer = typed.words[allocated];
+    if (pointer == 0) {
+        if (typed.words[bytes] != 0) ++anomalies_.failed_allocations;
+        return;
+    }
+    const Block block{typed.words[bytes], stack_of(heap, *thread.process, typed), thread.number};
+    if (BlockTable::Entry& entry = heap.blocks.find(pointer); entry.pointer == 0) [[likely]] {
+        heap.blocks.fill(entry, pointer, block);
+    } else {
+        collide(heap, thread, pointer, entry.block, block, typed.time);
+    }
+    heap.live_bytes += block.size;
+    for (Observer* observer : observers_)
+        observer->block_allocated(thread, block, typed.time, heap.live_bytes);
+}
+
+void HeapTracker::for_each_live_block(const std::function<void(const Block&)>& visit) const {
+    for (const Heap& heap : heaps_) {
+        for (const auto& [pointer, block] : heap.blocks.entries()) {
+            if (pointer != 0) visit(block);
+        }
+        for (const auto& [pointer, block] : heap.duplicates) visit(block);
+    }
+}
+
+}  // namespace furrow::analysis

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <span>
+#include <unordered_map>
+
+#include "analysis/trackers/block_table.hpp"
+#include "analysis/trackers/event_queue.hpp"
+
+namespace furrow::analysis {
+
+/// Keeps each process's live blocks, and the distinct stacks that have allocated.
+class alignas(64) HeapTracker {
+public:
+    struct Anomalies {
+        /// Of blocks that were allocated before the trace, or whose allocation was lost.
+        uint64_t unknown_frees = 0;
+        /// The same in a forked child, whose first blocks are copies of its parent's and are counted there.
+        uint64_t inherited_frees = 0;
+        /// Blocks whose address was given out again, so that they must have been freed.
+        uint64_t missed_frees = 0;
+        uint64_t failed_allocations = 0;
+        /// Allocations whose stack id was never defined.
+        uint64_t undefined_stacks = 0;
+    };
+
+    HeapTracker(Observers observers, const std::deque<Thread>& threads)
+        : observers_(std::move(observers)), threads_(threads) {}
+
+    // For the thread that reads events. Only define_stack() needs a EventQueue to be drained.
+    static bool has_stack(const ctf::Event& event, const Binding& binding) {
+        return binding.fields[3] != nullptr && event.field(*binding.fields[3]).size() > 0;
+    }
+    bool knows_stack(const ctf::Event& event, const Binding& binding) const;
+    void define_stack(const ctf::Event& event, const Binding& binding);
+    /// Fills the words and the flag, which is whether the stack's key is an id and not an address.
+    static void read(const ctf::Event& event, const Binding& binding, TypedEvent& typed);
+
+    [[gnu::always_inline]] void prefetch(const TypedEvent& typed) const {
+        if (const uint32_t process = typed.thread->process->number; process < heaps_.size())
+            heaps_[process].blocks.prefetch(typed.words[typed.role == Role::release ? freed : allocated]);
+    }
+    void take(const TypedEvent& typed);
+
+    /// Return addresses, innermost first.
+    const std::vector<Code>& stack(StackNumber number) const { return *stacks_[number]; }
+    void for_each_live_block(const std::function<void(const Block&)>& visit) const;
+    const Anomalies& anomalies() const { return anomalies_; }
+
+private:
+    /// Of a fact. Pointers are zero if there are none; `called_after` is a time before realloc() began.
+    enum Word : uint8_t { freed, allocated, bytes, stack_key, called_after };
+
+    struct KnownStack {
+        StackNumber number = 0;
+        uint32_t generation = 0;
+        uint64_t redefinitions = 0;
+    };
+    /// A block's address was given out again while it was live.
+    struct Displacement {
+        int64_t time;
+        uint64_t count;
+    };
+    struct Heap {
+        BlockTable blocks;
+        /// Where processes cannot be told apart: the blocks at addresses that other threads have too.
+        std::unordered_multimap<uint64_t, Block> duplicates;
+        WordMap<uint64_t, Displacement> displaced;
+        /// By stack id, or by the address of the `ip` context.
+        WordMap<uint64_t, KnownStack> stacks;
+        uint64_t live_bytes = 0;
+    };
+    struct CodesHash {
+        size_t operator()(const std::vector<Code>& codes) const;
+    };
+
+    void free_block(Heap& heap, const Thread& thread, uint64_t pointer, int64_t time);
+    StackNumber stack_of(Heap& heap, Process& process, const TypedEvent& typed);
+    StackNumber intern(Process& process, std::span<const uint64_t> addresses);
+    void collide(Heap& heap, const Thread& thread, uint64_t pointer, Block& old, const Block& block,
+                 int64_t time);
+    bool was_displaced(Heap& heap, const TypedEvent& typed);
+    Block take_duplicate(Heap& heap, const Thread& thread, uint64_t pointer);
+    void notify_freed(Heap& heap, const Thread& thread, const Block& block, int64_t time);
+
+    Observers observers_;
+    const std::deque<Thread>& threads_;
+    /// By process.
+    std::vector<Heap> heaps_;
+    /// By stack id.
+    WordMap<uint64_t, std::vector<uint64_t>> definitions_;
+    std::unordered_map<std::vector<Code>, StackNumber, CodesHash> numbers_{{{}, 0}};
+    std::vector<const std::vector<Code>*> stacks_{&numbers_.begin()->first};
+    uint64_t redefinitions_ = 0;
+    Anomalies anomalies_;
+};
+
+}  // namespace furrow::analysis

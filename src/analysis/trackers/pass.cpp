@@ -1,0 +1,145 @@
+#include "analysis/trackers/pass.hpp"
+
+#include <fmt/core.h>
+
+#include "analysis/trackers/dispatcher.hpp"
+#include "ctf/reader/stream_scanner.hpp"
+#include "ctf/reader/time_span.hpp"
+
+namespace furrow::analysis {
+namespace {
+
+Observers observers_of(Observers observers, bool Topics::*topic) {
+    std::erase_if(observers, [&](const Observer* observer) { return !(observer->topics().*topic); });
+    return observers;
+}
+
+}  // namespace
+
+Pass::Pass(std::vector<std::filesystem::path> paths, PassOptions options, ctf::NoticeHandler report)
+    : options_(std::move(options)),
+      report_(std::move(report)),
+      symbolizer_(options_.search),
+      catalog_(std::move(paths), [this](const ctf::Notice& notice) { take_notice(notice); }),
+      vocabulary_(catalog_.event_classes(), options_.pairs),
+      span_(ctf::find_time_span(catalog_).value_or(ctf::TimeRange{0, 0})) {
+    for (const auto& stream : catalog_.streams()) inspect_start(*stream);
+}
+
+void Pass::inspect_start(const ctf::Stream& stream) {
+    if (stream.files.empty()) return;
+    const ctf::StreamFile& file = *stream.files[0];
+    const auto note_start = [&](int64_t time) {
+        losses_.whole_from = std::max(losses_.whole_from.value_or(time), time);
+    };
+    if (file.sequence_number != 0) note_start(file.begin);
+    if (!file.trace->layout->type.environment_text("furrow_version")) return;
+    ctf::StreamScanner scanner(stream, {}, false);
+    std::vector<ctf::Notice> notices;
+    scanner.next(notices);
+    const std::optional<ctf::Packet> second = scanner.next(notices);
+    if (std::ranges::any_of(notices, &ctf::Notice::is_overwriting)) note_start(second->header.begin);
+}
+
+void Pass::take_notice(const ctf::Notice& notice) {
+    const bool is_gap =
+        notice.is_loss() && !notice.is_overwriting && (notice.count > 0 || !losses_.whole_from);
+    if (is_gap && drain_) drain_();
+    if (is_gap && calls_) calls_->note_loss(notice.begin);
+    if (is_looking_ahead_) return;
+    report_(notice);
+    losses_.is_damaged |= notice.kind == ctf::Notice::Kind::damage;
+    if (!notice.is_loss()) return;
+    losses_.tally.add(notice);
+    if (is_gap && notice.begin != ctf::no_time && notice.end != ctf::no_time) {
+        const ctf::TimeRange old = losses_.span.value_or(ctf::TimeRange{notice.begin, notice.end});
+        losses_.span = {std::min(old.begin, notice.begin), std::max(old.end, notice.end)};
+    }
+    for (Observer* observer : observers_) observer->events_lost(notice);
+}
+
+void Pass::run(const std::vector<Observer*>& observers, bool is_pipelined) {
+    Topics topics;
+    for (bool Topics::*topic :
+         {&Topics::calls, &Topics::ranges, &Topics::locks, &Topics::heap, &Topics::events})
+        topics.*topic = !observers_of(observers, topic).empty();
+    is_looking_ahead_ = options_.looks_ahead && topics.calls && vocabulary_.has(Role::function_entry);
+    if (is_looking_ahead_) read_trace({}, {.calls = true}, false, true);
+    losses_.tally = {};
+    read_trace(observers, topics, std::exchange(is_looking_ahead_, false), is_pipelined);
+}
+
+void Pass::read_trace(const std::vector<Observer*>& observers, Topics topics, bool has_looked_ahead,
+                      bool is_pipelined) {
+    observers_ = observers;
+    drain_ = {};
+    const std::unique_ptr<Processes> earlier_processes = has_looked_ahead ? std::move(processes_) : nullptr;
+    const std::unique_ptr<CallTracker> earlier_calls = has_looked_ahead ? std::move(calls_) : nullptr;
+    Processes::Listener listener{[this](const Process& process) {
+                                     for (Observer* observer : observers_)
+                                         observer->process_described(process);
+                                 },
+                                 [this](const Thread& thread) {
+                                     for (Observer* observer : observers_) observer->thread_described(thread);
+                                 },
+                                 [this](const Process& process) { calls_->finish(process); },
+                                 [this] { drain_(); }};
+    Processes& processes =
+        *(processes_ = std::make_unique<Processes>(codes_, std::move(listener), earlier_processes.get(),
+                                                   catalog_.hosts().size() > 1));
+    CallTracker& calls = *(calls_ = std::make_unique<CallTracker>(observers_of(observers, &Topics::calls),
+                                                                  codes_, symbolizer_, earlier_calls.get()));
+    RangeTracker& ranges = *(ranges_ = std::make_unique<RangeTracker>(
+                                 observers_of(observers, &Topics::ranges), vocabulary_.pairs()));
+    LockTracker& locks = *(locks_ = std::make_unique<LockTracker>(observers_of(observers, &Topics::locks)));
+    HeapTracker& heap =
+        *(heap_ = std::make_unique<HeapTracker>(observers_of(observers, &Topics::heap), processes.threads()));
+    ctf::Cursor cursor(catalog_);
+    Dispatcher dispatcher({vocabulary_, processes, symbolizer_, topics.calls ? &calls : nullptr,
+                           topics.ranges ? &ranges : nullptr, topics.locks ? &locks : nullptr,
+                           topics.heap ? &heap : nullptr, observers_of(observers, &Topics::events),
+                           span_.begin, is_pipelined, [&] {
+                               if (options_.note_progress) options_.note_progress(cursor.progress());
+                           }});
+    drain_ = [&] { dispatcher.drain(); };
+    cursor.drain(dispatcher);
+    std::exchange(drain_, {})();
+    for (const Process& process : processes.processes()) calls.finish(process);
+    // Only a snapshot or a later chunk repeats a state dump without its start.
+    if (processes.starts_with_repeats() && !losses_.whole_from) losses_.whole_from = span_.begin;
+    ranges.finish();
+    locks.finish();
+}
+
+const symbols::Frame& Pass::function_of(Code function) {
+    const symbols::Frame*& frame = element(functions_, function);
+    if (frame == nullptr) frame = &symbolizer_.function_at(codes_[function]);
+    return *frame;
+}
+
+const symbols::Frames& Pass::frames_of(Code call) {
+    if (call >= frames_.size()) frames_.resize(call + 1);
+    if (frames_[call].empty() && call != no_code) frames_[call] = symbolizer_.frames_of_call(codes_[call]);
+    return frames_[call];
+}
+
+std::string Pass::lock_name(uint32_t number) {
+    const symbols::Location& location = lock(number).location;
+    std::string variable = symbolizer_.variable_at(location);
+    return variable.empty() ? fmt::format("mutex {:#x}", location.address) : variable;
+}
+
+symbols::Frames Pass::frames_of_stack(StackNumber stack) {
+    symbols::Frames frames;
+    for (const Code code : heap_->stack(stack)) {
+        const symbols::Frames& inlined = frames_of(code);
+        frames.insert(frames.end(), inlined.begin(), inlined.end());
+    }
+    // A stripped program's _start() would pass for the user's code.
+    if (frames.size() > 1 && frames.back()->function.empty() &&
+        frames.end()[-2]->function == "__libc_start_main")
+        frames.pop_back();
+    return frames;
+}
+
+}  // namespace furrow::analysis

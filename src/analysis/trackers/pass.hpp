@@ -1,0 +1,101 @@
+#pragma once
+
+#include "analysis/trackers/call_tracker.hpp"
+#include "analysis/trackers/heap_tracker.hpp"
+#include "analysis/trackers/lock_tracker.hpp"
+#include "analysis/trackers/range_tracker.hpp"
+#include "ctf/reader/summary.hpp"
+
+namespace furrow::analysis {
+
+struct PassOptions {
+    symbols::SearchOptions search = {};
+    std::vector<EventPair> pairs = {};
+    /// Whether a trace with calls is read once beforehand. Calls that began before the trace are then told at
+    /// its start, and a library's constructors have their names even if its load is recorded after them.
+    /// Whoever writes calls out as they come needs that.
+    bool looks_ahead = true;
+    /// Called now and then with the bytes read, of Catalog::bytes().
+    std::function<void(uint64_t)> note_progress = {};
+};
+
+struct Losses {
+    ctf::Tally tally;
+    /// From the earliest to the latest, where they have times.
+    std::optional<ctf::TimeRange> span;
+    /// Parts of the trace could not be read.
+    bool is_damaged = false;
+    /// If the first packets of some streams are gone, as in a snapshot or a later chunk: the time from which
+    /// all streams are whole.
+    std::optional<int64_t> whole_from;
+};
+
+/// One pass over traces in the order of time, which tells observers what the events mean. Its memory follows
+/// what is open or live, and what is distinct, not the number of events.
+class Pass {
+public:
+    /// Throws an Error if there is no trace, or if an option cannot be used. `report` gets each notice once a
+    /// run, losses included.
+    Pass(std::vector<std::filesystem::path> paths, PassOptions options, ctf::NoticeHandler report);
+    Pass(const Pass&) = delete;
+
+    const ctf::Catalog& catalog() const { return catalog_; }
+    const Vocabulary& vocabulary() const { return vocabulary_; }
+    /// Of the first and the last event. It is known before the run, and is zero to zero without times.
+    const ctf::TimeRange& span() const { return span_; }
+
+    /// Passes on what an observer throws. It can run again, which starts all numbers but codes afresh.
+    /// If it `overlaps`, calls, locks and blocks are told late and on another thread. What an observer does
+    /// about those must not touch what it does about ranges and events, nor ask for names.
+    void run(const std::vector<Observer*>& observers, bool is_pipelined = false);
+
+    // During and after a run.
+    const std::deque<Process>& processes() const { return processes_->processes(); }
+    const std::deque<Thread>& threads() const { return processes_->threads(); }
+    const std::string& range_name(uint32_t number) const { return ranges_->name(number); }
+    const Lock& lock(uint32_t number) const { return locks_->lock(number); }
+    const Losses& losses() const { return losses_; }
+    const CallTracker& calls() const { return *calls_; }
+    const RangeTracker& ranges() const { return *ranges_; }
+    const HeapTracker& heap() const { return *heap_; }
+
+    // Names and lines. Each code is looked up once, so ask late if that is all the same. The frames of any
+    // address, as things are mapped at the time, are frames_of(thread.process->addresses.code_at(address)).
+    const symbols::Frame& function_of(Code function);
+    /// Of a return address; empty for no_code. The reference lasts as long as the walk.
+    const symbols::Frames& frames_of(Code call);
+    symbols::Frames frames_of_stack(StackNumber stack);
+    /// "queue_mutex", or "mutex 0x7f001a2b" if it is not a global variable.
+    std::string lock_name(uint32_t number);
+    symbols::Symbolizer& symbolizer() { return symbolizer_; }
+
+private:
+    void inspect_start(const ctf::Stream& stream);
+    void take_notice(const ctf::Notice& notice);
+    void read_trace(const std::vector<Observer*>& observers, Topics topics, bool has_looked_ahead,
+                    bool is_pipelined);
+
+    PassOptions options_;
+    ctf::NoticeHandler report_;
+    Losses losses_;
+    Observers observers_;
+    bool is_looking_ahead_ = false;
+    /// During a pass: see EventQueue::drain().
+    std::function<void()> drain_;
+    symbols::Symbolizer symbolizer_;
+    CodeTable codes_;
+    std::unique_ptr<Processes> processes_;
+    std::unique_ptr<CallTracker> calls_;
+    std::unique_ptr<RangeTracker> ranges_;
+    std::unique_ptr<LockTracker> locks_;
+    std::unique_ptr<HeapTracker> heap_;
+    /// By code.
+    std::vector<const symbols::Frame*> functions_;
+    std::deque<symbols::Frames> frames_;
+    /// After the members above, because it reports to them while it is made.
+    ctf::Catalog catalog_;
+    Vocabulary vocabulary_;
+    ctf::TimeRange span_;
+};
+
+}  // namespace furrow::analysis

@@ -1,0 +1,88 @@
+#include "export/conversion.hpp"
+
+#include "analysis/profiles/profile.hpp"
+#include "analysis/trackers/pass_runner.hpp"
+#include "ctf/reader/input_guard.hpp"
+#include "export/folded.hpp"
+#include "export/track_feeder.hpp"
+#include "os/error.hpp"
+#include "text/quantity.hpp"
+
+namespace furrow::exports {
+namespace {
+
+using analysis::Role;
+using Format = ConversionRequest::Format;
+using Weight = ConversionRequest::Weight;
+
+void write_tracks(analysis::PassRunner& runner, const ConversionRequest& request) {
+    analysis::Pass& pass = runner.pass();
+    io::Output output(request.output);
+    if (request.format == Format::perfetto && output.is_terminal())
+        throw UsageError("Perfetto's format is binary; name a file with -o");
+    analysis::NestingSurvey survey;
+    if (pass.vocabulary().has(Role::pair_begin) || pass.vocabulary().has(Role::range_push))
+        runner.run_quietly(survey);
+    const std::unique_ptr<TrackWriter> writer = request.format == Format::perfetto
+                                                    ? perfetto_writer(output)
+                                                    : chrome_writer(output, pass.span().begin);
+    TrackFeeder feeder(pass, survey, *writer);
+    pass.run({&feeder});
+    writer->finish();
+}
+
+void write_stacks(analysis::Pass& pass, const ConversionRequest& request) {
+    const bool wants_time = request.weight <= Weight::time;
+    const bool wants_heap = request.weight != Weight::time;
+    analysis::HeapStacks heap;
+    const std::unique_ptr<analysis::Profile> profile = analysis::function_profile(pass);
+    std::vector<analysis::Observer*> observers;
+    if (wants_time) observers.push_back(profile.get());
+    if (wants_heap) observers.push_back(&heap);
+    pass.run(observers);
+    analysis::Report found{.pass = &pass, .steps = analysis::TimeSteps()};
+    profile->add_to(found);
+
+    if (!found.functions && heap.sums().empty()) {
+        const std::string calls =
+            "build with -finstrument-functions and record with 'furrow record --functions'";
+        const std::string blocks = "record with 'furrow record --memory'";
+        throw Error(!wants_heap   ? "the trace has no function calls; " + calls
+                    : !wants_time ? "the trace has no allocations; " + blocks
+                                  : "the trace has no stacks; " + calls + ", or " + blocks);
+    }
+    const auto weight = analysis::HeapWeight(int(std::max(request.weight, Weight::allocated_bytes)) -
+                                             int(Weight::allocated_bytes));
+    io::Output output(request.output);
+    write_folded(found.functions ? analysis::StackTree(*found.functions)
+                                 : analysis::StackTree(pass, heap, weight, false),
+                 output);
+}
+
+}  // namespace
+
+bool convert(ConversionRequest request, ctf::Messages messages) {
+    request.pass.looks_ahead = request.format != Format::folded;
+    return analysis::PassRunner::run(
+        request.paths, request.pass, messages, [&](analysis::PassRunner& runner) {
+            analysis::Pass& pass = runner.pass();
+            ctf::refuse_to_overwrite(pass.catalog(), "--output", request.output);
+            if (request.format == Format::folded)
+                write_stacks(pass, request);
+            else
+                write_tracks(runner, request);
+            runner.end_progress();
+            const ctf::Tally& lost = pass.losses().tally;
+            if (lost.overwritten > 0)
+                messages.warning("the trace starts in mid-run, after " +
+                                 text::count_of(lost.overwritten, "overwritten event"));
+            if (lost.refused() > 0)
+                messages.warning("the trace has lost " + text::count_of(lost.refused(), "event"));
+            if (lost.lost_packets > 0)
+                messages.warning("the trace has lost " + text::count_of(lost.lost_packets, "whole packet"));
+            for (const symbols::Problem& problem : pass.symbolizer().problems())
+                messages.warning(problem.message);
+        });
+}
+
+}  // namespace furrow::exports

@@ -1,0 +1,69 @@
+#include "report/html/flame.hpp"
+
+#include <algorithm>
+#include <queue>
+#include <utility>
+
+#include "report/html/json_list.hpp"
+
+namespace furrow::report::html {
+namespace {
+
+constexpr size_t max_nodes = 6'000;
+/// The browser walks the tree by recursion.
+constexpr size_t max_depth = 300;
+
+struct KeptNode {
+    uint32_t label = 0;
+    uint64_t total = 0;
+    size_t depth = 0;
+    /// The sum of the children that are not kept.
+    uint64_t rest = 0;
+    std::vector<size_t> children = {};
+};
+
+void write_children(const std::vector<KeptNode>& kept, const KeptNode& parent, uint32_t rest_label,
+                    JsonList& numbers) {
+    for (const size_t child : parent.children) {
+        numbers.add("{},{},{}", parent.depth, kept[child].label, kept[child].total);
+        write_children(kept, kept[child], rest_label, numbers);
+    }
+    if (parent.rest > 0) numbers.add("{},{},{}", parent.depth, rest_label, parent.rest);
+}
+
+}  // namespace
+
+std::string flame_json(std::string_view title, std::string_view unit, const std::vector<FlameNode>& nodes,
+                       Labels& labels, const std::function<uint32_t(uint32_t)>& label_of) {
+    std::vector<uint32_t> first_child(nodes.size());
+    std::vector<uint32_t> next_sibling(nodes.size());
+    for (uint32_t node = 1; node < nodes.size(); ++node)
+        if (nodes[node].total > 0) next_sibling[node] = std::exchange(first_child[nodes[node].parent], node);
+
+    const uint32_t rest_label = labels.add("(too small or too deep to show)");
+    std::vector<KeptNode> kept = {{.total = nodes[0].total}};
+    // The total, the node, and its parent among the kept.
+    std::priority_queue<std::tuple<uint64_t, uint32_t, size_t>> candidates;
+    const auto offer_children = [&](uint32_t node) {
+        for (uint32_t child = first_child[node]; child != 0; child = next_sibling[child]) {
+            kept.back().rest += nodes[child].total;
+            if (kept.back().depth < max_depth) candidates.emplace(nodes[child].total, child, kept.size() - 1);
+        }
+    };
+    offer_children(0);
+    while (!candidates.empty() && kept.size() < max_nodes) {
+        const auto [total, node, parent] = candidates.top();
+        candidates.pop();
+        kept[parent].rest -= total;
+        kept[parent].children.push_back(kept.size());
+        kept.push_back({.label = label_of(node), .total = total, .depth = kept[parent].depth + 1});
+        offer_children(node);
+    }
+
+    JsonList numbers;
+    write_children(kept, kept[0], rest_label, numbers);
+    return fmt::format(R"({{"title":"{}","unit":"{}","total":{},"nodes":{}}})", title, unit, nodes[0].total,
+                       numbers.json());
+}
+
+}  // namespace furrow::report::html

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <tuple>
+
+#include "symbols/frame.hpp"
+
+namespace furrow::report::html {
+
+/// A JSON string that is safe inside a script element. Text past `longest` bytes is cut off, and bytes that
+/// are controls or not UTF-8 are spelled out as the terminal's reports spell them.
+std::string script_string(std::string_view text, size_t longest = 400);
+
+/// A source file, and the lines in it that labels name, the most important first.
+struct SourceFile {
+    std::string path;
+    std::vector<uint32_t> lines;
+};
+
+/// The names of a page, each with its place in the source, and each held once. Their size is rationed.
+class Labels {
+public:
+    /// Stands for every name that there was no room for.
+    static constexpr uint32_t other = 0;
+
+    Labels();
+
+    /// Gives the labels to come this many more bytes of the page.
+    void allow(size_t bytes) { capacity_ += bytes; }
+    bool is_nearly_full() const { return capacity_ < 8'000; }
+    uint32_t add(std::string_view text, std::string_view file = {}, uint32_t line = 0);
+    uint32_t add(const symbols::Frame& frame) { return add(frame.name(), frame.file, frame.line); }
+
+    const std::vector<SourceFile>& files() const { return files_; }
+    std::string json() const { return "[" + json_ + "]"; }
+
+private:
+    std::map<std::tuple<std::string, std::string, uint32_t>, uint32_t> numbers_;
+    std::map<std::string, size_t, std::less<>> file_numbers_;
+    std::vector<SourceFile> files_;
+    std::string json_;
+    size_t capacity_ = 0;
+};
+
+}  // namespace furrow::report::html

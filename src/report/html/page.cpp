@@ -1,0 +1,121 @@
+#include "report/html/page.hpp"
+
+#include <charconv>
+#include <cmath>
+
+#include "ctf/reader/input_guard.hpp"
+#include "io/output.hpp"
+#include "os/error.hpp"
+#include "report/html/charts.hpp"
+#include "report/html/flame.hpp"
+#include "report/html/json_list.hpp"
+#include "report/html/shell.hpp"
+#include "report/html/sources.hpp"
+#include "report/html/summary.hpp"
+#include "report/html/tables.hpp"
+#include "report/html/timeline.hpp"
+#include "text/printable.hpp"
+#include "text/quantity.hpp"
+
+namespace furrow::report::html {
+namespace {
+
+// In bytes. The other parts have limits of their own, and the timeline gets what all of them leave.
+constexpr size_t whole_capacity = 9'500'000;
+constexpr size_t source_capacity = 500'000;
+constexpr size_t flame_label_capacity = 150'000;
+constexpr size_t chart_label_capacity = 50'000;
+
+std::optional<uint64_t> parse_seconds(std::string_view text) {
+    constexpr double max_seconds = 1e10;
+    double seconds = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), seconds);
+    if (error != std::errc() || end != text.data() + text.size() || !(seconds >= 0 && seconds <= max_seconds))
+        return {};
+    return static_cast<uint64_t>(std::round(seconds * 1e9));
+}
+
+}  // namespace
+
+analysis::Interval parse_interval(std::string_view text) {
+    const size_t comma = text.find(',');
+    const std::optional<uint64_t> begin = parse_seconds(text.substr(0, comma));
+    const std::optional<uint64_t> end =
+        comma == text.npos ? std::nullopt : parse_seconds(text.substr(comma + 1));
+    if (!begin || !end || *begin >= *end)
+        throw UsageError(
+            "--zoom takes two rising times in seconds from the trace's start, such as 1.2,1.25, not " +
+            text::in_quotes(text));
+    return {*begin, *end};
+}
+
+void require_page() {
+    if (shell().empty())
+        throw UsageError("--html is not in this build of Furrow, which was made with FURROW_PAGE=OFF");
+}
+
+Page::Page(analysis::Pass& pass, PageOptions options)
+    : pass_(pass), options_(std::move(options)), overview_builder_(pass, options_.interval) {
+    ctf::refuse_to_overwrite(pass.catalog(), "--html", options_.file);
+    const uint64_t duration = analysis::elapsed(pass.span().begin, pass.span().end);
+    if (options_.interval.begin > duration)
+        throw UsageError("--zoom begins after the trace, which lasts " + text::format_duration(duration));
+    options_.interval.end = std::min(options_.interval.end, duration);
+}
+
+std::string Page::flames_json(const analysis::Report& report, Labels& labels) {
+    JsonList flames;
+    const auto add = [&](const char* title, const char* unit, const analysis::StackTree& tree) {
+        std::vector<FlameNode> nodes(tree.nodes().size());
+        for (size_t node = nodes.size() - 1; node > 0; --node) {
+            nodes[node] = {tree.nodes()[node].parent, nodes[node].total + tree.nodes()[node].self};
+            nodes[nodes[node].parent].total += nodes[node].total;
+        }
+        if (nodes[0].total == 0) return;
+        labels.allow(flame_label_capacity);
+        flames.add("{}", flame_json(title, unit, nodes, labels,
+                                    [&](uint32_t node) { return labels.add(*tree.nodes()[node].frame); }));
+    };
+    if (report.functions) add("Time", "ns", analysis::StackTree(*report.functions));
+    // The first stack is the empty one.
+    if (report.memory && heap_.sums().size() > 1) {
+        add("Allocated", "bytes",
+            analysis::StackTree(pass_, heap_, analysis::HeapWeight::allocated_bytes, true));
+        add("Allocations", "count",
+            analysis::StackTree(pass_, heap_, analysis::HeapWeight::allocations, true));
+        add("Never freed", "bytes",
+            analysis::StackTree(pass_, heap_, analysis::HeapWeight::leaked_bytes, true));
+    }
+    return flames.json();
+}
+
+void Page::write(const analysis::Report& report, const std::vector<std::filesystem::path>& paths) {
+    Labels labels;
+    std::vector<std::string> omissions;
+    const uint64_t duration = analysis::elapsed(pass_.span().begin, pass_.span().end);
+    if (options_.interval.begin > 0 || options_.interval.end < duration)
+        omissions.emplace_back(
+            "The timeline and the charts hold only the stretch of --zoom; all else is of the whole trace.");
+    std::string data = "{\"tables\":" + tables_json(report, labels);
+    data += summary_members(report, paths);
+    data += ",\"flames\":" + flames_json(report, labels);
+    labels.allow(chart_label_capacity);
+    data += ",\"charts\":" + charts_json(pass_, overview_builder_.overview(), labels, omissions);
+    const auto capacity_after = [&](size_t more) {
+        return whole_capacity - std::min(whole_capacity, shell().size() + data.size() + more);
+    };
+    labels.allow(capacity_after(labels.json().size() + source_capacity) / 3);
+    TimelineWriter timeline(pass_, overview_builder_.overview(), labels);
+    data += ",\"labels\":" + labels.json();
+    data += ",\"sources\":" +
+            sources_json(labels.files(), options_.quotes_source ? source_capacity : 0, pass_.span().end);
+    data += ",\"timeline\":" + timeline.json(capacity_after(0), options_.interval, omissions) + "}";
+
+    const size_t mark = shell().find(data_mark);
+    io::Output output(options_.file);
+    for (const std::string_view part :
+         {shell().substr(0, mark), std::string_view(data), shell().substr(mark + data_mark.size())})
+        output.write_through(part);
+}
+
+}  // namespace furrow::report::html

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "analysis/profiles/flame_graph.hpp"
+#include "analysis/timeline/overview.hpp"
+#include "report/html/labels.hpp"
+
+namespace furrow::report::html {
+
+struct PageOptions {
+    /// None for standard output.
+    std::optional<std::string> file;
+    /// What the timeline and the charts cover.
+    analysis::Interval interval = {};
+    /// Whether the page holds the lines of source around those that it names.
+    bool quotes_source = true;
+};
+
+/// From "BEGIN,END", in seconds from the trace's start. Throws a UsageError that names --zoom.
+analysis::Interval parse_interval(std::string_view text);
+/// Throws a UsageError that names --html if this build has no page.
+void require_page();
+
+/// One self-contained HTML file, of under 10 MB whatever the trace.
+class Page {
+public:
+    /// `walk` must look ahead. Throws a UsageError if the stretch is outside the trace.
+    Page(analysis::Pass& pass, PageOptions options);
+
+    /// For the walk that makes the report.
+    std::vector<analysis::Observer*> observers() { return {&overview_builder_, &heap_}; }
+    /// `paths` are the traces as the user named them. Throws a SystemError.
+    void write(const analysis::Report& report, const std::vector<std::filesystem::path>& paths);
+
+private:
+    std::string flames_json(const analysis::Report& report, Labels& labels);
+
+    analysis::Pass& pass_;
+    PageOptions options_;
+    analysis::OverviewBuilder overview_builder_;
+    analysis::HeapStacks heap_;
+};
+
+}  // namespace furrow::report::html

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "analysis/profiles/report.hpp"
+#include "report/html/labels.hpp"
+
+namespace furrow::report::html {
+
+std::string tables_json(const analysis::Report& report, Labels& labels);
+
+}  // namespace furrow::report::html

@@ -1,0 +1,142 @@
+#include "report/html/timeline.hpp"
+
+#include <protozero/buffer_string.hpp>
+#include <protozero/varint.hpp>
+
+#include "analysis/model/names.hpp"
+#include "report/html/json_list.hpp"
+#include "text/quantity.hpp"
+
+namespace furrow::report::html {
+namespace {
+
+constexpr const char* kind_names[analysis::track_kind_count] = {"tasks", "ranges", "calls", "waits",
+                                                                "holds", "blocks", "events"};
+
+std::string base64(std::string_view bytes) {
+    constexpr std::string_view digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    std::string text;
+    unsigned pending = 0;
+    unsigned bits = 0;
+    for (const char byte : bytes) {
+        pending = pending << 8U | static_cast<uint8_t>(byte);
+        for (bits += 8; bits >= 6; bits -= 6) text += digits[pending >> (bits - 6) & 63U];
+    }
+    // Browsers need no padding.
+    if (bits > 0) text += digits[pending << (6 - bits) & 63U];
+    return text;
+}
+
+/// Encodes a row for web/src/timeline/row.ts. `label_of` turns a slice's name into a label.
+std::string pack_row(const analysis::SliceRow& row, const std::function<uint32_t(uint32_t)>& label_of) {
+    std::string bytes;
+    const auto put = [&](uint64_t number) { protozero::add_varint_to_buffer(&bytes, number); };
+    uint64_t latest = 0;
+    for (const analysis::Slice& slice : row) {
+        const uint64_t length = slice.end - slice.begin;
+        const bool is_run = slice.count > 1;
+        put(slice.begin - latest);
+        put(length);
+        put(uint64_t{label_of(slice.name)} * 4 + (slice.is_mixed ? 2 : 0) + (is_run ? 1 : 0));
+        if (is_run) {
+            put(slice.count);
+            const double coverage = length > 0 ? static_cast<double>(slice.busy) / length : 1;
+            put(std::max(static_cast<uint64_t>(100 * coverage), uint64_t{1}));
+        }
+        latest = slice.end;
+    }
+    return base64(bytes);
+}
+
+}  // namespace
+
+TimelineWriter::TimelineWriter(analysis::Pass& pass, analysis::Overview& overview, Labels& labels)
+    : pass_(pass), overview_(overview), labels_(labels) {
+    overview.slices.enforce_limits();
+    analysis::WordMap<analysis::WordPair, double> weights;
+    for (size_t number = 0; number < overview.slices.threads().size(); ++number) {
+        const auto& tracks = overview.slices.threads()[number].tracks;
+        if (std::ranges::all_of(tracks, [](const auto& track) { return track.empty(); })) continue;
+        const analysis::Thread& thread = pass.threads()[number];
+        headings_.push_back({&thread, labels.add(analysis::name_with_id(*thread.process)),
+                             labels.add(analysis::display_name(thread))});
+        for (size_t kind = 0; kind < analysis::track_kind_count; ++kind)
+            for (const analysis::SliceRow& row : tracks[kind])
+                for (const analysis::Slice& slice : row)
+                    weights[{kind, slice.name}] += slice.end - slice.begin + 1000;
+    }
+    std::ranges::sort(headings_, {}, [](const Heading& heading) {
+        return std::tuple(heading.thread->process->number, heading.thread->tid, heading.thread->number);
+    });
+
+    std::vector<std::pair<double, analysis::WordPair>> heaviest_first;
+    heaviest_first.reserve(weights.size());
+    for (const auto& [key, weight] : weights) heaviest_first.emplace_back(weight, key);
+    std::ranges::sort(heaviest_first, std::greater());
+    // Finding a function's name is slow, so it is given up once there is no room for many in a row.
+    constexpr size_t max_refusals = 100;
+    for (const auto& [weight, key] : heaviest_first) {
+        const uint32_t label =
+            unlabelled_ < max_refusals
+                ? add_label(static_cast<analysis::TrackKind>(key.first), static_cast<uint32_t>(key.second))
+                : Labels::other;
+        labels_of_names_[key] = label;
+        if (label == Labels::other) ++unlabelled_;
+    }
+}
+
+uint32_t TimelineWriter::add_label(analysis::TrackKind kind, uint32_t name) {
+    switch (kind) {
+        case analysis::TrackKind::calls: return labels_.add(pass_.function_of(name));
+        case analysis::TrackKind::waits: return labels_.add("wait for " + pass_.lock_name(name));
+        case analysis::TrackKind::holds: return labels_.add("hold " + pass_.lock_name(name));
+        case analysis::TrackKind::blocks: {
+            const symbols::Frame* const frame = symbols::own_frame(pass_.frames_of_stack(name));
+            return frame != nullptr ? labels_.add(*frame) : labels_.add("allocation");
+        }
+        case analysis::TrackKind::events: return labels_.add(*overview_.event_names[name]);
+        default: return labels_.add(pass_.range_name(name));
+    }
+}
+
+std::string TimelineWriter::threads_json() const {
+    JsonList threads;
+    for (const auto& [thread, process_label, label] : headings_) {
+        JsonList tracks;
+        for (size_t kind = 0; kind < analysis::track_kind_count; ++kind) {
+            const auto label_of = [&](uint32_t name) { return labels_of_names_.at({kind, name}); };
+            JsonList rows;
+            for (const analysis::SliceRow& row : overview_.slices.threads()[thread->number].tracks[kind])
+                rows.add("\"{}\"", pack_row(row, label_of));
+            if (rows.count() > 0) tracks.add(R"({{"kind":"{}","rows":{}}})", kind_names[kind], rows.json());
+        }
+        threads.add(R"({{"process":{},"name":{},"id":"{}","tracks":{}}})", process_label, label,
+                    thread->tid ? std::to_string(*thread->tid) : "", tracks.json());
+    }
+    return threads.json();
+}
+
+std::string TimelineWriter::json(size_t capacity, analysis::Interval interval,
+                                 std::vector<std::string> omissions) {
+    analysis::SliceStore& slices = overview_.slices;
+    std::string threads = threads_json();
+    while (threads.size() > capacity && slices.coarsen()) threads = threads_json();
+
+    const auto omit = [&](uint64_t count, std::string_view noun, const std::string& reason) {
+        if (count > 0) omissions.push_back("Left out: " + text::count_of(count, noun) + " " + reason + ".");
+    };
+    omit(slices.threads_left_out(), "thread", "with the least to show");
+    omit(slices.too_deep(), "call", fmt::format("more than {} deep", slices.limits().depth));
+    omit(overview_.crowded_out, "slice", "that overlapped too many others");
+    omit(unlabelled_, "name", "of the shortest slices");
+    JsonList notes;
+    for (const std::string& omission : omissions) notes.add("{}", script_string(omission));
+    JsonList losses;
+    for (const analysis::Loss& loss : overview_.losses)
+        losses.add("[{},{},{}]", loss.interval.begin, loss.interval.end, loss.events);
+    return fmt::format(R"({{"resolution":{},"stretch":[{},{}],"losses":{},"omissions":{},"threads":{}}})",
+                       slices.resolution(), interval.begin, interval.end, losses.json(), notes.json(),
+                       threads);
+}
+
+}  // namespace furrow::report::html
