@@ -92,7 +92,7 @@ void DebugFields::describe(const ctf::Event& event) {
     const bool is_call =
         binding.role == analysis::Role::function_entry || binding.role == analysis::Role::function_exit;
     const ctf::Node* const field =
-        is_call && binding.fields[0] != nullptr ? binding.fields[0] : binding.instruction;
+        is_call && binding.address != nullptr ? binding.address : binding.instruction;
     if (field == nullptr) {
         has_met_none_ = true;
         text_ = format_ == Format::csv ? format_values({}) : "";

@@ -200,19 +200,16 @@ Thread& Processes::describe(Thread& thread, const ctf::Event& event, const Bindi
     listener_.about_to_change();
     Slot& slot = *slots_of_processes_[thread.process->number];
     AddressSpace& addresses = slot.process->addresses;
-    const auto number = [&](size_t field, uint64_t otherwise = 0) {
-        return binding.fields[field].read(event, otherwise);
-    };
-    const auto text = [&](size_t field) {
-        return std::string(event.field(*binding.fields[field]).text(scratch_));
-    };
+    const uint64_t base = binding.address.read(event);
+    const auto name = [&] { return std::string(event.field(*binding.name).text(scratch_)); };
     const auto mapping = [&] {
         return AddressSpace::Mapping{
-            .base = number(0),
-            .size = number(1),
-            .module = {.path = text(2), .is_position_independent = number(4, 1) != 0},
-            .awaits_build_id = number(3) != 0,
-            .is_size_exact = binding.fields[3] != nullptr};
+            .base = base,
+            .size = binding.size.read(event),
+            .module = {.path = name(),
+                       .is_position_independent = binding.is_position_independent.read(event, 1) != 0},
+            .awaits_build_id = binding.has_build_id.read(event) != 0,
+            .is_size_exact = binding.has_build_id != nullptr};
     };
     switch (binding.role) {
         case Role::dump_start:
@@ -222,7 +219,7 @@ Thread& Processes::describe(Thread& thread, const ctf::Event& event, const Bindi
             break;
         case Role::dump_end: end_dump(slot); break;
         case Role::process_name:
-            slot.dumped_name = text(0);
+            slot.dumped_name = name();
             if (slot.process->executable.empty() && slot.process->pid)
                 rename(*slot.process, slot.dumped_name);
             break;
@@ -245,14 +242,14 @@ Thread& Processes::describe(Thread& thread, const ctf::Event& event, const Bindi
             break;
         case Role::build_id:
             if (!slot.repeats_former)
-                addresses.set_build_id(number(0), read_build_id(event.field(*binding.fields[1])));
+                addresses.set_build_id(base, read_build_id(event.field(*binding.build_id)));
             break;
         case Role::debug_link:
             if (!slot.repeats_former)
-                addresses.set_debug_link(number(0), text(1), static_cast<uint32_t>(number(2)));
+                addresses.set_debug_link(base, name(), static_cast<uint32_t>(binding.checksum.read(event)));
             break;
         default:
-            if (!slot.repeats_former) addresses.unmap(number(0));
+            if (!slot.repeats_former) addresses.unmap(base);
             break;
     }
     return slot.process == thread.process ? thread

@@ -13,22 +13,24 @@ namespace {
 using ctf::Kind;
 using ctf::Node;
 
-struct Wanted {
-    std::string_view name = {};
+struct WantedField {
+    FieldReader Binding::*member;
+    std::string_view name;
     Kind kind = Kind::integer;
 };
 
+/// An event class has the role if its name is one of `providers`, a colon and one of `names`, and if it has
+/// the required fields.
 struct Term {
-    /// Any of the providers, a colon, and any of the names.
     std::vector<std::string_view> providers;
     std::vector<std::string_view> names;
     Role role;
-    /// How many of the first fields must be there.
-    size_t required = 0;
-    std::vector<Wanted> fields = {};
+    std::vector<WantedField> required = {};
+    std::vector<WantedField> optional = {};
 };
 
-/// The first that fits is taken. Providers lacked "lttng_" before LTTng-UST 2.7, and 2.8 renamed `sopath`.
+/// The first term that fits is taken. Providers lacked "lttng_" before LTTng-UST 2.7, and 2.8 renamed
+/// `sopath`.
 std::vector<Term> make_terms() {
     using Names = std::vector<std::string_view>;
     const Names calls{"lttng_ust_cyg_profile", "lttng_ust_cyg_profile_fast"};
@@ -38,54 +40,74 @@ std::vector<Term> make_terms() {
     const Names loader{"lttng_ust_lib", "lttng_ust_dl", "ust_baddr"};
     const Names modules{"lttng_ust_statedump", "lttng_ust_lib", "lttng_ust_dl"};
     const Names roctx{"roctx"};
-    const Wanted stack_id{"stack_id"}, stack{"stack", Kind::array}, message{"message", Kind::string};
+    const Names allocators{"malloc", "memalign", "aligned_alloc", "valloc", "pvalloc"};
+
+    const WantedField function{&Binding::address, "addr"};
+    const WantedField call_site{&Binding::call_site, "call_site"};
+    const WantedField size{&Binding::size, "size"};
+    const WantedField pointer{&Binding::address, "ptr"};
+    const WantedField stack_id{&Binding::stack_id, "stack_id"};
+    const WantedField stack{&Binding::stack, "stack", Kind::array};
+    const WantedField mutex{&Binding::address, "mutex"};
+    const WantedField status{&Binding::status, "status"};
+    const WantedField message{&Binding::name, "message", Kind::string};
+    const WantedField level{&Binding::level, "level"};
+    const WantedField id{&Binding::key, "id"};
+    const WantedField base{&Binding::address, "baddr"};
+
     std::vector<Term> terms{
-        {calls, {"func_entry"}, Role::function_entry, 1, {{"addr"}, {"call_site"}}},
-        {calls, {"func_exit"}, Role::function_exit, 0, {{"addr"}, {"call_site"}}},
-        {libc,
-         {"malloc", "memalign", "aligned_alloc", "valloc", "pvalloc"},
-         Role::allocation,
-         2,
-         {{"size"}, {"ptr"}, stack_id, stack}},
-        {libc, {"calloc"}, Role::allocation, 2, {{"size"}, {"ptr"}, stack_id, stack, {"nmemb"}}},
+        {calls, {"func_entry"}, Role::function_entry, {function}, {call_site}},
+        {calls, {"func_exit"}, Role::function_exit, {}, {function, call_site}},
+        {libc, allocators, Role::allocation, {size, pointer}, {stack_id, stack}},
+        {libc, {"calloc"}, Role::allocation, {size, pointer}, {stack_id, stack, {&Binding::count, "nmemb"}}},
         {libc,
          {"posix_memalign"},
          Role::allocation,
-         2,
-         {{"size"}, {"out_ptr"}, stack_id, stack, {}, {"result"}}},
-        {libc, {"realloc"}, Role::reallocation, 2, {{"size"}, {"ptr"}, stack_id, stack, {"in_ptr"}}},
-        {libc, {"free"}, Role::release, 1, {{"ptr"}}},
-        {pthread, {"pthread_mutex_lock_req"}, Role::lock_request, 1, {{"mutex"}, {}, stack_id, stack}},
-        {pthread, {"pthread_mutex_lock_acq"}, Role::lock_result, 1, {{"mutex"}, {"status"}}},
-        {pthread, {"pthread_mutex_trylock"}, Role::lock_attempt, 1, {{"mutex"}, {"status"}, stack_id, stack}},
-        {pthread, {"pthread_mutex_unlock"}, Role::unlock, 1, {{"mutex"}, {"status"}}},
-        {roctx, {"range_push"}, Role::range_push, 1, {message, {"level"}}},
-        {roctx, {"range_pop"}, Role::range_pop, 0, {{"level"}}},
-        {roctx, {"range_start"}, Role::range_start, 2, {message, {"id"}}},
-        {roctx, {"range_stop"}, Role::range_stop, 1, {{"id"}}},
+         {size, {&Binding::address, "out_ptr"}},
+         {stack_id, stack, {&Binding::status, "result"}}},
+        {libc,
+         {"realloc"},
+         Role::reallocation,
+         {size, pointer},
+         {stack_id, stack, {&Binding::old_address, "in_ptr"}}},
+        {libc, {"free"}, Role::release, {pointer}},
+        {pthread, {"pthread_mutex_lock_req"}, Role::lock_request, {mutex}, {stack_id, stack}},
+        {pthread, {"pthread_mutex_lock_acq"}, Role::lock_result, {mutex}, {status}},
+        {pthread, {"pthread_mutex_trylock"}, Role::lock_attempt, {mutex}, {status, stack_id, stack}},
+        {pthread, {"pthread_mutex_unlock"}, Role::unlock, {mutex}, {status}},
+        {roctx, {"range_push"}, Role::range_push, {message}, {level}},
+        {roctx, {"range_pop"}, Role::range_pop, {}, {level}},
+        {roctx, {"range_start"}, Role::range_start, {message, id}},
+        {roctx, {"range_stop"}, Role::range_stop, {id}},
         {dump, {"start"}, Role::dump_start},
         {dump, {"end"}, Role::dump_end},
-        {dump, {"procname"}, Role::process_name, 1, {{"procname", Kind::string}}},
-        {modules, {"build_id"}, Role::build_id, 2, {{"baddr"}, {"build_id", Kind::array}}},
-        {modules, {"build_id"}, Role::build_id, 2, {{"baddr"}, {"build_id", Kind::blob}}},
-        {modules, {"debug_link"}, Role::debug_link, 3, {{"baddr"}, {"filename", Kind::string}, {"crc"}}},
+        {dump, {"procname"}, Role::process_name, {{&Binding::name, "procname", Kind::string}}},
+        {modules, {"build_id"}, Role::build_id, {base, {&Binding::build_id, "build_id", Kind::array}}},
+        {modules, {"build_id"}, Role::build_id, {base, {&Binding::build_id, "build_id", Kind::blob}}},
+        {modules,
+         {"debug_link"},
+         Role::debug_link,
+         {base, {&Binding::name, "filename", Kind::string}, {&Binding::checksum, "crc"}}},
         // dlclose() is not among these, as it often leaves the library where it is.
-        {loader, {"unload"}, Role::unloaded_module, 1, {{"baddr"}}},
+        {loader, {"unload"}, Role::unloaded_module, {base}},
     };
-    for (const std::string_view size : {"memsz", "size"}) {
+    const std::vector<WantedField> flags{{&Binding::has_build_id, "has_build_id"},
+                                         {&Binding::is_position_independent, "is_pic"}};
+    for (const std::string_view size_name : {"memsz", "size"}) {
         for (const std::string_view path : {"path", "sopath"}) {
-            const std::vector<Wanted> fields{
-                {"baddr"}, {size}, {path, Kind::string}, {"has_build_id"}, {"is_pic"}};
-            terms.push_back({dump, {"bin_info", "soinfo"}, Role::dumped_module, 3, fields});
-            terms.push_back({loader, {"load", "dlopen", "dlmopen", "push"}, Role::loaded_module, 3, fields});
+            const std::vector<WantedField> fields{
+                base, {&Binding::size, size_name}, {&Binding::name, path, Kind::string}};
+            terms.push_back({dump, {"bin_info", "soinfo"}, Role::dumped_module, fields, flags});
+            terms.push_back(
+                {loader, {"load", "dlopen", "dlmopen", "push"}, Role::loaded_module, fields, flags});
         }
     }
     return terms;
 }
 
-const Node* find_field(const Node& scope, const Wanted& wanted) {
-    const Node* const node = wanted.name.empty() ? nullptr : find_member(scope, wanted.name);
-    if (node == nullptr || node->kind != wanted.kind) return nullptr;
+const Node* find_field(const Node& scope, std::string_view name, Kind kind) {
+    const Node* const node = find_member(scope, name);
+    if (node == nullptr || node->kind != kind) return nullptr;
     return node->kind != Kind::array || node->children[0].kind == Kind::integer ? node : nullptr;
 }
 
@@ -93,7 +115,7 @@ const Node* find_context(const ctf::EventLayout& layout, std::initializer_list<s
                          Kind kind = Kind::integer) {
     for (const std::string_view name : names) {
         for (const Node* scope : {&layout.common_context, &layout.specific_context}) {
-            if (const Node* node = find_field(*scope, {name, kind})) return node;
+            if (const Node* node = find_field(*scope, name, kind)) return node;
         }
     }
     return nullptr;
@@ -129,17 +151,19 @@ Binding bind_event(const ctf::EventLayout& layout) {
     for (const Term& term : terms) {
         if (std::ranges::count(term.providers, provider) == 0 || std::ranges::count(term.names, name) == 0)
             continue;
-        binding.fields = {};
-        for (size_t number = 0; number < term.fields.size(); ++number)
-            binding.fields[number] = find_field(layout.payload, term.fields[number]);
-        if (std::count(binding.fields.begin(), binding.fields.begin() + term.required, nullptr) > 0) continue;
+        const auto find = [&](const WantedField& field) {
+            return find_field(layout.payload, field.name, field.kind);
+        };
+        if (!std::ranges::all_of(term.required, find)) continue;
+        for (const WantedField& field : term.required) binding.*field.member = find(field);
+        for (const WantedField& field : term.optional) binding.*field.member = find(field);
         binding.role = term.role;
         return binding;
     }
     const std::vector<Node>& fields = layout.payload.children;
     if (fields.size() == 1 && fields[0].name == "value" && fields[0].kind <= Kind::real) {
         binding.role = Role::counter;
-        binding.fields = {fields.data()};
+        binding.value = fields.data();
     }
     return binding;
 }
@@ -172,7 +196,7 @@ Vocabulary::Vocabulary(const std::vector<const ctf::EventLayout*>& classes,
             Binding& binding = bindings_[layout->number];
             binding.role = role;
             binding.pair = static_cast<uint32_t>(pairs_.size() - 1);
-            binding.fields = {key.empty() ? nullptr : find_key(*layout, key)};
+            binding.key = key.empty() ? nullptr : find_key(*layout, key);
         }
     };
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <optional>
 
 #include "ctf/reader/event.hpp"
@@ -8,35 +7,35 @@
 // The one place that knows what tracers call their events and fields.
 namespace furrow::analysis {
 
-/// What an event means. The comments name the fields that a Binding gives, in order; those after a
-/// semicolon may be missing.
+/// What an event is to the analyses. Each comment names the members of Binding that the role uses; those
+/// after a semicolon may be missing.
 enum class Role : uint8_t {
     other,
-    function_entry,  ///< address; call site
-    function_exit,   ///< ; address, call site
-    allocation,      ///< size, pointer; stack id, stack, count, error number
-    reallocation,    ///< size, pointer; stack id, stack, old pointer (which is never missing)
-    release,         ///< pointer
-    lock_request,    ///< mutex; (none), stack id, stack
-    lock_result,     ///< mutex; status
-    lock_attempt,    ///< mutex; status, stack id, stack
-    unlock,          ///< mutex; status
+    function_entry,  ///< address; call_site
+    function_exit,   ///< ; address, call_site
+    allocation,      ///< size, address; stack_id, stack, count, status
+    reallocation,    ///< size, address; stack_id, stack, old_address
+    release,         ///< address
+    lock_request,    ///< address; stack_id, stack
+    lock_result,     ///< address; status
+    lock_attempt,    ///< address; status, stack_id, stack
+    unlock,          ///< address; status
     pair_begin,      ///< ; key
     pair_end,        ///< ; key
-    range_push,      ///< message; level
+    range_push,      ///< name; level
     range_pop,       ///< ; level
-    range_start,     ///< message, id
-    range_stop,      ///< id
+    range_start,     ///< name, key
+    range_stop,      ///< key
     counter,         ///< value
     // The rest describe a process.
     dump_start,
     dump_end,
     process_name,     ///< name
-    dumped_module,    ///< base, size, path; has build id, is position-independent
-    loaded_module,    ///< base, size, path; has build id
-    build_id,         ///< base, bytes
-    debug_link,       ///< base, name, checksum
-    unloaded_module,  ///< base
+    dumped_module,    ///< address, size, name; has_build_id, is_position_independent
+    loaded_module,    ///< address, size, name; has_build_id, is_position_independent
+    build_id,         ///< address, build_id
+    debug_link,       ///< address, name, checksum
+    unloaded_module,  ///< address
 };
 
 inline bool describes_process(Role role) { return role >= Role::dump_start; }
@@ -84,21 +83,49 @@ private:
     const ctf::Node* node_;
 };
 
-/// How to read the events of one class.
+/// The role of an event class, and where its fields are. A field that the class lacks is null.
 struct Binding {
     Role role = Role::other;
-    std::array<FieldReader, 6> fields = {};
-    /// An index of Vocabulary::pairs().
+    /// Of a pair_begin or pair_end: an index of Vocabulary::pairs().
     uint32_t pair = 0;
-    // Contexts; null where there is none.
+
+    // Contexts.
     FieldReader pid = {};
     FieldReader pid_namespace = {};
     FieldReader tid = {};
     FieldReader thread_name = {};
     FieldReader instruction = {};
+
+    // The payload.
+    /// Of the function, the block, the mutex or the module.
+    FieldReader address = {};
+    FieldReader call_site = {};
+    FieldReader size = {};
+    /// calloc() multiplies the size by it.
+    FieldReader count = {};
+    FieldReader old_address = {};
+    /// An error number, or zero.
+    FieldReader status = {};
+    FieldReader stack_id = {};
+    /// Return addresses. The array is empty if an earlier event has defined the stack's id.
+    FieldReader stack = {};
+    FieldReader key = {};
+    /// A range's message, a process's name or a file's path.
+    FieldReader name = {};
+    FieldReader level = {};
+    FieldReader value = {};
+    FieldReader has_build_id = {};
+    FieldReader is_position_independent = {};
+    FieldReader build_id = {};
+    FieldReader checksum = {};
+
+    /// Whether `event` holds the addresses of its stack, and not only its id.
+    bool has_stack(const ctf::Event& event) const {
+        return stack != nullptr && event.field(*stack).size() > 0;
+    }
 };
 
-/// It knows no pairs, which take a look at the other classes: see Vocabulary.
+/// Binds one class by itself. It finds no pairs, since that takes the other classes too: see Vocabulary.
 Binding bind_event(const ctf::EventLayout& layout);
 
 /// A number of any kind.

@@ -16,13 +16,12 @@ Dispatcher::Dispatcher(Parts parts)
     : parts_(std::move(parts)), queue_([this](std::span<const TypedEvent> events) { track(events); }) {}
 
 [[gnu::always_inline]] inline void Dispatcher::track(const TypedEvent& typed) const {
-    const auto& words = typed.words;
     if (typed.role == Role::function_entry)
-        return parts_.calls->enter(*typed.thread, words[0], words[1], typed.time);
+        return parts_.calls->enter(*typed.thread, typed.call.function, typed.call.call_site, typed.time);
     if (typed.role == Role::function_exit)
-        return parts_.calls->leave(*typed.thread, words[0], words[1], typed.time);
+        return parts_.calls->leave(*typed.thread, typed.call.function, typed.call.call_site, typed.time);
     if (is_about_heap(typed.role)) return parts_.heap->take(typed);
-    parts_.locks->take(*typed.thread, typed.role, words[0], words[1], words[2], typed.time);
+    parts_.locks->take(*typed.thread, typed.role, typed.lock, typed.time);
 }
 
 void Dispatcher::track(std::span<const TypedEvent> events) const {
@@ -60,22 +59,20 @@ void Dispatcher::take(const ctf::Event& event) {
     const Role role = binding.role;
     const int64_t time = event.time == ctf::no_time ? parts_.begin : event.time;
     const Thread& thread = parts_.processes.take(event, binding, time);
-    const auto read_operands = [&](TypedEvent & typed) __attribute__((always_inline)) {
-        typed.words[0] = binding.fields[0].read(event);
-        typed.words[1] = binding.fields[1].read(event);
+    const auto read_call = [&](TypedEvent & typed) __attribute__((always_inline)) {
+        typed.call = {binding.address.read(event), binding.call_site.read(event)};
     };
     for (Observer* observer : parts_.listeners) observer->event_met(thread, event, time);
     switch (role) {
         case Role::function_entry:
         case Role::function_exit:
-            if (parts_.calls != nullptr) pass_on(thread, role, time, read_operands);
+            if (parts_.calls != nullptr) pass_on(thread, role, time, read_call);
             break;
         case Role::allocation:
         case Role::reallocation:
         case Role::release:
             if (parts_.heap == nullptr) break;
-            if (HeapTracker::has_stack(event, binding) && !parts_.heap->knows_stack(event, binding))
-                [[unlikely]] {
+            if (binding.has_stack(event) && !parts_.heap->knows_stack(event, binding)) [[unlikely]] {
                 drain();
                 parts_.heap->define_stack(event, binding);
             }
@@ -91,8 +88,8 @@ void Dispatcher::take(const ctf::Event& event) {
                 lock_sites_.learn(*thread.process, event, binding);
             }
             pass_on(thread, role, time, [&](TypedEvent& typed) {
-                read_operands(typed);
-                typed.words[2] = lock_sites_.site_of(event, binding);
+                typed.lock = {binding.address.read(event), binding.status.read(event),
+                              lock_sites_.site_of(event, binding)};
             });
             break;
         case Role::pair_begin:
@@ -102,8 +99,7 @@ void Dispatcher::take(const ctf::Event& event) {
             break;
         case Role::counter:
             for (Observer* observer : parts_.listeners)
-                observer->counter_changed(thread, event, time,
-                                          read_quantity(event.field(*binding.fields[0])));
+                observer->counter_changed(thread, event, time, read_quantity(event.field(*binding.value)));
             break;
         case Role::pair_end:
         case Role::range_pop:

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/trackers/call_tracker.hpp"
+#include "analysis/trackers/event_queue.hpp"
 #include "analysis/trackers/heap_tracker.hpp"
 #include "analysis/trackers/lock_sites.hpp"
 #include "analysis/trackers/lock_tracker.hpp"

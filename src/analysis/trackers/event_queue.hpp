@@ -1,22 +1,15 @@
 #pragma once
 
 #include <condition_variable>
+#include <functional>
+#include <memory>
+#include <mutex>
 #include <span>
 #include <thread>
 
-#include "analysis/model/processes.hpp"
+#include "analysis/model/typed_event.hpp"
 
 namespace furrow::analysis {
-
-/// A call's, a mutex's or the heap's event, reduced to numbers.
-struct TypedEvent {
-    const Thread* thread;
-    int64_t time;
-    Role role;
-    /// Their use depends on the meaning.
-    bool flag;
-    std::array<uint64_t, 5> words;
-};
 
 /// Passes facts on in order and in batches, to a thread of its own if there is a processor for one. Decoding
 /// and analysing then overlap.

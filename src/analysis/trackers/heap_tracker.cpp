@@ -27,8 +27,8 @@ StackNumber HeapTracker::intern(Process& process, std::span<const uint64_t> addr
 }
 
 bool HeapTracker::knows_stack(const ctf::Event& event, const Binding& binding) const {
-    const auto found = definitions_.find(binding.fields[2].read(event));
-    const ctf::Field addresses = event.field(*binding.fields[3]);
+    const auto found = definitions_.find(binding.stack_id.read(event));
+    const ctf::Field addresses = event.field(*binding.stack);
     if (found == definitions_.end() || found->second.size() != std::min(addresses.size(), deepest_stack))
         return false;
     for (size_t index = 0; index < found->second.size(); ++index) {
@@ -38,8 +38,8 @@ bool HeapTracker::knows_stack(const ctf::Event& event, const Binding& binding) c
 }
 
 void HeapTracker::define_stack(const ctf::Event& event, const Binding& binding) {
-    const ctf::Field addresses = event.field(*binding.fields[3]);
-    std::vector<uint64_t>& definition = definitions_[binding.fields[2].read(event)];
+    const ctf::Field addresses = event.field(*binding.stack);
+    std::vector<uint64_t>& definition = definitions_[binding.stack_id.read(event)];
     if (!definition.empty()) ++redefinitions_;
     definition.resize(std::min(addresses.size(), deepest_stack));
     for (size_t index = 0; index < definition.size(); ++index)
@@ -48,7 +48,7 @@ void HeapTracker::define_stack(const ctf::Event& event, const Binding& binding) 
 
 [[gnu::always_inline]] inline StackNumber HeapTracker::stack_of(Heap& heap, Process& process,
                                                                 const TypedEvent& typed) {
-    const uint64_t& key = typed.words[stack_key];
+    const uint64_t& key = typed.heap.stack_key;
     if (key == 0) return 0;
     const uint32_t generation = process.addresses.generation();
     const auto known = heap.stacks.find(key);
@@ -56,7 +56,7 @@ void HeapTracker::define_stack(const ctf::Event& event, const Binding& binding) 
         known->second.redefinitions == redefinitions_) [[likely]]
         return known->second.number;
     std::span<const uint64_t> addresses(&key, 1);
-    if (typed.flag) {
+    if (typed.has_stack_id) {
         const auto definition = definitions_.find(key);
         if (definition == definitions_.end()) {
             ++anomalies_.undefined_stacks;
@@ -98,36 +98,31 @@ void HeapTracker::collide(Heap& heap, const Thread& thread, uint64_t pointer, Bl
 /// realloc() is recorded when it returns, and by then another thread may have been given the old block's
 /// address. That ended the old block, and the new one there must stay.
 bool HeapTracker::was_displaced(Heap& heap, const TypedEvent& typed) {
-    const auto found = heap.displaced.find(typed.words[freed]);
+    const auto found = heap.displaced.find(typed.heap.freed);
     if (found == heap.displaced.end()) return false;
-    const BlockTable::Entry& entry = heap.blocks.find(typed.words[freed]);
+    const BlockTable::Entry& entry = heap.blocks.find(typed.heap.freed);
     const bool is_own = entry.pointer != 0 && entry.block.thread == typed.thread->number;
-    const bool was_under_way =
-        !is_own && found->second.time >= static_cast<int64_t>(typed.words[called_after]);
+    const bool was_under_way = !is_own && found->second.time >= typed.heap.called_after;
     if (!was_under_way || --found.value().count == 0) heap.displaced.erase(found);
     if (was_under_way) --anomalies_.missed_frees;
     return was_under_way;
 }
 
 void HeapTracker::read(const ctf::Event& event, const Binding& binding, TypedEvent& typed) {
-    auto& words = typed.words;
+    HeapEvent& heap = typed.heap;
     if (binding.role == Role::release) {
-        words[freed] = binding.fields[0].read(event);
+        heap.freed = binding.address.read(event);
         return;
     }
-    words[allocated] = binding.fields[5].read(event) == 0 ? binding.fields[1].read(event) : 0;
-    words[bytes] = binding.fields[0].read(event);
-    const uint64_t id = binding.fields[2].read(event);
-    typed.flag = id != 0;
-    words[stack_key] = id != 0 ? id : binding.instruction.read(event);
-    if (binding.role == Role::allocation) {
-        words[bytes] *= binding.fields[4].read(event, 1);
-        return;
-    }
+    heap.allocated = binding.status.read(event) == 0 ? binding.address.read(event) : 0;
+    heap.bytes = binding.size.read(event) * binding.count.read(event, 1);
+    const uint64_t id = binding.stack_id.read(event);
+    typed.has_stack_id = id != 0;
+    heap.stack_key = id != 0 ? id : binding.instruction.read(event);
+    if (binding.role == Role::allocation) return;
     // A realloc() that fails leaves the old block as it is.
-    words[freed] = words[allocated] != 0 || words[bytes] == 0 ? binding.fields[4].read(event) : 0;
-    words[called_after] =
-        static_cast<uint64_t>(typed.thread->events == 1 ? INT64_MIN : typed.thread->previous);
+    heap.freed = heap.allocated != 0 || heap.bytes == 0 ? binding.old_address.read(event) : 0;
+    heap.called_after = typed.thread->events == 1 ? INT64_MIN : typed.thread->previous;
 }
 
 /// Prefers the thread's own block, then one of a thread with its name.
@@ -160,16 +155,16 @@ Block HeapTracker::take_duplicate(Heap& heap, const Thread& thread, uint64_t poi
 void HeapTracker::take(const TypedEvent& typed) {
     const Thread& thread = *typed.thread;
     Heap& heap = element(heaps_, thread.process->number);
-    if (typed.role != Role::allocation && typed.words[freed] != 0 &&
+    if (typed.role != Role::allocation && typed.heap.freed != 0 &&
         (typed.role == Role::release || !was_displaced(heap, typed)))
-        free_block(heap, thread, typed.words[freed], typed.time);
+        free_block(heap, thread, typed.heap.freed, typed.time);
     if (typed.role == Role::release) return;
-    const uint64_t pointer = typed.words[allocated];
+    const uint64_t pointer = typed.heap.allocated;
     if (pointer == 0) {
-        if (typed.words[bytes] != 0) ++anomalies_.failed_allocations;
+        if (typed.heap.bytes != 0) ++anomalies_.failed_allocations;
         return;
     }
-    const Block block{typed.words[bytes], stack_of(heap, *thread.process, typed), thread.number};
+    const Block block{typed.heap.bytes, stack_of(heap, *thread.process, typed), thread.number};
     if (BlockTable::Entry& entry = heap.blocks.find(pointer); entry.pointer == 0) [[likely]] {
         heap.blocks.fill(entry, pointer, block);
     } else {

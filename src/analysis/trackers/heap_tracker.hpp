@@ -3,8 +3,8 @@
 #include <span>
 #include <unordered_map>
 
+#include "analysis/model/typed_event.hpp"
 #include "analysis/trackers/block_table.hpp"
-#include "analysis/trackers/event_queue.hpp"
 
 namespace furrow::analysis {
 
@@ -27,17 +27,15 @@ public:
         : observers_(std::move(observers)), threads_(threads) {}
 
     // For the thread that reads events. Only define_stack() needs a EventQueue to be drained.
-    static bool has_stack(const ctf::Event& event, const Binding& binding) {
-        return binding.fields[3] != nullptr && event.field(*binding.fields[3]).size() > 0;
-    }
     bool knows_stack(const ctf::Event& event, const Binding& binding) const;
     void define_stack(const ctf::Event& event, const Binding& binding);
-    /// Fills the words and the flag, which is whether the stack's key is an id and not an address.
+    /// Fills `typed.heap` and `typed.has_stack_id`.
     static void read(const ctf::Event& event, const Binding& binding, TypedEvent& typed);
 
     [[gnu::always_inline]] void prefetch(const TypedEvent& typed) const {
         if (const uint32_t process = typed.thread->process->number; process < heaps_.size())
-            heaps_[process].blocks.prefetch(typed.words[typed.role == Role::release ? freed : allocated]);
+            heaps_[process].blocks.prefetch(typed.role == Role::release ? typed.heap.freed
+                                                                        : typed.heap.allocated);
     }
     void take(const TypedEvent& typed);
 
@@ -47,9 +45,6 @@ public:
     const Anomalies& anomalies() const { return anomalies_; }
 
 private:
-    /// Of a fact. Pointers are zero if there are none; `called_after` is a time before realloc() began.
-    enum Word : uint8_t { freed, allocated, bytes, stack_key, called_after };
-
     struct KnownStack {
         StackNumber number = 0;
         uint32_t generation = 0;

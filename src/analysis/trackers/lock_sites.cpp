@@ -18,7 +18,7 @@ bool is_site(const symbols::Frame* frame) {
 void LockSites::learn(Process& process, const ctf::Event& event, const Binding& binding) {
     // Furrow records fewer.
     constexpr uint64_t deepest = 64;
-    const ctf::Field addresses = event.field(*binding.fields[stack]);
+    const ctf::Field addresses = event.field(*binding.stack);
     uint64_t site = addresses.element(0).bits();
     for (uint64_t index = 0; index < std::min(addresses.size(), deepest); ++index) {
         const uint64_t address = addresses.element(index).bits();
@@ -27,7 +27,7 @@ void LockSites::learn(Process& process, const ctf::Event& event, const Binding& 
             break;
         }
     }
-    sites_[binding.fields[stack_id].read(event)] = site;
+    sites_[binding.stack_id.read(event)] = site;
 }
 
 }  // namespace furrow::analysis

@@ -12,23 +12,19 @@ public:
 
     /// Whether the event spells out a stack that learn() has not seen.
     bool is_new(const ctf::Event& event, const Binding& binding) const {
-        return binding.fields[stack] != nullptr && event.field(*binding.fields[stack]).size() > 0 &&
-               !sites_.contains(binding.fields[stack_id].read(event));
+        return binding.has_stack(event) && !sites_.contains(binding.stack_id.read(event));
     }
     /// It asks for names, so a EventQueue must have been drained.
     void learn(Process& process, const ctf::Event& event, const Binding& binding);
 
     /// A return address. Without a stack it is the `ip` context, or else zero.
     uint64_t site_of(const ctf::Event& event, const Binding& binding) const {
-        const uint64_t id = binding.fields[stack_id].read(event);
+        const uint64_t id = binding.stack_id.read(event);
         const auto found = id == 0 ? sites_.end() : sites_.find(id);
         return found != sites_.end() ? found->second : binding.instruction.read(event);
     }
 
 private:
-    /// Of a Binding.
-    enum Field : uint8_t { stack_id = 2, stack };
-
     symbols::Symbolizer& symbolizer_;
     /// By stack id.
     WordMap<uint64_t, uint64_t> sites_;

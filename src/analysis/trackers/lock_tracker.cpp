@@ -34,9 +34,9 @@ uint32_t LockTracker::add_lock(Process& process, uint64_t address) {
     state.depth = 1;
 }
 
-void LockTracker::take(const Thread& thread, Role role, uint64_t address, uint64_t status, uint64_t caller,
-                       int64_t time) {
+void LockTracker::take(const Thread& thread, Role role, LockEvent event, int64_t time) {
     Process& process = *thread.process;
+    const auto [address, status, caller] = event;
     LockSpan& wait = element(waits_, thread.number);
     if (role == Role::unlock) {
         if (status != 0) return;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/model/observer.hpp"
+#include "analysis/model/typed_event.hpp"
 
 namespace furrow::analysis {
 
@@ -15,9 +16,7 @@ class alignas(64) LockTracker {
 public:
     explicit LockTracker(Observers observers) : observers_(std::move(observers)) {}
 
-    /// `caller` is zero if it was not recorded.
-    void take(const Thread& thread, Role role, uint64_t address, uint64_t status, uint64_t caller,
-              int64_t time);
+    void take(const Thread& thread, Role role, LockEvent event, int64_t time);
     void finish();
 
     const Lock& lock(uint32_t number) const { return states_[number].lock; }

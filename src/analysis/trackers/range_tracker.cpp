@@ -11,7 +11,7 @@ constexpr size_t max_open = 1 << 16;
 constexpr uint64_t no_level = UINT64_MAX;
 
 [[gnu::always_inline]] inline bool is_keyed(const Binding& binding) {
-    return binding.role <= Role::pair_end ? binding.fields[0] != nullptr : binding.role >= Role::range_start;
+    return binding.role <= Role::pair_end ? binding.key != nullptr : binding.role >= Role::range_start;
 }
 
 }  // namespace
@@ -32,7 +32,7 @@ uint32_t RangeTracker::intern(std::string_view name) {
     // ROCTx's two kinds come before the pairs.
     const uint64_t kind = binding.role <= Role::pair_end ? binding.pair + 2 : is_keyed(binding) ? 1 : 0;
     if (!is_keyed(binding)) return {kind << 32U | thread.number, 0};
-    const ctf::Field key = event.field(*binding.fields[binding.role == Role::range_start ? 1 : 0]);
+    const ctf::Field key = event.field(*binding.key);
     return {kind << 32U | thread.process->number, key.kind() == ctf::Kind::string
                                                       ? std::hash<std::string_view>()(key.text(scratch_))
                                                       : key.integer()};
@@ -66,8 +66,7 @@ void RangeTracker::close_oldest(Queue& queue, int64_t time, const ctf::Event* ev
                                                const Binding& binding, int64_t time) {
     Queue& queue = queue_of(key_of(thread, event, binding));
     if (queue.ranges.capacity() == 0) queue.ranges.swap(spare_);
-    const uint64_t level =
-        binding.role == Role::range_push ? binding.fields[1].read(event, no_level) : no_level;
+    const uint64_t level = binding.role == Role::range_push ? binding.level.read(event, no_level) : no_level;
     // Their pops were lost.
     for (; level != no_level && queue.ranges.size() > queue.first && queue.ranges.back().level >= level;
          queue.ranges.pop_back())
@@ -75,7 +74,7 @@ void RangeTracker::close_oldest(Queue& queue, int64_t time, const ctf::Event* ev
     if (queue.ranges.size() - queue.first == max_open) close_oldest(queue, time, nullptr);
     const uint32_t name = binding.role == Role::pair_begin
                               ? pair_names_[binding.pair]
-                              : intern(event.field(*binding.fields[0]).text(scratch_));
+                              : intern(event.field(*binding.name).text(scratch_));
     if (free_slots_.empty()) free_slots_.push_back(slot_count_++);
     const Open& open = queue.ranges.emplace_back(name, ++last_id_, thread, time, is_keyed(binding),
                                                  free_slots_.back(), level);
@@ -112,8 +111,7 @@ bool RangeTracker::end_keyed(const WordPair& key, const ctf::Event& event, int64
 [[gnu::noinline]] bool RangeTracker::end_any(const Thread& thread, const ctf::Event& event,
                                              const Binding& binding, int64_t time) {
     const WordPair key = key_of(thread, event, binding);
-    const uint64_t level =
-        binding.role == Role::range_pop ? binding.fields[0].read(event, no_level) : no_level;
+    const uint64_t level = binding.role == Role::range_pop ? binding.level.read(event, no_level) : no_level;
     if (is_keyed(binding) ? end_keyed(key, event, time) : end_latest(queue_of(key), level, event, time))
         return true;
     if (binding.role == Role::pair_end) ++element(stray_ends_, pair_names_[binding.pair]);
@@ -124,7 +122,7 @@ bool RangeTracker::end_keyed(const WordPair& key, const ctf::Event& event, int64
 
 [[gnu::always_inline]] inline RangeTracker::Queue* RangeTracker::usual_queue(const Thread& thread,
                                                                              const Binding& binding) {
-    if (binding.role > Role::pair_end || binding.fields[0] != nullptr) return nullptr;
+    if (binding.role > Role::pair_end || binding.key != nullptr) return nullptr;
     const uint64_t key = uint64_t{binding.pair + 2} << 32U | thread.number;
     const Shortcut& shortcut = shortcut_for(key);
     return shortcut.version == version_ && shortcut.key.first == key ? shortcut.queue : nullptr;
