@@ -19,15 +19,11 @@ void print_checks(const doctor::Checks& checks) {
     }
 }
 
-Json json_of_checks(const doctor::Checks& checks) {
-    Json list = Json::array();
-    for (const doctor::Check& check : checks) {
-        list.push_back({{"topic", check.topic},
-                        {"verdict", verdict_names[check.verdict]},
-                        {"finding", check.finding},
-                        {"advice", text_or_null(check.advice)}});
-    }
-    return {{"checks", list}};
+void write_check(io::JsonWriter& json, const doctor::Check& check) {
+    json.member("topic", check.topic);
+    json.member("verdict", verdict_names[check.verdict]);
+    json.member("finding", check.finding);
+    json.member_or_null("advice", check.advice);
 }
 
 }  // namespace
@@ -58,7 +54,7 @@ int run_doctor(Arguments arguments) {
     }
     if (!only) doctor::check_latest_recording(checks);
     if (program) doctor::check_program(checks, *program);
-    as_json ? print_json(json_of_checks(checks)) : print_checks(checks);
+    as_json ? print_json_list("checks", checks, write_check) : print_checks(checks);
     return std::ranges::count(checks, doctor::Check::problem, &doctor::Check::verdict) == 0 ? 0 : 1;
 }
 

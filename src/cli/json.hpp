@@ -1,20 +1,25 @@
 #pragma once
 
 #include <cstdio>
-#include <nlohmann/json.hpp>
 
-// For the commands whose answer is small enough to be built whole.
+#include "io/json_writer.hpp"
+
 namespace furrow::cli {
 
-using Json = nlohmann::ordered_json;
-
-inline Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
-
-/// In ASCII, which no terminal takes for a command. On one line if `indent` is negative.
-inline std::string spell_json(const Json& value, int indent = -1) {
-    return value.dump(indent, ' ', true, Json::error_handler_t::replace);
+/// Prints the value that `write(json)` writes, and a line feed.
+template <typename Write>
+void print_json_with(const Write& write, io::JsonStyle style = io::readable_json) {
+    io::JsonWriter json(style);
+    write(json);
+    std::puts(std::string(json.text()).c_str());
 }
 
-inline void print_json(const Json& value) { std::puts(spell_json(value, 2).c_str()); }
+/// Prints {"KEY": [...]} with an object for each of `items`, whose members `write(json, item)` writes.
+template <typename Items, typename Write>
+void print_json_list(std::string_view key, const Items& items, const Write& write) {
+    print_json_with([&](io::JsonWriter& json) {
+        json.object([&] { json.key(key).objects(items, [&](const auto& item) { write(json, item); }); });
+    });
+}
 
 }  // namespace furrow::cli

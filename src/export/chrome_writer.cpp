@@ -5,54 +5,47 @@
 #include <cmath>
 #include <unordered_map>
 
+#include "analysis/model/containers.hpp"
 #include "export/track_writer.hpp"
-#include "io/formatting.hpp"
+#include "io/json_writer.hpp"
 
 namespace furrow::exports {
 namespace {
 
 class ChromeWriter final : public TrackWriter {
 public:
-    ChromeWriter(io::Output& output, int64_t origin)
-        : output_(output), buffer_(output.buffer()), origin_(origin) {
-        buffer_.append(fmt::format(R"({{"displayTimeUnit":"ns","otherData":{{"origin_ns":"{}"}},)", origin));
-        buffer_.append("\"traceEvents\":[");
+    ChromeWriter(io::Output& output, int64_t origin) : output_(output), json_({}, output), origin_(origin) {
+        json_.open('{');
+        json_.member("displayTimeUnit", "ns");
+        json_.key("otherData").object([&] { json_.member("origin_ns", std::to_string(origin)); });
+        json_.key("traceEvents").open('[');
     }
 
     void describe_process(uint32_t process, int32_t pid, std::string_view name) override {
-        if (process >= processes_.size()) processes_.resize(size_t{process} + 1);
-        processes_[process] = fmt::format(",\"pid\":{}", pid);
-        describe("process_name", processes_[process], name);
+        describe("process_name", analysis::element(processes_, process) = {pid}, name);
     }
 
     void describe_thread(uint32_t thread, uint32_t process, int32_t tid, std::string_view name) override {
-        if (thread >= threads_.size()) threads_.resize(size_t{thread} + 1);
-        threads_[thread] = fmt::format("{},\"tid\":{}", processes_[process], tid);
-        describe("thread_name", threads_[thread], name);
+        describe("thread_name", analysis::element(threads_, thread) = {processes_[process].pid, tid}, name);
     }
 
-    void begin(const Mark& mark) override { add_mark('B', mark, ""); }
+    void begin(const Mark& mark) override {
+        add_event('B', mark.time, threads_[mark.thread], [&] { add_mark(mark); });
+    }
 
     void end(int64_t time, uint32_t thread, const ctf::Event* event) override {
-        open('E', time, threads_[thread]);
-        add_fields(event);
-        close();
+        add_event('E', time, threads_[thread], [&] { add_fields(event); });
     }
 
     void begin_overlapping(const Mark& mark, uint64_t id) override {
-        const std::string key = fmt::format(",\"id\":\"{:#x}\"", ++overlapping_count_);
-        add_mark('b', mark, key);
-        endings_[id] =
-            fmt::format(R"({}{},"cat":"{}","name":{})", threads_[mark.thread], key,
-                        category_names[static_cast<size_t>(mark.category)], io::json_string(mark.name));
+        const AsyncSlice& slice =
+            async_slices_[id] = {threads_[mark.thread], fmt::format("{:#x}", ++async_count_), mark.category,
+                                 std::string(mark.name)};
+        add_async_event('b', mark.time, slice, mark.event);
     }
 
     void end_overlapping(int64_t time, uint64_t id, const ctf::Event* event) override {
-        const auto ending = endings_.extract(id);
-        if (!ending) return;
-        open('e', time, ending.mapped());
-        add_fields(event);
-        close();
+        if (const auto slice = async_slices_.extract(id)) add_async_event('e', time, slice.mapped(), event);
     }
 
     void hold(const Mark& mark, int64_t end) override {
@@ -61,84 +54,97 @@ public:
         end_overlapping(end, 0, nullptr);
     }
 
-    void instant(const Mark& mark) override { add_mark('i', mark, R"(,"s":"t")"); }
+    void instant(const Mark& mark) override {
+        add_event('i', mark.time, threads_[mark.thread], [&] {
+            json_.member("s", "t");
+            add_mark(mark);
+        });
+    }
 
     void counter(const CounterSample& sample) override {
         const double* real = std::get_if<double>(&sample.value);
         if (real != nullptr && !std::isfinite(*real)) return;  // JSON has no such numbers.
-        open('C', sample.time, processes_[sample.process]);
-        add_name(sample.name);
-        buffer_.append(sample.is_in_bytes ? R"(,"args":{"bytes":)" : R"(,"args":{"value":)");
-        char* const out = buffer_.reserve(io::longest_number);
-        buffer_.commit(real != nullptr ? io::write_json_real(out, *real, false)
-                                       : io::write_signed(out, std::get<int64_t>(sample.value)));
-        buffer_.append('}');
-        close();
+        char digits[io::longest_number];
+        char* const end = real != nullptr ? io::write_json_real(digits, *real, false)
+                                          : io::write_signed(digits, std::get<int64_t>(sample.value));
+        add_event('C', sample.time, processes_[sample.process], [&] {
+            json_.member("name", sample.name);
+            json_.key("args").object([&] {
+                json_.key(sample.is_in_bytes ? "bytes" : "value").raw({digits, end});
+            });
+        });
     }
 
     void loss(const LossMark& mark) override {
-        open('i', mark.time, R"(,"pid":0,"tid":0,"s":"g","cat":"loss")");
-        add_name(mark.name);
-        buffer_.append(fmt::format(R"(,"args":{{"count":{},"within_ns":{}}})", mark.count, mark.window));
-        close();
+        add_event('i', mark.time, {0, 0}, [&] {
+            json_.member("s", "g");
+            add_mark({.category = Category::loss, .name = mark.name});
+            json_.key("args").object([&] {
+                json_.member("count", mark.count);
+                json_.member("within_ns", mark.window);
+            });
+        });
     }
 
     void finish() override {
-        buffer_.append("\n]}\n");
-        output_.flush();
+        json_.break_line();
+        json_.close(']');
+        json_.close('}');
+        output_.write_through("\n");
     }
 
 private:
-    void describe(std::string_view what, std::string_view owner, std::string_view name) {
-        open('M', origin_, owner);
-        buffer_.append(fmt::format(R"(,"name":"{}","args":{{"name":{}}})", what, io::json_string(name)));
-        close();
+    struct Track {
+        int32_t pid = 0;
+        std::optional<int32_t> tid = {};
+    };
+    /// Viewers pair the end of an asynchronous slice with its beginning by all of these.
+    struct AsyncSlice {
+        Track track;
+        std::string id;
+        Category category = Category::event;
+        std::string name;
+    };
+
+    /// `fill()` writes the members that depend on the phase.
+    template <typename Fill>
+    void add_event(char phase, int64_t time, const Track& track, const Fill& fill) {
+        const uint64_t nanoseconds = analysis::elapsed(origin_, time);
+        char microseconds[io::longest_number];
+        char* end = io::write_decimal(microseconds, nanoseconds / 1000);
+        *end++ = '.';
+        for (const uint64_t unit : {100, 10, 1}) *end++ = static_cast<char>('0' + nanoseconds / unit % 10);
+        json_.break_line();
+        json_.object([&] {
+            json_.member("ph", std::string_view(&phase, 1));
+            json_.key("ts").raw({microseconds, end});
+            json_.member("pid", track.pid);
+            if (track.tid) json_.member("tid", *track.tid);
+            fill();
+        });
     }
 
-    /// `members` are more of the object's, each after a comma.
-    void open(char phase, int64_t time, std::string_view members) {
-        buffer_.append(std::exchange(separator_, ",\n{\"ph\":\""));
-        buffer_.append(phase);
-        buffer_.append("\",\"ts\":");
-        const uint64_t elapsed =
-            static_cast<uint64_t>(std::max(time, origin_)) - static_cast<uint64_t>(origin_);
-        char* out = io::write_decimal(buffer_.reserve(io::longest_number), elapsed / 1000);
-        *out++ = '.';
-        for (const uint64_t unit : {100, 10, 1}) *out++ = static_cast<char>('0' + elapsed / unit % 10);
-        buffer_.commit(out);
-        buffer_.append(members);
+    void add_async_event(char phase, int64_t time, const AsyncSlice& slice, const ctf::Event* event) {
+        add_event(phase, time, slice.track, [&] {
+            json_.member("id", slice.id);
+            add_mark({.category = slice.category, .name = slice.name, .event = event});
+        });
     }
 
-    void close() {
-        buffer_.append('}');
-        output_.flush_if_full();
+    void describe(std::string_view what, const Track& track, std::string_view name) {
+        add_event('M', origin_, track, [&] {
+            json_.member("name", what);
+            json_.key("args").object([&] { json_.member("name", name); });
+        });
     }
 
-    void add_string(std::string_view text) {
-        // The quick writer reads a little past the end.
-        padded_.truncate(0);
-        padded_.append(text);
-        padded_.reserve(1);
-        buffer_.commit(
-            io::write_json_string(buffer_.reserve(io::string_growth * text.size() + 2), padded_.view()));
-    }
-
-    void add_name(std::string_view name) {
-        buffer_.append(",\"name\":");
-        add_string(name);
-    }
-
-    void add_mark(char phase, const Mark& mark, std::string_view members) {
-        open(phase, mark.time, threads_[mark.thread]);
-        buffer_.append(members);
-        buffer_.append(",\"cat\":\"");
-        buffer_.append(category_names[static_cast<size_t>(mark.category)]);
-        buffer_.append('"');
-        add_name(mark.name);
+    void add_mark(const Mark& mark) {
+        json_.member("cat", category_names[static_cast<size_t>(mark.category)]);
+        json_.member("name", mark.name);
         add_fields(mark.event);
-        close();
     }
 
+    /// The fields are printed as in JSON Lines, by a plan that is compiled once for each event class.
     void add_fields(const ctf::Event* event) {
         if (event == nullptr) return;
         const view::Plan& plan = plans_.get(*event->layout, [&] {
@@ -146,21 +152,18 @@ private:
             view::add_json_object(made, annotated_fields(*event->layout));
             return made;
         });
-        plan.print(*event, buffer_, scratch_);
+        plan.print(*event, output_.buffer(), scratch_);
     }
 
     io::Output& output_;
-    io::ByteBuffer& buffer_;
+    io::JsonWriter json_;
     int64_t origin_;
-    std::string_view separator_ = "\n{\"ph\":\"";
-    /// The members that name each.
-    std::vector<std::string> processes_;
-    std::vector<std::string> threads_;
-    /// The members that pair the end of each open overlapping slice with its beginning.
-    std::unordered_map<uint64_t, std::string> endings_;
-    uint64_t overlapping_count_ = 0;
+    std::vector<Track> processes_;
+    std::vector<Track> threads_;
+    /// The open ones, by the id that begin_overlapping() got.
+    std::unordered_map<uint64_t, AsyncSlice> async_slices_;
+    uint64_t async_count_ = 0;
     ctf::PerClass<view::Plan> plans_;
-    io::ByteBuffer padded_;
     std::string scratch_;
 };
 

@@ -70,6 +70,39 @@ char* keep_or_escape(char* out, std::string_view& text) {
     return out;
 }
 
+char* write_utf16_escape(char* out, uint32_t unit) {
+    return write_hexadecimal_byte(write_hexadecimal_byte(out, "\\u", unit >> 8U), "", unit & 0xFFU);
+}
+
+/// How many bytes at the start of `text`, which is not UTF-8, are the beginning of one character; at least 1.
+size_t truncated_length(std::string_view text) {
+    for (size_t length = std::min<size_t>(text.size(), 3); length > 1; --length) {
+        if (text::utf8_length(std::string(text.substr(0, length)) + "\x80\x80") > length) return length;
+    }
+    return 1;
+}
+
+/// Writes the first character of `text` and removes it from there.
+char* escape_for_json(char* out, std::string_view& text, JsonDialect dialect) {
+    const std::string_view short_forms = dialect == JsonDialect::ascii_script ? "\\\"" : "\\\"\b\f\n\r\t";
+    if (write_short_escape(out, text, short_forms, "\\\"bfnrt")) return out;
+    const size_t length = text::utf8_length(text);
+    if (length == 0) {
+        text.remove_prefix(dialect == JsonDialect::ascii ? truncated_length(text) : 1);
+        return write_utf16_escape(out, 0xFFFD);
+    }
+    const bool keeps_utf8 = dialect == JsonDialect::utf8 || dialect == JsonDialect::script;
+    if (length > 1 && keeps_utf8 && text::harmless_length(text) > 0) return move_bytes(out, text, length);
+
+    uint32_t point = static_cast<unsigned char>(text[0]) & (length == 1 ? 0x7FU : 0x7FU >> length);
+    for (const char byte : text.substr(1, length - 1))
+        point = point << 6U | (static_cast<unsigned char>(byte) & 0x3FU);
+    text.remove_prefix(length);
+    if (point <= 0xFFFF) return write_utf16_escape(out, point);
+    out = write_utf16_escape(out, 0xD800 + ((point - 0x10000) >> 10U));
+    return write_utf16_escape(out, 0xDC00 + (point & 0x3FFU));
+}
+
 /// The last `count` of the eight digits, from 1 on.
 char* write_hexadecimal_digits(char* out, uint32_t value, unsigned count) {
     constexpr uint64_t ones = 0x0101'0101'0101'0101;
@@ -190,22 +223,17 @@ char* write_c_string(char* out, std::string_view text, bool for_terminal) {
     return out;
 }
 
-char* write_json_string(char* out, std::string_view text) {
+char* write_json_string(char* out, std::string_view text, JsonDialect dialect) {
+    const bool is_for_script = dialect == JsonDialect::script || dialect == JsonDialect::ascii_script;
+    const unsigned char also_special = is_for_script ? '<' : '"';
     *out++ = '"';
     out = copy_escaping(
         out, text,
-        [](Block block) { return (block < 0x20) | (block >= 0x7F) | (block == '"') | (block == '\\'); },
-        [](char* at, std::string_view& rest) {
-            if (write_short_escape(at, rest, "\\\"\b\f\n\r\t", "\\\"bfnrt")) return at;
-            if (const size_t length = text::harmless_length(rest)) return move_bytes(at, rest, length);
-            // A control's number is its last byte, whether it has one or two.
-            const size_t length = text::utf8_length(rest);
-            at = length == 0
-                     ? put(at, "\\ufffd")
-                     : write_hexadecimal_byte(at, "\\u00", static_cast<unsigned char>(rest[length - 1]));
-            rest.remove_prefix(std::max<size_t>(length, 1));
-            return at;
-        });
+        [&](Block block) {
+            return (block < 0x20) | (block >= 0x7F) | (block == '"') | (block == '\\') |
+                   (block == also_special);
+        },
+        [&](char* at, std::string_view& rest) { return escape_for_json(at, rest, dialect); });
     *out++ = '"';
     return out;
 }
@@ -240,7 +268,11 @@ std::string c_string(std::string_view text, bool for_terminal) {
         text, [&](char* out, std::string_view padded) { return write_c_string(out, padded, for_terminal); });
 }
 
-std::string json_string(std::string_view text) { return format_padded(text, write_json_string); }
+std::string json_string(std::string_view text, JsonDialect dialect) {
+    return format_padded(
+        text, [&](char* out, std::string_view padded) { return write_json_string(out, padded, dialect); });
+}
+
 std::string csv_string(std::string_view text) { return format_padded(text, write_csv_string); }
 
 }  // namespace furrow::io

@@ -5,70 +5,42 @@
 #include <cmath>
 #include <utility>
 
-#include "text/printable.hpp"
-
 namespace furrow::io {
 
-void JsonWriter::literal(std::string_view text) {
-    if (std::exchange(needs_comma_, true)) buffer_ += ',';
-    buffer_ += text;
+char* JsonWriter::start_line(char* out) {
+    *out++ = '\n';
+    return std::fill_n(out, style_.is_indented ? indent_width * depth_ : 0, ' ');
 }
 
-JsonWriter& JsonWriter::key(std::string_view name) {
-    literal("\"");
-    buffer_.append(name).append("\":");
-    needs_comma_ = false;
-    return *this;
-}
-
-JsonWriter& JsonWriter::text_key(std::string_view name) {
+JsonWriter& JsonWriter::escaped_key(std::string_view name) {
     value(name);
-    buffer_ += ':';
-    needs_comma_ = false;
-    return *this;
+    return end_key(buffer_.reserve(2));
 }
 
 void JsonWriter::value(std::string_view text) {
-    const auto escape = [&](uint32_t unit) {
-        fmt::format_to(std::back_inserter(buffer_), "\\u{:04x}", unit);
-    };
-    literal("\"");
-    for (size_t length = 1; !text.empty(); text.remove_prefix(std::max<size_t>(length, 1))) {
-        uint32_t point = static_cast<unsigned char>(text[0]);
-        length = point < 0x80 ? 1 : text::utf8_length(text);
-        if (length != 1) point = length == 0 ? 0xFFFD : point & 0x7FU >> length;
-        for (size_t at = 1; at < length; ++at)
-            point = point << 6U | (static_cast<unsigned char>(text[at]) & 0x3FU);
-        if (point > 0xFFFF) {
-            escape(0xD800 + ((point - 0x10000) >> 10U));
-            escape(0xDC00 + (point & 0x3FFU));
-        } else if (point < ' ' || point > '~' || point == '<') {
-            escape(point);
-        } else {
-            if (point == '"' || point == '\\') buffer_ += '\\';
-            buffer_ += text[0];
-        }
-    }
-    buffer_ += '"';
+    padded_.truncate(0);
+    padded_.append(text);
+    buffer_.commit(
+        write_json_string(start_value(string_growth * text.size()), padded_.view(), style_.dialect));
 }
 
-void JsonWriter::value(double number) { literal(std::isfinite(number) ? fmt::format("{}", number) : "null"); }
+void JsonWriter::value(double number) { raw(std::isfinite(number) ? fmt::format("{}", number) : "null"); }
 
 void JsonWriter::open(char bracket) {
-    literal({&bracket, 1});
+    raw({&bracket, 1});
+    ++depth_;
     needs_comma_ = false;
+    is_line_due_ = style_.is_indented;
 }
 
 void JsonWriter::close(char bracket) {
-    constexpr size_t piece = 32 << 10;
-    buffer_ += bracket;
-    needs_comma_ = true;
-    if (buffer_.size() >= piece) flush();
-}
-
-void JsonWriter::flush() {
-    write_(buffer_);
-    buffer_.clear();
+    char* out = buffer_.reserve(indent_width * --depth_ + max_punctuation);
+    const bool has_content = std::exchange(needs_comma_, true);
+    if (style_.is_indented ? has_content : is_line_due_) out = start_line(out);
+    is_line_due_ = false;
+    *out++ = bracket;
+    buffer_.commit(out);
+    if (output_ != nullptr) output_->flush_if_full();
 }
 
 }  // namespace furrow::io

@@ -20,8 +20,7 @@ void warn(const analysis::Report& report, ctf::Messages messages) {
 
 void print_json(const analysis::Report& report, const Request& request) {
     io::Output output(std::nullopt);
-    write_json(report, request.subject, request.max_rows.value_or(SIZE_MAX),
-               [&](std::string_view piece) { output.write_through(piece); });
+    write_json(report, request.subject, request.max_rows.value_or(SIZE_MAX), output);
     output.write_through("\n");
 }
 

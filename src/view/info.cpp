@@ -1,14 +1,13 @@
 #include "view/info.hpp"
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include <algorithm>
 
 #include "analysis/model/sorting.hpp"
 #include "ctf/reader/summary.hpp"
 #include "ctf/reader/time_span.hpp"
-#include "io/output.hpp"
+#include "io/json_writer.hpp"
 #include "text/printable.hpp"
 #include "text/quantity.hpp"
 #include "view/lines/time_text.hpp"
@@ -16,7 +15,6 @@
 namespace furrow::view {
 namespace {
 
-using Json = nlohmann::ordered_json;
 using text::format_count;
 
 /// More would scroll the rest off the screen; the JSON has them all.
@@ -66,58 +64,56 @@ std::optional<std::string> gather(const ctf::Catalog& catalog, Property property
     return joined;
 }
 
-template <typename Value>
-Json or_null(const std::optional<Value>& value) {
-    return value ? Json(*value) : Json(nullptr);
+void write_tally(io::JsonWriter& json, const ctf::Tally& tally) {
+    json.member("events", tally.events);
+    json.member("discarded", tally.discarded);
+    json.member("overwritten", tally.overwritten);
+    json.member("lost_packets", tally.lost_packets);
+    json.member("has_unknown_losses", tally.has_unknown_losses);
 }
 
-void add_tally(Json& json, const ctf::Tally& tally) {
-    json["events"] = tally.events;
-    json["discarded"] = tally.discarded;
-    json["overwritten"] = tally.overwritten;
-    json["lost_packets"] = tally.lost_packets;
-    json["has_unknown_losses"] = tally.has_unknown_losses;
-}
-
-Json trace_json(const ctf::Trace& trace) {
+void write_trace(io::JsonWriter& json, const ctf::Trace& trace) {
     const ctf::TraceClass& type = trace.layout->type;
-    Json json{{"path", trace.folder.string()},
-              {"format", or_null(format_of(type))},
-              {"uuid", type.uuid ? Json(ctf::format_uuid(*type.uuid)) : Json()},
-              {"tracer", or_null(tracer_of(type))},
-              {"host", or_null(host_of(type))}};
-    // A map first, because an ordered object searches all its keys for each new one.
-    std::map<std::string, Json> environment;
-    for (const ctf::EnvironmentEntry& entry : type.environment)
-        std::visit([&](const auto& value) { environment[entry.name] = value; }, entry.value);
-    json["environment"] = Json::object_t(environment.begin(), environment.end());
-    return json;
+    json.member("path", trace.folder.string());
+    json.member("format", format_of(type));
+    json.member_or_null("uuid", type.uuid ? ctf::format_uuid(*type.uuid) : "");
+    json.member("tracer", tracer_of(type));
+    json.member("host", host_of(type));
+    // The keys are sorted, and of two entries with one name the later one counts.
+    std::map<std::string_view, const ctf::EnvironmentEntry*> environment;
+    for (const ctf::EnvironmentEntry& entry : type.environment) environment[entry.name] = &entry;
+    json.key("environment").object([&] {
+        for (const auto& [name, entry] : environment) {
+            json.escaped_key(name);
+            std::visit([&](const auto& value) { json.value(value); }, entry->value);
+        }
+    });
 }
 
-std::string as_json(const Info& info, bool is_damaged) {
+void write_info(io::JsonWriter& json, const Info& info, bool is_damaged) {
     const ctf::Catalog& catalog = info.catalog;
-    Json json = Json::object();
-    if (info.has_counts) add_tally(json, info.total);
-    json["begin_ns"] = info.span ? Json(info.span->begin) : Json();
-    json["end_ns"] = info.span ? Json(info.span->end) : Json();
-    json["bytes"] = catalog.bytes();
-    json["damaged"] = is_damaged;
-    json["tracer"] = or_null(gather(catalog, tracer_of));
-    json["host"] = or_null(gather(catalog, host_of));
-    if (info.has_counts) json["event_counts"] = Json::object_t(info.names.begin(), info.names.end());
-    json["traces"] = Json::array();
-    for (const ctf::Trace* trace : catalog.traces()) json["traces"].push_back(trace_json(*trace));
-    json["streams"] = Json::array();
-    for (const auto& stream : catalog.streams()) {
-        Json entry{{"files", Json::array()},
-                   {"class_id", stream->class_id},
-                   {"id", or_null(stream->id)},
-                   {"bytes", stream->bytes()}};
-        for (const ctf::StreamFile* file : stream->files) entry["files"].push_back(file->path.string());
-        if (info.has_counts) add_tally(entry, info.streams[stream->number]);
-        json["streams"].push_back(std::move(entry));
+    if (info.has_counts) write_tally(json, info.total);
+    json.member("begin_ns", info.span ? std::optional(info.span->begin) : std::nullopt);
+    json.member("end_ns", info.span ? std::optional(info.span->end) : std::nullopt);
+    json.member("bytes", catalog.bytes());
+    json.member("damaged", is_damaged);
+    json.member("tracer", gather(catalog, tracer_of));
+    json.member("host", gather(catalog, host_of));
+    if (info.has_counts) {
+        json.key("event_counts").object([&] {
+            for (const auto& [name, count] : info.names) json.escaped_key(name).value(count);
+        });
     }
-    return json.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
+    json.key("traces").objects(catalog.traces(), [&](const ctf::Trace* trace) { write_trace(json, *trace); });
+    json.key("streams").objects(catalog.streams(), [&](const auto& stream) {
+        json.key("files").array([&] {
+            for (const ctf::StreamFile* file : stream->files) json.value(file->path.string());
+        });
+        json.member("class_id", stream->class_id);
+        json.member("id", stream->id);
+        json.member("bytes", stream->bytes());
+        if (info.has_counts) write_tally(json, info.streams[stream->number]);
+    });
 }
 
 std::string describe_losses(const ctf::Tally& tally) {
@@ -222,8 +218,9 @@ bool print_info(const InfoRequest& request, ctf::Messages messages) {
 
     if (!catalog.traces().empty()) {
         io::Output output(std::nullopt);
-        output.buffer().append(request.as_json ? as_json(info, notices.has_damage())
-                                               : as_text(info, request.paths));
+        io::JsonWriter json(io::readable_json, output);
+        if (request.as_json) json.object([&] { write_info(json, info, notices.has_damage()); });
+        output.buffer().append(request.as_json ? "\n" : as_text(info, request.paths));
         output.flush();
     }
     notices.report_damage();

@@ -6,96 +6,97 @@
 namespace furrow::cli {
 namespace {
 
-template <typename Value>
-Json or_null(bool is_present, const Value& value) {
-    return is_present ? Json(value) : Json();
+void write_channel(io::JsonWriter& json, const session::Channel& channel, const collector::Tally& tally,
+                   uint64_t discarded) {
+    json.member("name", channel.name);
+    json.member("enabled", channel.enabled);
+    json.member("overwrite", channel.overwrite);
+    json.member("subbuffer_size", channel.subbuffer_size);
+    json.member("subbuffer_count", channel.subbuffer_count);
+    json.member("blocking_timeout_us", channel.patience == shm::wait_forever
+                                           ? -1
+                                           : static_cast<int64_t>(channel.patience / os::microsecond));
+    json.member("contexts", channel.contexts);
+    json.key("rules").objects(channel.rules, [&](const session::Rule& rule) {
+        json.member("pattern", rule.pattern);
+        json.member("enabled", rule.enabled);
+        json.member("exclusions", rule.exclusions);
+        json.member("most_severe", rule.most_severe);
+        json.member("least_severe", rule.least_severe);
+        json.member_or_null("filter", rule.filter);
+        if (rule.is_python()) json.member("logger", rule.logger.pattern);
+    });
+    json.member("events", tally.kept);
+    json.member("discarded", discarded);
+    json.member("bytes", tally.bytes);
 }
 
-Json json_of(const session::Channel& channel, const collector::Tally& tally, uint64_t discarded) {
-    Json rules = Json::array();
-    for (const session::Rule& rule : channel.rules) {
-        rules.push_back({{"pattern", rule.pattern},
-                         {"enabled", rule.enabled},
-                         {"exclusions", rule.exclusions},
-                         {"most_severe", rule.most_severe},
-                         {"least_severe", rule.least_severe},
-                         {"filter", text_or_null(rule.filter)}});
-        if (rule.is_python()) rules.back()["logger"] = rule.logger.pattern;
-    }
-    return {{"name", channel.name},
-            {"enabled", channel.enabled},
-            {"overwrite", channel.overwrite},
-            {"subbuffer_size", channel.subbuffer_size},
-            {"subbuffer_count", channel.subbuffer_count},
-            {"blocking_timeout_us", channel.patience == shm::wait_forever
-                                        ? -1
-                                        : static_cast<int64_t>(channel.patience / os::microsecond)},
-            {"contexts", channel.contexts},
-            {"rules", rules},
-            {"events", tally.kept},
-            {"discarded", discarded},
-            {"bytes", tally.bytes}};
+void write_tracker(io::JsonWriter& json, const session::Tracker& tracker) {
+    if (tracker.allows_all && tracker.allowed.empty()) return json.value(std::nullopt);
+    json.array([&] {
+        for (const session::Tracker::Value& value : tracker.allowed) json.value(value.number);
+    });
 }
 
-Json json_of(const SessionView& view) {
+void write_session(io::JsonWriter& json, const SessionView& view) {
     const session::Definition& definition = view.definition;
-    Json channels = Json::array();
-    for (size_t number = 0; number < definition.channels.size(); ++number)
-        channels.push_back(json_of(definition.channels[number], view.tally(number), view.discarded(number)));
-    constexpr const char* attributes[] = {"vpid", "vuid", "vgid"};
-    Json tracked;
-    for (size_t attribute = 0; attribute < shm::attribute_count; ++attribute) {
-        Json& values = tracked[attributes[attribute]] =
-            or_null(!definition.trackers[attribute].allows_all, Json::array());
-        for (const session::Tracker::Value& value : definition.trackers[attribute].allowed)
-            values.push_back(value.number);
-    }
-    const std::string& output =
-        view.settings.takes_snapshots ? view.settings.snapshot_output.folder : view.settings.output;
-    return {
-        {"name", view.entry.name},
-        {"active", view.is_recording},
-        {"snapshot", view.settings.takes_snapshots},
-        {"output", text_or_null(output)},
-        {"collector_pid", or_null(view.collector != 0, view.collector)},
-        {"buffers", definition.scheme == shm::Scheme::per_user ? "uid" : "pid"},
-        {"tracked", tracked},
-        {"rotation", {{"timer_us", definition.rotation.microseconds}, {"size", definition.rotation.bytes}}},
-        {"channels", channels},
-        {"warnings", view.report.findings.warnings},
-        {"losses", view.report.findings.losses},
-        {"failures", view.report.findings.failures}};
+    json.member("name", view.entry.name);
+    json.member("active", view.is_recording);
+    json.member("snapshot", view.settings.takes_snapshots);
+    json.member_or_null("output", view.settings.takes_snapshots ? view.settings.snapshot_output.folder
+                                                                : view.settings.output);
+    json.member("collector_pid", view.collector != 0 ? std::optional(view.collector) : std::nullopt);
+    json.member("buffers", definition.scheme == shm::Scheme::per_user ? "uid" : "pid");
+    json.key("tracked").object([&] {
+        constexpr const char* attributes[] = {"vpid", "vuid", "vgid"};
+        for (size_t attribute = 0; attribute < shm::attribute_count; ++attribute)
+            write_tracker(json.key(attributes[attribute]), definition.trackers[attribute]);
+    });
+    json.key("rotation").object([&] {
+        json.member("timer_us", definition.rotation.microseconds);
+        json.member("size", definition.rotation.bytes);
+    });
+    json.key("channels").array([&] {
+        for (size_t number = 0; number < definition.channels.size(); ++number)
+            json.object([&] {
+                write_channel(json, definition.channels[number], view.tally(number), view.discarded(number));
+            });
+    });
+    json.member("warnings", view.report.findings.warnings);
+    json.member("losses", view.report.findings.losses);
+    json.member("failures", view.report.findings.failures);
 }
 
-Json json_of(const collector::Catalog::Event& event) {
+void write_event(io::JsonWriter& json, const collector::Catalog::Event& event) {
     const shm::Blob description(event.entry);
-    Json fields = Json::array();
-    for (const shm::FieldEntry field : description[description.root<shm::EventEntry>().fields])
-        fields.push_back({{"name", description[field.name]},
-                          {"type", type_name(field)},
-                          {"written", (field.flags & FURROW_FIELD_UNWRITTEN) == 0}});
-    return {{"name", event.layout.event_class.name}, {"loglevel", event.level()}, {"fields", fields}};
+    json.member("name", event.layout.event_class.name);
+    json.member("loglevel", event.level());
+    json.key("fields").objects(description[description.root<shm::EventEntry>().fields],
+                               [&](const shm::FieldEntry& field) {
+                                   json.member("name", description[field.name]);
+                                   json.member("type", type_name(field));
+                                   json.member("written", (field.flags & FURROW_FIELD_UNWRITTEN) == 0);
+                               });
+}
+
+void write_program(io::JsonWriter& json, const collector::Catalog& program) {
+    json.member("pid", program.process()->id);
+    json.member("command", program.process()->command);
+    json.key("events").objects(program.events(), [&](const auto& event) { write_event(json, event); });
 }
 
 }  // namespace
 
-void print_json(const SessionView& session) { print_json(json_of(session)); }
+void print_json(const SessionView& session) {
+    print_json_with([&](io::JsonWriter& json) { json.object([&] { write_session(json, session); }); });
+}
 
 void print_json(const std::vector<SessionView>& sessions) {
-    Json list = Json::array();
-    for (const SessionView& view : sessions) list.push_back(json_of(view));
-    print_json(Json{{"sessions", list}});
+    print_json_list("sessions", sessions, write_session);
 }
 
 void print_json(const session::Survey& survey) {
-    Json list = Json::array();
-    for (const collector::Catalog& program : survey.programs) {
-        Json events = Json::array();
-        for (const collector::Catalog::Event& event : program.events()) events.push_back(json_of(event));
-        list.push_back(
-            {{"pid", program.process()->id}, {"command", program.process()->command}, {"events", events}});
-    }
-    print_json(Json{{"programs", list}});
+    print_json_list("programs", survey.programs, write_program);
 }
 
 }  // namespace furrow::cli

@@ -74,23 +74,21 @@ void print_trigger(const Listed& listed) {
     say("  errors: none");
 }
 
-Json json_of(const Listed& listed) {
-    const auto& [trigger, counts] = listed;
-    Json actions = Json::array();
-    for (size_t place = 0; place < trigger.actions.size(); ++place) {
-        const session::ActionCounts& own = counts.actions[place];
-        actions.push_back({{"action", Action::names.at(static_cast<size_t>(trigger.actions[place].kind))},
-                           {"session", text_or_null(trigger.actions[place].session)},
-                           {"done", own.done},
-                           {"failed", own.failed},
-                           {"skipped", own.skipped},
-                           {"last_failure", text_or_null(own.last_failure)}});
-    }
-    return {{"name", trigger.name},
-            {"pattern", trigger.rule.name()},
-            {"filter", text_or_null(trigger.rule.filter)},
-            {"matches", counts.matches},
-            {"actions", actions}};
+void write_trigger(io::JsonWriter& json, const Listed& listed) {
+    json.member("name", listed.trigger.name);
+    json.member("pattern", listed.trigger.rule.name());
+    json.member_or_null("filter", listed.trigger.rule.filter);
+    json.member("matches", listed.counts.matches);
+    size_t place = 0;
+    json.key("actions").objects(listed.trigger.actions, [&](const Action& action) {
+        const session::ActionCounts& own = listed.counts.actions[place++];
+        json.member("action", Action::names.at(static_cast<size_t>(action.kind)));
+        json.member_or_null("session", action.session);
+        json.member("done", own.done);
+        json.member("failed", own.failed);
+        json.member("skipped", own.skipped);
+        json.member_or_null("last_failure", own.last_failure);
+    });
 }
 
 }  // namespace
@@ -121,9 +119,9 @@ int run_list_triggers(Arguments arguments) {
         const xml::Element all = invocation.output.add("triggers");
         for (const Listed& listed : triggers) xml::add_trigger(all, listed.trigger, &listed.counts);
     } else if (as_json) {
-        Json list = Json::array();
-        for (const Listed& listed : triggers) list.push_back(json_of(listed));
-        print_json(list);
+        print_json_with([&](io::JsonWriter& json) {
+            json.objects(triggers, [&](const Listed& listed) { write_trigger(json, listed); });
+        });
     } else {
         std::ranges::for_each(triggers, print_trigger);
     }

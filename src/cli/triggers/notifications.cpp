@@ -18,24 +18,34 @@ using session::Capture;
 using Named = std::pair<std::string, session::Notification>;
 
 /// As JSON, which has no word for a number that is not finite.
-std::string spell(const Capture& capture) {
-    if (capture.form == Capture::Form::text) return spell_json(capture.value);
+std::string format_capture(const Capture& capture) {
+    if (capture.form == Capture::Form::text) return io::json_string(capture.value, io::JsonDialect::ascii);
     if (capture.form == Capture::Form::absent || capture.value.find('n') != std::string::npos) return "null";
     return capture.form == Capture::Form::number ? capture.value : "[" + capture.value + "]";
 }
 
+void write_notification(io::JsonWriter& json, const Named& named) {
+    const session::Notification& notification = named.second;
+    json.object([&] {
+        json.member("trigger", named.first);
+        json.member("serial", notification.serial);
+        json.member("time_ns", notification.time);
+        json.member("name", notification.event);
+        json.key("captures").object([&] {
+            for (const Capture& capture : notification.captures)
+                json.escaped_key(capture.name).raw(format_capture(capture));
+        });
+    });
+}
+
 void print(const Named& named, bool as_json) {
+    if (as_json)
+        return print_json_with([&](io::JsonWriter& json) { write_notification(json, named); },
+                               {io::JsonDialect::ascii});
     const auto& [trigger, notification] = named;
     std::string captures;
-    for (const Capture& capture : notification.captures) {
-        if (!captures.empty()) captures += as_json ? "," : ", ";
-        captures += (as_json ? spell_json(capture.name) + ":" : capture.name + " = ") + spell(capture);
-    }
-    if (as_json) {
-        return fmt::print("{{\"trigger\":{},\"serial\":{},\"time_ns\":{},\"name\":{},\"captures\":{{{}}}}}\n",
-                          spell_json(trigger), notification.serial, notification.time,
-                          spell_json(notification.event), captures);
-    }
+    for (const Capture& capture : notification.captures)
+        captures += (captures.empty() ? "" : ", ") + capture.name + " = " + format_capture(capture);
     constexpr auto second = static_cast<int64_t>(os::second);
     say("[{}.{:09}] {}: {}: {{ {} }}", os::local_time("%F %T", notification.time / second),
         notification.time % second, trigger, notification.event, captures);

@@ -13,9 +13,11 @@ constexpr unsigned histogram_fineness = 2;
 
 class ReportWriter : io::JsonWriter {
 public:
-    ReportWriter(const Report& report, std::optional<Subject> subject, size_t max_rows,
-                 const std::function<void(std::string_view)>& write)
-        : io::JsonWriter(write), report_(report), subject_(subject), max_rows_(max_rows) {}
+    ReportWriter(const Report& report, std::optional<Subject> subject, size_t max_rows, io::Output& output)
+        : io::JsonWriter({io::JsonDialect::ascii_script}, output),
+          report_(report),
+          subject_(subject),
+          max_rows_(max_rows) {}
 
     void run() {
         object([&] {
@@ -26,7 +28,6 @@ public:
             write_part(Subject::ranges, report_.ranges);
             write_part(Subject::events, report_.events);
         });
-        flush();
     }
 
 private:
@@ -72,7 +73,7 @@ private:
     }
 
     void write(const Frame* frame) {
-        frame != nullptr ? member("function", frame->name()) : key("function").null();
+        frame != nullptr ? member("function", frame->name()) : key("function").value(std::nullopt);
         write_place(frame != nullptr ? *frame : Frame());
         member("inlined", frame != nullptr && frame->is_inlined);
     }
@@ -250,7 +251,7 @@ private:
                 write(*instance.thread);
                 key("fields").object([&] {
                     for (const auto& field : instance.fields)
-                        std::visit([&](const auto& content) { text_key(field.first).value(content); },
+                        std::visit([&](const auto& content) { escaped_key(field.first).value(content); },
                                    field.second);
                 });
             });
@@ -289,9 +290,8 @@ private:
 
 }  // namespace
 
-void write_json(const Report& report, std::optional<Subject> subject, size_t max_rows,
-                const std::function<void(std::string_view)>& write) {
-    ReportWriter(report, subject, max_rows, write).run();
+void write_json(const Report& report, std::optional<Subject> subject, size_t max_rows, io::Output& output) {
+    ReportWriter(report, subject, max_rows, output).run();
 }
 
 }  // namespace furrow::report
