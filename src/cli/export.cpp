@@ -41,7 +41,7 @@ int run_export(Arguments arguments) {
     request.pass = {.search = symbols.search(), .pairs = pairs.pairs()};
     request.pass.search.allocators = std::move(allocators);
     request.paths = trace_paths(traces);
-    return exports::convert(std::move(request), {print_warning, print_error}) ? 0 : 1;
+    return exports::convert(request, {print_warning, print_error}) ? 0 : 1;
 }
 
 }  // namespace furrow::cli

@@ -82,7 +82,7 @@ int run_report(Arguments arguments) {
         throw UsageError("--allocator applies only to the report of memory");
     request.pass.search.allocators = std::move(allocators);
     request.paths = trace_paths(operands);
-    return report::print_report(std::move(request), {print_warning, print_error}) ? 0 : 1;
+    return report::print_report(request, {print_warning, print_error}) ? 0 : 1;
 }
 
 }  // namespace furrow::cli

@@ -15,14 +15,14 @@ using analysis::Role;
 using Format = ConversionRequest::Format;
 using Weight = ConversionRequest::Weight;
 
-void write_tracks(analysis::PassRunner& runner, const ConversionRequest& request) {
-    analysis::Pass& pass = runner.pass();
+void write_tracks(analysis::Pass& pass, const ConversionRequest& request) {
     io::Output output(request.output);
     if (request.format == Format::perfetto && output.is_terminal())
         throw UsageError("Perfetto's format is binary; name a file with -o");
     analysis::NestingSurvey survey;
-    if (pass.vocabulary().has(Role::pair_begin) || pass.vocabulary().has(Role::range_push))
-        runner.run_quietly(survey);
+    const bool has_ranges =
+        pass.vocabulary().has(Role::pair_begin) || pass.vocabulary().has(Role::range_push);
+    pass.look_ahead(has_ranges ? &survey : nullptr);
     const std::unique_ptr<TrackWriter> writer = request.format == Format::perfetto
                                                     ? perfetto_writer(output)
                                                     : chrome_writer(output, pass.span().begin);
@@ -54,24 +54,22 @@ void write_stacks(analysis::Pass& pass, const ConversionRequest& request) {
     const auto weight = analysis::HeapWeight(int(std::max(request.weight, Weight::allocated_bytes)) -
                                              int(Weight::allocated_bytes));
     io::Output output(request.output);
-    write_folded(found.functions ? analysis::StackTree(*found.functions)
-                                 : analysis::StackTree(pass, heap, weight, false),
+    write_folded(found.functions ? analysis::FlameGraph(*found.functions)
+                                 : analysis::FlameGraph(pass, heap, weight, false),
                  output);
 }
 
 }  // namespace
 
-bool convert(ConversionRequest request, ctf::Messages messages) {
-    request.pass.looks_ahead = request.format != Format::folded;
-    return analysis::PassRunner::run(
-        request.paths, request.pass, messages, [&](analysis::PassRunner& runner) {
-            analysis::Pass& pass = runner.pass();
+bool convert(const ConversionRequest& request, ctf::Messages messages) {
+    return analysis::with_pass(
+        request.paths, request.pass, messages, [&](analysis::Pass& pass, io::Progress& progress) {
             ctf::refuse_to_overwrite(pass.catalog(), "--output", request.output);
             if (request.format == Format::folded)
                 write_stacks(pass, request);
             else
-                write_tracks(runner, request);
-            runner.end_progress();
+                write_tracks(pass, request);
+            progress.end();
             const ctf::Tally& lost = pass.losses().tally;
             if (lost.overwritten > 0)
                 messages.warning("the trace starts in mid-run, after " +

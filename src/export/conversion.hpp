@@ -19,6 +19,6 @@ struct ConversionRequest {
 };
 
 /// Returns false if the input was damaged; throws an Error if it cannot be converted or written.
-bool convert(ConversionRequest request, ctf::Messages messages);
+bool convert(const ConversionRequest& request, ctf::Messages messages);
 
 }  // namespace furrow::exports

@@ -6,6 +6,6 @@
 namespace furrow::exports {
 
 /// One line for each stack that has a weight of its own: "main;serve;parse 1200".
-void write_folded(const analysis::StackTree& tree, io::Output& output);
+void write_folded(const analysis::FlameGraph& graph, io::Output& output);
 
 }  // namespace furrow::exports

@@ -63,90 +63,66 @@ void TrackFeeder::thread_described(const analysis::Thread& thread) {
     if (element(threads_, thread.number).is_described) describe(thread);
 }
 
-void TrackFeeder::call_began(const analysis::Thread& thread, const analysis::Call& call) {
-    const symbols::Frame& frame = pass_.function_of(call.function);
-    std::string& name = element(function_names_, call.function);
-    if (name.empty()) name = frame.name();
-    writer_.begin({advance(thread, call.begin), thread.number, Category::call, name, frame.file, frame.line});
-}
-
-void TrackFeeder::call_ended(const analysis::Thread& thread, const analysis::Call&, int64_t end) {
-    writer_.end(advance(thread, end), thread.number, nullptr);
-}
-
-void TrackFeeder::range_began(const analysis::Range& range, const ctf::Event& event) {
-    const Mark mark{.time = advance(*range.thread, range.begin),
-                    .thread = range.thread->number,
-                    .category = Category::range,
-                    .name = pass_.range_name(range.name),
-                    .event = &event};
-    if (survey_.nests(range))
-        writer_.begin(mark);
-    else
-        writer_.begin_overlapping(mark, range.id);
-}
-
-void TrackFeeder::range_ended(const analysis::Range& range, int64_t end, const ctf::Event* event) {
-    if (survey_.nests(range))
-        writer_.end(advance(*range.thread, end), range.thread->number, event);
-    else
-        writer_.end_overlapping(end, range.id, event);
-}
-
-Mark TrackFeeder::mark_of(const analysis::LockSpan& span, const char* verb, std::vector<std::string>& names) {
-    std::string& name = element(names, span.lock);
-    if (name.empty()) name = verb + pass_.lock_name(span.lock);
-    Mark mark{span.begin, use(*span.thread), Category::lock, name};
-    if (const symbols::Frame* site = symbols::own_frame(pass_.frames_of(span.site))) {
-        mark.file = site->file;
-        mark.line = site->line;
+Mark TrackFeeder::mark_of(const analysis::Slice& slice, const ctf::Event* event) {
+    // By TrackKind.
+    constexpr Category categories[] = {Category::range, Category::range, Category::call, Category::lock,
+                                       Category::lock,  Category::event, Category::event};
+    const analysis::SliceLabel label = label_of(slice.kind, slice.name);
+    Mark mark{.time = slice.begin,
+              .thread = use(*slice.thread),
+              .category = categories[static_cast<size_t>(slice.kind)],
+              .name = label.text,
+              .event = event};
+    const symbols::Frame* const source =
+        slice.site != analysis::no_code ? symbols::own_frame(pass().frames_of(slice.site)) : label.frame;
+    if (source != nullptr) {
+        mark.file = source->file;
+        mark.line = source->line;
     }
     return mark;
 }
 
-void TrackFeeder::lock_held(const analysis::LockSpan& hold, bool) {
-    writer_.hold(mark_of(hold, "hold ", hold_names_), hold.end);
+void TrackFeeder::slice_began(const analysis::Slice& slice, const ctf::Event* event) {
+    Mark mark = mark_of(slice, event);
+    mark.time = advance(*slice.thread, slice.begin);
+    survey_.nests(slice) ? writer_.begin(mark) : writer_.begin_overlapping(mark, slice.id);
 }
 
-void TrackFeeder::lock_waited(const analysis::LockSpan& wait, analysis::WaitOutcome outcome) {
-    Mark mark = mark_of(wait, "wait for ", wait_names_);
-    if (outcome == analysis::WaitOutcome::unfinished) {
-        // A deadlock is told after the calls around it have ended. No range has this id.
-        writer_.begin_overlapping(mark, 0);
-        return writer_.end_overlapping(wait.end, 0, nullptr);
+void TrackFeeder::slice_ended(const analysis::Slice& slice, int64_t end, const ctf::Event* event) {
+    if (survey_.nests(slice))
+        writer_.end(advance(*slice.thread, end), slice.thread->number, event);
+    else
+        writer_.end_overlapping(end, slice.id, event);
+}
+
+void TrackFeeder::slice_completed(const analysis::Slice& slice, int64_t end, const ctf::Event* event) {
+    // Allocations show only in the heap's counter.
+    if (slice.kind == analysis::TrackKind::blocks) return;
+    Mark mark = mark_of(slice, event);
+    if (slice.kind == analysis::TrackKind::holds) return writer_.hold(mark, end);
+    if (slice.is_unfinished) {
+        // A deadlock is reported after the calls around it have ended, so it cannot nest in them.
+        writer_.begin_overlapping(mark, slice.id);
+        return writer_.end_overlapping(end, slice.id, nullptr);
     }
-    mark.time = advance(*wait.thread, wait.begin);
+    mark.time = advance(*slice.thread, slice.begin);
+    if (slice.kind == analysis::TrackKind::events) return writer_.instant(mark);
     writer_.begin(mark);
-    writer_.end(advance(*wait.thread, wait.end), mark.thread, nullptr);
+    writer_.end(advance(*slice.thread, end), mark.thread, nullptr);
 }
 
-void TrackFeeder::block_allocated(const analysis::Thread& thread, const analysis::Block&, int64_t time,
-                                  uint64_t live_bytes) {
-    writer_.counter({time, use(*thread.process), "heap", static_cast<int64_t>(live_bytes), true});
+void TrackFeeder::heap_changed(const analysis::HeapSample& sample) {
+    writer_.counter(
+        {sample.time, use(*sample.process), "heap", static_cast<int64_t>(sample.process_bytes), true});
 }
 
-void TrackFeeder::block_freed(const analysis::Thread& thread, const analysis::Block& block, int64_t time,
-                              uint64_t live_bytes) {
-    block_allocated(thread, block, time, live_bytes);
-}
-
-void TrackFeeder::instant(const analysis::Thread& thread, const ctf::Event& event, int64_t time) {
-    writer_.instant(
-        {.time = advance(thread, time), .thread = thread.number, .name = event.name(), .event = &event});
-}
-
-void TrackFeeder::counter_changed(const analysis::Thread& thread, const ctf::Event& event, int64_t time,
-                                  double value) {
-    CounterSample sample{time, use(*thread.process), event.name(), value};
-    // From the field, as a double does not hold every integer.
-    const ctf::Field field = event.payload().member("value");
-    if (field && field.kind() == ctf::Kind::integer && (field.type().is_signed || field.bits() <= INT64_MAX))
-        sample.value = static_cast<int64_t>(field.integer());
-    writer_.counter(sample);
+void TrackFeeder::counter_sampled(const analysis::Process& process, const ctf::Event& event, int64_t time,
+                                  analysis::CounterValue value) {
+    writer_.counter({time, use(process), event.name(), value});
 }
 
 void TrackFeeder::events_lost(const ctf::Notice& loss) {
-    const int64_t begin = loss.begin == ctf::no_time ? pass_.span().begin : loss.begin;
+    const int64_t begin = loss.begin == ctf::no_time ? pass().span().begin : loss.begin;
     writer_.loss({begin,
                   loss.kind == ctf::Notice::Kind::lost_packets ? "packets lost"
                   : loss.is_overwriting                        ? "events overwritten"

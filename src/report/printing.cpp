@@ -109,15 +109,15 @@ void print_tables(const analysis::Report& report, const Request& request) {
 
 }  // namespace
 
-bool print_report(Request request, ctf::Messages messages) {
-    request.pass.looks_ahead = request.page.has_value();
-    return analysis::PassRunner::run(
-        request.paths, request.pass, messages, [&](analysis::PassRunner& runner) {
+bool print_report(const Request& request, ctf::Messages messages) {
+    return analysis::with_pass(
+        request.paths, request.pass, messages, [&](analysis::Pass& pass, io::Progress& progress) {
             std::optional<html::Page> page;
-            if (request.page) page.emplace(runner.pass(), *request.page);
+            if (request.page) page.emplace(pass, *request.page);
+            if (page) pass.look_ahead();
             const analysis::Report report =
-                make_report(runner.pass(), request.subject, page ? page->observers() : analysis::Observers());
-            runner.end_progress();
+                make_report(pass, request.subject, page ? page->observers() : analysis::Observers());
+            progress.end();
             if (page) page->write(report, request.paths);
             if (page || request.as_json) warn(report, messages);
             if (request.as_json)

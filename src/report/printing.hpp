@@ -22,7 +22,7 @@ struct Request {
 };
 
 /// To standard output. Returns false if the input was damaged; throws an Error if it cannot answer.
-bool print_report(Request request, ctf::Messages messages);
+bool print_report(const Request& request, ctf::Messages messages);
 
 /// Whether its metadata describes allocations, calls, locks or ranges. False if it cannot be read.
 bool has_more_than_counts(const std::filesystem::path& trace);

@@ -11,7 +11,7 @@
 namespace furrow::report::html {
 namespace {
 
-using analysis::Sample, analysis::Series, analysis::Slice, analysis::SliceRow, analysis::SliceStore,
+using analysis::Sample, analysis::Series, analysis::StoredSlice, analysis::SliceRow, analysis::SliceStore,
     analysis::TrackKind;
 
 struct Call {
@@ -46,12 +46,12 @@ RC_GTEST_PROP(SliceStore, StaysSmallAndKeepsCountsNestingAndLongCalls, (uint32_t
     uint64_t count = 0;
     for (size_t depth = 0; depth < rows.size(); ++depth) {
         uint64_t latest = 0;
-        for (const Slice& slice : rows[depth]) {
+        for (const StoredSlice& slice : rows[depth]) {
             ++slices;
             count += slice.count;
             RC_ASSERT(slice.begin >= std::exchange(latest, slice.end));
             RC_ASSERT(slice.busy <= slice.end - slice.begin);
-            const auto holds_it = [&](const Slice& each) {
+            const auto holds_it = [&](const StoredSlice& each) {
                 return each.begin <= slice.begin && slice.end <= each.end;
             };
             if (depth > 0) RC_ASSERT(std::ranges::any_of(rows[depth - 1], holds_it));
@@ -61,7 +61,7 @@ RC_GTEST_PROP(SliceStore, StaysSmallAndKeepsCountsNestingAndLongCalls, (uint32_t
     RC_ASSERT(count == calls.size());
     for (const Call& call : calls) {
         if (call.end - call.begin <= store.resolution()) continue;
-        RC_ASSERT(std::ranges::any_of(rows[call.depth], [&](const Slice& slice) {
+        RC_ASSERT(std::ranges::any_of(rows[call.depth], [&](const StoredSlice& slice) {
             return slice.begin == call.begin && slice.end == call.end && slice.count == 1;
         }));
     }
@@ -124,12 +124,25 @@ TEST(Labels, AreRationedSharedAndSafeInAScript) {
 TEST(Flame, PutsTheLargestFirstAndSumsWhatIsTooDeep) {
     Labels labels;
     labels.allow(100);
-    const auto label_of = [](uint32_t node) { return 10 + node; };
-    EXPECT_EQ(flame_json("Time", "ns", {{0, 10}, {0, 3}, {0, 7}, {1, 2}, {1, 0}}, labels, label_of),
+    analysis::CallTree tree;
+    const auto label_of = [&](uint32_t node) { return 10 + tree[node].key; };
+    const uint32_t first = tree.child(tree.root(), 1);
+    tree[first].weight = 1;
+    const uint32_t second = tree.child(tree.root(), 2);
+    tree[second].weight = 7;
+    const uint32_t inner = tree.child(first, 3);
+    tree[inner].weight = 2;
+    tree.child(first, 4);
+    tree.accumulate_weights();
+    EXPECT_EQ(flame_json("Time", "ns", tree, labels, label_of),
               R"({"title":"Time","unit":"ns","total":10,"nodes":[0,12,7,0,11,3,1,13,2]})");
-    std::vector<FlameNode> chain = {{0, 5}};
-    for (uint32_t node = 0; node < 100'000; ++node) chain.push_back({node, 5});
-    EXPECT_TRUE(flame_json("Time", "ns", chain, labels, label_of).ends_with("299,310,5,300,1,5]}"));
+
+    tree = {};
+    uint32_t node = tree.root();
+    for (uint32_t depth = 1; depth <= 100'000; ++depth) node = tree.child(node, depth);
+    tree[node].weight = 5;
+    tree.accumulate_weights();
+    EXPECT_TRUE(flame_json("Time", "ns", tree, labels, label_of).ends_with("299,310,5,300,1,5]}"));
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/model/processes.hpp"
+#include "analysis/model/stack_table.hpp"
 #include "ctf/reader/trace.hpp"
 
 // What a Pass tells. Times are nanoseconds since the epoch, and zero in a trace without a clock.
@@ -40,9 +41,6 @@ struct LockSpan {
 };
 
 enum class WaitOutcome : uint8_t { acquired, acquired_after_another, failed, unfinished };
-
-/// A number for a list of return addresses: see Pass::frames_of_stack(). Zero is the empty list.
-using StackNumber = uint32_t;
 
 struct Block {
     uint64_t size = 0;

@@ -13,18 +13,19 @@ void HeapStacks::block_freed(const Thread&, const Block& block, int64_t, uint64_
     sums_[block.stack][static_cast<size_t>(HeapWeight::leaked_bytes)] -= block.size;
 }
 
-StackTree::StackTree(const FunctionReport& report) {
-    std::vector<uint32_t> path = {0};
+FlameGraph::FlameGraph(const FunctionReport& report) {
+    std::vector<uint32_t> path = {tree_.root()};
     for (const FunctionReport::Node& node : report.tree) {
         if (node.depth < max_depth) {
             path.resize(node.depth + 1);
             path.push_back(child(path.back(), *report.functions[node.function].frame));
         }
-        nodes_[path.back()].self += node.self_time;
+        tree_[path.back()].weight += node.self_time;
     }
+    tree_.accumulate_weights();
 }
 
-StackTree::StackTree(Pass& pass, const HeapStacks& stacks, HeapWeight weight, bool is_trimmed) {
+FlameGraph::FlameGraph(Pass& pass, const HeapStacks& stacks, HeapWeight weight, bool is_trimmed) {
     static const symbols::Frame no_stack{.function = "(no stack)"};
     for (StackNumber stack = 0; stack < stacks.sums().size(); ++stack) {
         const uint64_t sum = stacks.sums()[stack][static_cast<size_t>(weight)];
@@ -42,19 +43,20 @@ StackTree::StackTree(Pass& pass, const HeapStacks& stacks, HeapWeight weight, bo
             }
         }
         if (frames.size() > innermost + max_depth) innermost = frames.size() - max_depth;
-        uint32_t node = 0;
+        uint32_t node = tree_.root();
         for (size_t place = frames.size(); place-- > innermost;) node = child(node, *frames[place]);
-        nodes_[node].self += sum;
+        tree_[node].weight += sum;
     }
+    tree_.accumulate_weights();
 }
 
-uint32_t StackTree::child(uint32_t parent, const symbols::Frame& frame) {
-    const auto [name, is_new_frame] = names_of_frames_.try_emplace(&frame);
-    if (is_new_frame) name->second = names_.try_emplace(frame.name(), names_.size()).first->second;
-    const auto [node, is_new] =
-        children_.try_emplace({parent, name->second}, static_cast<uint32_t>(nodes_.size()));
-    if (is_new) nodes_.push_back({parent, &frame});
-    return node->second;
+uint32_t FlameGraph::child(uint32_t parent, const symbols::Frame& frame) {
+    const auto [key, is_new_frame] = keys_by_frame_.try_emplace(&frame);
+    if (is_new_frame)
+        key->second = keys_by_name_.try_emplace(frame.name(), keys_by_name_.size()).first->second;
+    const uint32_t node = tree_.child(parent, key->second);
+    if (element(frames_, node) == nullptr) frames_[node] = &frame;
+    return node;
 }
 
 }  // namespace furrow::analysis

@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "analysis/model/call_tree.hpp"
 #include "analysis/profiles/report.hpp"
 
 namespace furrow::analysis {
@@ -25,35 +26,29 @@ private:
     std::vector<Sums> sums_;
 };
 
-/// Weights by stack of function names, as a flame graph shows them.
-class StackTree {
+/// A call tree whose keys are function names, so that the calls from different lines of a function merge.
+class FlameGraph {
 public:
-    /// What is deeper counts for its ancestor at this depth.
+    /// Deeper frames count for their ancestor at this depth.
     static constexpr size_t max_depth = 1'000;
 
-    struct Node {
-        uint32_t parent = 0;
-        /// The first that had this name here; null for the root.
-        const symbols::Frame* frame = nullptr;
-        uint64_t self = 0;
-    };
-
-    /// Of the time in calls.
-    explicit StackTree(const FunctionReport& report);
+    /// Weighs the time in calls.
+    explicit FlameGraph(const FunctionReport& report);
     /// If it `is_trimmed`, stacks begin and end with the user's own frames, not those of libraries.
-    StackTree(Pass& pass, const HeapStacks& stacks, HeapWeight weight, bool is_trimmed);
+    FlameGraph(Pass& pass, const HeapStacks& stacks, HeapWeight weight, bool is_trimmed);
 
-    /// The root is the first, and a parent comes before its children.
-    const std::vector<Node>& nodes() const { return nodes_; }
+    const CallTree& tree() const { return tree_; }
+    /// The first frame that had the node's name at that place.
+    const symbols::Frame& frame(uint32_t node) const { return *frames_[node]; }
 
 private:
     uint32_t child(uint32_t parent, const symbols::Frame& frame);
 
-    std::vector<Node> nodes_{1};
-    std::unordered_map<const symbols::Frame*, uint32_t> names_of_frames_;
-    std::unordered_map<std::string, uint32_t> names_;
-    /// By parent and name.
-    WordMap<WordPair, uint32_t> children_;
+    CallTree tree_;
+    /// By node.
+    std::vector<const symbols::Frame*> frames_;
+    std::unordered_map<const symbols::Frame*, uint32_t> keys_by_frame_;
+    std::unordered_map<std::string, uint32_t> keys_by_name_;
 };
 
 }  // namespace furrow::analysis

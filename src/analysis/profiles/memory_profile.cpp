@@ -200,7 +200,7 @@ private:
     /// Looks up no more of the stack than it must.
     const symbols::Frame* own_frame_of(StackNumber stack) {
         const symbols::Frame* best = nullptr;
-        for (const Code code : pass_.heap().stack(stack)) {
+        for (const Code code : pass_.stacks()[stack]) {
             const symbols::Frame* const frame = symbols::own_frame(pass_.frames_of(code));
             if (best == nullptr || frame->author < best->author) best = frame;
             if (best->author == Author::user) break;

@@ -8,42 +8,58 @@ constexpr uint64_t a_call = 0;
 constexpr uint64_t gone = UINT64_MAX;
 constexpr size_t max_ids = 1 << 16;
 
-void pop(std::vector<uint64_t>& stack) {
-    stack.pop_back();
-    while (!stack.empty() && stack.back() == gone) stack.pop_back();
-}
-
 }  // namespace
 
-bool NestingSurvey::nests(const Range& range) const {
-    return !range.crosses_threads && !overlapping_ids_.contains(range.id) &&
-           (range.name >= overlapping_names_.size() || overlapping_names_[range.name] == 0);
+void NestingSurvey::ThreadState::pop() {
+    stack.pop_back();
+    while (!stack.empty() && stack.back() == gone) stack.pop_back();
+    if (older_entries) older_entries = std::min(*older_entries, stack.size());
+}
+
+bool NestingSurvey::nests(uint64_t id, uint32_t name) const {
+    return !overlapping_ids_.contains(id) &&
+           (name >= overlapping_names_.size() || overlapping_names_[name] == 0);
 }
 
 void NestingSurvey::call_began(const Thread& thread, const Call&) {
-    element(stacks_, thread.number).push_back(a_call);
+    ThreadState& state = element(threads_, thread.number);
+    state.note_call_event();
+    state.stack.push_back(a_call);
+}
+
+void NestingSurvey::call_was_open(const Thread& thread, const Call&) {
+    ThreadState& state = element(threads_, thread.number);
+    state.note_call_event();
+    for (const uint32_t name : std::exchange(state.ended_older_names, {}))
+        element(overlapping_names_, name) = 1;
+    // call_ended() follows at once, and takes off the ranges above the call.
+    state.stack.insert(state.stack.begin() + static_cast<ptrdiff_t>(*state.older_entries), a_call);
 }
 
 void NestingSurvey::call_ended(const Thread& thread, const Call&, int64_t) {
-    std::vector<uint64_t>& stack = stacks_[thread.number];
-    for (; stack.back() != a_call; stack.pop_back()) places_.erase(stack.back());
-    pop(stack);
+    ThreadState& state = threads_[thread.number];
+    for (; state.stack.back() != a_call; state.stack.pop_back()) places_.erase(state.stack.back());
+    state.pop();
 }
 
 void NestingSurvey::range_began(const Range& range, const ctf::Event&) {
-    if (!nests(range)) return;
-    std::vector<uint64_t>& stack = element(stacks_, range.thread->number);
+    if (range.crosses_threads || !nests(range.id, range.name)) return;
+    std::vector<uint64_t>& stack = element(threads_, range.thread->number).stack;
     places_[range.id] = stack.size();
     stack.push_back(range.id);
 }
 
 void NestingSurvey::range_ended(const Range& range, int64_t, const ctf::Event* event) {
     if (const auto place = places_.extract(range.id)) {
-        std::vector<uint64_t>& stack = stacks_[range.thread->number];
-        if (place.mapped() + 1 == stack.size()) return pop(stack);
-        stack[place.mapped()] = gone;
+        ThreadState& state = threads_[range.thread->number];
+        if (place.mapped() + 1 == state.stack.size()) {
+            if (place.mapped() < state.older_entries.value_or(0))
+                state.ended_older_names.push_back(range.name);
+            return state.pop();
+        }
+        state.stack[place.mapped()] = gone;
     }
-    if (!nests(range)) return;
+    if (range.crosses_threads || !nests(range.id, range.name)) return;
     if (event == nullptr && overlapping_ids_.size() < max_ids)
         overlapping_ids_.insert(range.id);
     else

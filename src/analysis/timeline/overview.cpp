@@ -34,63 +34,52 @@ void join_losses(std::vector<Loss>& losses, uint64_t gap) {
 
 }  // namespace
 
-void OverviewBuilder::add_slice(const Thread& thread, TrackKind kind, size_t depth, int64_t begin,
-                                int64_t end, uint32_t name) {
-    if (since_start(end) >= interval_.begin && since_start(begin) <= interval_.end)
-        overview_.slices.add(thread.number, kind, depth, since_start(begin), since_start(end), name);
+void OverviewBuilder::add_slice(const Slice& slice, size_t row, int64_t end) {
+    if (since_start(end) >= interval_.begin && since_start(slice.begin) <= interval_.end)
+        overview_.slices.add(slice.thread->number, slice.kind, row, since_start(slice.begin),
+                             since_start(end), slice.name);
 }
 
-void OverviewBuilder::call_began(const Thread& thread, const Call&) {
-    ++element(threads_, thread.number).depth;
-}
-
-void OverviewBuilder::call_ended(const Thread& thread, const Call& call, int64_t end) {
-    add_slice(thread, TrackKind::calls, --threads_[thread.number].depth, call.begin, end, call.function);
-}
-
-void OverviewBuilder::range_began(const Range& range, const ctf::Event&) {
-    uint64_t& taken = element(threads_, range.thread->number).taken_rows[range.crosses_threads ? 1 : 0];
+void OverviewBuilder::slice_began(const Slice& slice, const ctf::Event*) {
+    ThreadState& thread = element(threads_, slice.thread->number);
+    if (slice.kind == TrackKind::calls) {
+        ++thread.depth;
+        return;
+    }
+    uint64_t& taken = thread.taken_rows[static_cast<size_t>(slice.kind)];
     const auto row = static_cast<unsigned>(std::countr_one(taken));
-    if (row >= (range.crosses_threads ? task_rows : range_rows)) {
+    if (row >= (slice.kind == TrackKind::tasks ? task_rows : range_rows)) {
         ++overview_.crowded_out;
         return;
     }
     taken |= uint64_t{1} << row;
-    rows_[range.id] = row;
+    rows_[slice.id] = row;
 }
 
-void OverviewBuilder::range_ended(const Range& range, int64_t end, const ctf::Event*) {
-    const auto found = rows_.find(range.id);
+void OverviewBuilder::slice_ended(const Slice& slice, int64_t end, const ctf::Event*) {
+    ThreadState& thread = element(threads_, slice.thread->number);
+    if (slice.kind == TrackKind::calls) return add_slice(slice, --thread.depth, end);
+    const auto found = rows_.find(slice.id);
     if (found == rows_.end()) return;
     const unsigned row = found->second;
     rows_.erase(found);
-    threads_[range.thread->number].taken_rows[range.crosses_threads ? 1 : 0] &= ~(uint64_t{1} << row);
-    add_slice(*range.thread, range.crosses_threads ? TrackKind::tasks : TrackKind::ranges, row, range.begin,
-              end, range.name);
+    thread.taken_rows[static_cast<size_t>(slice.kind)] &= ~(uint64_t{1} << row);
+    add_slice(slice, row, end);
 }
 
-void OverviewBuilder::lock_waited(const LockSpan& wait, WaitOutcome) {
-    if (elapsed(wait.begin, wait.end) >= shortest_lock_span)
-        add_slice(*wait.thread, TrackKind::waits, 0, wait.begin, wait.end, wait.lock);
-}
-
-void OverviewBuilder::lock_held(const LockSpan& hold, bool) {
-    if (elapsed(hold.begin, hold.end) < shortest_lock_span) return;
-    auto& ends = element(threads_, hold.thread->number).held_until;
-    const auto row = static_cast<size_t>(
-        std::ranges::find_if(ends, [&](uint64_t end) { return end <= since_start(hold.begin); }) -
-        ends.begin());
-    if (row == ends.size()) {
+void OverviewBuilder::slice_completed(const Slice& slice, int64_t end, const ctf::Event*) {
+    const bool is_lock = slice.kind == TrackKind::waits || slice.kind == TrackKind::holds;
+    if (is_lock && elapsed(slice.begin, end) < shortest_lock_span) return;
+    if (slice.kind != TrackKind::holds) return add_slice(slice, 0, end);
+    auto& ends = element(threads_, slice.thread->number).held_until;
+    const auto row =
+        std::ranges::find_if(ends, [&](uint64_t time) { return time <= since_start(slice.begin); });
+    if (row == ends.end()) {
         ++overview_.crowded_out;
         return;
     }
-    ends[row] = since_start(hold.end);
-    add_slice(*hold.thread, TrackKind::holds, row, hold.begin, hold.end, hold.lock);
-}
-
-void OverviewBuilder::instant(const Thread& thread, const ctf::Event& event, int64_t time) {
-    element(overview_.event_names, event.layout->number) = &event.name();
-    add_slice(thread, TrackKind::events, 0, time, time, static_cast<uint32_t>(event.layout->number));
+    *row = since_start(end);
+    add_slice(slice, static_cast<size_t>(row - ends.begin()), end);
 }
 
 void OverviewBuilder::add_sample(Series& series, int64_t time, double value) {
@@ -103,32 +92,20 @@ void OverviewBuilder::add_sample(Series& series, int64_t time, double value) {
         series.add({since_start(time), value}, share_);
 }
 
-void OverviewBuilder::add_heap_samples(const Thread& thread, uint32_t owner, int64_t time,
-                                       uint64_t live_bytes) {
-    add_sample(element(overview_.process_heaps, thread.process->number), time,
-               static_cast<double>(live_bytes));
-    add_sample(element(overview_.thread_heaps, owner), time, static_cast<double>(threads_[owner].live_bytes));
+void OverviewBuilder::heap_changed(const HeapSample& sample) {
+    add_sample(element(overview_.process_heaps, sample.process->number), sample.time,
+               static_cast<double>(sample.process_bytes));
+    add_sample(element(overview_.thread_heaps, sample.thread), sample.time,
+               static_cast<double>(sample.thread_bytes));
 }
 
-void OverviewBuilder::block_allocated(const Thread& thread, const Block& block, int64_t time,
-                                      uint64_t live_bytes) {
-    element(threads_, block.thread).live_bytes += block.size;
-    add_slice(thread, TrackKind::blocks, 0, time, time, block.stack);
-    add_heap_samples(thread, block.thread, time, live_bytes);
-}
-
-void OverviewBuilder::block_freed(const Thread& thread, const Block& block, int64_t time,
-                                  uint64_t live_bytes) {
-    element(threads_, block.thread).live_bytes -= block.size;
-    add_heap_samples(thread, block.thread, time, live_bytes);
-}
-
-void OverviewBuilder::counter_changed(const Thread& thread, const ctf::Event& event, int64_t time,
-                                      double value) {
-    if (!std::isfinite(value)) return;
-    Series*& series = counters_[{event.layout->number, thread.process->number}];
-    if (series == nullptr) series = &overview_.counters[event.name()][thread.process->number];
-    add_sample(*series, time, value);
+void OverviewBuilder::counter_sampled(const Process& process, const ctf::Event& event, int64_t time,
+                                      CounterValue value) {
+    const double real = std::visit([](auto number) { return static_cast<double>(number); }, value);
+    if (!std::isfinite(real)) return;
+    Series*& series = counters_[{event.layout->number, process.number}];
+    if (series == nullptr) series = &overview_.counters[event.name()][process.number];
+    add_sample(*series, time, real);
 }
 
 void OverviewBuilder::events_lost(const ctf::Notice& loss) {

@@ -2,7 +2,6 @@
 
 #include "analysis/timeline/series.hpp"
 #include "analysis/timeline/slice_store.hpp"
-#include "analysis/trackers/pass.hpp"
 
 namespace furrow::analysis {
 
@@ -18,12 +17,10 @@ struct Loss {
     uint64_t events = 0;
 };
 
-/// What the page shows over time. A slice's name is a range's name, a code, a lock, a stack or an event
-/// class's number.
+/// A timeline that is reduced to a bounded size, for the page.
 struct Overview {
     SliceStore slices{{}};
-    /// By event class.
-    std::vector<const std::string*> event_names;
+
     /// Ranges and holds that found no free row.
     uint64_t crowded_out = 0;
     /// Live bytes, by process and by the thread that allocated them.
@@ -34,43 +31,34 @@ struct Overview {
     std::vector<Loss> losses;
 };
 
-/// Gathers a Overview, in bounded memory, from a walk that looks ahead.
-class OverviewBuilder final : public Observer {
+class OverviewBuilder final : public Timeline {
 public:
-    /// What is outside `stretch` is left out.
-    OverviewBuilder(const Pass& pass, Interval interval) : origin_(pass.span().begin), interval_(interval) {}
+    /// Leaves out what is outside `interval`.
+    OverviewBuilder(Pass& pass, Interval interval)
+        : Timeline(pass), origin_(pass.span().begin), interval_(interval) {}
 
     Overview& overview() { return overview_; }
 
-    Topics topics() const override { return {true, true, true, true, true}; }
-    void call_began(const Thread& thread, const Call& call) override;
-    void call_ended(const Thread& thread, const Call& call, int64_t end) override;
-    void range_began(const Range& range, const ctf::Event& event) override;
-    void range_ended(const Range& range, int64_t end, const ctf::Event* event) override;
-    void lock_waited(const LockSpan& wait, WaitOutcome outcome) override;
-    void lock_held(const LockSpan& hold, bool is_finished) override;
-    void block_allocated(const Thread& thread, const Block& block, int64_t time,
-                         uint64_t live_bytes) override;
-    void block_freed(const Thread& thread, const Block& block, int64_t time, uint64_t live_bytes) override;
-    void instant(const Thread& thread, const ctf::Event& event, int64_t time) override;
-    void counter_changed(const Thread& thread, const ctf::Event& event, int64_t time, double value) override;
+private:
+    void slice_began(const Slice& slice, const ctf::Event* event) override;
+    void slice_ended(const Slice& slice, int64_t end, const ctf::Event* event) override;
+    void slice_completed(const Slice& slice, int64_t end, const ctf::Event* event) override;
+    void heap_changed(const HeapSample& sample) override;
+    void counter_sampled(const Process& process, const ctf::Event& event, int64_t time,
+                         CounterValue value) override;
     void events_lost(const ctf::Notice& loss) override;
 
-private:
     struct ThreadState {
         size_t depth = 0;
-        /// A bit for each row that an open range has, by Range::crosses_threads.
+        /// A bit for each row that an open range has, for TrackKind::tasks and TrackKind::ranges.
         std::array<uint64_t, 2> taken_rows = {};
         /// When the latest hold on each row ended.
         std::array<uint64_t, 4> held_until = {};
-        uint64_t live_bytes = 0;
     };
 
     uint64_t since_start(int64_t time) const { return elapsed(origin_, time); }
-    void add_slice(const Thread& thread, TrackKind kind, size_t depth, int64_t begin, int64_t end,
-                   uint32_t name);
+    void add_slice(const Slice& slice, size_t row, int64_t end);
     void add_sample(Series& series, int64_t time, double value);
-    void add_heap_samples(const Thread& thread, uint32_t owner, int64_t time, uint64_t live_bytes);
 
     int64_t origin_;
     Interval interval_;

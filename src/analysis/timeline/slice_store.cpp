@@ -7,7 +7,7 @@ namespace {
 
 constexpr uint64_t finest_resolution = 64;
 
-void absorb(Slice& run, const Slice& next) {
+void absorb(StoredSlice& run, const StoredSlice& next) {
     run.end = next.end;
     run.busy += next.busy;
     run.count += next.count;
@@ -26,7 +26,7 @@ void absorb(Slice& run, const Slice& next) {
 void merge_row(SliceRow& row, const SliceRow& parents, uint64_t resolution) {
     size_t kept = 0;
     auto parent = parents.begin();
-    for (const Slice& slice : row) {
+    for (const StoredSlice& slice : row) {
         const auto earlier_parent = parent;
         while (parent != parents.end() && parent->end < slice.end) ++parent;
         if (kept > 0 && parent == earlier_parent && slice.end - row[kept - 1].begin <= resolution)
@@ -46,7 +46,7 @@ double weight_of(const ThreadSlices& thread) {
     double weight = 0;
     for (const auto& track : thread.tracks)
         for (const SliceRow& row : track)
-            for (const Slice& slice : row) weight += slice.busy + slice.count * nanoseconds_per_event;
+            for (const StoredSlice& slice : row) weight += slice.busy + slice.count * nanoseconds_per_event;
     return weight;
 }
 

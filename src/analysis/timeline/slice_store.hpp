@@ -1,18 +1,11 @@
 #pragma once
 
-#include <array>
-#include <cstddef>
-#include <cstdint>
-#include <vector>
+#include "analysis/timeline/timeline.hpp"
 
 namespace furrow::analysis {
 
-/// `tasks` are the ranges that another thread may end, of which any number can overlap.
-enum class TrackKind : uint8_t { tasks, ranges, calls, waits, holds, blocks, events };
-constexpr size_t track_kind_count = 7;
-
 /// One call, range, wait or event; or a run of short ones. Times count from the trace's start.
-struct Slice {
+struct StoredSlice {
     uint64_t begin = 0;
     uint64_t end = 0;
     /// The time that the members take.
@@ -20,13 +13,13 @@ struct Slice {
     uint64_t count = 1;
     /// By how much `name` leads in a majority vote, in which each member has its time.
     uint64_t lead = 0;
-    /// What it means depends on the kind of track.
+    /// As in Slice.
     uint32_t name = 0;
     bool is_mixed = false;
 };
 
 /// In the order of time, and none overlaps the next.
-using SliceRow = std::vector<Slice>;
+using SliceRow = std::vector<StoredSlice>;
 
 struct ThreadSlices {
     /// By TrackKind, then by depth.

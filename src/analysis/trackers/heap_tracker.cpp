@@ -10,22 +10,6 @@ constexpr size_t max_displacements = 1 << 16;
 
 }  // namespace
 
-size_t HeapTracker::CodesHash::operator()(const std::vector<Code>& codes) const {
-    size_t hash = 0;
-    for (const Code code : codes) hash = WordHash()(hash + code);
-    return hash;
-}
-
-StackNumber HeapTracker::intern(Process& process, std::span<const uint64_t> addresses) {
-    std::vector<Code> codes;
-    codes.reserve(addresses.size());
-    for (const uint64_t address : addresses) codes.push_back(process.addresses.code_at(address));
-    const auto [entry, is_new] =
-        numbers_.try_emplace(std::move(codes), static_cast<StackNumber>(stacks_.size()));
-    if (is_new) stacks_.push_back(&entry->first);
-    return entry->second;
-}
-
 bool HeapTracker::knows_stack(const ctf::Event& event, const Binding& binding) const {
     const auto found = definitions_.find(binding.stack_id.read(event));
     const ctf::Field addresses = event.field(*binding.stack);
@@ -64,7 +48,7 @@ void HeapTracker::define_stack(const ctf::Event& event, const Binding& binding) 
         }
         addresses = definition->second;
     }
-    const StackNumber number = intern(process, addresses);
+    const StackNumber number = stacks_.intern(process.addresses, addresses);
     heap.stacks[key] = {number, generation, redefinitions_};
     return number;
 }

@@ -8,7 +8,7 @@
 
 namespace furrow::analysis {
 
-/// Keeps each process's live blocks, and the distinct stacks that have allocated.
+/// Turns allocations and releases into blocks, and keeps the live blocks of each process.
 class alignas(64) HeapTracker {
 public:
     struct Anomalies {
@@ -23,8 +23,8 @@ public:
         uint64_t undefined_stacks = 0;
     };
 
-    HeapTracker(Observers observers, const std::deque<Thread>& threads)
-        : observers_(std::move(observers)), threads_(threads) {}
+    HeapTracker(Observers observers, const std::deque<Thread>& threads, StackTable& stacks)
+        : observers_(std::move(observers)), threads_(threads), stacks_(stacks) {}
 
     // For the thread that reads events. Only define_stack() needs a EventQueue to be drained.
     bool knows_stack(const ctf::Event& event, const Binding& binding) const;
@@ -39,8 +39,6 @@ public:
     }
     void take(const TypedEvent& typed);
 
-    /// Return addresses, innermost first.
-    const std::vector<Code>& stack(StackNumber number) const { return *stacks_[number]; }
     void for_each_live_block(const std::function<void(const Block&)>& visit) const;
     const Anomalies& anomalies() const { return anomalies_; }
 
@@ -64,13 +62,10 @@ private:
         WordMap<uint64_t, KnownStack> stacks;
         uint64_t live_bytes = 0;
     };
-    struct CodesHash {
-        size_t operator()(const std::vector<Code>& codes) const;
-    };
 
     void free_block(Heap& heap, const Thread& thread, uint64_t pointer, int64_t time);
     StackNumber stack_of(Heap& heap, Process& process, const TypedEvent& typed);
-    StackNumber intern(Process& process, std::span<const uint64_t> addresses);
+
     void collide(Heap& heap, const Thread& thread, uint64_t pointer, Block& old, const Block& block,
                  int64_t time);
     bool was_displaced(Heap& heap, const TypedEvent& typed);
@@ -79,12 +74,11 @@ private:
 
     Observers observers_;
     const std::deque<Thread>& threads_;
+    StackTable& stacks_;
     /// By process.
     std::vector<Heap> heaps_;
     /// By stack id.
     WordMap<uint64_t, std::vector<uint64_t>> definitions_;
-    std::unordered_map<std::vector<Code>, StackNumber, CodesHash> numbers_{{{}, 0}};
-    std::vector<const std::vector<Code>*> stacks_{&numbers_.begin()->first};
     uint64_t redefinitions_ = 0;
     Anomalies anomalies_;
 };

@@ -58,57 +58,70 @@ void Pass::take_notice(const ctf::Notice& notice) {
     for (Observer* observer : observers_) observer->events_lost(notice);
 }
 
-void Pass::run(const std::vector<Observer*>& observers, bool is_pipelined) {
-    Topics topics;
-    for (bool Topics::*topic :
-         {&Topics::calls, &Topics::ranges, &Topics::locks, &Topics::heap, &Topics::events})
-        topics.*topic = !observers_of(observers, topic).empty();
-    is_looking_ahead_ = options_.looks_ahead && topics.calls && vocabulary_.has(Role::function_entry);
-    if (is_looking_ahead_) read_trace({}, {.calls = true}, false, true);
-    losses_.tally = {};
-    read_trace(observers, topics, std::exchange(is_looking_ahead_, false), is_pipelined);
+void Pass::look_ahead(Observer* survey) {
+    const bool has_calls = vocabulary_.has(Role::function_entry);
+    if (!has_calls && survey == nullptr) return;
+    is_looking_ahead_ = true;
+    read_trace(survey != nullptr ? Observers{survey} : Observers(), survey == nullptr);
+    is_looking_ahead_ = false;
+    has_looked_ahead_ = has_calls;
 }
 
-void Pass::read_trace(const std::vector<Observer*>& observers, Topics topics, bool has_looked_ahead,
-                      bool is_pipelined) {
+void Pass::run(const Observers& observers, bool is_pipelined) {
+    losses_.tally = {};
+    read_trace(observers, is_pipelined);
+    has_looked_ahead_ = false;
+}
+
+void Pass::read_trace(const Observers& observers, bool is_pipelined) {
     observers_ = observers;
     drain_ = {};
-    const std::unique_ptr<Processes> earlier_processes = has_looked_ahead ? std::move(processes_) : nullptr;
-    const std::unique_ptr<CallTracker> earlier_calls = has_looked_ahead ? std::move(calls_) : nullptr;
-    Processes::Listener listener{[this](const Process& process) {
-                                     for (Observer* observer : observers_)
-                                         observer->process_described(process);
-                                 },
-                                 [this](const Thread& thread) {
-                                     for (Observer* observer : observers_) observer->thread_described(thread);
-                                 },
-                                 [this](const Process& process) { calls_->finish(process); },
-                                 [this] { drain_(); }};
-    Processes& processes =
-        *(processes_ = std::make_unique<Processes>(codes_, std::move(listener), earlier_processes.get(),
-                                                   catalog_.hosts().size() > 1));
-    CallTracker& calls = *(calls_ = std::make_unique<CallTracker>(observers_of(observers, &Topics::calls),
-                                                                  codes_, symbolizer_, earlier_calls.get()));
-    RangeTracker& ranges = *(ranges_ = std::make_unique<RangeTracker>(
-                                 observers_of(observers, &Topics::ranges), vocabulary_.pairs()));
-    LockTracker& locks = *(locks_ = std::make_unique<LockTracker>(observers_of(observers, &Topics::locks)));
-    HeapTracker& heap =
-        *(heap_ = std::make_unique<HeapTracker>(observers_of(observers, &Topics::heap), processes.threads()));
+    const std::unique_ptr<Processes> earlier_processes = has_looked_ahead_ ? std::move(processes_) : nullptr;
+    const std::unique_ptr<CallTracker> earlier_calls = has_looked_ahead_ ? std::move(calls_) : nullptr;
+    Processes::Listener listener{
+        .process_described =
+            [this](const Process& process) {
+                for (Observer* observer : observers_) observer->process_described(process);
+            },
+        .thread_described =
+            [this](const Thread& thread) {
+                for (Observer* observer : observers_) observer->thread_described(thread);
+            },
+        .process_replaced = [this](const Process& process) { calls_->finish(process); },
+        .about_to_change = [this] { drain_(); }};
+    const auto wanting = [&](bool Topics::*topic) { return observers_of(observers, topic); };
+    stacks_ = std::make_unique<StackTable>();
+    processes_ = std::make_unique<Processes>(codes_, std::move(listener), earlier_processes.get(),
+                                             catalog_.hosts().size() > 1);
+    calls_ = std::make_unique<CallTracker>(wanting(&Topics::calls), codes_, symbolizer_, earlier_calls.get());
+    ranges_ = std::make_unique<RangeTracker>(wanting(&Topics::ranges), vocabulary_.pairs());
+    locks_ = std::make_unique<LockTracker>(wanting(&Topics::locks));
+    heap_ = std::make_unique<HeapTracker>(wanting(&Topics::heap), threads(), *stacks_);
+
     ctf::Cursor cursor(catalog_);
-    Dispatcher dispatcher({vocabulary_, processes, symbolizer_, topics.calls ? &calls : nullptr,
-                           topics.ranges ? &ranges : nullptr, topics.locks ? &locks : nullptr,
-                           topics.heap ? &heap : nullptr, observers_of(observers, &Topics::events),
-                           span_.begin, is_pipelined, [&] {
-                               if (options_.note_progress) options_.note_progress(cursor.progress());
-                           }});
+    const auto note_progress = [&] {
+        if (options_.note_progress) options_.note_progress(cursor.progress());
+    };
+    Dispatcher dispatcher(
+        {.vocabulary = vocabulary_,
+         .processes = *processes_,
+         .symbolizer = symbolizer_,
+         .calls = is_looking_ahead_ || !wanting(&Topics::calls).empty() ? calls_.get() : nullptr,
+         .ranges = wanting(&Topics::ranges).empty() ? nullptr : ranges_.get(),
+         .locks = wanting(&Topics::locks).empty() ? nullptr : locks_.get(),
+         .heap = wanting(&Topics::heap).empty() ? nullptr : heap_.get(),
+         .listeners = wanting(&Topics::events),
+         .begin = span_.begin,
+         .is_pipelined = is_pipelined,
+         .note_progress = note_progress});
     drain_ = [&] { dispatcher.drain(); };
     cursor.drain(dispatcher);
     std::exchange(drain_, {})();
-    for (const Process& process : processes.processes()) calls.finish(process);
+    for (const Process& process : processes()) calls_->finish(process);
     // Only a snapshot or a later chunk repeats a state dump without its start.
-    if (processes.starts_with_repeats() && !losses_.whole_from) losses_.whole_from = span_.begin;
-    ranges.finish();
-    locks.finish();
+    if (processes_->starts_with_repeats() && !losses_.whole_from) losses_.whole_from = span_.begin;
+    ranges_->finish();
+    locks_->finish();
 }
 
 const symbols::Frame& Pass::function_of(Code function) {
@@ -131,7 +144,7 @@ std::string Pass::lock_name(uint32_t number) {
 
 symbols::Frames Pass::frames_of_stack(StackNumber stack) {
     symbols::Frames frames;
-    for (const Code code : heap_->stack(stack)) {
+    for (const Code code : stacks()[stack]) {
         const symbols::Frames& inlined = frames_of(code);
         frames.insert(frames.end(), inlined.begin(), inlined.end());
     }

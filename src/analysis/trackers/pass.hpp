@@ -11,10 +11,6 @@ namespace furrow::analysis {
 struct PassOptions {
     symbols::SearchOptions search = {};
     std::vector<EventPair> pairs = {};
-    /// Whether a trace with calls is read once beforehand. Calls that began before the trace are then told at
-    /// its start, and a library's constructors have their names even if its load is recorded after them.
-    /// Whoever writes calls out as they come needs that.
-    bool looks_ahead = true;
     /// Called now and then with the bytes read, of Catalog::bytes().
     std::function<void(uint64_t)> note_progress = {};
 };
@@ -44,16 +40,21 @@ public:
     /// Of the first and the last event. It is known before the run, and is zero to zero without times.
     const ctf::TimeRange& span() const { return span_; }
 
-    /// Passes on what an observer throws. It can run again, which starts all numbers but codes afresh.
-    /// If it `overlaps`, calls, locks and blocks are told late and on another thread. What an observer does
-    /// about those must not touch what it does about ranges and events, nor ask for names.
-    void run(const std::vector<Observer*>& observers, bool is_pipelined = false);
+    /// Reads the trace once before run(), if it has calls or if there is a `survey` to inform. run() then
+    /// reports at their start the calls that began before the trace, and can name a library's constructors
+    /// even if its load is recorded after them. A timeline needs both. Notices are reported by run() alone.
+    void look_ahead(Observer* survey = nullptr);
+    /// Passes on what an observer throws. If it `is_pipelined`, a second thread tracks calls, locks and
+    /// blocks and reports them late. An observer's methods for those must then not share state with its
+    /// methods for ranges and events, nor ask for names.
+    void run(const Observers& observers, bool is_pipelined = false);
 
     // During and after a run.
     const std::deque<Process>& processes() const { return processes_->processes(); }
     const std::deque<Thread>& threads() const { return processes_->threads(); }
     const std::string& range_name(uint32_t number) const { return ranges_->name(number); }
     const Lock& lock(uint32_t number) const { return locks_->lock(number); }
+    const StackTable& stacks() const { return *stacks_; }
     const Losses& losses() const { return losses_; }
     const CallTracker& calls() const { return *calls_; }
     const RangeTracker& ranges() const { return *ranges_; }
@@ -72,18 +73,20 @@ public:
 private:
     void inspect_start(const ctf::Stream& stream);
     void take_notice(const ctf::Notice& notice);
-    void read_trace(const std::vector<Observer*>& observers, Topics topics, bool has_looked_ahead,
-                    bool is_pipelined);
+    void read_trace(const Observers& observers, bool is_pipelined);
 
     PassOptions options_;
     ctf::NoticeHandler report_;
     Losses losses_;
     Observers observers_;
     bool is_looking_ahead_ = false;
+    /// Whether `processes_` and `calls_` hold what look_ahead() has learnt about calls.
+    bool has_looked_ahead_ = false;
     /// During a pass: see EventQueue::drain().
     std::function<void()> drain_;
     symbols::Symbolizer symbolizer_;
     CodeTable codes_;
+    std::unique_ptr<StackTable> stacks_;
     std::unique_ptr<Processes> processes_;
     std::unique_ptr<CallTracker> calls_;
     std::unique_ptr<RangeTracker> ranges_;

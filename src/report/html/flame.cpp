@@ -33,24 +33,20 @@ void write_children(const std::vector<KeptNode>& kept, const KeptNode& parent, u
 
 }  // namespace
 
-std::string flame_json(std::string_view title, std::string_view unit, const std::vector<FlameNode>& nodes,
+std::string flame_json(std::string_view title, std::string_view unit, const analysis::CallTree& tree,
                        Labels& labels, const std::function<uint32_t(uint32_t)>& label_of) {
-    std::vector<uint32_t> first_child(nodes.size());
-    std::vector<uint32_t> next_sibling(nodes.size());
-    for (uint32_t node = 1; node < nodes.size(); ++node)
-        if (nodes[node].total > 0) next_sibling[node] = std::exchange(first_child[nodes[node].parent], node);
-
     const uint32_t rest_label = labels.add("(too small or too deep to show)");
-    std::vector<KeptNode> kept = {{.total = nodes[0].total}};
+    std::vector<KeptNode> kept = {{.total = tree[tree.root()].weight}};
     // The total, the node, and its parent among the kept.
     std::priority_queue<std::tuple<uint64_t, uint32_t, size_t>> candidates;
     const auto offer_children = [&](uint32_t node) {
-        for (uint32_t child = first_child[node]; child != 0; child = next_sibling[child]) {
-            kept.back().rest += nodes[child].total;
-            if (kept.back().depth < max_depth) candidates.emplace(nodes[child].total, child, kept.size() - 1);
-        }
+        tree.for_each_child(node, [&](uint32_t child) {
+            kept.back().rest += tree[child].weight;
+            if (tree[child].weight > 0 && kept.back().depth < max_depth)
+                candidates.emplace(tree[child].weight, child, kept.size() - 1);
+        });
     };
-    offer_children(0);
+    offer_children(tree.root());
     while (!candidates.empty() && kept.size() < max_nodes) {
         const auto [total, node, parent] = candidates.top();
         candidates.pop();
@@ -62,8 +58,8 @@ std::string flame_json(std::string_view title, std::string_view unit, const std:
 
     JsonList numbers;
     write_children(kept, kept[0], rest_label, numbers);
-    return fmt::format(R"({{"title":"{}","unit":"{}","total":{},"nodes":{}}})", title, unit, nodes[0].total,
-                       numbers.json());
+    return fmt::format(R"({{"title":"{}","unit":"{}","total":{},"nodes":{}}})", title, unit,
+                       tree[tree.root()].weight, numbers.json());
 }
 
 }  // namespace furrow::report::html

@@ -65,26 +65,21 @@ Page::Page(analysis::Pass& pass, PageOptions options)
 
 std::string Page::flames_json(const analysis::Report& report, Labels& labels) {
     JsonList flames;
-    const auto add = [&](const char* title, const char* unit, const analysis::StackTree& tree) {
-        std::vector<FlameNode> nodes(tree.nodes().size());
-        for (size_t node = nodes.size() - 1; node > 0; --node) {
-            nodes[node] = {tree.nodes()[node].parent, nodes[node].total + tree.nodes()[node].self};
-            nodes[nodes[node].parent].total += nodes[node].total;
-        }
-        if (nodes[0].total == 0) return;
+    const auto add = [&](const char* title, const char* unit, const analysis::FlameGraph& graph) {
+        if (graph.tree()[graph.tree().root()].weight == 0) return;
         labels.allow(flame_label_capacity);
-        flames.add("{}", flame_json(title, unit, nodes, labels,
-                                    [&](uint32_t node) { return labels.add(*tree.nodes()[node].frame); }));
+        flames.add("{}", flame_json(title, unit, graph.tree(), labels,
+                                    [&](uint32_t node) { return labels.add(graph.frame(node)); }));
     };
-    if (report.functions) add("Time", "ns", analysis::StackTree(*report.functions));
+    if (report.functions) add("Time", "ns", analysis::FlameGraph(*report.functions));
     // The first stack is the empty one.
     if (report.memory && heap_.sums().size() > 1) {
         add("Allocated", "bytes",
-            analysis::StackTree(pass_, heap_, analysis::HeapWeight::allocated_bytes, true));
+            analysis::FlameGraph(pass_, heap_, analysis::HeapWeight::allocated_bytes, true));
         add("Allocations", "count",
-            analysis::StackTree(pass_, heap_, analysis::HeapWeight::allocations, true));
+            analysis::FlameGraph(pass_, heap_, analysis::HeapWeight::allocations, true));
         add("Never freed", "bytes",
-            analysis::StackTree(pass_, heap_, analysis::HeapWeight::leaked_bytes, true));
+            analysis::FlameGraph(pass_, heap_, analysis::HeapWeight::leaked_bytes, true));
     }
     return flames.json();
 }
@@ -105,7 +100,7 @@ void Page::write(const analysis::Report& report, const std::vector<std::filesyst
         return whole_capacity - std::min(whole_capacity, shell().size() + data.size() + more);
     };
     labels.allow(capacity_after(labels.json().size() + source_capacity) / 3);
-    TimelineWriter timeline(pass_, overview_builder_.overview(), labels);
+    TimelineWriter timeline(pass_, overview_builder_, labels);
     data += ",\"labels\":" + labels.json();
     data += ",\"sources\":" +
             sources_json(labels.files(), options_.quotes_source ? source_capacity : 0, pass_.span().end);

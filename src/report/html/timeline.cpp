@@ -32,7 +32,7 @@ std::string pack_row(const analysis::SliceRow& row, const std::function<uint32_t
     std::string bytes;
     const auto put = [&](uint64_t number) { protozero::add_varint_to_buffer(&bytes, number); };
     uint64_t latest = 0;
-    for (const analysis::Slice& slice : row) {
+    for (const analysis::StoredSlice& slice : row) {
         const uint64_t length = slice.end - slice.begin;
         const bool is_run = slice.count > 1;
         put(slice.begin - latest);
@@ -50,19 +50,20 @@ std::string pack_row(const analysis::SliceRow& row, const std::function<uint32_t
 
 }  // namespace
 
-TimelineWriter::TimelineWriter(analysis::Pass& pass, analysis::Overview& overview, Labels& labels)
-    : pass_(pass), overview_(overview), labels_(labels) {
-    overview.slices.enforce_limits();
+TimelineWriter::TimelineWriter(const analysis::Pass& pass, analysis::OverviewBuilder& timeline,
+                               Labels& labels)
+    : timeline_(timeline), overview_(timeline.overview()), labels_(labels) {
+    overview_.slices.enforce_limits();
     analysis::WordMap<analysis::WordPair, double> weights;
-    for (size_t number = 0; number < overview.slices.threads().size(); ++number) {
-        const auto& tracks = overview.slices.threads()[number].tracks;
+    for (size_t number = 0; number < overview_.slices.threads().size(); ++number) {
+        const auto& tracks = overview_.slices.threads()[number].tracks;
         if (std::ranges::all_of(tracks, [](const auto& track) { return track.empty(); })) continue;
         const analysis::Thread& thread = pass.threads()[number];
         headings_.push_back({&thread, labels.add(analysis::name_with_id(*thread.process)),
                              labels.add(analysis::display_name(thread))});
         for (size_t kind = 0; kind < analysis::track_kind_count; ++kind)
             for (const analysis::SliceRow& row : tracks[kind])
-                for (const analysis::Slice& slice : row)
+                for (const analysis::StoredSlice& slice : row)
                     weights[{kind, slice.name}] += slice.end - slice.begin + 1000;
     }
     std::ranges::sort(headings_, {}, [](const Heading& heading) {
@@ -86,17 +87,8 @@ TimelineWriter::TimelineWriter(analysis::Pass& pass, analysis::Overview& overvie
 }
 
 uint32_t TimelineWriter::add_label(analysis::TrackKind kind, uint32_t name) {
-    switch (kind) {
-        case analysis::TrackKind::calls: return labels_.add(pass_.function_of(name));
-        case analysis::TrackKind::waits: return labels_.add("wait for " + pass_.lock_name(name));
-        case analysis::TrackKind::holds: return labels_.add("hold " + pass_.lock_name(name));
-        case analysis::TrackKind::blocks: {
-            const symbols::Frame* const frame = symbols::own_frame(pass_.frames_of_stack(name));
-            return frame != nullptr ? labels_.add(*frame) : labels_.add("allocation");
-        }
-        case analysis::TrackKind::events: return labels_.add(*overview_.event_names[name]);
-        default: return labels_.add(pass_.range_name(name));
-    }
+    const analysis::SliceLabel label = timeline_.label_of(kind, name);
+    return label.frame != nullptr ? labels_.add(*label.frame) : labels_.add(label.text);
 }
 
 std::string TimelineWriter::threads_json() const {

@@ -8,7 +8,7 @@ namespace furrow::report::html {
 /// Labels the names in the timeline, beginning with those that cover most of it.
 class TimelineWriter {
 public:
-    TimelineWriter(analysis::Pass& pass, analysis::Overview& overview, Labels& labels);
+    TimelineWriter(const analysis::Pass& pass, analysis::OverviewBuilder& timeline, Labels& labels);
 
     /// Merges slices until they fit into `room` bytes. `omissions` are those of the page's other parts.
     std::string json(size_t capacity, analysis::Interval interval, std::vector<std::string> omissions);
@@ -23,7 +23,7 @@ private:
     uint32_t add_label(analysis::TrackKind kind, uint32_t name);
     std::string threads_json() const;
 
-    analysis::Pass& pass_;
+    analysis::Timeline& timeline_;
     analysis::Overview& overview_;
     Labels& labels_;
     /// In the order in which they are shown.

@@ -1,0 +1,89 @@
+#include "analysis/timeline/timeline.hpp"
+
+namespace furrow::analysis {
+namespace {
+
+Slice slice_of(const Range& range) {
+    return {range.crosses_threads ? TrackKind::tasks : TrackKind::ranges, range.thread, range.name,
+            range.begin, range.id};
+}
+
+Slice slice_of(TrackKind kind, const LockSpan& span) {
+    return {.kind = kind, .thread = span.thread, .name = span.lock, .begin = span.begin, .site = span.site};
+}
+
+}  // namespace
+
+SliceLabel Timeline::label_of(TrackKind kind, uint32_t name) {
+    const auto cached = [&](const auto& make_text) -> std::string_view {
+        std::string& text = element(texts_[static_cast<size_t>(kind)], name);
+        if (text.empty()) text = make_text();
+        return text;
+    };
+    switch (kind) {
+        case TrackKind::calls: {
+            const symbols::Frame& function = pass_.function_of(name);
+            return {cached([&] { return function.name(); }), &function};
+        }
+        case TrackKind::blocks: {
+            const symbols::Frame* const line = symbols::own_frame(pass_.frames_of_stack(name));
+            return {cached([&] { return line != nullptr ? line->name() : "allocation"; }), line};
+        }
+        case TrackKind::waits: return {cached([&] { return "wait for " + pass_.lock_name(name); })};
+        case TrackKind::holds: return {cached([&] { return "hold " + pass_.lock_name(name); })};
+        case TrackKind::events: return {*event_names_[name]};
+        default: return {pass_.range_name(name)};
+    }
+}
+
+void Timeline::call_began(const Thread& thread, const Call& call) {
+    slice_began({TrackKind::calls, &thread, call.function, call.begin}, nullptr);
+}
+
+void Timeline::call_ended(const Thread& thread, const Call& call, int64_t end) {
+    slice_ended({TrackKind::calls, &thread, call.function, call.begin}, end, nullptr);
+}
+
+void Timeline::range_began(const Range& range, const ctf::Event& event) {
+    slice_began(slice_of(range), &event);
+}
+
+void Timeline::range_ended(const Range& range, int64_t end, const ctf::Event* event) {
+    slice_ended(slice_of(range), end, event);
+}
+
+void Timeline::lock_waited(const LockSpan& wait, WaitOutcome outcome) {
+    Slice slice = slice_of(TrackKind::waits, wait);
+    slice.is_unfinished = outcome == WaitOutcome::unfinished;
+    slice_completed(slice, wait.end, nullptr);
+}
+
+void Timeline::lock_held(const LockSpan& hold, bool) {
+    slice_completed(slice_of(TrackKind::holds, hold), hold.end, nullptr);
+}
+
+void Timeline::block_allocated(const Thread& thread, const Block& block, int64_t time, uint64_t live_bytes) {
+    slice_completed({TrackKind::blocks, &thread, block.stack, time}, time, nullptr);
+    heap_changed(
+        {time, thread.process, live_bytes, block.thread, element(thread_bytes_, block.thread) += block.size});
+}
+
+void Timeline::block_freed(const Thread& thread, const Block& block, int64_t time, uint64_t live_bytes) {
+    heap_changed({time, thread.process, live_bytes, block.thread, thread_bytes_[block.thread] -= block.size});
+}
+
+void Timeline::instant(const Thread& thread, const ctf::Event& event, int64_t time) {
+    const auto name = static_cast<uint32_t>(event.layout->number);
+    element(event_names_, name) = &event.name();
+    slice_completed({TrackKind::events, &thread, name, time}, time, &event);
+}
+
+void Timeline::counter_changed(const Thread& thread, const ctf::Event& event, int64_t time, double value) {
+    const ctf::Field field = event.field(*pass_.vocabulary()[*event.layout].value);
+    const bool is_integer =
+        field.kind() == ctf::Kind::integer && (field.type().is_signed || field.bits() <= INT64_MAX);
+    counter_sampled(*thread.process, event, time,
+                    is_integer ? CounterValue(static_cast<int64_t>(field.integer())) : value);
+}
+
+}  // namespace furrow::analysis
