@@ -40,10 +40,9 @@ void write_stacks(analysis::Pass& pass, const ConversionRequest& request) {
     if (wants_time) observers.push_back(profile.get());
     if (wants_heap) observers.push_back(&heap);
     pass.run(observers);
-    analysis::Report found{.pass = &pass, .steps = analysis::TimeSteps()};
-    profile->add_to(found);
+    const std::optional<analysis::Table> functions = profile->finish();
 
-    if (!found.functions && heap.sums().empty()) {
+    if (!functions && heap.sums().empty()) {
         const std::string calls =
             "build with -finstrument-functions and record with 'furrow record --functions'";
         const std::string blocks = "record with 'furrow record --memory'";
@@ -54,9 +53,9 @@ void write_stacks(analysis::Pass& pass, const ConversionRequest& request) {
     const auto weight = analysis::HeapWeight(int(std::max(request.weight, Weight::allocated_bytes)) -
                                              int(Weight::allocated_bytes));
     io::Output output(request.output);
-    write_folded(found.functions ? analysis::FlameGraph(*found.functions)
-                                 : analysis::FlameGraph(pass, heap, weight, false),
-                 output);
+    write_folded(
+        functions ? analysis::FlameGraph((*functions)[0]) : analysis::FlameGraph(pass, heap, weight, false),
+        output);
 }
 
 }  // namespace

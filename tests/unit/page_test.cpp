@@ -126,6 +126,11 @@ TEST(Flame, PutsTheLargestFirstAndSumsWhatIsTooDeep) {
     labels.allow(100);
     analysis::CallTree tree;
     const auto label_of = [&](uint32_t node) { return 10 + tree[node].key; };
+    const auto flame = [&] {
+        io::JsonWriter json({});
+        write_flame(json, "Time", "ns", tree, labels, label_of);
+        return std::string(json.text());
+    };
     const uint32_t first = tree.child(tree.root(), 1);
     tree[first].weight = 1;
     const uint32_t second = tree.child(tree.root(), 2);
@@ -134,15 +139,14 @@ TEST(Flame, PutsTheLargestFirstAndSumsWhatIsTooDeep) {
     tree[inner].weight = 2;
     tree.child(first, 4);
     tree.accumulate_weights();
-    EXPECT_EQ(flame_json("Time", "ns", tree, labels, label_of),
-              R"({"title":"Time","unit":"ns","total":10,"nodes":[0,12,7,0,11,3,1,13,2]})");
+    EXPECT_EQ(flame(), R"({"title":"Time","unit":"ns","total":10,"nodes":[0,12,7,0,11,3,1,13,2]})");
 
     tree = {};
     uint32_t node = tree.root();
     for (uint32_t depth = 1; depth <= 100'000; ++depth) node = tree.child(node, depth);
     tree[node].weight = 5;
     tree.accumulate_weights();
-    EXPECT_TRUE(flame_json("Time", "ns", tree, labels, label_of).ends_with("299,310,5,300,1,5]}"));
+    EXPECT_TRUE(flame().ends_with("299,310,5,300,1,5]}"));
 }
 
 }  // namespace

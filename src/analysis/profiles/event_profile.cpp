@@ -5,9 +5,68 @@
 namespace furrow::analysis {
 namespace {
 
+struct EventReport {
+    struct Values {
+        double min = 0;
+        double max = 0;
+        double mean = 0;
+        double last = 0;
+    };
+    struct Kind {
+        std::string name;
+        uint64_t count = 0;
+        int64_t first = 0;
+        int64_t last = 0;
+        /// For each step of time.
+        std::vector<uint64_t> counts = {};
+        /// Of a counter.
+        std::optional<Values> values = {};
+    };
+
+    /// Most frequent first.
+    std::vector<Kind> kinds;
+    /// Those that have values.
+    std::vector<const Kind*> counters;
+    std::vector<uint64_t> counts;
+    /// Most events first.
+    std::vector<const Thread*> threads;
+};
+
+Schema<EventReport> event_schema(const ctf::TimeRange& span) {
+    using Values = EventReport::Values;
+    using Kind = EventReport::Kind;
+    const double seconds = static_cast<double>(elapsed(span.begin, span.end)) / 1e9;
+    const auto values = Schema<Values>()
+                            .add("min", Type::real, &Values::min)
+                            .add("mean", Type::real, &Values::mean)
+                            .add("max", Type::real, &Values::max)
+                            .add("last", Type::real, &Values::last);
+    const auto kinds = Schema<Kind>()
+                           .add("name", Type::text, &Kind::name)
+                           .add("count", Type::count, &Kind::count)
+                           .add("per_second", Type::rate,
+                                [=](const Kind& kind) { return static_cast<double>(kind.count) / seconds; })
+                           .add("first_ns", Type::time, &Kind::first)
+                           .add("last_ns", Type::time, &Kind::last)
+                           .add("over_time", Type::series, &Kind::counts)
+                           .nest("values", Type::record, &Kind::values, values);
+    const auto counters = Schema<const Kind*>()
+                              .add("name", Type::text, &Kind::name)
+                              .include(
+                                  [](const Kind* kind) -> auto& { return *kind->values; }, values);
+    const auto threads = Schema<const Thread*>()
+                             .add("thread", Type::thread, std::identity())
+                             .add("count", Type::count, &Thread::events);
+    return Schema<EventReport>()
+        .add("over_time", Type::series, &EventReport::counts)
+        .nest("events", Type::list, &EventReport::kinds, kinds)
+        .nest("counters", Type::list, &EventReport::counters, counters, Visibility::layouts)
+        .nest("threads", Type::list, &EventReport::threads, threads);
+}
+
 class EventProfile final : public Profile {
 public:
-    explicit EventProfile(const Pass& pass) : steps_(pass.span()) {}
+    explicit EventProfile(const Pass& pass) : pass_(pass), steps_(pass.span()) {}
 
     Topics topics() const override { return {.events = true}; }
 
@@ -27,17 +86,20 @@ public:
                            kind.sum / double(++kind.value_count), value};
     }
 
-    void add_to(Report& report) override {
-        EventReport& result = report.events.emplace();
-        result.counts.resize(TimeSteps::count);
+    std::optional<Table> finish() override {
+        result_.counts.resize(TimeSteps::count);
         for (auto& [name, kind] : kinds_) {
             for (size_t step = 0; step < TimeSteps::count; ++step)
-                result.counts[step] += kind.row.counts[step];
-            result.kinds.push_back(std::move(kind.row));
+                result_.counts[step] += kind.row.counts[step];
+            result_.kinds.push_back(std::move(kind.row));
         }
-        sort_descending(result.kinds, [](const EventReport::Kind& kind) { return kind.count; });
-        for (const Thread& thread : report.pass->threads()) result.threads.push_back(&thread);
-        sort_descending(result.threads, [](const Thread* thread) { return thread->events; });
+        sort_descending(result_.kinds, [](const EventReport::Kind& kind) { return kind.count; });
+        for (const Thread& thread : pass_.threads()) result_.threads.push_back(&thread);
+        sort_descending(result_.threads, [](const Thread* thread) { return thread->events; });
+        for (const EventReport::Kind& kind : result_.kinds) {
+            if (kind.values) result_.counters.push_back(&kind);
+        }
+        return event_schema(pass_.span()).table(result_);
     }
 
 private:
@@ -57,9 +119,11 @@ private:
         return *kind;
     }
 
+    const Pass& pass_;
     TimeSteps steps_;
     std::map<std::string, Kind> kinds_;
     std::vector<Kind*> by_class_;
+    EventReport result_;
 };
 
 }  // namespace

@@ -13,14 +13,16 @@ void HeapStacks::block_freed(const Thread&, const Block& block, int64_t, uint64_
     sums_[block.stack][static_cast<size_t>(HeapWeight::leaked_bytes)] -= block.size;
 }
 
-FlameGraph::FlameGraph(const FunctionReport& report) {
+FlameGraph::FlameGraph(const Row& functions) {
     std::vector<uint32_t> path = {tree_.root()};
-    for (const FunctionReport::Node& node : report.tree) {
-        if (node.depth < max_depth) {
-            path.resize(node.depth + 1);
-            path.push_back(child(path.back(), *report.functions[node.function].frame));
+    const Table nodes = functions.table("tree");
+    for (size_t index = 0; index < nodes.size(); ++index) {
+        const Row node = nodes[index];
+        if (const uint64_t depth = node.number("depth"); depth < max_depth) {
+            path.resize(depth + 1);
+            path.push_back(child(path.back(), *node.frame("frame")));
         }
-        tree_[path.back()].weight += node.self_time;
+        tree_[path.back()].weight += node.number("self_ns");
     }
     tree_.accumulate_weights();
 }

@@ -3,7 +3,7 @@
 #include <unordered_map>
 
 #include "analysis/model/call_tree.hpp"
-#include "analysis/profiles/report.hpp"
+#include "analysis/profiles/profile.hpp"
 
 namespace furrow::analysis {
 
@@ -32,8 +32,8 @@ public:
     /// Deeper frames count for their ancestor at this depth.
     static constexpr size_t max_depth = 1'000;
 
-    /// Weighs the time in calls.
-    explicit FlameGraph(const FunctionReport& report);
+    /// Weighs the time in calls. `functions` is the result of function_profile().
+    explicit FlameGraph(const Row& functions);
     /// If it `is_trimmed`, stacks begin and end with the user's own frames, not those of libraries.
     FlameGraph(Pass& pass, const HeapStacks& stacks, HeapWeight weight, bool is_trimmed);
 

@@ -4,6 +4,68 @@
 namespace furrow::analysis {
 namespace {
 
+struct FunctionReport {
+    struct Function {
+        const symbols::Frame* frame = nullptr;
+        /// Time in a recursive call counts once.
+        uint64_t total_time = 0;
+        uint64_t self_time = 0;
+        /// One for each call.
+        Distribution durations = {};
+    };
+    /// The calls with one stack, in all threads.
+    struct Node {
+        /// An index of `functions`.
+        uint32_t function = 0;
+        /// Zero for an outermost call. The parent is the nearest earlier node with one less.
+        uint32_t depth = 0;
+        uint64_t calls = 0;
+        uint64_t total_time = 0;
+        uint64_t self_time = 0;
+    };
+
+    /// Most self time first.
+    std::vector<Function> functions;
+    /// Depth first, and the longest of siblings first. It is flat, because recursion makes it deep.
+    std::vector<Node> tree;
+    uint64_t calls = 0;
+    /// Of the outermost calls, which is also the sum of all self times.
+    uint64_t total_time = 0;
+    CallTracker::Repairs repairs;
+};
+
+Schema<FunctionReport> function_schema(const FunctionReport& report) {
+    using Function = FunctionReport::Function;
+    using Node = FunctionReport::Node;
+    const auto functions =
+        Schema<Function>()
+            .add("function", Type::function, &Function::frame)
+            .add("calls", Type::count, [](const Function& function) { return function.durations.count(); })
+            .add("total_ns", Type::duration, &Function::total_time)
+            .add("self_ns", Type::duration, &Function::self_time)
+            .include(&Function::durations, duration_schema());
+    const auto frame_of = [&report](const Node& node) { return report.functions[node.function].frame; };
+    const auto nodes = Schema<Node>()
+                           .add("name", Type::text, [=](const Node& node) { return frame_of(node)->name(); })
+                           .add("function", Type::number, &Node::function)
+                           .add("depth", Type::number, &Node::depth)
+                           .add("calls", Type::count, &Node::calls)
+                           .add("total_ns", Type::duration, &Node::total_time)
+                           .add("self_ns", Type::duration, &Node::self_time)
+                           .add_for_layouts("frame", Type::function, frame_of);
+    const auto repairs = Schema<CallTracker::Repairs>()
+                             .add("unwound_calls", Type::count, &CallTracker::Repairs::unwound)
+                             .add("open_at_start", Type::count, &CallTracker::Repairs::open_at_start)
+                             .add("open_at_end", Type::count, &CallTracker::Repairs::open_at_end)
+                             .add("unmatched_exits", Type::count, &CallTracker::Repairs::stray_exits);
+    return Schema<FunctionReport>()
+        .add("calls", Type::count, &FunctionReport::calls)
+        .add("total_ns", Type::duration, &FunctionReport::total_time)
+        .include(&FunctionReport::repairs, repairs)
+        .nest("functions", Type::list, &FunctionReport::functions, functions)
+        .nest("tree", Type::whole_list, &FunctionReport::tree, nodes);
+}
+
 class FunctionProfile final : public Profile {
 public:
     explicit FunctionProfile(Pass& pass) : pass_(pass) {}
@@ -31,31 +93,31 @@ public:
         element(durations_, call.function).add(duration);
     }
 
-    void add_to(Report& report) override {
-        if (trees_.empty()) return;
-        FunctionReport& result = report.functions.emplace();
+    std::optional<Table> finish() override {
+        if (trees_.empty()) return std::nullopt;
         for (const uint32_t thread : active_) retire(thread);
         std::map<const symbols::Frame*, size_t> numbers;
         const auto number_of = [&](Code code) {
             const symbols::Frame* const frame = &pass_.function_of(code);
-            row_for(numbers, result.functions, frame).frame = frame;
+            row_for(numbers, result_.functions, frame).frame = frame;
             return static_cast<uint32_t>(numbers[frame]);
         };
         CallTree tree;
-        tree.merge(retired_, number_of);
+        tree.merge(std::exchange(retired_, {}), number_of);
         for (Code code = 0; code < durations_.size(); ++code) {
             if (durations_[code].count() == 0) continue;
             const uint32_t number = number_of(code);
-            result.functions[number].durations.add(std::exchange(durations_[code], {}));
+            result_.functions[number].durations.add(std::exchange(durations_[code], {}));
         }
-        flatten(tree, result);
+        flatten(tree);
 
-        sort_descending(result.functions, [](const auto& function) { return function.self_time; });
-        std::vector<uint32_t> places(result.functions.size());
+        sort_descending(result_.functions, [](const auto& function) { return function.self_time; });
+        std::vector<uint32_t> places(result_.functions.size());
         for (uint32_t place = 0; place < places.size(); ++place)
-            places[numbers[result.functions[place].frame]] = place;
-        for (FunctionReport::Node& node : result.tree) node.function = places[node.function];
-        result.repairs = pass_.calls().repairs();
+            places[numbers[result_.functions[place].frame]] = place;
+        for (FunctionReport::Node& node : result_.tree) node.function = places[node.function];
+        result_.repairs = pass_.calls().repairs();
+        return function_schema(result_).table(result_);
     }
 
 private:
@@ -90,7 +152,7 @@ private:
     }
 
     /// Lists the tree depth first, with the longest of siblings first, and sums up each function's time.
-    static void flatten(const CallTree& tree, FunctionReport& result) {
+    void flatten(const CallTree& tree) {
         // Nodes with their depths.
         std::vector<std::pair<uint32_t, uint32_t>> pending;
         const auto add_children = [&](uint32_t parent, uint32_t depth) {
@@ -101,10 +163,10 @@ private:
             });
         };
         add_children(tree.root(), 0);
-        result.total_time = tree.weight_of_children(tree.root());
+        result_.total_time = tree.weight_of_children(tree.root());
         std::vector<uint32_t> path;
         // A recursive function's total time counts only its outermost call on the path.
-        std::vector<uint32_t> times_on_path(result.functions.size());
+        std::vector<uint32_t> times_on_path(result_.functions.size());
         while (!pending.empty()) {
             const auto [number, depth] = pending.back();
             pending.pop_back();
@@ -112,10 +174,10 @@ private:
             for (; path.size() > depth; path.pop_back()) --times_on_path[path.back()];
             const CallTree::Node& node = tree[number];
             const uint64_t self_time = tree.self_weight(number);
-            result.tree.push_back({node.key, depth, node.count, node.weight, self_time});
-            result.calls += node.count;
-            result.functions[node.key].self_time += self_time;
-            if (times_on_path[node.key]++ == 0) result.functions[node.key].total_time += node.weight;
+            result_.tree.push_back({node.key, depth, node.count, node.weight, self_time});
+            result_.calls += node.count;
+            result_.functions[node.key].self_time += self_time;
+            if (times_on_path[node.key]++ == 0) result_.functions[node.key].total_time += node.weight;
             path.push_back(node.key);
         }
     }
@@ -129,6 +191,7 @@ private:
     CallTree retired_;
     /// By code.
     std::vector<Distribution> durations_;
+    FunctionReport result_;
 };
 
 }  // namespace

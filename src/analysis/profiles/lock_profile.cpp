@@ -3,6 +3,117 @@
 namespace furrow::analysis {
 namespace {
 
+struct LockReport {
+    struct Use {
+        uint64_t acquisitions = 0;
+        /// Acquisitions for which another thread had to unlock first.
+        uint64_t contentions = 0;
+        uint64_t failures = 0;
+        uint64_t wait_time = 0;
+        uint64_t longest_wait = 0;
+        uint64_t hold_time = 0;
+        uint64_t longest_hold = 0;
+    };
+    struct Site {
+        /// The user's own line; null without the `ip` context.
+        const symbols::Frame* frame = nullptr;
+        Use use = {};
+    };
+    struct Mutex {
+        const Process* process = nullptr;
+        uint64_t address = 0;
+        /// Of the global variable that it is, or is in; otherwise empty.
+        std::string name;
+        Use use = {};
+        std::vector<Site> sites = {};
+    };
+    /// A thread that was still waiting at the end, as in a deadlock.
+    struct BlockedThread {
+        const Thread* thread = nullptr;
+        const symbols::Frame* site = nullptr;
+        int64_t since = 0;
+        /// An index of `locks`.
+        size_t lock = 0;
+        /// Null if unknown.
+        const Thread* holder = nullptr;
+        const symbols::Frame* holder_site = nullptr;
+    };
+
+    struct Timing {
+        std::string name;
+        Distribution durations;
+    };
+
+    /// All lists are longest wait first.
+    std::vector<Mutex> locks;
+    std::vector<Site> sites;
+    std::vector<BlockedThread> blocked_threads;
+    Use total;
+    /// Of all waits, then of all holds.
+    std::vector<Timing> timings;
+};
+
+Schema<LockReport> lock_schema(const LockReport& report) {
+    using Use = LockReport::Use;
+    using Site = LockReport::Site;
+    using Mutex = LockReport::Mutex;
+    using Blocked = LockReport::BlockedThread;
+    using Timing = LockReport::Timing;
+    const auto use = Schema<Use>()
+                         .add("acquisitions", Type::count, &Use::acquisitions)
+                         .add("contentions", Type::count, &Use::contentions)
+                         .add("failures", Type::count, &Use::failures)
+                         .add("wait_ns", Type::duration, &Use::wait_time)
+                         .add("max_wait_ns", Type::duration, &Use::longest_wait)
+                         .add("hold_ns", Type::duration, &Use::hold_time)
+                         .add("max_hold_ns", Type::duration, &Use::longest_hold);
+    const auto sites = Schema<Site>().add("function", Type::frame, &Site::frame).include(&Site::use, use);
+    const auto mutexes = Schema<Mutex>()
+                             .add("address", Type::number, &Mutex::address)
+                             .add("name", Type::text,
+                                  [](const Mutex& mutex) {
+                                      return mutex.name.empty() ? std::nullopt : std::optional(mutex.name);
+                                  })
+                             .add("process", Type::process, &Mutex::process)
+                             .include(&Mutex::use, use)
+                             .nest("sites", Type::list, &Mutex::sites, sites)
+                             .add_for_layouts("main_site", Type::frame,
+                                              [](const Mutex& mutex) { return mutex.sites[0].frame; });
+    const auto mutex_of = [&report](const Blocked& blocked) -> const Mutex& {
+        return report.locks[blocked.lock];
+    };
+    const auto blocked_threads =
+        Schema<Blocked>()
+            .add("thread", Type::thread, &Blocked::thread)
+            .add("address", Type::number, [=](const Blocked& blocked) { return mutex_of(blocked).address; })
+            .add("since_ns", Type::time, &Blocked::since)
+            .add("site", Type::frame, &Blocked::site)
+            .add("holder_tid", Type::number,
+                 [](const Blocked& blocked) {
+                     return blocked.holder != nullptr ? blocked.holder->tid : std::nullopt;
+                 })
+            .add("holder_site", Type::frame, &Blocked::holder_site)
+            .add_for_layouts("holder", Type::thread, &Blocked::holder)
+            .nest("lock", Type::record, mutex_of, mutexes, Visibility::layouts);
+    const auto timings = Schema<Timing>()
+                             .add_for_layouts("name", Type::text, &Timing::name)
+                             .add_for_layouts("count", Type::count,
+                                              [](const Timing& timing) { return timing.durations.count(); })
+                             .add_for_layouts("total_ns", Type::duration,
+                                              [](const Timing& timing) { return timing.durations.total(); })
+                             .include(&Timing::durations, duration_schema());
+    return Schema<LockReport>()
+        .include(&LockReport::total, use)
+        .nest("locks", Type::list, &LockReport::locks, mutexes)
+        .nest("sites", Type::list, &LockReport::sites, sites)
+        .nest("still_waiting", Type::list, &LockReport::blocked_threads, blocked_threads)
+        .nest(
+            "waits", Type::record, [](const LockReport& locks) -> auto& { return locks.timings[0]; }, timings)
+        .nest(
+            "holds", Type::record, [](const LockReport& locks) -> auto& { return locks.timings[1]; }, timings)
+        .nest("timings", Type::list, &LockReport::timings, timings, Visibility::layouts);
+}
+
 using Use = LockReport::Use;
 
 void add(Use& sum, const Use& use) {
@@ -42,34 +153,33 @@ public:
         if (!is_finished) open_holds_[hold.lock] = hold;
     }
 
-    void add_to(Report& report) override {
-        if (entries_.empty()) return;
-        LockReport& result = report.locks.emplace();
+    std::optional<Table> finish() override {
+        if (entries_.empty()) return std::nullopt;
         std::map<uint32_t, size_t> lock_numbers;
         std::map<const symbols::Frame*, size_t> site_numbers;
         std::map<std::pair<uint32_t, const symbols::Frame*>, size_t> pair_numbers;
         for (const Entry& entry : entries_) {
             const symbols::Frame* const frame = frame_of(entry.site);
-            LockReport::Mutex& mutex = row_for(lock_numbers, result.locks, entry.lock);
+            LockReport::Mutex& mutex = row_for(lock_numbers, result_.locks, entry.lock);
             if (mutex.process == nullptr) {
                 const Lock& lock = pass_.lock(entry.lock);
                 mutex = {lock.process, lock.location.address, pass_.symbolizer().variable_at(lock.location)};
             }
-            for (LockReport::Site* site : {&row_for(site_numbers, result.sites, frame),
+            for (LockReport::Site* site : {&row_for(site_numbers, result_.sites, frame),
                                            &row_for(pair_numbers, mutex.sites, {entry.lock, frame})}) {
                 site->frame = frame;
                 add(site->use, entry.use);
             }
             add(mutex.use, entry.use);
-            add(result.total, entry.use);
+            add(result_.total, entry.use);
         }
         const auto by_wait = [](const auto& row) { return std::pair(row.use.wait_time, row.use.hold_time); };
-        sort_descending(result.locks, by_wait);
-        sort_descending(result.sites, by_wait);
-        for (LockReport::Mutex& mutex : result.locks) sort_descending(mutex.sites, by_wait);
-        add_blocked_threads(result);
-        result.waits = std::move(waits_);
-        result.holds = std::move(holds_);
+        sort_descending(result_.locks, by_wait);
+        sort_descending(result_.sites, by_wait);
+        for (LockReport::Mutex& mutex : result_.locks) sort_descending(mutex.sites, by_wait);
+        add_blocked_threads();
+        result_.timings = {{"Waits", std::move(waits_)}, {"Holds", std::move(holds_)}};
+        return lock_schema(result_).table(result_);
     }
 
 private:
@@ -92,18 +202,18 @@ private:
 
     const symbols::Frame* frame_of(Code site) { return symbols::own_frame(pass_.frames_of(site)); }
 
-    void add_blocked_threads(LockReport& result) {
+    void add_blocked_threads() {
         if (open_waits_.empty()) return;
         std::map<std::pair<const Process*, uint64_t>, size_t> places;
-        for (size_t place = 0; place < result.locks.size(); ++place)
-            places[{result.locks[place].process, result.locks[place].address}] = place;
+        for (size_t place = 0; place < result_.locks.size(); ++place)
+            places[{result_.locks[place].process, result_.locks[place].address}] = place;
         std::ranges::stable_sort(open_waits_, {}, &LockSpan::begin);
         for (const LockSpan& wait : open_waits_) {
             const Lock& lock = pass_.lock(wait.lock);
             const LockSpan& hold = open_holds_[wait.lock];
-            result.blocked_threads.push_back({wait.thread, frame_of(wait.site), wait.begin,
-                                              places[{lock.process, lock.location.address}], hold.thread,
-                                              frame_of(hold.site)});
+            result_.blocked_threads.push_back({wait.thread, frame_of(wait.site), wait.begin,
+                                               places[{lock.process, lock.location.address}], hold.thread,
+                                               frame_of(hold.site)});
         }
     }
 
@@ -117,6 +227,7 @@ private:
     Distribution holds_;
     std::vector<LockSpan> open_waits_;
     std::map<uint32_t, LockSpan> open_holds_;
+    LockReport result_;
 };
 
 }  // namespace

@@ -1,8 +1,139 @@
+#include "analysis/model/names.hpp"
 #include "analysis/profiles/profile.hpp"
 #include "symbols/names.hpp"
 
 namespace furrow::analysis {
 namespace {
+
+struct MemoryReport {
+    struct Use {
+        uint64_t allocations = 0;
+        uint64_t allocated_bytes = 0;
+        uint64_t peak_bytes = 0;
+        int64_t peak_time = 0;
+        /// At the peak of the whole trace.
+        uint64_t bytes_at_peak = 0;
+        /// Its value() is what was never freed.
+        Level live;
+    };
+    /// Blocks with one stack.
+    struct Group {
+        uint64_t bytes = 0;
+        uint64_t blocks = 0;
+        /// Innermost first, from the user's own line on, if there is one.
+        symbols::Frames stack;
+        /// The frames of libraries that come before those.
+        symbols::Frames library_frames;
+        /// The C or C++ library keeps them on purpose, as it does the buffer of stdout.
+        bool is_runtime = false;
+        /// Of leaks.
+        std::vector<const Process*> processes = {};
+    };
+    struct Site {
+        /// The user's own line; null for allocations without a stack.
+        const symbols::Frame* frame = nullptr;
+        uint64_t allocations = 0;
+        uint64_t bytes = 0;
+        uint64_t live_bytes = 0;
+    };
+
+    Use total;
+    uint64_t frees = 0;
+    uint64_t live_blocks = 0;
+    HeapTracker::Anomalies anomalies;
+    /// The highest peak first. A block counts for the thread that allocated it.
+    std::vector<std::pair<const Process*, Use>> processes;
+    std::vector<std::pair<const Thread*, Use>> threads;
+    /// Each is largest first, but the runtime's leaks come last, and only the largest holders are listed.
+    std::vector<Group> leaks;
+    std::vector<Group> peak_holders;
+    /// The two parts of `leaks`.
+    std::span<const Group> own_leaks;
+    std::span<const Group> runtime_leaks;
+    /// Most allocations first.
+    std::vector<Site> sites;
+};
+
+Schema<MemoryReport::Use> memory_use_schema() {
+    using Use = MemoryReport::Use;
+    const auto changes = Schema<Level::Change>()
+                             .add("step", Type::number, &Level::Change::step)
+                             .add("max_bytes", Type::bytes, &Level::Change::highest)
+                             .add("bytes", Type::bytes, &Level::Change::last);
+    return Schema<Use>()
+        .add("allocations", Type::count, &Use::allocations)
+        .add("allocated_bytes", Type::bytes, &Use::allocated_bytes)
+        .add("peak_bytes", Type::bytes, &Use::peak_bytes)
+        .add("peak_time_ns", Type::time, &Use::peak_time)
+        .add("bytes_at_peak", Type::bytes, &Use::bytes_at_peak)
+        .add("live_bytes", Type::bytes, [](const Use& use) { return use.live.value(); })
+        .nest(
+            "over_time", Type::whole_list, [](const Use& use) { return std::span(use.live.changes()); },
+            changes)
+        .add_for_layouts("heap", Type::series, [](const Use& use) { return use.live.highest_values(); });
+}
+
+Schema<MemoryReport::Group> group_schema() {
+    using Group = MemoryReport::Group;
+    const auto first = [](const symbols::Frames& frames) { return frames.empty() ? nullptr : frames[0]; };
+    return Schema<Group>()
+        .add("bytes", Type::bytes, &Group::bytes)
+        .add("blocks", Type::count, &Group::blocks)
+        .add("kept_by_runtime", Type::flag, &Group::is_runtime)
+        .add("stack", Type::stack, &Group::stack)
+        .add("library_frames", Type::stack, &Group::library_frames)
+        .add_for_layouts("function", Type::frame, [=](const Group& group) { return first(group.stack); })
+        .add_for_layouts("caller", Type::frame,
+                         [=](const Group& group) { return first(symbols::callers_in(group.stack)); })
+        .add_for_layouts("library_function", Type::frame, [](const Group& group) {
+            return group.library_frames.empty() ? nullptr : group.library_frames.back();
+        });
+}
+
+Schema<MemoryReport> memory_schema() {
+    using Site = MemoryReport::Site;
+    using ProcessUse = std::pair<const Process*, MemoryReport::Use>;
+    using ThreadUse = std::pair<const Thread*, MemoryReport::Use>;
+    const auto leaks = group_schema()
+                           .nest("processes", Type::list, &MemoryReport::Group::processes,
+                                 Schema<const Process*>().add("process", Type::process, std::identity()))
+                           .add_for_layouts("owners", Type::text, [](const MemoryReport::Group& leak) {
+                               return name_with_id(leak.processes);
+                           });
+    const auto sites = Schema<Site>()
+                           .add("function", Type::frame, &Site::frame)
+                           .add("allocations", Type::count, &Site::allocations)
+                           .add("bytes", Type::bytes, &Site::bytes)
+                           .add("live_bytes", Type::bytes, &Site::live_bytes)
+                           .add_for_layouts("mean_bytes", Type::bytes,
+                                            [](const Site& site) { return site.bytes / site.allocations; });
+    const auto processes = Schema<ProcessUse>()
+                               .add("process", Type::process, &ProcessUse::first)
+                               .include(&ProcessUse::second, memory_use_schema());
+    const auto threads = Schema<ThreadUse>()
+                             .add("thread", Type::thread, &ThreadUse::first)
+                             .add_for_layouts("process", Type::process,
+                                              [](const ThreadUse& use) { return use.first->process; })
+                             .include(&ThreadUse::second, memory_use_schema());
+    const auto anomalies =
+        Schema<HeapTracker::Anomalies>()
+            .add("unknown_frees", Type::count, &HeapTracker::Anomalies::unknown_frees)
+            .add("inherited_frees", Type::count, &HeapTracker::Anomalies::inherited_frees)
+            .add("missed_frees", Type::count, &HeapTracker::Anomalies::missed_frees)
+            .add("failed_allocations", Type::count, &HeapTracker::Anomalies::failed_allocations);
+    return Schema<MemoryReport>()
+        .include(&MemoryReport::total, memory_use_schema())
+        .add("frees", Type::count, &MemoryReport::frees)
+        .add("live_blocks", Type::count, &MemoryReport::live_blocks)
+        .include(&MemoryReport::anomalies, anomalies)
+        .nest("leaks", Type::list, &MemoryReport::leaks, leaks)
+        .nest("own_leaks", Type::list, &MemoryReport::own_leaks, leaks, Visibility::layouts)
+        .nest("runtime_leaks", Type::list, &MemoryReport::runtime_leaks, leaks, Visibility::layouts)
+        .nest("peak_holders", Type::list, &MemoryReport::peak_holders, group_schema())
+        .nest("sites", Type::list, &MemoryReport::sites, sites)
+        .nest("processes", Type::list, &MemoryReport::processes, processes)
+        .nest("threads", Type::list, &MemoryReport::threads, threads);
+}
 
 using Group = MemoryReport::Group;
 using symbols::Author;
@@ -71,24 +202,28 @@ public:
         ++frees_;
     }
 
-    void add_to(Report& report) override {
+    std::optional<Table> finish() override {
         const HeapTracker::Anomalies& anomalies = pass_.heap().anomalies();
         if (total_.use.allocations + anomalies.unknown_frees + anomalies.inherited_frees +
                 anomalies.failed_allocations ==
             0)
-            return;
-        MemoryReport& memory = report.memory.emplace();
-        memory.total = total_.use;
-        memory.total.bytes_at_peak = total_.use.peak_bytes;
-        memory.frees = frees_;
-        memory.live_blocks = total_.use.allocations - frees_;
-        memory.anomalies = anomalies;
-        memory.processes = list(processes_, pass_.processes());
-        memory.threads = list(threads_, pass_.threads());
+            return std::nullopt;
+        result_.total = total_.use;
+        result_.total.bytes_at_peak = total_.use.peak_bytes;
+        result_.frees = frees_;
+        result_.live_blocks = total_.use.allocations - frees_;
+        result_.anomalies = anomalies;
+        result_.processes = list(processes_, pass_.processes());
+        result_.threads = list(threads_, pass_.threads());
         for (Site& site : sites_) remember_peak(site);
-        memory.leaks = list_leaks();
-        memory.peak_holders = list_peak_holders();
-        memory.sites = list_sites();
+        result_.leaks = list_leaks();
+        const auto own_count =
+            static_cast<size_t>(std::ranges::count(result_.leaks, false, &Group::is_runtime));
+        result_.own_leaks = std::span(result_.leaks).first(own_count);
+        result_.runtime_leaks = std::span(result_.leaks).subspan(own_count);
+        result_.peak_holders = list_peak_holders();
+        result_.sites = list_sites();
+        return memory_schema().table(result_);
     }
 
 private:
@@ -234,6 +369,7 @@ private:
     /// How often the total has reached a new height.
     uint64_t peaks_ = 0;
     uint64_t frees_ = 0;
+    MemoryReport result_;
 };
 
 }  // namespace

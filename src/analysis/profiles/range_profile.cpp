@@ -3,6 +3,53 @@
 namespace furrow::analysis {
 namespace {
 
+struct RangeReport {
+    struct Instance {
+        uint64_t duration = 0;
+        int64_t begin = 0;
+        const Thread* thread = nullptr;
+        /// The context that has the thread's id, such as "vtid". Empty if there is none, or if another thread
+        /// ended the range.
+        std::string thread_context = {};
+        /// The first few numbers and strings of the event that began it, by name. Long strings are cut short.
+        FieldValues fields = {};
+    };
+    struct Kind {
+        std::string name;
+        /// Of those with both ends in the trace.
+        Distribution durations = {};
+        uint64_t unfinished = 0;
+        uint64_t stray_ends = 0;
+        /// Slowest first.
+        std::vector<Instance> slowest = {};
+    };
+
+    /// Most time first.
+    std::vector<Kind> ranges;
+};
+
+Schema<RangeReport> range_schema() {
+    using Instance = RangeReport::Instance;
+    using Kind = RangeReport::Kind;
+    const auto instances =
+        Schema<Instance>()
+            .add("duration_ns", Type::duration, &Instance::duration)
+            .add("begin_ns", Type::time, &Instance::begin)
+            .add("thread", Type::thread, &Instance::thread)
+            .add("fields", Type::fields, [](const Instance& instance) { return &instance.fields; })
+            .add_for_layouts("thread_context", Type::text, &Instance::thread_context);
+    const auto kinds =
+        Schema<Kind>()
+            .add("name", Type::text, &Kind::name)
+            .add("count", Type::count, [](const Kind& kind) { return kind.durations.count(); })
+            .add("total_ns", Type::duration, [](const Kind& kind) { return kind.durations.total(); })
+            .add("unfinished", Type::count, &Kind::unfinished)
+            .add("unmatched_ends", Type::count, &Kind::stray_ends)
+            .include(&Kind::durations, duration_schema())
+            .nest("slowest", Type::list, &Kind::slowest, instances);
+    return Schema<RangeReport>().nest("ranges", Type::list, &RangeReport::ranges, kinds);
+}
+
 constexpr size_t kept_instances = 10;
 
 /// The first fields of the event that began a range, kept as cheaply as can be until it turns out to be slow.
@@ -97,11 +144,11 @@ public:
             keep(kind, range, duration, *event);
     }
 
-    void add_to(Report& report) override {
+    std::optional<Table> finish() override {
         std::vector<uint64_t> stray_ends = pass_.ranges().stray_ends();
         kinds_.resize(std::max(kinds_.size(), stray_ends.size()));
-        if (kinds_.empty()) return;
-        std::vector<RangeReport::Kind>& rows = report.ranges.emplace().ranges;
+        if (kinds_.empty()) return std::nullopt;
+        std::vector<RangeReport::Kind>& rows = result_.ranges;
         for (uint32_t name = 0; name < kinds_.size(); ++name) {
             Kind& kind = kinds_[name];
             if (kind.durations.count() + kind.unfinished + element(stray_ends, name) == 0) continue;
@@ -115,6 +162,7 @@ public:
             }
         }
         sort_descending(rows, [](const RangeReport::Kind& row) { return row.durations.total(); });
+        return range_schema().table(result_);
     }
 
 private:
@@ -150,6 +198,7 @@ private:
     std::vector<Opening> openings_;
     /// By class.
     std::vector<Opening::Fields> fields_;
+    RangeReport result_;
 };
 
 }  // namespace

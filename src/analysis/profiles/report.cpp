@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "analysis/profiles/profile.hpp"
 #include "os/error.hpp"
 #include "text/quantity.hpp"
 
@@ -11,16 +10,15 @@ namespace {
 
 using text::count_of;
 
-struct Topic {
+struct Analysis {
     std::unique_ptr<Profile> (*make_profile)(Pass&);
     /// What to say if the trace lacks its events.
     std::string_view remedy;
-    /// What it means if some are lost.
-    std::string_view doubt;
+    std::string_view effect_of_losses;
 };
 
 /// By subject.
-constexpr Topic topics[] = {
+constexpr Analysis analyses[] = {
     {memory_profile, "the trace has no allocations; record them with 'furrow record --memory -- PROGRAM'",
      "A lost free looks like a leak and a lost allocation hides one: leaks, the peak and the counts are in "
      "doubt."},
@@ -38,11 +36,6 @@ constexpr Topic topics[] = {
      "doubt."},
     {event_profile, "", "Counts and rates of events are too low."},
 };
-
-bool has_part(const Report& report, size_t subject) {
-    return std::array{report.memory.has_value(), report.functions.has_value(), report.locks.has_value(),
-                      report.ranges.has_value(), report.events.has_value()}[subject];
-}
 
 std::string offset_of(int64_t time, const Pass& pass) {
     return "+" + text::format_duration(elapsed(pass.span().begin, time));
@@ -71,13 +64,12 @@ std::string describe_losses(const Pass& pass, uint64_t kept) {
 void add_loss_caveats(Report& report) {
     const Pass& pass = *report.pass;
     if (std::string text = describe_losses(pass, report.event_count); !text.empty())
-        report.caveats.push_back({{}, std::move(text)});
+        report.caveats.push_back(std::move(text));
     if (pass.losses().is_damaged)
-        report.caveats.push_back(
-            {{}, "This trace is damaged, and the events that could not be read are lost."});
-    for (size_t subject = 0; subject < std::size(topics) && !report.caveats.empty(); ++subject) {
-        if (has_part(report, subject))
-            report.caveats.push_back({Subject(subject), std::string(topics[subject].doubt)});
+        report.caveats.emplace_back("This trace is damaged, and the events that could not be read are lost.");
+    if (!report.caveats.empty()) {
+        for (const Section& section : report.sections)
+            report.caveats.emplace_back(analyses[size_t(section.subject)].effect_of_losses);
     }
     if (const std::optional<int64_t> from = pass.losses().whole_from) {
         const uint64_t overwritten = pass.losses().tally.overwritten;
@@ -88,14 +80,14 @@ void add_loss_caveats(Report& report) {
             " Blocks, calls, holds and ranges from before its start are missing or cut short.";
         if (*from > pass.span().begin)
             text += " Some CPUs' events are missing up to " + offset_of(*from, pass) + ".";
-        report.caveats.push_back({{}, text});
+        report.caveats.push_back(text);
     }
 }
 
 void add_context_caveats(Report& report) {
     const Pass& pass = *report.pass;
     const auto note = [&](Subject subject, bool applies, const std::string& text) {
-        if (applies && has_part(report, size_t(subject))) report.caveats.push_back({subject, text});
+        if (applies && report.find(subject)) report.caveats.push_back(text);
     };
     const bool lacks_pid =
         std::ranges::any_of(pass.processes(), [](const Process& process) { return !process.pid; });
@@ -115,29 +107,34 @@ void add_context_caveats(Report& report) {
     note(Subject::locks, lacks_tid, mixed("waits and holds", "vtid", "threads"));
     note(Subject::locks, lacks_pid && !lacks_tid, mixed("mutexes", "vpid", "processes"));
     note(Subject::ranges, lacks_tid, mixed("ranges", "vtid", "threads"));
-    if (report.memory) {
-        const uint64_t undefined = report.memory->anomalies.undefined_stacks;
-        note(Subject::memory, undefined > 0,
-             "The stack is lost for " + count_of(undefined, "allocation") + ".");
-    }
+    const uint64_t undefined = pass.heap().anomalies().undefined_stacks;
+    note(Subject::memory, undefined > 0, "The stack is lost for " + count_of(undefined, "allocation") + ".");
 }
 
 }  // namespace
 
-Report make_report(Pass& pass, std::optional<Subject> subject, const std::vector<Observer*>& others) {
-    std::vector<std::unique_ptr<Profile>> profiles;
-    std::vector<Observer*> observers = others;
-    for (size_t number = 0; number < std::size(topics); ++number) {
-        if (!subject || subject == Subject(number))
-            observers.push_back(profiles.emplace_back(topics[number].make_profile(pass)).get());
+std::optional<Row> Report::find(Subject subject) const {
+    const auto found = std::ranges::find(sections, subject, &Section::subject);
+    return found != sections.end() ? std::optional(found->result[0]) : std::nullopt;
+}
+
+Report make_report(Pass& pass, std::optional<Subject> subject, const Observers& others) {
+    std::vector<std::pair<Subject, std::unique_ptr<Profile>>> profiles;
+    Observers observers = others;
+    for (size_t number = 0; number < std::size(analyses); ++number) {
+        if (subject && subject != Subject(number)) continue;
+        observers.push_back(
+            profiles.emplace_back(Subject(number), analyses[number].make_profile(pass)).second.get());
     }
     pass.run(observers, others.empty());
 
-    Report report{.pass = &pass, .steps = TimeSteps(pass.span())};
+    Report report{.pass = &pass};
     for (const Thread& thread : pass.threads()) report.event_count += thread.events;
-    for (std::unique_ptr<Profile>& profile : profiles) std::exchange(profile, nullptr)->add_to(report);
-    if (subject && !has_part(report, size_t(*subject)))
-        throw Error(std::string(topics[size_t(*subject)].remedy));
+    for (auto& [own_subject, profile] : profiles) {
+        if (std::optional<Table> result = profile->finish())
+            report.sections.push_back({own_subject, std::move(profile), std::move(*result)});
+    }
+    if (subject && report.sections.empty()) throw Error(std::string(analyses[size_t(*subject)].remedy));
     add_loss_caveats(report);
     add_context_caveats(report);
     report.symbol_problems = pass.symbolizer().problems();

@@ -1,7 +1,8 @@
 #include "report/html/charts.hpp"
 
+#include <fmt/core.h>
+
 #include "analysis/model/names.hpp"
-#include "report/html/json_list.hpp"
 #include "text/quantity.hpp"
 
 namespace furrow::report::html {
@@ -39,22 +40,23 @@ Chart heap_chart(const char* title, const std::deque<Owner>& owners, std::vector
     return chart;
 }
 
-std::string line_json(const Line& line, Labels& labels) {
-    JsonList steps;
-    JsonList values;
-    uint64_t latest = 0;
-    for (const analysis::Sample& sample : line.series->samples()) {
-        steps.add("{}", sample.time - std::exchange(latest, sample.time));
-        values.add("{:.15g}", sample.value);
-    }
-    return fmt::format(R"({{"name":{},"steps":{},"values":{}}})", labels.add(line.name), steps.json(),
-                       values.json());
+void write_line(io::JsonWriter& json, const Line& line, Labels& labels) {
+    json.member("name", labels.add(line.name));
+    json.key("steps").array([&] {
+        uint64_t latest = 0;
+        for (const analysis::Sample& sample : line.series->samples())
+            json.value(sample.time - std::exchange(latest, sample.time));
+    });
+    json.key("values").array([&] {
+        for (const analysis::Sample& sample : line.series->samples())
+            json.raw(fmt::format("{:.15g}", sample.value));
+    });
 }
 
 }  // namespace
 
-std::string charts_json(const analysis::Pass& pass, analysis::Overview& overview, Labels& labels,
-                        std::vector<std::string>& omissions) {
+void write_charts(io::JsonWriter& json, const analysis::Pass& pass, analysis::Overview& overview,
+                  Labels& labels, std::vector<std::string>& omissions) {
     std::vector<Chart> charts = {heap_chart("Heap in use", pass.processes(), overview.process_heaps)};
     Chart by_thread = heap_chart("Heap by allocating thread", pass.threads(), overview.thread_heaps);
     if (by_thread.lines.size() > charts[0].lines.size()) charts.push_back(std::move(by_thread));
@@ -78,17 +80,14 @@ std::string charts_json(const analysis::Pass& pass, analysis::Overview& overview
         }
         line_count += chart.lines.size();
     }
-    JsonList list;
-    for (const Chart& chart : charts) {
-        JsonList lines;
-        for (const Line& line : chart.lines) {
+    json.objects(charts, [&](const Chart& chart) {
+        json.key("title").raw(script_string(chart.title, 200));
+        json.member("unit", chart.unit);
+        json.key("series").objects(chart.lines, [&](const Line& line) {
             line.series->thin(std::min(points_in_all / line_count, max_points));
-            lines.add("{}", line_json(line, labels));
-        }
-        list.add(R"({{"title":{},"unit":"{}","series":{}}})", script_string(chart.title, 200), chart.unit,
-                 lines.json());
-    }
-    return list.json();
+            write_line(json, line, labels);
+        });
+    });
 }
 
 }  // namespace furrow::report::html

@@ -4,8 +4,6 @@
 #include <queue>
 #include <utility>
 
-#include "report/html/json_list.hpp"
-
 namespace furrow::report::html {
 namespace {
 
@@ -23,18 +21,22 @@ struct KeptNode {
 };
 
 void write_children(const std::vector<KeptNode>& kept, const KeptNode& parent, uint32_t rest_label,
-                    JsonList& numbers) {
+                    io::JsonWriter& json) {
+    const auto write_node = [&](uint32_t label, uint64_t total) {
+        for (const uint64_t number : {uint64_t{parent.depth}, uint64_t{label}, total}) json.value(number);
+    };
     for (const size_t child : parent.children) {
-        numbers.add("{},{},{}", parent.depth, kept[child].label, kept[child].total);
-        write_children(kept, kept[child], rest_label, numbers);
+        write_node(kept[child].label, kept[child].total);
+        write_children(kept, kept[child], rest_label, json);
     }
-    if (parent.rest > 0) numbers.add("{},{},{}", parent.depth, rest_label, parent.rest);
+    if (parent.rest > 0) write_node(rest_label, parent.rest);
 }
 
 }  // namespace
 
-std::string flame_json(std::string_view title, std::string_view unit, const analysis::CallTree& tree,
-                       Labels& labels, const std::function<uint32_t(uint32_t)>& label_of) {
+void write_flame(io::JsonWriter& json, std::string_view title, std::string_view unit,
+                 const analysis::CallTree& tree, Labels& labels,
+                 const std::function<uint32_t(uint32_t)>& label_of) {
     const uint32_t rest_label = labels.add("(too small or too deep to show)");
     std::vector<KeptNode> kept = {{.total = tree[tree.root()].weight}};
     // The total, the node, and its parent among the kept.
@@ -56,10 +58,12 @@ std::string flame_json(std::string_view title, std::string_view unit, const anal
         offer_children(node);
     }
 
-    JsonList numbers;
-    write_children(kept, kept[0], rest_label, numbers);
-    return fmt::format(R"({{"title":"{}","unit":"{}","total":{},"nodes":{}}})", title, unit,
-                       tree[tree.root()].weight, numbers.json());
+    json.object([&] {
+        json.member("title", title);
+        json.member("unit", unit);
+        json.member("total", kept[0].total);
+        json.key("nodes").array([&] { write_children(kept, kept[0], rest_label, json); });
+    });
 }
 
 }  // namespace furrow::report::html

@@ -9,7 +9,8 @@ namespace furrow::report::html {
 
 /// The largest nodes of `tree`. Under each, one node stands for the children that
 /// were left out. `label_of` gets the index of each node that is kept, the largest first.
-std::string flame_json(std::string_view title, std::string_view unit, const analysis::CallTree& tree,
-                       Labels& labels, const std::function<uint32_t(uint32_t)>& label_of);
+void write_flame(io::JsonWriter& json, std::string_view title, std::string_view unit,
+                 const analysis::CallTree& tree, Labels& labels,
+                 const std::function<uint32_t(uint32_t)>& label_of);
 
 }  // namespace furrow::report::html

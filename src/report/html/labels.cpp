@@ -1,6 +1,5 @@
 #include "report/html/labels.hpp"
 
-#include <fmt/core.h>
 #include <climits>
 
 #include "io/formatting.hpp"
@@ -13,17 +12,13 @@ std::string script_string(std::string_view text, size_t longest) {
     while (length < text.size() && length < longest)
         length += std::max<size_t>(text::utf8_length(text.substr(length)), 1);
     const std::string shown = text::printable(text.substr(0, length)) + (length < text.size() ? "…" : "");
-    std::string safe;
-    for (const char letter : io::json_string(shown)) {
-        if (letter == '<')
-            safe += "\\u003c";
-        else
-            safe += letter;
-    }
-    return safe;
+    return io::json_string(shown, io::JsonDialect::script);
 }
 
-Labels::Labels() : json_("[\"(other names)\"]") {}
+Labels::Labels() {
+    json_.open('[');
+    json_.tuple("(other names)");
+}
 
 uint32_t Labels::add(std::string_view text, std::string_view file, uint32_t line) {
     std::tuple key(std::string(text), std::string(file), line);
@@ -33,16 +28,21 @@ uint32_t Labels::add(std::string_view text, std::string_view file, uint32_t line
     const auto known_file = file_numbers_.find(file);
     const size_t file_number = known_file != file_numbers_.end() ? known_file->second : files_.size();
     const bool has_new_file = !file.empty() && file_number == files_.size();
-    const std::string place = file.empty() ? "" : fmt::format(",{},{}", file_number, line);
-    const std::string entry = ",[" + script_string(text) + place + "]";
-    // What sources_json() writes about a file besides its path and lines.
+    io::JsonWriter entry({});
+    entry.array([&] {
+        entry.raw(script_string(text));
+        if (file.empty()) return;
+        entry.value(file_number);
+        entry.value(line);
+    });
+    // What write_sources() writes about a file besides its path and lines.
     constexpr size_t file_overhead = 48;
     const size_t cost =
-        entry.size() + (has_new_file ? script_string(file, PATH_MAX).size() + file_overhead : 0);
+        entry.text().size() + 1 + (has_new_file ? script_string(file, PATH_MAX).size() + file_overhead : 0);
     if (cost > capacity_) return other;
 
     capacity_ -= cost;
-    json_ += entry;
+    json_.raw(entry.text());
     if (has_new_file) {
         file_numbers_.emplace(file, file_number);
         files_.push_back({std::string(file), {}});

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <tuple>
 
+#include "io/json_writer.hpp"
 #include "symbols/frame.hpp"
 
 namespace furrow::report::html {
@@ -35,13 +36,14 @@ public:
     uint32_t add(const symbols::Frame& frame) { return add(frame.name(), frame.file, frame.line); }
 
     const std::vector<SourceFile>& files() const { return files_; }
-    std::string json() const { return "[" + json_ + "]"; }
+    std::string json() const { return std::string(json_.text()) + "]"; }
 
 private:
     std::map<std::tuple<std::string, std::string, uint32_t>, uint32_t> numbers_;
     std::map<std::string, size_t, std::less<>> file_numbers_;
     std::vector<SourceFile> files_;
-    std::string json_;
+    /// An array that is still open.
+    io::JsonWriter json_{io::JsonStyle()};
     size_t capacity_ = 0;
 };
 

@@ -8,7 +8,6 @@
 #include "os/error.hpp"
 #include "report/html/charts.hpp"
 #include "report/html/flame.hpp"
-#include "report/html/json_list.hpp"
 #include "report/html/shell.hpp"
 #include "report/html/sources.hpp"
 #include "report/html/summary.hpp"
@@ -63,17 +62,17 @@ Page::Page(analysis::Pass& pass, PageOptions options)
     options_.interval.end = std::min(options_.interval.end, duration);
 }
 
-std::string Page::flames_json(const analysis::Report& report, Labels& labels) {
-    JsonList flames;
+void Page::write_flames(io::JsonWriter& json, const analysis::Report& report, Labels& labels) {
     const auto add = [&](const char* title, const char* unit, const analysis::FlameGraph& graph) {
         if (graph.tree()[graph.tree().root()].weight == 0) return;
         labels.allow(flame_label_capacity);
-        flames.add("{}", flame_json(title, unit, graph.tree(), labels,
-                                    [&](uint32_t node) { return labels.add(graph.frame(node)); }));
+        write_flame(json, title, unit, graph.tree(), labels,
+                    [&](uint32_t node) { return labels.add(graph.frame(node)); });
     };
-    if (report.functions) add("Time", "ns", analysis::FlameGraph(*report.functions));
+    if (const auto functions = report.find(analysis::Subject::functions))
+        add("Time", "ns", analysis::FlameGraph(*functions));
     // The first stack is the empty one.
-    if (report.memory && heap_.sums().size() > 1) {
+    if (report.find(analysis::Subject::memory) && heap_.sums().size() > 1) {
         add("Allocated", "bytes",
             analysis::FlameGraph(pass_, heap_, analysis::HeapWeight::allocated_bytes, true));
         add("Allocations", "count",
@@ -81,7 +80,6 @@ std::string Page::flames_json(const analysis::Report& report, Labels& labels) {
         add("Never freed", "bytes",
             analysis::FlameGraph(pass_, heap_, analysis::HeapWeight::leaked_bytes, true));
     }
-    return flames.json();
 }
 
 void Page::write(const analysis::Report& report, const std::vector<std::filesystem::path>& paths) {
@@ -91,25 +89,29 @@ void Page::write(const analysis::Report& report, const std::vector<std::filesyst
     if (options_.interval.begin > 0 || options_.interval.end < duration)
         omissions.emplace_back(
             "The timeline and the charts hold only the stretch of --zoom; all else is of the whole trace.");
-    std::string data = "{\"tables\":" + tables_json(report, labels);
-    data += summary_members(report, paths);
-    data += ",\"flames\":" + flames_json(report, labels);
+    io::JsonWriter json({io::JsonDialect::script});
+    json.open('{');
+    write_tables(json.key("tables"), report, labels);
+    write_summary(json, report, paths);
+    json.key("flames").array([&] { write_flames(json, report, labels); });
     labels.allow(chart_label_capacity);
-    data += ",\"charts\":" + charts_json(pass_, overview_builder_.overview(), labels, omissions);
+    write_charts(json.key("charts"), pass_, overview_builder_.overview(), labels, omissions);
     const auto capacity_after = [&](size_t more) {
-        return whole_capacity - std::min(whole_capacity, shell().size() + data.size() + more);
+        return whole_capacity - std::min(whole_capacity, shell().size() + json.text().size() + more);
     };
     labels.allow(capacity_after(labels.json().size() + source_capacity) / 3);
     TimelineWriter timeline(pass_, overview_builder_, labels);
-    data += ",\"labels\":" + labels.json();
-    data += ",\"sources\":" +
-            sources_json(labels.files(), options_.quotes_source ? source_capacity : 0, pass_.span().end);
-    data += ",\"timeline\":" + timeline.json(capacity_after(0), options_.interval, omissions) + "}";
+    json.key("labels").raw(labels.json());
+    write_sources(json.key("sources"), labels.files(), options_.quotes_source ? source_capacity : 0,
+                  pass_.span().end);
+    const size_t timeline_capacity = capacity_after(0);
+    timeline.write(json.key("timeline"), timeline_capacity, options_.interval, omissions);
+    json.close('}');
 
     const size_t mark = shell().find(data_mark);
     io::Output output(options_.file);
     for (const std::string_view part :
-         {shell().substr(0, mark), std::string_view(data), shell().substr(mark + data_mark.size())})
+         {shell().substr(0, mark), json.text(), shell().substr(mark + data_mark.size())})
         output.write_through(part);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/profiles/flame_graph.hpp"
+#include "analysis/profiles/report.hpp"
 #include "analysis/timeline/overview.hpp"
 #include "report/html/labels.hpp"
 
@@ -32,7 +33,7 @@ public:
     void write(const analysis::Report& report, const std::vector<std::filesystem::path>& paths);
 
 private:
-    std::string flames_json(const analysis::Report& report, Labels& labels);
+    void write_flames(io::JsonWriter& json, const analysis::Report& report, Labels& labels);
 
     analysis::Pass& pass_;
     PageOptions options_;

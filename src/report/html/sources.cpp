@@ -1,6 +1,5 @@
 #include "report/html/sources.hpp"
 
-#include <fmt/core.h>
 #include <climits>
 
 #include <algorithm>
@@ -8,7 +7,6 @@
 
 #include "os/error.hpp"
 #include "os/file.hpp"
-#include "report/html/json_list.hpp"
 
 namespace furrow::report::html {
 namespace {
@@ -66,45 +64,58 @@ std::string without_tabs(std::string_view line) {
     return spaced;
 }
 
-/// The members of a JSON object, in at most `room` bytes.
-std::string excerpts(const SourceFile& file, std::string_view text, size_t capacity) {
-    const std::vector<std::string_view> lines = split_lines(text);
-    std::set<size_t> written;
-    std::string json;
+struct Excerpt {
+    /// Line numbers, each with its text as JSON.
+    std::vector<std::pair<std::string, std::string>> lines;
+    /// How much of the page those take.
+    size_t bytes = 0;
+    bool is_newer = false;
+};
+
+Excerpt excerpt_of(const SourceFile& file, const Text& text, size_t capacity) {
+    const std::vector<std::string_view> lines = split_lines(text.bytes);
+    std::set<size_t> taken;
+    Excerpt excerpt{.lines = {}, .is_newer = text.is_newer};
     for (const size_t wanted : file.lines) {
         const size_t last = std::min(wanted + lines_after, lines.size());
         for (size_t number = wanted > lines_before ? wanted - lines_before : 1; number <= last; ++number) {
-            if (!written.insert(number).second) continue;
-            const std::string entry =
-                fmt::format("{}\"{}\":{}", json.empty() ? "" : ",", number,
-                            script_string(without_tabs(lines[number - 1]), longest_line));
-            if (json.size() + entry.size() > capacity) return json;
-            json += entry;
+            if (!taken.insert(number).second) continue;
+            std::pair line(std::to_string(number),
+                           script_string(without_tabs(lines[number - 1]), longest_line));
+            // Two quotes and a colon, and a comma before all but the first.
+            const size_t cost = line.first.size() + line.second.size() + (excerpt.lines.empty() ? 3 : 4);
+            if (excerpt.bytes + cost > capacity) return excerpt;
+            excerpt.bytes += cost;
+            excerpt.lines.push_back(std::move(line));
         }
     }
-    return json;
+    return excerpt;
 }
 
 }  // namespace
 
-std::string sources_json(const std::vector<SourceFile>& files, size_t capacity, int64_t recorded_at) {
-    std::vector<std::string> entries(files.size());
+void write_sources(io::JsonWriter& json, const std::vector<SourceFile>& files, size_t capacity,
+                   int64_t recorded_at) {
+    std::vector<Excerpt> excerpts(files.size());
     // The system's headers get what the user's own files leave.
     for (const bool is_system : {false, true}) {
         for (size_t number = 0; number < files.size(); ++number) {
             const SourceFile& file = files[number];
             if (file.path.starts_with("/usr/") != is_system) continue;
-            const Text text = capacity > longest_line ? read_code(file.path, recorded_at) : Text();
-            // No file takes all the room.
-            const std::string lines = excerpts(file, text.bytes, capacity / 2);
-            capacity -= lines.size();
-            entries[number] = fmt::format(R"({{"path":{},"lines":{{{}}},"is_newer":{}}})",
-                                          script_string(file.path, PATH_MAX), lines, text.is_newer);
+            // Each file may take half of what is left, so that the next ones get some.
+            excerpts[number] = excerpt_of(
+                file, capacity > longest_line ? read_code(file.path, recorded_at) : Text(), capacity / 2);
+            capacity -= excerpts[number].bytes;
         }
     }
-    JsonList list;
-    for (const std::string& entry : entries) list.add("{}", entry);
-    return list.json();
+    size_t number = 0;
+    json.objects(excerpts, [&](const Excerpt& excerpt) {
+        json.key("path").raw(script_string(files[number++].path, PATH_MAX));
+        json.key("lines").object([&] {
+            for (const auto& [line, text] : excerpt.lines) json.key(line).raw(text);
+        });
+        json.member("is_newer", excerpt.is_newer);
+    });
 }
 
 }  // namespace furrow::report::html

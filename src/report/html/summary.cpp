@@ -2,7 +2,6 @@
 
 #include <climits>
 
-#include "report/html/json_list.hpp"
 #include "report/html/labels.hpp"
 #include "text/printable.hpp"
 #include "text/quantity.hpp"
@@ -11,7 +10,8 @@
 namespace furrow::report::html {
 namespace {
 
-using namespace analysis;
+using analysis::elapsed, analysis::Losses, analysis::Pass, analysis::Process, analysis::Report, analysis::Row,
+    analysis::Subject, analysis::Table, analysis::Thread;
 using text::count_of;
 using text::format_duration;
 
@@ -31,49 +31,51 @@ std::string title_of(const Pass& pass, const std::filesystem::path& path) {
     return (folder.has_filename() ? folder : folder.parent_path()).filename();
 }
 
-std::string facts_json(const Pass& pass) {
-    JsonList facts;
+void write_facts(io::JsonWriter& json, const Pass& pass) {
     const std::time_t second = pass.span().begin / 1'000'000'000;
     constexpr std::time_t year_2000 = 946'684'800;
-    // An earlier time is that of a clock that knows no date.
-    if (second > year_2000) facts.add("\"{} UTC\"", view::format_date(pass.span().begin, true));
+    // An earlier time comes from a clock that does not count from the epoch.
+    if (second > year_2000) json.value(view::format_date(pass.span().begin, true) + " UTC");
     if (const std::set<std::string> hosts = pass.catalog().hosts(); !hosts.empty())
-        facts.add("{}", script_string(hosts.size() == 1 ? *hosts.begin() : count_of(hosts.size(), "host")));
-    if (!pass.processes().empty() && pass.processes()[0].pid)
-        facts.add("\"{} process{}\"", text::format_count(pass.processes().size()),
-                  pass.processes().size() == 1 ? "" : "es");
+        json.raw(script_string(hosts.size() == 1 ? *hosts.begin() : count_of(hosts.size(), "host")));
+    if (const size_t count = pass.processes().size(); count > 0 && pass.processes()[0].pid)
+        json.value(text::format_count(count) + (count == 1 ? " process" : " processes"));
     if (!pass.threads().empty() && pass.threads()[0].tid)
-        facts.add("\"{}\"", count_of(pass.threads().size(), "thread"));
-    return facts.json();
+        json.value(count_of(pass.threads().size(), "thread"));
 }
 
-std::string notices_json(const Report& report) {
-    JsonList notices;
+void write_notices(io::JsonWriter& json, const Report& report) {
     const auto add = [&](const char* kind, const std::string& text) {
-        notices.add(R"({{"kind":"{}","text":{}}})", kind, script_string(text, longest_notice));
+        json.object([&] {
+            json.member("kind", kind);
+            json.key("text").raw(script_string(text, longest_notice));
+        });
     };
     const Losses& losses = report.pass->losses();
     const bool has_losses = losses.is_damaged || losses.tally.refused() > 0 ||
                             losses.tally.lost_packets > 0 || losses.tally.has_unknown_losses;
-    // All that puts figures in doubt goes with the losses, to be read first.
-    std::string doubts;
-    for (const Caveat& caveat : report.caveats) doubts += (doubts.empty() ? "" : " ") + caveat.text;
-    if (!doubts.empty()) add(has_losses ? "loss" : "warning", doubts);
+    // All caveats go into the first notice, so that they are read before the figures.
+    std::string caveats;
+    for (const std::string& caveat : report.caveats) caveats += (caveats.empty() ? "" : " ") + caveat;
+    if (!caveats.empty()) add(has_losses ? "loss" : "warning", caveats);
     const std::vector<symbols::Problem>& problems = report.symbol_problems;
     for (size_t number = 0; number < std::min(problems.size(), max_problems); ++number)
         add("hint", problems[number].message);
     if (problems.size() > max_problems)
         add("hint", "'furrow report' lists " + count_of(problems.size() - max_problems, "more problem") +
                         " with symbols.");
-    return notices.json();
 }
 
-std::string figures_json(const Report& report) {
-    JsonList figures;
+void write_figures(io::JsonWriter& json, const Report& report) {
     const auto add = [&](const char* section, const char* title, uint64_t value, const char* unit,
                          const std::string& note) {
-        figures.add(R"({{"section":"{}","title":"{}","value":{},"unit":"{}","note":{}}})", section, title,
-                    value, unit, script_string(note));
+        json.object([&] {
+            json.member("section", section);
+            json.member("title", title);
+            json.member("value", value);
+            json.member("unit", unit);
+            json.key("note").raw(script_string(note));
+        });
     };
     const ctf::TimeRange span = report.pass->span();
     const ctf::Tally& lost = report.pass->losses().tally;
@@ -81,45 +83,45 @@ std::string figures_json(const Report& report) {
         "in " + format_duration(elapsed(span.begin, span.end)) +
             (lost.refused() > 0 ? "; " + text::format_count(lost.refused()) + " lost" : "") +
             (lost.overwritten > 0 ? "; " + text::format_count(lost.overwritten) + " overwritten" : ""));
-    if (report.ranges && !report.ranges->ranges.empty() && report.ranges->ranges[0].durations.count() > 0) {
-        const RangeReport::Kind& kind = report.ranges->ranges[0];
-        add("ranges", "p99 latency", kind.durations.quantile(990), "ns", "of " + kind.name);
+    if (const std::optional<Row> ranges = report.find(Subject::ranges)) {
+        if (const Table kinds = ranges->table("ranges"); !kinds.empty() && kinds[0].number("count") > 0)
+            add("ranges", "p99 latency", kinds[0].number("p99_ns"), "ns", "of " + kinds[0].text("name"));
     }
-    if (report.functions && !report.functions->functions.empty()) {
-        const FunctionReport::Function& first = report.functions->functions[0];
-        add("functions", "Calls", report.functions->calls, "count",
-            "of " + count_of(report.functions->functions.size(), "function"));
-        add("functions", "Most self time", first.self_time, "ns", "in " + first.frame->name());
-    }
-    if (report.memory) {
-        const MemoryReport::Use& total = report.memory->total;
-        add("memory", "Peak heap", total.peak_bytes, "bytes", count_of(total.allocations, "allocation"));
-        uint64_t bytes = 0;
-        uint64_t blocks = 0;
-        for (const MemoryReport::Group& leak : report.memory->leaks) {
-            bytes += leak.is_runtime ? 0 : leak.bytes;
-            blocks += leak.is_runtime ? 0 : leak.blocks;
+    if (const std::optional<Row> functions = report.find(Subject::functions)) {
+        if (const Table list = functions->table("functions"); !list.empty()) {
+            add("functions", "Calls", functions->number("calls"), "count",
+                "of " + count_of(list.size(), "function"));
+            add("functions", "Most self time", list[0].number("self_ns"), "ns",
+                "in " + list[0].frame("function")->name());
         }
-        add("memory", "Leaked", bytes, "bytes", "in " + count_of(blocks, "block"));
     }
-    if (report.locks)
-        add("locks", "Waited for locks", report.locks->total.wait_time, "ns",
-            count_of(report.locks->total.contentions, "contention"));
-    return figures.json();
+    if (const std::optional<Row> memory = report.find(Subject::memory)) {
+        const Table leaks = memory->table("own_leaks");
+        add("memory", "Peak heap", memory->number("peak_bytes"), "bytes",
+            count_of(memory->number("allocations"), "allocation"));
+        add("memory", "Leaked", leaks.sum("bytes"), "bytes", "in " + count_of(leaks.sum("blocks"), "block"));
+    }
+    if (const std::optional<Row> locks = report.find(Subject::locks))
+        add("locks", "Waited for locks", locks->number("wait_ns"), "ns",
+            count_of(locks->number("contentions"), "contention"));
 }
 
 }  // namespace
 
-std::string summary_members(const Report& report, const std::vector<std::filesystem::path>& paths) {
+void write_summary(io::JsonWriter& json, const Report& report,
+                   const std::vector<std::filesystem::path>& paths) {
     const Pass& pass = *report.pass;
     std::string operands;
     for (const std::filesystem::path& path : paths)
         operands += (operands.empty() ? "" : " ") + text::shell_word(path.native());
-    return fmt::format(
-        R"(,"title":{},"operands":{},"begin":"{}","duration":{},"facts":{},"notices":{},"figures":{})",
-        script_string(title_of(pass, paths[0])), script_string(operands, PATH_MAX), pass.span().begin,
-        elapsed(pass.span().begin, pass.span().end), facts_json(pass), notices_json(report),
-        figures_json(report));
+    json.key("title").raw(script_string(title_of(pass, paths[0])));
+    json.key("operands").raw(script_string(operands, PATH_MAX));
+    // A string, because JavaScript's numbers cannot hold the nanoseconds of a date.
+    json.member("begin", std::to_string(pass.span().begin));
+    json.member("duration", elapsed(pass.span().begin, pass.span().end));
+    json.key("facts").array([&] { write_facts(json, pass); });
+    json.key("notices").array([&] { write_notices(json, report); });
+    json.key("figures").array([&] { write_figures(json, report); });
 }
 
 }  // namespace furrow::report::html

@@ -1,45 +1,165 @@
 #include "report/html/table.hpp"
 
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "analysis/model/names.hpp"
+
 namespace furrow::report::html {
 namespace {
 
+using analysis::Type;
+
+constexpr size_t max_table_rows = 2'000;
+constexpr size_t max_table_bytes = 200'000;
+constexpr size_t table_label_capacity = 100'000;
 constexpr size_t max_frames = 48;
 
-/// As web/src/data.ts numbers them.
+/// "label", or a Unit of web/src/data.ts.
+const char* unit_of(Type type) {
+    switch (type) {
+        case Type::count: return "count";
+        case Type::bytes: return "bytes";
+        case Type::duration: return "ns";
+        case Type::time: return "time";
+        case Type::rate: return "rate";
+        default: return "label";
+    }
+}
+
+/// Numbers the buckets as web/src/data.ts does: four for each doubling.
 size_t bucket_of(uint64_t duration) {
     const auto power = static_cast<unsigned>(std::bit_width(duration | 1U)) - 1;
     const uint64_t quarter = power >= 2 ? duration >> (power - 2) : duration << (2 - power);
     return 4 * size_t{power} + quarter % 4;
 }
 
+class RowWriter {
+public:
+    RowWriter(io::JsonWriter& json, Labels& labels, int64_t origin)
+        : json_(json), labels_(labels), origin_(origin) {}
+
+    void write(const PageTable& layout, const analysis::Row& row) {
+        const std::vector<PageColumn>& columns = layout.columns;
+        std::vector<std::string> values(columns.size());
+        for (size_t step = 0; step < columns.size(); ++step) {
+            const size_t index = layout.labels_from_right ? columns.size() - 1 - step : step;
+            io::JsonWriter value({});
+            write_value(value, columns[index], row);
+            values[index] = value.text();
+        }
+        json_.key("cells").array([&] {
+            for (size_t index = 0; index < columns.size(); ++index) {
+                if (!columns[index].title.empty()) json_.raw(values[index]);
+            }
+        });
+        for (size_t index = 0; index < columns.size(); ++index) {
+            if (columns[index].title.empty() && !values[index].empty())
+                json_.key(columns[index].key).raw(values[index]);
+        }
+    }
+
+private:
+    void write_value(io::JsonWriter& json, const PageColumn& column, const analysis::Row& row) {
+        if (column.label) return json.value(column.label(row));
+        const analysis::Value value = row[column.key];
+        switch (row.column(column.key).type) {
+            case Type::time: return json.value(analysis::elapsed(origin_, std::get<int64_t>(value)));
+            case Type::rate:
+                return json.value(std::isfinite(std::get<double>(value)) ? std::get<double>(value) : 0);
+            case Type::text: return json.value(labels_.add(std::get<std::string>(value)));
+            case Type::process:
+                return json.value(labels_.add(name_with_id(*std::get<const analysis::Process*>(value))));
+            case Type::thread: {
+                const analysis::Thread* const thread = std::get<const analysis::Thread*>(value);
+                return json.value(labels_.add(thread != nullptr ? name_with_id(*thread) : column.if_unknown));
+            }
+            case Type::frame:
+            case Type::function: {
+                const symbols::Frame* const frame = std::get<const symbols::Frame*>(value);
+                return json.value(frame != nullptr ? labels_.add(*frame) : labels_.add(column.if_unknown));
+            }
+            case Type::stack: return write_stack(json, std::get<symbols::Frames>(value));
+            case Type::histogram:
+                return write_histogram(json, *std::get<const analysis::Distribution*>(value));
+            case Type::list: return write_instances(json, std::get<analysis::Table>(value));
+            default: return json.value(std::get<uint64_t>(value));
+        }
+    }
+
+    void write_stack(io::JsonWriter& json, const symbols::Frames& frames) {
+        if (frames.empty()) return;
+        json.array([&] {
+            for (size_t index = 0; index < std::min(frames.size(), max_frames); ++index)
+                json.value(labels_.add(*frames[index]));
+        });
+    }
+
+    static void write_histogram(io::JsonWriter& json, const analysis::Distribution& durations) {
+        if (durations.count() == 0) return;
+        const std::vector<analysis::Distribution::Bar> bars = durations.histogram(2);
+        const size_t first = bucket_of(bars.front().min);
+        std::vector<uint64_t> counts(bucket_of(bars.back().min) - first + 1);
+        for (const analysis::Distribution::Bar& bar : bars) counts[bucket_of(bar.min) - first] += bar.count;
+        json.object([&] {
+            json.member("first", first);
+            json.member("counts", counts);
+            json.member("p50", durations.quantile(500));
+            json.member("p99", durations.quantile(990));
+        });
+    }
+
+    /// Instances of a range, as links into the timeline.
+    void write_instances(io::JsonWriter& json, const analysis::Table& instances) {
+        if (instances.empty()) return;
+        json.open('[');
+        for (size_t index = 0; index < instances.size(); ++index) {
+            const analysis::Row instance = instances[index];
+            std::string fields;
+            for (const auto& [name, value] : *instance.get<const analysis::FieldValues*>("fields")) {
+                fields += (fields.empty() ? "" : ", ") + name + " = ";
+                fields += std::visit([](const auto& held) { return fmt::format("{}", held); }, value);
+            }
+            json.array([&] {
+                for (const char* key : {"begin_ns", "duration_ns", "thread"})
+                    write_value(json, {"", key}, instance);
+                json.raw(script_string(fields, 100));
+            });
+        }
+        json.close(']');
+    }
+
+    io::JsonWriter& json_;
+    Labels& labels_;
+    int64_t origin_;
+};
+
 }  // namespace
 
-std::string Table::json(size_t total) const {
-    JsonList columns;
-    for (const Column& column : columns_)
-        columns.add(R"({{"title":"{}","unit":"{}"}})", column.title, column.unit);
-    return fmt::format(R"({{"section":"{}","title":"{}","columns":{},"order":{},"total":{},"rows":{}}})",
-                       section_, title_, columns.json(), order_, total, rows_.json());
-}
-
-std::string histogram_member(const analysis::Distribution& durations) {
-    if (durations.count() == 0) return {};
-    const std::vector<analysis::Distribution::Bar> bars = durations.histogram(2);
-    const size_t first = bucket_of(bars.front().min);
-    std::vector<uint64_t> counts(bucket_of(bars.back().min) - first + 1);
-    for (const analysis::Distribution::Bar& bar : bars) counts[bucket_of(bar.min) - first] += bar.count;
-    JsonList list;
-    for (const uint64_t count : counts) list.add("{}", count);
-    return fmt::format(R"(,"histogram":{{"first":{},"counts":{},"p50":{},"p99":{}}})", first, list.json(),
-                       durations.quantile(500), durations.quantile(990));
-}
-
-std::string stack_member(const symbols::Frames& frames, Labels& labels) {
-    if (frames.empty()) return {};
-    JsonList stack;
-    for (size_t place = 0; place < std::min(frames.size(), max_frames); ++place)
-        stack.add("{}", labels.add(*frames[place]));
-    return ",\"stack\":" + stack.json();
+void write_table(io::JsonWriter& json, const PageTable& layout, const analysis::Table& table, Labels& labels,
+                 int64_t origin) {
+    labels.allow(table_label_capacity);
+    if (table.empty()) return;
+    std::vector<PageColumn> cells = layout.columns;
+    std::erase_if(cells, [](const PageColumn& column) { return column.title.empty(); });
+    json.object([&] {
+        json.member("section", layout.section);
+        json.member("title", layout.title);
+        json.key("columns").objects(cells, [&](const PageColumn& column) {
+            json.member("title", column.title);
+            json.member("unit", column.label ? "label" : unit_of(table.column(column.key).type));
+        });
+        json.member("order", layout.order);
+        json.member("total", table.size());
+        json.key("rows").array([&] {
+            const size_t end = json.text().size() + max_table_bytes;
+            for (size_t index = 0; index < std::min(table.size(), max_table_rows); ++index) {
+                if (json.text().size() > end || labels.is_nearly_full()) break;
+                json.object([&] { RowWriter(json, labels, origin).write(layout, table[index]); });
+            }
+        });
+    });
 }
 
 }  // namespace furrow::report::html

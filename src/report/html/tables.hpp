@@ -5,6 +5,6 @@
 
 namespace furrow::report::html {
 
-std::string tables_json(const analysis::Report& report, Labels& labels);
+void write_tables(io::JsonWriter& json, const analysis::Report& report, Labels& labels);
 
 }  // namespace furrow::report::html

@@ -1,10 +1,11 @@
 #include "report/html/timeline.hpp"
 
+#include <fmt/core.h>
+
 #include <protozero/buffer_string.hpp>
 #include <protozero/varint.hpp>
 
 #include "analysis/model/names.hpp"
-#include "report/html/json_list.hpp"
 #include "text/quantity.hpp"
 
 namespace furrow::report::html {
@@ -92,24 +93,34 @@ uint32_t TimelineWriter::add_label(analysis::TrackKind kind, uint32_t name) {
 }
 
 std::string TimelineWriter::threads_json() const {
-    JsonList threads;
-    for (const auto& [thread, process_label, label] : headings_) {
-        JsonList tracks;
-        for (size_t kind = 0; kind < analysis::track_kind_count; ++kind) {
-            const auto label_of = [&](uint32_t name) { return labels_of_names_.at({kind, name}); };
-            JsonList rows;
-            for (const analysis::SliceRow& row : overview_.slices.threads()[thread->number].tracks[kind])
-                rows.add("\"{}\"", pack_row(row, label_of));
-            if (rows.count() > 0) tracks.add(R"({{"kind":"{}","rows":{}}})", kind_names[kind], rows.json());
-        }
-        threads.add(R"({{"process":{},"name":{},"id":"{}","tracks":{}}})", process_label, label,
-                    thread->tid ? std::to_string(*thread->tid) : "", tracks.json());
-    }
-    return threads.json();
+    io::JsonWriter json({});
+    json.objects(headings_, [&](const Heading& heading) {
+        const analysis::Thread& thread = *heading.thread;
+        json.member("process", heading.process_label);
+        json.member("name", heading.label);
+        json.member("id", thread.tid ? std::to_string(*thread.tid) : "");
+        json.key("tracks").array([&] {
+            for (size_t kind = 0; kind < analysis::track_kind_count; ++kind)
+                write_track(json, thread.number, kind);
+        });
+    });
+    return std::string(json.text());
 }
 
-std::string TimelineWriter::json(size_t capacity, analysis::Interval interval,
-                                 std::vector<std::string> omissions) {
+void TimelineWriter::write_track(io::JsonWriter& json, uint32_t thread, size_t kind) const {
+    const std::vector<analysis::SliceRow>& rows = overview_.slices.threads()[thread].tracks[kind];
+    if (rows.empty()) return;
+    const auto label_of = [&](uint32_t name) { return labels_of_names_.at({kind, name}); };
+    json.object([&] {
+        json.member("kind", kind_names[kind]);
+        json.key("rows").array([&] {
+            for (const analysis::SliceRow& row : rows) json.value(pack_row(row, label_of));
+        });
+    });
+}
+
+void TimelineWriter::write(io::JsonWriter& json, size_t capacity, analysis::Interval interval,
+                           std::vector<std::string> omissions) {
     analysis::SliceStore& slices = overview_.slices;
     std::string threads = threads_json();
     while (threads.size() > capacity && slices.coarsen()) threads = threads_json();
@@ -121,14 +132,18 @@ std::string TimelineWriter::json(size_t capacity, analysis::Interval interval,
     omit(slices.too_deep(), "call", fmt::format("more than {} deep", slices.limits().depth));
     omit(overview_.crowded_out, "slice", "that overlapped too many others");
     omit(unlabelled_, "name", "of the shortest slices");
-    JsonList notes;
-    for (const std::string& omission : omissions) notes.add("{}", script_string(omission));
-    JsonList losses;
-    for (const analysis::Loss& loss : overview_.losses)
-        losses.add("[{},{},{}]", loss.interval.begin, loss.interval.end, loss.events);
-    return fmt::format(R"({{"resolution":{},"stretch":[{},{}],"losses":{},"omissions":{},"threads":{}}})",
-                       slices.resolution(), interval.begin, interval.end, losses.json(), notes.json(),
-                       threads);
+    json.object([&] {
+        json.member("resolution", slices.resolution());
+        json.key("stretch").tuple(interval.begin, interval.end);
+        json.key("losses").array([&] {
+            for (const analysis::Loss& loss : overview_.losses)
+                json.tuple(loss.interval.begin, loss.interval.end, loss.events);
+        });
+        json.key("omissions").array([&] {
+            for (const std::string& omission : omissions) json.raw(script_string(omission));
+        });
+        json.key("threads").raw(threads);
+    });
 }
 
 }  // namespace furrow::report::html

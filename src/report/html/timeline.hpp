@@ -11,7 +11,8 @@ public:
     TimelineWriter(const analysis::Pass& pass, analysis::OverviewBuilder& timeline, Labels& labels);
 
     /// Merges slices until they fit into `room` bytes. `omissions` are those of the page's other parts.
-    std::string json(size_t capacity, analysis::Interval interval, std::vector<std::string> omissions);
+    void write(io::JsonWriter& json, size_t capacity, analysis::Interval interval,
+               std::vector<std::string> omissions);
 
 private:
     struct Heading {
@@ -22,6 +23,7 @@ private:
 
     uint32_t add_label(analysis::TrackKind kind, uint32_t name);
     std::string threads_json() const;
+    void write_track(io::JsonWriter& json, uint32_t thread, size_t kind) const;
 
     analysis::Timeline& timeline_;
     analysis::Overview& overview_;

@@ -1,135 +1,114 @@
-#include "analysis/model/sorting.hpp"
 #include "report/text/sections.hpp"
 
 namespace furrow::report {
 namespace {
 
-using analysis::FunctionReport;
-using text::count_of;
-using text::format_count;
-
-void add_table(Printer& printer, const FunctionReport& profile) {
-    printer.heading("By self time");
-    const size_t shown = printer.shown(profile.functions.size(), 20);
-    std::vector<Row> rows;
-    for (const FunctionReport::Function& function : std::span(profile.functions).first(shown)) {
-        const analysis::Distribution& durations = function.durations;
-        rows.push_back({{printer.duration(function.self_time), Tone::strong},
-                        percent(function.self_time, profile.total_time),
-                        printer.duration(function.total_time),
-                        format_count(durations.count()),
-                        printer.duration(durations.quantile(500)),
-                        printer.duration(durations.quantile(990)),
-                        printer.duration(durations.max()),
-                        {printer.function(function.frame), Tone::strong},
-                        place_of(function.frame)});
-    }
-    printer.table({{"Self"},
-                   optional("Share"),
-                   {"Total"},
-                   {"Calls"},
-                   {"p50"},
-                   {"p99"},
-                   optional("Max"),
-                   {"Function", Column::name},
-                   optional("Source", Column::name)},
-                  rows);
-    printer.rest(profile.functions.size(), shown, "function");
-}
-
-/// A node of the tree as it is shown.
+/// A node of the call tree, with the depth at which it is shown.
 struct Branch {
     size_t node;
     uint32_t depth;
 };
 
 /// Whether a library's function does nothing but call another, as the many behind std::thread do.
-bool only_passes_on(const FunctionReport& profile, size_t number) {
-    const FunctionReport::Node& node = profile.tree[number];
-    if (number + 1 == profile.tree.size() ||
-        profile.functions[node.function].frame->author != symbols::Author::runtime)
-        return false;
-    const FunctionReport::Node& next = profile.tree[number + 1];
-    return next.depth > node.depth &&
-           node.total_time - std::min(node.total_time, next.total_time) <= node.total_time / 100;
+bool only_passes_on(const Table& tree, size_t number) {
+    const Row node = tree[number];
+    if (number + 1 == tree.size() || node.frame("frame")->author != symbols::Author::runtime) return false;
+    const Row next = tree[number + 1];
+    const uint64_t time = node.number("total_ns");
+    return next.number("depth") > node.number("depth") &&
+           time - std::min(time, next.number("total_ns")) <= time / 100;
 }
 
-/// The nodes with the most time, in the tree's order. A parent has no less than its child and comes earlier,
-/// so they are a tree. A recursion is cut after a few levels, or it would crowd out all else.
-std::vector<Branch> choose_nodes(const Printer& printer, const FunctionReport& profile) {
+/// The nodes with the most time, in the tree's order. They form a tree, because a parent has at least the
+/// time of its child and comes earlier. A recursion is cut after a few levels, or it would crowd out all
+/// else.
+std::vector<Branch> choose_nodes(const Printer& printer, const Table& tree) {
     constexpr size_t max_repeats = 3;
     std::vector<Branch> branches;
     // Functions, each with the depth at which its children are shown.
-    std::vector<std::pair<uint32_t, uint32_t>> path;
-    std::vector<size_t> repeats(profile.functions.size());
-    for (size_t number = 0; number < profile.tree.size(); ++number) {
-        const FunctionReport::Node& node = profile.tree[number];
-        for (; path.size() > node.depth; path.pop_back()) --repeats[path.back().first];
-        if (path.size() < node.depth || (repeats[node.function] == max_repeats && !printer.shows_all()))
+    std::vector<std::pair<uint64_t, uint32_t>> path;
+    std::vector<size_t> repeats;
+    for (size_t number = 0; number < tree.size(); ++number) {
+        const uint64_t function = tree[number].number("function");
+        const uint64_t real_depth = tree[number].number("depth");
+        for (; path.size() > real_depth; path.pop_back()) --repeats[path.back().first];
+        if (path.size() < real_depth ||
+            (analysis::element(repeats, function) == max_repeats && !printer.shows_all()))
             continue;
         uint32_t depth = path.empty() ? 0 : path.back().second;
-        if (printer.shows_all() || !only_passes_on(profile, number)) branches.push_back({number, depth++});
-        ++repeats[node.function];
-        path.emplace_back(node.function, depth);
+        if (printer.shows_all() || !only_passes_on(tree, number)) branches.push_back({number, depth++});
+        ++repeats[function];
+        path.emplace_back(function, depth);
     }
     analysis::sort_descending(branches,
-                              [&](const Branch& branch) { return profile.tree[branch.node].total_time; });
+                              [&](const Branch& branch) { return tree[branch.node].number("total_ns"); });
     branches.resize(printer.shown(branches.size(), 30));
     std::ranges::sort(branches, {}, &Branch::node);
     return branches;
 }
 
-void add_tree(Printer& printer, const FunctionReport& profile) {
+void print_call_tree(Printer& printer, const Table& tree, uint64_t total_time) {
     constexpr uint32_t deepest_drawn = 24;
     printer.heading("Call tree", "of all threads");
-    const std::vector<Branch> nodes = choose_nodes(printer, profile);
-    std::vector<Row> rows(nodes.size());
-    // From the bottom up: the depths at which a sibling follows.
+    const std::vector<Branch> branches = choose_nodes(printer, tree);
+    std::vector<Line> lines(branches.size());
+    // The lines are made from the bottom up. This holds the depths at which a sibling follows.
     std::vector<bool> continues;
-    for (size_t index = nodes.size(); index-- > 0;) {
-        FunctionReport::Node node = profile.tree[nodes[index].node];
-        node.depth = nodes[index].depth;
-        continues.resize(node.depth + 1);
-        std::string branches;
-        for (uint32_t depth = 1; depth < std::min(node.depth, deepest_drawn); ++depth)
-            branches += continues[depth] ? printer.glyph("│ ", "| ") : "  ";
-        if (node.depth > deepest_drawn) branches += fmt::format("[{}] ", node.depth);
-        if (node.depth > 0)
-            branches += continues[node.depth] ? printer.glyph("├ ", "+ ") : printer.glyph("└ ", "` ");
-        continues[node.depth] = true;
-        rows[index] = {{printer.duration(node.total_time), Tone::strong},
-                       percent(node.total_time, profile.total_time),
-                       printer.bar(node.total_time, profile.total_time),
-                       printer.duration(node.self_time),
-                       format_count(node.calls),
-                       branches + printer.function(profile.functions[node.function].frame)};
+    for (size_t index = branches.size(); index-- > 0;) {
+        const Row node = tree[branches[index].node];
+        const uint32_t depth = branches[index].depth;
+        continues.resize(depth + 1);
+        std::string prefix;
+        for (uint32_t outer = 1; outer < std::min(depth, deepest_drawn); ++outer)
+            prefix += continues[outer] ? printer.glyph("│ ", "| ") : "  ";
+        if (depth > deepest_drawn) prefix += fmt::format("[{}] ", depth);
+        if (depth > 0) prefix += continues[depth] ? printer.glyph("├ ", "+ ") : printer.glyph("└ ", "` ");
+        continues[depth] = true;
+        const uint64_t time = node.number("total_ns");
+        lines[index] = {{printer.duration(time), Tone::strong},
+                        percent(time, total_time),
+                        printer.bar(time, total_time),
+                        printer.duration(node.number("self_ns")),
+                        text::format_count(node.number("calls")),
+                        prefix + printer.function(node.frame("frame"))};
     }
     printer.table(
-        {{"Total"}, {"Share"}, optional("", Column::text), {"Self"}, {"Calls"}, {"Function", Column::name}},
-        std::move(rows));
-    printer.rest(profile.tree.size(), nodes.size(), "stack");
+        {{"Total"}, {"Share"}, {"", Heading::plain, true}, {"Self"}, {"Calls"}, {"Function", Heading::name}},
+        std::move(lines));
+    printer.rest(tree.size(), branches.size(), "stack");
 }
 
 }  // namespace
 
-void add_section(Printer& printer, const FunctionReport& profile) {
+void print_functions(Printer& printer, const Row& functions) {
+    const Table list = functions.table("functions");
+    const uint64_t total_time = functions.number("total_ns");
     printer.title("Functions");
     printer.line({"  ",
-                  {count_of(profile.calls, "call"), Tone::strong},
-                  " of " + count_of(profile.functions.size(), "function") + " took ",
-                  {printer.duration(profile.total_time), Tone::strong}});
-    const auto note = [&](uint64_t count, std::string_view noun, std::string_view rest) {
-        if (count > 0) printer.paragraph(count_of(count, noun) + std::string(rest));
+                  {text::count_of(functions.number("calls"), "call"), Tone::strong},
+                  " of " + text::count_of(list.size(), "function") + " took ",
+                  {printer.duration(total_time), Tone::strong}});
+    const auto note = [&](std::string_view key, std::string_view noun, const char* rest) {
+        if (const uint64_t count = functions.number(key); count > 0)
+            printer.paragraph(text::count_of(count, noun) + rest);
     };
-    note(profile.repairs.open_at_start, "call",
-         " began before the trace: timed from the thread's first event.");
-    note(profile.repairs.open_at_end, "call",
-         " had not returned by the end: timed up to the process's last event.");
-    note(profile.repairs.unwound, "call", " had no exit, as after longjmp() or an exception.");
-    note(profile.repairs.stray_exits, "exit", " matched no call.");
-    if (profile.functions.empty()) return;
-    add_table(printer, profile);
-    add_tree(printer, profile);
+    note("open_at_start", "call", " began before the trace: timed from the thread's first event.");
+    note("open_at_end", "call", " had not returned by the end: timed up to the process's last event.");
+    note("unwound_calls", "call", " had no exit, as after longjmp() or an exception.");
+    note("unmatched_exits", "exit", " matched no call.");
+    if (list.empty()) return;
+    printer.heading("By self time");
+    print_table(printer, list, 20, "function",
+                {Column("Self", "self_ns").strong(),
+                 Column::share("self_ns", total_time).optional(),
+                 {"Total", "total_ns"},
+                 {"Calls", "calls"},
+                 {"p50", "p50_ns"},
+                 {"p99", "p99_ns"},
+                 Column("Max", "max_ns").optional(),
+                 Column("Function", "function").strong(),
+                 Column::source("Source", Heading::name, "function").optional()});
+    print_call_tree(printer, functions.table("tree"), total_time);
 }
 
 }  // namespace furrow::report

@@ -3,175 +3,139 @@
 namespace furrow::report {
 namespace {
 
-using analysis::MemoryReport;
 using text::count_of;
-using text::format_count;
 using text::format_size;
 
-/// The outermost library function, which is what the user's line has called.
-std::string way_of(const Printer& printer, const MemoryReport::Group& group) {
-    return group.library_frames.empty() ? "" : "in " + printer.function(group.library_frames.back());
+/// Adds a line for the leak, and one for each of its callers.
+void add_leak(const Printer& printer, const Row& leak, std::vector<Line>& lines) {
+    const auto name = [&](const symbols::Frame* frame) {
+        return printer.function(frame) + (frame->is_inlined ? " (inlined)" : "");
+    };
+    const symbols::Frame* const first = leak.frame("function");
+    const symbols::Frame* const library = leak.frame("library_function");
+    std::string remark = leak.get<bool>("kept_by_runtime") ? "kept by the runtime"
+                         : library != nullptr              ? "in " + printer.function(library)
+                                                           : "";
+    if (printer.report().pass->processes().size() > 1)
+        remark += (remark.empty() ? "" : ", ") + leak.text("owners");
+    lines.push_back({{format_size(leak.number("bytes")), Tone::alarm},
+                     text::format_count(leak.number("blocks")),
+                     {first == nullptr ? "(no stack recorded)" : name(first), Tone::strong},
+                     source_of(first),
+                     {remark, Tone::faint}});
+
+    const auto stack = leak.get<symbols::Frames>("stack");
+    const symbols::Frames callers = printer.shows_all() && first != nullptr
+                                        ? symbols::Frames(stack.begin() + 1, stack.end())
+                                        : symbols::callers_in(stack);
+    const size_t shown = printer.shows_all() ? callers.size() : std::min<size_t>(callers.size(), 5);
+    for (const symbols::Frame* caller : std::span(callers).first(shown))
+        lines.push_back({"", "", printer.glyph(" ↑ ", " ^ ") + name(caller), source_of(caller)});
+    if (callers.size() > shown)
+        lines.push_back({"", "", {"   and " + count_of(callers.size() - shown, "more caller"), Tone::faint}});
 }
 
-void add_leaks(Printer& printer, const MemoryReport& memory) {
-    const auto kept = std::ranges::find(memory.leaks, true, &MemoryReport::Group::is_runtime);
-    const size_t count =
-        printer.shows_all() ? memory.leaks.size() : static_cast<size_t>(kept - memory.leaks.begin());
-    const size_t shown = printer.shown(count, 10);
-    printer.heading("Leaks", count == 0 ? "none" : "blocks that were never freed, by stack");
-    std::vector<Row> rows;
-    for (const MemoryReport::Group& leak : std::span(memory.leaks).first(shown)) {
-        const auto name = [&](const symbols::Frame* frame) {
-            return printer.function(frame) + (frame->is_inlined ? " (inlined)" : "");
-        };
-        const symbols::Frame* const first = leak.stack.empty() ? nullptr : leak.stack[0];
-        std::string remark = leak.is_runtime ? "kept by the runtime" : way_of(printer, leak);
-        if (printer.report().pass->processes().size() > 1)
-            remark += (remark.empty() ? "" : ", ") + analysis::name_with_id(leak.processes);
-        rows.push_back({{format_size(leak.bytes), Tone::alarm},
-                        format_count(leak.blocks),
-                        {first == nullptr ? "(no stack recorded)" : name(first), Tone::strong},
-                        place_of(first),
-                        {remark, Tone::faint}});
-        const symbols::Frames callers = printer.shows_all() && first != nullptr
-                                            ? symbols::Frames(leak.stack.begin() + 1, leak.stack.end())
-                                            : symbols::callers_in(leak.stack);
-        const size_t deepest = printer.shows_all() ? callers.size() : std::min<size_t>(callers.size(), 5);
-        for (const symbols::Frame* caller : std::span(callers).first(deepest))
-            rows.push_back({"", "", printer.glyph(" ↑ ", " ^ ") + name(caller), place_of(caller)});
-        if (callers.size() > deepest)
-            rows.push_back(
-                {"", "", {"   and " + count_of(callers.size() - deepest, "more caller"), Tone::faint}});
-    }
-    if (!rows.empty())
+void print_leaks(Printer& printer, const Row& memory) {
+    const Table leaks = memory.table(printer.shows_all() ? "leaks" : "own_leaks");
+    const size_t shown = printer.shown(leaks.size(), 10);
+    printer.heading("Leaks", leaks.empty() ? "none" : "blocks that were never freed, by stack");
+    std::vector<Line> lines;
+    for (size_t index = 0; index < shown; ++index) add_leak(printer, leaks[index], lines);
+    if (!lines.empty())
         printer.table({{"Bytes"},
                        {"Blocks"},
-                       {"Allocated by", Column::name},
-                       {"Source", Column::text},
-                       optional("", Column::name)},
-                      rows);
-    printer.rest(count, shown, "stack");
-    if (kept == memory.leaks.end() || printer.shows_all()) return;
-    MemoryReport::Group sum;
-    for (auto leak = kept; leak != memory.leaks.end(); ++leak) {
-        sum.bytes += leak->bytes;
-        sum.blocks += leak->blocks;
-    }
-    printer.paragraph(fmt::format("The runtime libraries keep another {} in {} for themselves.",
-                                  format_size(sum.bytes), count_of(sum.blocks, "block")));
+                       {"Allocated by", Heading::name},
+                       {"Source", Heading::plain},
+                       {"", Heading::name, true}},
+                      lines);
+    printer.rest(leaks.size(), shown, "stack");
+    if (const Table kept = memory.table("runtime_leaks"); !kept.empty() && !printer.shows_all())
+        printer.paragraph(fmt::format("The runtime libraries keep another {} in {} for themselves.",
+                                      format_size(kept.sum("bytes")), count_of(kept.sum("blocks"), "block")));
 }
 
-void add_peak_holders(Printer& printer, const MemoryReport& memory) {
-    printer.heading("At the peak", "who held the " + format_size(memory.total.peak_bytes));
-    std::vector<Row> rows;
-    for (const MemoryReport::Group& group :
-         std::span(memory.peak_holders).first(printer.shown(memory.peak_holders.size(), 5))) {
-        const symbols::Frame* const frame = group.stack.empty() ? nullptr : group.stack[0];
-        const symbols::Frames callers = symbols::callers_in(group.stack);
-        rows.push_back({{format_size(group.bytes), Tone::strong},
-                        percent(group.bytes, memory.total.peak_bytes),
-                        printer.bar(group.bytes, memory.total.peak_bytes),
-                        format_count(group.blocks),
-                        printer.function(frame),
-                        place_of(frame),
-                        {callers.empty() ? "" : "from " + printer.function(callers[0]), Tone::faint}});
-    }
-    printer.table({{"Bytes"},
-                   {"Share"},
-                   optional("", Column::text),
-                   {"Blocks"},
-                   {"Allocated by", Column::name},
-                   {"Source", Column::text},
-                   optional("", Column::name)},
-                  rows);
-}
-
-void add_sites(Printer& printer, const MemoryReport& memory) {
+void print_allocating_code(Printer& printer, const Row& memory) {
+    const uint64_t peak = memory.number("peak_bytes");
+    const Column source = Column::source("Source", Heading::plain, "function");
+    const auto caller = [&](const Row& group) {
+        const symbols::Frame* const frame = group.frame("caller");
+        return frame != nullptr ? "from " + printer.function(frame) : "";
+    };
+    printer.heading("At the peak", "who held the " + format_size(peak));
+    print_table(printer, memory.table("peak_holders"), 5, "",
+                {Column("Bytes", "bytes").strong(),
+                 Column::share("bytes", peak),
+                 Column::bar(printer, "bytes", peak).optional(),
+                 {"Blocks", "blocks"},
+                 {"Allocated by", "function"},
+                 source,
+                 Column("", Heading::name, caller).in(Tone::faint).optional()});
     printer.heading("Busiest call sites");
-    const size_t shown = printer.shown(memory.sites.size(), 10);
-    std::vector<Row> rows;
-    for (const MemoryReport::Site& site : std::span(memory.sites).first(shown)) {
-        rows.push_back({{format_count(site.allocations), Tone::strong},
-                        printer.bar(site.allocations, memory.total.allocations),
-                        format_size(site.bytes),
-                        format_size(site.bytes / site.allocations),
-                        printer.function(site.frame),
-                        place_of(site.frame)});
-    }
-    printer.table({{"Allocations"},
-                   optional("", Column::text),
-                   {"Bytes"},
-                   optional("Mean"),
-                   {"Function", Column::name},
-                   {"Source", Column::text}},
-                  rows);
-    printer.rest(memory.sites.size(), shown, "site");
+    print_table(printer, memory.table("sites"), 10, "site",
+                {Column("Allocations", "allocations").strong(),
+                 Column::bar(printer, "allocations", memory.number("allocations")).optional(),
+                 {"Bytes", "bytes"},
+                 Column("Mean", "mean_bytes").optional(),
+                 {"Function", "function"},
+                 source});
 }
 
-template <typename Owners>
-void add_owners(Printer& printer, const Owners& owners, const std::string& heading,
-                const std::string& column) {
+void print_owners(Printer& printer, const Table& owners, const std::string& heading, const Column& owner) {
     printer.heading(heading);
-    const size_t shown = printer.shown(owners.size(), 8);
-    std::vector<Row> rows;
-    for (const auto& [owner, use] : std::span(owners).first(shown)) {
-        rows.push_back({name_of(*owner),
-                        {format_size(use.peak_bytes), Tone::strong},
-                        format_size(use.bytes_at_peak),
-                        format_size(use.live.value()),
-                        format_count(use.allocations),
-                        printer.sparkline(use.live.highest_values(), 20)});
-    }
-    printer.table({{column, Column::name},
-                   {"Own peak"},
-                   {"At the peak"},
-                   {"At the end"},
-                   {"Allocations"},
-                   optional("Over time", Column::text)},
-                  rows);
-    printer.rest(owners.size(), shown, "row");
+    print_table(printer, owners, 8, "row",
+                {owner,
+                 Column("Own peak", "peak_bytes").strong(),
+                 {"At the peak", "bytes_at_peak"},
+                 {"At the end", "live_bytes"},
+                 {"Allocations", "allocations"},
+                 Column("Over time", "heap").optional()});
+}
+
+void print_memory_totals(Printer& printer, const Row& memory) {
+    const auto size = [&](std::string_view key) {
+        return Piece(format_size(memory.number(key)), Tone::strong);
+    };
+    printer.table(
+        {{"", Heading::plain}, {""}, {"", Heading::plain}},
+        {{"Allocated", size("allocated_bytes"),
+          fmt::format("in {}, with {}", count_of(memory.number("allocations"), "allocation"),
+                      count_of(memory.number("frees"), "free"))},
+         {"Peak", size("peak_bytes"), "at " + printer.offset(memory.get<int64_t>("peak_time_ns"))},
+         {"Never freed", size("live_bytes"), "in " + count_of(memory.number("live_blocks"), "block")}});
+    std::string notes;
+    const auto note = [&](std::string_view key, std::string_view noun, const char* rest) {
+        if (const uint64_t count = memory.number(key); count > 0)
+            notes += (notes.empty() ? "Not counted: " : "; ") + count_of(count, noun) + rest;
+    };
+    note("unknown_frees", "free", " of blocks whose allocation is not in the trace");
+    note("inherited_frees", "free", " of blocks inherited through fork()");
+    note("failed_allocations", "failed allocation", "");
+    if (!notes.empty()) printer.paragraph(notes + ".");
 }
 
 }  // namespace
 
-void add_section(Printer& printer, const MemoryReport& memory) {
-    const MemoryReport::Use& total = memory.total;
+void print_memory(Printer& printer, const Row& memory) {
     printer.title("Memory");
-    printer.table(
-        {{"", Column::text}, {""}, {"", Column::text}},
-        {{"Allocated",
-          {format_size(total.allocated_bytes), Tone::strong},
-          fmt::format("in {}, with {}", count_of(total.allocations, "allocation"),
-                      count_of(memory.frees, "free"))},
-         {"Peak", {format_size(total.peak_bytes), Tone::strong}, "at " + printer.offset(total.peak_time)},
-         {"Never freed",
-          {format_size(total.live.value()), Tone::strong},
-          "in " + count_of(memory.live_blocks, "block")}});
-    std::string notes;
-    const auto note = [&](uint64_t count, std::string_view noun, std::string_view rest) {
-        if (count > 0)
-            notes += (notes.empty() ? "Not counted: " : "; ") + count_of(count, noun) + std::string(rest);
-    };
-    note(memory.anomalies.unknown_frees, "free", " of blocks whose allocation is not in the trace");
-    note(memory.anomalies.inherited_frees, "free", " of blocks inherited through fork()");
-    note(memory.anomalies.failed_allocations, "failed allocation", "");
-    if (!notes.empty()) printer.paragraph(notes + ".");
-    if (total.allocations == 0) return;
+    print_memory_totals(printer, memory);
+    if (memory.number("allocations") == 0) return;
     printer.line();
-    printer.chart(total.live.highest_values(), format_size(total.peak_bytes));
+    printer.chart(memory.get<std::vector<uint64_t>>("heap"), format_size(memory.number("peak_bytes")));
 
-    add_leaks(printer, memory);
-    if (memory.sites.size() == 1 && memory.sites[0].frame == nullptr) {
+    print_leaks(printer, memory);
+    if (const Table sites = memory.table("sites");
+        sites.size() == 1 && sites[0].frame("function") == nullptr) {
         printer.paragraph(
             "The trace has no stacks. 'furrow record --memory' records them; with LTTng, the ip context "
             "gives the allocator's caller.");
     } else {
-        add_peak_holders(printer, memory);
-        add_sites(printer, memory);
+        print_allocating_code(printer, memory);
     }
-    if (memory.processes.size() > 1) add_owners(printer, memory.processes, "By process", "Process");
-    if (memory.threads.size() > memory.processes.size())
-        add_owners(printer, memory.threads, "By allocating thread", "Thread");
+    const Table processes = memory.table("processes");
+    const Table threads = memory.table("threads");
+    if (processes.size() > 1) print_owners(printer, processes, "By process", {"Process", "process"});
+    if (threads.size() > processes.size())
+        print_owners(printer, threads, "By allocating thread", {"Thread", "thread"});
 }
 
 }  // namespace furrow::report

@@ -83,10 +83,16 @@ std::string Printer::shortened(const std::string& text, size_t width) const {
     return text.substr(0, offset_of(width - tail - 1)) + mark + text.substr(offset_of(width_of(text) - tail));
 }
 
-void Printer::line(const Row& pieces) {
+void Printer::write_line(std::string_view text) {
+    output_.buffer().append(text);
+    output_.buffer().append('\n');
+    output_.flush_if_full();
+}
+
+void Printer::line(const Line& pieces) {
     std::string text;
     for (const Piece& piece : pieces) text += painted({text::printable(piece.text), piece.tone});
-    write_(text + "\n");
+    write_line(text);
 }
 
 void Printer::title(const std::string& text) {
@@ -128,7 +134,7 @@ void Printer::command(const std::vector<std::string>& parts) {
     line({{text, Tone::accent}});
 }
 
-void Printer::fit(const std::vector<Column>& columns, std::vector<size_t>& widths) const {
+void Printer::fit(const std::vector<Heading>& columns, std::vector<size_t>& widths) const {
     // Without a terminal nothing is cut, and a long name pushes only its own row to the right.
     constexpr size_t widest_aligned = 60;
     size_t total = 0;
@@ -138,19 +144,19 @@ void Printer::fit(const std::vector<Column>& columns, std::vector<size_t>& width
                      : (width = std::min(width, settings_.width.value_or(widest_aligned))) + indent.size();
     size_t spare = 0;
     for (size_t column = 0; column < columns.size(); ++column) {
-        if (columns[column].kind == Column::name)
+        if (columns[column].kind == Heading::name)
             spare += widths[column] - std::min(widths[column], readable_name);
     }
     for (size_t column = columns.size(); settings_.width && total > width() + spare && column-- > 0;) {
         if (!columns[column].is_optional || widths[column] == 0) continue;
-        if (columns[column].kind == Column::name)
+        if (columns[column].kind == Heading::name)
             spare -= widths[column] - std::min(widths[column], readable_name);
         total -= std::exchange(widths[column], 0) + indent.size();
     }
     for (; settings_.width && total > width(); --total) {
         size_t* widest = nullptr;
         for (size_t column = 0; column < columns.size(); ++column) {
-            if (columns[column].kind == Column::name &&
+            if (columns[column].kind == Heading::name &&
                 widths[column] > (widest == nullptr ? narrowest_name : *widest))
                 widest = &widths[column];
         }
@@ -159,34 +165,34 @@ void Printer::fit(const std::vector<Column>& columns, std::vector<size_t>& width
     }
 }
 
-void Printer::table(const std::vector<Column>& columns, std::vector<Row> rows) {
+void Printer::table(const std::vector<Heading>& columns, std::vector<Line> rows) {
     std::vector<size_t> widths(columns.size());
-    for (Row& row : rows) {
+    for (Line& row : rows) {
         row.resize(columns.size());
         for (size_t column = 0; column < columns.size(); ++column) {
             row[column].text = text::printable(row[column].text);
             widths[column] = std::max(widths[column], width_of(row[column].text));
         }
     }
-    if (std::ranges::any_of(columns, [](const Column& column) { return !column.heading.empty(); })) {
-        Row& headings = *rows.emplace(rows.begin());
+    if (std::ranges::any_of(columns, [](const Heading& column) { return !column.text.empty(); })) {
+        Line& headings = *rows.emplace(rows.begin());
         for (size_t column = 0; column < columns.size(); ++column) {
-            headings.emplace_back(columns[column].heading, Tone::faint);
-            if (widths[column] > 0) widths[column] = std::max(widths[column], columns[column].heading.size());
+            headings.emplace_back(columns[column].text, Tone::faint);
+            if (widths[column] > 0) widths[column] = std::max(widths[column], columns[column].text.size());
         }
     }
     fit(columns, widths);
-    for (Row& row : rows) {
+    for (Line& row : rows) {
         std::string text;
         for (size_t column = 0; column < columns.size(); ++column) {
             if (widths[column] == 0) continue;
             Piece& cell = row[column];
             if (settings_.width) cell.text = shortened(cell.text, widths[column]);
             const std::string padding(widths[column] - std::min(widths[column], width_of(cell.text)), ' ');
-            text.append(indent).append(columns[column].kind == Column::number ? padding + painted(cell)
-                                                                              : painted(cell) + padding);
+            text.append(indent).append(columns[column].kind == Heading::number ? padding + painted(cell)
+                                                                               : painted(cell) + padding);
         }
-        write_(text.substr(0, text.find_last_not_of(' ') + 1) + "\n");
+        write_line(text.substr(0, text.find_last_not_of(' ') + 1));
     }
 }
 

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "analysis/profiles/report.hpp"
+#include "io/output.hpp"
 
 namespace furrow::report {
 
@@ -17,52 +18,54 @@ struct Piece {
     Tone tone;
 };
 
-struct Column {
-    /// A name is on the left, and is shortened if the table would be too wide.
-    enum Kind : uint8_t { number, text, name };
+/// The title of a column, and how its cells are laid out.
+struct Heading {
+    /// Numbers are aligned on the right. Names, unlike plain text, are shortened if the table is too wide.
+    enum Kind : uint8_t { number, plain, name };
 
-    std::string heading;
+    std::string text;
     Kind kind = number;
     /// Such columns are left out, from the right, before a name becomes hard to read.
     bool is_optional = false;
 };
 
-inline Column optional(std::string heading, Column::Kind kind = Column::number) {
-    return {std::move(heading), kind, true};
-}
+using Line = std::vector<Piece>;
 
-using Row = std::vector<Piece>;
-
-/// A report as it is laid out for a terminal.
+/// Lays out the lines, tables and charts of a report for a terminal or a pipe.
 class Printer {
 public:
+    using Paths = std::span<const std::filesystem::path>;
+
     struct Settings {
         bool has_colour = false;
-        /// Whether bars and charts are drawn with Unicode's blocks. If not, all that the sheet adds is ASCII.
+        /// Whether bars and charts are drawn with Unicode's blocks. If not, all that the printer adds is
+        /// ASCII.
         bool has_unicode = true;
         /// In columns; none if lines may have any length.
         std::optional<size_t> width;
         std::optional<size_t> max_rows;
     };
 
-    Printer(const analysis::Report& report, Settings settings, std::function<void(std::string_view)> write)
-        : report_(report), settings_(settings), write_(std::move(write)) {}
+    Printer(const analysis::Report& report, Settings settings, io::Output& output, Paths traces)
+        : report_(report), settings_(settings), output_(output), traces_(traces) {}
 
     const analysis::Report& report() const { return report_; }
+    /// As the user named them.
+    Paths traces() const { return traces_; }
 
     void title(const std::string& text);
     void heading(const std::string& text, const std::string& remark = {});
-    void line(const Row& pieces = {});
+    void line(const Line& pieces = {});
     /// Wrapped, with `label` before its first line.
     void paragraph(const std::string& text, Tone tone = Tone::faint, const Piece& label = "  ");
     /// For a shell. It is broken only between `parts`, with a backslash.
     void command(const std::vector<std::string>& parts);
     /// Without headings if they are all empty. A column without any text is left out.
-    void table(const std::vector<Column>& columns, std::vector<Row> rows);
+    void table(const std::vector<Heading>& columns, std::vector<Line> rows);
     /// `values` are for equal steps of the trace's time.
     void chart(std::span<const uint64_t> values, const std::string& top_label);
 
-    /// How many of `count` rows to show, where `usual` would be.
+    /// How many of `count` rows to show. `usual` is the limit without --top.
     size_t shown(size_t count, size_t usual) const {
         return std::min(count, settings_.max_rows.value_or(usual));
     }
@@ -86,13 +89,15 @@ public:
 
 private:
     size_t width() const { return settings_.width.value_or(110); }
-    void fit(const std::vector<Column>& columns, std::vector<size_t>& widths) const;
+    void write_line(std::string_view text);
+    void fit(const std::vector<Heading>& columns, std::vector<size_t>& widths) const;
     std::string painted(const Piece& piece) const;
     std::string shortened(const std::string& text, size_t width) const;
 
     const analysis::Report& report_;
     Settings settings_;
-    std::function<void(std::string_view)> write_;
+    io::Output& output_;
+    Paths traces_;
 };
 
 }  // namespace furrow::report

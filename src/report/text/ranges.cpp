@@ -1,13 +1,11 @@
+#include <cmath>
+
 #include "report/text/sections.hpp"
 #include "text/printable.hpp"
 #include "view/lines/time_text.hpp"
 
 namespace furrow::report {
 namespace {
-
-using analysis::RangeReport;
-using text::format_count;
-using Paths = std::span<const std::filesystem::path>;
 
 /// Counts from the shortest to the longest duration, on a logarithmic scale.
 std::vector<uint64_t> spread_of(const analysis::Distribution& durations) {
@@ -23,11 +21,11 @@ std::vector<uint64_t> spread_of(const analysis::Distribution& durations) {
     return counts;
 }
 
-std::string fields_of(const RangeReport::Instance& instance) {
+std::string fields_of(const Row& instance) {
     std::string text;
-    for (const auto& [name, value] : instance.fields) {
+    for (const auto& [name, value] : *instance.get<const analysis::FieldValues*>("fields")) {
         text += (text.empty() ? "" : " ") + name + "=";
-        // Such a number is an address.
+        // A number in the upper half of user space is most likely an address.
         const uint64_t* const number = std::get_if<uint64_t>(&value);
         text += number != nullptr && *number >> 46U == 1
                     ? fmt::format("{:#x}", *number)
@@ -36,7 +34,7 @@ std::string fields_of(const RangeReport::Instance& instance) {
     return text;
 }
 
-/// As an operand in a shell, and with nothing that the sheet would escape.
+/// Quotes a path for a shell, so that it has no bytes that the printer would escape.
 std::string operand_for(const std::filesystem::path& trace) {
     const std::string path = (trace.string().starts_with('-') ? "./" : "") + trace.string();
     if (text::printable(path) == path) return text::shell_word(path);
@@ -48,93 +46,86 @@ std::string operand_for(const std::filesystem::path& trace) {
     return "$'" + text::printable(escaped) + "'";
 }
 
-/// Seconds since the epoch hold in any time zone, and in a trace of several days.
-void add_view_command(Printer& printer, const RangeReport::Kind& kind, Paths traces) {
-    const RangeReport::Instance& range = kind.slowest[0];
-    const auto end = static_cast<int64_t>(static_cast<uint64_t>(range.begin) + range.duration);
-    std::vector<std::string> parts{"furrow view", "--begin " + ctf::format_seconds(range.begin),
+/// The command gives seconds since the epoch, which hold in any time zone and in a trace of several days.
+void print_view_command(Printer& printer, const Row& instance) {
+    const auto begin = instance.get<int64_t>("begin_ns");
+    const auto end = static_cast<int64_t>(static_cast<uint64_t>(begin) + instance.number("duration_ns"));
+    const std::string context = instance.text("thread_context");
+    std::vector<std::string> parts{"furrow view", "--begin " + ctf::format_seconds(begin),
                                    "--end " + ctf::format_seconds(end)};
-    if (!range.thread_context.empty()) {
-        std::string filter =
-            fmt::format("$ctx.{} == {}", range.thread_context, range.thread->tid.value_or(0));
-        if (const std::optional<uint64_t> space = range.thread->process->pid_namespace)
+    if (!context.empty()) {
+        const analysis::Thread& thread = *instance.get<const analysis::Thread*>("thread");
+        std::string filter = fmt::format("$ctx.{} == {}", context, thread.tid.value_or(0));
+        if (const std::optional<uint64_t> space = thread.process->pid_namespace)
             filter += fmt::format(" && $ctx.pid_ns == {}", *space);
         parts.push_back("--filter " + text::shell_word(filter));
     }
-    for (const std::filesystem::path& trace : traces) parts.push_back(operand_for(trace));
+    for (const std::filesystem::path& trace : printer.traces()) parts.push_back(operand_for(trace));
     printer.line();
-    printer.paragraph(range.thread_context.empty() ? "To see what happened during the slowest:"
-                                                   : "To see what its thread did during the slowest:");
+    printer.paragraph(context.empty() ? "To see what happened during the slowest:"
+                                      : "To see what its thread did during the slowest:");
     printer.command(parts);
 }
 
-void add_slowest(Printer& printer, std::span<const RangeReport::Kind> kinds, Paths traces) {
-    std::vector<Row> rows;
-    for (const RangeReport::Kind& kind : kinds) {
-        for (const RangeReport::Instance& instance :
-             std::span(kind.slowest).first(printer.shown(kind.slowest.size(), kinds.size() == 1 ? 10 : 3))) {
-            rows.push_back({{&instance == kind.slowest.data() ? kind.name : "", Tone::strong},
-                            {printer.duration(instance.duration), Tone::strong},
-                            printer.offset(instance.begin),
-                            view::format_time(instance.begin, {}),
-                            name_of(*instance.thread),
-                            {fields_of(instance), Tone::faint}});
+void print_slowest(Printer& printer, const Table& kinds) {
+    const size_t kind_count = printer.shown(kinds.size(), 5);
+    std::vector<Line> lines;
+    std::optional<Row> slowest;
+    // In a trace without times every duration is zero, and there is no slowest.
+    uint64_t longest = 0;
+    for (size_t kind = 0; kind < kind_count; ++kind) {
+        const Table instances = kinds[kind].table("slowest");
+        for (size_t index = 0; index < printer.shown(instances.size(), kind_count == 1 ? 10 : 3); ++index) {
+            const Row instance = instances[index];
+            const uint64_t duration = instance.number("duration_ns");
+            const auto begin = instance.get<int64_t>("begin_ns");
+            lines.push_back({{index == 0 ? kinds[kind].text("name") : "", Tone::strong},
+                             {printer.duration(duration), Tone::strong},
+                             printer.offset(begin),
+                             view::format_time(begin, {}),
+                             name_of(*instance.get<const analysis::Thread*>("thread")),
+                             {fields_of(instance), Tone::faint}});
+            if (duration > longest) slowest = instance;
+            longest = std::max(longest, duration);
         }
     }
-    if (rows.empty()) return;
+    if (lines.empty()) return;
     printer.heading("Slowest");
-    printer.table({{"Range", Column::name},
+    printer.table({{"Range", Heading::name},
                    {"Took"},
-                   optional("Began"),
-                   {"Time", Column::text},
-                   optional("Thread", Column::name),
-                   {"Fields", Column::name}},
-                  rows);
-    const RangeReport::Kind& slowest = *std::ranges::max_element(
-        kinds, {},
-        [](const RangeReport::Kind& kind) { return kind.slowest.empty() ? 0 : kind.slowest[0].duration; });
-    // In a trace without times, no range takes any.
-    if (!slowest.slowest.empty() && slowest.slowest[0].duration > 0)
-        add_view_command(printer, slowest, traces);
+                   {"Began", Heading::number, true},
+                   {"Time", Heading::plain},
+                   {"Thread", Heading::name, true},
+                   {"Fields", Heading::name}},
+                  lines);
+    if (slowest) print_view_command(printer, *slowest);
 }
 
 }  // namespace
 
-void add_section(Printer& printer, const RangeReport& profile, Paths traces) {
+void print_ranges(Printer& printer, const Row& ranges) {
+    const auto time = [&printer](const char* title, std::string_view key) {
+        return Column(title, Heading::number, [&printer, key](const Row& kind) {
+            return kind.number("count") == 0 ? "-" : printer.duration(kind.number(key));
+        });
+    };
+    const auto spread = [&](const Row& kind) {
+        return printer.sparkline(spread_of(*kind.get<const analysis::Distribution*>("histogram")), SIZE_MAX);
+    };
     printer.title("Ranges");
-    const auto kinds = std::span(profile.ranges).first(printer.shown(profile.ranges.size(), 20));
-    std::vector<Row> rows;
-    for (const RangeReport::Kind& kind : kinds) {
-        const analysis::Distribution& durations = kind.durations;
-        const auto time = [&](uint64_t value) {
-            return durations.count() == 0 ? "-" : printer.duration(value);
-        };
-        rows.push_back({{kind.name, Tone::strong},
-                        format_count(durations.count()),
-                        time(durations.total()),
-                        time(durations.min()),
-                        {time(durations.quantile(500)), Tone::strong},
-                        time(durations.quantile(900)),
-                        {time(durations.quantile(990)), Tone::strong},
-                        time(durations.max()),
-                        printer.sparkline(spread_of(durations), SIZE_MAX),
-                        count_or_nothing(kind.unfinished),
-                        count_or_nothing(kind.stray_ends)});
-    }
-    printer.table({{"Range", Column::name},
-                   {"Count"},
-                   {"Total"},
-                   optional("Min"),
-                   {"p50"},
-                   optional("p90"),
-                   {"p99"},
-                   {"Max"},
-                   optional("Min to max", Column::text),
-                   {"No end"},
-                   {"No begin"}},
-                  rows);
-    printer.rest(profile.ranges.size(), kinds.size(), "range");
-    add_slowest(printer, kinds.first(printer.shown(kinds.size(), 5)), traces);
+    print_table(printer, ranges.table("ranges"), 20, "range",
+                {Column("Range", "name").strong(),
+                 {"Count", "count"},
+                 time("Total", "total_ns"),
+                 time("Min", "min_ns").optional(),
+                 time("p50", "p50_ns").strong(),
+                 time("p90", "p90_ns").optional(),
+                 time("p99", "p99_ns").strong(),
+                 time("Max", "max_ns"),
+                 Column("Min to max", Heading::plain, spread).optional(),
+                 Column::rare_count("No end", "unfinished"),
+                 Column::rare_count("No begin", "unmatched_ends")});
+    print_slowest(printer, ranges.table("ranges"));
 }
 
 }  // namespace furrow::report

@@ -1,0 +1,92 @@
+#include "report/text/text.hpp"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "analysis/model/names.hpp"
+#include "report/text/sections.hpp"
+#include "symbols/names.hpp"
+#include "view/lines/time_text.hpp"
+
+namespace furrow::report {
+namespace {
+
+/// If no locale is set, the terminal is assumed to show Unicode.
+bool locale_has_unicode() {
+    for (const char* name : {"LC_ALL", "LC_CTYPE", "LANG"}) {
+        const char* const value = std::getenv(name);
+        if (value != nullptr && *value != '\0') return strcasestr(value, "utf") != nullptr;
+    }
+    return true;
+}
+
+Printer::Settings settings_for(const TextOptions& options, const io::Output& output) {
+    winsize size{};
+    const bool has_width =
+        output.is_terminal() && ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
+    return {.has_colour = output.has_colour(options.colour),
+            .has_unicode = locale_has_unicode(),
+            .width = has_width ? std::optional<size_t>(size.ws_col) : std::nullopt,
+            .max_rows = options.max_rows};
+}
+
+void print_opening(Printer& printer) {
+    const analysis::Report& report = printer.report();
+    const analysis::Pass& pass = *report.pass;
+    for (const std::string& caveat : report.caveats)
+        printer.paragraph(caveat, Tone::plain, {"Warning: ", Tone::alarm});
+    if (!report.caveats.empty()) printer.line();
+
+    for (const std::filesystem::path& path : printer.traces()) printer.line({{path.string(), Tone::strong}});
+    std::string summary = text::count_of(report.event_count, "event");
+    if (const ctf::TimeRange& span = pass.span(); span.end != 0) {
+        summary += fmt::format(" in {}, from {}", printer.duration(analysis::elapsed(span.begin, span.end)),
+                               view::format_date(span.begin, false));
+    }
+    const auto& processes = pass.processes();
+    if (!processes.empty() && processes[0].pid)
+        summary += "; " + (processes.size() == 1 ? analysis::name_with_id(processes[0])
+                                                 : text::format_count(processes.size()) + " processes");
+    if (!pass.threads().empty() && pass.threads()[0].tid)
+        summary += "; " + text::count_of(pass.threads().size(), "thread");
+    if (const size_t hosts = pass.catalog().hosts().size(); hosts > 1)
+        summary += "; " + text::count_of(hosts, "host");
+    printer.paragraph(summary, Tone::faint, {});
+}
+
+/// The distribution's stripped binaries share one hint.
+void print_symbol_problems(Printer& printer, const std::vector<symbols::Problem>& problems) {
+    using Kind = symbols::Problem::Kind;
+    const Piece hint("Hint: ", Tone::accent);
+    if (!problems.empty()) printer.line();
+    std::vector<std::string> packaged;
+    for (const symbols::Problem& problem : problems) {
+        if (problem.kind == Kind::stripped && symbols::is_packaged(problem.binary))
+            packaged.push_back(problem.binary);
+        else
+            printer.paragraph(problem.message + ".", Tone::plain,
+                              problem.kind == Kind::stale ? Piece("Warning: ", Tone::alarm) : hint);
+    }
+    if (!packaged.empty())
+        printer.paragraph(symbols::advise_on_debug_packages(packaged) + ".", Tone::plain, hint);
+}
+
+}  // namespace
+
+void write_text(const analysis::Report& report, const TextOptions& options, io::Output& output) {
+    Printer printer(report, settings_for(options, output), output, options.paths);
+    print_opening(printer);
+    for (const analysis::Section& section : report.sections)
+        section_printers[size_t(section.subject)](printer, section.result[0]);
+    print_symbol_problems(printer, report.symbol_problems);
+    if (!options.has_subject && report.sections.size() == 1) {
+        printer.line();
+        printer.paragraph(
+            "for more, record with --memory, --functions, --locks or --roctx, or mark ranges with "
+            "FURROW_SCOPE.",
+            Tone::plain, {"Hint: ", Tone::accent});
+    }
+    output.flush();
+}
+
+}  // namespace furrow::report
