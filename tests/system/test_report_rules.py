@@ -12,45 +12,9 @@ import termios
 import pytest
 
 from made_traces import EPOCH
-from scripted_traces import Script, by_name, pick, report, stacks
+from scripted_traces import Script, by_name, pick, report
 
 HOSTILE = b'</script><img src=x>\x1b[31m\xff\xf0\x9f\x8c\xbe"\\'
-
-
-def test_each_allocator_counts_and_old_names_do(furrow):
-    script = Script()
-    script.add(1, "ust_libc:malloc", size=1, ptr=0x10)
-    script.add(2, "ust_libc:calloc", nmemb=2, size=10, ptr=0x20)
-    script.add(3, "ust_libc:memalign", alignment=8, size=300, ptr=0x30)
-    script.add(4, "ust_libc:posix_memalign", out_ptr=0x40, alignment=8, size=4000, result=0)
-    script.add(5, "ust_libc:posix_memalign", out_ptr=0x50, alignment=3, size=9, result=22)
-    script.realloc(6, 0x10, 0, 2**60)
-    script.realloc(7, 0x20, 0x60, 50000)
-    script.realloc(8, 0x30, 0, 0)
-    script.free(9, 0)
-    script.free(10, 0x999)
-    memory = report(furrow, "memory", script)
-    assert pick(memory, "allocations", "frees", "live_bytes", "peak_bytes") == (5, 2, 54001, 54301)
-    assert pick(memory, "failed_allocations", "unknown_frees", "peak_time_ns") == (2, 1, EPOCH + 7)
-
-
-def test_realloc_may_be_recorded_after_its_old_address_is_used_again(furrow):
-    script = Script()
-    script.malloc(1, 0x10, 5)
-    script.malloc(2, 0x10, 70, vtid=11)
-    script.realloc(3, 0x10, 0x20, 900)
-    assert pick(report(furrow, "memory", script), "live_bytes", "frees", "missed_frees") == (970, 1, 0)
-
-
-def test_without_vpid_a_free_takes_its_own_threads_block(furrow):
-    script = Script(["vtid"])
-    for thread, size in ((1, 1), (2, 20), (3, 300)):
-        script.malloc(thread, 0x10, size, vtid=thread)
-    script.free(4, 0x10, vtid=2)
-    script.malloc(5, 0x20, 4000, vtid=1)
-    script.free(6, 0x20, vtid=3)
-    memory = report(furrow, "memory", script)
-    assert memory["live_bytes"] == 301 and "vpid" in memory["warnings"][0]
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -87,75 +51,6 @@ def test_memory_agrees_with_a_model(furrow, seed):
     assert max(point["max_bytes"] for point in memory["over_time"]) == peak
 
 
-def test_exec_fork_and_repeated_state_dumps(furrow):
-    script = Script(["vpid", "vtid", "ip"])
-    first, second = {0x10000: "/gone/first", 0x70000: "/gone/libc.so"}, {0x10000: "/gone/second"}
-    script.dump(1, first)
-    script.malloc(2, 0x10, 1, ip=0x10100)
-    script.malloc(3, 0x20, 20, ip=0x10100)
-    script.dump(4, first)
-    script.dump(5, first, bounded=False)
-    script.free(6, 0x20)
-    script.dump(7, first, vpid=11)
-    script.free(8, 0x10, vpid=11)
-    script.dump(9, second)
-    script.malloc(10, 0x10, 300, ip=0x10100)
-    script.dump(11, first, bounded=False)
-    script.dump(11, second, bounded=False)
-    script.malloc(12, 0x30, 4000, ip=0x10100)
-    memory = report(furrow, "memory", script)
-    assert [(leak["bytes"], leak["stack"][0]["function"]) for leak in memory["leaks"]] == [
-        (4300, "second+0x100"),
-        (1, "first+0x100"),
-    ]
-    assert [pick(row, "pid", "process") for row in memory["processes"]] == [(10, "second"), (10, "first")]
-    assert pick(memory, "inherited_frees", "unknown_frees", "missed_frees") == (1, 0, 0)
-
-
-def test_libraries_are_replaced_and_may_be_announced_late(furrow):
-    script = Script()
-    script.malloc(1, 0x10, 1, stack_id=7, stack=[0x50100])
-    script.add(2, "lttng_ust_lib:load", baddr=0x50000, memsz=0x1000, path="/gone/a.so", has_build_id=0)
-    script.add(3, "lttng_ust_lib:unload", baddr=0x50000)
-    script.malloc(4, 0x20, 20, stack_id=7, stack=[])
-    script.add(5, "lttng_ust_lib:load", baddr=0x50000, memsz=0x1000, path="/gone/b.so", has_build_id=0)
-    script.malloc(6, 0x30, 300, stack_id=8, stack=[])
-    memory = report(furrow, "memory", script)
-    assert [(leak["bytes"], [frame["binary"] for frame in leak["stack"]]) for leak in memory["leaks"]] == [
-        (300, []),
-        (20, ["/gone/b.so"]),
-        (1, ["/gone/a.so"]),
-    ]
-    assert "stack is lost for 1 allocation" in memory["warnings"][0]
-
-
-def test_recursion_a_start_in_mid_call_and_an_open_end(furrow):
-    script = Script()
-    for time, function in (
-        (0, 3),
-        (10, 3),
-        (20, -3),
-        (40, -3),
-        (100, -2),
-        (200, 4),
-        (300, -4),
-        (1000, -1),
-        (2000, 5),
-    ):
-        (script.enter if function > 0 else script.leave)(time, abs(function))
-    script.add(2500, "mill:tick")
-    profile = report(furrow, "functions", script)
-    assert {row["name"]: pick(row, "calls", "total_ns", "self_ns") for row in profile["functions"]} == {
-        "0x1": (1, 1000, 800),
-        "0x2": (1, 100, 60),
-        "0x3": (2, 40, 40),
-        "0x4": (1, 100, 100),
-        "0x5": (1, 500, 500),
-    }
-    assert sorted(stacks(profile)) == ["0x1", "0x1;0x2", "0x1;0x2;0x3", "0x1;0x2;0x3;0x3", "0x1;0x4", "0x5"]
-    assert pick(profile, "open_at_start", "open_at_end") == (2, 1)
-
-
 def test_deep_recursion_with_stray_exits_and_many_threads(furrow):
     script = Script()
     for time in range(60000):
@@ -168,32 +63,6 @@ def test_deep_recursion_with_stray_exits_and_many_threads(furrow):
     assert pick(profile, "calls", "unmatched_exits") == (31000, 30000)
     assert by_name(profile["functions"])["0x3"]["total_ns"] == 1000
     assert len(furrow("report", "functions", trace).stdout) < 3000
-
-
-def test_locks_by_lock_and_site_with_late_unlocks_and_a_deadlock(furrow):
-    script = Script(["vpid", "vtid", "ip"])
-    for time, thread, operation, mutex, status in [
-        (0, 1, "lock_req", 0xA, 0),
-        (1, 1, "lock_acq", 0xA, 0),
-        (2, 1, "trylock", 0xA, 0),
-        (3, 1, "unlock", 0xA, 0),
-        (5, 2, "trylock", 0xA, 16),
-        (10, 2, "lock_req", 0xA, 0),
-        (101, 2, "lock_acq", 0xA, 0),
-        (105, 1, "unlock", 0xA, 0),
-        (110, 1, "trylock", 0xB, 0),
-        (120, 1, "lock_req", 0xA, 0),
-        (130, 2, "lock_req", 0xB, 0),
-    ]:
-        script.mutex(time, operation, mutex, status, vtid=thread, ip=0x100 * thread)
-    locks = report(furrow, "locks", script)
-    keys = "address", "acquisitions", "contentions", "failures", "wait_ns", "hold_ns"
-    assert [pick(row, *keys) for row in locks["locks"]] == [(0xA, 3, 1, 1, 102, 129), (0xB, 1, 0, 0, 0, 20)]
-    assert [pick(row, "address", "wait_ns") for row in locks["sites"]] == [(0x200, 91), (0x100, 11)]
-    assert [pick(row, "tid", "address", "holder_tid") for row in locks["still_waiting"]] == [
-        (1, 0xA, 2),
-        (2, 0xB, 1),
-    ]
 
 
 @pytest.mark.parametrize("count, tolerance", [(1000, 0), (6000, 0.01)])
@@ -219,26 +88,6 @@ def test_percentiles_and_the_slowest(furrow, count, tolerance):
         EPOCH + 500000 * slowest,
         {"number": slowest, "table": "orders"},
     )
-
-
-def test_ranges_pair_by_thread_or_by_key(furrow):
-    script = Script()
-    script.add(0, "a:job_exit")
-    script.add(1, "a:job_entry")
-    script.add(2, "a:job_entry", vtid=11)
-    script.add(3, "a:ask", id="x")
-    script.add(4, "a:ask", id="y")
-    script.add(5, "roctx:range_start", message="copy", id=1)
-    script.add(11, "a:job_exit")
-    script.add(23, "a:answer", id="x", vtid=11)
-    script.add(24, "a:answer", id="y", vpid=20)
-    script.add(35, "roctx:range_stop", id=1, vtid=11)
-    rows = report(furrow, "ranges", script, "--pair", "a:ask,a:answer,id")["ranges"]
-    assert [pick(row, "name", "total_ns", "unfinished", "unmatched_ends") for row in rows] == [
-        ("copy", 30, 0, 0),
-        ("a:ask", 20, 1, 1),
-        ("a:job", 10, 1, 1),
-    ]
 
 
 def test_without_a_kind_it_answers_what_it_can(furrow):

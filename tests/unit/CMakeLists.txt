@@ -6,6 +6,8 @@ add_executable(unit_tests
     analysis_test.cpp filter_test.cpp lanes_test.cpp page_test.cpp random_trace.cpp reader_library_test.cpp
     round_trip_test.cpp rule_index_test.cpp seccomp_test.cpp prefilter_test.cpp formatting_test.cpp text_test.cpp time_map_test.cpp
     ${PROJECT_SOURCE_DIR}/src/runtime/seccomp.cpp)
+target_sources(unit_tests PRIVATE
+    call_tree_test.cpp json_writer_test.cpp table_test.cpp timeline_test.cpp trackers_test.cpp)
 set_target_properties(unit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}
                                             UNITY_BUILD_BATCH_SIZE 0)
 # Tests gain nothing from optimization, and take twice as long to compile with it.
