@@ -78,7 +78,7 @@ struct TraceClass {
     const ClockClass* find_clock(std::string_view name) const;
 };
 
-/// The log levels by number, as CTF 2 spells them.
+/// The log levels by number, as CTF 2 formats them.
 inline constexpr std::array<std::string_view, 15> log_level_names{
     "emergency",    "alert",      "critical",       "error",         "warning",
     "notice",       "info",       "debug:system",   "debug:program", "debug:process",

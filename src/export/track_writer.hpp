@@ -59,7 +59,7 @@ public:
     virtual void begin_overlapping(const Mark& mark, uint64_t id) = 0;
     virtual void end_overlapping(int64_t time, uint64_t id, const ctf::Event* event) = 0;
 
-    /// A slice beside its thread's others. It is told when it ends, and need not nest.
+    /// A slice beside its thread's others. It is reported when it ends, and need not nest.
     virtual void hold(const Mark& mark, int64_t end) = 0;
 
     virtual void instant(const Mark& mark) = 0;

@@ -6,8 +6,8 @@
 
 #include "io/digits.hpp"
 
-// Values as text. Each function writes at `out` and returns the end of what it wrote. A number needs
-// `longest_number` bytes there; a string `string_growth` for each of its own, and ByteBuffer::slack
+// Formats numbers and strings. Each function writes at `out` and returns the end of what it wrote. A number
+// needs `longest_number` bytes there; a string `string_growth` for each of its own, and ByteBuffer::slack
 // more both there and after its own end.
 namespace furrow::io {
 

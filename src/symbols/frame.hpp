@@ -65,7 +65,7 @@ using Frames = std::vector<const Frame*>;
 
 /// The innermost of the frames that are most likely the user's own; null if there are none.
 const Frame* own_frame(const Frames& frames);
-/// Its place; zero if there are none.
+/// The index of own_frame(); zero if there are no frames.
 size_t own_place(const Frames& frames);
 
 /// The frames after the first, without those of the runtime, such as std::function's or what calls main(),

@@ -14,7 +14,7 @@ struct Problem {
     Kind kind;
     /// Empty for addresses that are in no known binary.
     std::string binary;
-    /// With what to do about it.
+    /// It also says what to do about the problem.
     std::string message;
 };
 
@@ -42,7 +42,7 @@ public:
     /// As in DebugInfo.
     bool is_never_inlined_in_itself(const Location& location);
 
-    /// Of the frames given so far.
+    /// The problems with the binaries of the frames that have been looked up so far.
     std::vector<Problem> problems() const;
 
 private:

@@ -139,7 +139,7 @@ private:
 
     /// On one thread, for a trace that grows or for what depends on earlier events.
     void print_in_order() {
-        // What is mapped is told by events that may not be wanted themselves.
+        // What is mapped is reported by events that may not be wanted themselves.
         const ctf::Selection all_so_far{.range = {INT64_MIN, request_.selection.range.end}};
         ctf::Cursor cursor(catalog_, debug_fields_ ? all_so_far : request_.selection);
         ctf::Selector selector(request_.selection);

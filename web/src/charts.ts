@@ -40,11 +40,11 @@ function swatch(index: number): HTMLElement {
 }
 
 /** From zero, unless that would flatten what is shown into a line. */
-function valueRange(least: number | null, most: number | null): uPlot.Range.MinMax {
-    if (least === null || most === null) return [0, 1];
-    const spread = most - least;
-    if (spread > 0 && spread < Math.abs(most) / 10) return [least - spread / 10, most + spread / 10];
-    return least === 0 && most === 0 ? [0, 1] : [Math.min(least * 1.08, 0), Math.max(most * 1.08, 0)];
+function valueRange(min: number | null, max: number | null): uPlot.Range.MinMax {
+    if (min === null || max === null) return [0, 1];
+    const spread = max - min;
+    if (spread > 0 && spread < Math.abs(max) / 10) return [min - spread / 10, max + spread / 10];
+    return min === 0 && max === 0 ? [0, 1] : [Math.min(min * 1.08, 0), Math.max(max * 1.08, 0)];
 }
 
 function optionsOf(chart: Chart, firstColor: number): uPlot.Options {
@@ -65,7 +65,7 @@ function optionsOf(chart: Chart, firstColor: number): uPlot.Options {
         },
         scales: {
             x: { time: false, range: () => [view.begin, view.end] },
-            y: { range: (_, least, most) => valueRange(least, most) },
+            y: { range: (_, min, max) => valueRange(min, max) },
         },
         axes: [
             axis({

@@ -63,6 +63,6 @@ export function followWidth(target: HTMLElement, resized: (width: number) => voi
     new ResizeObserver(() => requestAnimationFrame(check)).observe(target);
 }
 
-export function clamp(value: number, least: number, most: number): number {
-    return Math.max(least, Math.min(most, value));
+export function clamp(value: number, min: number, max: number): number {
+    return Math.max(min, Math.min(max, value));
 }

@@ -23,14 +23,14 @@ function positionOf(nanoseconds: number): number {
 }
 
 /** The positions of round durations, as many as there is room for. */
-function roundPositions(least: number, most: number, room: number): number[] {
+function roundPositions(min: number, max: number, capacity: number): number[] {
     const within = (factors: number[], stride: number): number[] =>
         Array.from({ length: 20 }, (_, power) => factors.map((factor) => factor * 10 ** (power * stride)))
             .flat()
             .map(positionOf)
-            .filter((position) => position >= least && position <= most);
+            .filter((position) => position >= min && position <= max);
     const choices = [within([1, 2, 5], 1), within([1, 3], 1), within([1], 1), within([1], 2)];
-    return choices.find((positions) => positions.length * 52 <= room) ?? within([1], 3);
+    return choices.find((positions) => positions.length * 52 <= capacity) ?? within([1], 3);
 }
 
 function markPercentiles(plot: uPlot, { p50, p99 }: Histogram): void {
@@ -60,8 +60,8 @@ export class HistogramPlot {
         const { first, counts } = histogram;
         const margin = Math.max(1, (16 - counts.length) / 2);
         const total = counts.reduce((sum, each) => sum + each, 0);
-        const most = Math.max(...counts, 8);
-        const powers = Array.from({ length: Math.floor(Math.log10(most)) + 1 }, (_, power) => 10 ** power);
+        const max = Math.max(...counts, 8);
+        const powers = Array.from({ length: Math.floor(Math.log10(max)) + 1 }, (_, power) => 10 ** power);
         const options: uPlot.Options = {
             width: parent.clientWidth,
             height,
@@ -70,13 +70,13 @@ export class HistogramPlot {
             cursor: { x: false, y: false, points: { show: false }, drag: { x: false } },
             scales: {
                 x: { time: false, range: [first - margin, first + counts.length + margin] },
-                y: { distr: 3, range: () => [0.5, most * 1.2] },
+                y: { distr: 3, range: () => [0.5, max * 1.2] },
             },
             axes: [
                 axis({
                     size: 26,
                     grid: { show: false },
-                    splits: (plot, _, least, most) => roundPositions(least, most, plot.width - 60),
+                    splits: (plot, _, min, max) => roundPositions(min, max, plot.width - 60),
                     values: (_, positions) => positions.map((position) => tick(startOf(position), "ns")),
                 }),
                 axis({

@@ -91,8 +91,8 @@ export class TableCard {
         const rows = this.chosenRows();
         const direction = this.isAscending ? "ascending" : "descending";
         this.headings.forEach((heading, column) => (heading.ariaSort = column === order ? direction : null));
-        const most = Math.max(...table.rows.map((row) => row.cells[order]));
-        fill(this.body, ...rows.slice(0, this.limit).map((row) => this.lineOf(row, most)));
+        const max = Math.max(...table.rows.map((row) => row.cells[order]));
+        fill(this.body, ...rows.slice(0, this.limit).map((row) => this.lineOf(row, max)));
         this.renderHistograms(rows);
 
         const more = button("Show more", () => {
@@ -132,8 +132,8 @@ export class TableCard {
         return unit === "label" ? nameOf(row.cells[column]) : quantity(row.cells[column], unit);
     }
 
-    /** `most` is the largest value of the column that the table is sorted by. */
-    private lineOf(row: Row, most: number): HTMLElement {
+    /** `max` is the largest value of the column that the table is sorted by. */
+    private lineOf(row: Row, max: number): HTMLElement {
         const { columns } = this.table;
         const [first, ...others] = columns.map(({ unit }, column) => {
             const text = this.textOf(row, column);
@@ -146,7 +146,7 @@ export class TableCard {
                 );
             const cell = element("td.number", text);
             if (column === this.order && unit !== "time")
-                cell.style.setProperty("--share", percent(row.cells[column], most).replace("< ", ""));
+                cell.style.setProperty("--share", percent(row.cells[column], max).replace("< ", ""));
             return cell;
         });
         const place = this.hasPlaces && element("td.place", placeOf(row.cells[0])?.brief);

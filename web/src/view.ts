@@ -53,9 +53,9 @@ class View {
 
     /** Round times, about 110 pixels apart. */
     ticks(width: number): { times: number[]; step: number } {
-        const least = Math.max(1, (this.span * 110) / Math.max(width, 1));
-        const power = 10 ** Math.floor(Math.log10(least));
-        const step = power * ([1, 2, 5].find((factor) => power * factor >= least) ?? 10);
+        const min = Math.max(1, (this.span * 110) / Math.max(width, 1));
+        const power = 10 ** Math.floor(Math.log10(min));
+        const step = power * ([1, 2, 5].find((factor) => power * factor >= min) ?? 10);
         const first = Math.ceil(this.begin / step);
         const length = Math.floor(this.end / step) - first + 1;
         return { times: Array.from({ length }, (_, index) => (first + index) * step), step };

@@ -8,8 +8,8 @@
 
 namespace furrow::analysis {
 
-/// A number for an address together with what was mapped there. Processes that run the same binary mostly
-/// share them, but one place can have several: compare frames, not codes.
+/// A small number that stands for a code address and the module that was mapped there. Processes that run the
+/// same binary mostly share codes, but one instruction can have several, so compare frames and not codes.
 using Code = uint32_t;
 constexpr Code no_code = 0;
 
@@ -21,7 +21,8 @@ public:
 
     const symbols::Module* intern(const symbols::Module& module) { return &*modules_.insert(module).first; }
     Code intern(const symbols::Location& location);
-    /// A code of its own for an address whose module may yet be announced.
+    /// Makes an unshared code for an address whose module is not yet known. resolve() fills in its location
+    /// later.
     Code reserve(uint64_t address);
     void resolve(Code code, const symbols::Location& location) { locations_[code] = location; }
 
@@ -31,7 +32,7 @@ private:
     WordMap<WordPair, Code> by_place_;
 };
 
-/// What is mapped in one process, at the time that the walk has reached.
+/// What is mapped in one process, at the time that the pass has reached.
 class AddressSpace {
 public:
     struct Mapping {
@@ -39,7 +40,7 @@ public:
         uint64_t size = 0;
         symbols::Module module = {};
         bool awaits_build_id = false;
-        /// Before LTTng-UST 2.8 it is too large, or the file's.
+        /// LTTng-UST before 2.8 records a size that is too large, or the size of the file.
         bool is_size_exact = true;
     };
 
@@ -53,20 +54,21 @@ public:
 
     /// Null unless a mapping starts there.
     const Mapping* mapping_at(uint64_t base) const;
-    /// Of the highest mapping, or zero.
+    /// The base of the highest mapping, or zero if there is none.
     uint64_t last_base() const { return regions_.empty() ? 0 : regions_.rbegin()->first; }
     /// Changes whenever an address may have got another code.
     uint32_t generation() const { return generation_; }
 
-    /// If nothing is mapped there, the code will be of the next module that is: a library's constructors can
-    /// run before its load is recorded.
+    /// If nothing is mapped at the address, its code is resolved to the next module that gets mapped there,
+    /// because a library's constructors can run before its load is recorded.
     Code code_at(uint64_t address) {
         const auto found = known_.find(address);
         return found != known_.end() ? found->second : add_code(address);
     }
-    /// Takes over, from the same process in an earlier walk, where its unmapped addresses turned out to be.
+    /// Copies from an earlier pass over the same process the modules that its unmapped addresses turned out
+    /// to be in.
     void adopt_locations(AddressSpace& earlier) { adopted_ = std::move(earlier.reserved_); }
-    /// As things stand, and with nothing remembered.
+    /// Looks the address up in the current mappings, without making a code.
     symbols::Location locate(uint64_t address);
 
 private:
@@ -74,9 +76,9 @@ private:
         Mapping mapping;
         /// Made when needed, and dropped when the mapping's description grows.
         const symbols::Module* module = nullptr;
-        /// Those that are in `known_`.
+        /// The region's addresses that have an entry in `known_`.
         std::vector<uint64_t> addresses = {};
-        /// Reserved before the description was whole.
+        /// Codes that were made before the module's build id was known, and must be resolved again.
         std::vector<Code> early_codes = {};
     };
     using Regions = std::map<uint64_t, Region>;

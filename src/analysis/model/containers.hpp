@@ -22,11 +22,11 @@ struct WordHash {
     }
 };
 
-/// Its values move when it changes.
+/// An insertion or a removal invalidates references to its values.
 template <typename Key, typename Value>
 using WordMap = tsl::robin_map<Key, Value, WordHash>;
 
-/// The element for a process, a thread or another thing that is numbered as it is met.
+/// Grows `values` if need be. It serves things that are numbered as they occur, such as threads.
 template <typename Value>
 [[gnu::always_inline]] inline Value& element(std::vector<Value>& values, size_t number) {
     if (number >= values.size()) [[unlikely]]

@@ -37,9 +37,10 @@ public:
     uint64_t min() const { return count_ == 0 ? 0 : min_; }
     uint64_t max() const { return max_; }
     uint64_t mean() const { return count_ == 0 ? 0 : total_ / count_; }
-    /// The least value that at least this many in a thousand do not exceed.
+    /// The nearest-rank quantile: 990 gives the 99th percentile.
     uint64_t quantile(unsigned thousandths) const;
-    /// Rising, without the empty ones. There are 2 to the power of `fineness`, at most 6, for each doubling.
+    /// The bars that are not empty, in ascending order. Each doubling has 2^fineness bars, and `fineness` is
+    /// at most 6.
     std::vector<Bar> histogram(unsigned fineness) const;
 
 private:
@@ -59,7 +60,7 @@ private:
     uint64_t total_ = 0;
     uint64_t min_ = UINT64_MAX;
     uint64_t max_ = 0;
-    /// One of the two is empty.
+    /// The values are kept as samples until there are too many, and in logarithmic buckets from then on.
     std::vector<uint64_t> samples_;
     std::vector<uint64_t> buckets_;
     size_t first_bucket_ = 0;

@@ -4,11 +4,12 @@
 #include "analysis/model/stack_table.hpp"
 #include "ctf/reader/trace.hpp"
 
-// What a Pass tells. Times are nanoseconds since the epoch, and zero in a trace without a clock.
+// What a Pass reports to its observers. Times are nanoseconds since the epoch, and zero in a trace without a
+// clock.
 namespace furrow::analysis {
 
 struct Call {
-    /// Of the function's first instruction: see Pass::function_of().
+    /// The code of the function's first instruction: see Pass::function_of().
     Code function = no_code;
     int64_t begin = 0;
     /// It began in the process that forked this one, and has been counted there.
@@ -16,22 +17,22 @@ struct Call {
 };
 
 struct Range {
-    /// Small, and the same for equal names; see Pass::range_name().
+    /// A small number that is the same for equal names; see Pass::range_name().
     uint32_t name = 0;
-    /// Unique in the walk.
+    /// Unique in the pass.
     uint64_t id = 0;
-    /// Where it began.
+    /// The thread that began it.
     const Thread* thread = nullptr;
     int64_t begin = 0;
     /// Whether it is paired by a key, so that another thread may end it.
     bool crosses_threads = false;
-    /// Small, and unique among the open ranges: an index for what an observer keeps of each.
+    /// A small number that no other open range has. An observer can use it as an index for its own state.
     uint32_t slot = 0;
 };
 
 /// A wait for a mutex, or the time for which it was held.
 struct LockSpan {
-    /// Small, and different for each mutex of each process; see Pass::lock().
+    /// A small number that is different for each mutex of each process; see Pass::lock().
     uint32_t lock = 0;
     /// The call that locks: see Pass::frames_of(). no_code without the `ip` context.
     Code site = no_code;
@@ -49,7 +50,7 @@ struct Block {
     uint32_t thread = 0;
 };
 
-/// The parts of a walk. One that no observer wants costs nothing.
+/// What an observer wants to hear of. The pass skips the tracker of a topic that no observer wants.
 struct Topics {
     bool calls = false;
     bool ranges = false;
@@ -59,32 +60,34 @@ struct Topics {
     bool events = false;
 };
 
-/// Is told of things in the order of time, unless stated. A process is described before its threads, and a
-/// thread before anything else is told of it. References to them last until the walk runs again.
+/// Its methods are called in the order of time, unless they say otherwise. A process is described before its
+/// threads, and a thread before anything that it does. References to them last until the pass runs again.
 class Observer {
 public:
     virtual ~Observer() = default;
     virtual Topics topics() const = 0;
 
-    /// When it is first met, and whenever its name changes.
+    /// Called at the first event of a process or thread, and whenever its name changes.
     virtual void process_described(const Process& /*process*/) {}
     virtual void thread_described(const Thread& /*thread*/) {}
 
-    /// The calls of a thread nest, and each one ends: those that longjmp() or an exception left when that
-    /// shows, and those still open with their process's last event. The end may then be told late.
+    /// The calls of a thread nest, and every call gets an end. One that longjmp() or an exception left ends
+    /// at the event that reveals this, and one that never returns ends at its process's last event. Such ends
+    /// may be reported late.
     virtual void call_began(const Thread& /*thread*/, const Call& /*call*/) {}
     virtual void call_ended(const Thread& /*thread*/, const Call& /*call*/, int64_t /*end*/) {}
-    /// Only in a walk that does not look ahead, in place of call_began(), when no call is open: this one
-    /// began before the trace did, and has held all the thread's calls so far. call_ended() follows.
+    /// Reports the exit of a call that began before the trace, and so encloses all the thread's calls so far.
+    /// It replaces call_began(), and call_ended() follows at once. It is never called after
+    /// Pass::look_ahead().
     virtual void call_was_open(const Thread& /*thread*/, const Call& /*call*/) {}
 
     /// Ranges may overlap without nesting, even in one thread. Each one ends; if its own end is missing, that
-    /// is told late, with a null `event`.
+    /// is reported late, with a null `event`.
     virtual void range_began(const Range& /*range*/, const ctf::Event& /*event*/) {}
     virtual void range_ended(const Range& /*range*/, int64_t /*end*/, const ctf::Event* /*event*/) {}
 
-    /// Each is told at its end. A trylock is a wait of no length. A thread's holds may overlap without
-    /// nesting.
+    /// Waits and holds are reported at their ends. A trylock is a wait of no length. A thread's holds may
+    /// overlap without nesting.
     virtual void lock_waited(const LockSpan& /*wait*/, WaitOutcome /*outcome*/) {}
     virtual void lock_held(const LockSpan& /*hold*/, bool /*is_finished*/) {}
 
@@ -94,7 +97,7 @@ public:
     virtual void block_freed(const Thread& /*thread*/, const Block& /*block*/, int64_t /*time*/,
                              uint64_t /*live_bytes*/) {}
 
-    /// Every event, before whatever else is told of it.
+    /// Called for every event, before any other method is called for it.
     virtual void event_met(const Thread& /*thread*/, const ctf::Event& /*event*/, int64_t /*time*/) {}
     /// An event that is none of the other things here and does not describe a process; also the end of a
     /// range whose begin is missing.
@@ -103,11 +106,11 @@ public:
     virtual void counter_changed(const Thread& /*thread*/, const ctf::Event& /*event*/, int64_t /*time*/,
                                  double /*value*/) {}
 
-    /// Discarded events or lost packets, told up to a packet early.
+    /// Reports discarded events or lost packets, up to one packet before they occur.
     virtual void events_lost(const ctf::Notice& /*loss*/) {}
 };
 
-/// Those that want a topic.
+/// A tracker gets the list of those that want its topic.
 using Observers = std::vector<Observer*>;
 
 }  // namespace furrow::analysis

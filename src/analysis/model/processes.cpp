@@ -37,7 +37,8 @@ std::string read_build_id(const ctf::Field& field) {
 
 }  // namespace
 
-/// Chunks and snapshots of one trace have the same origin, other recordings and hosts another.
+/// Numbers the recordings. The chunks and snapshots of one trace get the same number, so that their processes
+/// are the same.
 uint32_t Processes::origin_of(const ctf::Event& event) {
     uint32_t& origin = element(stream_origins_, event.stream->number);
     if (origin != 0) return origin;
@@ -130,7 +131,7 @@ void Processes::rename(Process& process, std::string_view name) {
 
 void Processes::rename(Thread& thread, std::string_view name) {
     Process& process = *thread.process;
-    // Without ids, the names of all threads would take turns.
+    // Without thread ids, one Thread stands for all, and its name would change with every event.
     if (!thread.tid && !(process.pid && process.name.empty())) return;
     listener_.about_to_change();
     // LTTng's own threads, which write the state dump, have the suffix.
@@ -226,7 +227,8 @@ Thread& Processes::describe(Thread& thread, const ctf::Event& event, const Bindi
         case Role::dumped_module:
             if (!slot.is_dumping && slot.process->executable.empty() &&
                 trace_of(event).environment_text("furrow_version")) {
-                // The user may have left the start out, but then it is not in the metadata.
+                // A dump without its start is a repeat, unless the user disabled the start event. In that
+                // case the metadata lacks it too.
                 const auto& classes = event.layout->stream->events;
                 starts_with_repeats_ =
                     starts_with_repeats_ || std::ranges::any_of(classes, [](const ctf::EventLayout& layout) {

@@ -10,28 +10,29 @@ namespace furrow::analysis {
 
 /// One program in one process: after exec(), or when its id is used again, there is a new Process.
 struct Process {
-    /// From zero, in the order in which they are met.
+    /// Processes are numbered from zero, in the order of their first events.
     uint32_t number = 0;
-    /// Without one, this stands for all the processes of a trace.
+    /// If the trace has no process ids, one Process stands for all of its processes.
     std::optional<uint64_t> pid;
     /// The inode number, if the trace has the pid_ns context.
     std::optional<uint64_t> pid_namespace;
     std::string host;
-    /// To go before any name for it: "north: " if the traces are of several hosts, and "pid_ns 4026532201: "
+    /// A prefix for its name: "north: " if the traces are of several hosts, and "pid_ns 4026532201: "
     /// once another namespace has shown the same id. Mostly empty.
     std::string label;
     /// Empty if unknown, as is the path of the executable.
     std::string name = {};
     std::string executable = {};
-    /// Of its first event.
+    /// The time of its first event.
     int64_t begin = 0;
-    /// The earliest process with the same things at the same addresses, which has thus forked this one or
-    /// one of its ancestors. Null if there is none.
+    /// The earliest process that has the same modules at the same addresses, and so must be an ancestor by
+    /// fork(). Null if there is none.
     const Process* forked_from = nullptr;
     /// Whether another program has taken its id.
     bool is_replaced = false;
     AddressSpace addresses;
-    /// Of its latest event. It is on a cache line of its own, as a EventQueue's thread reads the rest.
+    /// The time of its latest event. It has a cache line of its own, because the EventQueue's thread reads
+    /// the other members.
     alignas(64) int64_t end = 0;
 };
 
@@ -39,29 +40,32 @@ struct Thread {
     /// From zero, in the order in which they are met in any process.
     uint32_t number = 0;
     Process* process = nullptr;
-    /// Without one, this stands for all the threads of its process.
+    /// If the trace has no thread ids, one Thread stands for all the threads of its process.
     std::optional<uint64_t> tid;
     std::string name = {};
     int64_t begin = 0;
-    /// Of the event before the current one. What follows changes with each, as in Process.
+    /// The time of the event before the current one. These members change with each event, so they have a
+    /// cache line of their own.
     alignas(64) int64_t previous = 0;
     int64_t end = 0;
     uint64_t events = 0;
 };
 
-/// Tells from events, which come in the order of time, whose they are, and what each process has mapped.
+/// Finds the process and the thread of each event, and follows what each process has mapped. Events must come
+/// in the order of time.
 class Processes {
 public:
     struct Listener {
-        /// When it is first met, and whenever its name changes.
+        /// Called at the first event of a process or thread, and whenever its name changes.
         std::function<void(const Process&)> process_described = [](const Process&) {};
         std::function<void(const Thread&)> thread_described = [](const Thread&) {};
         std::function<void(const Process&)> process_replaced = [](const Process&) {};
-        /// Before anything changes but the times and counts of events.
+        /// Called before any change other than to the times and counts of events, so that a second thread can
+        /// be stopped first.
         std::function<void()> about_to_change = [] {};
     };
 
-    /// `earlier` is what an earlier walk over the same events has left, or null.
+    /// `earlier` is what an earlier pass over the same events has left, or null.
     Processes(CodeTable& codes, Listener listener, Processes* earlier = nullptr, bool labels_hosts = false)
         : codes_(codes), listener_(std::move(listener)), earlier_(earlier), labels_hosts_(labels_hosts) {}
     Processes(const Processes&) = delete;
@@ -90,7 +94,7 @@ public:
     /// Whether Furrow has repeated the state dump of a process whose own is not in the trace.
     bool starts_with_repeats() const { return starts_with_repeats_; }
 
-    /// By number. Nothing in them ever moves.
+    /// Indexed by number. References to the elements stay valid.
     const std::deque<Process>& processes() const { return processes_; }
     const std::deque<Thread>& threads() const { return threads_; }
 
@@ -103,13 +107,13 @@ private:
         uint64_t generation = 0;
         Thread* thread = nullptr;
     };
-    /// What stands behind one process id in one trace.
+    /// The state of one process id in one trace. It outlasts an exec().
     struct Slot {
         Process* process = nullptr;
         uint64_t executable_base = 0;
         /// The executables that it has run before, by base and path.
         std::set<std::pair<uint64_t, std::string>> former = {};
-        // Of the latest state dump.
+        // These describe the latest state dump.
         bool is_dumping = false;
         bool has_shown_executable = false;
         bool repeats_former = false;
@@ -119,7 +123,7 @@ private:
     };
     /// The processes with one id on one host.
     struct SamePid {
-        /// All of one namespace.
+        /// Those without a label yet. They are all in one PID namespace.
         std::vector<Process*> unlabelled;
         bool span_namespaces = false;
     };

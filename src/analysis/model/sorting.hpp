@@ -8,8 +8,8 @@
 
 namespace furrow::analysis {
 
-/// By a number or a pair of numbers. Stable, so that a report is the same each time. It sorts the keys, as
-/// rows are slow to move, and a sort for each type of row is slow to compile.
+/// Sorts by a number or a pair of numbers. The sort is stable, so that a report is the same each time. It
+/// sorts the keys, as rows are slow to move, and a sort for each type of row is slow to compile.
 template <typename Row, typename Key>
 void sort_descending(std::vector<Row>& rows, Key key) {
     std::vector<std::array<uint64_t, 3>> order;

@@ -30,7 +30,7 @@ private:
     uint32_t latest_ = 0;
 };
 
-/// A quantity over time, from zero. It takes room only for the steps in which it changes.
+/// A quantity over time that starts at zero. It stores only the steps in which it changes.
 class Level {
 public:
     struct Change {

@@ -50,7 +50,8 @@ struct EventPair {
     std::string key = {};
 };
 
-/// A field of an event class, or none. The usual integer is read without a look at its node.
+/// Reads one field of an event class, which may lack it. It copies the position of a plain integer, so that
+/// reading one touches no ctf::Node.
 class FieldReader {
 public:
     FieldReader(const ctf::Node* node = nullptr) : node_(node) {
@@ -77,7 +78,7 @@ private:
     uint64_t read_slowly(const ctf::Event& event) const;
 
     uint64_t mask_ = 0;
-    /// As in the node.
+    /// Copies of the node's members.
     uint64_t offset_ = 0;
     uint64_t slot_ = 0;
     const ctf::Node* node_;
@@ -128,7 +129,7 @@ struct Binding {
 /// Binds one class by itself. It finds no pairs, since that takes the other classes too: see Vocabulary.
 Binding bind_event(const ctf::EventLayout& layout);
 
-/// A number of any kind.
+/// Reads an integer, a boolean or a real as a double.
 double read_quantity(const ctf::Field& field);
 
 class Vocabulary {

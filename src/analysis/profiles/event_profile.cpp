@@ -19,7 +19,7 @@ struct EventReport {
         int64_t last = 0;
         /// For each step of time.
         std::vector<uint64_t> counts = {};
-        /// Of a counter.
+        /// Set only for a counter.
         std::optional<Values> values = {};
     };
 

@@ -132,7 +132,8 @@ private:
         return own ? *own : add_tree(thread.number);
     }
 
-    /// So that many short threads do not each keep a tree, those that are in no call are merged now and then.
+    /// Now and then it merges the trees of threads that are in no call, so that many short threads do not
+    /// each keep one.
     ThreadTree& add_tree(uint32_t thread) {
         if (active_.size() >= sweep_at_) {
             std::erase_if(active_, [&](uint32_t other) {
@@ -185,7 +186,7 @@ private:
     Pass& pass_;
     /// By thread.
     std::vector<std::unique_ptr<ThreadTree>> trees_;
-    /// The threads that have a lane.
+    /// The threads that have a tree.
     std::vector<uint32_t> active_;
     size_t sweep_at_ = 256;
     CallTree retired_;

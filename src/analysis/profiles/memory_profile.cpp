@@ -11,7 +11,7 @@ struct MemoryReport {
         uint64_t allocated_bytes = 0;
         uint64_t peak_bytes = 0;
         int64_t peak_time = 0;
-        /// At the peak of the whole trace.
+        /// What it held when the total of the whole trace peaked.
         uint64_t bytes_at_peak = 0;
         /// Its value() is what was never freed.
         Level live;
@@ -26,7 +26,7 @@ struct MemoryReport {
         symbols::Frames library_frames;
         /// The C or C++ library keeps them on purpose, as it does the buffer of stdout.
         bool is_runtime = false;
-        /// Of leaks.
+        /// Set only for leaks.
         std::vector<const Process*> processes = {};
     };
     struct Site {
@@ -163,8 +163,8 @@ bool is_kept_by_runtime(const symbols::Frame* frame) {
            std::ranges::find(keepers, frame->function) != std::end(keepers);
 }
 
-/// A stack of the runtime's alone may be a short one, as the `ip` context gives, of the user's `new`. With
-/// one of these in it, it is not.
+/// A stack with only the runtime's frames may still be the user's `new`, cut short as the `ip` context gives
+/// it. A frame of the loader or the tracer rules that out.
 bool is_loader_or_tracer(const symbols::Frame* frame) {
     const std::string_view name = symbols::base_name(frame->binary);
     return name.starts_with("ld-") || name.starts_with("liblttng-ust") || name.starts_with("libfurrow");
@@ -244,8 +244,8 @@ private:
     };
     using GroupNumbers = std::map<symbols::Frames, size_t>;
 
-    // A new peak copies nothing. Whatever is about to change for the first time since notes what it held
-    // then.
+    // Copying all sites at each new peak would be slow. Instead, a site or owner saves its value just before
+    // its first change after a peak.
     void remember_peak(Site& site) const {
         if (std::exchange(site.peaks_seen, peaks_) != peaks_) site.at_peak = site.live;
     }

@@ -16,7 +16,7 @@ struct RangeReport {
     };
     struct Kind {
         std::string name;
-        /// Of those with both ends in the trace.
+        /// Only ranges with both ends in the trace count here.
         Distribution durations = {};
         uint64_t unfinished = 0;
         uint64_t stray_ends = 0;
@@ -65,7 +65,7 @@ public:
         for (const FieldReader& place : fields.numbers) *word++ = place.read(event);
         layout_ = event.layout;
         if (fields.text == nullptr) return;
-        // What is stored has slack after it, so that one move of a fixed size does.
+        // The reader's buffers are padded, so a copy of a fixed size is safe.
         static_assert(sizeof text_ <= io::ByteBuffer::slack);
         const std::string_view bytes = event.field(*fields.text).bytes();
         length_ = bytes.size();
@@ -177,7 +177,7 @@ private:
         Distribution durations;
         uint64_t unfinished = 0;
         std::vector<Instance> slowest;
-        /// The least duration that would be among them.
+        /// The shortest duration that would get into `slowest`.
         uint64_t threshold = 0;
     };
 

@@ -14,11 +14,11 @@ struct Sample {
     bool operator==(const Sample&) const = default;
 };
 
-/// A value over time, in a bounded number of samples. Once there are too many, each stretch of time keeps
+/// A value over time, in a bounded number of samples. Once there are too many, each interval of time keeps
 /// its least, its greatest and its last. So all samples are real ones, and no peak is lost.
 class Series {
 public:
-    /// Samples come in the order of time. It holds up to twice `most` of them.
+    /// Samples come in the order of time. It holds up to twice `capacity` of them.
     void add(Sample sample, size_t capacity) {
         if (!samples_.empty() && samples_.back().value == sample.value) return;
         // The times of a damaged trace may run backwards.
@@ -28,7 +28,7 @@ public:
     }
 
     void restart(Sample only) { samples_.assign(1, only); }
-    /// `most` is at least 3.
+    /// `capacity` is at least 3.
     void thin(size_t capacity);
 
     const std::vector<Sample>& samples() const { return samples_; }
@@ -37,7 +37,7 @@ private:
     void keep_extremes();
 
     std::vector<Sample> samples_;
-    /// A stretch is 2 to this power, in nanoseconds.
+    /// An interval is 2 to this power, in nanoseconds.
     unsigned shift_ = 0;
 };
 

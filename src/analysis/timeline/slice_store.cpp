@@ -40,7 +40,7 @@ void merge_row(SliceRow& row, const SliceRow& parents, uint64_t resolution) {
     if (is_sparse) row.shrink_to_fit();
 }
 
-/// How much a thread has to show.
+/// Estimates how much of the timeline a thread fills, to choose which threads to keep.
 double weight_of(const ThreadSlices& thread) {
     constexpr double nanoseconds_per_event = 100;
     double weight = 0;
@@ -70,7 +70,7 @@ void SliceStore::add(uint32_t thread, TrackKind kind, size_t depth, uint64_t beg
     row.push_back({.begin = begin, .end = end, .busy = end - begin, .lead = end - begin + 1, .name = name});
     if (++slice_count_ > 2 * limits_.slices) {
         if (resolution_ > 0) merge();
-        // Some slack, or a timeline that is just full would be merged again and again to no avail.
+        // The margin keeps a timeline that is just full from being merged again and again to no avail.
         while (slice_count_ > limits_.slices + limits_.slices / 4 && coarsen()) {
         }
     }

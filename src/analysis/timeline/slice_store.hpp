@@ -8,7 +8,7 @@ namespace furrow::analysis {
 struct StoredSlice {
     uint64_t begin = 0;
     uint64_t end = 0;
-    /// The time that the members take.
+    /// The sum of the durations of the merged slices.
     uint64_t busy = 0;
     uint64_t count = 1;
     /// By how much `name` leads in a majority vote, in which each member has its time.

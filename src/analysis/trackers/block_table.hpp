@@ -7,7 +7,7 @@
 namespace furrow::analysis {
 
 /// Live blocks by their address, which is never zero. A large heap's table fits no cache, and the libraries'
-/// maps cannot be told what to fetch ahead; so this is one array, probed linearly.
+/// maps cannot be reported what to fetch ahead; so this is one array, probed linearly.
 class BlockTable {
 public:
     struct Entry {
@@ -22,7 +22,8 @@ public:
             reinterpret_cast<const char*>(reinterpret_cast<uintptr_t>(entry) + 2 * sizeof(Entry)));
     }
 
-    /// Its entry, or else an empty one. It lasts until the table changes.
+    /// Returns the pointer's entry, or else the empty one where it would go. It lasts until the table
+    /// changes.
     Entry& find(uint64_t pointer) {
         size_t place = home_of(pointer);
         while (entries_[place].pointer != pointer && entries_[place].pointer != 0)
@@ -33,7 +34,7 @@ public:
     /// `empty` is what find() gave for `pointer`.
     [[gnu::always_inline]] void fill(Entry& empty, uint64_t pointer, const Block& block) {
         empty = {pointer, {block.size, block.stack, block.thread}};
-        // Long probes are mispredicted, which matters more than room until the table is large.
+        // A small table is kept sparse, because mispredicted probes cost more than its memory does.
         constexpr size_t large = 1 << 20;
         if (++count_ > (mask_ < large ? mask_ / 8 * 3 : mask_ / 8 * 5)) [[unlikely]]
             grow();
@@ -49,7 +50,7 @@ public:
         --count_;
     }
 
-    /// With the empty ones.
+    /// Includes the empty entries.
     const std::vector<Entry>& entries() const { return entries_; }
 
 private:

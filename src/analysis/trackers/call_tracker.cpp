@@ -9,7 +9,7 @@ namespace {
 constexpr uint64_t shortest_fork = 20'000;
 constexpr size_t kept_pauses = 16;
 constexpr size_t deepest_pause = 256;
-/// Of the processes, and of each one's threads, that are taken for a child's parent.
+/// How many processes, and how many threads of each, are considered as the parent of a child.
 constexpr size_t max_candidates = 32;
 /// In bytes. A call site further from a function's start is not in it.
 constexpr uint64_t largest_function = 1 << 20;
@@ -173,7 +173,7 @@ void CallTracker::enter(const Thread& thread, uint64_t function, uint64_t call_s
     Edge& edge = is_known ? found.value() : learn(process, function, call_site);
     if (edge.caller != 0 && !stack.frames.empty() && edge.caller != stack.frames.back().address)
         unwind_to_caller(stack, edge, function, call_site, stack.latest);
-    // A frame that is pushed may have to be searched past once.
+    // Each frame adds to the budget, so that one search can always pass over it.
     ++search_credit_;
     push(stack, {function, call_site, {edge.function, stack.latest}});
 }

@@ -17,7 +17,7 @@ public:
         uint64_t stray_exits = 0;
     };
 
-    /// `earlier` has been through the same events, or is null.
+    /// `earlier` is the tracker of Pass::look_ahead(), or null.
     CallTracker(Observers observers, const CodeTable& codes, symbols::Symbolizer& symbolizer,
                 const CallTracker* earlier)
         : observers_(std::move(observers)), codes_(codes), symbolizer_(symbolizer), earlier_(earlier) {}
@@ -36,7 +36,7 @@ private:
         uint64_t call_site;
         Call call;
     };
-    /// What a thread was in while it wrote nothing for long enough to have forked.
+    /// The open calls of a thread during a gap between its events that was long enough for a fork().
     struct Pause {
         int64_t begin = 0;
         std::vector<Frame> frames;
@@ -48,7 +48,7 @@ private:
         int64_t latest = 0;
         /// The calls that turned out to have begun before the trace, innermost first.
         std::vector<Frame> open_at_start;
-        /// The latest few, in a ring.
+        /// A ring buffer of the latest pauses.
         std::vector<Pause> pauses;
         size_t pause_count = 0;
     };
@@ -87,11 +87,12 @@ private:
     const CodeTable& codes_;
     symbols::Symbolizer& symbolizer_;
     const CallTracker* earlier_;
-    /// By thread, and by process.
+    /// Indexed by the thread's number and by the process's.
     std::vector<Stack> stacks_;
     std::vector<Program> programs_;
     int64_t first_loss_ = INT64_MAX;
-    /// How many frames may yet be looked at in searches that find nothing. It keeps the time linear.
+    /// How many more frames unsuccessful searches may visit. Without this budget, many stray exits under a
+    /// deep stack would take quadratic time.
     uint64_t search_credit_ = 0;
     Repairs repairs_;
 };

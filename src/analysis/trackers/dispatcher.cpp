@@ -5,7 +5,7 @@ namespace {
 
 /// In events.
 constexpr uint32_t progress_interval = 1 << 18;
-/// In facts: about as long as memory takes to answer.
+/// In events. Tracking this many takes about as long as a cache miss.
 constexpr size_t prefetch_distance = 12;
 
 bool is_about_heap(Role role) { return role >= Role::allocation && role <= Role::release; }
@@ -41,7 +41,7 @@ template <typename Fill>
                                                        const Fill& fill) {
     TypedEvent own;
     TypedEvent& typed = parts_.is_pipelined ? queue_.add() : own;
-    // The other thread has read this memory last.
+    // The other thread read this memory last, so it is fetched ahead for writing.
     __builtin_prefetch(
         reinterpret_cast<const char*>(reinterpret_cast<uintptr_t>(&typed) + prefetch_distance * sizeof typed),
         1);

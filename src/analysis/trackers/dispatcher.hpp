@@ -17,7 +17,7 @@ public:
         const Vocabulary& vocabulary;
         Processes& processes;
         symbols::Symbolizer& symbolizer;
-        // Null for a topic that nobody wants.
+        // A tracker is null if no observer wants its topic.
         CallTracker* calls;
         RangeTracker* ranges;
         LockTracker* locks;
@@ -25,7 +25,7 @@ public:
         Observers listeners;
         /// The time of events that have none.
         int64_t begin;
-        /// Whether calls, locks and the heap are tracked through a EventQueue.
+        /// Whether calls, locks and the heap are tracked through an EventQueue.
         bool is_pipelined;
         std::function<void()> note_progress;
     };
@@ -33,7 +33,7 @@ public:
     explicit Dispatcher(Parts parts);
 
     void take(const ctf::Event& event) override;
-    /// As in EventQueue.
+    /// See EventQueue::drain().
     void drain() { queue_.drain(); }
 
 private:

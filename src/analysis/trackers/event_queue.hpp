@@ -11,8 +11,8 @@
 
 namespace furrow::analysis {
 
-/// Passes facts on in order and in batches, to a thread of its own if there is a processor for one. Decoding
-/// and analysing then overlap.
+/// Passes events to a consumer in order and in batches. The consumer runs on a second thread if there is a
+/// CPU for one. Decoding and analysing then overlap.
 class EventQueue {
 public:
     using Consumer = std::function<void(std::span<const TypedEvent>)>;
@@ -21,18 +21,18 @@ public:
     EventQueue(const EventQueue&) = delete;
     ~EventQueue();
 
-    /// To be filled before the next call.
+    /// Returns an event that the caller must fill before it uses the queue again.
     [[gnu::always_inline]] TypedEvent& add() {
         if (next_ == end_) [[unlikely]]
             hand_over();
         return *next_++;
     }
-    /// Returns when all facts are consumed, so that what the consumer uses can be changed. Passes on what it
+    /// Returns when all events are consumed, so that what the consumer uses can be changed. Passes on what it
     /// threw.
     void drain();
 
 private:
-    /// Half of them outlast the waking of a thread.
+    /// Consuming half of the batches takes longer than waking a thread, so neither side runs dry.
     static constexpr size_t batch_size = 2048;
     static constexpr size_t batch_count = 16;
 

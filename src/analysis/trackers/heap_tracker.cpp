@@ -5,7 +5,7 @@ namespace {
 
 /// Frames beyond this are left out. Furrow records 128.
 constexpr uint64_t deepest_stack = 1024;
-/// Each matters only while one realloc() runs.
+/// A displacement matters only while one realloc() runs, so old ones can be forgotten.
 constexpr size_t max_displacements = 1 << 16;
 
 }  // namespace
@@ -59,7 +59,7 @@ void HeapTracker::define_stack(const ctf::Event& event, const Binding& binding) 
     for (Observer* observer : observers_) observer->block_freed(thread, block, time, heap.live_bytes);
 }
 
-/// `block` has the address of `old`, which is live.
+/// Handles a new `block` at the address of `old`, which is still live.
 void HeapTracker::collide(Heap& heap, const Thread& thread, uint64_t pointer, Block& old, const Block& block,
                           int64_t time) {
     Block* replaced = &old;

@@ -12,7 +12,7 @@ namespace furrow::analysis {
 class alignas(64) HeapTracker {
 public:
     struct Anomalies {
-        /// Of blocks that were allocated before the trace, or whose allocation was lost.
+        /// Frees of blocks that were allocated before the trace, or whose allocation was lost.
         uint64_t unknown_frees = 0;
         /// The same in a forked child, whose first blocks are copies of its parent's and are counted there.
         uint64_t inherited_frees = 0;
@@ -26,7 +26,8 @@ public:
     HeapTracker(Observers observers, const std::deque<Thread>& threads, StackTable& stacks)
         : observers_(std::move(observers)), threads_(threads), stacks_(stacks) {}
 
-    // For the thread that reads events. Only define_stack() needs a EventQueue to be drained.
+    // These three run on the thread that reads the trace. The EventQueue must be drained before
+    // define_stack().
     bool knows_stack(const ctf::Event& event, const Binding& binding) const;
     void define_stack(const ctf::Event& event, const Binding& binding);
     /// Fills `typed.heap` and `typed.has_stack_id`.
@@ -55,7 +56,8 @@ private:
     };
     struct Heap {
         BlockTable blocks;
-        /// Where processes cannot be told apart: the blocks at addresses that other threads have too.
+        /// Without process ids, blocks of several processes can have one address. All but the first are kept
+        /// here.
         std::unordered_multimap<uint64_t, Block> duplicates;
         WordMap<uint64_t, Displacement> displaced;
         /// By stack id, or by the address of the `ip` context.

@@ -7,7 +7,8 @@
 namespace furrow::analysis {
 namespace {
 
-/// The C++ library locks for its caller. Any other, an allocator included, has mutexes of its own.
+/// The C++ library locks on behalf of its caller, so it is skipped. Any other library, even an allocator,
+/// locks its own mutexes.
 bool is_site(const symbols::Frame* frame) {
     return frame->author != symbols::Author::runtime ||
            (symbols::is_runtime_library(frame->binary) && frame->binary.find("c++.so") == std::string::npos);

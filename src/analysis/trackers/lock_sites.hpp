@@ -10,11 +10,11 @@ class LockSites {
 public:
     explicit LockSites(symbols::Symbolizer& symbolizer) : symbolizer_(symbolizer) {}
 
-    /// Whether the event spells out a stack that learn() has not seen.
+    /// Whether the event holds a stack that learn() has not seen.
     bool is_new(const ctf::Event& event, const Binding& binding) const {
         return binding.has_stack(event) && !sites_.contains(binding.stack_id.read(event));
     }
-    /// It asks for names, so a EventQueue must have been drained.
+    /// It uses the symbolizer, so the EventQueue must have been drained.
     void learn(Process& process, const ctf::Event& event, const Binding& binding);
 
     /// A return address. Without a stack it is the `ip` context, or else zero.

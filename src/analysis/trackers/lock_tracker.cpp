@@ -21,7 +21,8 @@ uint32_t LockTracker::add_lock(Process& process, uint64_t address) {
 }
 
 [[gnu::always_inline]] inline void LockTracker::acquire(State& state, const LockSpan& wait) {
-    // An unlock is recorded after it is done, so it may follow this; and LTTng has none for a condition.
+    // The holder's unlock may be missing: it is recorded after it is done, so it may come later, and LTTng
+    // records none for a wait on a condition variable.
     if (state.hold.thread != nullptr && state.hold.thread != wait.thread) release(state, wait.end, true);
     const bool has_waited = state.released_at > wait.begin && state.released_by != wait.thread;
     for (Observer* observer : observers_)

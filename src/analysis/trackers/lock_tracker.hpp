@@ -7,7 +7,7 @@ namespace furrow::analysis {
 
 struct Lock {
     const Process* process = nullptr;
-    /// Where it was when first used: see Symbolizer::variable_at().
+    /// The mutex's location at its first use: see Symbolizer::variable_at().
     symbols::Location location;
 };
 
@@ -28,7 +28,7 @@ private:
         LockSpan hold = {};
         /// More than one for a recursive mutex.
         uint64_t depth = 0;
-        /// The latest holder's time and thread, to tell a wait for it from the cost of locking.
+        /// When and by whom it was last unlocked. That tells a contended wait from the mere cost of locking.
         int64_t released_at = INT64_MIN;
         const Thread* released_by = nullptr;
     };

@@ -17,7 +17,7 @@ struct PassOptions {
 
 struct Losses {
     ctf::Tally tally;
-    /// From the earliest to the latest, where they have times.
+    /// From the earliest loss to the latest, among those that have times.
     std::optional<ctf::TimeRange> span;
     /// Parts of the trace could not be read.
     bool is_damaged = false;
@@ -26,8 +26,8 @@ struct Losses {
     std::optional<int64_t> whole_from;
 };
 
-/// One pass over traces in the order of time, which tells observers what the events mean. Its memory follows
-/// what is open or live, and what is distinct, not the number of events.
+/// Reads traces in the order of time, feeds the trackers, and reports what they find to observers. Its memory
+/// depends on the open calls, the live blocks and the distinct stacks, not on the number of events.
 class Pass {
 public:
     /// Throws an Error if there is no trace, or if an option cannot be used. `report` gets each notice once a
@@ -37,7 +37,8 @@ public:
 
     const ctf::Catalog& catalog() const { return catalog_; }
     const Vocabulary& vocabulary() const { return vocabulary_; }
-    /// Of the first and the last event. It is known before the run, and is zero to zero without times.
+    /// The times of the first and the last event. It is known before the run, and is zero to zero without
+    /// times.
     const ctf::TimeRange& span() const { return span_; }
 
     /// Reads the trace once before run(), if it has calls or if there is a `survey` to inform. run() then
@@ -60,10 +61,11 @@ public:
     const RangeTracker& ranges() const { return *ranges_; }
     const HeapTracker& heap() const { return *heap_; }
 
-    // Names and lines. Each code is looked up once, so ask late if that is all the same. The frames of any
-    // address, as things are mapped at the time, are frames_of(thread.process->addresses.code_at(address)).
+    // Names and lines. The first answer for a code is cached, so ask after the run if possible, when all
+    // modules are known. The frames of any address, as things are mapped at the time, are
+    // frames_of(thread.process->addresses.code_at(address)).
     const symbols::Frame& function_of(Code function);
-    /// Of a return address; empty for no_code. The reference lasts as long as the walk.
+    /// The frames of a return address; empty for no_code. The reference lasts as long as the pass.
     const symbols::Frames& frames_of(Code call);
     symbols::Frames frames_of_stack(StackNumber stack);
     /// "queue_mutex", or "mutex 0x7f001a2b" if it is not a global variable.

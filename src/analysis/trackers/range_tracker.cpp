@@ -5,8 +5,8 @@
 namespace furrow::analysis {
 namespace {
 
-/// With one name and thread, or one key. Past it the oldest counts as unfinished, so that begins whose ends
-/// are not recorded take no more and more memory.
+/// The limit for one name and thread, or for one key. Past it the oldest range counts as unfinished, so that
+/// memory stays bounded if ends are not recorded.
 constexpr size_t max_open = 1 << 16;
 constexpr uint64_t no_level = UINT64_MAX;
 
@@ -67,7 +67,7 @@ void RangeTracker::close_oldest(Queue& queue, int64_t time, const ctf::Event* ev
     Queue& queue = queue_of(key_of(thread, event, binding));
     if (queue.ranges.capacity() == 0) queue.ranges.swap(spare_);
     const uint64_t level = binding.role == Role::range_push ? binding.level.read(event, no_level) : no_level;
-    // Their pops were lost.
+    // Open ranges at this level or deeper have lost their pops.
     for (; level != no_level && queue.ranges.size() > queue.first && queue.ranges.back().level >= level;
          queue.ranges.pop_back())
         close(queue.ranges.back().range, time, nullptr);

@@ -15,12 +15,13 @@ public:
     void finish();
 
     const std::string& name(uint32_t number) const { return names_[number]; }
-    /// By name; the ends of ROCTx have none and are left out.
+    /// How many ends had no begin, by name. ROCTx's ends have no name and are not counted.
     const std::vector<uint64_t>& stray_ends() const { return stray_ends_; }
 
 private:
     struct alignas(64) Open {
-        /// It is made in its place: a copy would wait for the stores that have just made the original.
+        /// It is constructed in place, because a copy would wait for the stores that have just made the
+        /// original.
         Open(uint32_t name, uint64_t id, const Thread& thread, int64_t begin, bool is_keyed, uint32_t slot,
              uint64_t depth)
             : range{name, id, &thread, begin, is_keyed, slot}, level(depth) {}
@@ -29,16 +30,16 @@ private:
         /// ROCTx's depth.
         uint64_t level;
     };
-    /// Oldest first. Those before `first` are over.
+    /// The open ranges of one key, oldest first. Those before `first` have ended.
     struct Queue {
         std::vector<Open> ranges;
         size_t first = 0;
     };
 
-    /// Spares the usual event a search of `open_`.
+    /// A cached entry of `open_`, which saves most events a hash lookup.
     struct Shortcut {
         WordPair key;
-        /// Of `open_`; zero is none.
+        /// The entry is valid while this equals `version_`.
         uint64_t version = 0;
         Queue* queue = nullptr;
     };
@@ -62,10 +63,10 @@ private:
     std::vector<uint32_t> pair_names_;
     /// By the pair with its thread, or by the pair with its process and then the key.
     WordMap<WordPair, Queue> open_;
-    /// Changes when its values may have moved.
+    /// Changes whenever the values of `open_` may have moved.
     uint64_t version_ = 1;
     std::array<Shortcut, 256> shortcuts_{};
-    /// Emptied, so that a keyed range needs no allocation.
+    /// The storage of a finished queue, which the next keyed range reuses.
     std::vector<Open> spare_;
     std::vector<uint64_t> stray_ends_;
     uint64_t last_id_ = 0;

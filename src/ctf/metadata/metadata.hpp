@@ -30,7 +30,8 @@ Metadata parse_ctf2(std::string_view text);
 class FieldBudget {
 public:
     explicit FieldBudget(size_t metadata_size);
-    /// Pays for a copy of `type` placed `depth` levels down. Throws an Error if there is too much of it.
+    /// Deducts the fields of a copy of `type` that is placed `depth` levels down. Throws an Error if there is
+    /// too much of it.
     void charge(const FieldClass& type, size_t depth = 0);
 
 private:

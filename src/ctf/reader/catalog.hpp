@@ -13,12 +13,13 @@ struct CatalogOptions {
     int64_t clock_shift = 0;
     /// Whether the traces may still be written to. A folder may then hold no trace yet.
     bool follows = false;
-    /// Whether a session may yet add traces, which those that it has finished cannot tell. Without this,
-    /// more are expected for as long as there is one of a single process among the folders' subfolders.
+    /// Says whether a session may still add traces, which its finished traces do not show. If this is not
+    /// set, more are expected as long as a subfolder holds a per-process trace.
     std::function<bool()> expects_traces = {};
 };
 
-/// The traces under some folders, with their files sorted into streams. Nothing in it ever moves or goes.
+/// The traces under some folders, with their files sorted into streams. Pointers to its parts stay valid as
+/// long as it lives.
 class Catalog {
 public:
     /// Throws an Error if a path cannot be read or has no trace under it. Damage goes to `report`.
@@ -28,11 +29,11 @@ public:
     /// Those whose metadata could be read.
     const std::vector<const Trace*>& traces() const { return traces_; }
     const std::vector<std::unique_ptr<Stream>>& streams() const { return streams_; }
-    /// Of all stream files.
+    /// The total size of all stream files.
     uint64_t bytes() const;
     /// The different `hostname`s of the traces, sorted.
     std::set<std::string> hosts() const;
-    /// Each once, even if traces share it.
+    /// Lists each event class once, even if several traces share it.
     std::vector<const EventLayout*> event_classes() const;
     const NoticeHandler& report() const { return report_; }
 
@@ -62,7 +63,7 @@ private:
         std::map<std::string, std::pair<StreamFile*, std::filesystem::file_time_type>> files_by_name;
         /// Files that are in no stream yet.
         std::vector<StreamFile*> unsorted;
-        /// Of the names of those that are: see name_family().
+        /// The name families of the files that are in a stream: see name_family().
         std::set<std::string> families;
         unsigned failed_readings = 0;
         bool is_finished = false;

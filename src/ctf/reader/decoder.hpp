@@ -54,8 +54,8 @@ inline uint64_t advance_clock(uint64_t clock, uint64_t low_bits, uint64_t mask) 
     }
 }
 
-/// Runs routines over bytes in memory. Positions are bits from the packet's start. Damage is usual here and
-/// must be cheap, so it is returned, not thrown.
+/// Runs routines over bytes in memory. Positions are bits from the packet's start. Recovery tries many bad
+/// positions, so damage is returned, not thrown.
 class Decoder {
 public:
     enum class Outcome : uint8_t {

@@ -44,7 +44,8 @@ struct alignas(128) Job {
     std::exception_ptr failure;
 };
 
-/// A job's output is larger than a core's cache, and the processor's own guesses stop at each page's end.
+/// Prefetching pays here, because a job's output is larger than a core's cache and the hardware prefetcher
+/// stops at the end of each page.
 [[gnu::always_inline]] inline void prefetch_ahead(const char* record) {
     const uintptr_t ahead = reinterpret_cast<uintptr_t>(record) + 1536;
     __builtin_prefetch(reinterpret_cast<const char*>(ahead));

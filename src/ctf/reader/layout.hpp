@@ -7,8 +7,9 @@
 
 #include "ctf/trace_class.hpp"
 
-// Metadata, compiled. A Routine walks over a record once and notes in a frame of cells where its parts
-// start; a Node then says how to find one field from those cells. Fields that nobody asks for are never read.
+// The metadata in compiled form. A Routine walks over a record once and notes in a frame of cells where its
+// parts start; a Node then says how to find one field from those cells. Fields that nobody asks for are never
+// read.
 namespace furrow::ctf {
 
 struct Node {
@@ -160,7 +161,7 @@ struct StreamLayout {
     std::map<uint64_t, const EventLayout*> by_large_id;
 };
 
-/// Full of pointers into itself: it is neither copied nor moved.
+/// It holds pointers into itself, so it is neither copied nor moved.
 struct TraceLayout {
     TraceClass type;
     Routine header_routine;

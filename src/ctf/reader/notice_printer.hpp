@@ -11,8 +11,8 @@ struct Messages {
     void (*error)(std::string_view);
 };
 
-/// What a command says while it reads: its progress, warnings at once, and damage when the events are out, so
-/// that it is the last thing that the user sees.
+/// Prints a command's progress and the reader's notices. Warnings appear at once. Damage is held back until
+/// the output is done, so that it is the last thing that the user sees.
 class NoticePrinter {
 public:
     explicit NoticePrinter(Messages messages) : messages_(messages) {}
@@ -24,7 +24,7 @@ public:
     void take(const Notice& notice, const std::function<std::string(int64_t)>& format_time = format_seconds);
     /// Ends the progress, and tells of the damage since the last call.
     void report_damage();
-    /// Whether there has been any.
+    /// Whether any damage has been met, reported or not.
     bool has_damage() const { return has_damage_; }
 
 private:

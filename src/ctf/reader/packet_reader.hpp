@@ -41,7 +41,7 @@ struct PacketHeader {
     bool may_mend() const { return state == State::incomplete || state == State::file_is_gone; }
 };
 
-/// A packet whose extent has been held against its file.
+/// A packet whose size has been checked against its file.
 struct Packet {
     const StreamFile* file = nullptr;
     uint64_t offset = 0;
@@ -108,7 +108,7 @@ public:
     }
     const Event& event() const { return event_; }
 
-    /// After a fault: whether more metadata could mend it.
+    /// After a fault: whether more metadata could make the event readable.
     bool lacks_metadata() const { return lacks_metadata_; }
     /// After a fault: moves on to the next place at which events surely start, or to the packet's end.
     Notice recover();

@@ -43,7 +43,7 @@ public:
 private:
     /// A reference of the filter within one event class.
     struct Access {
-        /// As far as structures lead.
+        /// The last node of the reference's path that is reached through structures alone.
         const Node* node = nullptr;
         bool is_in_packet = false;
         /// Whether that is the whole way, and ends at a number or a string.
@@ -52,7 +52,7 @@ private:
     };
     struct Binding {
         std::vector<Access> accesses = {};
-        /// If so, the screen is not used.
+        /// If so, the prefilter is not used.
         bool needs_registers = false;
         Prefilter prefilter{Prefilter::Verdict::reject};
     };
@@ -71,7 +71,7 @@ private:
     filter::Program program_;
     bool accepts_all_;
     PerClass<Binding> bindings_;
-    /// Of the latest event's class.
+    /// The binding of the latest event's class.
     uint64_t serial_ = 0;
     const Binding* binding_ = nullptr;
     /// For each reference, in case it is a string that must be converted.

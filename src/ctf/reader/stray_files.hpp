@@ -5,8 +5,8 @@
 
 #include "ctf/reader/trace.hpp"
 
-// Every file beside the metadata is a stream, says CTF, but people leave notes and archives there. These
-// tell them from streams whose start is damaged, which must be reported.
+// CTF says that every file beside the metadata is a stream, but people leave notes and archives there. These
+// functions tell such files from streams whose start is damaged, which must be reported.
 namespace furrow::ctf {
 
 /// Whether the name is that of a document, an archive or a system's own file, as "notes.txt" is.

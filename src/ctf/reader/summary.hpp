@@ -9,13 +9,13 @@ namespace furrow::ctf {
 struct Tally {
     uint64_t events = 0;
     uint64_t discarded = 0;
-    /// A part of those: see Notice::is_overwriting.
+    /// The part of `discarded` that was overwritten: see Notice::is_overwriting.
     uint64_t overwritten = 0;
     uint64_t lost_packets = 0;
     /// Events may have been discarded before the first packet that is left.
     bool has_unknown_losses = false;
 
-    /// Those that found no room.
+    /// The discarded events that found the buffer full, as opposed to those that were overwritten.
     uint64_t refused() const { return discarded - overwritten; }
 
     /// Takes in a loss; any other notice changes nothing.

@@ -9,7 +9,7 @@
 
 #include "ctf/reader/layout.hpp"
 
-// What is found on disk, and what the reader has to say about it.
+// The traces, files and streams on disk, and the notices that the reader gives about them.
 namespace furrow::ctf {
 
 /// The time of an event whose stream has no clock. Such events come first.
@@ -36,7 +36,7 @@ struct StreamFile {
     std::filesystem::path path;
     const Trace* trace = nullptr;
     uint64_t size = 0;
-    // Of its first packet.
+    // These describe its first packet.
     int64_t begin = no_time;
     uint64_t sequence_number = 0;
     /// Of the first packet that can be read. All of a file's packets have the same.
@@ -63,7 +63,7 @@ struct Notice {
     std::filesystem::path file = {};
     /// Of damage and warnings: the place within the file, and the cause.
     std::string text = {};
-    /// Of losses. Zero if it is not known whether there were any.
+    /// How many events or packets were lost. Zero if it is not known whether any were.
     uint64_t count = 0;
     int64_t begin = no_time;
     int64_t end = no_time;
@@ -77,7 +77,7 @@ struct Notice {
 
 using NoticeHandler = std::function<void(const Notice&)>;
 
-/// One line for the user. `format_time` spells the ends of a loss.
+/// One line for the user. `format_time` formats the ends of a loss.
 std::string describe(const Notice& notice, const std::function<std::string(int64_t)>& format_time);
 
 /// "1700000000.000000123".

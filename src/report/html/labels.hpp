@@ -12,7 +12,7 @@
 namespace furrow::report::html {
 
 /// A JSON string that is safe inside a script element. Text past `longest` bytes is cut off, and bytes that
-/// are controls or not UTF-8 are spelled out as the terminal's reports spell them.
+/// are controls or not UTF-8 are escaped as the terminal's reports escape them.
 std::string script_string(std::string_view text, size_t longest = 400);
 
 /// A source file, and the lines in it that labels name, the most important first.
@@ -21,10 +21,11 @@ struct SourceFile {
     std::vector<uint32_t> lines;
 };
 
-/// The names of a page, each with its place in the source, and each held once. Their size is rationed.
+/// The interned names of a page, each with its place in the source. Each part of the page allows them a
+/// number of bytes, so that the page stays within its size.
 class Labels {
 public:
-    /// Stands for every name that there was no room for.
+    /// Stands for every name that there was no space for.
     static constexpr uint32_t other = 0;
 
     Labels();

@@ -24,10 +24,10 @@ void require_page();
 /// One self-contained HTML file, of under 10 MB whatever the trace.
 class Page {
 public:
-    /// `walk` must look ahead. Throws a UsageError if the stretch is outside the trace.
+    /// `pass` must look ahead. Throws a UsageError if the interval is outside the trace.
     Page(analysis::Pass& pass, PageOptions options);
 
-    /// For the walk that makes the report.
+    /// For the pass that makes the report.
     std::vector<analysis::Observer*> observers() { return {&overview_builder_, &heap_}; }
     /// `paths` are the traces as the user named them. Throws a SystemError.
     void write(const analysis::Report& report, const std::vector<std::filesystem::path>& paths);

@@ -16,7 +16,8 @@ constexpr uint32_t lines_after = 6;
 constexpr size_t longest_line = 200;
 constexpr uint64_t largest_file = 16 << 20;
 
-/// Debug information can name any file, and a page gets passed on: so only what is plainly code goes in.
+/// Debug information can name any file, and users share pages, so only files that are named like source code
+/// are quoted.
 bool is_code(const std::filesystem::path& path) {
     static const std::set<std::string> endings = {
         ".c",   ".cc",  ".cpp", ".cxx", ".c++", ".C",   ".cppm", ".h",   ".hh",  ".hpp", ".hxx", ".h++",

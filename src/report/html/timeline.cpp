@@ -75,7 +75,7 @@ TimelineWriter::TimelineWriter(const analysis::Pass& pass, analysis::OverviewBui
     heaviest_first.reserve(weights.size());
     for (const auto& [key, weight] : weights) heaviest_first.emplace_back(weight, key);
     std::ranges::sort(heaviest_first, std::greater());
-    // Finding a function's name is slow, so it is given up once there is no room for many in a row.
+    // Finding a function's name is slow, so it is given up once there is no space for many in a row.
     constexpr size_t max_refusals = 100;
     for (const auto& [weight, key] : heaviest_first) {
         const uint32_t label =

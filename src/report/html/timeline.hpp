@@ -10,7 +10,7 @@ class TimelineWriter {
 public:
     TimelineWriter(const analysis::Pass& pass, analysis::OverviewBuilder& timeline, Labels& labels);
 
-    /// Merges slices until they fit into `room` bytes. `omissions` are those of the page's other parts.
+    /// Merges slices until they fit into `capacity` bytes. `omissions` are those of the page's other parts.
     void write(io::JsonWriter& json, size_t capacity, analysis::Interval interval,
                std::vector<std::string> omissions);
 

@@ -65,7 +65,7 @@ private:
     static constexpr size_t short_text = 32;
 
     struct Step {
-        /// What comes before the value: its size, and its start with room to be copied in one move.
+        /// What comes before the value: its size, and its start padded so that it can be copied in one move.
         size_t size = 0;
         char head[short_text] = {};
         Action action = Action::none;

@@ -19,7 +19,7 @@ std::string format_date(int64_t time, bool is_utc);
 /// Writes the start of each line of text: the time, and the time since the line before.
 class TimeWriter {
 public:
-    /// The room that write() needs.
+    /// The space that write() needs.
     static constexpr size_t longest = 256;
 
     explicit TimeWriter(const TextStyle& style);

@@ -13,18 +13,18 @@ export function prepare(canvas: HTMLCanvasElement, width: number, height: number
     return context;
 }
 
-/** Draws as much of `text` as fits into `room` pixels. */
+/** Draws as much of `text` as fits into `capacity` pixels. */
 export function fitText(
     context: CanvasRenderingContext2D,
     text: string,
     x: number,
     y: number,
-    room: number,
+    capacity: number,
 ): void {
     let shown = text;
     let length = text.length;
-    for (let width; (width = context.measureText(shown).width) > room;) {
-        length = Math.min(length - 1, Math.floor((length * room) / width));
+    for (let width; (width = context.measureText(shown).width) > capacity;) {
+        length = Math.min(length - 1, Math.floor((length * capacity) / width));
         if (length < 2) return;
         shown = `${text.slice(0, length)}…`;
     }

@@ -71,10 +71,10 @@ export class Overview {
 
     private paintStrip(context: CanvasRenderingContext2D): void {
         const xOf = (time: number): number => gutter + (time / view.whole) * this.plotWidth;
-        const most = Math.max(...this.activity, 1);
+        const max = Math.max(...this.activity, 1);
         context.beginPath();
         this.activity.forEach((slices, index) => {
-            const height = slices > 0 ? Math.max((slices / most) * (stripHeight - 4), 1) : 0;
+            const height = slices > 0 ? Math.max((slices / max) * (stripHeight - 4), 1) : 0;
             const left = gutter + (index / bucketCount) * this.plotWidth;
             context.rect(left, stripHeight - height, this.plotWidth / bucketCount, height);
         });

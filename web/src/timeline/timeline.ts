@@ -128,9 +128,9 @@ export class Timeline implements Guide {
         });
         const length = ({ slice }: Hit): number => (slice.end - slice.begin) / slice.count;
         this.hits.sort((left, right) => length(right) - length(left));
-        const least = data.timeline.resolution > 0 ? "at least " : "";
+        const qualifier = data.timeline.resolution > 0 ? "at least " : "";
         const outcome =
-            total > 0 ? `${least}${countOf(total, "hit")} · Enter goes to the longest` : "no hits";
+            total > 0 ? `${qualifier}${countOf(total, "hit")} · Enter goes to the longest` : "no hits";
         this.found.textContent = matches ? outcome : "";
         this.matches = matches;
         this.visited = 0;
