@@ -56,7 +56,7 @@ public:
 
     void instant(const Mark& mark) override {
         add_event('i', mark.time, threads_[mark.thread], [&] {
-            json_.member("s", "t");
+            json_.key("s").plain("t");
             add_mark(mark);
         });
     }
@@ -77,7 +77,7 @@ public:
 
     void loss(const LossMark& mark) override {
         add_event('i', mark.time, {0, 0}, [&] {
-            json_.member("s", "g");
+            json_.key("s").plain("g");
             add_mark({.category = Category::loss, .name = mark.name});
             json_.key("args").object([&] {
                 json_.member("count", mark.count);
@@ -116,7 +116,7 @@ private:
         for (const uint64_t unit : {100, 10, 1}) *end++ = static_cast<char>('0' + nanoseconds / unit % 10);
         json_.break_line();
         json_.object([&] {
-            json_.member("ph", std::string_view(&phase, 1));
+            json_.key("ph").plain({&phase, 1});
             json_.key("ts").raw({microseconds, end});
             json_.member("pid", track.pid);
             if (track.tid) json_.member("tid", *track.tid);
@@ -126,7 +126,7 @@ private:
 
     void add_async_event(char phase, int64_t time, const AsyncSlice& slice, const ctf::Event* event) {
         add_event(phase, time, slice.track, [&] {
-            json_.member("id", slice.id);
+            json_.key("id").plain(slice.id);
             add_mark({.category = slice.category, .name = slice.name, .event = event});
         });
     }
@@ -139,7 +139,7 @@ private:
     }
 
     void add_mark(const Mark& mark) {
-        json_.member("cat", category_names[static_cast<size_t>(mark.category)]);
+        json_.key("cat").plain(category_names[static_cast<size_t>(mark.category)]);
         json_.member("name", mark.name);
         add_fields(mark.event);
     }

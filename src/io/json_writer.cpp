@@ -26,21 +26,4 @@ void JsonWriter::value(std::string_view text) {
 
 void JsonWriter::value(double number) { raw(std::isfinite(number) ? fmt::format("{}", number) : "null"); }
 
-void JsonWriter::open(char bracket) {
-    raw({&bracket, 1});
-    ++depth_;
-    needs_comma_ = false;
-    is_line_due_ = style_.is_indented;
-}
-
-void JsonWriter::close(char bracket) {
-    char* out = buffer_.reserve(indent_width * --depth_ + max_punctuation);
-    const bool has_content = std::exchange(needs_comma_, true);
-    if (style_.is_indented ? has_content : is_line_due_) out = start_line(out);
-    is_line_due_ = false;
-    *out++ = bracket;
-    buffer_.commit(out);
-    if (output_ != nullptr) output_->flush_if_full();
-}
-
 }  // namespace furrow::io

@@ -32,7 +32,7 @@ public:
     std::string_view text() const { return buffer_.view(); }
 
     /// `name` must need no escapes.
-    JsonWriter& key(std::string_view name);
+    [[gnu::always_inline]] JsonWriter& key(std::string_view name) { return end_key(start_quoted(name)); }
     /// For a name that may hold any bytes.
     JsonWriter& escaped_key(std::string_view name);
 
@@ -59,11 +59,13 @@ public:
             for (const Value& element : elements) value(element);
         });
     }
+    /// Writes a string that needs no escapes, which is quicker than value().
+    void plain(std::string_view text) { buffer_.commit(start_quoted(text)); }
     /// Writes a value that is JSON already.
     void raw(std::string_view json);
 
     template <typename Value>
-    void member(std::string_view name, const Value& content) {
+    [[gnu::always_inline]] void member(std::string_view name, const Value& content) {
         key(name).value(content);
     }
     /// Writes null if `text` is empty.
@@ -109,6 +111,7 @@ private:
 
     /// Writes the separator, and returns where a value of up to `size` bytes goes.
     char* start_value(size_t size);
+    char* start_quoted(std::string_view text);
     char* start_line(char* out);
     JsonWriter& end_key(char* out);
 
@@ -125,7 +128,7 @@ private:
 
 // These are inline, so that a constant key costs a few stores.
 
-inline char* JsonWriter::start_value(size_t size) {
+[[gnu::always_inline]] inline char* JsonWriter::start_value(size_t size) {
     char* out = buffer_.reserve(size + indent_width * depth_ + max_punctuation);
     const bool has_predecessor = std::exchange(needs_comma_, true);
     if (has_predecessor) *out++ = ',';
@@ -133,7 +136,7 @@ inline char* JsonWriter::start_value(size_t size) {
     return out;
 }
 
-inline JsonWriter& JsonWriter::end_key(char* out) {
+[[gnu::always_inline]] inline JsonWriter& JsonWriter::end_key(char* out) {
     *out++ = ':';
     if (style_.is_indented) *out++ = ' ';
     buffer_.commit(out);
@@ -141,12 +144,29 @@ inline JsonWriter& JsonWriter::end_key(char* out) {
     return *this;
 }
 
-inline JsonWriter& JsonWriter::key(std::string_view name) {
-    char* out = start_value(name.size());
+[[gnu::always_inline]] inline char* JsonWriter::start_quoted(std::string_view text) {
+    char* out = start_value(text.size());
     *out++ = '"';
-    out = std::copy(name.begin(), name.end(), out);
+    out = std::copy(text.begin(), text.end(), out);
     *out++ = '"';
-    return end_key(out);
+    return out;
+}
+
+inline void JsonWriter::open(char bracket) {
+    raw({&bracket, 1});
+    ++depth_;
+    needs_comma_ = false;
+    is_line_due_ = style_.is_indented;
+}
+
+inline void JsonWriter::close(char bracket) {
+    char* out = buffer_.reserve(indent_width * --depth_ + max_punctuation);
+    const bool has_content = std::exchange(needs_comma_, true);
+    if (style_.is_indented ? has_content : is_line_due_) out = start_line(out);
+    is_line_due_ = false;
+    *out++ = bracket;
+    buffer_.commit(out);
+    if (output_ != nullptr) output_->flush_if_full();
 }
 
 inline void JsonWriter::raw(std::string_view json) {
