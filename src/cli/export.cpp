@@ -3,6 +3,7 @@
 #include "cli/pair_options.hpp"
 #include "cli/symbol_options.hpp"
 #include "cli/trace_operands.hpp"
+#include "cli/word_list.hpp"
 #include "export/conversion.hpp"
 
 namespace furrow::cli {
@@ -15,12 +16,13 @@ int run_export(Arguments arguments) {
     SymbolOptions symbols;
     Words allocators;
     PairOptions pairs;
+    const std::vector<std::string> formats = exports::format_names();
     Options options("export", "Convert a trace for Perfetto, chrome://tracing or a flame graph tool.",
                     "  furrow export --to perfetto -o shop.pftrace\n"
                     "  furrow record --memory -- ./program\n"
                     "  furrow export --to folded --weight leaked -o leaks.folded");
     options.operands("TRACE", traces, trace_operand_help);
-    options.choice("--to", "FORMAT", format, {"perfetto", "chrome", "folded"}, "perfetto, chrome or folded");
+    options.choice("--to", "FORMAT", format, Words(formats.begin(), formats.end()), word_list(formats, "or"));
     options.value("-o,--output", "FILE", request.output, "Write to this file; - is standard output");
     options.choice(
         "--weight", "WHAT", weight, {"auto", "time", "allocated", "allocations", "leaked"},
@@ -31,11 +33,11 @@ int run_export(Arguments arguments) {
     symbols.add_to(options);
     options.parse(arguments);
 
-    if (!format) throw UsageError("say which format to write with --to perfetto, --to chrome or --to folded");
-    request.format = Request::Format(*format);
+    if (!format) throw UsageError("say which format to write with " + word_list(formats, "or", "--to "));
+    request.format = formats[*format];
     if (!request.output) throw UsageError("say where to write with -o FILE, or -o - for standard output");
     if (request.output == "-") request.output.reset();
-    if ((weight || !allocators.empty()) && request.format != Request::Format::folded)
+    if ((weight || !allocators.empty()) && request.format != "folded")
         throw UsageError(std::string(weight ? "--weight" : "--allocator") + " applies only to --to folded");
     request.weight = Request::Weight(weight.value_or(0));
     request.pass = {.search = symbols.search(), .pairs = pairs.pairs()};

@@ -4,6 +4,7 @@
 #include "cli/pair_options.hpp"
 #include "cli/symbol_options.hpp"
 #include "cli/trace_operands.hpp"
+#include "cli/word_list.hpp"
 #include "report/printing.hpp"
 #include "text/nearest.hpp"
 #include "text/quantity.hpp"
@@ -21,9 +22,8 @@ std::optional<analysis::Subject> take_subject(std::vector<std::string>& operands
     }
     std::error_code ignored;
     if (operands[0].find('/') == std::string::npos && !std::filesystem::exists(operands[0], ignored)) {
-        throw UsageError(text::in_quotes(operands[0]) +
-                         " is neither a folder nor one of memory, functions, locks, ranges and events" +
-                         text::suggestion(operands[0], names));
+        throw UsageError(text::in_quotes(operands[0]) + " is neither a folder nor one of " +
+                         word_list(names, "and") + text::suggestion(operands[0], names));
     }
     return std::nullopt;
 }
@@ -39,17 +39,15 @@ int run_report(Arguments arguments) {
     Words allocators;
     PairOptions pairs;
     HtmlOptions html;
-    Options options(
-        "report", "Sum up a trace's memory, functions, locks, ranges or events; by default, all that it has.",
-        "  furrow record --memory -- ./program && furrow report\n"
-        "  furrow report ranges --top 50 trace\n"
-        "  furrow report ranges --pair shop:request,shop:reply,id --json trace");
-    options.operands("[KIND] TRACE", operands,
-                     std::string("memory, functions, locks, ranges or events. ") + trace_operand_help, [&] {
-                         return operands.empty()
-                                    ? Words(analysis::subject_names.begin(), analysis::subject_names.end())
-                                    : Words();
-                     });
+    const std::string kinds = word_list(analysis::subject_names, "or");
+    Options options("report", "Sum up a trace's " + kinds + "; by default, all that it has.",
+                    "  furrow record --memory -- ./program && furrow report\n"
+                    "  furrow report ranges --top 50 trace\n"
+                    "  furrow report ranges --pair shop:request,shop:reply,id --json trace");
+    options.operands("[KIND] TRACE", operands, kinds + ". " + trace_operand_help, [&] {
+        return operands.empty() ? Words(analysis::subject_names.begin(), analysis::subject_names.end())
+                                : Words();
+    });
     options.flag("--json", request.as_json, "Print JSON");
     options.value("-n,--top", "N", top, "Show this many rows of each table, or 'all'");
     options.choice("--color", "WHEN", colour, {"auto", "never", "always"}, "auto, never or always");

@@ -12,26 +12,31 @@ namespace furrow::exports {
 namespace {
 
 using analysis::Role;
-using Format = ConversionRequest::Format;
+
 using Weight = ConversionRequest::Weight;
 
-void write_tracks(analysis::Pass& pass, const ConversionRequest& request) {
-    io::Output output(request.output);
-    if (request.format == Format::perfetto && output.is_terminal())
-        throw UsageError("Perfetto's format is binary; name a file with -o");
+void write_tracks(analysis::Pass& pass, TrackWriter& writer) {
     analysis::NestingSurvey survey;
     const bool has_ranges =
         pass.vocabulary().has(Role::pair_begin) || pass.vocabulary().has(Role::range_push);
     pass.look_ahead(has_ranges ? &survey : nullptr);
-    const std::unique_ptr<TrackWriter> writer = request.format == Format::perfetto
-                                                    ? perfetto_writer(output)
-                                                    : chrome_writer(output, pass.span().begin);
-    TrackFeeder feeder(pass, survey, *writer);
+    TrackFeeder feeder(pass, survey, writer);
     pass.run({&feeder});
-    writer->finish();
+    writer.finish();
 }
 
-void write_stacks(analysis::Pass& pass, const ConversionRequest& request) {
+void write_perfetto(analysis::Pass& pass, const ConversionRequest& request) {
+    io::Output output(request.output);
+    if (output.is_terminal()) throw UsageError("Perfetto's format is binary; name a file with -o");
+    write_tracks(pass, *perfetto_writer(output));
+}
+
+void write_chrome(analysis::Pass& pass, const ConversionRequest& request) {
+    io::Output output(request.output);
+    write_tracks(pass, *chrome_writer(output, pass.span().begin));
+}
+
+void write_folded_stacks(analysis::Pass& pass, const ConversionRequest& request) {
     const bool wants_time = request.weight <= Weight::time;
     const bool wants_heap = request.weight != Weight::time;
     analysis::HeapStacks heap;
@@ -58,28 +63,41 @@ void write_stacks(analysis::Pass& pass, const ConversionRequest& request) {
         output);
 }
 
+struct Format {
+    std::string_view name;
+    void (*write)(analysis::Pass&, const ConversionRequest&);
+};
+
+constexpr Format formats[] = {
+    {"perfetto", write_perfetto}, {"chrome", write_chrome}, {"folded", write_folded_stacks}};
+
+void warn_of_gaps(analysis::Pass& pass, ctf::Messages messages) {
+    const ctf::Tally& lost = pass.losses().tally;
+    if (lost.overwritten > 0)
+        messages.warning("the trace starts in mid-run, after " +
+                         text::count_of(lost.overwritten, "overwritten event"));
+    if (lost.refused() > 0) messages.warning("the trace has lost " + text::count_of(lost.refused(), "event"));
+    if (lost.lost_packets > 0)
+        messages.warning("the trace has lost " + text::count_of(lost.lost_packets, "whole packet"));
+    for (const symbols::Problem& problem : pass.symbolizer().problems()) messages.warning(problem.message);
+}
+
 }  // namespace
 
+std::vector<std::string> format_names() {
+    std::vector<std::string> names;
+    for (const Format& format : formats) names.emplace_back(format.name);
+    return names;
+}
+
 bool convert(const ConversionRequest& request, ctf::Messages messages) {
-    return analysis::with_pass(
-        request.paths, request.pass, messages, [&](analysis::Pass& pass, io::Progress& progress) {
-            ctf::refuse_to_overwrite(pass.catalog(), "--output", request.output);
-            if (request.format == Format::folded)
-                write_stacks(pass, request);
-            else
-                write_tracks(pass, request);
-            progress.end();
-            const ctf::Tally& lost = pass.losses().tally;
-            if (lost.overwritten > 0)
-                messages.warning("the trace starts in mid-run, after " +
-                                 text::count_of(lost.overwritten, "overwritten event"));
-            if (lost.refused() > 0)
-                messages.warning("the trace has lost " + text::count_of(lost.refused(), "event"));
-            if (lost.lost_packets > 0)
-                messages.warning("the trace has lost " + text::count_of(lost.lost_packets, "whole packet"));
-            for (const symbols::Problem& problem : pass.symbolizer().problems())
-                messages.warning(problem.message);
-        });
+    const auto work = [&](analysis::Pass& pass, io::Progress& progress) {
+        ctf::refuse_to_overwrite(pass.catalog(), "--output", request.output);
+        std::ranges::find(formats, request.format, &Format::name)->write(pass, request);
+        progress.end();
+        warn_of_gaps(pass, messages);
+    };
+    return analysis::with_pass(request.paths, request.pass, messages, work);
 }
 
 }  // namespace furrow::exports

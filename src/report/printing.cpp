@@ -17,23 +17,23 @@ void warn(const analysis::Report& report, ctf::Messages messages) {
 }  // namespace
 
 bool print_report(const Request& request, ctf::Messages messages) {
-    return analysis::with_pass(
-        request.paths, request.pass, messages, [&](analysis::Pass& pass, io::Progress& progress) {
-            std::optional<html::Page> page;
-            if (request.page) page.emplace(pass, *request.page);
-            if (page) pass.look_ahead();
-            const analysis::Report report =
-                make_report(pass, request.subject, page ? page->observers() : analysis::Observers());
-            progress.end();
-            if (page) page->write(report, request.paths);
-            if (page || request.as_json) warn(report, messages);
-            if (page && !request.as_json) return;
-            io::Output output(std::nullopt);
-            if (request.as_json)
-                return write_json(report, !request.subject, request.max_rows.value_or(SIZE_MAX), output);
-            write_text(report, {request.paths, request.subject.has_value(), request.max_rows, request.colour},
-                       output);
-        });
+    const auto work = [&](analysis::Pass& pass, io::Progress& progress) {
+        std::optional<html::Page> page;
+        if (request.page) page.emplace(pass, *request.page);
+        if (page) pass.look_ahead();
+        const analysis::Report report =
+            make_report(pass, request.subject, page ? page->observers() : analysis::Observers());
+        progress.end();
+        if (page) page->write(report, request.paths);
+        if (page || request.as_json) warn(report, messages);
+        if (page && !request.as_json) return;
+        io::Output output(std::nullopt);
+        if (request.as_json)
+            return write_json(report, !request.subject, request.max_rows.value_or(SIZE_MAX), output);
+        write_text(report, {request.paths, request.subject.has_value(), request.max_rows, request.colour},
+                   output);
+    };
+    return analysis::with_pass(request.paths, request.pass, messages, work);
 }
 
 bool has_more_than_counts(const std::filesystem::path& trace) {
