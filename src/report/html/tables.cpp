@@ -20,51 +20,45 @@ public:
           labels_(labels) {}
 
     void add_ranges(const Row& ranges) {
-        add(ranges.table("ranges"), {"ranges",
-                                     "Ranges",
-                                     2,
-                                     {{"Range", "name"},
-                                      {"Count", "count"},
-                                      {"Total", "total_ns"},
-                                      {"p50", "p50_ns"},
-                                      {"p90", "p90_ns"},
-                                      {"p99", "p99_ns"},
-                                      {"Slowest", "max_ns"},
-                                      {"Unfinished", "unfinished"},
-                                      {"", "histogram"},
-                                      {"", "slowest"}}});
+        add("ranges", "Ranges", ranges.table("ranges"), 2,
+            {{"Range", "name"},
+             {"Count", "count"},
+             {"Total", "total_ns"},
+             {"p50", "p50_ns"},
+             {"p90", "p90_ns"},
+             {"p99", "p99_ns"},
+             {"Slowest", "max_ns"},
+             {"Unfinished", "unfinished"},
+             {"", "histogram"},
+             {"", "slowest"}});
     }
 
     void add_functions(const Row& functions) {
-        add(functions.table("functions"), {"functions",
-                                           "Functions",
-                                           3,
-                                           {{"Function", "function"},
-                                            {"Calls", "calls"},
-                                            {"Total", "total_ns"},
-                                            {"Self", "self_ns"},
-                                            {"p50", "p50_ns"},
-                                            {"p99", "p99_ns"},
-                                            {"Slowest", "max_ns"},
-                                            {"", "histogram"}}});
+        add("functions", "Functions", functions.table("functions"), 3,
+            {{"Function", "function"},
+             {"Calls", "calls"},
+             {"Total", "total_ns"},
+             {"Self", "self_ns"},
+             {"p50", "p50_ns"},
+             {"p99", "p99_ns"},
+             {"Slowest", "max_ns"},
+             {"", "histogram"}});
     }
 
     void add_memory(const Row& memory) {
         add_groups("Leaks: never freed", memory.table("own_leaks"), names_processes_);
         add_groups("Held at the peak", memory.table("peak_holders"), false);
-        add(memory.table("sites"), {"memory",
-                                    "Busiest call sites",
-                                    1,
-                                    {{"Allocated in", "function"},
-                                     {"Allocations", "allocations"},
-                                     {"Bytes", "bytes"},
-                                     {"Never freed", "live_bytes"}}});
+        add("memory", "Busiest call sites", memory.table("sites"), 1,
+            {{"Allocated in", "function"},
+             {"Allocations", "allocations"},
+             {"Bytes", "bytes"},
+             {"Never freed", "live_bytes"}});
         const std::vector<PageColumn> columns{
             {"Thread", "thread"},           {"Process", "process"},
             {"Allocations", "allocations"}, {"Allocated", "allocated_bytes"},
             {"Peak", "peak_bytes"},         {"Peak at", "peak_time_ns"},
             {"Never freed", "live_bytes"}};
-        add(memory.table("threads"), {"memory", "Memory by thread", 4, columns, true});
+        add("memory", "Memory by thread", memory.table("threads"), 4, columns, true);
         add_groups("Kept on purpose by the C and C++ libraries", memory.table("runtime_leaks"),
                    names_processes_);
     }
@@ -78,39 +72,38 @@ public:
                                               awaited,
                                               {"Held by", "holder", "(unknown)"},
                                               {"Since", "since_ns"}};
-        add(locks.table("still_waiting"), {"locks", "Still waiting at the end", 4, columns, true});
+        add("locks", "Still waiting at the end", locks.table("still_waiting"), 4, columns, true);
         add_contention(
             "Locks", locks.table("locks"),
             {.title = "Lock", .key = {}, .label = [this](const Row& row) { return lock_label(row); }});
         if (const analysis::Table sites = locks.table("sites");
             sites.size() > 1 || sites[0].frame("function") != nullptr)
             add_contention("Locks by call site", sites, {"Locked in", "function"});
-        add(locks.table("timings"), {"locks",
-                                     "Waiting and holding",
-                                     2,
-                                     {{"All locks", "name"},
-                                      {"Count", "count"},
-                                      {"Total", "total_ns"},
-                                      {"p50", "p50_ns"},
-                                      {"p99", "p99_ns"},
-                                      {"Longest", "max_ns"},
-                                      {"", "histogram"}}});
+        add("locks", "Waiting and holding", locks.table("timings"), 2,
+            {{"All locks", "name"},
+             {"Count", "count"},
+             {"Total", "total_ns"},
+             {"p50", "p50_ns"},
+             {"p99", "p99_ns"},
+             {"Longest", "max_ns"},
+             {"", "histogram"}});
     }
 
     void add_events(const Row& events) {
-        add(events.table("events"), {"events",
-                                     "Events",
-                                     1,
-                                     {{"Event", "name"},
-                                      {"Count", "count"},
-                                      {"Rate", "per_second"},
-                                      {"First", "first_ns"},
-                                      {"Last", "last_ns"}}});
+        add("events", "Events", events.table("events"), 1,
+            {{"Event", "name"},
+             {"Count", "count"},
+             {"Rate", "per_second"},
+             {"First", "first_ns"},
+             {"Last", "last_ns"}});
     }
 
 private:
-    void add(const analysis::Table& table, const PageTable& layout) {
-        write_table(json_, layout, table, labels_, origin_);
+    /// The parameters are those of PageTable.
+    void add(const char* section, const char* title, const analysis::Table& table, size_t order,
+             std::vector<PageColumn> columns, bool labels_from_right = false) {
+        write_table(json_, {section, title, order, std::move(columns), labels_from_right}, table, labels_,
+                    origin_);
     }
 
     void add_groups(const char* title, const analysis::Table& groups, bool names_owners) {
@@ -118,20 +111,18 @@ private:
             {"Allocated in", "function"}, {"Called from", "caller", ""}, {"Through", "library_function", ""},
             {"Bytes", "bytes"},           {"Blocks", "blocks"},          {"", "stack"}};
         if (names_owners) columns.push_back({"Process", "owners"});
-        add(groups, {"memory", title, 3, columns});
+        add("memory", title, groups, 3, columns);
     }
 
     void add_contention(const char* title, const analysis::Table& table, const PageColumn& subject) {
-        add(table, {"locks",
-                    title,
-                    3,
-                    {subject,
-                     {"Acquired", "acquisitions"},
-                     {"Contended", "contentions"},
-                     {"Waited", "wait_ns"},
-                     {"Longest wait", "max_wait_ns"},
-                     {"Held", "hold_ns"},
-                     {"Longest hold", "max_hold_ns"}}});
+        add("locks", title, table, 3,
+            {subject,
+             {"Acquired", "acquisitions"},
+             {"Contended", "contentions"},
+             {"Waited", "wait_ns"},
+             {"Longest wait", "max_wait_ns"},
+             {"Held", "hold_ns"},
+             {"Longest hold", "max_hold_ns"}});
     }
 
     /// The label links to the line that has waited longest for the lock.
