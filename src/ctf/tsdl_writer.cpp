@@ -108,7 +108,8 @@ private:
 
     std::string spell(const std::string& name) const { return prefix_ + identifier(name); }
 
-    /// TSDL chooses an option by its name, so the selector's labels must be spelt as the options are.
+    /// TSDL chooses an option by its name, so the selector's labels must be written exactly as the options
+    /// are.
     FieldClass with_option_labels(const Member& selector, const FieldClass& parent) const {
         FieldClass type = selector.type;
         for (const Member& sibling : parent.members) {
@@ -176,7 +177,7 @@ private:
     /// The fields that users name get an underscore, which keeps them apart from TSDL's keywords.
     std::string prefix_;
     std::string clock_;
-    /// For each open structure, how its members so far were spelt.
+    /// For each open structure, the names that its members so far have got.
     std::vector<std::map<std::string, std::string>> spellings_;
 };
 

@@ -74,7 +74,7 @@ Mark TrackFeeder::mark_of(const analysis::Slice& slice, const ctf::Event* event)
               .name = label.text,
               .event = event};
     const symbols::Frame* const source =
-        slice.site != analysis::no_code ? symbols::own_frame(pass().frames_of(slice.site)) : label.frame;
+        slice.site != analysis::no_location ? symbols::own_frame(pass().frames_of(slice.site)) : label.frame;
     if (source != nullptr) {
         mark.file = source->file;
         mark.line = source->line;

@@ -13,7 +13,7 @@
 namespace furrow::symbols {
 namespace {
 
-/// Of entries within entries. Compilers stay below a few hundred.
+/// The limit on the nesting of DWARF entries. Compilers stay below a few hundred.
 constexpr unsigned deepest_nesting = 1000;
 
 /// Finds values by an address in their ranges.
@@ -48,7 +48,7 @@ private:
     std::vector<Range> ranges_;
 };
 
-/// Until `visit` returns false.
+/// Stops when `visit` returns false.
 template <typename Visit>
 void for_each_child(Dwarf_Die parent, Visit visit) {
     Dwarf_Die child;

@@ -9,7 +9,7 @@ namespace {
 
 using Path = std::filesystem::path;
 
-/// In bytes. The listing of a browser has a tenth of this.
+/// In bytes. Even a web browser's listing is only a tenth of this.
 constexpr size_t largest_listing = 1 << 30;
 
 Path under(const Path& folder, const Path& path) { return folder / path.lexically_normal().relative_path(); }

@@ -24,7 +24,7 @@ public:
         /// Null if there is none. Each may be a separate debug file.
         std::shared_ptr<ElfFile> with_symbols = {};
         std::shared_ptr<ElfFile> with_debug_info = {};
-        /// A file in the module's place, or of its name, that is of another build.
+        /// A file that has the module's path or name, but another build id.
         std::shared_ptr<ElfFile> stale = {};
     };
 

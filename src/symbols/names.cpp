@@ -22,7 +22,7 @@ bool contains_any(std::string_view text, Words parts) {
     return std::ranges::any_of(parts, [&](std::string_view part) { return text.find(part) != text.npos; });
 }
 
-/// Each returns a block for its caller, and keeps none for itself.
+/// These wrappers of the allocator return a block to their caller, and keep none for themselves.
 constexpr std::string_view common_wrappers[] = {
     // gnulib, libiberty, bash, git and many others
     "xmalloc", "xmallocz", "xcalloc", "xrealloc", "xreallocarray", "xzalloc", "xnmalloc", "xnrealloc",

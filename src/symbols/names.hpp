@@ -8,7 +8,7 @@
 
 namespace furrow::symbols {
 
-/// As a build id is spelt.
+/// In lower case, as build ids are written.
 std::string to_hexadecimal(std::string_view bytes);
 
 /// The name as it is in the source, without a symbol's version or the suffix of a compiler's clone.

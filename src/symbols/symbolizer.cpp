@@ -54,7 +54,7 @@ Symbolizer::Target Symbolizer::aim(const Location& location, uint64_t back) {
     }
     target.address -= back;
     if (target.binary != nullptr) target.symbol = target.binary->symbols.find(target.address);
-    // A listing does not say what it is of, so it is taken to be of the program.
+    // The output of nm does not name its binary, so it is taken to describe the executable.
     if (module == nullptr || module->is_executable) {
         for (const SymbolTable& listing : search_.listings()) {
             if (target.symbol == nullptr) target.symbol = listing.find(target.address);

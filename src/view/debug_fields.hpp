@@ -26,7 +26,7 @@ public:
     /// As it is printed after the other contexts, with its separator.
     const std::string& text() const { return text_; }
 
-    /// What kept fields empty.
+    /// Says why some fields stayed empty.
     std::vector<std::string> warnings() const;
 
 private:
@@ -41,8 +41,8 @@ private:
     Format format_;
     const TextStyle& style_;
     symbols::Symbolizer symbolizer_;
-    analysis::CodeTable codes_;
-    analysis::Processes processes_{codes_, {}};
+    analysis::LocationTable locations_;
+    analysis::Processes processes_{locations_, {}};
     ctf::PerClass<analysis::Binding> bindings_;
     analysis::Process* process_ = nullptr;
     /// By module, and by offset with whether it is a return address.

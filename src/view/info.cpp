@@ -17,7 +17,7 @@ namespace {
 
 using text::format_count;
 
-/// More would scroll the rest off the screen; the JSON has them all.
+/// More streams would scroll the summary off the screen; the JSON has them all.
 constexpr size_t max_rows = 32;
 
 struct Info {

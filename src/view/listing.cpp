@@ -139,7 +139,7 @@ private:
 
     /// On one thread, for a trace that grows or for what depends on earlier events.
     void print_in_order() {
-        // What is mapped is reported by events that may not be wanted themselves.
+        // The debug fields need the events that describe mappings, even if those are not selected.
         const ctf::Selection all_so_far{.range = {INT64_MIN, request_.selection.range.end}};
         ctf::Cursor cursor(catalog_, debug_fields_ ? all_so_far : request_.selection);
         ctf::Selector selector(request_.selection);
@@ -153,7 +153,8 @@ private:
                     if (!selector.accepts(*event)) continue;
                     debug_fields_->describe(*event);
                 }
-                // As late as can be, so that CSV has columns for the classes known by then.
+                // The format is made as late as possible, so that CSV has columns for the classes known by
+                // then.
                 if (!format_) start_format();
                 if (!printer) printer.emplace(*format_);
                 line.truncate(0);

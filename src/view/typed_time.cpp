@@ -34,7 +34,7 @@ public:
         return error == std::errc() && number >= lowest && number <= highest;
     }
 
-    /// True also if there is none.
+    /// Also returns true if there is none.
     bool take_fraction(int64_t& nanoseconds) {
         if (!take('.')) return true;
         const size_t before = rest_.size();

@@ -46,9 +46,9 @@ TEST(CallTree, MergesUnderTranslatedKeysAlsoAfterEnclosing) {
 }
 
 TEST(StackTable, NumbersStacksByWhatIsMappedAtTheirAddresses) {
-    CodeTable codes;
-    AddressSpace first(codes);
-    AddressSpace second(codes);
+    LocationTable locations;
+    AddressSpace first(locations);
+    AddressSpace second(locations);
     first.map({0x1000, 0x100, {"/gone/a.so"}});
     second.map({0x5000, 0x100, {"/gone/a.so"}});
     StackTable stacks;
@@ -60,7 +60,7 @@ TEST(StackTable, NumbersStacksByWhatIsMappedAtTheirAddresses) {
     EXPECT_EQ(intern(first, {0x1020, 0x1010}), 2U);
     EXPECT_EQ(intern(second, {0x5010, 0x5020}), 1U);
     EXPECT_EQ(intern(second, {0x1010, 0x1020}), 3U);
-    EXPECT_EQ(codes[stacks[2][0]].offset, 0x20U);
+    EXPECT_EQ(locations[stacks[2][0]].offset, 0x20U);
 }
 
 }  // namespace

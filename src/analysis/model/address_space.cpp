@@ -4,17 +4,17 @@
 
 namespace furrow::analysis {
 
-Code CodeTable::intern(const symbols::Location& location) {
+LocationId LocationTable::intern(const symbols::Location& location) {
     const auto [entry, is_new] =
         by_place_.try_emplace({reinterpret_cast<uintptr_t>(location.module), location.offset},
-                              static_cast<Code>(locations_.size()));
+                              static_cast<LocationId>(locations_.size()));
     if (is_new) locations_.push_back(location);
     return entry->second;
 }
 
-Code CodeTable::reserve(uint64_t address) {
+LocationId LocationTable::reserve(uint64_t address) {
     locations_.push_back({.address = address});
-    return static_cast<Code>(locations_.size() - 1);
+    return static_cast<LocationId>(locations_.size() - 1);
 }
 
 AddressSpace::Regions::iterator AddressSpace::region_around(uint64_t address) {
@@ -27,7 +27,7 @@ AddressSpace::Regions::iterator AddressSpace::region_around(uint64_t address) {
 symbols::Location AddressSpace::locate(Region& region, uint64_t address) {
     if (region.module == nullptr) {
         region.mapping.module.serves_system_program = runs_system_program_;
-        region.module = codes_.intern(region.mapping.module);
+        region.module = locations_.intern(region.mapping.module);
     }
     return {region.module, address - region.mapping.base, address};
 }
@@ -37,29 +37,30 @@ symbols::Location AddressSpace::locate(uint64_t address) {
     return region == regions_.end() ? symbols::Location{.address = address} : locate(region->second, address);
 }
 
-Code AddressSpace::add_code(uint64_t address) {
+LocationId AddressSpace::add_id(uint64_t address) {
     const auto found = region_around(address);
     if (found == regions_.end()) {
-        const Code code = codes_.reserve(address);
-        reserved_.emplace(address, code);
+        const LocationId id = locations_.reserve(address);
+        reserved_.emplace(address, id);
         if (const auto earlier = adopted_.lower_bound(address);
             earlier != adopted_.end() && earlier->first == address) {
-            codes_.resolve(code, codes_[earlier->second]);
+            locations_.resolve(id, locations_[earlier->second]);
             adopted_.erase(earlier);
         }
-        return known_[address] = unmapped_[address] = code;
+        return known_[address] = unmapped_[address] = id;
     }
     Region& region = found->second;
     region.addresses.push_back(address);
-    if (!region.mapping.awaits_build_id) return known_[address] = codes_.intern(locate(region, address));
-    const Code code = region.early_codes.emplace_back(codes_.reserve(address));
-    codes_.resolve(code, locate(region, address));
-    return known_[address] = code;
+    if (!region.mapping.awaits_build_id) return known_[address] = locations_.intern(locate(region, address));
+    const LocationId id = region.early_ids.emplace_back(locations_.reserve(address));
+    locations_.resolve(id, locate(region, address));
+    return known_[address] = id;
 }
 
 void AddressSpace::resolve(Region& region) {
     region.module = nullptr;
-    for (const Code code : region.early_codes) codes_.resolve(code, locate(region, codes_[code].address));
+    for (const LocationId id : region.early_ids)
+        locations_.resolve(id, locate(region, locations_[id].address));
 }
 
 AddressSpace::Regions::iterator AddressSpace::remove(Regions::iterator region) {
@@ -96,7 +97,7 @@ void AddressSpace::map(const Mapping& mapping) {
          early != unmapped_.end() && early->first - mapping.base < region.mapping.size;
          early = unmapped_.erase(early)) {
         region.addresses.push_back(early->first);
-        region.early_codes.push_back(early->second);
+        region.early_ids.push_back(early->second);
     }
     resolve(regions_.emplace(mapping.base, std::move(region)).first->second);
 }

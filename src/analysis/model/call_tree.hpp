@@ -8,7 +8,8 @@
 namespace furrow::analysis {
 
 /// Stacks that are merged by their outer frames, with a count and a weight for each. The user of the tree
-/// chooses what a key stands for, such as a code or a name, and what the weight is, such as time or bytes.
+/// chooses what a key stands for, such as a location id or a name, and what the weight is, such as time or
+/// bytes.
 class CallTree {
 public:
     /// The number that stands for no node.

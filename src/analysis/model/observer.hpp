@@ -9,8 +9,8 @@
 namespace furrow::analysis {
 
 struct Call {
-    /// The code of the function's first instruction: see Pass::function_of().
-    Code function = no_code;
+    /// The location id of the function's first instruction: see Pass::function_of().
+    LocationId function = no_location;
     int64_t begin = 0;
     /// It began in the process that forked this one, and has been counted there.
     bool is_inherited = false;
@@ -34,8 +34,8 @@ struct Range {
 struct LockSpan {
     /// A small number that is different for each mutex of each process; see Pass::lock().
     uint32_t lock = 0;
-    /// The call that locks: see Pass::frames_of(). no_code without the `ip` context.
-    Code site = no_code;
+    /// The call that locks: see Pass::frames_of(). no_location without the `ip` context.
+    LocationId site = no_location;
     const Thread* thread = nullptr;
     int64_t begin = 0;
     int64_t end = 0;

@@ -72,7 +72,7 @@ Process& Processes::add_process(Slot& slot, std::optional<uint64_t> pid,
                                                        .label = std::move(label),
                                                        .name = std::move(name),
                                                        .begin = time,
-                                                       .addresses = AddressSpace(codes_),
+                                                       .addresses = AddressSpace(locations_),
                                                        .end = time});
     if (earlier_ != nullptr && number < earlier_->processes_.size())
         process.addresses.adopt_locations(earlier_->processes_[number].addresses);

@@ -66,8 +66,12 @@ public:
     };
 
     /// `earlier` is what an earlier pass over the same events has left, or null.
-    Processes(CodeTable& codes, Listener listener, Processes* earlier = nullptr, bool labels_hosts = false)
-        : codes_(codes), listener_(std::move(listener)), earlier_(earlier), labels_hosts_(labels_hosts) {}
+    Processes(LocationTable& locations, Listener listener, Processes* earlier = nullptr,
+              bool labels_hosts = false)
+        : locations_(locations),
+          listener_(std::move(listener)),
+          earlier_(earlier),
+          labels_hosts_(labels_hosts) {}
     Processes(const Processes&) = delete;
 
     /// Must see every event.
@@ -145,7 +149,7 @@ private:
     void replace_process(Slot& slot, int64_t time);
     void end_dump(Slot& slot);
 
-    CodeTable& codes_;
+    LocationTable& locations_;
     Listener listener_;
     Processes* earlier_;
     bool labels_hosts_;

@@ -18,16 +18,16 @@ public:
 
     /// `addresses` are return addresses in `space`, innermost first.
     StackNumber intern(AddressSpace& space, std::span<const uint64_t> addresses);
-    const std::vector<Code>& operator[](StackNumber number) const { return *stacks_[number]; }
+    const std::vector<LocationId>& operator[](StackNumber number) const { return *stacks_[number]; }
 
 private:
     struct Hash {
-        size_t operator()(const std::vector<Code>& codes) const;
+        size_t operator()(const std::vector<LocationId>& ids) const;
     };
 
-    std::unordered_map<std::vector<Code>, StackNumber, Hash> numbers_{{{}, 0}};
+    std::unordered_map<std::vector<LocationId>, StackNumber, Hash> numbers_{{{}, 0}};
     /// The keys of `numbers_`, by number.
-    std::vector<const std::vector<Code>*> stacks_{&numbers_.begin()->first};
+    std::vector<const std::vector<LocationId>*> stacks_{&numbers_.begin()->first};
 };
 
 }  // namespace furrow::analysis

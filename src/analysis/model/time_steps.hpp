@@ -31,7 +31,7 @@ private:
 };
 
 /// A quantity over time that starts at zero. It stores only the steps in which it changes.
-class Level {
+class Gauge {
 public:
     struct Change {
         uint32_t step;

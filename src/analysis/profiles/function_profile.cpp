@@ -97,17 +97,17 @@ public:
         if (trees_.empty()) return std::nullopt;
         for (const uint32_t thread : active_) retire(thread);
         std::map<const symbols::Frame*, size_t> numbers;
-        const auto number_of = [&](Code code) {
-            const symbols::Frame* const frame = &pass_.function_of(code);
+        const auto number_of = [&](LocationId id) {
+            const symbols::Frame* const frame = &pass_.function_of(id);
             row_for(numbers, result_.functions, frame).frame = frame;
             return static_cast<uint32_t>(numbers[frame]);
         };
         CallTree tree;
         tree.merge(std::exchange(retired_, {}), number_of);
-        for (Code code = 0; code < durations_.size(); ++code) {
-            if (durations_[code].count() == 0) continue;
-            const uint32_t number = number_of(code);
-            result_.functions[number].durations.add(std::exchange(durations_[code], {}));
+        for (LocationId id = 0; id < durations_.size(); ++id) {
+            if (durations_[id].count() == 0) continue;
+            const uint32_t number = number_of(id);
+            result_.functions[number].durations.add(std::exchange(durations_[id], {}));
         }
         flatten(tree);
 
@@ -190,7 +190,7 @@ private:
     std::vector<uint32_t> active_;
     size_t sweep_at_ = 256;
     CallTree retired_;
-    /// By code.
+    /// By location id.
     std::vector<Distribution> durations_;
     FunctionReport result_;
 };

@@ -185,7 +185,7 @@ public:
 private:
     struct Entry {
         uint32_t lock;
-        Code site;
+        LocationId site;
         Use use = {};
     };
 
@@ -200,7 +200,7 @@ private:
         return *(entry = entry != nullptr ? entry : &entries_.emplace_back(Entry{span.lock, span.site}));
     }
 
-    const symbols::Frame* frame_of(Code site) { return symbols::own_frame(pass_.frames_of(site)); }
+    const symbols::Frame* frame_of(LocationId site) { return symbols::own_frame(pass_.frames_of(site)); }
 
     void add_blocked_threads() {
         if (open_waits_.empty()) return;

@@ -14,7 +14,7 @@ struct MemoryReport {
         /// What it held when the total of the whole trace peaked.
         uint64_t bytes_at_peak = 0;
         /// Its value() is what was never freed.
-        Level live;
+        Gauge live;
     };
     /// Blocks with one stack.
     struct Group {
@@ -56,10 +56,10 @@ struct MemoryReport {
 
 Schema<MemoryReport::Use> memory_use_schema() {
     using Use = MemoryReport::Use;
-    const auto changes = Schema<Level::Change>()
-                             .add("step", Type::number, &Level::Change::step)
-                             .add("max_bytes", Type::bytes, &Level::Change::highest)
-                             .add("bytes", Type::bytes, &Level::Change::last);
+    const auto changes = Schema<Gauge::Change>()
+                             .add("step", Type::number, &Gauge::Change::step)
+                             .add("max_bytes", Type::bytes, &Gauge::Change::highest)
+                             .add("bytes", Type::bytes, &Gauge::Change::last);
     return Schema<Use>()
         .add("allocations", Type::count, &Use::allocations)
         .add("allocated_bytes", Type::bytes, &Use::allocated_bytes)
@@ -335,8 +335,8 @@ private:
     /// Looks up no more of the stack than it must.
     const symbols::Frame* own_frame_of(StackNumber stack) {
         const symbols::Frame* best = nullptr;
-        for (const Code code : pass_.stacks()[stack]) {
-            const symbols::Frame* const frame = symbols::own_frame(pass_.frames_of(code));
+        for (const LocationId id : pass_.stacks()[stack]) {
+            const symbols::Frame* const frame = symbols::own_frame(pass_.frames_of(id));
             if (best == nullptr || frame->author < best->author) best = frame;
             if (best->author == Author::user) break;
         }

@@ -20,7 +20,7 @@ struct Slice {
     /// Of a range or a task: unique in the trace, and never zero.
     uint64_t id = 0;
     /// Of a wait or a hold: the call that locks.
-    Code site = no_code;
+    LocationId site = no_location;
     /// Whether it is a wait that lasted until the end of the trace, as in a deadlock.
     bool is_unfinished = false;
 };

@@ -135,10 +135,10 @@ void CallTracker::start(Stack& stack, const Thread& thread, uint64_t function, u
 
 CallTracker::Edge& CallTracker::learn(Process& process, uint64_t function, uint64_t call_site) {
     Edge& edge = programs_[process.number].edges[{function, call_site}];
-    edge = {process.addresses.code_at(function), process.addresses.generation(), 0, {}};
+    edge = {process.addresses.id_at(function), process.addresses.generation(), 0, {}};
     if (call_site == 0) return edge;
     const symbols::Location site = process.addresses.locate(call_site - 1);
-    if (site.module != codes_[edge.function].module) return edge;
+    if (site.module != locations_[edge.function].module) return edge;
     if (const std::optional<uint64_t> offset = symbolizer_.offset_in_function(site))
         edge.caller = call_site - 1 - *offset;
     return edge;
@@ -152,7 +152,8 @@ void CallTracker::unwind_to_caller(Stack& stack, Edge& edge, uint64_t function, 
     if (call_site == frames.back().call_site) {
         if (function != frames.back().address) return;
         if (!edge.is_never_inlined_in_itself)
-            edge.is_never_inlined_in_itself = symbolizer_.is_never_inlined_in_itself(codes_[edge.function]);
+            edge.is_never_inlined_in_itself =
+                symbolizer_.is_never_inlined_in_itself(locations_[edge.function]);
         if (!*edge.is_never_inlined_in_itself) return;
     }
     size_t depth = depth_of(stack, [&](const Frame& frame) { return frame.address == edge.caller; });
@@ -192,7 +193,7 @@ void CallTracker::leave_unexpectedly(Stack& stack, uint64_t function, uint64_t c
         return;
     }
     Process& process = *stack.thread->process;
-    const Call call{process.addresses.code_at(function), stack.begin};
+    const Call call{process.addresses.id_at(function), stack.begin};
     stack.open_at_start.push_back({function, call_site, call});
     ++repairs_.open_at_start;
     for (Observer* observer : observers_) {

@@ -18,9 +18,12 @@ public:
     };
 
     /// `earlier` is the tracker of Pass::look_ahead(), or null.
-    CallTracker(Observers observers, const CodeTable& codes, symbols::Symbolizer& symbolizer,
+    CallTracker(Observers observers, const LocationTable& locations, symbols::Symbolizer& symbolizer,
                 const CallTracker* earlier)
-        : observers_(std::move(observers)), codes_(codes), symbolizer_(symbolizer), earlier_(earlier) {}
+        : observers_(std::move(observers)),
+          locations_(locations),
+          symbolizer_(symbolizer),
+          earlier_(earlier) {}
 
     /// `call_site` is zero if it was not recorded, and so is the `function` of an exit.
     void enter(const Thread& thread, uint64_t function, uint64_t call_site, int64_t time);
@@ -54,7 +57,7 @@ private:
     };
     /// A function as it is called from one place.
     struct Edge {
-        Code function = no_code;
+        LocationId function = no_location;
         uint32_t generation = 0;
         /// The start of the function that the call is in; zero if unknown.
         uint64_t caller = 0;
@@ -84,7 +87,7 @@ private:
     void unwind(Stack& stack, size_t depth, int64_t time);
 
     Observers observers_;
-    const CodeTable& codes_;
+    const LocationTable& locations_;
     symbols::Symbolizer& symbolizer_;
     const CallTracker* earlier_;
     /// Indexed by the thread's number and by the process's.

@@ -48,7 +48,7 @@ void LockTracker::take(const Thread& thread, Role role, LockEvent event, int64_t
     const bool is_awaited = role == Role::lock_result && wait.thread != nullptr &&
                             states_[wait.lock].lock.location.address == address;
     if (!is_awaited) {
-        const Code site = caller == 0 ? no_code : process.addresses.code_at(caller);
+        const LocationId site = caller == 0 ? no_location : process.addresses.id_at(caller);
         wait = {number_of(process, address), site, &thread, time, time};
     }
     if (role == Role::lock_request) return;

@@ -91,9 +91,10 @@ void Pass::read_trace(const Observers& observers, bool is_pipelined) {
         .about_to_change = [this] { drain_(); }};
     const auto wanting = [&](bool Topics::*topic) { return observers_of(observers, topic); };
     stacks_ = std::make_unique<StackTable>();
-    processes_ = std::make_unique<Processes>(codes_, std::move(listener), earlier_processes.get(),
+    processes_ = std::make_unique<Processes>(locations_, std::move(listener), earlier_processes.get(),
                                              catalog_.hosts().size() > 1);
-    calls_ = std::make_unique<CallTracker>(wanting(&Topics::calls), codes_, symbolizer_, earlier_calls.get());
+    calls_ =
+        std::make_unique<CallTracker>(wanting(&Topics::calls), locations_, symbolizer_, earlier_calls.get());
     ranges_ = std::make_unique<RangeTracker>(wanting(&Topics::ranges), vocabulary_.pairs());
     locks_ = std::make_unique<LockTracker>(wanting(&Topics::locks));
     heap_ = std::make_unique<HeapTracker>(wanting(&Topics::heap), threads(), *stacks_);
@@ -124,15 +125,16 @@ void Pass::read_trace(const Observers& observers, bool is_pipelined) {
     locks_->finish();
 }
 
-const symbols::Frame& Pass::function_of(Code function) {
+const symbols::Frame& Pass::function_of(LocationId function) {
     const symbols::Frame*& frame = element(functions_, function);
-    if (frame == nullptr) frame = &symbolizer_.function_at(codes_[function]);
+    if (frame == nullptr) frame = &symbolizer_.function_at(locations_[function]);
     return *frame;
 }
 
-const symbols::Frames& Pass::frames_of(Code call) {
+const symbols::Frames& Pass::frames_of(LocationId call) {
     if (call >= frames_.size()) frames_.resize(call + 1);
-    if (frames_[call].empty() && call != no_code) frames_[call] = symbolizer_.frames_of_call(codes_[call]);
+    if (frames_[call].empty() && call != no_location)
+        frames_[call] = symbolizer_.frames_of_call(locations_[call]);
     return frames_[call];
 }
 
@@ -144,8 +146,8 @@ std::string Pass::lock_name(uint32_t number) {
 
 symbols::Frames Pass::frames_of_stack(StackNumber stack) {
     symbols::Frames frames;
-    for (const Code code : stacks()[stack]) {
-        const symbols::Frames& inlined = frames_of(code);
+    for (const LocationId id : stacks()[stack]) {
+        const symbols::Frames& inlined = frames_of(id);
         frames.insert(frames.end(), inlined.begin(), inlined.end());
     }
     // A stripped program's _start() would pass for the user's code.

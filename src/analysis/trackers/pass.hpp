@@ -61,12 +61,12 @@ public:
     const RangeTracker& ranges() const { return *ranges_; }
     const HeapTracker& heap() const { return *heap_; }
 
-    // Names and lines. The first answer for a code is cached, so ask after the run if possible, when all
-    // modules are known. The frames of any address, as things are mapped at the time, are
-    // frames_of(thread.process->addresses.code_at(address)).
-    const symbols::Frame& function_of(Code function);
-    /// The frames of a return address; empty for no_code. The reference lasts as long as the pass.
-    const symbols::Frames& frames_of(Code call);
+    // Names and lines. The first answer for a location id is cached, so ask after the run if possible, when
+    // all modules are known. The frames of any address, as things are mapped at the time, are
+    // frames_of(thread.process->addresses.id_at(address)).
+    const symbols::Frame& function_of(LocationId function);
+    /// The frames of a return address; empty for no_location. The reference lasts as long as the pass.
+    const symbols::Frames& frames_of(LocationId call);
     symbols::Frames frames_of_stack(StackNumber stack);
     /// "queue_mutex", or "mutex 0x7f001a2b" if it is not a global variable.
     std::string lock_name(uint32_t number);
@@ -87,14 +87,14 @@ private:
     /// During a pass: see EventQueue::drain().
     std::function<void()> drain_;
     symbols::Symbolizer symbolizer_;
-    CodeTable codes_;
+    LocationTable locations_;
     std::unique_ptr<StackTable> stacks_;
     std::unique_ptr<Processes> processes_;
     std::unique_ptr<CallTracker> calls_;
     std::unique_ptr<RangeTracker> ranges_;
     std::unique_ptr<LockTracker> locks_;
     std::unique_ptr<HeapTracker> heap_;
-    /// By code.
+    /// By location id.
     std::vector<const symbols::Frame*> functions_;
     std::deque<symbols::Frames> frames_;
     /// After the members above, because it reports to them while it is made.

@@ -39,10 +39,10 @@ bool is_being_written(const fs::path& metadata) {
         const timespec changed = file.status().st_ctim;
         const auto age = std::chrono::system_clock::now().time_since_epoch() -
                          std::chrono::seconds(changed.tv_sec) - std::chrono::nanoseconds(changed.tv_nsec);
-        // The age comes first, so that this look at the lock cannot keep the collector from taking it.
+        // The age is tested first, so that testing the lock cannot keep a starting collector from taking it.
         return std::chrono::abs(age) < moment || file.is_locked();
     } catch (const SystemError&) {
-        // Reading it reports why.
+        // The error is reported later, when the file is read.
         return false;
     }
 }
@@ -157,7 +157,7 @@ bool Catalog::has_traces_of_processes() const {
 }
 
 void Catalog::refresh(Folder& folder) {
-    // One search can miss a folder that is on the move.
+    // One search can miss a folder that is being renamed.
     folder.absences = folder.is_found ? 0 : folder.absences + 1;
     if (!folder.is_found) {
         folder.is_finished = folder.absences > 1;
@@ -170,7 +170,7 @@ void Catalog::refresh(Folder& folder) {
     read_metadata(folder);
     const auto& layout = folder.trace.layout;
     const bool is_ours = layout && layout->type.environment_text("furrow_version");
-    // Metadata that stays unusable, look after look, is not just half written.
+    // Metadata that stays unusable over many refreshes is damaged, not just half written.
     const bool is_hopeless =
         !layout && folder.metadata_size > 0 && ++folder.failed_readings > max_failed_readings;
     folder.trace.is_live = options_.follows && (is_written || (!is_ours && !is_hopeless));

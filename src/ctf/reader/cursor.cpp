@@ -17,9 +17,9 @@ int64_t wall_clock() { return static_cast<int64_t>(os::read_clock(CLOCK_REALTIME
 }  // namespace
 
 /// The reading of one stream.
-class Cursor::Lane {
+class Cursor::Input {
 public:
-    Lane(const Stream& stream, TimeRange range, Window::Settings window)
+    Input(const Stream& stream, TimeRange range, Window::Settings window)
         : stream_(stream), scanner_(stream, range, window.keeps_file_open), reader_(window) {}
 
     bool has_event() const { return has_event_; }
@@ -105,24 +105,24 @@ Cursor::Cursor(Catalog& catalog, Selection selection)
       selection_(std::move(selection)),
       selector_(selection_),
       refreshed_at_(wall_clock()) {
-    start_idle_lanes();
+    start_idle_inputs();
 }
 
 Cursor::~Cursor() = default;
 
-void Cursor::start_idle_lanes() {
+void Cursor::start_idle_inputs() {
     const auto& streams = catalog_.streams();
     constexpr size_t memory = 16 << 20;
     constexpr size_t open_streams = 16;
-    while (lanes_.size() < streams.size()) {
+    while (inputs_.size() < streams.size()) {
         const Window::Settings window{std::clamp<size_t>(memory / streams.size(), 2 << 10, 128 << 10),
-                                      lanes_.size() < open_streams};
-        lanes_.push_back(std::make_unique<Lane>(*streams[lanes_.size()], selection_.range, window));
+                                      inputs_.size() < open_streams};
+        inputs_.push_back(std::make_unique<Input>(*streams[inputs_.size()], selection_.range, window));
     }
-    for (size_t number = 0; number < lanes_.size(); ++number) {
-        Lane& lane = *lanes_[number];
-        if (!lane.has_event() && lane.advance(selector_, catalog_.report()))
-            heap_.push({lane.event().time, number});
+    for (size_t number = 0; number < inputs_.size(); ++number) {
+        Input& input = *inputs_[number];
+        if (!input.has_event() && input.advance(selector_, catalog_.report()))
+            heap_.push({input.event().time, number});
     }
 }
 
@@ -134,30 +134,30 @@ bool Cursor::must_wait(int64_t time) const {
 const Event* Cursor::next() {
     if (std::exchange(top_is_spent_, false)) {
         const size_t number = heap_.top().stream;
-        Lane& lane = *lanes_[number];
-        if (lane.advance(selector_, catalog_.report())) {
-            heap_.replace_top({lane.event().time, number});
+        Input& input = *inputs_[number];
+        if (input.advance(selector_, catalog_.report())) {
+            heap_.replace_top({input.event().time, number});
         } else {
             heap_.pop();
         }
     }
     if (heap_.empty() || must_wait(heap_.top().time)) return nullptr;
     top_is_spent_ = true;
-    return &lanes_[heap_.top().stream]->event();
+    return &inputs_[heap_.top().stream]->event();
 }
 
 void Cursor::drain(EventSink& sink) {
     while (!heap_.empty()) {
         const size_t number = heap_.top().stream;
-        Lane& lane = *lanes_[number];
-        if (!std::exchange(top_is_spent_, false)) sink.take(lane.event());
+        Input& input = *inputs_[number];
+        if (!std::exchange(top_is_spent_, false)) sink.take(input.event());
         const auto takes = [&sink, until = heap_.top_lasts_until()](const Event& event) {
             if (event.time > until) return false;
             sink.take(event);
             return true;
         };
-        if (lane.advance(selector_, catalog_.report(), takes)) {
-            heap_.replace_top({lane.event().time, number});
+        if (input.advance(selector_, catalog_.report(), takes)) {
+            heap_.replace_top({input.event().time, number});
         } else {
             heap_.pop();
         }
@@ -165,20 +165,21 @@ void Cursor::drain(EventSink& sink) {
 }
 
 bool Cursor::is_finished() const {
-    const auto is_past_range = [](const auto& lane) { return lane->scanner().is_past_range(); };
-    return heap_.empty() && (!catalog_.is_live() ||
-                             (!lanes_.empty() && std::all_of(lanes_.begin(), lanes_.end(), is_past_range)));
+    const auto is_past_range = [](const auto& input) { return input->scanner().is_past_range(); };
+    return heap_.empty() &&
+           (!catalog_.is_live() ||
+            (!inputs_.empty() && std::all_of(inputs_.begin(), inputs_.end(), is_past_range)));
 }
 
 void Cursor::refresh() {
     refreshed_at_ = wall_clock();
     catalog_.refresh();
-    start_idle_lanes();
+    start_idle_inputs();
 }
 
 uint64_t Cursor::progress() const {
     uint64_t bytes = 0;
-    for (const auto& lane : lanes_) bytes += lane->scanner().progress();
+    for (const auto& input : inputs_) bytes += input->scanner().progress();
     return bytes;
 }
 

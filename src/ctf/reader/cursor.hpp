@@ -41,15 +41,15 @@ public:
     uint64_t progress() const;
 
 private:
-    class Lane;
+    class Input;
 
-    void start_idle_lanes();
+    void start_idle_inputs();
     bool must_wait(int64_t time) const;
 
     Catalog& catalog_;
     Selection selection_;
     Selector selector_;
-    std::vector<std::unique_ptr<Lane>> lanes_;
+    std::vector<std::unique_ptr<Input>> inputs_;
     TimeHeap heap_;
     /// Whether the event at the top has been handed out.
     bool top_is_spent_ = false;

@@ -151,7 +151,7 @@ Outcome Decoder::repeat(const Routine& routine, const Operation& operation, size
     const uint64_t count = length_of(operation);
     const uint64_t stride = operation.node->stride;
     position = aligned(position, operation);
-    // The claim is held against the data before any memory is set aside for it.
+    // The length is checked against the data before any memory is set aside for it.
     if (position + product(count, operation.size) > limit)
         return fall_short(position + product(count, operation.size));
     if (cells_used_ + product(count, stride) > limits::cells)

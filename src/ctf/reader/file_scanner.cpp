@@ -133,7 +133,7 @@ std::optional<Packet> FileScanner::next(std::vector<Notice>& notices) {
 
         const bool is_decoded = header.state == State::sound || header.state == State::blemished;
         const std::optional<std::string> fault = is_decoded ? measure(packet) : std::nullopt;
-        // One wrong mark is forgiven if the packet's size leads to the next packet.
+        // One wrong identifier in the header is tolerated if the packet's size leads to the next packet.
         if (!is_decoded || (header.state == State::blemished &&
                             (fault || !is_packet_boundary(packet.offset + packet.size)))) {
             const uint64_t found =

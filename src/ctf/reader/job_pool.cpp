@@ -40,7 +40,7 @@ private:
     /// False if the output is full.
     bool read_packet(Job& job) {
         for (;;) {
-            // The first event is taken apart, which spares the others a test.
+            // The first event is handled separately, which spares the others a test.
             const bool is_first = job.first_file == nullptr;
             const PacketReader::Outcome outcome = is_first ? reader_.next() : take_events(job);
             if (outcome == PacketReader::Outcome::end) return true;

@@ -57,7 +57,7 @@ Decoded PacketReader::decode_packet_header(PacketHeader& header) {
         layout_->type.uuid &&
         has_wrong_uuid({&layout_->packet_header, cells_.data(), decoder_.origin}, *layout_->type.uuid);
     header.has_foreign_uuid = wrong_uuid;
-    // Babeltrace 2.0 does not compare them, and CTF 1.8 traces that rely on that are about.
+    // Babeltrace 2.0 does not compare them, and some CTF 1.8 traces rely on that.
     if (wrong_uuid && layout_->type.format == Format::ctf_2)
         header.fault = "the packet has another UUID than its trace";
     if (wrong_magic)

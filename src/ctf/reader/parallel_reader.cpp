@@ -27,26 +27,27 @@ public:
         output_limit_ =
             std::min<uint64_t>(output_limit_, std::max<uint64_t>(catalog.bytes() / 32, 256 << 10));
         for (const auto& stream : catalog.streams()) {
-            lanes_.push_back(std::make_unique<Lane>(*stream, selection.range, lanes_.size() < open_streams));
+            inputs_.push_back(
+                std::make_unique<Input>(*stream, selection.range, inputs_.size() < open_streams));
         }
     }
 
     void run() {
         TimeHeap heap;
-        for (const auto& lane : lanes_) plan(*lane, 1);
-        for (const auto& lane : lanes_) {
-            if (take_job(*lane)) heap.push({lane->entry->time, lane->stream.number});
+        for (const auto& input : inputs_) plan(*input, 1);
+        for (const auto& input : inputs_) {
+            if (take_job(*input)) heap.push({input->entry->time, input->stream.number});
         }
         while (!heap.empty() && !is_stopped_) {
             const size_t number = heap.top().stream;
-            Lane& lane = *lanes_[number];
-            const Job::Entry& entry = *lane.entry++;
-            const char* const bytes = lane.current->output.data() + lane.start;
+            Input& input = *inputs_[number];
+            const Job::Entry& entry = *input.entry++;
+            const char* const bytes = input.current->output.data() + input.start;
             prefetch_ahead(bytes);
-            if (!sink_.consume({entry.time, entry.cycles, {bytes, entry.end - lane.start}})) return;
-            lane.start = entry.end;
-            if (lane.entry != lane.last_entry || take_job(lane)) {
-                heap.replace_top({lane.entry->time, number});
+            if (!sink_.consume({entry.time, entry.cycles, {bytes, entry.end - input.start}})) return;
+            input.start = entry.end;
+            if (input.entry != input.last_entry || take_job(input)) {
+                heap.replace_top({input.entry->time, number});
             } else {
                 heap.pop();
             }
@@ -54,8 +55,8 @@ public:
     }
 
 private:
-    struct Lane {
-        Lane(const Stream& source, TimeRange range, bool keeps_file_open)
+    struct Input {
+        Input(const Stream& source, TimeRange range, bool keeps_file_open)
             : stream(source), scanner(source, range, keeps_file_open) {}
 
         const Stream& stream;
@@ -75,7 +76,7 @@ private:
     };
 
     /// Jobs are used again, as fresh memory costs a page fault for every few dozen events.
-    std::unique_ptr<Job> new_job(const Lane& lane) {
+    std::unique_ptr<Job> new_job(const Input& input) {
         auto job = std::make_unique<Job>();
         if (!spare_jobs_.empty()) {
             job->output = std::move(spare_jobs_.back()->output);
@@ -86,20 +87,20 @@ private:
         }
         // Pages that are never written cost nothing, and growing would touch each several times.
         job->output.reserve(output_limit_);
-        job->stream = &lane.stream;
+        job->stream = &input.stream;
         job->output_limit = output_limit_;
         return job;
     }
 
-    void plan(Lane& lane, size_t depth) {
+    void plan(Input& input, size_t depth) {
         const uint64_t input_limit = std::min<uint64_t>(output_limit_ / 4, 256 << 10);
         const size_t max_packets = output_limit_ / 8 / sizeof(Packet) + 1;
-        while (!lane.is_scanned && lane.jobs.size() < (lane.stream.packets_stand_alone ? depth : 1)) {
-            Job& job = *lane.jobs.emplace_back(new_job(lane));
-            job.mark.clock = lane.clock;
+        while (!input.is_scanned && input.jobs.size() < (input.stream.packets_stand_alone ? depth : 1)) {
+            Job& job = *input.jobs.emplace_back(new_job(input));
+            job.mark.clock = input.clock;
             for (uint64_t bytes = 0; bytes < input_limit && job.packets.size() < max_packets;) {
-                std::optional<Packet> packet = lane.scanner.next(job.notices);
-                lane.is_scanned = !packet;
+                std::optional<Packet> packet = input.scanner.next(job.notices);
+                input.is_scanned = !packet;
                 if (!packet) break;
                 bytes += packet->content_bits / 8;
                 job.packets.push_back(std::move(*packet));
@@ -108,42 +109,43 @@ private:
         }
     }
 
-    void report(Lane& lane, const Job& job) {
+    void report(Input& input, const Job& job) {
         const auto pass_on = [&](const Notice& notice) {
-            if (notice.kind != Notice::Kind::warning || !std::exchange(lane.has_stepped_back, true))
+            if (notice.kind != Notice::Kind::warning || !std::exchange(input.has_stepped_back, true))
                 report_(notice);
         };
         if (job.first_file != nullptr) {
-            if (job.first_time < lane.latest_time)
-                pass_on(TimeChecker::warning(lane.stream, *job.first_file, job.first_offset, job.first_time));
-            lane.latest_time = job.last_time;
+            if (job.first_time < input.latest_time)
+                pass_on(
+                    TimeChecker::warning(input.stream, *job.first_file, job.first_offset, job.first_time));
+            input.latest_time = job.last_time;
         }
         for (const Notice& notice : job.notices) pass_on(notice);
         is_stopped_ = !sink_.note_progress(bytes_done_ += job.bytes_done);
     }
 
-    /// Moves on to the lane's next job that has records. False at the stream's end.
-    bool take_job(Lane& lane) {
+    /// Moves on to the input's next job that has records. False at the stream's end.
+    bool take_job(Input& input) {
         for (;;) {
-            if (lane.current) spare_jobs_.push_back(std::move(lane.current));
-            if (lane.jobs.empty() || is_stopped_) return false;
-            pool_.await(*lane.jobs.front());
-            lane.current = std::move(lane.jobs.front());
-            lane.jobs.erase(lane.jobs.begin());
-            Job& job = *lane.current;
-            lane.clock = job.mark.clock;
+            if (input.current) spare_jobs_.push_back(std::move(input.current));
+            if (input.jobs.empty() || is_stopped_) return false;
+            pool_.await(*input.jobs.front());
+            input.current = std::move(input.jobs.front());
+            input.jobs.erase(input.jobs.begin());
+            Job& job = *input.current;
+            input.clock = job.mark.clock;
             if (!job.packets.empty()) {
-                Job& rest = **lane.jobs.insert(lane.jobs.begin(), new_job(lane));
+                Job& rest = **input.jobs.insert(input.jobs.begin(), new_job(input));
                 rest.packets = std::move(job.packets);
                 rest.mark = job.mark;
                 pool_.submit(rest, true);
             }
-            plan(lane, depth_);
-            report(lane, job);
+            plan(input, depth_);
+            report(input, job);
             if (job.entries.empty()) continue;
-            lane.entry = job.entries.data();
-            lane.last_entry = lane.entry + job.entries.size();
-            lane.start = 0;
+            input.entry = job.entries.data();
+            input.last_entry = input.entry + job.entries.size();
+            input.start = 0;
             return true;
         }
     }
@@ -155,7 +157,7 @@ private:
     size_t output_limit_ = 0;
     uint64_t bytes_done_ = 0;
     bool is_stopped_ = false;
-    std::vector<std::unique_ptr<Lane>> lanes_;
+    std::vector<std::unique_ptr<Input>> inputs_;
     std::vector<std::unique_ptr<Job>> spare_jobs_;
     /// Last, so that its threads end before the jobs go.
     JobPool pool_;

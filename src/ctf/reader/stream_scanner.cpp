@@ -81,7 +81,7 @@ void StreamScanner::note_losses(const Packet& packet, std::vector<Notice>& notic
     };
     if (!previous_) {
         if (has_skipped_ || !now.discarded_events || now.discarded_events->value == 0) return;
-        // If earlier packets are gone, so is the knowledge of when the count was reached.
+        // If earlier packets are gone, it is not known when these events were discarded.
         const bool is_first = now.sequence_number && now.sequence_number->value == 0;
         return note(Notice::Kind::discarded_events, is_first ? now.discarded_events->value : 0, now.begin,
                     now.end);

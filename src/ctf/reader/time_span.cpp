@@ -7,8 +7,8 @@ namespace {
 
 constexpr Window::Settings window{64 << 10, true};
 
-/// Gives `take` the time of each event from the scanner's place on, while it returns true. Damage is for
-/// those to report who read the events.
+/// Gives `take` the time of each event from the scanner's place on, while it returns true. Damage is not
+/// reported here, but later when the events are read.
 template <typename Take>
 void for_each_time(const Stream& stream, FileScanner& scanner, Take take) {
     PacketReader reader(window);

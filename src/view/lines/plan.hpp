@@ -13,7 +13,7 @@ class Plan {
 public:
     enum class Action : uint8_t {
         none,
-        /// The event's, in nanoseconds.
+        /// The event's time, in nanoseconds.
         time,
         unsigned_decimal,
         signed_decimal,
@@ -27,7 +27,8 @@ public:
         csv_string,
         spaced_bytes,
         packed_bytes,
-        /// Those that apply. The parts are one for each mapping, then the ones of LabelPart.
+        /// The labels that apply to the value. The parts are one for each mapping, then the ones of
+        /// LabelPart.
         labels,
         /// The parts are those of ArrayPart.
         array,
@@ -102,12 +103,12 @@ private:
     static void run_compound(const Step& step, const ctf::Event& event, const ctf::Field& field,
                              io::ByteBuffer& output, std::string& scratch);
 
-    /// The last has no action.
+    /// The last step has only text, and no action.
     std::vector<Step> steps_;
-    /// The most that its literals and numbers take.
+    /// An upper bound on the bytes that its literals and numbers take.
     size_t bound_ = 0;
     bool is_in_packet_ = false;
-    /// This is why each thread needs its own plans.
+    /// print() changes this cache, so each thread needs its own plans.
     mutable Memory memory_;
 };
 

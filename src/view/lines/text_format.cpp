@@ -25,7 +25,7 @@ constexpr std::string_view field_name_colour = "\033[36m";
 constexpr std::string_view event_name_colour = "\033[1m\033[1m\033[35m";
 constexpr std::string_view unknown_colour = "\033[1m\033[1m\033[31m";
 
-/// Naming anything turns off all that is not named.
+/// Once the option lists anything, only what it lists gets a name.
 template <typename Switches>
 Switches parse_switches(const std::vector<std::string>& words, std::string_view option,
                         const std::map<std::string, bool Switches::*>& known) {
