@@ -77,7 +77,7 @@ void write_text(const analysis::Report& report, const TextOptions& options, io::
     Printer printer(report, settings_for(options, output), output, options.paths);
     print_opening(printer);
     for (const analysis::Section& section : report.sections)
-        section_printers[size_t(section.subject)](printer, section.result[0]);
+        section_printers.at(size_t(section.subject))(printer, section.result[0]);
     print_symbol_problems(printer, report.symbol_problems);
     if (!options.has_subject && report.sections.size() == 1) {
         printer.line();
