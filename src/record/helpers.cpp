@@ -64,7 +64,7 @@ bool may_replace_library_path(const os::Launch& launch) {
 /// too.
 fs::path preloadable_prefix(const os::Directory& run_directory) {
     const auto has_space = [](const fs::path& path) { return path.string().find(' ') != std::string::npos; };
-    const fs::path prefix = os::installation_prefix();
+    fs::path prefix = os::installation_prefix();
     if (!has_space(prefix)) return prefix;
     // It stays, for the programs that outlive the recording.
     const fs::path link =

@@ -4,12 +4,15 @@
 #include <algorithm>
 #include <random>
 
-#include "export/page/flame.hpp"
-#include "export/page/series.hpp"
-#include "export/page/slices.hpp"
+#include "analysis/timeline/series.hpp"
+#include "analysis/timeline/slice_store.hpp"
+#include "report/html/flame.hpp"
 
-namespace furrow::exports::page {
+namespace furrow::report::html {
 namespace {
+
+using analysis::Sample, analysis::Series, analysis::StoredSlice, analysis::SliceRow, analysis::SliceStore,
+    analysis::TrackKind;
 
 struct Call {
     size_t depth;
@@ -36,19 +39,19 @@ RC_GTEST_PROP(SliceStore, StaysSmallAndKeepsCountsNestingAndLongCalls, (uint32_t
     for (uint64_t time = 0; calls.size() < 2000;) add_call(random, 0, time, calls);
     SliceStore store({.slices = 200});
     for (const Call& call : calls) store.add(0, TrackKind::calls, call.depth, call.begin, call.end, 0);
-    store.settle();
+    store.enforce_limits();
 
     const std::vector<SliceRow>& rows = calls_of(store, 0);
     size_t slices = 0;
     uint64_t count = 0;
     for (size_t depth = 0; depth < rows.size(); ++depth) {
         uint64_t latest = 0;
-        for (const Slice& slice : rows[depth]) {
+        for (const StoredSlice& slice : rows[depth]) {
             ++slices;
             count += slice.count;
             RC_ASSERT(slice.begin >= std::exchange(latest, slice.end));
             RC_ASSERT(slice.busy <= slice.end - slice.begin);
-            const auto holds_it = [&](const Slice& each) {
+            const auto holds_it = [&](const StoredSlice& each) {
                 return each.begin <= slice.begin && slice.end <= each.end;
             };
             if (depth > 0) RC_ASSERT(std::ranges::any_of(rows[depth - 1], holds_it));
@@ -58,7 +61,7 @@ RC_GTEST_PROP(SliceStore, StaysSmallAndKeepsCountsNestingAndLongCalls, (uint32_t
     RC_ASSERT(count == calls.size());
     for (const Call& call : calls) {
         if (call.end - call.begin <= store.resolution()) continue;
-        RC_ASSERT(std::ranges::any_of(rows[call.depth], [&](const Slice& slice) {
+        RC_ASSERT(std::ranges::any_of(rows[call.depth], [&](const StoredSlice& slice) {
             return slice.begin == call.begin && slice.end == call.end && slice.count == 1;
         }));
     }
@@ -71,7 +74,7 @@ TEST(SliceStore, ARunIsNamedAfterWhatTakesMostOfItsTime) {
         store.add(0, TrackKind::calls, 0, time + 1, time + 2, 2);
         store.add(0, TrackKind::calls, 0, time + 2, time + 10, 3);
     }
-    store.settle();
+    store.enforce_limits();
     ASSERT_EQ(calls_of(store, 0)[0].size(), 1U);
     EXPECT_EQ(calls_of(store, 0)[0][0].name, 3U);
     EXPECT_TRUE(calls_of(store, 0)[0][0].is_mixed);
@@ -82,7 +85,7 @@ TEST(SliceStore, KeepsTheFirstThreadsAndTheBusiest) {
     for (uint32_t thread = 0; thread < 1000; ++thread)
         store.add(thread, TrackKind::calls, 0, 0, thread == 500 ? 1'000'000 : thread, 0);
     store.add(0, TrackKind::calls, 2, 0, 0, 0);
-    store.settle();
+    store.enforce_limits();
     EXPECT_EQ(store.threads_left_out(), 990U);
     EXPECT_EQ(store.too_deep(), 1U);
     for (const size_t thread : {0, 1, 500, 999}) EXPECT_EQ(calls_of(store, thread).size(), 1U) << thread;
@@ -121,13 +124,30 @@ TEST(Labels, AreRationedSharedAndSafeInAScript) {
 TEST(Flame, PutsTheLargestFirstAndSumsWhatIsTooDeep) {
     Labels labels;
     labels.allow(100);
-    const auto label_of = [](uint32_t node) { return 10 + node; };
-    EXPECT_EQ(flame_json("Time", "ns", {{0, 10}, {0, 3}, {0, 7}, {1, 2}, {1, 0}}, labels, label_of),
-              R"({"title":"Time","unit":"ns","total":10,"nodes":[0,12,7,0,11,3,1,13,2]})");
-    std::vector<FlameNode> chain = {{0, 5}};
-    for (uint32_t node = 0; node < 100'000; ++node) chain.push_back({node, 5});
-    EXPECT_TRUE(flame_json("Time", "ns", chain, labels, label_of).ends_with("299,310,5,300,1,5]}"));
+    analysis::CallTree tree;
+    const auto label_of = [&](uint32_t node) { return 10 + tree[node].key; };
+    const auto flame = [&] {
+        io::JsonWriter json({});
+        write_flame(json, "Time", "ns", tree, labels, label_of);
+        return std::string(json.text());
+    };
+    const uint32_t first = tree.child(tree.root(), 1);
+    tree[first].weight = 1;
+    const uint32_t second = tree.child(tree.root(), 2);
+    tree[second].weight = 7;
+    const uint32_t inner = tree.child(first, 3);
+    tree[inner].weight = 2;
+    tree.child(first, 4);
+    tree.accumulate_weights();
+    EXPECT_EQ(flame(), R"({"title":"Time","unit":"ns","total":10,"nodes":[0,12,7,0,11,3,1,13,2]})");
+
+    tree = {};
+    uint32_t node = tree.root();
+    for (uint32_t depth = 1; depth <= 100'000; ++depth) node = tree.child(node, depth);
+    tree[node].weight = 5;
+    tree.accumulate_weights();
+    EXPECT_TRUE(flame().ends_with("299,310,5,300,1,5]}"));
 }
 
 }  // namespace
-}  // namespace furrow::exports::page
+}  // namespace furrow::report::html

@@ -41,7 +41,7 @@ struct PacketHeader {
     bool may_mend() const { return state == State::incomplete || state == State::file_is_gone; }
 };
 
-/// A packet whose extent has been held against its file.
+/// A packet whose size has been checked against its file.
 struct Packet {
     const StreamFile* file = nullptr;
     uint64_t offset = 0;
@@ -108,7 +108,7 @@ public:
     }
     const Event& event() const { return event_; }
 
-    /// After a fault: whether more metadata could mend it.
+    /// After a fault: whether more metadata could make the event readable.
     bool lacks_metadata() const { return lacks_metadata_; }
     /// After a fault: moves on to the next place at which events surely start, or to the packet's end.
     Notice recover();
@@ -128,7 +128,7 @@ private:
             const uint64_t start = (position + 7) & ~uint64_t{7};
             if (start + compact.bits > decoder_.limit) return true;
             const uint64_t word =
-                load_little_endian(reinterpret_cast<const char*>(decoder_.origin + start / 8));
+                io::load_little_endian(reinterpret_cast<const char*>(decoder_.origin + start / 8));
             if ((word & compact.id_mask) != latest_id) {
                 latest_id = word & compact.id_mask;
                 const EventLayout* layout =
@@ -158,7 +158,7 @@ private:
         uint64_t id = UINT64_MAX;
         uint64_t word = 0;
         if (start + compact.bits <= decoder_.limit) [[likely]] {
-            word = load_little_endian(reinterpret_cast<const char*>(decoder_.origin + start / 8));
+            word = io::load_little_endian(reinterpret_cast<const char*>(decoder_.origin + start / 8));
             id = word & compact.id_mask;
         }
         if (id < compact.id_count) {
@@ -204,7 +204,7 @@ private:
     std::vector<uint64_t> cells_;
     /// The packet's context outlasts the window, so it has a copy of its bytes.
     std::vector<uint64_t> context_cells_;
-    ByteBuffer context_bytes_;
+    io::ByteBuffer context_bytes_;
 
     uint64_t content_end_ = 0;
     uint64_t packet_end_ = 0;

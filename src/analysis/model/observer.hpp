@@ -1,0 +1,116 @@
+#pragma once
+
+#include "analysis/model/processes.hpp"
+#include "analysis/model/stack_table.hpp"
+#include "ctf/reader/trace.hpp"
+
+// What a Pass reports to its observers. Times are nanoseconds since the epoch, and zero in a trace without a
+// clock.
+namespace furrow::analysis {
+
+struct Call {
+    /// The location id of the function's first instruction: see Pass::function_of().
+    LocationId function = no_location;
+    int64_t begin = 0;
+    /// It began in the process that forked this one, and has been counted there.
+    bool is_inherited = false;
+};
+
+struct Range {
+    /// A small number that is the same for equal names; see Pass::range_name().
+    uint32_t name = 0;
+    /// Unique in the pass.
+    uint64_t id = 0;
+    /// The thread that began it.
+    const Thread* thread = nullptr;
+    int64_t begin = 0;
+    /// Whether it is paired by a key, so that another thread may end it.
+    bool crosses_threads = false;
+    /// A small number that no other open range has. An observer can use it as an index for its own state.
+    uint32_t slot = 0;
+};
+
+/// A wait for a mutex, or the time for which it was held.
+struct LockSpan {
+    /// A small number that is different for each mutex of each process; see Pass::lock().
+    uint32_t lock = 0;
+    /// The call that locks: see Pass::frames_of(). no_location without the `ip` context.
+    LocationId site = no_location;
+    const Thread* thread = nullptr;
+    int64_t begin = 0;
+    int64_t end = 0;
+};
+
+enum class WaitOutcome : uint8_t { acquired, acquired_after_another, failed, unfinished };
+
+struct Block {
+    uint64_t size = 0;
+    StackNumber stack = 0;
+    /// The number of the thread that allocated it.
+    uint32_t thread = 0;
+};
+
+/// What an observer wants to hear of. The pass skips the tracker of a topic that no observer wants.
+struct Topics {
+    bool calls = false;
+    bool ranges = false;
+    bool locks = false;
+    bool heap = false;
+    /// event_met(), instant() and counter_changed().
+    bool events = false;
+};
+
+/// Its methods are called in the order of time, unless they say otherwise. A process is described before its
+/// threads, and a thread before anything that it does. References to them last until the pass runs again.
+class Observer {
+public:
+    virtual ~Observer() = default;
+    virtual Topics topics() const = 0;
+
+    /// Called at the first event of a process or thread, and whenever its name changes.
+    virtual void process_described(const Process& /*process*/) {}
+    virtual void thread_described(const Thread& /*thread*/) {}
+
+    /// The calls of a thread nest, and every call gets an end. One that longjmp() or an exception left ends
+    /// at the event that reveals this, and one that never returns ends at its process's last event. Such ends
+    /// may be reported late.
+    virtual void call_began(const Thread& /*thread*/, const Call& /*call*/) {}
+    virtual void call_ended(const Thread& /*thread*/, const Call& /*call*/, int64_t /*end*/) {}
+    /// Reports the exit of a call that began before the trace, and so encloses all the thread's calls so far.
+    /// It replaces call_began(), and call_ended() follows at once. It is never called after
+    /// Pass::look_ahead().
+    virtual void call_was_open(const Thread& /*thread*/, const Call& /*call*/) {}
+
+    /// Ranges may overlap without nesting, even in one thread. Each one ends; if its own end is missing, that
+    /// is reported late, with a null `event`.
+    virtual void range_began(const Range& /*range*/, const ctf::Event& /*event*/) {}
+    virtual void range_ended(const Range& /*range*/, int64_t /*end*/, const ctf::Event* /*event*/) {}
+
+    /// Waits and holds are reported at their ends. A trylock is a wait of no length. A thread's holds may
+    /// overlap without nesting.
+    virtual void lock_waited(const LockSpan& /*wait*/, WaitOutcome /*outcome*/) {}
+    virtual void lock_held(const LockSpan& /*hold*/, bool /*is_finished*/) {}
+
+    /// `live_bytes` is what the thread's process has allocated and not freed, after the change.
+    virtual void block_allocated(const Thread& /*thread*/, const Block& /*block*/, int64_t /*time*/,
+                                 uint64_t /*live_bytes*/) {}
+    virtual void block_freed(const Thread& /*thread*/, const Block& /*block*/, int64_t /*time*/,
+                             uint64_t /*live_bytes*/) {}
+
+    /// Called for every event, before any other method is called for it.
+    virtual void event_met(const Thread& /*thread*/, const ctf::Event& /*event*/, int64_t /*time*/) {}
+    /// An event that is none of the other things here and does not describe a process; also the end of a
+    /// range whose begin is missing.
+    virtual void instant(const Thread& /*thread*/, const ctf::Event& /*event*/, int64_t /*time*/) {}
+    /// The counter's name is the event's.
+    virtual void counter_changed(const Thread& /*thread*/, const ctf::Event& /*event*/, int64_t /*time*/,
+                                 double /*value*/) {}
+
+    /// Reports discarded events or lost packets, up to one packet before they occur.
+    virtual void events_lost(const ctf::Notice& /*loss*/) {}
+};
+
+/// A tracker gets the list of those that want its topic.
+using Observers = std::vector<Observer*>;
+
+}  // namespace furrow::analysis

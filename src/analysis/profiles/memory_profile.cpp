@@ -1,0 +1,379 @@
+#include "analysis/model/names.hpp"
+#include "analysis/profiles/profile.hpp"
+#include "symbols/names.hpp"
+
+namespace furrow::analysis {
+namespace {
+
+struct MemoryReport {
+    struct Use {
+        uint64_t allocations = 0;
+        uint64_t allocated_bytes = 0;
+        uint64_t peak_bytes = 0;
+        int64_t peak_time = 0;
+        /// What it held when the total of the whole trace peaked.
+        uint64_t bytes_at_peak = 0;
+        /// Its value() is what was never freed.
+        Gauge live;
+    };
+    /// Blocks with one stack.
+    struct Group {
+        uint64_t bytes = 0;
+        uint64_t blocks = 0;
+        /// Innermost first, from the user's own line on, if there is one.
+        symbols::Frames stack;
+        /// The frames of libraries that come before those.
+        symbols::Frames library_frames;
+        /// The C or C++ library keeps them on purpose, as it does the buffer of stdout.
+        bool is_runtime = false;
+        /// Set only for leaks.
+        std::vector<const Process*> processes = {};
+    };
+    struct Site {
+        /// The user's own line; null for allocations without a stack.
+        const symbols::Frame* frame = nullptr;
+        uint64_t allocations = 0;
+        uint64_t bytes = 0;
+        uint64_t live_bytes = 0;
+    };
+
+    Use total;
+    uint64_t frees = 0;
+    uint64_t live_blocks = 0;
+    HeapTracker::Anomalies anomalies;
+    /// The highest peak first. A block counts for the thread that allocated it.
+    std::vector<std::pair<const Process*, Use>> processes;
+    std::vector<std::pair<const Thread*, Use>> threads;
+    /// Each is largest first, but the runtime's leaks come last, and only the largest holders are listed.
+    std::vector<Group> leaks;
+    std::vector<Group> peak_holders;
+    /// The two parts of `leaks`.
+    std::span<const Group> own_leaks;
+    std::span<const Group> runtime_leaks;
+    /// Most allocations first.
+    std::vector<Site> sites;
+};
+
+Schema<MemoryReport::Use> memory_use_schema() {
+    using Use = MemoryReport::Use;
+    const auto changes = Schema<Gauge::Change>()
+                             .add("step", Type::number, &Gauge::Change::step)
+                             .add("max_bytes", Type::bytes, &Gauge::Change::highest)
+                             .add("bytes", Type::bytes, &Gauge::Change::last);
+    return Schema<Use>()
+        .add("allocations", Type::count, &Use::allocations)
+        .add("allocated_bytes", Type::bytes, &Use::allocated_bytes)
+        .add("peak_bytes", Type::bytes, &Use::peak_bytes)
+        .add("peak_time_ns", Type::time, &Use::peak_time)
+        .add("bytes_at_peak", Type::bytes, &Use::bytes_at_peak)
+        .add("live_bytes", Type::bytes, [](const Use& use) { return use.live.value(); })
+        .nest(
+            "over_time", Type::whole_list, [](const Use& use) { return std::span(use.live.changes()); },
+            changes)
+        .add_for_layouts("heap", Type::series, [](const Use& use) { return use.live.highest_values(); });
+}
+
+Schema<MemoryReport::Group> group_schema() {
+    using Group = MemoryReport::Group;
+    const auto first = [](const symbols::Frames& frames) { return frames.empty() ? nullptr : frames[0]; };
+    return Schema<Group>()
+        .add("bytes", Type::bytes, &Group::bytes)
+        .add("blocks", Type::count, &Group::blocks)
+        .add("kept_by_runtime", Type::flag, &Group::is_runtime)
+        .add("stack", Type::stack, &Group::stack)
+        .add("library_frames", Type::stack, &Group::library_frames)
+        .add_for_layouts("function", Type::frame, [=](const Group& group) { return first(group.stack); })
+        .add_for_layouts("caller", Type::frame,
+                         [=](const Group& group) { return first(symbols::callers_in(group.stack)); })
+        .add_for_layouts("library_function", Type::frame, [](const Group& group) {
+            return group.library_frames.empty() ? nullptr : group.library_frames.back();
+        });
+}
+
+Schema<MemoryReport> memory_schema() {
+    using Site = MemoryReport::Site;
+    using ProcessUse = std::pair<const Process*, MemoryReport::Use>;
+    using ThreadUse = std::pair<const Thread*, MemoryReport::Use>;
+    const auto leaks = group_schema()
+                           .nest("processes", Type::list, &MemoryReport::Group::processes,
+                                 Schema<const Process*>().add("process", Type::process, std::identity()))
+                           .add_for_layouts("owners", Type::text, [](const MemoryReport::Group& leak) {
+                               return name_with_id(leak.processes);
+                           });
+    const auto sites = Schema<Site>()
+                           .add("function", Type::frame, &Site::frame)
+                           .add("allocations", Type::count, &Site::allocations)
+                           .add("bytes", Type::bytes, &Site::bytes)
+                           .add("live_bytes", Type::bytes, &Site::live_bytes)
+                           .add_for_layouts("mean_bytes", Type::bytes,
+                                            [](const Site& site) { return site.bytes / site.allocations; });
+    const auto processes = Schema<ProcessUse>()
+                               .add("process", Type::process, &ProcessUse::first)
+                               .include(&ProcessUse::second, memory_use_schema());
+    const auto threads = Schema<ThreadUse>()
+                             .add("thread", Type::thread, &ThreadUse::first)
+                             .add_for_layouts("process", Type::process,
+                                              [](const ThreadUse& use) { return use.first->process; })
+                             .include(&ThreadUse::second, memory_use_schema());
+    const auto anomalies =
+        Schema<HeapTracker::Anomalies>()
+            .add("unknown_frees", Type::count, &HeapTracker::Anomalies::unknown_frees)
+            .add("inherited_frees", Type::count, &HeapTracker::Anomalies::inherited_frees)
+            .add("missed_frees", Type::count, &HeapTracker::Anomalies::missed_frees)
+            .add("failed_allocations", Type::count, &HeapTracker::Anomalies::failed_allocations);
+    return Schema<MemoryReport>()
+        .include(&MemoryReport::total, memory_use_schema())
+        .add("frees", Type::count, &MemoryReport::frees)
+        .add("live_blocks", Type::count, &MemoryReport::live_blocks)
+        .include(&MemoryReport::anomalies, anomalies)
+        .nest("leaks", Type::list, &MemoryReport::leaks, leaks)
+        .nest("own_leaks", Type::list, &MemoryReport::own_leaks, leaks, Visibility::layouts)
+        .nest("runtime_leaks", Type::list, &MemoryReport::runtime_leaks, leaks, Visibility::layouts)
+        .nest("peak_holders", Type::list, &MemoryReport::peak_holders, group_schema())
+        .nest("sites", Type::list, &MemoryReport::sites, sites)
+        .nest("processes", Type::list, &MemoryReport::processes, processes)
+        .nest("threads", Type::list, &MemoryReport::threads, threads);
+}
+
+using Group = MemoryReport::Group;
+using symbols::Author;
+
+constexpr size_t max_peak_holders = 100;
+
+/// What glibc allocates for itself and keeps: streams' buffers, finished threads' storage, the loader's
+/// tables, the locale and the time zone.
+bool is_kept_by_runtime(const symbols::Frame* frame) {
+    constexpr std::string_view keepers[] = {"_IO_file_doallocate",
+                                            "_IO_wfile_doallocate",
+                                            "_dl_allocate_tls",
+                                            "__tls_get_addr",
+                                            "_dl_find_object_update",
+                                            "_dl_resize_dtv",
+                                            "setlocale",
+                                            "tzset",
+                                            "localtime",
+                                            "localtime_r",
+                                            "__tz_convert",
+                                            "__new_exitfn"};
+    // LTTng's headers make a program open the tracer's library, from 2.13 on and before.
+    if (frame->function.starts_with("lttng_ust__tracepoints__") ||
+        frame->function.starts_with("__tracepoints__"))
+        return true;
+    return frame->author == Author::runtime &&
+           std::ranges::find(keepers, frame->function) != std::end(keepers);
+}
+
+/// A stack with only the runtime's frames may still be the user's `new`, cut short as the `ip` context gives
+/// it. A frame of the loader or the tracer rules that out.
+bool is_loader_or_tracer(const symbols::Frame* frame) {
+    const std::string_view name = symbols::base_name(frame->binary);
+    return name.starts_with("ld-") || name.starts_with("liblttng-ust") || name.starts_with("libfurrow");
+}
+
+class MemoryProfile final : public Profile {
+public:
+    explicit MemoryProfile(Pass& pass) : pass_(pass), steps_(pass.span()) {}
+
+    Topics topics() const override { return {.heap = true}; }
+    void process_described(const Process& process) override { element(processes_, process.number); }
+    void thread_described(const Thread& thread) override { element(threads_, thread.number); }
+
+    void block_allocated(const Thread& thread, const Block& block, int64_t time, uint64_t) override {
+        const uint32_t step = steps_.step_of(time);
+        Site& site = element(sites_, block.stack);
+        remember_peak(site);
+        ++site.allocations;
+        site.allocated_bytes += block.size;
+        site.live = {site.live.bytes + block.size, site.live.blocks + 1};
+        grow(threads_[thread.number], block.size, time, step);
+        grow(processes_[thread.process->number], block.size, time, step);
+        if (grow(total_, block.size, time, step)) ++peaks_;
+    }
+
+    void block_freed(const Thread& thread, const Block& block, int64_t time, uint64_t) override {
+        const uint32_t step = steps_.step_of(time);
+        Site& site = sites_[block.stack];
+        remember_peak(site);
+        site.live = {site.live.bytes - block.size, site.live.blocks - 1};
+        for (Owner* owner : {&threads_[block.thread], &processes_[thread.process->number], &total_}) {
+            remember_peak(*owner);
+            owner->use.live.set(step, owner->use.live.value() - block.size);
+        }
+        ++frees_;
+    }
+
+    std::optional<Table> finish() override {
+        const HeapTracker::Anomalies& anomalies = pass_.heap().anomalies();
+        if (total_.use.allocations + anomalies.unknown_frees + anomalies.inherited_frees +
+                anomalies.failed_allocations ==
+            0)
+            return std::nullopt;
+        result_.total = total_.use;
+        result_.total.bytes_at_peak = total_.use.peak_bytes;
+        result_.frees = frees_;
+        result_.live_blocks = total_.use.allocations - frees_;
+        result_.anomalies = anomalies;
+        result_.processes = list(processes_, pass_.processes());
+        result_.threads = list(threads_, pass_.threads());
+        for (Site& site : sites_) remember_peak(site);
+        result_.leaks = list_leaks();
+        const auto own_count =
+            static_cast<size_t>(std::ranges::count(result_.leaks, false, &Group::is_runtime));
+        result_.own_leaks = std::span(result_.leaks).first(own_count);
+        result_.runtime_leaks = std::span(result_.leaks).subspan(own_count);
+        result_.peak_holders = list_peak_holders();
+        result_.sites = list_sites();
+        return memory_schema().table(result_);
+    }
+
+private:
+    struct Amount {
+        uint64_t bytes = 0;
+        uint64_t blocks = 0;
+    };
+    struct Site {
+        uint64_t allocations = 0;
+        uint64_t allocated_bytes = 0;
+        Amount live;
+        Amount at_peak;
+        uint64_t peaks_seen = 0;
+    };
+    struct Owner {
+        MemoryReport::Use use;
+        uint64_t peaks_seen = 0;
+    };
+    using GroupNumbers = std::map<symbols::Frames, size_t>;
+
+    // Copying all sites at each new peak would be slow. Instead, a site or owner saves its value just before
+    // its first change after a peak.
+    void remember_peak(Site& site) const {
+        if (std::exchange(site.peaks_seen, peaks_) != peaks_) site.at_peak = site.live;
+    }
+    void remember_peak(Owner& owner) const {
+        if (std::exchange(owner.peaks_seen, peaks_) != peaks_)
+            owner.use.bytes_at_peak = owner.use.live.value();
+    }
+
+    /// Returns whether that makes a new peak of its own.
+    [[gnu::always_inline]] bool grow(Owner& owner, uint64_t size, int64_t time, uint32_t step) {
+        remember_peak(owner);
+        MemoryReport::Use& use = owner.use;
+        if (use.allocations++ == 0) use.peak_time = time;
+        use.allocated_bytes += size;
+        use.live.set(step, use.live.value() + size);
+        if (use.live.value() <= use.peak_bytes) return false;
+        use.peak_bytes = use.live.value();
+        use.peak_time = time;
+        return true;
+    }
+
+    template <typename Who>
+    std::vector<std::pair<const Who*, MemoryReport::Use>> list(std::vector<Owner>& owners,
+                                                               const std::deque<Who>& all) const {
+        std::vector<std::pair<const Who*, MemoryReport::Use>> rows;
+        for (size_t number = 0; number < owners.size(); ++number) {
+            remember_peak(owners[number]);
+            if (owners[number].use.allocations > 0)
+                rows.emplace_back(&all[number], std::move(owners[number].use));
+        }
+        sort_descending(rows, [](const auto& row) { return row.second.peak_bytes; });
+        return rows;
+    }
+
+    /// Stacks that differ only in their addresses make one group.
+    Group& add_to_group(GroupNumbers& numbers, std::vector<Group>& groups, StackNumber stack, Amount amount) {
+        const symbols::Frames frames = pass_.frames_of_stack(stack);
+        Group& group = row_for(numbers, groups, frames);
+        if (group.blocks == 0 && !frames.empty()) {
+            const auto own = frames.begin() + static_cast<ptrdiff_t>(symbols::own_place(frames));
+            group.library_frames.assign(frames.begin(), own);
+            group.stack.assign(own, frames.end());
+            group.is_runtime =
+                ((*own)->author == Author::runtime && std::ranges::any_of(frames, is_loader_or_tracer)) ||
+                std::any_of(frames.begin(), own + 1, is_kept_by_runtime);
+        }
+        group.bytes += amount.bytes;
+        group.blocks += amount.blocks;
+        return group;
+    }
+
+    std::vector<Group> list_leaks() {
+        std::vector<std::vector<const Process*>> owners(sites_.size());
+        // The blocks of a process come together.
+        pass_.heap().for_each_live_block([&](const Block& block) {
+            const Process* const process = pass_.threads()[block.thread].process;
+            std::vector<const Process*>& list = owners[block.stack];
+            if (list.empty() || list.back() != process) list.push_back(process);
+        });
+        GroupNumbers numbers;
+        std::vector<Group> groups;
+        for (StackNumber stack = 0; stack < sites_.size(); ++stack) {
+            if (sites_[stack].live.blocks == 0) continue;
+            auto& processes = add_to_group(numbers, groups, stack, sites_[stack].live).processes;
+            processes.insert(processes.end(), owners[stack].begin(), owners[stack].end());
+        }
+        for (Group& group : groups) {
+            std::ranges::sort(group.processes, {}, &Process::number);
+            group.processes.erase(std::unique(group.processes.begin(), group.processes.end()),
+                                  group.processes.end());
+        }
+        sort_descending(groups, [](const Group& group) { return std::pair(!group.is_runtime, group.bytes); });
+        return groups;
+    }
+
+    std::vector<Group> list_peak_holders() {
+        GroupNumbers numbers;
+        std::vector<Group> groups;
+        for (StackNumber stack = 0; stack < sites_.size(); ++stack) {
+            if (sites_[stack].at_peak.blocks > 0) add_to_group(numbers, groups, stack, sites_[stack].at_peak);
+        }
+        sort_descending(groups, [](const Group& group) { return group.bytes; });
+        groups.resize(std::min(groups.size(), max_peak_holders));
+        return groups;
+    }
+
+    /// Looks up no more of the stack than it must.
+    const symbols::Frame* own_frame_of(StackNumber stack) {
+        const symbols::Frame* best = nullptr;
+        for (const LocationId id : pass_.stacks()[stack]) {
+            const symbols::Frame* const frame = symbols::own_frame(pass_.frames_of(id));
+            if (best == nullptr || frame->author < best->author) best = frame;
+            if (best->author == Author::user) break;
+        }
+        return best;
+    }
+
+    std::vector<MemoryReport::Site> list_sites() {
+        std::map<const symbols::Frame*, size_t> numbers;
+        std::vector<MemoryReport::Site> rows;
+        for (StackNumber stack = 0; stack < sites_.size(); ++stack) {
+            const Site& site = sites_[stack];
+            if (site.allocations == 0) continue;
+            const symbols::Frame* const frame = own_frame_of(stack);
+            MemoryReport::Site& row = row_for(numbers, rows, frame);
+            row = {frame, row.allocations + site.allocations, row.bytes + site.allocated_bytes,
+                   row.live_bytes + site.live.bytes};
+        }
+        sort_descending(rows,
+                        [](const MemoryReport::Site& row) { return std::pair(row.allocations, row.bytes); });
+        return rows;
+    }
+
+    Pass& pass_;
+    TimeSteps steps_;
+    Owner total_;
+    std::vector<Owner> processes_;
+    std::vector<Owner> threads_;
+    /// By stack.
+    std::vector<Site> sites_;
+    /// How often the total has reached a new height.
+    uint64_t peaks_ = 0;
+    uint64_t frees_ = 0;
+    MemoryReport result_;
+};
+
+}  // namespace
+
+std::unique_ptr<Profile> memory_profile(Pass& pass) { return std::make_unique<MemoryProfile>(pass); }
+
+}  // namespace furrow::analysis

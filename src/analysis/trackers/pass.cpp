@@ -1,0 +1,160 @@
+#include "analysis/trackers/pass.hpp"
+
+#include <fmt/core.h>
+
+#include "analysis/trackers/dispatcher.hpp"
+#include "ctf/reader/stream_scanner.hpp"
+#include "ctf/reader/time_span.hpp"
+
+namespace furrow::analysis {
+namespace {
+
+Observers observers_of(Observers observers, bool Topics::*topic) {
+    std::erase_if(observers, [&](const Observer* observer) { return !(observer->topics().*topic); });
+    return observers;
+}
+
+}  // namespace
+
+Pass::Pass(std::vector<std::filesystem::path> paths, PassOptions options, ctf::NoticeHandler report)
+    : options_(std::move(options)),
+      report_(std::move(report)),
+      symbolizer_(options_.search),
+      catalog_(std::move(paths), [this](const ctf::Notice& notice) { take_notice(notice); }),
+      vocabulary_(catalog_.event_classes(), options_.pairs),
+      span_(ctf::find_time_span(catalog_).value_or(ctf::TimeRange{0, 0})) {
+    for (const auto& stream : catalog_.streams()) inspect_start(*stream);
+}
+
+void Pass::inspect_start(const ctf::Stream& stream) {
+    if (stream.files.empty()) return;
+    const ctf::StreamFile& file = *stream.files[0];
+    const auto note_start = [&](int64_t time) {
+        losses_.whole_from = std::max(losses_.whole_from.value_or(time), time);
+    };
+    if (file.sequence_number != 0) note_start(file.begin);
+    if (!file.trace->layout->type.environment_text("furrow_version")) return;
+    ctf::StreamScanner scanner(stream, {}, false);
+    std::vector<ctf::Notice> notices;
+    scanner.next(notices);
+    const std::optional<ctf::Packet> second = scanner.next(notices);
+    if (std::ranges::any_of(notices, &ctf::Notice::is_overwriting)) note_start(second->header.begin);
+}
+
+void Pass::take_notice(const ctf::Notice& notice) {
+    const bool is_gap =
+        notice.is_loss() && !notice.is_overwriting && (notice.count > 0 || !losses_.whole_from);
+    if (is_gap && drain_) drain_();
+    if (is_gap && calls_) calls_->note_loss(notice.begin);
+    if (is_looking_ahead_) return;
+    report_(notice);
+    losses_.is_damaged |= notice.kind == ctf::Notice::Kind::damage;
+    if (!notice.is_loss()) return;
+    losses_.tally.add(notice);
+    if (is_gap && notice.begin != ctf::no_time && notice.end != ctf::no_time) {
+        const ctf::TimeRange old = losses_.span.value_or(ctf::TimeRange{notice.begin, notice.end});
+        losses_.span = {std::min(old.begin, notice.begin), std::max(old.end, notice.end)};
+    }
+    for (Observer* observer : observers_) observer->events_lost(notice);
+}
+
+void Pass::look_ahead(Observer* survey) {
+    const bool has_calls = vocabulary_.has(Role::function_entry);
+    if (!has_calls && survey == nullptr) return;
+    is_looking_ahead_ = true;
+    read_trace(survey != nullptr ? Observers{survey} : Observers(), survey == nullptr);
+    is_looking_ahead_ = false;
+    has_looked_ahead_ = has_calls;
+}
+
+void Pass::run(const Observers& observers, bool is_pipelined) {
+    losses_.tally = {};
+    read_trace(observers, is_pipelined);
+    has_looked_ahead_ = false;
+}
+
+void Pass::read_trace(const Observers& observers, bool is_pipelined) {
+    observers_ = observers;
+    drain_ = {};
+    const std::unique_ptr<Processes> earlier_processes = has_looked_ahead_ ? std::move(processes_) : nullptr;
+    const std::unique_ptr<CallTracker> earlier_calls = has_looked_ahead_ ? std::move(calls_) : nullptr;
+    Processes::Listener listener{
+        .process_described =
+            [this](const Process& process) {
+                for (Observer* observer : observers_) observer->process_described(process);
+            },
+        .thread_described =
+            [this](const Thread& thread) {
+                for (Observer* observer : observers_) observer->thread_described(thread);
+            },
+        .process_replaced = [this](const Process& process) { calls_->finish(process); },
+        .about_to_change = [this] { drain_(); }};
+    const auto wanting = [&](bool Topics::*topic) { return observers_of(observers, topic); };
+    stacks_ = std::make_unique<StackTable>();
+    processes_ = std::make_unique<Processes>(locations_, std::move(listener), earlier_processes.get(),
+                                             catalog_.hosts().size() > 1);
+    calls_ =
+        std::make_unique<CallTracker>(wanting(&Topics::calls), locations_, symbolizer_, earlier_calls.get());
+    ranges_ = std::make_unique<RangeTracker>(wanting(&Topics::ranges), vocabulary_.pairs());
+    locks_ = std::make_unique<LockTracker>(wanting(&Topics::locks));
+    heap_ = std::make_unique<HeapTracker>(wanting(&Topics::heap), threads(), *stacks_);
+
+    ctf::Cursor cursor(catalog_);
+    const auto note_progress = [&] {
+        if (options_.note_progress) options_.note_progress(cursor.progress());
+    };
+    Dispatcher dispatcher(
+        {.vocabulary = vocabulary_,
+         .processes = *processes_,
+         .symbolizer = symbolizer_,
+         .calls = is_looking_ahead_ || !wanting(&Topics::calls).empty() ? calls_.get() : nullptr,
+         .ranges = wanting(&Topics::ranges).empty() ? nullptr : ranges_.get(),
+         .locks = wanting(&Topics::locks).empty() ? nullptr : locks_.get(),
+         .heap = wanting(&Topics::heap).empty() ? nullptr : heap_.get(),
+         .listeners = wanting(&Topics::events),
+         .begin = span_.begin,
+         .is_pipelined = is_pipelined,
+         .note_progress = note_progress});
+    drain_ = [&] { dispatcher.drain(); };
+    cursor.drain(dispatcher);
+    std::exchange(drain_, {})();
+    for (const Process& process : processes()) calls_->finish(process);
+    // Only a snapshot or a later chunk repeats a state dump without its start.
+    if (processes_->starts_with_repeats() && !losses_.whole_from) losses_.whole_from = span_.begin;
+    ranges_->finish();
+    locks_->finish();
+}
+
+const symbols::Frame& Pass::function_of(LocationId function) {
+    const symbols::Frame*& frame = element(functions_, function);
+    if (frame == nullptr) frame = &symbolizer_.function_at(locations_[function]);
+    return *frame;
+}
+
+const symbols::Frames& Pass::frames_of(LocationId call) {
+    if (call >= frames_.size()) frames_.resize(call + 1);
+    if (frames_[call].empty() && call != no_location)
+        frames_[call] = symbolizer_.frames_of_call(locations_[call]);
+    return frames_[call];
+}
+
+std::string Pass::lock_name(uint32_t number) {
+    const symbols::Location& location = lock(number).location;
+    std::string variable = symbolizer_.variable_at(location);
+    return variable.empty() ? fmt::format("mutex {:#x}", location.address) : variable;
+}
+
+symbols::Frames Pass::frames_of_stack(StackNumber stack) {
+    symbols::Frames frames;
+    for (const LocationId id : stacks()[stack]) {
+        const symbols::Frames& inlined = frames_of(id);
+        frames.insert(frames.end(), inlined.begin(), inlined.end());
+    }
+    // A stripped program's _start() would pass for the user's code.
+    if (frames.size() > 1 && frames.back()->function.empty() &&
+        frames.end()[-2]->function == "__libc_start_main")
+        frames.pop_back();
+    return frames;
+}
+
+}  // namespace furrow::analysis

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "analysis/model/table.hpp"
+#include "report/html/labels.hpp"
+
+// Renders an analysis::Table as the Table of web/src/data.ts.
+namespace furrow::report::html {
+
+struct PageColumn {
+    /// Empty for a stack, a histogram or the slowest instances, which the page shows when a row is clicked.
+    std::string_view title;
+    std::string_view key;
+    /// The text for a frame or a thread that is null.
+    const char* if_unknown = "(place not recorded)";
+    /// If it is set, it gives the cell in place of `key`.
+    std::function<uint32_t(const analysis::Row&)> label = {};
+};
+
+struct PageTable {
+    std::string_view section;
+    std::string_view title;
+    /// The index of the cell by which the rows come sorted.
+    size_t order = 0;
+    std::vector<PageColumn> columns;
+    /// The order in which the cells get labels decides the labels' numbers, and so their colours.
+    bool labels_from_right = false;
+};
+
+/// Writes rows until the table has used its share of the page, and writes nothing if there are none. Times
+/// count from `origin`.
+void write_table(io::JsonWriter& json, const PageTable& layout, const analysis::Table& table, Labels& labels,
+                 int64_t origin);
+
+}  // namespace furrow::report::html

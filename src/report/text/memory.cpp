@@ -1,0 +1,141 @@
+#include "report/text/sections.hpp"
+
+namespace furrow::report {
+namespace {
+
+using text::count_of;
+using text::format_size;
+
+/// Adds a line for the leak, and one for each of its callers.
+void add_leak(const Printer& printer, const Row& leak, std::vector<Line>& lines) {
+    const auto name = [&](const symbols::Frame* frame) {
+        return printer.function(frame) + (frame->is_inlined ? " (inlined)" : "");
+    };
+    const symbols::Frame* const first = leak.frame("function");
+    const symbols::Frame* const library = leak.frame("library_function");
+    std::string remark = leak.get<bool>("kept_by_runtime") ? "kept by the runtime"
+                         : library != nullptr              ? "in " + printer.function(library)
+                                                           : "";
+    if (printer.report().pass->processes().size() > 1)
+        remark += (remark.empty() ? "" : ", ") + leak.text("owners");
+    lines.push_back({{format_size(leak.number("bytes")), Tone::alarm},
+                     text::format_count(leak.number("blocks")),
+                     {first == nullptr ? "(no stack recorded)" : name(first), Tone::strong},
+                     source_of(first),
+                     {remark, Tone::faint}});
+
+    const auto stack = leak.get<symbols::Frames>("stack");
+    const symbols::Frames callers = printer.shows_all() && first != nullptr
+                                        ? symbols::Frames(stack.begin() + 1, stack.end())
+                                        : symbols::callers_in(stack);
+    const size_t shown = printer.shows_all() ? callers.size() : std::min<size_t>(callers.size(), 5);
+    for (const symbols::Frame* caller : std::span(callers).first(shown))
+        lines.push_back({"", "", printer.glyph(" ↑ ", " ^ ") + name(caller), source_of(caller)});
+    if (callers.size() > shown)
+        lines.push_back({"", "", {"   and " + count_of(callers.size() - shown, "more caller"), Tone::faint}});
+}
+
+void print_leaks(Printer& printer, const Row& memory) {
+    const Table leaks = memory.table(printer.shows_all() ? "leaks" : "own_leaks");
+    const size_t shown = printer.shown(leaks.size(), 10);
+    printer.heading("Leaks", leaks.empty() ? "none" : "blocks that were never freed, by stack");
+    std::vector<Line> lines;
+    for (size_t index = 0; index < shown; ++index) add_leak(printer, leaks[index], lines);
+    if (!lines.empty())
+        printer.table({{"Bytes"},
+                       {"Blocks"},
+                       {"Allocated by", Heading::name},
+                       {"Source", Heading::plain},
+                       {"", Heading::name, true}},
+                      lines);
+    printer.rest(leaks.size(), shown, "stack");
+    if (const Table kept = memory.table("runtime_leaks"); !kept.empty() && !printer.shows_all())
+        printer.paragraph(fmt::format("The runtime libraries keep another {} in {} for themselves.",
+                                      format_size(kept.sum("bytes")), count_of(kept.sum("blocks"), "block")));
+}
+
+void print_allocating_code(Printer& printer, const Row& memory) {
+    const uint64_t peak = memory.number("peak_bytes");
+    const Column source = Column::source("Source", Heading::plain, "function");
+    const auto caller = [&](const Row& group) {
+        const symbols::Frame* const frame = group.frame("caller");
+        return frame != nullptr ? "from " + printer.function(frame) : "";
+    };
+    printer.heading("At the peak", "who held the " + format_size(peak));
+    print_table(printer, memory.table("peak_holders"), 5, "",
+                {Column("Bytes", "bytes").strong(),
+                 Column::share("bytes", peak),
+                 Column::bar(printer, "bytes", peak).optional(),
+                 {"Blocks", "blocks"},
+                 {"Allocated by", "function"},
+                 source,
+                 Column("", Heading::name, caller).in(Tone::faint).optional()});
+    printer.heading("Busiest call sites");
+    print_table(printer, memory.table("sites"), 10, "site",
+                {Column("Allocations", "allocations").strong(),
+                 Column::bar(printer, "allocations", memory.number("allocations")).optional(),
+                 {"Bytes", "bytes"},
+                 Column("Mean", "mean_bytes").optional(),
+                 {"Function", "function"},
+                 source});
+}
+
+void print_owners(Printer& printer, const Table& owners, const std::string& heading, const Column& owner) {
+    printer.heading(heading);
+    print_table(printer, owners, 8, "row",
+                {owner,
+                 Column("Own peak", "peak_bytes").strong(),
+                 {"At the peak", "bytes_at_peak"},
+                 {"At the end", "live_bytes"},
+                 {"Allocations", "allocations"},
+                 Column("Over time", "heap").optional()});
+}
+
+void print_memory_totals(Printer& printer, const Row& memory) {
+    const auto size = [&](std::string_view key) {
+        return Piece(format_size(memory.number(key)), Tone::strong);
+    };
+    printer.table(
+        {{"", Heading::plain}, {""}, {"", Heading::plain}},
+        {{"Allocated", size("allocated_bytes"),
+          fmt::format("in {}, with {}", count_of(memory.number("allocations"), "allocation"),
+                      count_of(memory.number("frees"), "free"))},
+         {"Peak", size("peak_bytes"), "at " + printer.offset(memory.get<int64_t>("peak_time_ns"))},
+         {"Never freed", size("live_bytes"), "in " + count_of(memory.number("live_blocks"), "block")}});
+    std::string notes;
+    const auto note = [&](std::string_view key, std::string_view noun, const char* rest) {
+        if (const uint64_t count = memory.number(key); count > 0)
+            notes += (notes.empty() ? "Not counted: " : "; ") + count_of(count, noun) + rest;
+    };
+    note("unknown_frees", "free", " of blocks whose allocation is not in the trace");
+    note("inherited_frees", "free", " of blocks inherited through fork()");
+    note("failed_allocations", "failed allocation", "");
+    if (!notes.empty()) printer.paragraph(notes + ".");
+}
+
+}  // namespace
+
+void print_memory(Printer& printer, const Row& memory) {
+    printer.title("Memory");
+    print_memory_totals(printer, memory);
+    if (memory.number("allocations") == 0) return;
+    printer.line();
+    printer.chart(memory.get<std::vector<uint64_t>>("heap"), format_size(memory.number("peak_bytes")));
+
+    print_leaks(printer, memory);
+    if (const Table sites = memory.table("sites");
+        sites.size() == 1 && sites[0].frame("function") == nullptr) {
+        printer.paragraph(
+            "The trace has no stacks. 'furrow record --memory' records them; with LTTng, the ip context "
+            "gives the allocator's caller.");
+    } else {
+        print_allocating_code(printer, memory);
+    }
+    const Table processes = memory.table("processes");
+    const Table threads = memory.table("threads");
+    if (processes.size() > 1) print_owners(printer, processes, "By process", {"Process", "process"});
+    if (threads.size() > processes.size())
+        print_owners(printer, threads, "By allocating thread", {"Thread", "thread"});
+}
+
+}  // namespace furrow::report

@@ -1,0 +1,131 @@
+#include <cmath>
+
+#include "report/text/sections.hpp"
+#include "text/printable.hpp"
+#include "view/lines/time_text.hpp"
+
+namespace furrow::report {
+namespace {
+
+/// Counts from the shortest to the longest duration, on a logarithmic scale.
+std::vector<uint64_t> spread_of(const analysis::Distribution& durations) {
+    constexpr size_t width = 12;
+    std::vector<uint64_t> counts(width);
+    const auto logarithm = [&](uint64_t value) {
+        return std::log1p(double(std::max(value, durations.min()))) - std::log1p(double(durations.min()));
+    };
+    const double whole = logarithm(durations.max());
+    if (whole <= 0) return {};
+    for (const analysis::Distribution::Bar& bar : durations.histogram(6))
+        counts[std::min(static_cast<size_t>(logarithm(bar.min) / whole * width), width - 1)] += bar.count;
+    return counts;
+}
+
+std::string fields_of(const Row& instance) {
+    std::string text;
+    for (const auto& [name, value] : *instance.get<const analysis::FieldValues*>("fields")) {
+        text += (text.empty() ? "" : " ") + name + "=";
+        // A number in the upper half of user space is most likely an address.
+        const uint64_t* const number = std::get_if<uint64_t>(&value);
+        text += number != nullptr && *number >> 46U == 1
+                    ? fmt::format("{:#x}", *number)
+                    : std::visit([](const auto& content) { return fmt::format("{}", content); }, value);
+    }
+    return text;
+}
+
+/// Quotes a path for a shell, so that it has no bytes that the printer would escape.
+std::string operand_for(const std::filesystem::path& trace) {
+    const std::string path = (trace.string().starts_with('-') ? "./" : "") + trace.string();
+    if (text::printable(path) == path) return text::shell_word(path);
+    std::string escaped;
+    for (const char letter : path) {
+        if (letter == '\\' || letter == '\'') escaped += '\\';
+        escaped += letter;
+    }
+    return "$'" + text::printable(escaped) + "'";
+}
+
+/// The command gives seconds since the epoch, which hold in any time zone and in a trace of several days.
+void print_view_command(Printer& printer, const Row& instance) {
+    const auto begin = instance.get<int64_t>("begin_ns");
+    const auto end = static_cast<int64_t>(static_cast<uint64_t>(begin) + instance.number("duration_ns"));
+    const std::string context = instance.text("thread_context");
+    std::vector<std::string> parts{"furrow view", "--begin " + ctf::format_seconds(begin),
+                                   "--end " + ctf::format_seconds(end)};
+    if (!context.empty()) {
+        const analysis::Thread& thread = *instance.get<const analysis::Thread*>("thread");
+        std::string filter = fmt::format("$ctx.{} == {}", context, thread.tid.value_or(0));
+        if (const std::optional<uint64_t> space = thread.process->pid_namespace)
+            filter += fmt::format(" && $ctx.pid_ns == {}", *space);
+        parts.push_back("--filter " + text::shell_word(filter));
+    }
+    for (const std::filesystem::path& trace : printer.traces()) parts.push_back(operand_for(trace));
+    printer.line();
+    printer.paragraph(context.empty() ? "To see what happened during the slowest:"
+                                      : "To see what its thread did during the slowest:");
+    printer.command(parts);
+}
+
+void print_slowest(Printer& printer, const Table& kinds) {
+    const size_t kind_count = printer.shown(kinds.size(), 5);
+    std::vector<Line> lines;
+    std::optional<Row> slowest;
+    // In a trace without times every duration is zero, and there is no slowest.
+    uint64_t longest = 0;
+    for (size_t kind = 0; kind < kind_count; ++kind) {
+        const Table instances = kinds[kind].table("slowest");
+        for (size_t index = 0; index < printer.shown(instances.size(), kind_count == 1 ? 10 : 3); ++index) {
+            const Row instance = instances[index];
+            const uint64_t duration = instance.number("duration_ns");
+            const auto begin = instance.get<int64_t>("begin_ns");
+            lines.push_back({{index == 0 ? kinds[kind].text("name") : "", Tone::strong},
+                             {printer.duration(duration), Tone::strong},
+                             printer.offset(begin),
+                             view::format_time(begin, {}),
+                             name_of(*instance.get<const analysis::Thread*>("thread")),
+                             {fields_of(instance), Tone::faint}});
+            if (duration > longest) slowest = instance;
+            longest = std::max(longest, duration);
+        }
+    }
+    if (lines.empty()) return;
+    printer.heading("Slowest");
+    printer.table({{"Range", Heading::name},
+                   {"Took"},
+                   {"Began", Heading::number, true},
+                   {"Time", Heading::plain},
+                   {"Thread", Heading::name, true},
+                   {"Fields", Heading::name}},
+                  lines);
+    if (slowest) print_view_command(printer, *slowest);
+}
+
+}  // namespace
+
+void print_ranges(Printer& printer, const Row& ranges) {
+    const auto time = [&printer](const char* title, std::string_view key) {
+        return Column(title, Heading::number, [&printer, key](const Row& kind) {
+            return kind.number("count") == 0 ? "-" : printer.duration(kind.number(key));
+        });
+    };
+    const auto spread = [&](const Row& kind) {
+        return printer.sparkline(spread_of(*kind.get<const analysis::Distribution*>("histogram")), SIZE_MAX);
+    };
+    printer.title("Ranges");
+    print_table(printer, ranges.table("ranges"), 20, "range",
+                {Column("Range", "name").strong(),
+                 {"Count", "count"},
+                 time("Total", "total_ns"),
+                 time("Min", "min_ns").optional(),
+                 time("p50", "p50_ns").strong(),
+                 time("p90", "p90_ns").optional(),
+                 time("p99", "p99_ns").strong(),
+                 time("Max", "max_ns"),
+                 Column("Min to max", Heading::plain, spread).optional(),
+                 Column::rare_count("No end", "unfinished"),
+                 Column::rare_count("No begin", "unmatched_ends")});
+    print_slowest(printer, ranges.table("ranges"));
+}
+
+}  // namespace furrow::report
