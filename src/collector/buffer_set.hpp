@@ -8,14 +8,14 @@
 
 namespace furrow::collector {
 
-/// What all the sets of a session share. All of it outlives them.
+/// What all buffer sets of a session share. These objects outlive the sets.
 struct SessionParts {
     const session::ConfigFile& config;
     const session::TraceSettings& settings;
     const Checkpoint& checkpoint;
     Sink& sink;
     const os::Directory& buffers;
-    /// Null for a copy, which leaves the session as it finds it.
+    /// Null when taking a snapshot, which must not change the session.
     const os::Directory* progress;
 };
 
@@ -28,19 +28,19 @@ public:
 
     /// Takes in new channels and events, and brings the metadata on disk up to date.
     void refresh();
-    /// Opens the rings that have appeared, and frees the lanes of the dead. Tells of a file of rings that its
-    /// program has not finished.
+    /// Opens new rings files, and frees the lanes that dead writers hold. Returns the status of a rings file
+    /// that its program has not finished creating.
     std::optional<struct stat> find_rings();
-    /// These restore what they can, and return what was wrong. The first goes before refresh().
+    /// Both repair what they can and describe the damage. Call mend_registry() before refresh().
     std::optional<std::string> mend_registry();
     std::vector<std::string> mend_rings();
-    /// Begins the trace anew if the user has deleted it, and returns whether so.
+    /// Starts the trace again if the user has deleted it. Returns true in that case.
     bool replace_deleted_trace();
     /// Writes the metadata anew, in the current chunk and with the current settings.
     void rewrite_metadata();
 
     RetainedRecords retained_records() const;
-    /// Once the lanes have been drained for the last time.
+    /// Rewrites the retained records that the lanes have overwritten. Call it after the last drain.
     void repeat_overwritten(const TimeMap& times) const;
 
     const std::vector<std::unique_ptr<ChannelCollector>>& channels() const noexcept { return channels_; }
@@ -61,7 +61,7 @@ private:
     const ctf::MetadataWriter& writer_;
     std::unique_ptr<TraceSink> folder_;
     Catalog catalog_;
-    /// Those that are sealed, in the order in which they were found.
+    /// The sealed channels, in the order in which they were found.
     std::vector<std::unique_ptr<ChannelCollector>> channels_;
 };
 

@@ -10,9 +10,9 @@ class BufferSets {
 public:
     explicit BufferSets(const SessionParts& session);
 
-    /// Looks for new sets and rings. With the config up to date.
+    /// Looks for new sets and rings. The caller must have refreshed the config.
     void find();
-    /// Takes in the descriptions that have come since.
+    /// Reads the event descriptions that programs have added since the last call.
     void refresh();
 
     template <typename Action>
@@ -35,7 +35,7 @@ public:
     bool has_programs() const noexcept;
     /// The sets of processes that have ended, in the order in which that was noticed.
     std::vector<std::string> abandoned();
-    /// Deletes a set's files. What became of its events stays in the report.
+    /// Deletes a set's files. Its counts of kept and lost events stay in the report.
     void remove(const std::string& name);
 
     void note(const std::string& notice);
@@ -43,7 +43,7 @@ public:
     /// Forgets the failures, and the events of the sets that are gone.
     void clear();
 
-    /// Takes in what a relay has confirmed.
+    /// Updates each stream's count of the events that the relay has not acknowledged.
     void take_acknowledgements() const;
 
     Tally total() const;
@@ -59,7 +59,7 @@ private:
     SessionParts session_;
     std::map<std::string, BufferSet> sets_;
     std::vector<std::string> abandoned_;
-    /// The part of the report that no present set holds.
+    /// The notices, the failures, and the counts of the sets that have been removed.
     Report departed_;
 };
 

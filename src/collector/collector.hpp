@@ -17,10 +17,10 @@ public:
     Collector(const std::filesystem::path& session, session::TraceSettings settings,
               const std::string& output, uint32_t live_timer = 0);
 
-    /// Writes out all that the known buffers hold, or what a slow relay takes in a moment. Looks for new ones
-    /// if that is due, or `thoroughly` is set.
+    /// Drains the known buffers; a slow relay gets only what it accepts within a short timeout. Looks for new
+    /// buffers if a search is due or `thoroughly` is set.
     void collect(bool thoroughly = false) { run_round(thoroughly ? Effort::thorough : Effort::routine); }
-    /// The same as a thorough collect(), and waits until the sink has confirmed what it got.
+    /// Does a thorough collect(), then waits until the sink has acknowledged the data.
     void flush();
     /// While set, collect() leaves the events where they are, as a flight recorder does.
     void hold(bool holds) noexcept { holds_ = holds || !sink_->keeps_anything(); }
@@ -31,14 +31,14 @@ public:
     /// The collector's loop. It sleeps between rounds, until the next is due, writers need one, or wake() is
     /// called.
     void run(const Round& round);
-    /// For any thread or signal handler. Ends the current sleep, or else the next.
+    /// Ends the current sleep, or else the next one. Safe in any thread or signal handler.
     void wake() noexcept;
 
     /// Throws if the relay is out of reach.
     void start_recording();
     /// Stops the writers, even those that do not hear the doorbell, and collects what they wrote.
     void stop_recording();
-    /// Only keeps writers from waiting for us.
+    /// Marks the session as stopped without draining it, so that no writer waits for space.
     void give_up() noexcept { role_.status().recording.store(0); }
     void ask_for_state_dump() noexcept;
     bool is_recording() const noexcept;
@@ -52,10 +52,10 @@ public:
     void clear();
     /// Takes a new reading of the wall clock into the metadata.
     void regenerate_metadata();
-    /// Stops for good. Returns the last chunk's archive, if there have been rotations and it holds anything.
+    /// Ends the session. Returns the last chunk's archive, if there were rotations and it is not empty.
     std::string finish();
 
-    /// Counts up from 0 over the session's life.
+    /// Snapshots are numbered from 0 over the session's life.
     uint64_t take_snapshot_number();
 
     void note_failure(const std::string& failure) { sets_.note_failure(failure); }
@@ -102,9 +102,9 @@ private:
     uint64_t searched_at_ = 0;
     uint64_t observed_at_ = 0;
     uint64_t due_at_ = UINT64_MAX;
-    /// Whether the last round had work that it could not do.
+    /// Whether the last round found lanes to drain, which it may not have been able to empty.
     bool has_backlog_ = false;
-    /// On the trace's clock: the last round in which the link was open.
+    /// The time, on the trace's clock, of the last round in which the link was open.
     uint64_t linked_at_ = 0;
     std::atomic<bool> woken_{false};
 };

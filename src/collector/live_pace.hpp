@@ -18,8 +18,8 @@ public:
     /// Before a round's packets: begins the streams that are new, at a time that no viewer has passed.
     void announce_streams() const;
 
-    /// Lets viewers go on up to `time`, in the streams that have nothing older left to write, if that is due
-    /// or wanted `at_once`.
+    /// Tells viewers that the streams with no waiting events have nothing before `time`. Does so at most once
+    /// per beacon interval, unless `at_once` is set.
     void tell_quiet_streams(uint64_t time, bool at_once);
 
 private:

@@ -10,7 +10,7 @@ namespace furrow::collector {
 
 /// What has become of a session's events.
 struct Report {
-    /// By the channel's number.
+    /// Keyed by channel number.
     std::map<uint32_t, Tally> channels;
     /// Bytes of the largest event that was too large.
     uint64_t largest_refused = 0;
@@ -20,7 +20,7 @@ struct Report {
     bool has_foreign_programs = false;
     /// Why part of the trace could not be written.
     std::set<std::string> failures;
-    /// What the programs had to say.
+    /// Warnings from the programs and from the collector.
     std::set<std::string> notices;
     /// The registry's entry for each event that the programs have, recorded or not.
     std::set<std::string> descriptions;

@@ -11,7 +11,7 @@ namespace furrow::collector {
 /// It changes nothing in the session, which may be running, or left by a crash on another machine.
 Report write_snapshot(const std::filesystem::path& session, session::TraceSettings settings,
                       const std::filesystem::path& output, uint64_t max_bytes = UINT64_MAX);
-/// The same, to a sink without chunks.
+/// Writes the snapshot to `sink`, which must not have been rotated.
 Report write_snapshot(const std::filesystem::path& session, session::TraceSettings settings, Sink& sink,
                       uint64_t max_bytes);
 

@@ -6,11 +6,11 @@
 
 namespace furrow::control {
 
-/// The clock for a new session. If `is_automatic` that is the plug-in which LTTNG_UST_CLOCK_PLUGIN names,
-/// here or for the running supervisor; `trace` then gets what it says of itself. Throws if it does not work.
+/// Chooses a new session's clock. With `is_automatic`, a plug-in that LTTNG_UST_CLOCK_PLUGIN names here or in
+/// the supervisor comes first, and `trace` gets its description. Throws if the plug-in fails.
 shm::Clock choose_clock(bool is_automatic, const os::Directory& run_directory, session::TraceSettings& trace);
 
-/// For the supervisor, while it holds the lock of that file.
+/// Saves the supervisor's clock plug-in in its lock file, where choose_clock() reads it.
 void leave_clock_choice(const os::File& supervisors_file);
 
 }  // namespace furrow::control

@@ -17,7 +17,7 @@ public:
     using Error::Error;
 };
 
-/// Returns once it is ready. For a trigger, that process is the watcher.
+/// Starts a session's collector process, or a trigger's watcher, and waits until it is ready.
 void start_collector(const session::SessionEntry& entry);
 
 /// A session, for one command at a time: the constructor waits for the session's lock. Every change has
@@ -30,7 +30,7 @@ public:
     const session::Settings& settings() const noexcept { return settings_; }
     const session::Definition& definition() const noexcept { return definition_; }
     bool is_recording() const noexcept;
-    /// 0 if there is none.
+    /// The collector's process id, or 0 if none is running.
     pid_t collector_id() const noexcept;
 
     /// Starts the collector if there is none. Returns false if only root could.
@@ -41,7 +41,7 @@ public:
 
     Diagnostics start();
     Reply stop();
-    /// If the collector cannot tell, the diagnostics say so.
+    /// Asks the collector for its counts. If it does not answer, the reply has only a warning.
     Reply report();
     Reply rotate();
     void clear();
@@ -50,11 +50,11 @@ public:
 
     /// What `wanted` leaves empty comes from the session's output.
     Reply take_snapshot(session::SnapshotOutput wanted);
-    /// Gives it its id, and a name if it has none.
+    /// Adds the output with a new id, and with a default name if it has none.
     const session::SnapshotOutput& add_snapshot_output(session::SnapshotOutput output);
     void delete_snapshot_output(const std::string& id_or_name);
 
-    /// Also a session that is too damaged to be opened, whose buffers are then lost.
+    /// Ends and deletes a session. One that is too damaged to open is deleted too, and its events are lost.
     static Reply destroy(const session::SessionEntry& entry);
 
 private:

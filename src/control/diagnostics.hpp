@@ -9,7 +9,7 @@
 // What a user should know about a recording, in sentences.
 namespace furrow::control {
 
-/// How to ask for a remedy, which differs between `furrow record` and a session.
+/// The options to suggest after a loss, which differ between `furrow record` and a session.
 struct Remedies {
     std::function<std::string(const session::Channel&, uint64_t bytes)> buffer_size;
     std::string lossless;
@@ -19,7 +19,7 @@ struct Remedies {
 };
 
 struct Diagnostics {
-    /// Rules that select no event, filters on fields that do not exist, and what programs had to say.
+    /// Rules that select no event, filters on fields that do not exist, and notices from programs.
     std::vector<std::string> warnings = {};
     /// For each cause of loss: how many events, why, and what to change.
     std::vector<std::string> losses = {};

@@ -8,7 +8,7 @@
 
 namespace furrow::control {
 
-/// What only the collector can do.
+/// Work that a command asks the collector to do.
 struct Request {
     enum class Kind {
         none,
@@ -22,17 +22,17 @@ struct Request {
         snapshot,
         number_snapshot,
         finish,
-        /// Only `rings_doorbells`.
+        /// Does nothing beyond what `rings_doorbells` asks for.
         ring
     };
 
     Kind kind = Kind::none;
-    /// For a snapshot, in place of its output's; empty or 0 to keep those.
+    /// These override the snapshot output's name and size limit, unless they are empty or 0.
     std::string name = {};
     uint64_t max_bytes = 0;
-    /// For a member of the tracing group, who cannot reach the doorbells of other users.
+    /// Asks the collector to ring for a member of the tracing group, who cannot reach other users' doorbells.
     bool rings_doorbells = false;
-    /// Random.
+    /// A random number that pairs the request with its reply.
     uint64_t serial = 0;
 };
 
@@ -40,21 +40,21 @@ struct Reply {
     uint64_t serial = 0;
     /// False while the collector is at work on the request.
     bool is_done = false;
-    /// Empty if it succeeded.
+    /// Empty if the request succeeded.
     std::string error = {};
-    /// Of an archive or a snapshot; at a first start, where an earlier trace was moved to.
+    /// The folder of the archive or snapshot; at a first start, where an earlier trace was moved to.
     std::string folder = {};
-    /// What a command needs to write a snapshot itself.
+    /// The snapshot's number and the clock's offset, for a command that writes a snapshot itself.
     uint64_t number = 0;
     int64_t epoch_offset = 0;
-    /// By the channel's number. These two only answer `report`, `stop`, `snapshot` and `finish`.
+    /// The tallies are indexed by channel. Only `report`, `stop`, `snapshot` and `finish` fill these two.
     std::vector<collector::Tally> tallies = {};
     Diagnostics diagnostics = {};
 };
 
-/// The files `request` and `reply` of a session. They have their room from the start and are written in
-/// place, so that a session can be stopped and destroyed when its buffers have filled the file system.
-/// Only the holder of the session's lock makes a request.
+/// The files `request` and `reply` of a session. They are preallocated and written in place, so that a
+/// session can be stopped and destroyed when its buffers have filled the file system. Only the holder of the
+/// session's lock makes a request.
 class Mailbox {
 public:
     /// Members of `group` can make requests too.
@@ -63,7 +63,7 @@ public:
     enum class End { command, collector };
     Mailbox(const os::Directory& session, End end);
 
-    /// Empty ones, while the other end is writing.
+    /// Both return an empty message while the other end is in the middle of a write.
     Request request() const;
     Reply reply() const;
 

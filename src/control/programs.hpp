@@ -9,13 +9,13 @@ namespace furrow::control {
 /// Tells programs to look at the run directory's sessions again.
 void ring_doorbells(const os::Directory& run_directory);
 
-/// The same, and waits until they have. Returns a warning for each that does not answer.
+/// Rings, and waits until the programs have applied the sessions. Returns warnings for those that have not.
 std::vector<std::string> ring_and_wait(const os::Directory& run_directory);
-/// The same for a ring that another process has made.
+/// Waits like ring_and_wait(), after another process has rung.
 std::vector<std::string> wait_for_programs(const os::Directory& run_directory);
 
 struct Survey {
-    /// Each has its process(). In the order of their ids.
+    /// One catalog per program, sorted by process id. Each has its process() set.
     std::vector<collector::Catalog> programs;
     std::vector<std::string> warnings;
 };

@@ -8,14 +8,14 @@ namespace furrow::control {
 
 struct SearchPath {
     std::string variable;
-    /// Its new value: this installation's folders, then those that it had, each once.
+    /// The new value: this installation's folders, then the variable's other folders.
     std::string value;
 };
 
 /// For `furrow env`.
 std::vector<SearchPath> all_search_paths();
 
-/// The one that a traced program needs.
+/// The LD_LIBRARY_PATH that a traced program needs.
 SearchPath library_search_path();
 SearchPath python_search_path();
 

@@ -12,7 +12,7 @@ struct Snapshot {
     collector::Report report;
 };
 
-/// In a new folder of the output's, named after it, the time and `number`.
+/// Writes a snapshot to a new folder in the output, named after the output, the time and `number`.
 Snapshot take_snapshot(const os::Directory& session, session::TraceSettings trace,
                        const session::SnapshotOutput& output, uint64_t number);
 
@@ -23,8 +23,8 @@ void require_reachable(const session::TraceSettings& trace, const session::Snaps
 /// killed. Throws if there are none.
 std::vector<std::filesystem::path> find_buffers(const std::optional<std::filesystem::path>& folder);
 
-/// Writes what the sessions' buffers hold to `output`, which must hold no trace; each of several to a folder
-/// of its own there.
+/// Writes what the sessions' buffers hold to `output`, which must hold no trace. If there are several
+/// sessions, each gets a subfolder.
 std::vector<Snapshot> recover(const std::vector<std::filesystem::path>& sessions,
                               const std::filesystem::path& output);
 

@@ -10,11 +10,11 @@ namespace furrow::control {
 
 struct SupervisorOptions {
     std::optional<std::string> group;
-    /// In place of LTTng's usual ones.
+    /// Replaces the pid files at LTTng's usual paths.
     std::optional<std::filesystem::path> pid_file;
     std::function<void()> on_ready;
     std::function<void(const std::string&)> warn;
-    /// Restarts other processes, at each check. Returns why that failed for any.
+    /// Called at each check to restart other processes, such as watchers. Returns a message per failure.
     std::function<std::vector<std::string>()> revive_others;
     /// Called before the sessions are destroyed.
     std::function<void()> on_ending;

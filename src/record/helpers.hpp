@@ -17,7 +17,7 @@ struct Helper {
     /// Under lib/furrow, unless it is on the library path of `furrow env`.
     std::string_view folder;
     std::string_view events;
-    /// What to tell if it had nothing to record.
+    /// The warning to print if the helper has recorded no event.
     std::string_view advice = {};
     bool has_addresses = true;
 };
@@ -39,7 +39,7 @@ inline constexpr Helper roctx_helper{"--roctx",
                                      "the command made no ROCTx call",
                                      false};
 
-/// Some builds of .NET use LTTng's functions without naming its library, so that has to be there already.
+/// Adds LTTng's libraries for .NET, some builds of which call them without linking to them.
 std::vector<Helper> with_runtimes_needs(std::vector<Helper> helpers);
 
 /// Adds to a command's environment what loads the helpers, and the stand-ins for LTTng's libraries where

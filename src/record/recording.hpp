@@ -14,21 +14,21 @@ namespace furrow::record {
 struct RecordingRequest {
     std::vector<std::string> command;
     std::optional<std::filesystem::path> output;
-    /// Without its sizes. If it overwrites, nothing is written before the end.
+    /// record() sets the channel's sizes. If it overwrites, events are written only at a match or the end.
     session::Channel channel;
     /// A power of two.
     std::optional<uint64_t> buffer_size;
     std::vector<Helper> helpers;
-    /// For a channel that overwrites: what it holds is also written whenever an event matches one of these.
+    /// With a channel that overwrites, the buffers are also written whenever an event matches one of these.
     std::vector<session::Rule> triggers;
     bool use_counter = true;
     ctf::Format format = ctf::Format::ctf_1_8;
-    /// Tells the user what is going on, while it does.
+    /// Prints a message to the user during the recording.
     std::function<void(std::string_view)> say;
 };
 
 struct Recording {
-    /// The command's, as from waitpid().
+    /// The command's status, as from waitpid().
     int wait_status = 0;
     /// Ctrl-C has reached this process too.
     bool has_got_sigint = false;

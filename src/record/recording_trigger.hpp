@@ -16,7 +16,7 @@ public:
 
     const std::filesystem::path& folder() const noexcept { return matches_.collector().folder().path(); }
 
-    /// Calls `on_match` on the thread.
+    /// Starts the watching thread, which calls `on_match` after new matches.
     void start(std::function<void()> on_match);
     /// Whether there have been matches since the last call.
     bool has_fired() noexcept { return has_fired_.exchange(false); }
@@ -33,7 +33,7 @@ private:
     std::atomic<bool> has_fired_{false};
     std::atomic<bool> is_ending_{false};
     std::thread thread_;
-    /// The thread's, until it has ended.
+    /// Only the watching thread may touch this until it has been joined.
     std::string failure_;
 };
 

@@ -6,22 +6,23 @@
 
 namespace furrow::record {
 
-/// Tells a signal that was sent to this process alone from one that was sent to its whole process group or
-/// control group, which the kernel does not. It is a second process there, which gets only the latter kind.
+/// Distinguishes a signal sent to this process alone from one sent to its process group or control group,
+/// which the kernel does not report. The witness is a second process in the group, so it gets only the
+/// latter.
 class SignalWitness {
 public:
-    /// If it cannot be started, it witnesses nothing.
+    /// If the process cannot be started, has_also_got() guesses from the signal's origin.
     SignalWitness();
     SignalWitness(const SignalWitness&) = delete;
     SignalWitness& operator=(const SignalWitness&) = delete;
     ~SignalWitness() { dismiss(); }
 
-    /// Whether it got that signal from that sender too. Each of its signals answers one question.
+    /// Whether the witness got the same signal from the same sender. Each call consumes one signal.
     bool has_also_got(const siginfo_t& signal);
 
     /// Ends the process and reaps it.
     void dismiss() noexcept;
-    /// For whoever reaps all children.
+    /// A caller that reaps all children reports each here, so that dismiss() never kills a reused id.
     void note_reaped(pid_t child) noexcept;
 
 private:

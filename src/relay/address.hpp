@@ -32,7 +32,7 @@ struct Address {
 
     /// relay://HOST:CONTROL:DATA/FOLDER, which tells people of a folder on the relay's machine.
     std::string location_of(const std::string& folder) const;
-    /// From such a text, with the folder as its path. Nothing for a local folder.
+    /// Parses the result of location_of(), with the folder as `path`. Returns nothing for a local folder.
     static std::optional<Address> from_location(const std::string& location);
 };
 

@@ -29,21 +29,21 @@ struct Stream {
 
     Handle handle = std::make_shared<std::optional<uint64_t>>();
     Count sent;
-    /// What the relay is being asked about, and what it has said that it has written.
+    /// How much of the stream the current query covers, and how much the relay has acknowledged.
     Count asked;
     Count confirmed;
     /// What `sent` was after each packet that is not confirmed.
     std::deque<Count> unacknowledged;
     uint64_t next_sequence_number = 0;
     bool awaits_answer = false;
-    /// Set by the owner: it is closed once all of it is confirmed.
+    /// Set by the owner, to have the stream closed once all of it is acknowledged.
     bool is_ending = false;
     /// The connection has gone, so what is not confirmed never will be.
     bool is_cut = false;
 };
 
-/// One session on a relay. Methods only queue their commands, unless they say that they wait; exchange() and
-/// those throw an Error, with only the cause, when the session has failed. Times are in nanoseconds.
+/// One session on a relay. Methods only queue commands, unless they say that they wait. When the session has
+/// failed, exchange() and the waiting methods throw an Error with the bare cause. Times are nanoseconds.
 class Client {
 public:
     using StreamPointer = std::shared_ptr<Stream>;
@@ -61,10 +61,10 @@ public:
     const std::string& closed_chunk() const noexcept { return closed_chunk_; }
     bool may_erase() const noexcept { return may_erase_; }
 
-    /// The first chunk. With a name, it is a folder of its own, and can only be left as it is.
+    /// Opens a chunk. One that has a name is a folder of its own, and can only be closed with Fate::leave.
     void open_chunk(uint64_t number, const std::string& name);
-    /// These two need a client that is_settled(). The first moves all streams to the next chunk, where
-    /// metadata has to be sent again. The second ends them.
+    /// Both require is_acknowledged(). turn_chunk() moves all streams to the next chunk, where metadata has
+    /// to be sent again. close_chunk() ends the streams.
     void turn_chunk(Fate fate);
     void close_chunk(Fate fate);
 
@@ -84,7 +84,7 @@ public:
     void ask_for_confirmation();
     void exchange(uint64_t timeout) { connection_.exchange(timeout); }
     const Connection& connection() const noexcept { return connection_; }
-    /// Whether the relay has done, and confirmed, all that it was given.
+    /// Whether the relay has answered every command and acknowledged every packet.
     bool is_acknowledged() const noexcept;
 
 private:

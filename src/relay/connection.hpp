@@ -10,7 +10,7 @@
 
 namespace furrow::relay {
 
-/// The relay's number for a stream, once it has told it.
+/// The relay's number for a stream; empty until the relay has answered add_stream.
 using Handle = std::shared_ptr<std::optional<uint64_t>>;
 
 /// The answer to a command.
@@ -18,7 +18,7 @@ struct Answer {
     size_t size = 0;
     /// Whether its last 32 bits are the size of a path that follows.
     bool has_path = false;
-    /// Gets all of it, and returns whether it shows that the relay has got further. May throw an Error.
+    /// Receives the whole answer, and returns whether it shows progress. May throw an Error.
     std::function<bool(std::string_view)> take = {};
 };
 
@@ -60,7 +60,7 @@ private:
     std::deque<Outgoing> outbox_;
     std::deque<Answer> awaited_;
     std::string inbox_;
-    /// The memory of the last packet, for the next.
+    /// The last packet's buffer, kept for reuse.
     std::string spare_;
     /// 0 while the relay owes nothing.
     uint64_t waiting_since_ = 0;

@@ -7,7 +7,7 @@
 
 namespace furrow::relay {
 
-/// A TCP connection that never blocks. Throws an Error that has only the cause, if there is none by
+/// Opens a non-blocking TCP connection. Throws an Error with the bare cause if that has not succeeded by
 /// `deadline`, which is on the monotonic clock.
 os::Descriptor connect_to(const std::string& host, uint16_t port, uint64_t deadline);
 

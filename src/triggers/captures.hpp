@@ -12,7 +12,7 @@ public:
     /// Throws a UsageError unless `text` names a field or a context.
     explicit CaptureDescriptor(const std::string& text);
 
-    /// The context that its events have to be recorded with; empty for none.
+    /// The context that events must be recorded with for this capture; empty for a payload field.
     const std::string& context() const noexcept { return context_; }
     Capture take_from(const ctf::Event& event) const;
 

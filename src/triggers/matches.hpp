@@ -11,16 +11,16 @@ namespace furrow::triggers {
 /// The collector of a trigger. One thread at a time uses it, apart from wake().
 class Matches {
 public:
-    /// For the session that records what matches any of `rules`. Unless it `keeps_events`, they are only
-    /// counted.
+    /// Defines a session that records the events that match any of `rules`. Without `keeps_events` its
+    /// buffers and files are tiny, since matches are only counted.
     static session::Definition definition_for(std::vector<session::Rule> rules,
                                               std::vector<std::string> contexts, bool keeps_events);
 
     explicit Matches(const std::filesystem::path& folder);
 
-    /// Of all that there have been, also those that did not fit in the buffers.
+    /// Returns the total number of matches so far, including those that did not fit in the buffers.
     uint64_t count();
-    /// The same. Gives `take` each event that has been kept since the last call.
+    /// Calls `take` with each event kept since the last call, and returns the total as count() does.
     uint64_t take(const std::function<void(const ctf::Event&)>& take);
 
     /// Calls `look` now and whenever there may be more matches, until it returns false.

@@ -13,7 +13,7 @@ class NotificationReader {
 public:
     explicit NotificationReader(os::Directory trigger);
 
-    /// Those that have come since the last call, and are still there.
+    /// Returns the notifications added since the last call, except those that were dropped meanwhile.
     std::vector<Notification> read();
     bool has_trigger() const { return folder_.exists(); }
 

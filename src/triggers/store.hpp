@@ -8,25 +8,25 @@ namespace furrow::triggers {
 
 struct AddedTrigger {
     std::string name;
-    /// Of running programs that have not applied it yet.
+    /// Warnings about running programs that have not applied the trigger yet.
     std::vector<std::string> warnings;
 };
 
-/// Gives it a name if it has none. Running programs follow it when this returns.
+/// Names the trigger if it has no name. Running programs have applied it when this returns.
 AddedTrigger add_trigger(Trigger trigger);
-/// Returns what it was.
+/// Returns the trigger that was removed.
 Trigger remove_trigger(const std::string& name);
 
-/// Sorted.
+/// The names are sorted.
 std::vector<std::string> trigger_names();
-/// Throws if there is none such.
+/// Throws if there is no such trigger.
 os::Directory open_trigger(const std::string& name);
 
 Trigger read_trigger(const os::Directory& folder);
 TriggerCounts read_counts(const os::Directory& folder);
 void write_counts(const os::Directory& folder, const TriggerCounts& counts);
 
-/// Starts the watchers that are not running. Returns why that failed for any.
+/// Starts the watchers that are not running. Returns a message for each that failed to start.
 std::vector<std::string> revive_watchers();
 
 }  // namespace furrow::triggers

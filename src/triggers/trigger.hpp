@@ -10,7 +10,7 @@
 namespace furrow::triggers {
 
 struct RatePolicy {
-    /// Acts at each multiple of this many matches, or only at the first.
+    /// The action runs at every `count`th match, or with `is_once` only at match number `count`.
     uint64_t count = 1;
     bool is_once = false;
 
@@ -19,20 +19,20 @@ struct RatePolicy {
 
 struct Action {
     enum class Kind { notify, start, stop, rotate, snapshot };
-    /// As users type them, by Kind.
+    /// The names that users type, indexed by Kind.
     static constexpr std::array names{"notify", "start-session", "stop-session", "rotate-session",
                                       "snapshot-session"};
 
     Kind kind = Kind::notify;
     RatePolicy rate = {};
     std::string session = {};
-    /// What it leaves empty comes from the session's output.
+    /// Members that are left empty come from the session's snapshot output.
     session::SnapshotOutput snapshot = {};
 };
 
 struct Condition {
     enum class Kind { event_rule_matches };
-    /// As users type them, by Kind.
+    /// The names that users type, indexed by Kind.
     static constexpr std::array names{"event-rule-matches"};
 
     Kind kind = Kind::event_rule_matches;
@@ -54,7 +54,7 @@ struct Trigger {
 struct ActionCounts {
     uint64_t done = 0;
     uint64_t failed = 0;
-    /// Because matches came faster than they could be dealt with.
+    /// Actions that were left out because matches came faster than they could be handled.
     uint64_t skipped = 0;
     std::string last_failure = {};
 };
@@ -62,7 +62,7 @@ struct ActionCounts {
 struct TriggerCounts {
     uint64_t matches = 0;
     uint64_t notifications = 0;
-    /// By the action's place.
+    /// Indexed like Trigger::actions.
     std::vector<ActionCounts> actions = {};
     /// Why nothing has matched, as far as the programs' events show it.
     std::vector<std::string> warnings = {};

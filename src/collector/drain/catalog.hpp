@@ -13,14 +13,14 @@ namespace furrow::collector {
 class Catalog {
 public:
     struct Event {
-        /// Its class's id in the trace is its place in events(), so every reader of a registry agrees on it.
+        /// The class id in the trace is the index in events(), so all readers of a registry agree on it.
         EventLayout layout;
-        /// The description, for what the layout leaves out.
+        /// The raw registry entry, for the details that the layout omits.
         std::string entry;
 
         int32_t level() const { return shm::Blob(entry).root<shm::EventEntry>().level; }
     };
-    /// A record's id, and the place of its event. Two programs that start at once give an event two ids.
+    /// Maps a record's id to an index in events(). Two programs that start at once give an event two ids.
     struct Alias {
         uint32_t id;
         uint32_t event;
@@ -28,16 +28,16 @@ public:
 
     /// Reads what has been appended since the last call. Returns the bytes by which bytes_read() has grown.
     std::string refresh(const os::File& registry);
-    /// The same for the registry's bytes from bytes_read() on.
+    /// Parses `bytes`, which are the registry's content from bytes_read() on.
     void add(std::string_view bytes);
     size_t bytes_read() const noexcept { return bytes_read_; }
 
-    /// All three only grow, and events stay where they are.
+    /// The events, aliases and notices only grow, and references to events stay valid.
     const std::deque<Event>& events() const noexcept { return events_; }
     const std::vector<Alias>& aliases() const noexcept { return aliases_; }
     /// Problems that programs reported, or that their descriptions have.
     const std::vector<std::string>& notices() const noexcept { return notices_; }
-    /// If the set is a process's own, once that has described itself.
+    /// The process that owns the set. Empty for a per-user set, and until the process has described itself.
     const std::optional<TraceOwner::Process>& process() const noexcept { return process_; }
 
 private:

@@ -11,7 +11,7 @@
 
 namespace furrow::collector {
 
-/// A lane that has work, with the means to do it.
+/// A lane that needs draining, and the transcoder for its records.
 struct Job {
     LaneDrain* lane;
     Transcoder transcoder;
@@ -28,17 +28,17 @@ public:
     std::string declare_events(const Catalog& catalog, const ctf::MetadataWriter& writer);
 
     bool has_rings() const noexcept { return rings_.has_value(); }
-    /// Does nothing while the file is still being made.
+    /// Does nothing while a program is still creating the file.
     void open_rings(os::File file);
 
     bool are_its_rings(const struct stat& file) const noexcept { return file.st_ino == rings_->inode(); }
     bool need_reopening(const struct stat& file) const noexcept;
-    /// Gives the file its size again, and returns whether it had lost that or a lane.
+    /// Restores the file's size and mappings. Returns whether it had been truncated or a lane wiped.
     bool reopen_rings();
 
     /// Looks at the writers' heads and counts, and adds the lanes that have work.
     void observe(const TimeMap& times, std::vector<Job>& jobs);
-    /// Writes down the events that writers gave up on for reasons that no lane has.
+    /// Reports, at `time`, the losses that belong to no lane, such as events that were too large.
     void report_refusals(uint64_t time);
 
     bool is_pressing() const noexcept;
@@ -46,13 +46,13 @@ public:
     /// Once writers have stopped for good: frees the lanes' memory, which programs may keep mapped.
     void free_memory() const noexcept;
 
-    /// After a sample has shown that the counter has started again.
+    /// Marks in each lane that the cycle counter has restarted. Call it after the sample that showed this.
     void mark_restart(const TimeMap& times) const noexcept;
 
-    /// Writes again those from before the time `until`, with no earlier time than `earliest`.
+    /// Writes the retained records older than `until` again, with timestamps of at least `earliest`.
     void repeat(const RetainedRecords& kept, const TimeMap& times, uint64_t earliest,
                 uint64_t until = UINT64_MAX);
-    /// The same for those that the lanes may no longer have held when they were first drained.
+    /// Writes again the retained records that may have been overwritten before the lanes were drained.
     void repeat_overwritten(const RetainedRecords& kept, const TimeMap& times);
 
     template <typename Action>
@@ -63,9 +63,9 @@ public:
         for (auto& [index, lane] : lanes_) action(lane.stream());
     }
 
-    /// Those that are in the lanes as last observed, or on their way to a relay.
+    /// Counts the events that were in the lanes at the last observe(), or that a relay has not acknowledged.
     uint64_t undelivered_events() const noexcept;
-    /// Counts those as lost.
+    /// Counts the undelivered events as lost.
     void give_up();
     bool has_waiting_events(const StreamWriter& stream) const noexcept;
 
@@ -79,7 +79,7 @@ public:
 
 private:
     shm::RingsHeader& header() const noexcept { return rings_->header(); }
-    /// As far as this process's own RLIMIT_FSIZE allows.
+    /// The full size of the rings file, capped by this process's RLIMIT_FSIZE.
     uint64_t whole_size() const noexcept;
     shm::ChannelConfig settings() const noexcept { return config_.channels()[output_.number]; }
     void count_refusals() noexcept;
@@ -96,9 +96,9 @@ private:
     std::optional<RingsFile> rings_;
     uint64_t missing_pages_seen_ = 0;
     std::map<uint32_t, LaneDrain> lanes_;
-    /// A stream of empty packets, numbered after the lanes.
+    /// A stream of empty packets that carries the losses of no lane. It is numbered after the lanes.
     std::optional<StreamWriter> refusals_;
-    /// The stream after that.
+    /// The stream of repeated retained records, numbered after `refusals_`.
     std::optional<StreamWriter> repeats_;
 };
 

@@ -21,11 +21,11 @@ struct Step {
 /// What a program's description of an event means for the trace, and for reading its records.
 struct EventLayout {
     ctf::EventClass event_class;
-    /// The last one is an `end`.
+    /// The last step is always Step::end.
     std::vector<Step> steps;
 };
 
-/// Those of a channel's contexts.
+/// Returns the steps that read a channel's context fields.
 std::vector<Step> steps_of(const shm::Items<shm::ContextConfig>& contexts);
 
 /// Throws an Error if the description makes no sense.

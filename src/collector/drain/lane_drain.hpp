@@ -6,10 +6,10 @@
 
 namespace furrow::collector {
 
-/// The memory in which one thread converts.
+/// One thread's scratch buffers for converting records to a packet.
 class Workspace {
 public:
-    /// For a batch of `size` bytes.
+    /// Grows the buffers to hold a batch of `size` bytes.
     void prepare(size_t size);
     std::byte* records() noexcept { return records_.data(); }
     std::byte* packet() noexcept { return packet_.data(); }
@@ -28,25 +28,25 @@ public:
     /// Notes how far the writers have come; drain() goes no further. Returns whether there is work.
     bool observe() noexcept;
     uint32_t observed_bytes() const noexcept { return shm::bytes_between(stream_.progress().tail, head_); }
-    /// Those bytes, as a share of what makes writers call for the collector.
+    /// The observed bytes, as a fraction of the fill level at which writers wake the collector.
     double pressure() const noexcept {
         return config_.wake_size == 0 ? 0 : static_cast<double>(observed_bytes()) / config_.wake_size;
     }
-    /// May leave some, if the sink is slow.
+    /// Writes the observed records to the stream. Some may stay in the lane if the sink is slow.
     void drain(const Transcoder& transcoder, Workspace& workspace);
     uint64_t waiting_events() const noexcept;
-    /// Counts those as lost.
+    /// Counts the waiting events as lost, and skips them.
     void give_up();
 
-    /// In place of draining: counts what has been lost, and leaves the rest for later.
+    /// Updates the counts of lost events without draining; the records stay in the lane.
     void keep_count();
-    /// Before draining a copy: takes the newest `max_bytes` of what the lane holds into memory, where no
-    /// writer can overtake the drain.
+    /// For a snapshot: copies the lane to private memory, where no writer can overtake the drain, and limits
+    /// the drain to the newest `max_bytes`.
     void freeze(uint64_t max_bytes);
     bool has_lost_its_start() const noexcept { return has_lost_its_start_; }
     uint32_t held_bytes() const noexcept { return shm::bytes_between(reader_.oldest(head_), head_); }
 
-    /// The file has been cut short and has grown again, so that writers count from 0.
+    /// Whether the file was truncated and has grown again, so that writers count from 0.
     bool was_wiped() const noexcept {
         return !is_copy_ && reader_.is_new() && (stream_.progress().tail != 0 || head_ != 0);
     }
@@ -82,7 +82,7 @@ private:
 
     shm::Position head_ = 0;
     uint64_t discarded_ = 0;
-    /// Of a record that is larger than a packet, once it is next.
+    /// The size of the next record if it did not fit in the last batch; otherwise 0.
     uint32_t next_size_ = 0;
 };
 

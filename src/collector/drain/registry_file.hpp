@@ -12,15 +12,15 @@ public:
     /// Without `progress` it keeps no copy, and only reads.
     RegistryFile(const os::Directory& buffers, const os::Directory* progress, const std::string& name);
 
-    /// Puts back what was overwritten or cut off, and returns whether there was any.
+    /// Restores the bytes that were overwritten or cut off. Returns whether there were any.
     bool mend();
-    /// What to tell the user then.
+    /// The warning for the user after mend() has returned true.
     std::string damage() const {
         return file_.path().string() +
                " was damaged and has been restored; the events of programs that started meanwhile may be "
                "lost";
     }
-    /// Gives the catalog what has been appended. It is always the same one.
+    /// Adds the new entries to `catalog`, which must be the same object at each call.
     void read_into(Catalog& catalog);
 
     const os::File& file() const noexcept { return file_; }
@@ -30,9 +30,9 @@ private:
     const os::Directory* progress_;
     std::string name_;
     std::string known_;
-    /// The bytes of `known_` that the file of that name in `progress_` has.
+    /// How many bytes of `known_` have been saved to the copy in `progress_`.
     size_t saved_ = 0;
-    /// The file's time of change when it was last compared, once that second is over.
+    /// The file's ctime at the last comparison. Set only once that second is over, so no change is missed.
     time_t intact_since_ = 0;
 };
 

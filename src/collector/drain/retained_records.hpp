@@ -15,11 +15,11 @@ public:
     /// `file` may be closed. What is damaged is left out.
     explicit RetainedRecords(const os::File& file);
 
-    /// Those of this PID namespace; of others it cannot be told.
+    /// The writers that have exited. Only processes of our own PID namespace can be checked.
     std::set<pid_t> ended_processes() const;
     void leave_out(const std::set<pid_t>& processes);
 
-    /// By time, and laid out as on a spare lane. Nothing but their sizes has been checked.
+    /// The channel's records in time order, in a spare lane's format. Only their sizes have been checked.
     std::vector<std::string_view> of_channel(uint32_t channel) const;
     size_t size() const noexcept { return bytes_.size(); }
 
@@ -29,7 +29,7 @@ private:
         size_t offset;
         uint32_t size;
         uint32_t channel;
-        /// 0 in another namespace.
+        /// 0 if the writer is in another PID namespace.
         pid_t process;
     };
 

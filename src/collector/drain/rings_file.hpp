@@ -16,10 +16,10 @@ public:
     ino_t inode() const noexcept { return inode_; }
 
     shm::RingsHeader& header() const noexcept { return *reinterpret_cast<shm::RingsHeader*>(header_.data()); }
-    /// Maps it at the first call, after which it stays in its place.
+    /// Maps the lane on first use. Its address never changes afterwards.
     shm::Lane& lane(uint32_t index);
 
-    /// Puts the file's pages back where missing ones have been replaced.
+    /// Maps the file again, over any zero pages that the SIGBUS handler has substituted.
     void map_again() const;
     /// Frees the data of the lanes, but not their first pages, which writers go on reading.
     void free_memory() const noexcept;

@@ -21,20 +21,20 @@ struct Progress {
     FilePlace place;
     uint64_t sequence_number = 0;
     uint64_t time = 0;
-    /// What the last packet gave as discarded.
+    /// The count of discarded events in the last packet.
     uint64_t reported = 0;
     uint64_t cpu = 0;
     /// The writers' counts of lost events, as last seen.
     std::array<uint64_t, shm::refusal_count + 1> counts_seen{};
     Tally tally;
-    /// Of the events that count as kept: those that a relay has yet to confirm.
+    /// How many of the events counted as kept a relay has yet to acknowledge.
     uint64_t unacknowledged = 0;
 };
-/// Each has this much room in a channel's progress file, so that none lies across two pages.
+/// Bytes per stream in a channel's progress file, chosen so that no Progress spans two pages.
 inline constexpr size_t progress_stride = 256;
 static_assert(sizeof(Progress) <= progress_stride);
 
-/// Events, converted, behind room for a PacketHeader.
+/// Converted events. `bytes` starts with space for a PacketHeader.
 struct Packet {
     std::span<std::byte> bytes;
     uint64_t events = 0;
@@ -43,7 +43,7 @@ struct Packet {
     uint32_t cpu = 0;
 };
 
-/// Of the sequences that a file needs only once, such as call stacks.
+/// The keys of the sequences that a file already has and needs only once, such as call stacks.
 using WrittenKeys = tsl::robin_set<uint64_t>;
 
 /// What the streams of a channel have in common.
@@ -57,9 +57,9 @@ struct ChannelOutput {
     /// As in shm::ChannelConfig.
     uint64_t file_size;
     uint64_t file_count;
-    /// Whether the lanes must be left as they are.
+    /// True for a snapshot, which must not modify the lanes.
     bool is_copy;
-    /// May be closed, if there is no room for it.
+    /// The progress file. It is not open for a snapshot, or if it could not be created.
     os::File progress;
 };
 
@@ -72,33 +72,34 @@ public:
     Progress& progress() noexcept { return progress_; }
     const Progress& progress() const noexcept { return progress_; }
 
-    /// Of the first event that this writer has written; UINT64_MAX before that.
+    /// The time of the first event that this writer has written; UINT64_MAX before that.
     uint64_t first_time() const noexcept { return first_time_; }
 
-    /// Takes note of one of the writers' counts.
+    /// Adds to the tally what one of the writers' loss counters has grown by since the last call.
     void count_losses(Loss cause, uint64_t count_unchecked) noexcept;
 
-    /// For the next packet. Whoever adds to them and then writes no packet, or not all of it, clears them.
+    /// The keys for the next packet. A caller that adds keys but does not write them must clear the set.
     WrittenKeys& written_keys() noexcept;
 
     bool wait_for_space() const { return channel_.folder.wait_for_space(); }
-    /// If that fails, its events count as lost. They reach up to `tail` in their lane.
+    /// Writes a packet whose events end at `tail` in their lane. If that fails, they count as lost.
     void write(const Packet& packet, shm::Position tail = 0);
     /// Writes an empty packet if there are losses that no packet has told yet.
     void report_losses(uint64_t time);
 
-    /// Takes in what a relay has confirmed. What it never will, or with `is_last` has not, counts as lost.
+    /// Applies the relay's acknowledgements. The rest counts as lost if the connection is gone or `is_last`.
     void take_acknowledgements(bool is_last = false);
-    /// For live viewers, who then expect no event before `time`: with an empty packet, and without one.
+    /// Both tell live viewers to expect no event before `time`. Only announce() writes an empty packet.
     void announce(uint64_t time);
     void tell_quiet(uint64_t time);
 
-    /// If the user has taken the file away, the next packet begins it anew. The second also reports that.
+    /// If the file was deleted or truncated, the next packet restarts it. start_anew_if_cut() also reports
+    /// it.
     bool forget_deleted_file();
     void start_anew_if_cut();
     /// Goes on in the folder's current chunk, with a first file.
     void enter_chunk() noexcept;
-    /// Starts again as a stream to which nothing has happened. Its files are the caller's to delete.
+    /// Resets the stream's counts and its place in the file. The caller deletes the files.
     void clear() noexcept;
 
     void save() const;

@@ -18,7 +18,7 @@ struct TimeSegment {
     static constexpr unsigned fraction_bits = 48;
 
     TimePair start{};
-    /// How many readings it covers.
+    /// How many counter ticks the segment covers.
     uint64_t length = 0;
     /// Nanoseconds per count, rounded down so that time does not step back where two pieces meet.
     uint64_t slope = 0;
@@ -50,13 +50,13 @@ public:
     /// Keeps that file up to date from now on.
     void persist_in(const os::Directory& session);
 
-    /// Call after looking at the heads: every record before them is then older than the latest pair.
+    /// Call after loading the lanes' heads, so that every record before them is older than the latest pair.
     void sample();
     void add(TimePair pair);
-    /// In place of a sample, where the clocks have since started again: carries on at the rate that they had.
+    /// Replaces sample() for buffers from another boot: extends the map at its last known rate.
     void extrapolate();
 
-    /// On the trace's clock; 0 if only programs can read that.
+    /// The time on the trace's clock; 0 with a clock plug-in, which only programs can read.
     uint64_t now() const noexcept;
     /// Nanoseconds since the latest sample.
     uint64_t age() const noexcept;
@@ -64,8 +64,8 @@ public:
     /// How often the counter has been seen to start again, after which it repeats earlier readings.
     uint64_t restarts() const noexcept { return restarts_; }
 
-    /// One that covers `reading`; none, if no writer can have taken that reading. Of several, the latest that
-    /// does not put it after `latest_time`.
+    /// Returns a segment that covers `reading`, or an empty one if no writer can have taken that reading. If
+    /// several do, prefers the latest that does not map it after `latest_time`.
     TimeSegment segment_for(uint64_t reading, uint64_t latest_time = UINT64_MAX) const noexcept;
 
 private:

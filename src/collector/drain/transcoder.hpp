@@ -9,7 +9,7 @@
 
 namespace furrow::collector {
 
-/// The events that a channel's records may be, by their ids.
+/// Maps the id in a record to its event class and the steps that decode it, for one channel.
 class EventTable {
 public:
     struct Entry {
@@ -36,7 +36,7 @@ private:
     static_assert(sizeof(shm::BlobHeader) + sizeof(shm::EventEntry) >= smallest_description);
 
     std::vector<Step> contexts_;
-    /// By class.
+    /// Keyed by class id.
     std::map<uint32_t, std::vector<Step>> steps_;
     std::vector<Entry> entries_;
 };
@@ -50,11 +50,11 @@ struct Batch {
     /// The bytes from the first record to the end of the lane's data.
     uint32_t until_lane_end = 0;
     bool from_spare_lane = false;
-    /// A spare lane's records say for themselves.
+    /// Ignored for a spare lane, whose records each carry their CPU.
     uint32_t cpu = 0;
     /// No event is given an earlier time.
     uint64_t earliest_time = 0;
-    /// Settles a reading that the counter has had more than once.
+    /// An upper bound on times, which disambiguates readings after the counter has restarted.
     uint64_t latest_time = UINT64_MAX;
 };
 
@@ -71,7 +71,7 @@ struct Transcoded {
     /// Bytes and events, to be added to the position of the batch.
     shm::Position advance = 0;
     Stop stop = packet_end;
-    /// Of an incomplete record, if its header is there.
+    /// The size of the incomplete record, if its header is in the batch.
     uint32_t next_size = 0;
 };
 

@@ -10,7 +10,7 @@ class Workers {
 public:
     Workers();
     void drain(const std::vector<Job>& jobs);
-    /// Goes on for as long as a slow sink takes anything.
+    /// Repeats drain() until the lanes are empty or the sink stops making progress.
     void drain_all(const std::vector<Job>& jobs, Link& link);
 
 private:

@@ -7,7 +7,7 @@
 
 namespace furrow::collector {
 
-/// What a session's collectors hand down to each other, besides the progress of each stream.
+/// The state that a collector saves for its successor, besides the Progress of each stream.
 struct Checkpoint {
     using Date = std::array<char, 32>;
 
@@ -27,15 +27,15 @@ struct Checkpoint {
 
     /// Sets the times of the current chunk.
     void begin_now();
-    /// `bytes` is the total so far.
+    /// `bytes` is the total that the session has written so far.
     void begin_next_chunk(uint64_t bytes);
 };
 
 class CheckpointFile : public Checkpoint {
 public:
-    /// One that is saved nowhere.
+    /// A checkpoint that lives only in memory.
     CheckpointFile() = default;
-    /// Starts as `first`, unless the file holds one.
+    /// Loads the checkpoint from `file`, or starts from `first` if the file has none.
     CheckpointFile(os::File file, const Checkpoint& first);
 
     void save() const;

@@ -25,7 +25,7 @@ public:
     void delete_current() override;
     std::string finish(uint64_t bytes) override;
 
-    /// Creates it if need be.
+    /// Opens the current chunk's folder, creating it if need be.
     os::Directory open_current() const;
 
 private:

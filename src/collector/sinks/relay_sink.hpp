@@ -34,10 +34,10 @@ public:
 
     std::string location() const { return address_.location_of(folder_); }
 
-    // For its traces, on any thread, while they hold mutex().
+    // RelayTrace calls the methods below from any thread, while it holds mutex().
 
     std::mutex& mutex() noexcept { return mutex_; }
-    /// Null while there is no connection. Any call below may end that.
+    /// Null while there is no connection. Either call that exchanges data below may drop the connection.
     relay::Client* client() const noexcept { return client_.get(); }
     bool is_live() const noexcept { return facts_.live_timer != 0; }
     uint64_t chunk() const noexcept { return checkpoint_.chunk; }

@@ -16,7 +16,7 @@ public:
     bool append(const StreamFile& file, FilePlace& place, std::string_view packet, uint64_t events) override;
 
     bool reuses_files() const noexcept override { return true; }
-    /// Live viewers go on reading the stream.
+    /// Numbering continues, because live viewers go on reading the stream.
     uint64_t number_after_clearing(uint64_t next) const noexcept override { return next; }
     uint64_t awaiting_acknowledgement(uint64_t events) const noexcept override { return events; }
     bool wait_for_space() override;
@@ -26,7 +26,7 @@ public:
 private:
     using StreamPointer = relay::Client::StreamPointer;
 
-    /// The last is being written. The others wait for their confirmation.
+    /// A stream's files. The last is being written; the others await acknowledgement.
     struct Files {
         std::string name;
         std::vector<StreamPointer> streams;

@@ -9,30 +9,30 @@ namespace furrow::collector {
 
 enum class Medium { disk, network };
 
-/// The way to a sink. A folder's is this one, which is always open. A relay's can be slow, break, and come
-/// back. Only the collector's own thread uses it.
+/// The connection to a sink. The defaults suit a folder, which is always open; a relay's connection can be
+/// slow, break and come back. Only the collector's own thread uses it.
 class Link {
 public:
     virtual ~Link() = default;
 
     /// Connects if need be, and waits a few seconds for that. Throws an Error if it cannot.
     virtual void open() {}
-    /// Before each round. Connects in the background if that `is_needed`. Returns whether there is a new
-    /// connection, which has a new chunk and none of the traces. `bytes` is the total so far.
+    /// Call before each round. If `is_needed`, connects in the background. Returns true for a new connection,
+    /// which starts a new chunk with no traces. `bytes` is the total written so far.
     virtual bool tend(bool /*is_needed*/, uint64_t /*bytes*/) { return false; }
     virtual bool is_open() const { return true; }
-    /// Lets writers of packets wait for room for another moment. Returns false if that is of no use, because
-    /// they never wait, or the far end has taken nothing for seconds.
+    /// Renews the short timeout within which packet writers may wait for space. Returns false if waiting is
+    /// useless: this sink never blocks, or the relay has accepted nothing for seconds.
     virtual bool allow_waiting() { return false; }
-    /// Waits until all that was sent is confirmed, while that makes progress and for `nanoseconds` at most.
-    /// Returns whether it is.
+    /// Waits until all that was sent is acknowledged, and returns whether it is. Gives up after
+    /// `nanoseconds`, or when the relay stops making progress.
     virtual bool wait_for_acknowledgement(uint64_t /*nanoseconds*/ = UINT64_MAX) { return true; }
 
     /// A sentence on why nothing gets through; empty if all is well.
     virtual std::string trouble() const { return ""; }
     /// A sentence on where the traces went on after a break; empty if there was none.
     virtual std::string history() const { return ""; }
-    /// For the advice that goes with a loss.
+    /// Selects the advice that users get with a loss.
     virtual Medium medium() const { return Medium::disk; }
 };
 
@@ -41,7 +41,7 @@ class Sink : public Link {
 public:
     virtual bool keeps_anything() const noexcept { return true; }
 
-    /// It must not outlive the sink.
+    /// The returned trace must not outlive the sink.
     virtual std::unique_ptr<TraceSink> make_trace(const std::string& subfolder) = 0;
     virtual bool has_trace(const std::string& subfolder) const = 0;
 

@@ -20,10 +20,10 @@ struct TraceOwner {
 
     std::string set_name;
     uint32_t user = 0;
-    /// If the buffers are its own.
+    /// Set only for per-process buffers.
     std::optional<Process> process = {};
 
-    /// Below a chunk. Another owner may want the same.
+    /// The trace's path within a chunk. Two owners can get the same path, which the caller must resolve.
     std::string folder() const;
 };
 

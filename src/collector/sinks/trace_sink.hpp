@@ -20,7 +20,7 @@ using StreamKey = std::pair<uint32_t, uint32_t>;
 struct StreamFile {
     StreamKey stream;
     std::string name;
-    /// Not 0 if the sink itself has to go on in a new file at this size, and keep only so many.
+    /// If both are set, the sink starts a new file at `size_limit` and keeps `count_limit` files.
     uint64_t size_limit = 0;
     uint64_t count_limit = 0;
 };
@@ -28,7 +28,7 @@ struct StreamFile {
 /// The events of a stream that have been sent, but are not known to have arrived.
 struct Unacknowledged {
     uint64_t events = 0;
-    /// Whether that will never be known.
+    /// Whether no more acknowledgements can come for these events.
     bool is_final = true;
 };
 
@@ -41,8 +41,8 @@ public:
 
     const std::string& subfolder() const noexcept { return subfolder_; }
 
-    /// The next flush writes all the metadata anew, with this at its start, in the chunk that is current
-    /// then.
+    /// Makes the next flush rewrite all the metadata, starting with `preamble`, in the chunk that is current
+    /// at that flush.
     void start_over(std::string preamble);
     void add_metadata(std::string_view text) { declarations_ += text; }
     size_t metadata_size() const noexcept { return preamble_.size() + declarations_.size(); }
@@ -50,28 +50,28 @@ public:
     virtual void flush_metadata() = 0;
 
     void note_failure(const std::string& failure);
-    /// The first one; empty if there was none.
+    /// The first failure noted; empty if there was none.
     std::string failure() const;
 
-    // Any threads may make the calls from here on, each for streams of its own.
+    // Several threads may call the methods below at once, provided that they use different streams.
 
     /// Appends a packet, which starts with its PacketHeader, and advances `place`.
     virtual bool append(const StreamFile& file, FilePlace& place, std::string_view packet,
                         uint64_t events) = 0;
 
-    // Files can be changed after they were written, by us and by the user.
+    // For sinks whose files can change after they were written, through the collector or the user.
 
     virtual bool was_deleted() const noexcept { return false; }
     /// Whether the file still reaches up to `place`.
     virtual bool holds(const std::string& /*file*/, FilePlace /*place*/) const { return true; }
     /// Drops what an earlier collector wrote after its last checkpoint.
     virtual void cut_back(const std::string& /*file*/, FilePlace /*place*/) {}
-    /// Changes the count in the last packet, which needs no room on the disk.
+    /// Overwrites the discarded count in the last packet, which works even on a full disk.
     virtual bool amend_discarded(const std::string& /*file*/, FilePlace /*place*/, uint64_t /*discarded*/) {
         return false;
     }
 
-    // What goes to another machine may have to wait, and may not arrive.
+    // For sinks on another machine, where data may have to wait and may not arrive.
 
     /// Whether the sink itself reuses a stream's files, given a StreamFile with both limits.
     virtual bool reuses_files() const noexcept { return false; }
@@ -79,7 +79,7 @@ public:
     virtual uint64_t number_after_clearing(uint64_t /*next*/) const noexcept { return 0; }
     /// How many of a packet's events are still to be acknowledged when append() has returned.
     virtual uint64_t awaiting_acknowledgement(uint64_t /*events*/) const noexcept { return 0; }
-    /// Returns false if the next packet had better stay in the buffers for now.
+    /// Returns false if the sink has no space yet, so that the events should stay in their lane.
     virtual bool wait_for_space() { return true; }
     virtual Unacknowledged unacknowledged(StreamKey /*stream*/) { return {}; }
     /// Tells live viewers that no event before `time` is still to come.
@@ -90,7 +90,7 @@ protected:
     std::string unwritten_metadata() const;
     static ctf::IndexEntry index_entry_of(std::string_view packet, uint64_t offset);
 
-    /// Of the metadata; 0 until it has been replaced.
+    /// How many bytes of metadata are written; 0 until the first flush, and after start_over().
     size_t bytes_written_ = 0;
 
 private:

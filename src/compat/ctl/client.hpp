@@ -10,7 +10,7 @@
 // into their result: no exception reaches the caller.
 namespace furrow::ctl {
 
-/// Has `furrow control` do it, and returns the result's word. Safe in any thread.
+/// Runs the operation in `furrow control`, and returns the encoded result. Safe in any thread.
 std::string exchange(std::string_view operation, const Words& arguments);
 
 template <typename Result, typename... Arguments>
@@ -21,7 +21,7 @@ Result call(const Operation<Result(Arguments...)>& operation, std::type_identity
 
 void set_tracing_group(const std::string& name);
 
-/// For the exception that is being handled.
+/// Maps the exception that is being handled to an error code. Call it only in a catch block.
 lttng_error_code code_of_exception() noexcept;
 
 /// LTTNG_OK, or why `body` has failed.
@@ -35,7 +35,7 @@ lttng_error_code code_of(Body body) noexcept {
     }
 }
 
-/// What `body` returns, or 0 if that is nothing; or a negated code.
+/// Returns what `body` returns (0 for void), or a negated error code if it throws.
 template <typename Body>
 int number_of(Body body) noexcept {
     int number = 0;
@@ -49,7 +49,7 @@ int number_of(Body body) noexcept {
     return code == LTTNG_OK ? number : -code;
 }
 
-/// What a caller's pointer must point to.
+/// Dereferences a caller's pointer, and refuses a null one.
 template <typename Object>
 Object& needed(Object* pointer) {
     if (pointer == nullptr) throw Refusal{LTTNG_ERR_INVALID};
@@ -59,13 +59,13 @@ Object& needed(Object* pointer) {
 inline std::string needed_text(const char* text) { return &needed(text); }
 inline std::string text_or_empty(const char* text) { return text != nullptr ? text : ""; }
 
-/// A caller's array may be full to its end.
+/// Reads a caller's array, which may lack a terminating null byte.
 template <size_t Size>
 std::string text_in(const char (&array)[Size]) {
     return {array, strnlen(array, Size)};
 }
 
-/// Into a zeroed array, as much as fits.
+/// Copies as much as fits. The array must be zeroed, which terminates the text.
 template <size_t Size>
 void copy_text(char (&array)[Size], const std::string& text) {
     text.copy(array, Size - 1);

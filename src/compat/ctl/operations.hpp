@@ -117,7 +117,7 @@ struct LoadRequest {
 template <typename Signature>
 struct Operation {
     std::string_view name;
-    /// For an Error that has no code of its own, and for such a UsageError.
+    /// The codes for an Error and for a UsageError that carry no code of their own.
     lttng_error_code failure = LTTNG_ERR_UNK;
     lttng_error_code mistake = LTTNG_ERR_INVALID;
 };
@@ -128,9 +128,9 @@ namespace operation {
 using std::string;
 
 constexpr Operation<void()> check{"check", LTTNG_ERR_NO_SESSIOND};
-/// Gives the name.
+/// Returns the session's name.
 constexpr Operation<string(SessionRequest)> create{"create", LTTNG_ERR_SESSION_FAIL};
-/// Gives the last archive, if the session has been rotated.
+/// Returns the last archive, if the session has been rotated.
 constexpr Operation<string(string)> destroy{"destroy"};
 constexpr Operation<void(string, Destination)> set_output{"set-output", LTTNG_ERR_SET_URL};
 constexpr Operation<void(string, string)> set_buffer_folder{"set-buffer-folder", LTTNG_ERR_CREATE_DIR_FAIL};
@@ -143,9 +143,9 @@ constexpr Operation<void(string)> dump_state{"dump-state", LTTNG_ERR_REGEN_STATE
 constexpr Operation<std::vector<SessionFacts>()> list_sessions{"list-sessions"};
 constexpr Operation<SessionFacts(string)> describe{"describe"};
 constexpr Operation<session::Definition(string)> define{"define"};
-/// By the channel's number.
+/// The result is indexed by channel number.
 constexpr Operation<std::vector<uint64_t>(string)> count_discarded{"count-discarded"};
-/// With their fields, or without.
+/// The argument is whether to include the fields.
 constexpr Operation<std::vector<Tracepoint>(bool)> list_tracepoints{"list-tracepoints",
                                                                     LTTNG_ERR_UST_LIST_FAIL};
 
@@ -154,7 +154,7 @@ constexpr Operation<void(Place, session::Channel, bool)> enable_channel{"enable-
                                                                         LTTNG_ERR_UST_CHAN_FAIL};
 // The second argument of these is the channel's name.
 constexpr Operation<void(Place, string)> disable_channel{"disable-channel", LTTNG_ERR_UST_CHAN_DISABLE_FAIL};
-/// Of a Python rule it takes only the logger.
+/// Only the `logger` member of a Python rule is used.
 constexpr Operation<void(Place, string, session::Rule)> enable_rule{"enable-rule", LTTNG_ERR_UST_ENABLE_FAIL};
 constexpr Operation<void(Place, string, string)> disable_rules{"disable-rules", LTTNG_ERR_UST_DISABLE_FAIL};
 constexpr Operation<void(Place, string, Context)> add_context{"add-context", LTTNG_ERR_UST_CONTEXT_INVAL,
@@ -164,12 +164,12 @@ constexpr Operation<void(string, shm::Attribute, lttng_tracking_policy)> set_pol
 /// The last argument is whether to add the value.
 constexpr Operation<void(string, shm::Attribute, string, bool)> track{"track"};
 
-/// Gives the archive.
+/// Returns the archive's location.
 constexpr Operation<string(string)> rotate{"rotate", LTTNG_ERR_ROTATION_FAIL_CONSUMER};
 /// Microseconds, bytes, and whether to add the schedule.
 constexpr Operation<void(string, uint64_t, uint64_t, bool)> schedule{"schedule"};
 
-/// Gives the id.
+/// Returns the new output's id.
 constexpr Operation<uint32_t(string, SnapshotRequest)> add_output{"add-output", LTTNG_ERR_SET_URL};
 constexpr Operation<void(string, string)> delete_output{"delete-output", LTTNG_ERR_INVALID};
 constexpr Operation<void(string, SnapshotRequest)> take_snapshot{"take-snapshot", LTTNG_ERR_SNAPSHOT_FAIL};

@@ -7,8 +7,8 @@
 
 #include "session/model/codec.hpp"
 
-// Values as strings, for the way between the library and `furrow control`. A structure of this folder gives
-// its members(); the others are the session's, which its codec knows.
+// Encodes values as strings for the messages between the library and `furrow control`. This folder's
+// structures list their members(); the session's structures go through session::encode().
 namespace furrow::ctl {
 
 using Words = std::vector<std::string>;

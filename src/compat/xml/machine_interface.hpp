@@ -23,7 +23,7 @@ private:
     Element output_;
 };
 
-// Each adds one element to `parent`. Those that return it leave room for more, such as <success>.
+// Each function adds one element to `parent`. Some return it, so that the caller can add <success>.
 
 /// `number` is LTTng's, such as "2.13.9".
 void add_version(Element parent, const std::string& number, std::string_view description);
@@ -38,7 +38,7 @@ void add_context(Element parent, const std::string& name);
 void add_trackers(Element parent, const session::Definition& definition);
 /// Adds <ctrl_url> and <data_url>. The first is a folder's path if there is no second.
 Element describe_destination(Element parent, const std::string& output);
-/// Where an archive is.
+/// Adds the location of an archive.
 void add_location(Element parent, const std::string& output);
 
 /// The <domains> of the running programs.

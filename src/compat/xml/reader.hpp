@@ -24,21 +24,21 @@ public:
     std::string place() const;
     [[noreturn]] void fail(const std::string& cause) const;
 
-    /// It holds no text, and only such elements, each at most once.
+    /// Throws unless the element holds no text, and only children with these names, each at most once.
     void expect(const std::vector<std::string>& names) const;
     std::optional<Node> find(const char* name) const;
     Node operator[](const char* name) const;
-    /// Its elements, which all have one of these names, and the instructions that are addressed to `target`.
+    /// Returns the child elements, which must have one of `names`, and the instructions for `target`.
     std::vector<Node> items(const std::vector<std::string>& names, std::string_view target = {}) const;
-    /// Its only element.
+    /// Returns the only child element, which must have one of `names`.
     Node one_of(const std::vector<std::string>& names) const;
 
     bool is_instruction() const { return node_.type() == pugi::node_pi; }
     std::vector<Node> instructions(std::string_view target) const;
 
-    /// Of an element that holds no other, or of an instruction.
+    /// The text of an element that has no child elements, or of an instruction.
     std::string text() const;
-    /// The same without the white space around it.
+    /// text() without the white space around it.
     std::string word() const;
     uint64_t number(uint64_t most = UINT64_MAX) const;
     int64_t signed_number(int64_t least, int64_t most) const;

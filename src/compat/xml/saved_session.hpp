@@ -6,7 +6,7 @@
 namespace furrow::xml {
 
 struct SavedSession {
-    /// It has a name. Its output is that of a session which writes as it goes.
+    /// The name is always set. A snapshot session's output is in `snapshot_output`, not here.
     control::NewSession request;
     /// Only its scheme, channels, trackers and rotation count.
     session::Definition definition = {};
@@ -17,12 +17,12 @@ struct SavedSession {
     static SavedSession of(const control::Control& control);
 
     const std::string& name() const { return *request.name; }
-    /// Of its trace or its snapshots. Empty for none.
+    /// Sets the output for the trace, or for the snapshots of a snapshot session. Empty means none.
     void set_output(const std::string& output);
 };
 
-/// Makes all of them, or none: if one fails, those that `replaces` has destroyed are made again. Returns the
-/// warnings.
+/// Creates all the sessions or none: if one fails, those that `replaces` has destroyed are created again.
+/// Returns the warnings.
 std::vector<std::string> restore(const std::vector<SavedSession>& sessions, bool replaces);
 
 /// A session's output: an absolute folder, or a relay's full URL. `url` can also be a path, or the URL of a

@@ -8,7 +8,7 @@ namespace furrow::xml {
 /// ~/.lttng/sessions.
 std::filesystem::path own_sessions_folder();
 
-/// From a path or a file:// URL. Absolute. Throws a UsageError that names `option`.
+/// Turns a path or a file:// URL into an absolute path. Throws a UsageError that names `option`.
 std::filesystem::path folder_of_url(const std::string& url, const std::string& option);
 
 struct SaveRequest {
@@ -16,11 +16,11 @@ struct SaveRequest {
     std::optional<std::string> session = {};
     std::optional<std::filesystem::path> folder = {};
     bool replaces = false;
-    /// The file then tells no output.
+    /// Leaves the session's output out of the file.
     bool omits_output = false;
 };
 
-/// Writes nothing if one of the files exists or one of the sessions cannot be told. Returns the warnings.
+/// Writes nothing if a file exists already or a session cannot be expressed in XML. Returns the warnings.
 std::vector<std::string> save(const SaveRequest& request);
 
 struct LoadRequest {
@@ -36,7 +36,7 @@ struct LoadRequest {
 /// Loads all or nothing. Returns what it has loaded.
 ReadSessions load(const LoadRequest& request);
 
-/// The `auto` folders in those two, as far as they exist and the calling user owns them. Absolute.
+/// The absolute paths of the `auto` folders in the two default folders, if the calling user owns them.
 std::vector<std::filesystem::path> automatic_folders();
 /// For a supervisor that starts. Sessions outlive it, so those that exist are left as they are.
 ReadSessions load_missing(const std::vector<std::filesystem::path>& paths);

@@ -12,7 +12,7 @@ inline constexpr const char* instruction_target = "furrow";
 
 struct WrittenSession {
     std::string text;
-    /// Of what LTTng will not load.
+    /// Warnings about the parts that LTTng will not load.
     std::vector<std::string> warnings;
 };
 
@@ -27,7 +27,7 @@ struct Overrides {
 
 struct ReadSessions {
     std::vector<SavedSession> sessions;
-    /// Of values that were rounded.
+    /// Warnings about values that were rounded.
     std::vector<std::string> warnings;
 };
 

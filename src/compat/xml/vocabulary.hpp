@@ -6,9 +6,9 @@
 // How LTTng names what a session holds, where saved sessions and the machine interface agree.
 namespace furrow::xml {
 
-/// By session::LevelTest.
+/// Indexed by session::LevelTest.
 inline constexpr const char* level_test_names[] = {"ALL", "RANGE", "SINGLE"};
-/// By shm::Attribute.
+/// Indexed by shm::Attribute.
 inline constexpr const char* attribute_names[] = {"vpid", "vuid", "vgid"};
 
 inline const char* name_of(session::LevelTest test) { return level_test_names[static_cast<size_t>(test)]; }
@@ -21,7 +21,7 @@ void describe_context(Element context, const std::string& name);
 /// The name that a user would type for what perf_event_open() takes. Throws a UsageError if there is none.
 std::string counter_name(uint32_t type, uint64_t config, const std::string& field_name);
 
-/// The elements that tell a channel's buffers and timers.
+/// Adds the elements that describe a channel's buffers and timers.
 void describe_attributes(Element parent, const session::Channel& channel, uint64_t live_timer);
 /// Adds <periodic> and <size_threshold>, as far as the schedule has them.
 void describe_schedule(Element parent, session::RotationSchedule schedule);

@@ -18,7 +18,7 @@ std::string representable(std::string_view text);
 /// Refers to an element of a Document, which must outlive it.
 class Element {
 public:
-    /// One of no document, which takes all calls and keeps nothing.
+    /// A null element, which accepts all calls and keeps nothing.
     Element() = default;
 
     /// Appends an empty child, and returns the child.

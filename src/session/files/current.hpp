@@ -8,11 +8,11 @@ namespace furrow::session {
 
 std::optional<std::string> current_session();
 
-/// It is kept in the run directory, or in the home folder if that is another user's. `as_lttng` also writes
-/// LTTng's own file there.
+/// Saves the name in the run directory, or in the home folder if the run directory is unusable. `as_lttng`
+/// also writes LTTng's ~/.lttngrc.
 void set_current_session(const std::string& name, bool as_lttng);
 
-/// Does nothing unless that is the current one.
+/// Does nothing unless `name` is the current session.
 void forget_current_session(const std::string& name, bool as_lttng);
 
 }  // namespace furrow::session

@@ -10,7 +10,7 @@ class OutputFolder {
 public:
     /// Throws if the folder cannot be written, or already holds a trace.
     static OutputFolder claim(const std::filesystem::path& path);
-    /// A new one under ~/furrow-traces, named after `stem` and the time.
+    /// Claims a new folder under ~/furrow-traces, named after `stem` and the time.
     static OutputFolder claim_dated(const std::string& stem);
 
     OutputFolder(OutputFolder&&) noexcept = default;
@@ -29,8 +29,8 @@ private:
     std::vector<std::filesystem::path> created_;
 };
 
-/// Scripts use one output folder again and again, and expect to find only the new trace there. Returns where
-/// the former one is now, or nothing if there was none. Throws if that is still being written.
+/// Moves an earlier trace out of `output`, since scripts reuse a folder and expect only the new trace there.
+/// Returns its new path, or an empty one if there was none. Throws if it is still being written.
 std::filesystem::path move_former_trace_away(const std::filesystem::path& output);
 
 }  // namespace furrow::session

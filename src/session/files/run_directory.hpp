@@ -6,10 +6,10 @@
 
 namespace furrow::session {
 
-/// The calling user's, created if need be. Throws if somebody else could have written to it.
+/// Opens the calling user's run directory, creating it if need be. Throws if others can write to it.
 os::Directory open_run_directory();
 
-/// Those whose sessions the calling user may be allowed to control: their own, then root's. None is created.
+/// The run directories whose sessions the user may be able to control: their own, then root's. Creates none.
 std::vector<os::Directory> visible_run_directories();
 
 /// Like Directory::make_subdirectory(), but with exactly this mode, whatever the umask.
@@ -19,7 +19,7 @@ os::Directory make_folder(const os::Directory& parent, const std::string& name, 
 /// `tracing`. Nothing for another user than root, or if the default group does not exist.
 std::optional<gid_t> tracing_group(const os::Directory& run_directory,
                                    const std::optional<std::string>& name);
-/// Throws unless there is such a group.
+/// Saves `name` as the group for later sessions, or forgets the choice. Throws if the group is unknown.
 void choose_tracing_group(const os::Directory& run_directory, const std::optional<std::string>& name);
 
 /// Gives a file of ours to the group, with this mode. Does nothing without a group.

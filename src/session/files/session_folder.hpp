@@ -18,11 +18,11 @@ void publish(const os::Directory& session, const Definition& definition);
 Settings read_settings(const os::Directory& session);
 void write_settings(const os::Directory& session, const Settings& settings);
 
-/// Makes the calling user's buffers ahead of their programs, so that a lack of room is an error here and
-/// now, and so that a trace exists even if no program comes.
+/// Creates the calling user's buffers before any program does, so that a lack of space fails the command, and
+/// so that a trace exists even if no program joins.
 void prepare_own_buffers(const os::Directory& session);
 
-/// Killed at any step, it leaves either all of the buffers or what no one takes for a recording.
+/// Deletes a session. If killed midway, it leaves either all buffers or a folder that recovery ignores.
 void remove_passing_session(const os::Directory& parent, const std::string& name);
 
 /// A session that lasts as long as this object.
@@ -40,7 +40,7 @@ private:
     os::Directory parent_;
     std::string name_;
     os::Directory folder_;
-    /// Tells others that it is no leftover.
+    /// Held so that other commands do not take the session for a killed recording.
     os::File lock_;
 };
 

@@ -15,7 +15,7 @@ public:
     /// Reads the file again if it has been replaced. One that is damaged, or has lost channels, is passed
     /// over.
     void refresh();
-    /// For the collector: puts the latest config back if the file is damaged or gone, and returns whether so.
+    /// For the collector: restores the latest config if the file is damaged or gone. Returns true if it did.
     bool mend();
     /// Counts the configs read.
     uint64_t revision() const noexcept { return revision_; }
@@ -33,7 +33,7 @@ private:
     std::string bytes_;
     shm::RuleIndex<std::vector<shm::RuleEntry>> rules_;
     uint64_t revision_ = 0;
-    /// The file's time of change when it was last found intact, once that second is over.
+    /// The file's ctime when it was last found intact. Set only once that second is over.
     time_t intact_since_ = 0;
 };
 
@@ -64,7 +64,8 @@ public:
 private:
     StatusPage status_;
     pthread_mutex_t& mutex_;
-    /// The mutex is free once a killed collector's main thread has gone; this, once all its threads have.
+    /// A killed collector frees the mutex when its main thread exits, but this lock only when all threads
+    /// have.
     os::File progress_lock_;
 };
 

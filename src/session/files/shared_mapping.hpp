@@ -8,7 +8,7 @@ namespace furrow::session {
 enum class Access {
     shared,
     read_only,
-    /// Their writes show, and ours stay in this process.
+    /// Copy-on-write: our writes stay in this process, and untouched pages show the writes of others.
     own_writes
 };
 
@@ -16,7 +16,7 @@ enum class Access {
 /// full, the pages that are missing read as zeros in this process instead of ending it with SIGBUS.
 os::Mapping map_untrusted(const os::File& file, size_t size, Access access, uint64_t offset = 0);
 
-/// In all such mappings so far. Each stays zeros of our own until map_again(), which is for shared ones.
+/// Counts the pages replaced by zeros in all such mappings. map_again() restores those of a shared mapping.
 uint64_t missing_pages_met() noexcept;
 void map_again(const os::File& file, const os::Mapping& mapping, uint64_t offset);
 

@@ -24,12 +24,12 @@ std::vector<SessionEntry> list_sessions();
 /// Without a name, the current session. Throws if there is none such.
 SessionEntry find_session(const std::optional<std::string>& name);
 
-/// Deletes all its files, wherever they are.
+/// Deletes all of a session's files, including those under --shm-path.
 void remove_session(const SessionEntry& session);
 
-/// With the doorbell beside it. Clears away what killed commands have left there.
+/// Opens `sessions`, creating it and the doorbell if need be. Removes the leftovers of killed commands.
 os::Directory open_sessions_folder(const os::Directory& run_directory);
-/// For an entry of that folder that is no user's session, and is gone in a moment.
+/// A random hidden name for a short-lived entry of the sessions folder.
 std::string passing_name();
 
 }  // namespace furrow::session

@@ -18,24 +18,24 @@ struct ChannelAttribute {
         timeout
     };
 
-    /// Its initializer is the default.
+    /// The member's initializer in Channel is the attribute's default.
     uint64_t Channel::*member;
     Unit unit;
     /// For `enable-channel`, such as "-C,--tracefile-size".
     const char* option;
     const char* help;
-    /// In the session's config, which is a released format; in the output of --json.
+    /// The keys in the session's config, which is a released format, and in the output of --json.
     const char* stored_key;
     const char* json_key;
     /// The element of LTTng's schemas, and the largest value that they allow there.
     const char* xml_name;
     uint64_t xml_limit = UINT64_MAX;
-    /// In `list` and `status`.
+    /// The label in `list` and `status`.
     const char* label;
-    /// Replaces the unit's usual text there. The line is left out if it returns an empty one.
+    /// If set, formats the value in those listings. An empty result omits the line.
     std::string (*special_text)(const Channel&) = nullptr;
 
-    /// From what a user has typed. Throws a UsageError that names the option.
+    /// Parses a value that a user has typed. Throws a UsageError that names the option.
     uint64_t parse(std::string_view text, std::string_view option_name) const;
     std::string listed_text(const Channel& channel) const;
 };
@@ -43,7 +43,7 @@ struct ChannelAttribute {
 /// In the order of listings.
 std::span<const ChannelAttribute> channel_attributes();
 
-/// Between a timeout as it is kept, and the microseconds or -1 of LTTng's interfaces.
+/// These convert a stored timeout to and from the microseconds, or -1, of LTTng's interfaces.
 int64_t timeout_in_microseconds(uint64_t timeout);
 uint64_t timeout_from_microseconds(int64_t microseconds);
 

@@ -8,13 +8,13 @@
 // Contexts, by the names that users type.
 namespace furrow::session {
 
-/// All but those that users name themselves: raw counters and the application's.
+/// The names of all contexts, except raw counters and application contexts, which users name themselves.
 std::vector<std::string> context_names();
 
-/// Without its name. Throws a UsageError unless there is such a context.
+/// Leaves the result's `name` unset. Throws a UsageError unless there is such a context.
 shm::ContextConfig parse_context(const std::string& name);
 
-/// Appends it, unless it is there. Throws if this machine cannot give it, or the list would be too long.
+/// Appends `name`, or returns false if it is there. Throws if the machine lacks it or the list is full.
 bool add_context(std::vector<std::string>& contexts, const std::string& name);
 
 }  // namespace furrow::session

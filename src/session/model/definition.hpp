@@ -15,7 +15,7 @@ enum class LevelTest { any, at_least, exactly };
 
 /// What a rule of the Python domain asks of a log record.
 struct LoggerChoice {
-    /// For the logger's name.
+    /// Matches the logger's name.
     std::string pattern = {};
     LevelTest test = LevelTest::any;
     /// Python's number, which grows with severity.
@@ -63,7 +63,7 @@ struct Channel {
     /// A sub-buffer is the largest packet; together they are one CPU's buffer. Both are powers of two.
     uint64_t subbuffer_size = 0;
     uint64_t subbuffer_count = 0;
-    /// Nanoseconds that a writer waits for room, or shm::wait_forever.
+    /// Nanoseconds that a writer waits for space, or shm::wait_forever.
     uint64_t blocking_timeout = 0;
     /// Microseconds; 0 for none. Each is a longest time between the collector's rounds. With a read timer,
     /// writers do not wake the collector.
@@ -75,7 +75,7 @@ struct Channel {
     uint64_t file_count = 0;
     std::vector<std::string> contexts = {};
     std::vector<Rule> rules = {};
-    /// Programs may have written to it, so its contexts can no longer change.
+    /// Set once programs may have written to the channel. Its contexts can then no longer change.
     bool sealed = false;
 
     uint64_t buffer_size() const { return subbuffer_size * subbuffer_count; }
@@ -93,7 +93,7 @@ struct Tracker {
     std::vector<Value> allowed = {};
 };
 
-/// 0 for none.
+/// A member that is 0 means that there is no schedule of that kind.
 struct RotationSchedule {
     uint64_t microseconds = 0;
     uint64_t bytes = 0;
@@ -109,7 +109,7 @@ struct Definition {
     bool is_trigger = false;
     bool has_started = false;
     std::vector<Channel> channels = {};
-    /// By shm::Attribute.
+    /// Indexed by shm::Attribute.
     std::array<Tracker, shm::attribute_count> trackers = {};
     RotationSchedule rotation = {};
 

@@ -13,34 +13,34 @@ namespace furrow::session {
 struct ChannelRequest {
     std::optional<shm::Scheme> scheme = {};
     std::optional<bool> overwrite = {};
-    /// By the attribute's place in channel_attributes().
+    /// Indexed like channel_attributes().
     std::vector<std::optional<uint64_t>> values = decltype(values)(channel_attributes().size());
 
     bool has(uint64_t Channel::*member) const;
-    /// Sets the members that it has a value for.
+    /// Sets the channel's members for which the request has a value.
     void apply_to(Channel& channel) const;
 };
 
 class Editor {
 public:
-    /// `buffer_size` is for channels that ask for none.
+    /// `buffer_size` is the default for channels whose request gives no size.
     Editor(Definition definition, const Settings& settings, uint64_t buffer_size)
         : definition_(std::move(definition)), settings_(settings), buffer_size_(buffer_size) {}
 
     const Definition& definition() const noexcept { return definition_; }
-    /// Of values that were rounded, and channels that were left out.
+    /// Warnings about values that were rounded and channels that were left out.
     const std::vector<std::string>& warnings() const noexcept { return warnings_; }
 
     bool enable_channel(const std::string& name, const ChannelRequest& request);
     void disable_channel(const std::string& name);
 
-    /// Without a name, the default channel, unless the session has only others. It is created if need be.
-    /// A Python rule goes to its domain's channel in any case.
+    /// Adds the rule to `channel`, which is created if need be. Without a name it uses the default channel,
+    /// unless the session has only others. A Python rule always goes to the Python channel.
     bool enable_rule(const std::optional<std::string>& channel, const Rule& rule);
-    /// All that have this pattern, or all there are.
+    /// Disables the channel's rules that have this pattern, or all of its rules without one.
     void disable_rules(const std::optional<std::string>& channel, const std::optional<std::string>& pattern);
 
-    /// Without a name, to each channel that can still take it.
+    /// Without a channel's name, adds the context to each channel that is not sealed.
     bool add_context(const std::optional<std::string>& channel, const std::string& context);
 
     /// `value` is a number, or the name of a user or group.
@@ -48,7 +48,7 @@ public:
     bool untrack(shm::Attribute attribute, const std::string& value);
     void track_all(shm::Attribute attribute, bool allowed);
 
-    /// A member that is 0 is left alone. The other call ends the schedules whose members are not 0.
+    /// Each call affects only the kinds of schedule whose member is not 0 in its argument.
     void enable_rotation(RotationSchedule schedule);
     void disable_rotation(RotationSchedule which);
 

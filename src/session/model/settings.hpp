@@ -29,13 +29,13 @@ struct TraceSettings {
     std::string created;
     /// The UUID of the clock, by which readers know that a kernel trace shares it.
     std::string boot_id;
-    /// No event is earlier than this reading of the clock. The nanoseconds from the epoch to its zero.
+    /// The clock's reading that no event precedes, and the nanoseconds from the epoch to the clock's zero.
     uint64_t start_time = 0;
     int64_t epoch_offset = 0;
     /// The clock is that of the time namespace in which the session was created, this far ahead of the
     /// host's.
     int64_t namespace_offset = 0;
-    /// In place of CLOCK_MONOTONIC.
+    /// The clock that replaces CLOCK_MONOTONIC, if its frequency is not 0.
     PlugInClock plug_in = {};
 
     static TraceSettings for_new_session(std::string name, ctf::Format format);
@@ -44,7 +44,7 @@ struct TraceSettings {
 };
 
 struct SnapshotOutput {
-    /// 0 for one that serves a single snapshot.
+    /// 0 for an output that is given for a single snapshot.
     uint32_t id = 0;
     std::string name = {};
     /// Absolute, or the URL of a relay.
