@@ -34,7 +34,7 @@ void BufferSet::add_channel(uint32_t number) {
             progress =
                 session_.progress->open(owner_.set_name + "." + std::to_string(number), O_RDWR | O_CREAT);
     } catch (const SystemError&) {
-        // Only a collector that takes over needs it.
+        // Only a collector that takes over needs the progress file.
     }
     ChannelOutput output{.folder = *folder_,
                          .checkpoint = session_.checkpoint,
@@ -119,7 +119,7 @@ RetainedRecords BufferSet::retained_records() const {
         const os::File file = session_.buffers.open_if_present(owner_.set_name + ".kept", O_RDONLY);
         if (file && is_owners(file)) return RetainedRecords(file);
     } catch (const SystemError&) {
-        // No event is lost with them.
+        // The retained records are only copies, so no event is lost without them.
     }
     return RetainedRecords({});
 }

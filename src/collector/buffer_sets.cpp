@@ -30,7 +30,7 @@ void add_to(Report& report, const BufferSet& set) {
     for (const Catalog::Event& event : set.catalog().events()) report.descriptions.insert(event.entry);
 }
 
-/// For what only a collector that takes over needs.
+/// Saves a file that only a successor needs, and ignores a failure.
 void try_to_save(const os::Directory* progress, const std::string& name, std::string_view content) {
     try {
         if (progress != nullptr) progress->replace(name, content, 0600);
@@ -90,8 +90,8 @@ void BufferSets::add(const std::string& name) {
     sets_.try_emplace(name, session_, std::move(owner), folder, std::move(registry), std::move(catalog));
 }
 
-/// A program that has no room for its buffers has none for a message either. One that is making them just now
-/// is done in a moment.
+/// Warns of buffers that a program could not create, since it has no space to report that itself. A recent
+/// file is ignored unless the file system is full, because its program may still be creating it.
 void BufferSets::note_unfinished(const struct stat& file) {
     struct statvfs space {};
     const bool is_full =
@@ -152,7 +152,7 @@ std::vector<std::string> BufferSets::abandoned() {
         if (!set.has_programs() && std::ranges::find(abandoned_, name) == abandoned_.end())
             names.push_back(name);
     }
-    // Of those that ended at about the same time, the one that ran longest has most to tell.
+    // Among processes that ended together, the oldest goes last, so its buffers are kept longest.
     std::ranges::stable_sort(names, std::greater(), [this](const std::string& name) {
         return sets_.at(name).catalog().process()->since;
     });

@@ -13,12 +13,12 @@ namespace furrow::collector {
 namespace {
 
 constexpr uint64_t search_interval = 10 * os::millisecond;
-/// Keeps the map true to the kernel's corrections of its clock, while no events come.
+/// Sampling while no events come keeps the TimeMap in step with the kernel's clock corrections.
 constexpr uint64_t sample_interval = os::second;
-/// How many processes that have ended a flight recorder still has the buffers of.
+/// A flight recorder or live session keeps the buffers of this many processes that have ended.
 constexpr size_t max_held_sets = 16;
 
-/// The same while a relay has not got their events.
+/// The limit on the buffers of ended processes whose events a relay has not acknowledged.
 constexpr size_t max_undelivered_sets = 64;
 
 std::unique_ptr<Sink> open_sink(const std::string& output, const session::TraceSettings& settings,
@@ -90,8 +90,8 @@ void Collector::run_round(Effort effort) {
 void Collector::write_out(const std::vector<Job>& jobs, Effort effort) {
     viewers_.announce_streams();
     if (jobs.empty() && effort == Effort::routine && times_.age() < sample_interval) return;
-    // After the heads: a rule and a description come before the records that need them, and so does a
-    // record's time before this sample.
+    // Refresh after loading the heads: each observed record then has its rule and its description, and is
+    // older than the clock sample below.
     config_.refresh();
     sets_.refresh();
     if (!jobs.empty()) replace_deleted_traces();
@@ -112,7 +112,7 @@ void Collector::tend_link() {
     if (is_new && has_started()) {
         search();
         sets_.take_acknowledgements();
-        // What programs have said since the break is still in the buffers.
+        // The events since the break are still in the buffers, so only older records are repeated.
         begin_chunk(ended_processes(), linked_at_, linked_at_);
         // A relay that cannot write hangs up at the metadata, while the events are still safe here.
         viewers_.announce_streams();
@@ -127,7 +127,7 @@ void Collector::deliver() {
     try {
         if (has_backlog_) sink_->open();
     } catch (const Error&) {
-        // The report tells of it.
+        // report() describes the broken link.
     }
     run_round(Effort::complete);
     sink_->wait_for_acknowledgement();
@@ -153,8 +153,8 @@ void Collector::remove_abandoned(const std::vector<std::string>& abandoned, size
     }
 }
 
-/// Comes back by itself a little before the busiest lane would call, at the rate just seen. That spares the
-/// writer the system call, and the scheduler the idea that the two belong on one CPU.
+/// Schedules the next round a little before the busiest lane would wake the collector, at the rate just seen.
+/// That saves the writer a system call, and keeps the scheduler from putting both on one CPU.
 void Collector::plan_next_round(const std::vector<Job>& jobs) {
     const uint64_t now = os::monotonic_now();
     const auto interval = static_cast<double>(now - std::exchange(observed_at_, now));
@@ -173,10 +173,10 @@ void Collector::sleep(uint64_t nanoseconds) {
     const uint64_t until_due = due_at_ - std::min(due_at_, os::monotonic_now());
     nanoseconds = std::min(nanoseconds, std::max(until_due, shortest_sleep));
     if (!sink_->is_open() && (is_recording() || has_backlog_)) {
-        // Writers call in vain.
+        // Nothing can be drained without the link, so ignore the writers' wake-ups.
         return os::sleep_for(std::min(nanoseconds, 50 * os::millisecond));
     }
-    // The sooner events are confirmed, the fewer count as lost if the relay goes.
+    // The sooner events are acknowledged, the fewer count as lost if the relay goes.
     if (due_at_ == UINT64_MAX && sink_->wait_for_acknowledgement(5 * os::millisecond))
         sets_.take_acknowledgements();
     role_.status().collector_sleeps.store(1);
@@ -218,7 +218,7 @@ bool Collector::is_recording() const noexcept { return role_.status().recording.
 
 void Collector::stop_recording() {
     role_.status().recording.store(0);
-    // The first round finds the lanes; after the withdrawal none of them grows.
+    // The first round finds the lanes. After stop_writers() none of them grows.
     collect(true);
     sets_.for_each_channel([](const ChannelCollector& channel) { channel.stop_writers(); });
     deliver();
@@ -230,7 +230,8 @@ Collector::Processes Collector::ended_processes() {
     return ended;
 }
 
-/// Repeats what the processes that have not `ended` said before the time `until`, and not before `turn`.
+/// Starts the chunk with the retained records older than `until`, except those of `ended` processes. Their
+/// timestamps are raised to at least `turn`.
 void Collector::begin_chunk(const Processes& ended, uint64_t turn, uint64_t until) {
     sets_.for_each_stream([](StreamWriter& stream) { stream.enter_chunk(); });
     sets_.for_each_set([&](BufferSet& set) {
@@ -239,7 +240,7 @@ void Collector::begin_chunk(const Processes& ended, uint64_t turn, uint64_t unti
         if (ended.contains(&set)) kept.leave_out(ended.at(&set));
         for (const auto& channel : set.channels()) channel->repeat(kept, times_, turn, until);
     });
-    // Repeats alone do not fill a chunk.
+    // Repeated records do not count towards the chunk's size.
     checkpoint_.bytes_before = total().bytes;
     checkpoint_.save();
 }

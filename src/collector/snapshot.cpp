@@ -12,8 +12,8 @@
 namespace furrow::collector {
 namespace {
 
-/// For a stream's index, and the headers of its first and last packets. An event is smaller in the trace
-/// than in its lane, which pays for the others.
+/// Bytes for a stream's index and its first and last packet headers. The other headers fit because an event
+/// is smaller in the trace than in its lane.
 constexpr uint64_t stream_overhead = 512;
 
 /// The most bytes that each lane may give, so that the small ones give all and the sum is within `budget`.

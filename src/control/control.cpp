@@ -61,7 +61,7 @@ void append(std::vector<std::string>& to, const std::vector<std::string>& more) 
 void start_collector(const session::SessionEntry& entry) {
     const std::filesystem::path program = os::installation_prefix() / "bin" / "furrow";
     os::start_daemon([&] {
-        // Helpers that are meant for traced programs have no business in it.
+        // The collector must not load the helpers that are meant for traced programs.
         unsetenv("LD_PRELOAD");
         execl(program.c_str(), "furrow", "collector", entry.run_directory.c_str(), entry.name.c_str(),
               nullptr);
@@ -80,7 +80,7 @@ Control::Control(session::SessionEntry entry)
     if (folder_.subdirectory("control").status(untold_file)) ring();
 }
 
-/// Until the next ring(). If this command is killed before that, the next one rings.
+/// Leaves a marker file until ring(). If this command is killed before it rings, the next command does.
 void Control::note_untold_change() const {
     folder_.subdirectory("control").open(untold_file, O_RDONLY | O_CREAT, 0644);
 }
@@ -98,7 +98,7 @@ bool Control::ensure_collector() {
     try {
         start_collector(entry_);
     } catch (const SystemError&) {
-        // It was killed, or there are no resources for it just now: the caller tries again.
+        // The new process was killed, or resources are short just now. The caller tries again.
     } catch (const Error& error) {
         // A collector that a killed command started may have come first.
         if (!shm::collector_is_alive(*status_))
@@ -117,7 +117,7 @@ Reply Control::wait_for_reply(const Request& request, uint64_t timeout) {
     };
     int restarts = 0;
     for (uint64_t pause = 100 * os::microsecond;; pause = std::min(pause * 2, 10 * os::millisecond)) {
-        // Before the reply, which a collector writes before it ends.
+        // Read before the reply: a collector that exits has written its reply first.
         const pid_t collector = collector_id();
         Reply reply = mailbox_.reply();
         if (reply.serial == request.serial && reply.is_done) return reply;
@@ -139,7 +139,7 @@ Reply Control::wait_for_reply(const Request& request, uint64_t timeout) {
                              is_streamed ? "it may be sending a backlog to a slow relay, so try again later"
                                          : "if you kill it, another takes over"));
         }
-        // Again and again: it may have been about to sleep.
+        // Wake it on every pass, since it may have been about to sleep at the last one.
         os::futex_wake(&status_->collector_sleeps);
         os::sleep_for(pause);
     }
@@ -156,7 +156,7 @@ Reply Control::ask(Request request, uint64_t timeout) {
         reply.diagnostics.failures.push_back(reply.error);
         return reply;
     } catch (const CollectorError&) {
-        // What has failed for the user must not happen later.
+        // Withdraw the request: the user is told that it failed, so it must not run later.
         mailbox_.send(Request{});
         throw;
     }
@@ -194,7 +194,7 @@ Diagnostics Control::apply(const session::Editor& editor) {
     change_to(editor.definition(), is_recording());
     Diagnostics diagnostics;
     if (is_recording()) diagnostics.warnings = ring();
-    // For new timers and schedules.
+    // Wake the collector, so that it picks up new timers and schedules.
     os::futex_wake(&status_->collector_sleeps);
     append(diagnostics.warnings, editor.warnings());
     return diagnostics;
@@ -219,7 +219,7 @@ Diagnostics Control::start() {
 }
 
 Reply Control::stop() {
-    // Programs stop even if the collector is not well.
+    // Clear the flag here, so that programs stop even if the collector is stuck.
     if (entry_.is_own) status_->recording.store(0);
     FURROW_STEP("command.stopped");
     std::vector<std::string> silent = entry_.is_own ? ring() : std::vector<std::string>();
@@ -281,7 +281,7 @@ Reply Control::take_snapshot(session::SnapshotOutput wanted) {
     if (wanted.folder.empty()) {
         reply = ask({.kind = Kind::snapshot, .name = wanted.name, .max_bytes = wanted.max_bytes});
     } else {
-        // Not through the collector, which cannot tell who has named the folder.
+        // Write it in this process: the collector cannot check who has chosen the folder.
         require_owner("choose a snapshot's folder");
         if (wanted.name.empty()) wanted.name = "snapshot-0";
         const Reply numbered = ask({Kind::number_snapshot});

@@ -130,7 +130,7 @@ private:
                                       text::count_of(sentences_.size() - max_warnings, "more such warning"));
     }
 
-    /// Each looks at all the names, so only the first few get one.
+    /// A suggestion compares all event names, so only the first few patterns get one.
     std::string suggestion(const std::string& pattern) {
         constexpr int max_suggestions = 10;
         return ++suggestions_ <= max_suggestions ? text::suggestion(pattern, names_) : "";
@@ -250,7 +250,7 @@ Diagnostics explain(const collector::Report& report, const session::Definition& 
         const auto tally = report.channels.find(number);
         for (size_t index = 0; tally != report.channels.end() && index < collector::loss_count; ++index) {
             const auto cause = static_cast<Loss>(index);
-            // That is what a flight recorder is for.
+            // A flight recorder is meant to overwrite events, so that needs no warning.
             if (tally->second[cause] == 0 || (cause == Loss::overwritten && definition.is_held)) continue;
             const std::string where = definition.channels.size() > 1 ? " in channel " + channel.name : "";
             const std::string reason = cause == Loss::full && definition.is_held

@@ -28,7 +28,7 @@ bool has_programs(const os::Directory& recording) {
     });
 }
 
-/// The user may have deleted it, and recorded another in its place.
+/// Whether the output still belongs to this recording. The user may have recorded another trace there.
 bool is_its_trace(const session::Settings& settings) {
     const collector::TraceOwner owner{fmt::format("uid-{}-0", geteuid()), geteuid()};
     const fs::path metadata = fs::path(settings.output) / owner.folder() / "metadata";
@@ -78,14 +78,14 @@ std::vector<fs::path> killed_recordings() {
         try {
             const os::Directory recording = recordings.subdirectory(name);
             if (!recording.try_lock()) continue;
-            // The first collector makes it, before there is a command.
+            // The collector creates its checkpoint file before the recorded command starts.
             if (recording.status("progress/ledger") || session::is_of_other_version(recording)) {
                 found.push_back(recording.path());
             } else if (recording.status(".")->st_mtime + longest_creation < std::time(nullptr)) {
                 recordings.remove(name);
             }
         } catch (const SystemError&) {
-            // It has ended just now.
+            // The recording has ended just now.
         }
     }
     return found;
@@ -118,7 +118,7 @@ void remove_idle_run_directories() noexcept {
                 parent.remove(name);
         }
     } catch (const std::exception&) {
-        // Another command is at the same work.
+        // Another command is removing the same folders.
     }
 }
 

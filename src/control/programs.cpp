@@ -23,7 +23,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The wait goes on for as long as more programs answer in each such time.
+/// The wait is extended by this much for as long as more programs answer.
 constexpr uint64_t timeout = os::second;
 constexpr int max_extensions = 10;
 constexpr size_t max_laggards = 4096;
@@ -33,7 +33,7 @@ struct Rung {
     uint32_t generation;
 };
 
-/// A program waits only at its own user's doorbell.
+/// The other users' run directories. Root rings them all, since a program waits only at its user's doorbell.
 std::vector<os::Directory> others_that_follow(const os::Directory& run_directory) {
     std::vector<os::Directory> found;
     if (geteuid() != 0 || shm::setting("FURROW_RUNDIR") != nullptr) return found;
@@ -122,7 +122,7 @@ std::set<pid_t> laggards_of(const std::vector<Rung>& rung) {
     return processes;
 }
 
-/// The id is that of the program's own namespace, where another process of ours may have it.
+/// `process` is an id in the program's own PID namespace, so here it may belong to an unrelated process.
 std::string name_laggard(pid_t process) {
     const std::string folder = "/proc/" + std::to_string(process);
     std::string name = "in another container";

@@ -20,7 +20,7 @@ using Kind = Request::Kind;
 
 /// Events are on disk this soon, however few there are.
 constexpr uint64_t flush_interval = 500 * os::millisecond;
-/// While no event can come, only to notice that the session's folder is gone.
+/// While the session is stopped, the collector wakes only to notice that its folder is gone.
 constexpr uint64_t idle_interval = 5 * os::second;
 
 // For the signal handler.
@@ -78,7 +78,7 @@ private:
         return interval;
     }
 
-    /// Returns the time until the next is due.
+    /// Returns the nanoseconds until the next periodic rotation.
     uint64_t rotate_if_due() {
         const session::RotationSchedule schedule = definition().rotation;
         if (!collector_.is_recording() || definition().is_held || schedule.microseconds != period_seen_)
@@ -135,7 +135,7 @@ private:
                     reply.folder = session::move_former_trace_away(settings.output);
                 session::prepare_own_buffers(collector_.folder());
                 collector_.start_recording();
-                // A relay that dies from now on has a trace that decodes.
+                // Send the metadata now, so that the trace decodes even if the relay dies.
                 return collector_.flush();
             case Kind::rotate:
                 session::require_rotation(settings);
@@ -196,7 +196,7 @@ private:
 
 void prepare_collector_process() {
     os::raise_descriptor_limit();
-    // The write that would raise one just fails.
+    // With these ignored, a write that would raise one fails with an error instead.
     for (const int ignored : {SIGPIPE, SIGXFSZ, SIGHUP}) signal(ignored, SIG_IGN);
 }
 

@@ -34,7 +34,7 @@ public:
         paths_.push_back(path);
     }
 
-    /// LTTng's own daemon may be using it.
+    /// Leaves the file alone if it names a running process, which may be LTTng's own daemon.
     void add_if_free(const fs::path& path) {
         try {
             const int process = fs::exists(path) ? std::atoi(os::read_file(path).c_str()) : 0;
@@ -85,7 +85,7 @@ void supervise(const SupervisorOptions& options) {
     options.on_ready();
 
     const timespec interval = os::to_timespec(check_interval);
-    // A session that is damaged, or of another version, stays so.
+    // A damaged session fails at every check, so warn only of the failures that are new.
     for (std::set<std::string> failures; sigtimedwait(&endings, nullptr, &interval) < 0;) {
         const auto warn = [&, former = std::exchange(failures, {})](const std::string& failure) {
             if (failures.insert(failure).second && !former.contains(failure)) options.warn(failure);

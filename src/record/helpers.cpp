@@ -16,7 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Such as jemalloc, tcmalloc, mimalloc or a sanitizer. The helper itself warns of one that this misses.
+/// Detects jemalloc, tcmalloc, mimalloc or a sanitizer. The helper itself warns of any that this misses.
 bool has_other_allocator(const os::Executable& executable) {
     const auto is_allocator = [](const std::string& name) {
         return name.find("malloc") != std::string::npos || name.find("san.so") != std::string::npos;
@@ -66,7 +66,7 @@ fs::path preloadable_prefix(const os::Directory& run_directory) {
     const auto has_space = [](const fs::path& path) { return path.string().find(' ') != std::string::npos; };
     const fs::path prefix = os::installation_prefix();
     if (!has_space(prefix)) return prefix;
-    // It stays, for the programs that outlive the recording.
+    // The link is never removed, since programs may outlive the recording.
     const fs::path link =
         run_directory.path() / fmt::format("installation-{:x}", shm::checksum(prefix.string()));
     std::error_code error;
@@ -109,7 +109,7 @@ std::string preload(const std::vector<Helper>& helpers, os::Launch& launch,
         is_hidden_by_rpath = is_hidden_by_rpath || (has_rpath && prefix.empty());
         if ((has_rpath || may_lose_path) && !prefix.empty()) add(name);
     }
-    // Without it, addresses in a plug-in would mean nothing.
+    // Without the library helper, addresses in a plug-in could not be resolved.
     if (std::ranges::any_of(helpers, &Helper::has_addresses)) add(library_helper.library);
     for (const Helper& helper : helpers) {
         if (helper.option == memory_helper.option && has_other_allocator(executable))

@@ -7,8 +7,7 @@
 namespace furrow::record {
 
 /// Distinguishes a signal sent to this process alone from one sent to its process group or control group,
-/// which the kernel does not report. The witness is a second process in the group, so it gets only the
-/// latter.
+/// which the kernel does not report. The witness is a second process there, so it gets only the latter.
 class SignalWitness {
 public:
     /// If the process cannot be started, has_also_got() guesses from the signal's origin.

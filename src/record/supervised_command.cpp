@@ -6,8 +6,8 @@
 namespace furrow::record {
 namespace {
 
-/// All that another process may send to tell a program something. Those of job control act on this process as
-/// they would on `time`, and those of faults are this process's own.
+/// The signals that are passed on to the command. Job control signals act on this process as they would on
+/// `time`, and fault signals concern this process alone.
 sigset_t supervised_signals() {
     sigset_t signals;
     sigemptyset(&signals);
@@ -23,7 +23,7 @@ bool is_ignored(int number) {
     return sigaction(number, nullptr, &action) == 0 && action.sa_handler == SIG_IGN;
 }
 
-/// Takes one that is pending, without waiting.
+/// Takes a pending signal of that number, without waiting.
 bool take_signal(int number, siginfo_t& signal) {
     sigset_t wanted;
     sigemptyset(&wanted);
@@ -89,8 +89,8 @@ void SupervisedCommand::pass_on(siginfo_t signal) {
     };
     const bool has_reached = has_reached_command(signal);
     if (!has_reached) send();
-    // A repeat that came during the question has merged with the first in the witness, as it may in any
-    // process.
+    // A repeat that came while the witness was being asked has merged there with the first signal, as
+    // standard signals do.
     for (const pid_t sender = signal.si_pid;
          has_reached && number < SIGRTMIN && take_signal(number, signal);) {
         if (!has_reached_command(signal) && signal.si_pid != sender) send();

@@ -158,7 +158,7 @@ void Client::close_stream(const Stream& stream) {
     queue(Command::close_stream, stream.handle, join(stream.sent.packets - 1));
 }
 
-// The second command gets the answer that the first lacks.
+// The relay does not answer send_metadata, so quiescent_control follows to get an answer.
 void Client::send_metadata(const Stream& stream, std::string_view text) {
     // The relay takes commands of up to 1 MiB.
     constexpr size_t largest_part = 1000U << 10U;
@@ -183,7 +183,7 @@ void Client::send_packet(Stream& stream, std::string_view packet, const ctf::Ind
     stream.next_sequence_number = index.sequence_number + 1;
 }
 
-// It is the index of a packet without a size.
+// A beacon is sent as the index entry of a packet of size 0.
 void Client::send_beacon(const Stream& stream, uint64_t stream_class, uint64_t time) {
     constexpr uint64_t none = 0;
     queue(Command::send_index, stream.handle,
@@ -201,9 +201,9 @@ void Client::ask_for_confirmation() {
             streams_.erase(place);
             continue;
         }
-        // Not always about the last packet, which under load is always still on its way.
+        // Keep asking about the same packet: under load, the latest one is always still on its way.
         if (stream->asked.packets == stream->confirmed.packets) stream->asked = stream->sent;
-        // The sockets hold many seconds' worth of a slow network, where each packet has to count as progress.
+        // On a slow network the sockets hold many seconds of data, so ask packet by packet to see progress.
         const Stream::Count asked =
             connection_.stalled_for() > slow_confirmation ? stream->unacknowledged.front() : stream->asked;
         stream->awaits_answer = true;

@@ -68,7 +68,7 @@ void Connection::send() {
                                     next.bytes.size() - next.sent, MSG_NOSIGNAL);
         if (size < 0 && may_retry()) return;
         if (size < 0) throw Error(std::strerror(errno));
-        // That the kernel takes a message says nothing of the relay, but room in a full socket does.
+        // A send shows progress only if the socket was full before, since the relay must then have read.
         if (next.sent != 0) note_progress();
         next.sent += static_cast<size_t>(size);
         if (next.sent < next.bytes.size()) return;

@@ -9,7 +9,7 @@ namespace {
 
 /// Within the trigger's folder: the trace of its matches.
 constexpr const char* trace_folder = "matches";
-/// A program's call can be missed, if it comes just as the collector falls asleep.
+/// Limits the delay if a program's wake-up is missed just as the collector falls asleep.
 constexpr uint64_t longest_sleep = 250 * os::millisecond;
 
 }  // namespace

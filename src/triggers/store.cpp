@@ -42,7 +42,7 @@ session::Definition definition_of(const Trigger& trigger) {
     return Matches::definition_for({trigger.condition.rule}, std::move(contexts), trigger.notifies());
 }
 
-/// It appears whole or not at all.
+/// Builds the folder under a temporary name, so that the trigger appears atomically.
 session::SessionEntry create_trigger(const os::Directory& run_directory, Trigger& trigger) {
     const session::Definition definition = definition_of(trigger);
     const os::Directory sessions = session::open_sessions_folder(run_directory);
@@ -90,9 +90,9 @@ Trigger remove_trigger(const std::string& name) {
         status->recording.store(0);
         os::futex_wake(&status->collector_sleeps);
     } catch (const Error&) {
-        // A damaged one can be removed too.
+        // A damaged trigger can be removed too.
     }
-    // The watcher holds it during an action, and while it writes to the folder.
+    // The watcher holds this lock during an action, and while it writes to the folder.
     const os::File lock = folder.lock();
     // Another command was quicker, and the name may be a new trigger's by now.
     if (!folder.exists()) throw Error("there is no trigger " + text::in_quotes(name));

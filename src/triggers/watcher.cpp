@@ -13,7 +13,7 @@
 namespace furrow::triggers {
 namespace {
 
-/// For the matches of one round. More would only repeat each other, and delay those for later matches.
+/// How often an action runs in one round. More runs would only repeat each other and delay later matches.
 constexpr uint64_t max_session_actions = 100;
 
 void act_on_session(const Action& action) {
@@ -78,7 +78,7 @@ private:
                     notification.captures.push_back(capture.take_from(event));
             });
         } catch (const Error&) {
-            // There is no room for their trace. The other actions need none.
+            // There is no space for the trace of the matches. Only notifications need it.
             return matches_.count();
         }
     }

@@ -48,9 +48,9 @@ std::string ChannelCollector::declare_events(const Catalog& catalog, const ctf::
 }
 
 void ChannelCollector::open_rings(os::File file) {
-    // No program of another version joins a session, so to its own collector another number is a stray store.
+    // Only a copy can have another version. In a running session, a wrong number is a stray store.
     if (output_.is_copy) session::require_version(file, {shm::Magic::rings});
-    // A predecessor that has drained a lane has seen the file whole.
+    // If a predecessor has saved progress, the file once had its full size.
     const bool was_whole = !output_.is_copy && output_.progress && output_.progress.size() != 0;
     if (file.size() < sizeof(shm::FileHeader) && !was_whole) return;
     // A program with a limit on the size of its files leaves the rest to the collector.

@@ -84,7 +84,7 @@ public:
 private:
     void spend(size_t bytes) { require((spent_ += bytes) <= blob_.bytes().size(), "its parts overlap"); }
 
-    /// LTTng's, unless that would cost a later field its name.
+    /// Names a sequence's length field as LTTng does, unless that would clash with a later field.
     std::string count_name_of(const std::string& sequence) const {
         const auto found = length_places_.find(sequence + "_length");
         return "_" + sequence +
@@ -128,8 +128,8 @@ private:
         return type;
     }
 
-    /// A label's values are converted as the field's values are. A range that this turns inside out names
-    /// nothing that the field can hold, and readers would refuse the whole trace for it.
+    /// A label's values are converted as the field's values are. A range that this reverses is dropped: it
+    /// matches no value, and readers would refuse the whole trace for it.
     std::vector<ctf::Mapping> mappings(const shm::FieldEntry& field, const ctf::FieldClass& type) {
         const unsigned unused_bits = 64U - type.bits;
         const auto convert = [&](uint64_t value) {

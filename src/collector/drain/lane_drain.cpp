@@ -23,11 +23,11 @@ LaneDrain::LaneDrain(shm::Lane& lane, uint32_t index, const shm::Geometry& geome
 
 bool LaneDrain::observe() noexcept {
     const Progress& progress = stream_.progress();
-    // What it reads may be pages of our own, until the file is opened again.
+    // The mapping may hold substitute zero pages until reopen_rings() has run.
     if (was_wiped()) return false;
     // Undoes a stray store, and serves writers that an earlier collector left waiting.
     if (!is_copy_) reader_.release(progress.tail);
-    // The count comes first: what it counts was lost before this head, or while the lane stood at it.
+    // Load the count first: its events were lost before this head, or while the lane stood at it.
     discarded_ = reader_.discarded();
     head_ = reader_.head();
     return head_ != progress.tail || discarded_ != progress.counts_seen[static_cast<size_t>(Loss::full)] ||
@@ -37,7 +37,7 @@ bool LaneDrain::observe() noexcept {
 bool LaneDrain::start_over_if_wiped() noexcept {
     if (!was_wiped()) return false;
     Progress& progress = stream_.progress();
-    // Nothing tells how many there were.
+    // The number of wiped events is unknown, so count one.
     ++progress.tally[Loss::damaged];
     head_ = progress.tail = progress.counts_seen[static_cast<size_t>(Loss::full)] = 0;
     stream_.save();
@@ -121,7 +121,7 @@ void LaneDrain::clear() {
 }
 
 void LaneDrain::stop_writers() const noexcept {
-    // A writer that died may have spoilt bytes up to the limit, which is about to be forgotten.
+    // A dead writer may have overwritten bytes up to the limit, so set the floor before the limit is reset.
     reader_.set_floor(reader_.oldest(reader_.head()));
     reader_.withdraw_space();
     FURROW_STEP("collector.room_withdrawn");
@@ -168,7 +168,7 @@ void LaneDrain::drain_batch(const Transcoder& transcoder, Workspace& workspace) 
 void LaneDrain::skip(Loss cause) noexcept {
     Progress& progress = stream_.progress();
     const shm::Position next = reader_.resume_after(progress.tail, head_);
-    // A damaged head tells only that something is wrong.
+    // With a damaged head the number of events is unknown, so count one.
     const bool is_counted = cause == Loss::overwritten || reader_.is_plausible(progress.tail, next);
     progress.tally[cause] += is_counted ? shm::events_between(progress.tail, next) : 1;
     progress.tail = next;
@@ -176,7 +176,7 @@ void LaneDrain::skip(Loss cause) noexcept {
     if (cause == Loss::damaged) stream_.written_keys().clear();
 }
 
-/// In this order: writers may reuse only what no successor would read again.
+/// Saves before it releases: writers may reuse only the space that no successor would read again.
 void LaneDrain::checkpoint() {
     stream_.save();
     FURROW_STEP("collector.checkpointed");

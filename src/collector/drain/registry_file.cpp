@@ -33,7 +33,7 @@ void RegistryFile::read_into(Catalog& catalog) {
             .write_at(saved_, std::string_view(known_).substr(saved_));
         saved_ = known_.size();
     } catch (const SystemError&) {
-        // There is no room. Only a successor needs it, and only after damage.
+        // There is no space. Only a successor needs the copy, and only after damage.
     }
 }
 

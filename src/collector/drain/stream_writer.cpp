@@ -22,7 +22,7 @@ StreamWriter::StreamWriter(const ChannelOutput& channel, uint32_t number, uint32
     }
 }
 
-/// A relay reuses files without disturbing its viewers, but cannot split a stream without a limit on them.
+/// Whether we split the stream into files. A relay does that itself, but only with a limit on their number.
 bool StreamWriter::splits_files() const noexcept {
     return channel_.file_size != 0 && (channel_.file_count == 0 || !channel_.folder.reuses_files());
 }
@@ -77,7 +77,7 @@ void StreamWriter::save() const {
 }
 
 void StreamWriter::count_losses(Loss cause, uint64_t count_unchecked) noexcept {
-    // A day's worth, at the rate at which one CPU can lose events. More is a stray store.
+    // More than one CPU can lose in a day is taken for a stray store.
     constexpr uint64_t max_plausible = uint64_t{1} << 43U;
     uint64_t& seen = progress_.counts_seen[static_cast<size_t>(cause)];
     const uint64_t growth = count_unchecked - std::exchange(seen, count_unchecked);
@@ -113,8 +113,8 @@ bool StreamWriter::append(const Packet& packet, uint64_t discarded) {
     return true;
 }
 
-/// It ends at `time`, or as soon as it can, and by `next_time` in any case. It begins after the packet before
-/// it and before the next: when babeltrace2 joins a stream's files, it swaps packets that begin together.
+/// The empty packet ends at `time` or as soon as it can, and by `next_time`. It begins strictly between its
+/// neighbours: when babeltrace2 joins a stream's files, it swaps packets that begin together.
 bool StreamWriter::append_empty(uint64_t time, uint64_t discarded, uint64_t next_time) {
     std::array<std::byte, sizeof(PacketHeader)> bytes{};
     const uint64_t begin = std::min(progress_.time + 1, next_time);

@@ -93,8 +93,7 @@ public:
     void announce(uint64_t time);
     void tell_quiet(uint64_t time);
 
-    /// If the file was deleted or truncated, the next packet restarts it. start_anew_if_cut() also reports
-    /// it.
+    /// Both restart a file that was deleted or truncated. start_anew_if_cut() also reports a failure.
     bool forget_deleted_file();
     void start_anew_if_cut();
     /// Goes on in the folder's current chunk, with a first file.

@@ -66,7 +66,7 @@ void TimeMap::persist_in(const os::Directory& session) {
 
 uint64_t TimeMap::session_now() const noexcept { return os::host_monotonic_now() + namespace_offset_; }
 
-/// The narrowest of several tries is the one that nothing interrupted.
+/// Takes the quickest of several tries, which is the least likely to have been interrupted.
 TimePair TimeMap::read_both_clocks() const {
     TimePair best{};
     uint64_t narrowest = UINT64_MAX;
@@ -89,7 +89,7 @@ void TimeMap::sample() {
         return;
     }
     add(read_both_clocks());
-    // The next suspend can be told only from a known rate.
+    // Detecting the next suspend needs the counter's rate, and so a second pair.
     if (runs_.back().size() > 1) return;
     os::sleep_for(shortest_baseline);
     add(read_both_clocks());
@@ -151,8 +151,8 @@ void TimeMap::add(TimePair pair) {
     save(!is_too_large);
 }
 
-/// Frees a quarter of the room, with as small a tolerance as does that. Recent pairs stay, so that a reading
-/// that lanes share converts the same for each.
+/// Drops a quarter of the pairs, with the smallest tolerance that suffices. Recent pairs stay, so that a
+/// reading converts to the same time in every lane.
 void TimeMap::thin_out() {
     constexpr size_t recent = max_pairs / 4;
     if (runs_.size() > max_runs) runs_.erase(runs_.begin());

@@ -93,7 +93,7 @@ namespace {
 [[gnu::always_inline]] inline std::byte* put_event_header(std::byte* to, uint32_t id, uint64_t time,
                                                           uint64_t previous_time) noexcept {
     if (id < ExtendedEventHeader::mark && time - previous_time <= UINT32_MAX) [[likely]] {
-        // One store; the two bytes too many are written over.
+        // One 8-byte store; the two extra bytes are overwritten later.
         const uint64_t header = id | time << 8 * offsetof(CompactEventHeader, timestamp);
         std::memcpy(to, &header, sizeof header);
         return to + sizeof(CompactEventHeader);
@@ -175,7 +175,7 @@ Transcoded Transcoder::run(const Batch& batch, std::byte* output, WrittenKeys& w
     TimeSegment segment;
     uint64_t time = batch.earliest_time;
     uint64_t events = 0;
-    // A packet's first event goes the careful way, which also finds the segment.
+    // A packet's first event takes the general path, which also finds the time segment.
     uint64_t next_try = 1;
     size_t at = 0;
     while (at < batch_size) {
@@ -185,7 +185,7 @@ Transcoded Transcoder::run(const Batch& batch, std::byte* output, WrittenKeys& w
             at = static_cast<size_t>(reached.from - records);
             to = reached.to;
             time = reached.time;
-            // Where they come only in short runs, trying costs more than it saves.
+            // If the fast path only manages short runs, trying it costs more than it saves.
             next_try = reached.events + (reached.events - events < 4 ? 64 : 1);
             events = reached.events;
             if (at >= batch_size) break;

@@ -35,7 +35,7 @@ RelaySink::RelaySink(relay::Address address, const session::TraceSettings& setti
       snapshot_(std::move(snapshot)) {}
 
 std::unique_ptr<TraceSink> RelaySink::make_trace(const std::string& subfolder) {
-    // A name holds the second in which its process started, so old ones do not come again.
+    // A folder's name includes its process's start time, so old names do not recur.
     if (subfolders_.size() > 4096) subfolders_.clear();
     subfolders_.insert(subfolder);
     return std::make_unique<RelayTrace>(*this, subfolder);
@@ -132,7 +132,7 @@ bool RelaySink::wait_for_space() {
 bool RelaySink::wait_for_acknowledgement(uint64_t nanoseconds) {
     const uint64_t start = os::monotonic_now();
     for (uint64_t pause = 0; client_ && !client_->is_acknowledged();) {
-        // The relay has said "not yet" to all that it was asked.
+        // The relay has answered every query with "still pending", so back off.
         if (client_->connection().is_answered()) {
             os::sleep_for(pause);
             pause = std::min(pause * 2 + 100 * os::microsecond, 10 * os::millisecond);
@@ -170,7 +170,7 @@ std::string RelaySink::rotate(uint64_t bytes) {
     return archive_location();
 }
 
-/// Of a session's first archive, the relay tells only the session's folder.
+/// For a session's first archive, the relay reports only the session's folder.
 std::string RelaySink::archive_location() {
     const bool is_known = wait_for_acknowledgement() && client_->closed_chunk() != folder_;
     return address_.location_of(is_known ? client_->closed_chunk() : folder_ + "/archives");

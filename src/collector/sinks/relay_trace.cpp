@@ -8,7 +8,7 @@ RelayTrace::~RelayTrace() {
 }
 
 void RelayTrace::send_metadata(relay::Client& client) {
-    // babeltrace2 wants it at the start of each part that it gets of a live trace's metadata.
+    // babeltrace2 needs this signature at the start of each part of a live trace's metadata.
     constexpr std::string_view signature = "/* CTF 1.8 */\n";
     const bool is_new = !metadata_ || metadata_->is_cut;
     if (is_new) metadata_ = client.add_stream(subfolder(), "metadata");
@@ -33,7 +33,7 @@ void RelayTrace::send_metadata(relay::Client& client) {
 
 void RelayTrace::flush_metadata() {
     const std::lock_guard lock(sink_.mutex());
-    // A live viewer forgets a trace that it finds without a stream, so there the first packet brings it.
+    // A live viewer forgets a trace without streams, so a live trace's metadata waits for the first packet.
     if (sink_.client() != nullptr && (!sink_.is_live() || (metadata_ && !metadata_->is_cut)))
         send_metadata(*sink_.client());
 }

@@ -70,7 +70,7 @@ bool TraceFolder::append(const StreamFile& stream, FilePlace& place, std::string
         if (is_first) {
             indexes_.open(file + ".idx", flags).write(ctf::encode_index_header() + entry);
         } else if (const os::File index = indexes_.open_if_present(file + ".idx", flags)) {
-            // Readers can do without one that was deleted.
+            // Readers do not need the index, so a deleted one is skipped.
             index.write_at(index_size(place), entry);
         }
     });

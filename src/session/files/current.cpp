@@ -59,7 +59,7 @@ void set_current_session(const std::string& name, bool as_lttng) {
     try {
         if (as_lttng) write_at_home();
     } catch (const Error&) {
-        // Only for scripts that read it.
+        // ~/.lttngrc is only for scripts that read it, so a failure does not matter.
     }
 }
 

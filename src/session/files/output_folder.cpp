@@ -111,7 +111,7 @@ fs::path move_former_trace_away(const fs::path& output) {
     }
     const std::string date = os::local_time("until-%Y%m%d-%H%M%S");
     std::string failure;
-    // Beside it if possible, which it is not for a mount point.
+    // Move it beside the output folder, or inside if that fails, as it does for a mount point.
     for (fs::path aside : {fs::path(fs::canonical(output).string() + "." + date), output / date}) {
         while (fs::exists(fs::symlink_status(aside))) aside += "+";
         try {

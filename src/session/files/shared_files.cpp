@@ -30,7 +30,7 @@ bool ConfigFile::mend() {
     try {
         const auto status = folder_.status("config");
         if (status && status->st_ctime == intact_since_) return false;
-        // A command that holds it may be replacing the file.
+        // A command that holds the lock may be replacing the file.
         const os::File lock = folder_.try_lock();
         if (!lock) return false;
         const os::File file =

@@ -64,8 +64,7 @@ public:
 private:
     StatusPage status_;
     pthread_mutex_t& mutex_;
-    /// A killed collector frees the mutex when its main thread exits, but this lock only when all threads
-    /// have.
+    /// A killed collector frees the mutex when its main thread exits, and this lock when its last one does.
     os::File progress_lock_;
 };
 

@@ -13,7 +13,7 @@
 namespace furrow::session {
 namespace {
 
-/// Beyond one for each CPU, for the threads that are preempted while they hold one.
+/// Spare lanes beyond one per CPU, for threads that are preempted while they hold a lane.
 constexpr uint32_t extra_spare_lanes = 30;
 /// With its records, a packet of this size still fits the cache of the collector's CPU.
 constexpr uint64_t largest_packet = 256U << 10U;
@@ -44,7 +44,7 @@ shm::ChannelConfig add_channel(shm::BlobWriter& writer, const Channel& channel, 
     };
     const auto rule = [&](const Rule& each) { return add_rule(writer, each); };
     const uint64_t size = channel.buffer_size();
-    // Seldom enough for the call to cost an event nothing, early enough to leave room for a burst.
+    // Wake the collector seldom enough to cost events nothing, but early enough to leave space for a burst.
     const uint64_t wake_size =
         session.is_trigger ? 1 : std::min(size / 4, std::max<uint64_t>(size / 8, 1U << 20U));
     // Leaves room in a file for the packet's header, and for an empty packet before it.
@@ -137,7 +137,7 @@ Definition decompile(const shm::Blob& config) {
 std::vector<std::string> split_patterns(std::string_view list, std::string_view option) {
     constexpr size_t longest_pattern = 1024;
     std::vector<std::string> patterns;
-    // Scripts that join names in a loop leave one.
+    // Allow a trailing comma, which scripts that join names in a loop leave.
     if (list.size() > 1 && list.ends_with(',') && !list.ends_with("\\,")) list.remove_suffix(1);
     for (size_t start = 0, end = 0; start <= list.size(); start = end + 1) {
         for (end = start; end < list.size() && list[end] != ',';) end += list[end] == '\\' ? 2 : 1;

@@ -20,7 +20,7 @@ namespace {
 
 constexpr size_t max_channels = 256;
 constexpr size_t max_rules = 20'000;
-/// LTTng's, for a channel that gives only the number of its sub-buffers.
+/// LTTng's default size, for a channel that gives only the number of its sub-buffers.
 constexpr uint64_t lttng_subbuffer_size = 512U << 10U;
 constexpr uint64_t process_buffer_size = 4U << 20U;
 
@@ -133,7 +133,7 @@ bool Editor::enable_channel(const std::string& name, const ChannelRequest& reque
     }
     if (definition_.channels.size() >= max_channels) throw Error("a session has at most 256 channels");
     Channel channel = make_channel(name, request);
-    // Its files are NAME_CPU or NAME_CPU_NUMBER.
+    // Stream files are named NAME_CPU or NAME_CPU_NUMBER, so two channels' names can clash.
     for (const Channel& other : definition_.channels) {
         const auto clashes = [](const Channel& split, const Channel& plain) {
             return split.file_size != 0 && plain.file_size == 0 && plain.name.starts_with(split.name + "_") &&

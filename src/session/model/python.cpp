@@ -27,7 +27,7 @@ std::string string_of_pattern(std::string_view pattern) {
     return text + '"';
 }
 
-/// In LTTng's order and spelling.
+/// The filter terms for the logger's name and level, in LTTng's order and spelling.
 std::vector<std::string> tests_of(const LoggerChoice& logger) {
     std::vector<std::string> tests;
     if (logger.pattern != "*") tests.push_back("logger_name == " + string_of_pattern(logger.pattern));
@@ -48,7 +48,7 @@ std::string with_tests(std::string filter, const std::vector<std::string>& tests
 Rule python_rule(LoggerChoice logger) {
     if (logger.pattern.empty()) throw UsageError("the name of a logger is empty");
     if (logger.test == LevelTest::any) logger.level = 0;
-    // Alone first: a mistake's column is then the user's, and "a) || (b" cannot escape the parentheses.
+    // Compile the user's filter alone first: error columns then fit, and "a) || (b" cannot escape.
     if (!logger.filter.empty()) filter::compile(logger.filter);
     Rule rule{.pattern = python_event_name, .filter = with_tests(logger.filter, tests_of(logger))};
     if (!rule.filter.empty()) filter::compile(rule.filter);
