@@ -18,7 +18,7 @@ struct EventType {
     // The rest is under the runtime's lock.
     Vector<char> entry;
     furrow_state state = FURROW_STATE_OFF;
-    /// False once it is known that all the libraries which had it are gone.
+    /// False once all the libraries that had this event are known to be unloaded.
     bool is_loaded = true;
 
     /// Acquire: pairs with the store that publishes the plan.
@@ -39,7 +39,7 @@ public:
     /// Null if the description is too large, or there is no memory.
     EventType* intern(const furrow_description& description) noexcept;
 
-    /// In the order in which they came.
+    /// The types, in the order in which they were interned.
     std::span<EventType* const> all() const noexcept { return {types_.data(), types_.size()}; }
 
     /// Publishes a plan with the draft's bindings, unless the type has one like it. Returns the plan that it

@@ -2,26 +2,26 @@
 
 #include "runtime/threads.hpp"
 
-// What a thread's constant contexts are. As with LTTng, each is found out once and then remembered.
-// All of it is async-signal-safe and keeps errno.
+// The values of the contexts that are constant in a thread. As with LTTng, each is read once and cached. All
+// these functions are async-signal-safe and keep errno.
 namespace furrow::runtime {
 
-/// Any kind that is constant in a thread, other than its name.
+/// `kind` is any context that is constant in a thread, other than the thread's name.
 uint64_t number_of(ThreadState& thread, shm::ContextKind kind) noexcept;
 
-/// As long as ThreadFacts::name, with null bytes at the end.
+/// The thread's name, padded with null bytes to the size of ThreadFacts::name.
 const char* name_of(ThreadState& thread) noexcept;
 
-/// That of the main thread.
+/// Reads the main thread's name.
 void read_process_name(char (&name)[sizeof(ThreadFacts::name)]) noexcept;
 
-/// Finds out all of them while that is still allowed, for the calling thread and for those that come later.
+/// Reads all the values before a sandbox forbids that, for the calling thread and for later threads.
 void learn_facts_before_sandbox() noexcept;
 
-/// Makes every thread find them out anew.
+/// Invalidates every thread's cached values.
 void forget_facts() noexcept;
 
-/// Counts those calls. Sequentially consistent: see Contexts::keep_ready().
+/// Counts the calls of forget_facts(). Sequentially consistent: see Contexts::keep_ready().
 extern constinit std::atomic<uint32_t> facts_edition;
 
 }  // namespace furrow::runtime

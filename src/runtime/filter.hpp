@@ -14,7 +14,7 @@ public:
     /// well formed, or uses a field that the event lacks. Also if there is no memory.
     bool bind(std::string_view bytecode, const shm::Blob& description) noexcept;
 
-    /// May settle the lengths of strings among `values`.
+    /// May measure the strings among `values`, and store their lengths there.
     [[gnu::always_inline]] bool accepts(furrow_value* values, const Origin& origin) const noexcept {
         return program_.evaluate([&](size_t number) __attribute__((always_inline)) {
             const shm::Operand& operand = operands_[number];
@@ -27,7 +27,7 @@ public:
     const filter::Program& program() const noexcept { return program_; }
     const shm::Operand& operand(size_t reference) const noexcept { return operands_[reference]; }
 
-    /// Another that may accept what this one does not.
+    /// The binding's next filter. An event passes if any filter of the list accepts it.
     Filter* next = nullptr;
 
 private:

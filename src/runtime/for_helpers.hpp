@@ -20,16 +20,16 @@ FURROW_API bool furrow_adapter_is_readable(uint64_t address);
 /// A helper whose events hold addresses defines this. What the process has loaded is then kept for snapshots
 /// and later chunks.
 FURROW_EXTERN FURROW_VISIBLE const bool furrow_helper_records_addresses;
-/// The helper that calls the next five defines this.
+/// Defined by the helper that calls the five functions below.
 FURROW_EXTERN FURROW_VISIBLE const bool furrow_helper_follows_libraries;
 
 /// Writes the events of the libraries that have come and gone since the last call, from a look at all of
 /// them.
 FURROW_API void furrow_adapter_update_libraries(const void* caller);
-/// The same for one library, which may be known already. `base` is where it starts and `name` is the loader's
-/// name of it. The caller keeps it loaded.
+/// Writes the events for one library, which may be known already. `base` is where it starts and `name` is the
+/// loader's name for it. The caller keeps it loaded.
 FURROW_API void furrow_adapter_note_loaded(const void* base, const char* name, const void* caller);
-/// The same for those that have gone. `is_loaded` must take no lock.
+/// Writes the events for the libraries that have been unloaded. `is_loaded` must take no lock.
 FURROW_API void furrow_adapter_note_unloaded(bool (*is_loaded)(const void* base), const void* caller);
 /// `name_space` is null for dlopen().
 FURROW_API void furrow_adapter_note_opened(const void* base, const char* name, int flags,

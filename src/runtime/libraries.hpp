@@ -8,7 +8,7 @@ namespace furrow::runtime {
 /// runtime's lock.
 class Libraries {
 public:
-    /// The first look after a session has come to want the events writes none, and nor does a silent one.
+    /// Writes no events if `is_silent`, or on the first scan after a session has enabled them.
     void update(const OwnEvents& events, const void* caller, bool is_silent = false) noexcept;
     /// These two write what update() would, without its look at the whole process.
     void add(const OwnEvents& events, uint64_t base, const char* name, const void* caller,

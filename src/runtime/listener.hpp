@@ -8,8 +8,8 @@ namespace furrow::runtime {
 /// state for that.
 void start_listening(bool can_start_thread) noexcept;
 
-/// A process without events has no use for the thread, so it starts with the first. Not under the runtime's
-/// lock.
+/// Call at a process's first event type, since one without events needs no thread. The caller must not hold
+/// the runtime's lock.
 void want_listener() noexcept;
 
 /// In a forked child, which has neither the thread nor its doorbells.

@@ -30,23 +30,23 @@ void describe_image(int file, uint64_t start, LoadedObject& object) noexcept;
 /// The lines of /proc/self/maps, with a null byte in place of each line feed.
 Vector<char> read_memory_map() noexcept;
 
-/// One that the loader has at `base`, from the file that it calls `name`. This takes no look at the others
-/// unless that file is gone or is another. `path` gets the text that the result points to.
+/// Describes the object that the loader has at `base`, from the file that it calls `name`. Scans the other
+/// objects only if that file is gone or replaced. `path` gets the text that the result points to.
 std::optional<LoadedObject> describe_loaded(uint64_t base, const char* name, Vector<char>& path) noexcept;
 
-/// Goes through them in the order of their addresses, as they were at its construction.
+/// Iterates over the objects that were loaded at its construction, in the order of their addresses.
 class LoadedObjects {
 public:
     LoadedObjects() noexcept : maps_(read_memory_map()) {}
 
-    /// To the next one, at first to the first. Returns false after the last.
+    /// Moves to the next object; the first call moves to the first. Returns false after the last.
     bool advance() noexcept;
     void rewind() noexcept {
         position_ = 0;
         path_ = {};
     }
     uint64_t base() const noexcept { return base_; }
-    /// Tells it from another that comes to have the same base.
+    /// Distinguishes this object from a later one that is loaded at the same base.
     std::string_view path() const noexcept;
     /// Reads the file. Gives none if that is no ELF object.
     std::optional<LoadedObject> describe() const noexcept;

@@ -30,13 +30,13 @@ public:
         event_count
     };
 
-    /// Whether that helper is loaded.
+    /// Whether the helper that follows libraries is loaded.
     static bool follows_libraries() noexcept;
 
-    /// Not before there is a session, since most processes never see one.
+    /// Call it only once there is a session, since most processes never see one.
     void declare(EventTypes& types) noexcept;
 
-    /// Whether the session, or without one any, records one of the events from `first` to `last`.
+    /// Whether `session`, or any session if it is null, records one of the events from `first` to `last`.
     bool are_wanted(Event first, Event last, const Session* session = nullptr) const noexcept;
 
     template <typename... Values>

@@ -21,12 +21,12 @@ struct Binding {
     Channel* channel;
     /// In that session's registry; no_event_id if the description could not be put there.
     uint32_t id;
-    /// Whether it takes an event that a probe has serialized, which no filter can look at. That happens only
-    /// to a probe that started before the filters came, so it gets the treatment of that time.
+    /// Whether the binding takes an event that a probe has serialized, which no filter can inspect. Only a
+    /// probe that started before the filters were added does that, so the earlier rules apply to it.
     bool takes_serialized;
     /// A list, of which one must accept the event; null if all events pass. The plan owns it.
     Filter* filters;
-    /// Of the filters' bytecode.
+    /// The checksum of the filters' bytecode.
     uint64_t filters_checksum;
     /// The value of plans_published with which the channel began to take the event.
     uint64_t since;
@@ -54,12 +54,12 @@ struct Plan {
         for (const Binding& binding : bindings) destroy_filters(binding.filters);
     }
 
-    /// First, so that a pointer to it is one to the plan.
+    /// Must be the first member, so that a pointer to it is also a pointer to the plan.
     furrow_shortcut shortcut{};
     CoarsePrefilter coarse_prefilter;
     Vector<Binding> bindings;
-    /// Of the bindings with filters. Null unless it can look into all those, and they are all of the bindings
-    /// or, if the plan `is_beside_filters`, all but the first, which has the shortcut.
+    /// Covers the bindings with filters. Null unless it can stand in for all their filters, and they are all
+    /// of the bindings or, if the plan `is_beside_filters`, all but the first, which has the shortcut.
     Prefilter* prefilter = nullptr;
     bool is_beside_filters = false;
 };

@@ -23,7 +23,7 @@ struct CoarsePrefilter {
 
     uint64_t lows[test_count]{};
     uint64_t widths[test_count]{};
-    /// Of the integers among the values, in bytes. A test that is not in use looks at the first.
+    /// Byte offsets of the integers among the values. An unused test reads the first value.
     uint32_t offsets[test_count]{};
     uint32_t rejected = 0;
 };
@@ -32,7 +32,7 @@ struct CoarsePrefilter {
 /// constants and the first bytes of strings. Whatever it cannot decide it lets through, to the filters.
 class Prefilter {
 public:
-    /// For each filter of the event. Returns false if the prefilter cannot stand in for it.
+    /// Call it for each filter of the event. Returns false if the prefilter cannot stand in for that filter.
     bool add(const Filter& filter) noexcept;
 
     CoarsePrefilter coarse() const noexcept;

@@ -16,12 +16,12 @@ public:
         uint32_t number;
         uint64_t key;
     };
-    /// All that has one name. It is never freed, so loading a library again costs no more memory.
+    /// The providers and sites of one name. Never freed, so loading a library again costs no more memory.
     struct Group {
         Vector<Entry> providers{};
         Vector<Entry> sites{};
 
-        /// The first that was loaded; null if none fits.
+        /// The first loaded provider with this key; null if there is none.
         const Entry* provider_of(uint64_t key) const noexcept {
             const Entry* found = std::ranges::find(providers, key, &Entry::key);
             return found != providers.end() ? found : nullptr;

@@ -22,14 +22,14 @@ namespace furrow::runtime {
     return thread.scratch + used;
 }
 
-/// The same, but it maps more if need be. Null if there is no memory.
+/// Like try_take_scratch(), but maps more if need be. Null if there is no memory.
 [[gnu::always_inline]] inline unsigned char* take_scratch(furrow_adapter_thread& thread, size_t size,
                                                           furrow_scratch_block& block) noexcept {
     unsigned char* start = try_take_scratch(thread, size, block);
     return start != nullptr ? start : furrow_adapter_map_scratch(&thread, size, &block);
 }
 
-/// In the reverse order of taking.
+/// Blocks must be returned in the reverse order of taking.
 [[gnu::always_inline]] inline void return_scratch(void* start, furrow_scratch_block block) noexcept {
     if (block.thread == nullptr) [[unlikely]]
         return furrow_adapter_unmap(start, block.place);

@@ -50,7 +50,7 @@ public:
         }
     }
 
-    /// Saves a copy of a record, which no later one overwrites.
+    /// Appends a copy of a record to the retained records, where no later one overwrites it.
     void keep(const Channel& channel, std::string_view record) noexcept;
 
     /// Leaves a message for the session's user.
@@ -94,9 +94,9 @@ private:
     size_t types_described_ = 0;
     bool lacks_descriptions_ = false;
 
-    /// Null until an event needs it.
+    /// Each entry is null until an event needs that channel.
     Vector<Channel*> channels_;
-    /// The cause of the last failure to open one, until one opens.
+    /// The cause of the last failure to open a channel, until one opens.
     int channel_error_ = 0;
 };
 

@@ -8,7 +8,7 @@ namespace furrow::runtime {
 class StateDump {
 public:
     void read_environment() noexcept;
-    /// If the session records it, and has asked for one.
+    /// Writes a state dump if the session records its events and has asked for one.
     void write(const OwnEvents& events, Session& session) const noexcept;
 
 private:

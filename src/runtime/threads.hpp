@@ -13,7 +13,7 @@ namespace furrow::runtime {
 
 /// The contexts that take a system call to find out, once they have been asked for.
 struct ThreadFacts {
-    /// They hold for as long as this is the current facts_edition.
+    /// The cached values are valid while this equals facts_edition.
     uint32_t edition;
     /// A bit for each ContextKind.
     uint32_t known;
@@ -58,7 +58,7 @@ struct alignas(64) ThreadState {
 /// Never null. Initial-exec, since the other models may allocate on a thread's first access.
 extern constinit thread_local ThreadState* current_thread [[gnu::tls_model("initial-exec")]];
 extern constinit std::atomic<uint64_t> current_epoch;
-/// Those of the thread that last installed a seccomp filter. A race with a new thread spoils only a guess.
+/// The facts of the thread that last installed a seccomp filter. A race with a new thread spoils a guess.
 extern constinit ThreadFacts facts_before_sandbox;
 
 /// Once, when the library is loaded. A thread that is cancelled in mid-event then frees what it holds.
@@ -96,7 +96,7 @@ public:
     /// False in a signal handler that has interrupted another reader.
     bool is_outermost() const noexcept { return token_ == 0; }
 
-    /// Of a reader that has a state for this event alone, and of one that has none.
+    /// The tokens of a reader that has borrowed a state for this event, and of one that has no state.
     static constexpr uint64_t borrowed_token = UINT64_MAX - 1;
     static constexpr uint64_t stateless_token = UINT64_MAX;
 
@@ -122,8 +122,8 @@ private:
     uint64_t token_ = 0;
 };
 
-/// Before setjmp() and before longjmp(). A jump out of a signal handler may leave an event for good, and the
-/// second then frees what the event holds. Async-signal-safe.
+/// Call these before setjmp() and before longjmp(). A jump out of a signal handler may abandon an event, and
+/// note_jump() then frees what the event holds. Async-signal-safe.
 void note_jump_target() noexcept;
 void note_jump() noexcept;
 
@@ -134,14 +134,14 @@ void begin_sharing_storage(bool is_concurrent) noexcept;
 void end_sharing_storage() noexcept;
 bool shares_storage() noexcept;
 
-/// Of threads alive or dead. The caller must know what their owners may be doing with them.
+/// Visits the states of all threads, alive or dead. Their owners may be using them at the same time.
 void for_each_thread(void (*visit)(ThreadState&)) noexcept;
 
 /// Waits until every other thread has left the plans that it was using at the call. Returns false if one
 /// has not after `timeout` nanoseconds.
 bool wait_for_readers(uint64_t timeout) noexcept;
 
-/// The same for the read-side sections of programs that were built against LTTng.
+/// Like wait_for_readers(), for the read-side sections of programs that were built against LTTng.
 bool wait_for_adapted_readers(uint64_t timeout) noexcept;
 
 void forget_threads_after_fork() noexcept;

@@ -13,7 +13,7 @@ namespace furrow::runtime {
 /// How long dlclose() waits for threads that are inside a provider's code.
 inline constexpr uint64_t unload_timeout = 10 * os::second;
 
-/// Joins the program's events with the sessions. There is one, which a LockedTracer gives.
+/// Joins the program's events with the sessions. The only instance is reached through a LockedTracer.
 class Tracer {
 public:
     Places places;
@@ -36,7 +36,7 @@ public:
 
     /// Joins the sessions that have started, applies their changes, and leaves those that have ended.
     void follow_sessions() noexcept;
-    /// In a child, before it follows them.
+    /// Call in a forked child, before follow_sessions().
     void notice_fork() noexcept;
 
     /// Whether follow_sessions() should be tried again soon, although no session has changed.
@@ -68,7 +68,7 @@ private:
     EventTypes types_;
     size_t types_planned_ = 0;
     Vector<Session*> sessions_;
-    /// One may have been missed for want of descriptors or memory.
+    /// Whether a session may have been missed for lack of descriptors or memory.
     bool was_short_ = false;
     StateDump state_dump_;
 

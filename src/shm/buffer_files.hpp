@@ -16,17 +16,17 @@ struct SetName {
     char text[64];
 };
 
-/// The registry of the calling user's set in the folder of a session; stores the set's name. Another user may
-/// hold the usual name, being the same number in another user namespace; then the next one serves.
+/// Opens the registry of the calling user's set, and stores the set's name. If a user with the same number in
+/// another user namespace holds the usual name, the next name is taken.
 os::Descriptor claim_user_set(const char* session, SetName& set) noexcept;
 
-/// The same for a new set, which only this process uses.
+/// Creates the registry of a new set that only this process uses, and stores the set's name.
 os::Descriptor claim_process_set(const char* session, SetName& set) noexcept;
 
-/// For reading and appending.
+/// Opens the registry for reading and appending.
 os::Descriptor open_registry(const char* session, const SetName& set) noexcept;
 
-/// The same for SET.kept.
+/// Opens SET.kept, the file of retained records, in the same way.
 os::Descriptor open_retained(const char* session, const SetName& set) noexcept;
 
 /// The header's pages are committed. The file has its full size, or as much as RLIMIT_FSIZE allows; the
@@ -34,12 +34,12 @@ os::Descriptor open_retained(const char* session, const SetName& set) noexcept;
 os::Descriptor open_rings(const char* session, const SetName& set, uint32_t channel,
                           const Geometry& geometry) noexcept;
 
-/// The inode number, or 0 without /proc.
+/// The inode number of this process's PID namespace, or 0 without /proc.
 uint32_t own_pid_namespace() noexcept;
 
 struct Presence {
     os::Mapping mapping;
-    /// The one that was announced, if the lock was granted.
+    /// The PID namespace that was announced, if its lock was granted.
     std::optional<uint32_t> pid_namespace;
 };
 

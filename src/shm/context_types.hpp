@@ -12,7 +12,7 @@ struct ContextType {
     enum Form : uint8_t { signed_number, unsigned_number, text, tagged };
 
     ContextKind kind;
-    /// Empty if each context of the kind has its own.
+    /// Empty for the kinds whose contexts each have their own name.
     std::string_view name;
     Form form;
     uint8_t size;  // bytes; 0 if it varies
@@ -53,7 +53,7 @@ constexpr bool is_identifier(std::string_view name) noexcept {
     return !name.empty() && is_letter(name[0]) && std::all_of(name.begin(), name.end(), fits);
 }
 
-/// "provider:name", as it follows that prefix.
+/// Whether `name` has the form "provider:name", which follows `application_prefix`.
 constexpr bool is_application_name(std::string_view name) noexcept {
     const size_t colon = name.find(':');
     return colon != std::string_view::npos && name.size() < 256 && is_identifier({name.data(), colon}) &&

@@ -10,14 +10,14 @@
 // the kernel touches a mapping of it. A call that fails leaves the cause in errno.
 namespace furrow::shm {
 
-/// Of the thread that waits there in each program.
+/// The name of the thread that waits at the doorbell in each program.
 inline constexpr char listener_name[] = "furrow-listener";
 
 /// Makes the doorbell of the calling user's own run directory, unless it is there. Any number of processes
 /// may do so at once.
 bool make_doorbell(int run_directory) noexcept;
 
-/// `access` is O_RDONLY or O_RDWR. Only a regular file.
+/// `access` is O_RDONLY or O_RDWR. Fails unless the doorbell is a regular file.
 os::Descriptor open_doorbell(int run_directory, int access) noexcept;
 
 /// Nothing if the file is not a doorbell that this version knows.

@@ -45,7 +45,7 @@ private:
     /// One page after another: the first of lane 0, of lane `anchor_spacing_`, and so on.
     os::Mapping anchors_;
     uint32_t anchor_spacing_ = 1;
-    /// In place of the anchors.
+    /// The reservation of the whole file, used instead of the anchors where mremap() does not work.
     os::Mapping whole_file_;
 
     /// Holds `lanes_`, which has the start of each lane that is mapped.

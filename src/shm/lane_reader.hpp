@@ -11,7 +11,7 @@ public:
     LaneReader(Lane& lane, const Geometry& geometry, bool overwrite) noexcept
         : lane_(&lane), geometry_(geometry), overwrite_(overwrite) {}
 
-    /// Acquire: the records before it.
+    /// Acquire: makes the records before the head visible.
     Position head() const noexcept { return lane_->head.load(std::memory_order_acquire); }
     /// Relaxed, both: they order nothing.
     uint64_t discarded() const noexcept { return lane_->discarded.load(std::memory_order_relaxed); }
@@ -27,7 +27,7 @@ public:
     /// Whether the lane could hold whole records from `from` to `to`.
     bool is_plausible(Position from, Position to) const noexcept;
 
-    /// Whether no writer has come round to `from` yet. Ask after copying.
+    /// Whether writers have not yet wrapped around and overwritten `from`. Call it after copying.
     bool is_intact(Position from) const noexcept;
 
     /// The oldest intact start of a record that is past `from` and not past `head`; `head` if none is known.
@@ -36,7 +36,7 @@ public:
     /// The oldest start of a record that a snapshot can take, whether it has been read or not; at most
     /// `head`.
     Position oldest(Position head) const noexcept;
-    /// Keeps later snapshots from going back further. Relaxed: they take it for a claim.
+    /// Keeps later snapshots from going back further. Relaxed: readers check the value before using it.
     void set_floor(Position floor) const noexcept { lane_->floor.store(floor, std::memory_order_relaxed); }
 
     /// Notes that the records up to the present head are from before the time that `now` gives. `number`
@@ -44,7 +44,7 @@ public:
     template <typename Clock>
     void mark_restart(uint64_t number, Clock now) const noexcept {
         Lane::Restart& restart = lane_->restarts[number % std::size(lane_->restarts)];
-        // Relaxed, both: readers take them for claims.
+        // Both relaxed: readers check these values before using them.
         restart.head.store(head(), std::memory_order_relaxed);
         restart.time.store(now(), std::memory_order_relaxed);
     }
@@ -52,10 +52,10 @@ public:
         Position end;
         uint64_t latest_time;
     };
-    /// The first such note after `from`, or else `head` and no limit.
+    /// The first restart mark after `from`, or else `head` and no limit on the time.
     TimeBound bound_after(Position from, Position head) const noexcept;
 
-    /// The start of the record after the one at `from`; `head` if that makes no sense.
+    /// The start of the record after the one at `from`; `head` if that record is damaged.
     Position after_record(Position from, Position head, bool is_spare) const noexcept;
 
     /// Copies the records from `from` to `head`, and both kinds of mark, to the same places in a lane of our
@@ -72,7 +72,7 @@ public:
     /// an event's cost in a lane's first lap.
     void commit_ahead() const noexcept;
 
-    /// Takes away the room that writers have, so that they look at the session's status before they go on.
+    /// Withdraws the writers' free space, so that they check the session's status before they go on.
     void withdraw_space() const noexcept;
 
 private:

@@ -14,9 +14,9 @@ struct Operand {
     Source source;
     uint8_t number_size = 0;
     uint16_t flags = 0;
-    /// Among the fields that have a value; for a context, its ContextKind.
+    /// An index among the fields that have a value; for a context, its ContextKind.
     uint32_t field = 0;
-    /// Of an element.
+    /// The array index, for Source::element.
     uint64_t index = 0;
 };
 

@@ -17,7 +17,7 @@ inline constinit std::atomic<int (*)()> cpu_override{nullptr};
 
 inline bool has_cpu_override() noexcept { return cpu_override.load(std::memory_order_relaxed) != nullptr; }
 
-/// The one that an event of the calling thread gets.
+/// The CPU number to record for an event of the calling thread.
 inline uint32_t cpu_number(const rseq* area) noexcept {
     int (*const plug_in)() = cpu_override.load(std::memory_order_relaxed);
     if (const uint32_t cpu = os::current_cpu(area); plug_in == nullptr && cpu <= INT32_MAX) return cpu;

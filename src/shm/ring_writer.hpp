@@ -17,12 +17,12 @@ struct WritingThread {
     uint64_t identity;  // as in Lane::owner
     const Lane* last_spare = nullptr;
     uint64_t last_time = 0;
-    /// The last owner of a lane that it looked for, which spares it a system call at each event.
+    /// The last lane owner that this thread has checked for liveness, to save a system call per event.
     uint64_t last_checked_owner = 0;
     /// The spare lanes that it may hold: one for its event, and one for each signal handler's. Null for none.
     Lane* held[4] = {};
 
-    /// For events that will never be resumed. Their records have published nothing.
+    /// Frees the lanes of events that will never be resumed. Their records have published nothing.
     void free_held_lanes() noexcept;
 };
 
@@ -37,7 +37,7 @@ public:
     SpareRecord& operator=(const SpareRecord&) = delete;
     ~SpareRecord();
 
-    /// False if the event was given up, and counted.
+    /// False if the event was dropped and counted as lost.
     explicit operator bool() const noexcept { return lane_ != nullptr; }
     Output& output() noexcept { return output_; }
 
@@ -55,7 +55,7 @@ public:
     /// The descriptor is not kept; `status` must outlive the writer. On failure errno has the cause.
     bool open(int rings, const SessionConfig& session, const ChannelConfig& channel,
               const Status& status) noexcept;
-    /// Before other threads have the writer. The process keeps its Presence for as long as it writes.
+    /// Call before other threads use the writer. The process keeps its Presence for as long as it writes.
     void set_announced_namespace(std::optional<uint32_t> number) noexcept { announced_namespace_ = number; }
 
     LaneMap& map() noexcept { return map_; }

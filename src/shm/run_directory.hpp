@@ -65,8 +65,8 @@ inline void own_run_directory(RunPath& path) noexcept {
     }
 }
 
-/// Root's can be entered by all, since root's sessions trace every user's programs. On failure errno has the
-/// cause.
+/// Creates a run directory. All users can enter root's, since its sessions trace every user's programs. On
+/// failure errno has the cause.
 inline bool make_run_directory(const char* path) noexcept {
     const mode_t mode = geteuid() == 0 ? 0755 : 0700;
     // The second call undoes the umask.

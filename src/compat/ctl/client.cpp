@@ -16,12 +16,12 @@
 namespace furrow::ctl {
 namespace {
 
-// None of these has a destructor: a caller's own may still destroy its sessions.
+// These globals have no destructors, since the caller's own destructors may still call the library.
 char library_path[PATH_MAX];
 char tracing_group[LTTNG_NAME_MAX + 1];
 std::mutex tracing_group_mutex;
 
-/// At once, since a relative path means another folder after chdir().
+/// Runs at load time, since a relative path would mean another folder after chdir().
 [[gnu::constructor]] void locate_library() {
     Dl_info about{};
     if (dladdr(library_path, &about) == 0 || realpath(about.dli_fname, library_path) == nullptr)
@@ -69,7 +69,7 @@ public:
     /// signal; and since exec gives it one, that child starts the helper as its own. Like vfork(), it stops
     /// this thread.
     void run() {
-        // Within this thread's, where Valgrind's leak check of the child finds our pointers.
+        // The child's stack lies within this thread's, so that Valgrind's leak check finds our pointers.
         alignas(16) char stack[32U << 10U];
         sigset_t all;
         sigset_t former;
@@ -78,7 +78,7 @@ public:
         const pid_t child = clone(run_in_child, std::end(stack), CLONE_VM | CLONE_VFORK, this);
         if (child > 0) wait_for(child);
         pthread_sigmask(SIG_SETMASK, &former, nullptr);
-        // qemu-user knows no such child.
+        // qemu-user cannot create such a child.
         if (child < 0) spawn_and_wait();
         if (error_ != 0)
             throw Refusal{LTTNG_ERR_NO_SESSIOND, SystemError("cannot run " + program_, error_).what()};

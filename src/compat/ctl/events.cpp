@@ -42,7 +42,7 @@ Context context_of(const lttng_event_context& context) {
     for (const auto& [type, name] : context_names) {
         if (type == context.ctx) return {name};
     }
-    // The others are the kernel's.
+    // The other context types belong to the kernel's domain.
     throw Refusal{LTTNG_ERR_UST_CONTEXT_INVAL};
 }
 

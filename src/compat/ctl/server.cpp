@@ -19,7 +19,7 @@ namespace {
 using control::Control;
 using std::string;
 
-/// Of the one request that this process serves.
+/// The tracing group of the one request that this process serves.
 std::optional<string> tracing_group;
 
 void require_success(const control::Diagnostics& diagnostics) {
@@ -74,7 +74,7 @@ string destroy(const string& name) {
     return reply.folder;
 }
 
-/// Where a session writes is settled when it is created, so this makes it anew.
+/// A session's output is fixed at its creation, so this creates the session again with the change.
 template <typename Change>
 void remake(const string& name, Change change) {
     const session::SessionEntry entry = find(name);
@@ -131,7 +131,7 @@ std::vector<SessionFacts> list_sessions() {
         try {
             list.push_back(facts_of(Control(entry)));
         } catch (const Error&) {
-            // A damaged one is listed, so that it can be destroyed.
+            // A damaged session is listed too, so that it can be destroyed.
             if (std::filesystem::exists(entry.path())) list.push_back({entry.name, "", {}});
         }
     }
@@ -190,7 +190,7 @@ void disable_channel(const Place& place, const string& channel) {
     edit(place.session, [&](session::Editor& editor) { editor.disable_channel(channel); });
 }
 
-/// The one that a call about rules means.
+/// Returns the name of the channel that a call about rules refers to.
 string channel_for(const Place& place, const string& given, const session::Definition& definition) {
     if (place.is_python) return session::python_channel_name;
     require(given != session::python_channel_name, LTTNG_ERR_INVALID_CHANNEL_DOMAIN);
@@ -343,7 +343,7 @@ constexpr std::pair<ErrorCode, lttng_error_code> lttng_codes[] = {
     {ErrorCode::no_such_group, LTTNG_ERR_GROUP_NOT_FOUND},
 };
 
-/// For the exception that is being handled.
+/// Turns the exception that is being handled into a Refusal.
 Refusal explain_exception(lttng_error_code failure, lttng_error_code mistake) {
     try {
         throw;

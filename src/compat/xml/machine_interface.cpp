@@ -9,7 +9,7 @@
 namespace furrow::xml {
 namespace {
 
-/// By FieldType.
+/// Indexed by FieldType.
 constexpr const char* field_type_names[] = {"OTHER", "INTEGER", "ENUM", "FLOAT", "STRING"};
 
 Element start_answer(const Document& document, std::string_view command) {
@@ -24,7 +24,7 @@ Element start_answer(const Document& document, std::string_view command) {
         .add("output");
 }
 
-/// The schema's limit for a name.
+/// Cuts a name to the schema's limit.
 std::string short_name(std::string_view name) {
     std::string text = representable(name);
     size_t size = std::min<size_t>(text.size(), 255);

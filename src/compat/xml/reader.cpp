@@ -37,7 +37,7 @@ std::optional<Number> parse_number(std::string_view text, int base = 10) {
     return error == std::errc() && rest == text.data() + text.size() ? std::optional(number) : std::nullopt;
 }
 
-/// What stands between '&' and ';'.
+/// Whether `name`, the text between '&' and ';', is a valid reference.
 bool is_reference(std::string_view name) {
     if (!name.starts_with('#'))
         return name == "amp" || name == "lt" || name == "gt" || name == "quot" || name == "apos";
@@ -87,7 +87,7 @@ void Source::fail(size_t offset, const std::string& cause) const {
     throw Error(place(offset) + ": " + cause, ErrorCode::invalid_file);
 }
 
-/// The parser could do it, but its offsets would then be into a copy of its own.
+/// The parser could convert too, but its error offsets would then refer to its own copy.
 void Source::convert_to_utf8() {
     constexpr size_t declaration_size = 256;
     const char* encoding =

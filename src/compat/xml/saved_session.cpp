@@ -24,7 +24,7 @@ public:
             try {
                 control::Control::destroy(entry);
             } catch (const std::exception&) {
-                // The failure that led here is the one to tell.
+                // Report the failure that caused this cleanup, not this one.
             }
         }
     }
@@ -96,7 +96,7 @@ SavedSession SavedSession::of(const control::Control& control) {
     if (request.has_output) request.output = settings.output;
     request.live_timer = settings.live_timer;
     request.format = settings.trace.format;
-    // Where there is no counter to use, nobody has had to ask for that.
+    // On a machine without a usable counter, the monotonic clock was not the user's choice.
     request.use_counter = saved.definition.clock != shm::Clock::monotonic || !os::counter_is_clock_source();
     std::error_code error;
     const std::filesystem::path buffers = std::filesystem::read_symlink(control.entry().path(), error);

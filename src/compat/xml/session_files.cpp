@@ -16,7 +16,7 @@ constexpr const char* extension = ".lttng";
 constexpr const char* system_folder = "/etc/lttng/sessions";
 constexpr size_t largest_file = 64U << 20U;
 
-/// A pipe will do, but not one without an end.
+/// Reads a file or a pipe, with a size limit in case the input never ends.
 std::string read_limited(const fs::path& path) {
     const os::File file(path, O_RDONLY);
     std::string bytes;

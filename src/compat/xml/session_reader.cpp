@@ -29,7 +29,7 @@ std::optional<uint64_t> number(const Node& parent, const char* name, uint64_t mo
     return found ? std::optional(found->number(most)) : std::nullopt;
 }
 
-/// Of a list that may be absent.
+/// Returns the items of a list element, which may be absent.
 std::vector<Node> items(const Node& parent, const char* list, const std::vector<std::string>& names,
                         std::string_view target = {}) {
     const std::optional<Node> found = parent.find(list);
@@ -197,7 +197,7 @@ public:
     }
 
 private:
-    /// LTTng's, for a channel that gives no size.
+    /// LTTng's default, for a channel that gives no size.
     static constexpr uint64_t usual_buffer_size = 2U << 20U;
 
     void read_channel(const Node& channel, shm::Scheme scheme, bool is_python) {
@@ -227,7 +227,7 @@ private:
 
     void read_tracker(const Node& tracker) {
         const std::string kind = tracker.name().substr(0, tracker.name().find('_'));
-        // In user space, LTTng takes the one for the other.
+        // In user space, LTTng treats "pid" as "vpid".
         const auto* found = std::ranges::find(attribute_names, kind == "pid" ? "vpid" : kind);
         if (found == std::end(attribute_names))
             tracker.fail("the " + kind + " tracker is not supported: programs know only their v" + kind);
@@ -242,7 +242,7 @@ private:
         }
     }
 
-    /// As LTTng saved it up to 2.11.
+    /// Reads a tracker in the format that LTTng saved up to 2.11.
     void read_former_tracker(const Node& tracker) {
         tracker.expect({"targets"});
         editor_.track_all(shm::Attribute::process, false);

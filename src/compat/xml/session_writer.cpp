@@ -8,13 +8,13 @@
 namespace furrow::xml {
 namespace {
 
-/// A name that came back changed would be another name.
+/// Refuses text that XML cannot hold exactly, since it would load as a different name.
 const std::string& exact(const std::string& text) {
     if (representable(text) == text) return text;
     throw Error(text::in_quotes(text) + " has bytes that XML cannot hold");
 }
 
-/// LTTng 2.13 has more, and saves them, but then refuses its own file.
+/// LTTng 2.13 saves more contexts than its schema allows, and then refuses its own file.
 bool is_in_schema(const std::string& context) {
     return context == "vpid" || context == "vtid" || context == "procname" || context == "pthread_id" ||
            context == "ip" || context.find(':') != std::string::npos;
