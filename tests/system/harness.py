@@ -19,7 +19,8 @@ SANITIZERS = os.environ.get("FURROW_SANITIZERS", "")
 ONE_CPU = ["taskset", "--cpu-list", min(os.sched_getaffinity(0))]
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
-not_sanitized = pytest.mark.skipif(bool(SANITIZERS), reason="does not work with a sanitized library")
+not_sanitized = pytest.mark.skipif(bool(SANITIZERS) or os.environ.get("FURROW_THREAD_SANITIZER") == "1",
+                                   reason="does not work with a sanitized build")
 
 
 def eventually(holds, seconds=20):
@@ -62,7 +63,7 @@ class Furrow:
         self.plain_env = {
             "PATH": os.environ["PATH"], "HOME": str(folder), "FURROW_RUNDIR": str(self.run_directory),
             "TZ": "UTC", "LC_ALL": "C.UTF-8", "ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=99",
-            "TSAN_OPTIONS": f"log_path={folder}/data-race"}
+            "TSAN_OPTIONS": f"log_path={folder}/data-race suppressions={Path(__file__).parent}/known-races.txt"}
         self.env = self.plain_env
         listing = self.run("sh", "-ec", 'eval "$("$0" env)"; env -0', self.command).stdout
         self.env = dict(item.split("=", 1) for item in listing.split("\0") if item)

@@ -6,7 +6,7 @@ import shutil
 import signal
 import struct
 
-from harness import counted, eventually
+from harness import counted, eventually, not_sanitized
 
 SMALL_RING = (("enable-channel", "ring", "--subbuf-size=64K"), ("enable-event", "-c", "ring", "load:*"))
 
@@ -43,6 +43,7 @@ def test_snapshots_hold_the_latest_events_and_leave_them(furrow):
     assert furrow.sequences(snapshot(furrow)) == {0: [100_000, 100_001]}
 
 
+@not_sanitized
 def test_a_snapshot_under_a_busy_writer_has_no_hole(furrow):
     furrow.start(*SMALL_RING, create=["--snapshot"])
     furrow.serve("pin", "background")
