@@ -3,8 +3,8 @@
 #include "cli/pair_options.hpp"
 #include "cli/symbol_options.hpp"
 #include "cli/trace_operands.hpp"
-#include "cli/word_list.hpp"
 #include "export/conversion.hpp"
+#include "text/word_list.hpp"
 
 namespace furrow::cli {
 
@@ -22,7 +22,8 @@ int run_export(Arguments arguments) {
                     "  furrow record --memory -- ./program\n"
                     "  furrow export --to folded --weight leaked -o leaks.folded");
     options.operands("TRACE", traces, trace_operand_help);
-    options.choice("--to", "FORMAT", format, Words(formats.begin(), formats.end()), word_list(formats, "or"));
+    options.choice("--to", "FORMAT", format, Words(formats.begin(), formats.end()),
+                   text::word_list(formats, "or"));
     options.value("-o,--output", "FILE", request.output, "Write to this file; - is standard output");
     options.choice(
         "--weight", "WHAT", weight, {"auto", "time", "allocated", "allocations", "leaked"},
@@ -33,7 +34,8 @@ int run_export(Arguments arguments) {
     symbols.add_to(options);
     options.parse(arguments);
 
-    if (!format) throw UsageError("say which format to write with " + word_list(formats, "or", "--to "));
+    if (!format)
+        throw UsageError("say which format to write with " + text::word_list(formats, "or", "--to "));
     request.format = formats[*format];
     if (!request.output) throw UsageError("say where to write with -o FILE, or -o - for standard output");
     if (request.output == "-") request.output.reset();

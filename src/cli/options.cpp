@@ -84,6 +84,7 @@ struct Options::Parser {
     /// Filled here, as CLI11 fills a list of operands only if it may also split "[a,b]" into two.
     Words* operand_list = nullptr;
     bool takes_command_line = false;
+    bool is_completing = false;
     std::map<std::string, std::string> refusals;
 
     Parser(const std::string& command, const std::string& description, const std::string& examples)
@@ -204,6 +205,7 @@ struct Options::Parser {
 
     Completion complete(Sorted typed, const std::string& partial) {
         if (typed.open_option != nullptr) typed.options.resize(typed.options.size() - 2);
+        is_completing = true;
         store(typed);
         if (typed.open_option != nullptr) return values_of(typed.open_option, partial);
         if (takes_command_line && !typed.operands.empty()) return {.fallback = Completion::Fallback::files};
@@ -264,7 +266,8 @@ void Options::choice(const std::string& names, const std::string& value, std::op
 void Options::number(const std::string& names, const std::string& value, std::optional<uint64_t>& target,
                      NumberParser parse, const std::string& help) {
     const auto store = [this, &target, names, parse = std::move(parse)](const CLI::results_t& results) {
-        if (parser_->app.get_help_ptr()->empty()) target = parse(results.back(), long_name(names));
+        if (parser_->app.get_help_ptr()->empty() && !parser_->is_completing)
+            target = parse(results.back(), long_name(names));
         return true;
     };
     parser_->add(names, value, help, store, {})->take_last();

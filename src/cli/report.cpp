@@ -4,10 +4,10 @@
 #include "cli/pair_options.hpp"
 #include "cli/symbol_options.hpp"
 #include "cli/trace_operands.hpp"
-#include "cli/word_list.hpp"
 #include "report/printing.hpp"
 #include "text/nearest.hpp"
 #include "text/quantity.hpp"
+#include "text/word_list.hpp"
 
 namespace furrow::cli {
 namespace {
@@ -23,7 +23,7 @@ std::optional<analysis::Subject> take_subject(std::vector<std::string>& operands
     std::error_code ignored;
     if (operands[0].find('/') == std::string::npos && !std::filesystem::exists(operands[0], ignored)) {
         throw UsageError(text::in_quotes(operands[0]) + " is neither a folder nor one of " +
-                         word_list(names, "and") + text::suggestion(operands[0], names));
+                         text::word_list(names, "and") + text::suggestion(operands[0], names));
     }
     return std::nullopt;
 }
@@ -39,7 +39,7 @@ int run_report(Arguments arguments) {
     Words allocators;
     PairOptions pairs;
     HtmlOptions html;
-    const std::string kinds = word_list(analysis::subject_names, "or");
+    const std::string kinds = text::word_list(analysis::subject_names, "or");
     Options options("report", "Sum up a trace's " + kinds + "; by default, all that it has.",
                     "  furrow record --memory -- ./program && furrow report\n"
                     "  furrow report ranges --top 50 trace\n"

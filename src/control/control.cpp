@@ -294,12 +294,16 @@ Reply Control::take_snapshot(session::SnapshotOutput wanted) {
     return reply;
 }
 
-const session::SnapshotOutput& Control::add_snapshot_output(session::SnapshotOutput output) {
+void Control::require_free_snapshot_output() const {
     require_snapshots();
     require_owner("change the snapshot output");
     if (!settings_.snapshot_output.folder.empty())
         throw Error("the session has a snapshot output already; 'snapshot del-output' removes it",
                     ErrorCode::snapshot_output_exists);
+}
+
+const session::SnapshotOutput& Control::add_snapshot_output(session::SnapshotOutput output) {
+    require_free_snapshot_output();
     output.id = ++settings_.snapshot_outputs_added;
     if (output.name.empty()) output.name = "snapshot-" + std::to_string(output.id);
     session::check_name(output.name, "a snapshot");

@@ -53,6 +53,9 @@ public:
     /// Adds the output with a new id, and with a default name if it has none.
     const session::SnapshotOutput& add_snapshot_output(session::SnapshotOutput output);
     void delete_snapshot_output(const std::string& id_or_name);
+    /// These throw what take_snapshot() and add_snapshot_output() would, whatever the output.
+    void require_snapshots() const;
+    void require_free_snapshot_output() const;
 
     /// Ends and deletes a session. One that is too damaged to open is deleted too, and its events are lost.
     static Reply destroy(const session::SessionEntry& entry);
@@ -64,7 +67,6 @@ private:
     void change_to(session::Definition definition, bool will_record);
     std::vector<std::string> ring();
     void require_started() const;
-    void require_snapshots() const;
     void require_owner(const char* action) const;
 
     session::SessionEntry entry_;

@@ -103,6 +103,8 @@ TEST_F(SessionModel, EachRefusalHasItsCode) {
     EXPECT_EQ(refusal_of([&] { editor.enable_rotation({.bytes = 2}); }), ErrorCode::schedule_exists);
     EXPECT_EQ(refusal_of([&] { editor.disable_rotation({.microseconds = 1}); }), ErrorCode::no_such_schedule);
     EXPECT_EQ(refusal_of([&] { editor.track(shm::Attribute::user, "no such"); }), ErrorCode::no_such_user);
+    EXPECT_EQ(refusal_of([&] { editor.track(shm::Attribute::group, "4294967295"); }),
+              ErrorCode::no_such_group);
 }
 
 TEST_F(SessionModel, AChannelThatHasRecordedTakesNoContext) {

@@ -59,10 +59,7 @@ public:
     void add_to(Options& options);
 
     bool names_user_space() const { return is_user_space_; }
-    /// Throws a UsageError if both are named.
     bool is_python() const noexcept { return is_python_; }
-    /// LTTng's word for it in messages.
-    const char* name() const { return is_python() ? "python" : "ust"; }
     /// The one that the user has named, unless the domain has its own.
     std::optional<std::string> channel(const std::optional<std::string>& named) const;
 

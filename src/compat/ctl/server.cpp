@@ -17,6 +17,7 @@ namespace furrow::ctl {
 namespace {
 
 using control::Control;
+using session::find_session;
 using std::string;
 
 /// The tracing group of the one request that this process serves.
@@ -34,11 +35,9 @@ string output_at(const Destination& destination) {
     return xml::output_of_url(destination.url, destination.data_url);
 }
 
-session::SessionEntry find(const string& name) { return session::find_session(name); }
-
 template <typename Change>
 void edit(const string& name, Change change) {
-    Control control(find(name));
+    Control control(find_session(name));
     session::Editor editor = control.edit();
     change(editor);
     control.apply(editor);
@@ -69,7 +68,7 @@ string create(const SessionRequest& wanted) {
 }
 
 string destroy(const string& name) {
-    const control::Reply reply = Control::destroy(find(name));
+    const control::Reply reply = Control::destroy(find_session(name));
     require_success(reply.diagnostics);
     return reply.folder;
 }
@@ -77,7 +76,7 @@ string destroy(const string& name) {
 /// A session's output is fixed at its creation, so this creates the session again with the change.
 template <typename Change>
 void remake(const string& name, Change change) {
-    const session::SessionEntry entry = find(name);
+    const session::SessionEntry entry = find_session(name);
     require(entry.is_own, LTTNG_ERR_EPERM);
     xml::SavedSession saved = xml::SavedSession::of(Control(entry));
     require(!saved.definition.has_started, LTTNG_ERR_SESSION_STARTED);
@@ -95,28 +94,28 @@ void set_buffer_folder(const string& name, const string& folder) {
 }
 
 void start(const string& name) {
-    Control control(find(name));
+    Control control(find_session(name));
     require(!control.is_recording(), LTTNG_ERR_TRACE_ALREADY_STARTED);
     control.start();
 }
 
 void stop(const string& name) {
-    Control control(find(name));
+    Control control(find_session(name));
     const bool was_recording = control.is_recording();
     const control::Reply reply = control.stop();
     require(was_recording, LTTNG_ERR_TRACE_ALREADY_STOPPED);
     require_success(reply.diagnostics);
 }
 
-void clear(const string& name) { Control(find(name)).clear(); }
+void clear(const string& name) { Control(find_session(name)).clear(); }
 
 void regenerate_metadata(const string& name) {
-    Control control(find(name));
+    Control control(find_session(name));
     require(control.definition().has_started, LTTNG_ERR_SESSION_NOT_STARTED);
     control.regenerate_metadata();
 }
 
-void dump_state(const string& name) { Control(find(name)).dump_state(); }
+void dump_state(const string& name) { Control(find_session(name)).dump_state(); }
 
 // Listings
 
@@ -138,12 +137,12 @@ std::vector<SessionFacts> list_sessions() {
     return list;
 }
 
-SessionFacts describe(const string& name) { return facts_of(Control(find(name))); }
+SessionFacts describe(const string& name) { return facts_of(Control(find_session(name))); }
 
-session::Definition define(const string& name) { return Control(find(name)).definition(); }
+session::Definition define(const string& name) { return Control(find_session(name)).definition(); }
 
 std::vector<uint64_t> count_discarded(const string& name) {
-    Control control(find(name));
+    Control control(find_session(name));
     std::vector<uint64_t> counts;
     for (const collector::Tally& tally : control.report().tallies)
         counts.push_back(tally.lost() -
@@ -271,7 +270,7 @@ void track(const string& name, shm::Attribute attribute, const string& value, bo
 
 // Rotation and snapshots
 
-string rotate(const string& name) { return Control(find(name)).rotate().folder; }
+string rotate(const string& name) { return Control(find_session(name)).rotate().folder; }
 
 void schedule(const string& name, uint64_t microseconds, uint64_t bytes, bool adds) {
     require(!adds || microseconds >= 1000 || bytes != 0, LTTNG_ERR_INVALID);
@@ -285,17 +284,19 @@ session::SnapshotOutput output_of(const SnapshotRequest& wanted) {
 }
 
 uint32_t add_output(const string& name, const SnapshotRequest& wanted) {
-    Control control(find(name));
+    Control control(find_session(name));
+    control.require_free_snapshot_output();
     require(!wanted.destination.url.empty(), LTTNG_ERR_INVALID);
     return control.add_snapshot_output(output_of(wanted)).id;
 }
 
 void delete_output(const string& name, const string& id_or_name) {
-    Control(find(name)).delete_snapshot_output(id_or_name);
+    Control(find_session(name)).delete_snapshot_output(id_or_name);
 }
 
 void take_snapshot(const string& name, const SnapshotRequest& wanted) {
-    Control control(find(name));
+    Control control(find_session(name));
+    control.require_snapshots();
     require_success(control.take_snapshot(output_of(wanted)).diagnostics);
 }
 
@@ -306,7 +307,7 @@ std::optional<std::filesystem::path> path_of(const string& url) {
 }
 
 void save(const SaveRequest& wanted) {
-    if (!wanted.session.empty()) find(wanted.session);
+    if (!wanted.session.empty()) find_session(wanted.session);
     xml::save({if_given(wanted.session), path_of(wanted.folder), wanted.replaces, wanted.omits_output});
 }
 

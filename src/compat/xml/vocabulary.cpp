@@ -4,6 +4,7 @@
 #include <linux/perf_event.h>
 
 #include <algorithm>
+#include <map>
 
 #include "os/error.hpp"
 #include "session/model/channel_attributes.hpp"
@@ -65,17 +66,21 @@ std::string counter_name(uint32_t type, uint64_t config, const std::string& fiel
 }
 
 void describe_attributes(Element parent, const session::Channel& channel, uint64_t live_timer) {
-    parent.set("overwrite_mode", channel.overwrite ? "OVERWRITE" : "DISCARD");
+    // Each name and value, by its place.
+    std::map<int, std::pair<const char*, std::string>> elements{
+        {0, {"overwrite_mode", channel.overwrite ? "OVERWRITE" : "DISCARD"}},
+        {7, {"output_type", "MMAP"}},
+        {10, {"live_timer_interval", std::to_string(std::min<uint64_t>(live_timer, UINT32_MAX))}}};
     for (const session::ChannelAttribute& each : session::channel_attributes()) {
         const uint64_t value = channel.*each.member;
-        if (each.unit == session::ChannelAttribute::Unit::timeout) {
-            parent.set(each.xml_name, std::min(session::timeout_in_microseconds(value),
-                                               static_cast<int64_t>(each.xml_limit)));
-        } else {
-            parent.set(each.xml_name, std::min(value, each.xml_limit));
-        }
+        const int64_t timeout =
+            std::min(session::timeout_in_microseconds(value), static_cast<int64_t>(each.xml_limit));
+        const bool is_timeout = each.unit == session::ChannelAttribute::Unit::timeout;
+        elements[each.xml_place] = {each.xml_name, is_timeout
+                                                       ? std::to_string(timeout)
+                                                       : std::to_string(std::min(value, each.xml_limit))};
     }
-    parent.set("output_type", "MMAP").set("live_timer_interval", std::min<uint64_t>(live_timer, UINT32_MAX));
+    for (const auto& [place, element] : elements) parent.set(element.first, element.second);
 }
 
 void describe_schedule(Element parent, session::RotationSchedule schedule) {

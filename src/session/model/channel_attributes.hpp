@@ -27,8 +27,11 @@ struct ChannelAttribute {
     /// The keys in the session's config, which is a released format, and in the output of --json.
     const char* stored_key;
     const char* json_key;
-    /// The element of LTTng's schemas, and the largest value that they allow there.
+    /// The element of LTTng's schemas.
     const char* xml_name;
+    /// Its place among the elements that LTTng writes.
+    int xml_place;
+    /// The largest value that the schemas allow.
     uint64_t xml_limit = UINT64_MAX;
     /// The label in `list` and `status`.
     const char* label;

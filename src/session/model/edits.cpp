@@ -27,17 +27,21 @@ constexpr uint64_t process_buffer_size = 4U << 20U;
 Tracker::Value parse_tracked(shm::Attribute attribute, const std::string& text) {
     constexpr const char* options[] = {"--vpid", "--vuid", "--vgid"};
     const char* option = options[static_cast<size_t>(attribute)];
-    if (attribute == shm::Attribute::process || text.find_first_not_of("0123456789") == std::string::npos)
-        return {static_cast<uint32_t>(text::parse_count(text, option, UINT32_MAX - 1)), text};
+    constexpr ErrorCode codes[] = {ErrorCode::usage, ErrorCode::no_such_user, ErrorCode::no_such_group};
+    const ErrorCode code = codes[static_cast<size_t>(attribute)];
+    try {
+        if (attribute == shm::Attribute::process || text.find_first_not_of("0123456789") == std::string::npos)
+            return {static_cast<uint32_t>(text::parse_count(text, option, UINT32_MAX - 1)), text};
+    } catch (const UsageError& error) {
+        throw UsageError(error.what(), code);
+    }
     if (attribute == shm::Attribute::user) {
         if (const passwd* user = getpwnam(text.c_str())) return {user->pw_uid, text};
     } else if (const group* found = getgrnam(text.c_str())) {
         return {found->gr_gid, text};
     }
-    const bool is_user = attribute == shm::Attribute::user;
-    throw UsageError(
-        fmt::format("{}: there is no {} {}", option, is_user ? "user" : "group", text::in_quotes(text)),
-        is_user ? ErrorCode::no_such_user : ErrorCode::no_such_group);
+    const char* kind = attribute == shm::Attribute::user ? "user" : "group";
+    throw UsageError(fmt::format("{}: there is no {} {}", option, kind, text::in_quotes(text)), code);
 }
 
 }  // namespace

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-namespace furrow::cli {
+namespace furrow::text {
 
 /// "a, b or c" for the conjunction "or", with `prefix` before each word.
 inline std::string word_list(const std::vector<std::string>& words, const std::string& conjunction,
@@ -16,4 +16,4 @@ inline std::string word_list(const std::vector<std::string>& words, const std::s
     return list;
 }
 
-}  // namespace furrow::cli
+}  // namespace furrow::text
