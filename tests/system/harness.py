@@ -16,6 +16,7 @@ import pytest
 PROGRAMS = Path(__file__).resolve().parent / "programs"
 REPOSITORY = PROGRAMS.parents[2]
 SANITIZERS = os.environ.get("FURROW_SANITIZERS", "")
+KNOWN_RACES = Path(__file__).with_name("known-races.txt")
 ONE_CPU = ["taskset", "--cpu-list", min(os.sched_getaffinity(0))]
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
@@ -63,7 +64,7 @@ class Furrow:
         self.plain_env = {
             "PATH": os.environ["PATH"], "HOME": str(folder), "FURROW_RUNDIR": str(self.run_directory),
             "TZ": "UTC", "LC_ALL": "C.UTF-8", "ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=99",
-            "TSAN_OPTIONS": f"log_path={folder}/data-race suppressions={Path(__file__).parent}/known-races.txt"}
+            "TSAN_OPTIONS": f"log_path={folder}/data-race suppressions={KNOWN_RACES}"}
         self.env = self.plain_env
         listing = self.run("sh", "-ec", 'eval "$("$0" env)"; env -0', self.command).stdout
         self.env = dict(item.split("=", 1) for item in listing.split("\0") if item)
