@@ -4,6 +4,7 @@
 #include "control/leftovers.hpp"
 #include "control/mailbox.hpp"
 #include "control/programs.hpp"
+#include "os/error.hpp"
 #include "os/host.hpp"
 #include "os/step.hpp"
 #include "relay/address.hpp"
