@@ -9,7 +9,8 @@
  * load and a branch, and its fields are not evaluated. -DFURROW_DISABLE compiles everything out.
  *
  * A field can be an integer, bool, real, pointer, enumeration or C string; in C++ also a std::string,
- * std::string_view, std::atomic or contiguous range of numbers. To record a type of your own:
+ * std::string_view, std::atomic, contiguous range of numbers, or a duration or time point of std::chrono,
+ * in nanoseconds. To record a type of your own:
  *
  *     C++, in the type's namespace:   std::string to_furrow(const Address& address);
  *                                     FURROW_STRUCT(Point, x, y);
@@ -45,25 +46,25 @@ extern "C++" {
 #endif
 
 /* FURROW_EVENT(name, field...) records one event. */
-#define FURROW_EVENT(...) FURROW_EMIT(FURROW_LEVEL_DEFAULT, "", __VA_ARGS__)
+#define FURROW_EVENT(...) FURROW_EMIT(FURROW_LEVEL_DEFAULT, #__VA_ARGS__, __VA_ARGS__)
 
 /* FURROW_SCOPE(name, field...) records name_begin, with the fields, and name_end when the block is left. */
-#define FURROW_SCOPE(...) FURROW_SCOPE_AT(FURROW_LEVEL_DEFAULT, __VA_ARGS__)
+#define FURROW_SCOPE(...) FURROW_GUARD(FURROW_OPEN_SCOPE, FURROW_LEVEL_DEFAULT, #__VA_ARGS__, __VA_ARGS__)
 
 /* FURROW_TIMED_SCOPE(name, field...) also gives name_end a field, duration_ns, for filters and triggers. It
  * is 0 if nothing wanted name_end when the block was entered. */
-#define FURROW_TIMED_SCOPE(...) FURROW_TIMED_SCOPE_AT(FURROW_LEVEL_DEFAULT, __VA_ARGS__)
+#define FURROW_TIMED_SCOPE(...) \
+    FURROW_GUARD(FURROW_OPEN_TIMED_SCOPE, FURROW_LEVEL_DEFAULT, #__VA_ARGS__, __VA_ARGS__)
 
 /* FURROW_COUNTER(name, expression) records one field, called `value`. */
 #define FURROW_COUNTER(name, ...) FURROW_COUNTER_AT(FURROW_LEVEL_DEFAULT, name, __VA_ARGS__)
 
 /* The same with a log level, which is a constant: FURROW_EVENT_AT(FURROW_LEVEL_WARNING, "disk:low", left). */
-#define FURROW_EVENT_AT(level, ...) FURROW_EMIT(level, "", __VA_ARGS__)
-#define FURROW_SCOPE_AT(level, ...) \
-    FURROW_OPEN_SCOPE(FURROW_JOIN(furrow_scope_, __COUNTER__), level, __VA_ARGS__)
+#define FURROW_EVENT_AT(level, ...) FURROW_EMIT(level, #__VA_ARGS__, __VA_ARGS__)
+#define FURROW_SCOPE_AT(level, ...) FURROW_GUARD(FURROW_OPEN_SCOPE, level, #__VA_ARGS__, __VA_ARGS__)
 #define FURROW_TIMED_SCOPE_AT(level, ...) \
-    FURROW_OPEN_TIMED_SCOPE(FURROW_JOIN(furrow_scope_, __COUNTER__), level, __VA_ARGS__)
-#define FURROW_COUNTER_AT(level, name, ...) FURROW_EMIT(level, "", name, (value, __VA_ARGS__))
+    FURROW_GUARD(FURROW_OPEN_TIMED_SCOPE, level, #__VA_ARGS__, __VA_ARGS__)
+#define FURROW_COUNTER_AT(level, name, ...) FURROW_EMIT(level, FURROW_NULL, name, (value, __VA_ARGS__))
 
 #ifdef __cplusplus
 /* FURROW_ENUM(Type, enumerator...) records the enumerators' names with their numbers. */

@@ -3,6 +3,7 @@
 import functools
 import inspect
 import numbers
+import sys
 import warnings
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -31,13 +32,20 @@ def _overflow_type() -> "_native.EventType":
     return _native.declare("python:other", ("name", "fields"), "ss")
 
 
-def _write(name: str, fields: dict[str, object]) -> None:
-    key = (name, *fields, *map(type, fields.values()))
+def _type_of(name: str, fields: dict[str, object], ends_scope: bool = False) -> "_native.EventType | None":
+    """None if there are too many types."""
+    key = (name, ends_scope, *fields, *map(type, fields.values()))
     known = _types.get(key)
+    if known is None and len(_types) < MOST_TYPES:
+        kinds = "".join(map(_kind_of, fields.values()))
+        known = _types[key] = _native.declare(name, tuple(fields), kinds, ends_scope)
+    return known
+
+
+def _write(name: str, fields: dict[str, object]) -> None:
+    known = _type_of(name, fields)
     if known is None:
-        if len(_types) >= MOST_TYPES:
-            return _native.write(_overflow_type(), name, fields)
-        known = _types[key] = _native.declare(name, tuple(fields), "".join(map(_kind_of, fields.values())))
+        return _native.write(_overflow_type(), name, fields)
     _native.write(known, *fields.values())
 
 
@@ -54,25 +62,40 @@ def counter(name: str, value: float, /) -> None:
 class scope:
     """Records NAME_begin and NAME_end, each with the fields, around a `with` block or a function's calls."""
 
-    __slots__ = ("_name", "_fields")
+    __slots__ = ("_name", "_fields", "_end", "_open")
 
     def __init__(self, name: str, /, **fields: object) -> None:
         self._name = name
         self._fields = fields
+        self._end: _native.EventType | None = None
+        # One object may be open in several tasks or threads at once, so each entry has the id of the frame
+        # whose `with` it is.
+        self._open: list[tuple[int, bytes | None]] = []
 
     def __enter__(self) -> None:
-        _write(self._name + "_begin", self._fields)
+        begin = _type_of(self._name + "_begin", self._fields)
+        self._end = end = _type_of(self._name + "_end", self._fields, True) if begin is not None else None
+        if begin is None or end is None:
+            return _write(self._name + "_begin", self._fields)
+        self._open.append((id(sys._getframe(1)), _native.begin_scope(begin, end, *self._fields.values())))
 
     def __exit__(self, *exception: object) -> None:
-        _write(self._name + "_end", self._fields)
+        if self._end is None or not self._open:
+            return _write(self._name + "_end", self._fields)
+        frame = id(sys._getframe(1))
+        entry = self._open[-1]
+        if entry[0] != frame:
+            entry = next((each for each in self._open[::-1] if each[0] == frame), entry)
+        self._open.remove(entry)
+        _native.end_scope(self._end, entry[1], *self._fields.values())
 
     def __call__(self, function: Function) -> Function:
         def call(*arguments: object, **options: object) -> object:
-            with self:
+            with scope(self._name, **self._fields):
                 return function(*arguments, **options)
 
         async def call_and_wait(*arguments: object, **options: object) -> object:
-            with self:
+            with scope(self._name, **self._fields):
                 return await function(*arguments, **options)
 
         wrapper = call_and_wait if inspect.iscoroutinefunction(function) else call

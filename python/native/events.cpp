@@ -63,7 +63,7 @@ bool convert_number(PyObject* object, char kind, furrow_value& value) noexcept {
 
 }  // namespace
 
-bool EventType::write(std::span<PyObject* const> objects) const noexcept {
+bool EventType::write(std::span<PyObject* const> objects, const furrow_scope* closed) const noexcept {
     if (objects.size() != field_count) {
         PyErr_SetString(PyExc_TypeError, "an event needs one value for each field");
         return false;
@@ -76,11 +76,15 @@ bool EventType::write(std::span<PyObject* const> objects) const noexcept {
                                   : convert_number(objects[place], kinds[place], values[place])))
             return false;
     }
-    furrow_write_values(&event, values, __builtin_return_address(0));
+    if (closed != nullptr) {
+        furrow_close_scope(closed, &event, values);
+    } else {
+        furrow_write_values(&event, values, __builtin_return_address(0));
+    }
     return true;
 }
 
-EventType* declare(const char* name, PyObject* names, const char* kinds) noexcept {
+EventType* declare(const char* name, PyObject* names, const char* kinds, bool ends_scope) noexcept {
     const size_t count = std::strlen(kinds);
     if (*name == '\0') {
         PyErr_SetString(PyExc_ValueError, "an event needs a name");
@@ -105,7 +109,7 @@ EventType* declare(const char* name, PyObject* names, const char* kinds) noexcep
     type->field_count = count;
     std::copy_n(kinds, count, type->kinds);
     const furrow_description description{
-        sizeof description, name, fields, nullptr, nullptr, nullptr, nullptr};
+        sizeof description, name, fields, nullptr, nullptr, nullptr, nullptr, nullptr, ends_scope ? 1 : 0};
     furrow_register_event(&module_key, &type->event, &description);
     return type;
 }

@@ -39,10 +39,11 @@ struct EventType {
     bool is_enabled() const noexcept {
         return __atomic_load_n(&event.state, __ATOMIC_RELAXED) != FURROW_STATE_OFF;
     }
-    bool write(std::span<PyObject* const> objects) const noexcept;
+    /// `closed` is the scope that this event ends, or null.
+    bool write(std::span<PyObject* const> objects, const furrow_scope* closed = nullptr) const noexcept;
 };
 
 /// It lasts for ever. `names` is a tuple.
-EventType* declare(const char* name, PyObject* names, const char* kinds) noexcept;
+EventType* declare(const char* name, PyObject* names, const char* kinds, bool ends_scope) noexcept;
 
 }  // namespace furrow::python

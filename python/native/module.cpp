@@ -1,5 +1,7 @@
 // furrow._native, which furrow/_native.pyi describes.
 
+#include <cstring>
+
 #include "records.hpp"
 
 namespace furrow::python {
@@ -19,8 +21,10 @@ PyObject* call_declare(PyObject* /*module*/, PyObject* arguments) noexcept {
     const char* name = nullptr;
     PyObject* names = nullptr;
     const char* kinds = nullptr;
-    if (PyArg_ParseTuple(arguments, "sO!s", &name, &PyTuple_Type, &names, &kinds) == 0) return nullptr;
-    EventType* type = declare(name, names, kinds);
+    int ends_scope = 0;
+    if (PyArg_ParseTuple(arguments, "sO!s|p", &name, &PyTuple_Type, &names, &kinds, &ends_scope) == 0)
+        return nullptr;
+    EventType* type = declare(name, names, kinds, ends_scope != 0);
     return type == nullptr ? nullptr : PyCapsule_New(type, nullptr, nullptr);
 }
 
@@ -32,6 +36,31 @@ PyObject* call_is_enabled(PyObject* /*module*/, PyObject* capsule) noexcept {
 PyObject* call_write(PyObject* /*module*/, PyObject* const* arguments, Py_ssize_t count) noexcept {
     const EventType* type = first_of(arguments, count, 1);
     if (type == nullptr || (type->is_enabled() && !type->write({arguments + 1, arguments + count})))
+        return nullptr;
+    Py_RETURN_NONE;
+}
+
+PyObject* call_begin_scope(PyObject* /*module*/, PyObject* const* arguments, Py_ssize_t count) noexcept {
+    const EventType* begin = first_of(arguments, count, 2);
+    const EventType* end = begin != nullptr ? type_in(arguments[1]) : nullptr;
+    if (end == nullptr) return nullptr;
+    if (!begin->is_enabled()) Py_RETURN_NONE;
+    // The runtime takes a scope on the stack for one that ends before its function returns. The interpreter's
+    // lock guards this one.
+    static furrow_scope scope;
+    if (!begin->write({arguments + 2, arguments + count})) return nullptr;
+    scope = {};
+    furrow_open_scope(&scope, &begin->event, &end->event);
+    return PyBytes_FromStringAndSize(reinterpret_cast<const char*>(&scope), sizeof scope);
+}
+
+PyObject* call_end_scope(PyObject* /*module*/, PyObject* const* arguments, Py_ssize_t count) noexcept {
+    const EventType* end = first_of(arguments, count, 2);
+    if (end == nullptr) return nullptr;
+    furrow_scope scope{};
+    if (PyBytes_Check(arguments[1]) && PyBytes_Size(arguments[1]) == sizeof scope)
+        std::memcpy(&scope, PyBytes_AsString(arguments[1]), sizeof scope);
+    if ((scope.owner != 0 || end->is_enabled()) && !end->write({arguments + 2, arguments + count}, &scope))
         return nullptr;
     Py_RETURN_NONE;
 }
@@ -61,6 +90,8 @@ PyCFunction erased(Function* function) noexcept {
 PyMethodDef methods[] = {{"declare", call_declare, METH_VARARGS, nullptr},
                          {"is_enabled", call_is_enabled, METH_O, nullptr},
                          {"write", erased(call_write), METH_FASTCALL, nullptr},
+                         {"begin_scope", erased(call_begin_scope), METH_FASTCALL, nullptr},
+                         {"end_scope", erased(call_end_scope), METH_FASTCALL, nullptr},
                          {"write_record", erased(call_write_record), METH_FASTCALL, nullptr},
                          {"spell_time", call_spell_time, METH_VARARGS, nullptr},
                          {}};

@@ -16,6 +16,7 @@
 #include "record/recording.hpp"
 #include "report/printing.hpp"
 #include "session/model/contexts.hpp"
+#include "session/model/implied_rules.hpp"
 #include "text/printable.hpp"
 #include "text/quantity.hpp"
 
@@ -53,7 +54,7 @@ uint64_t parse_buffer_size(const std::string& text) {
 
 std::vector<std::string> choose_contexts(const std::vector<std::string>& asked, bool without_defaults) {
     std::vector<std::string> contexts;
-    if (!without_defaults) contexts = {"vpid", "vtid"};
+    if (!without_defaults) contexts = session::default_contexts;
     for (const std::string& name : patterns_of(asked, "--context")) session::add_context(contexts, name);
     return contexts;
 }
@@ -63,7 +64,8 @@ std::vector<session::Rule> choose_rules(const std::vector<std::string>& events, 
     std::vector<std::string> patterns =
         events.empty() ? std::vector<std::string>{"*"} : patterns_of(events, "--event");
     for (const record::Helper& helper : helpers) {
-        if (!events.empty()) patterns.emplace_back(helper.events);
+        // With all events too, since its own rule brings those that go with it.
+        patterns.emplace_back(helper.events);
     }
     std::vector<session::Rule> rules = options.rules(patterns);
     // Whatever the filter and the level: a helper's addresses mean nothing without these.
@@ -125,11 +127,11 @@ record::RecordingRequest parse_request(Arguments arguments) {
                  "Keep only the latest events, and write them at the end");
     options.repeated("--trigger", "'PATTERN [if EXPR]'", triggers,
                      "A flight recorder that also writes its events whenever this one comes", known_events);
-    options.flag("--memory", memory, "Record malloc() and its family, with call stacks");
+    options.flag("--memory", memory, "Record malloc(), mmap() and their kin, with call stacks");
     options.attached_value("--functions", "fast", functions,
                            "Record the calls of code built with -finstrument-functions",
                            [] { return Words{"fast"}; });
-    options.flag("--locks", locks, "Record the operations on pthread mutexes");
+    options.flag("--locks", locks, "Record mutexes, other locks and condition variables");
     options.flag("--libraries", libraries,
                  "Record dlopen() and dlclose(), and the libraries that come and go");
     options.flag("--roctx", roctx, "Supply the ROCTx libraries, and record their annotations");
@@ -160,6 +162,9 @@ record::RecordingRequest parse_request(Arguments arguments) {
     if (libraries) request.helpers.push_back(record::library_helper);
     if (roctx) request.helpers.push_back(record::roctx_helper);
     request.channel.rules = choose_rules(events, rule_options, request.helpers);
+    if (functions == "fast" && session::reads_field(request.channel.rules[0].filter, "addr"))
+        throw UsageError(
+            "--filter: with --functions=fast an exit has no addr, and would be dropped; use --functions");
     request.say = print_note;
     return request;
 }

@@ -112,6 +112,8 @@ session::SessionEntry create_session(const NewSession& request) {
         session::Definition::for_this_machine(choose_clock(request.use_counter, run_directory, trace));
     const session::Settings settings = settings_for(request, std::move(trace));
     definition.is_held = settings.output.empty();
+    definition.is_native = request.is_native;
+    definition.contexts = request.contexts;
 
     const os::Directory parent = request.buffer_folder
                                      ? make_buffer_folder(resolve(*request.buffer_folder, "--shm-path"))

@@ -19,6 +19,9 @@ struct NewSession {
     std::optional<std::string> group = {};
     ctf::Format format = ctf::Format::ctf_1_8;
     bool use_counter = true;
+    /// As in Definition.
+    bool is_native = false;
+    std::vector<std::string> contexts = {};
 };
 
 /// Creates the session atomically. It does not start the collector.

@@ -6,6 +6,7 @@
 
 #include "filter/compiler.hpp"
 #include "session/model/contexts.hpp"
+#include "session/model/implied_rules.hpp"
 #include "shm/operands.hpp"
 #include "text/nearest.hpp"
 #include "text/printable.hpp"
@@ -232,7 +233,7 @@ Remedies Remedies::for_session(std::filesystem::path buffer_folder) {
 
 bool has_tracepoints(const collector::Report& report) {
     return report.has_foreign_programs || std::ranges::any_of(events_of(report), [](const KnownEvent& event) {
-               return !event.name.starts_with("lttng_ust_statedump:");
+               return !event.name.starts_with("lttng_ust_statedump:") && !session::is_furrows_own(event.name);
            });
 }
 

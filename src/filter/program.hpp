@@ -43,6 +43,11 @@ class Program {
 public:
     /// Accepts everything.
     constexpr Program() noexcept = default;
+    static constexpr Program rejecting() noexcept {
+        Program program;
+        program.entry_ = bytecode::reject;
+        return program;
+    }
 
     /// Nothing unless `bytes` is a well-formed program, whoever wrote it.
     static std::optional<Program> check(std::string_view bytes) noexcept {

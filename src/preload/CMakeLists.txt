@@ -7,21 +7,20 @@ endfunction()
 
 # Several helpers define its variable, which ASan would report.
 set_source_files_properties(addresses.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
-furrow_preload(lttng-ust-cyg-profile 1 lttng/lib addresses.cpp functions.cpp)
-furrow_preload(lttng-ust-cyg-profile-fast 1 lttng/lib addresses.cpp functions_fast.cpp)
+furrow_preload(lttng-ust-cyg-profile 1 lttng/lib addresses.cpp fibers.cpp functions.cpp)
+furrow_preload(lttng-ust-cyg-profile-fast 1 lttng/lib addresses.cpp fibers.cpp functions_fast.cpp)
 furrow_preload(lttng-ust-fd 1 lttng/lib descriptors.cpp)
-furrow_preload(lttng-ust-fork 1 lttng/lib fork.cpp names.cpp)
+furrow_preload(lttng-ust-fork 1 lttng/lib fork.cpp)
 
-furrow_preload(lttng-ust-dl 1 lttng/lib libraries.cpp names.cpp)
-# A sanitizer calls prctl() while it starts.
-set_source_files_properties(names.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
+furrow_preload(lttng-ust-dl 1 lttng/lib libraries.cpp)
 # In every kind of build: dlopen() has to jump to the loader's, not call it.
 set_source_files_properties(libraries.cpp PROPERTIES COMPILE_OPTIONS
                             "-O2;-foptimize-sibling-calls;-fno-sanitize=all;-fno-stack-protector")
 
 set(stacks addresses.cpp stacks/call_stack.cpp stacks/rule_cache.cpp stacks/unwind_tables.cpp)
-furrow_preload(lttng-ust-libc-wrapper 1 lttng/lib ${stacks} memory/allocator.cpp)
-furrow_preload(lttng-ust-pthread-wrapper 1 lttng/lib ${stacks} locks.cpp)
+furrow_preload(lttng-ust-libc-wrapper 1 lttng/lib ${stacks} memory/allocator.cpp memory/mappings.cpp)
+furrow_preload(lttng-ust-pthread-wrapper 1 lttng/lib ${stacks} locks/lock_events.cpp locks/mutexes.cpp
+               locks/other_locks.cpp)
 foreach(helper furrow_lttng-ust-libc-wrapper furrow_lttng-ust-pthread-wrapper)
     # A sanitizer allocates while it starts, before it could check any of this, and would not let a stack be read.
     target_compile_options(${helper} PRIVATE -fno-sanitize=all -fno-builtin-malloc)

@@ -10,15 +10,22 @@ class Event {
 public:
     /// `field_names` has a null byte after each.
     constexpr Event(const char* name, const char* field_names, int level = FURROW_LEVEL_DEFAULT)
-        : heading_{name, field_names, level} {}
+        : heading_{name, field_names, level, nullptr, false} {}
 
     /// From the helper's constructor. Until then the event is off.
     void announce() noexcept {
         using List = detail::DescribedList<std::tuple<Fields...>>;
         furrow_field fields[List::count + 1]{};
         List::describe(fields, heading_.field_names);
-        const furrow_description description{
-            sizeof description, heading_.name, fields, &heading_.level, nullptr, nullptr, nullptr};
+        const furrow_description description{sizeof description,
+                                             heading_.name,
+                                             fields,
+                                             &heading_.level,
+                                             nullptr,
+                                             nullptr,
+                                             nullptr,
+                                             nullptr,
+                                             0};
         furrow_register_event(&furrow_module, &event_, &description);
     }
 
@@ -39,6 +46,9 @@ public:
             furrow_write_values(&event_, values, caller);
         }
     }
+
+    bool is_on() const noexcept { return FURROW_STATE_OF(event_) != FURROW_STATE_OFF; }
+    const furrow_event& registered() const noexcept { return event_; }
 
 private:
     furrow_event event_{FURROW_STATE_OFF, nullptr, nullptr};

@@ -1,10 +1,20 @@
 #pragma once
 
 #include <dlfcn.h>
+#include <link.h>
 
 #include <atomic>
+#include <initializer_list>
+
+#include "runtime/for_helpers.hpp"
 
 namespace furrow::preload {
+
+/// Null if the address is in no library, nor in the program.
+inline const link_map* library_of(const void* address) noexcept {
+    dl_find_object object{};
+    return _dl_find_object(const_cast<void*>(address), &object) == 0 ? object.dlfo_link_map : nullptr;
+}
 
 template <typename Signature>
 class Next;
@@ -30,6 +40,11 @@ public:
 
     Result operator()(Arguments... arguments) { return find()(arguments...); }
 
+    /// Without a `replacement`, the helper's export of this name is that.
+    furrow_takeover takeover(Function replacement = nullptr) noexcept {
+        return {name_, reinterpret_cast<void*>(find()), reinterpret_cast<void*>(replacement)};
+    }
+
 private:
     [[gnu::noinline]] void* look_up() const noexcept {
         void* const next = dlsym(RTLD_NEXT, name_);
@@ -50,6 +65,13 @@ private:
 template <typename... Functions>
 [[gnu::noinline]] void find_all(Functions&... functions) noexcept {
     (functions.find(), ...);
+}
+
+/// See furrow_adapter_take_over(). It is static, so that its address is in the helper that calls it.
+[[maybe_unused]] static void take_over(std::initializer_list<furrow_takeover> list) noexcept {
+    furrow_adapter_take_over(reinterpret_cast<const void*>(&take_over), list.begin(), list.size());
+    // The second call frees the text of a failure, which the program's next dlsym() would do in plain sight.
+    while (dlerror() != nullptr) continue;
 }
 
 }  // namespace furrow::preload

@@ -40,7 +40,7 @@ session::Definition definition_for(const RecordingRequest& request, const os::Di
     channel.subbuffer_size =
         request.buffer_size.value_or(session::default_buffer_size(run_directory.path())) /
         channel.subbuffer_count;
-    channel.sealed = definition.has_started = true;
+    channel.sealed = definition.has_started = definition.is_native = true;
     definition.is_held = channel.overwrite;
     return definition;
 }

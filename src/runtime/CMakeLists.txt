@@ -18,17 +18,22 @@ add_library(furrow SHARED
     own_events.cpp
     places.cpp
     plug_ins.cpp
+    proc_files.cpp
+    process_events.cpp
     redirection.cpp
     registration.cpp
+    scopes.cpp
     scratch.cpp
     seccomp.cpp
     session.cpp
     prefilter.cpp
+    shared_places.cpp
     state_dump.cpp
     threads.cpp
     tracer.cpp
     watched_calls.cpp
     watched_entries.cpp
+    watched_lifetime.cpp
     write.cpp
 )
 add_library(Furrow::furrow ALIAS furrow)

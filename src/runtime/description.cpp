@@ -1,28 +1,24 @@
 #include "runtime/description.hpp"
 
 #include "runtime/blobs.hpp"
+#include "runtime/spelling.hpp"
 
 namespace furrow::runtime {
 namespace {
 
 constexpr int32_t default_level = 13;  // TRACE_DEBUG_LINE
 
-bool is_identifier_letter(char letter) noexcept {
-    return letter == '_' || (letter >= '0' && letter <= '9') ||
-           ((letter | 0x20) >= 'a' && (letter | 0x20) <= 'z');
-}
-
 /// The native macros name a field after its expression: `order->id` gives order_id, `size()` gives size.
-shm::Text add_field_name(shm::BlobWriter& writer, const char* expression) noexcept {
+shm::Text add_field_name(shm::BlobWriter& writer, std::string_view expression) noexcept {
     shm::Text name = writer.add("");
     bool gap = false;
-    for (const char* letter = expression; *letter != '\0'; ++letter) {
-        if (!is_identifier_letter(*letter)) {
+    for (const char& letter : expression) {
+        if (!is_identifier_letter(letter)) {
             gap = name.count > 0;
             continue;
         }
         if (std::exchange(gap, false)) name.count += writer.add("_").count;
-        name.count += writer.add({letter, 1}).count;
+        name.count += writer.add({&letter, 1}).count;
     }
     return name.count > 0 ? name : writer.add("value");
 }
@@ -42,6 +38,24 @@ shm::Slice<shm::LabelEntry> add_labels(shm::BlobWriter& writer, const furrow_lab
     return entries;
 }
 
+/// How many of the fields that follow belong to a structure.
+size_t members_of(const furrow_field& field) noexcept {
+    return field.shape == FURROW_SHAPE_STRUCTURE ? field.length : 0;
+}
+
+/// The arguments that the outermost fields come from. Empty unless there is one for each: a macro may stand
+/// for several.
+std::string_view arguments_of(const furrow_description& description) noexcept {
+    if (description.size <= offsetof(furrow_description, spelling) || description.spelling == nullptr)
+        return {};
+    std::string_view arguments = description.spelling;
+    take_argument(arguments);
+    size_t outermost = 0;
+    for (const furrow_field* field = description.fields; field->name != nullptr; ++field)
+        outermost += 1 - members_of(*field);
+    return count_arguments(arguments) == outermost ? arguments : std::string_view();
+}
+
 }  // namespace
 
 Vector<char> encode_description(const furrow_description& description) noexcept {
@@ -50,10 +64,15 @@ Vector<char> encode_description(const furrow_description& description) noexcept 
     return make_entry(shm::EntryKind::event, [&](shm::BlobWriter& writer) {
         const auto root = writer.reserve<shm::EventEntry>(1);
         const auto fields = writer.reserve<shm::FieldEntry>(count);
-        for (size_t index = 0; index < count; ++index) {
+        std::string_view arguments = arguments_of(description);
+        for (size_t index = 0, members_left = 0; index < count; ++index) {
             const furrow_field& field = description.fields[index];
+            const bool is_spelt = members_left == 0 && !arguments.empty();
+            const std::string_view name =
+                is_spelt ? spelt_name(field.name, take_argument(arguments)) : field.name;
+            members_left += members_of(field) - (members_left != 0 ? 1 : 0);
             writer.set(fields, index,
-                       {add_field_name(writer, field.name), add_labels(writer, field.labels), field.shape,
+                       {add_field_name(writer, name), add_labels(writer, field.labels), field.shape,
                         field.number_size, field.flags, field.length});
         }
         const char* uri = description.uri != nullptr && *description.uri != nullptr ? *description.uri : "";

@@ -83,12 +83,20 @@ EventType* EventTypes::intern(const furrow_description& description) noexcept {
     }
     auto* type =
         create<EventType>(furrow_route{&idle_plan->shortcut, os::offset_from_thread_pointer(os::rseq_area())},
-                          std::move(leaves), std::move(entry));
+                          std::move(leaves));
     if (type == nullptr || !types_.push(type)) {
         destroy(type);
         return nullptr;
     }
+    type->entry = std::move(entry);
     by_checksum_.insert(checksum, type);
+    return type;
+}
+
+EventType* EventTypes::intern_own(const char* name, const furrow_field* fields) noexcept {
+    EventType* type =
+        intern({sizeof(furrow_description), name, fields, nullptr, nullptr, nullptr, nullptr, nullptr, 0});
+    if (type != nullptr) type->is_loaded = false;
     return type;
 }
 
@@ -112,9 +120,10 @@ const Plan* EventTypes::replan(EventType& type, Plan draft) noexcept {
     add_quick_ways(draft);
     // Without memory the event is off: the former plan may lead to a session that is about to go.
     const Plan* plan = draft.bindings.empty() ? nullptr : create<Plan>(std::move(draft));
-    type.state = plan == nullptr ? FURROW_STATE_OFF
-                 : is_filtered   ? FURROW_STATE_FILTERED
-                                 : FURROW_STATE_PLAIN;
+    type.state.store(plan == nullptr ? FURROW_STATE_OFF
+                     : is_filtered   ? FURROW_STATE_FILTERED
+                                     : FURROW_STATE_PLAIN,
+                     std::memory_order_relaxed);
     // Release: writers get the plan's content, and the channels that it names.
     __atomic_store_n(&type.route.shortcut, plan != nullptr ? &plan->shortcut : &idle_plan->shortcut,
                      __ATOMIC_RELEASE);

@@ -15,9 +15,14 @@ struct EventType {
     /// The fields that have a value, without their names.
     Vector<furrow_field> leaves;
 
+    /// For the end of a scope: one of ThreadScopes::name_count, which goes by the name. It is set before
+    /// any scope with this end is registered.
+    std::optional<uint8_t> scope_name = {};
+    /// Written under the runtime's lock. Relaxed: a writer finds out from the plan what is wanted.
+    std::atomic<furrow_state> state = FURROW_STATE_OFF;
+
     // The rest is under the runtime's lock.
-    Vector<char> entry;
-    furrow_state state = FURROW_STATE_OFF;
+    Vector<char> entry = {};
     /// False once all the libraries that had this event are known to be unloaded.
     bool is_loaded = true;
 
@@ -25,6 +30,7 @@ struct EventType {
     const Plan& plan() const noexcept {
         return *reinterpret_cast<const Plan*>(__atomic_load_n(&route.shortcut, __ATOMIC_ACQUIRE));
     }
+    bool is_on() const noexcept { return state.load(std::memory_order_relaxed) != FURROW_STATE_OFF; }
     shm::Blob description() const noexcept { return shm::Blob(text_of(entry)); }
 };
 
@@ -33,11 +39,20 @@ struct EventType {
     return static_cast<const EventType*>(__atomic_load_n(&event.runtime, __ATOMIC_ACQUIRE));
 }
 
+constexpr furrow_field number_field(const char* name, uint8_t size, uint16_t flags = 0) {
+    return {name, FURROW_SHAPE_NUMBER, size, flags, 0, nullptr};
+}
+constexpr furrow_field string_field(const char* name) {
+    return {name, FURROW_SHAPE_STRING, 0, 0, 0, nullptr};
+}
+
 /// Under the runtime's lock.
 class EventTypes {
 public:
     /// Null if the description is too large, or there is no memory.
     EventType* intern(const furrow_description& description) noexcept;
+    /// For an event of the runtime's own, which lists of a program's events leave out.
+    EventType* intern_own(const char* name, const furrow_field* fields) noexcept;
 
     /// The types, in the order in which they were interned.
     std::span<EventType* const> all() const noexcept { return {types_.data(), types_.size()}; }

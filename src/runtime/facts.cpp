@@ -1,11 +1,10 @@
 #include "runtime/facts.hpp"
 
-#include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 
-#include "os/descriptor.hpp"
 #include "os/errno_guard.hpp"
+#include "runtime/proc_files.hpp"
 #include "shm/context_types.hpp"
 
 namespace furrow::runtime {
@@ -58,7 +57,7 @@ void remember(ThreadFacts& facts, ContextKind kind, Learn learn) noexcept {
 
 }  // namespace
 
-constinit std::atomic<uint32_t> facts_edition{0};
+constinit std::atomic<uint32_t> facts_edition{1};
 
 uint64_t number_of(ThreadState& thread, ContextKind kind) noexcept {
     if (kind == ContextKind::vpid) return static_cast<uint64_t>(thread.ids.process);
@@ -89,12 +88,7 @@ void read_process_name(char (&name)[sizeof(ThreadFacts::name)]) noexcept {
         std::strncpy(name, program_invocation_short_name, sizeof name - 2);
         return;
     }
-    const os::Descriptor file(gettid() == getpid() ? -1 : open("/proc/self/comm", O_RDONLY | O_CLOEXEC));
-    if (const ssize_t size = file ? read(file.get(), name, sizeof name - 1) : 0; size > 0) {
-        name[size - 1] = '\0';
-    } else {
-        prctl(PR_GET_NAME, name);
-    }
+    if (gettid() == getpid() || !read_line("/proc/self/comm", name)) prctl(PR_GET_NAME, name);
 }
 
 void learn_facts_before_sandbox() noexcept {
@@ -108,6 +102,12 @@ void learn_facts_before_sandbox() noexcept {
         }
     }
     facts_before_sandbox = reader.thread().facts;
+}
+
+void forget_own_facts(ThreadState& thread) noexcept {
+    thread.facts.known = thread.named_edition = 0;
+    // Relaxed: only this thread reads it.
+    __atomic_store_n(&thread.contexts.key, 0, __ATOMIC_RELAXED);
 }
 
 void forget_facts() noexcept {

@@ -20,6 +20,8 @@ void learn_facts_before_sandbox() noexcept;
 
 /// Invalidates every thread's cached values.
 void forget_facts() noexcept;
+/// The same for the calling thread alone, whose state this is.
+void forget_own_facts(ThreadState& thread) noexcept;
 
 /// Counts the calls of forget_facts(). Sequentially consistent: see Contexts::keep_ready().
 extern constinit std::atomic<uint32_t> facts_edition;

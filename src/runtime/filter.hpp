@@ -14,6 +14,9 @@ public:
     /// well formed, or uses a field that the event lacks. Also if there is no memory.
     bool bind(std::string_view bytecode, const shm::Blob& description) noexcept;
 
+    /// Makes this a filter that rejects every event.
+    void reject_all() noexcept { program_ = filter::Program::rejecting(); }
+
     /// May measure the strings among `values`, and store their lengths there.
     [[gnu::always_inline]] bool accepts(furrow_value* values, const Origin& origin) const noexcept {
         return program_.evaluate([&](size_t number) __attribute__((always_inline)) {

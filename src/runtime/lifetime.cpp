@@ -10,6 +10,7 @@
 #include "runtime/facts.hpp"
 #include "runtime/listener.hpp"
 #include "runtime/plug_ins.hpp"
+#include "runtime/process_events.hpp"
 #include "runtime/tracer.hpp"
 #include "runtime/watched_calls.hpp"
 
@@ -77,6 +78,7 @@ void after_change_of_identity() noexcept {
     is_debugging();
     LockedTracer()->read_environment();
     watch_thread_exits();
+    watch_process();
     watch_programs_calls();
     load_plug_ins();
     LockedTracer()->has_started = true;

@@ -37,7 +37,8 @@ constexpr const char* tracelog_names[FURROW_TRACELOG_LEVELS] = {
 constexpr int tracef_level = 14;  // TRACE_DEBUG
 
 void register_own(furrow_event& event, const char* name, const furrow_field* fields, int level) noexcept {
-    const furrow_description description{sizeof description, name, fields, &level, nullptr, nullptr, nullptr};
+    const furrow_description description{
+        sizeof description, name, fields, &level, nullptr, nullptr, nullptr, nullptr, 0};
     furrow_register_event(tracelog_fields, &event, &description);
 }
 

@@ -20,7 +20,7 @@ namespace {
 
 int state_of(const furrow_event* event) noexcept {
     const EventType* type = event == nullptr ? nullptr : type_of(*event);
-    return type == nullptr ? FURROW_STATE_OFF : type->state;
+    return type == nullptr ? FURROW_STATE_OFF : type->state.load(std::memory_order_relaxed);
 }
 
 /// Relaxed: a call site that sees a new state too early finds the old plan, which is still valid.

@@ -10,17 +10,12 @@
 namespace furrow::runtime {
 namespace {
 
-constexpr furrow_field number(const char* name, uint8_t size, uint16_t flags = 0) {
-    return {name, FURROW_SHAPE_NUMBER, size, flags, 0, nullptr};
-}
-constexpr furrow_field string(const char* name) { return {name, FURROW_SHAPE_STRING, 0, 0, 0, nullptr}; }
-
-constexpr furrow_field base = number("baddr", 8, FURROW_FIELD_HEXADECIMAL);
-constexpr furrow_field size = number("memsz", 8);
-constexpr furrow_field path = string("path");
-constexpr furrow_field has_id = number("has_build_id", 1);
-constexpr furrow_field has_link = number("has_debug_link", 1);
-constexpr furrow_field open_flags = number("flags", 4, FURROW_FIELD_SIGNED | FURROW_FIELD_HEXADECIMAL);
+constexpr furrow_field base = number_field("baddr", 8, FURROW_FIELD_HEXADECIMAL);
+constexpr furrow_field size = number_field("memsz", 8);
+constexpr furrow_field path = string_field("path");
+constexpr furrow_field has_id = number_field("has_build_id", 1);
+constexpr furrow_field has_link = number_field("has_debug_link", 1);
+constexpr furrow_field open_flags = number_field("flags", 4, FURROW_FIELD_SIGNED | FURROW_FIELD_HEXADECIMAL);
 
 constexpr furrow_field no_fields[] = {{}};
 constexpr furrow_field base_fields[] = {base, {}};
@@ -28,14 +23,15 @@ constexpr furrow_field procname_fields[] = {
     {"procname", FURROW_SHAPE_ARRAY, 1, FURROW_FIELD_TEXT | FURROW_FIELD_SIGNED, sizeof(ThreadFacts::name),
      nullptr},
     {}};
-constexpr furrow_field bin_info_fields[] = {base, size, path, number("is_pic", 1), has_id, has_link, {}};
+constexpr furrow_field bin_info_fields[] = {base,   size,     path, number_field("is_pic", 1),
+                                            has_id, has_link, {}};
 constexpr furrow_field load_fields[] = {base, size, path, has_id, has_link, {}};
 constexpr furrow_field dlopen_fields[] = {base, size, open_flags, path, has_id, has_link, {}};
 constexpr furrow_field dlmopen_fields[] = {
-    base, size, number("nsid", 8, FURROW_FIELD_SIGNED), open_flags, path, has_id, has_link, {}};
+    base, size, number_field("nsid", 8, FURROW_FIELD_SIGNED), open_flags, path, has_id, has_link, {}};
 constexpr furrow_field build_id_fields[] = {
     base, {"build_id", FURROW_SHAPE_SEQUENCE, 1, FURROW_FIELD_HEXADECIMAL, sizeof(size_t), nullptr}, {}};
-constexpr furrow_field debug_link_fields[] = {base, number("crc", 4), string("filename"), {}};
+constexpr furrow_field debug_link_fields[] = {base, number_field("crc", 4), string_field("filename"), {}};
 
 /// In the order of OwnEvents::Event.
 constexpr std::pair<const char*, const furrow_field*> events[] = {
@@ -65,9 +61,7 @@ void OwnEvents::declare(EventTypes& types) noexcept {
     const size_t count = follows_libraries() ? event_count : lib_load;
     for (size_t event = 0; event < count; ++event) {
         const auto [name, fields] = events[event];
-        if (types_[event] == nullptr)
-            types_[event] =
-                types.intern({sizeof(furrow_description), name, fields, nullptr, nullptr, nullptr, nullptr});
+        if (types_[event] == nullptr) types_[event] = types.intern_own(name, fields);
         if (types_[event] != nullptr) types_[event]->is_loaded = true;
     }
 }
@@ -84,8 +78,9 @@ bool OwnEvents::are_wanted(Event first, Event last, const Session* session) cons
 void OwnEvents::write_list(Event event, const Audience& audience, furrow_value* values) const noexcept {
     const bool tells_state = event == dump_procname || (event >= dump_bin_info && event <= lib_unload);
     if (types_[event] != nullptr)
-        write_own(*types_[event], values, audience,
-                  tells_state && &furrow_helper_records_addresses != nullptr);
+        write_own(
+            *types_[event], values, audience,
+            tells_state && &furrow_helper_records_addresses != nullptr ? Delivery::both : Delivery::recorded);
 }
 
 void OwnEvents::write_object(Event event, const Audience& audience, const LoadedObject& object, int flags,

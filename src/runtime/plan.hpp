@@ -12,6 +12,11 @@ struct Channel {
     Session* session;
     /// Set for a trigger, whose collector has to hear of each event.
     const shm::Status* listener = nullptr;
+    /// Stands for the channel in a set. Few channels share one.
+    uint64_t bit = 0;
+    /// By ScopeMark: the ids of those events in the session's registry. Relaxed: they are stored before the
+    /// plan of a scope leads here.
+    std::atomic<uint32_t> mark_ids[2] = {shm::no_event_id, shm::no_event_id};
     shm::RingWriter rings{};
     Contexts contexts{};
 };

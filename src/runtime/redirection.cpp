@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "os/futex.hpp"
+#include "runtime/for_helpers.hpp"
 
 namespace furrow::runtime {
 namespace {
@@ -24,6 +25,14 @@ public:
     }
 
     uintptr_t base() const noexcept { return base_; }
+
+    void* address_of(const Elf64_Sym& symbol) const noexcept {
+        return reinterpret_cast<void*>(base_ + symbol.st_value);
+    }
+    /// Release: a thread that the loader gives a replacement finds the original that it calls.
+    void set_address(Elf64_Sym& symbol, const void* address) const noexcept {
+        __atomic_store_n(&symbol.st_value, reinterpret_cast<uintptr_t>(address) - base_, __ATOMIC_RELEASE);
+    }
 
     /// 0 if there is no such entry.
     uint64_t number(int64_t tag) const noexcept {
@@ -121,17 +130,14 @@ void redirect_symbols(const LinkedObject& libc, std::span<const Redirection> red
     Elf64_Sym* last = first;
     for (const Redirection& each : redirections) {
         for_each_symbol(libc, each.name, [&](Elf64_Sym& symbol) {
-            *each.original = reinterpret_cast<void*>(libc.base() + symbol.st_value);
+            *each.original = libc.address_of(symbol);
             last = std::max(last, &symbol);
         });
     }
     const WriteAccess access(libc, first, static_cast<size_t>(last + 1 - first) * sizeof *first);
     for (const Redirection& each : access ? redirections : redirections.first(0)) {
-        // Release: a thread that the loader gives the replacement finds `original`.
-        for_each_symbol(libc, each.name, [&](Elf64_Sym& symbol) {
-            __atomic_store_n(&symbol.st_value, reinterpret_cast<uintptr_t>(each.replacement) - libc.base(),
-                             __ATOMIC_RELEASE);
-        });
+        for_each_symbol(libc, each.name,
+                        [&](Elf64_Sym& symbol) { libc.set_address(symbol, each.replacement); });
     }
 }
 
@@ -161,7 +167,8 @@ void redirect_references(const LinkedObject& object, std::span<const Redirection
              ++index) {
             if (!holds_address_of_symbol(relocations[index])) continue;
             auto* slot = reinterpret_cast<void**>(object.base() + relocations[index].r_offset);
-            // Relaxed, and release as above: another thread may be calling through it, or binding it.
+            // Relaxed, and release as in set_address(): another thread may be calling through it, or binding
+            // it.
             void* const target = __atomic_load_n(slot, __ATOMIC_RELAXED);
             if (reinterpret_cast<uintptr_t>(target) < lowest || reinterpret_cast<uintptr_t>(target) > highest)
                 continue;
@@ -186,6 +193,27 @@ void for_each_linked_object(Visit visit) noexcept {
     dl_iterate_phdr(each, &visit);
 }
 
+/// Changes the symbols of `library` that lead to an original. All stay as they are if its table is out of
+/// reach.
+void take_over_symbols(const LinkedObject& library, std::span<const Redirection> redirections) noexcept {
+    const auto for_each_match = [&](auto visit) {
+        for (const Redirection& each : redirections) {
+            if (library.segment_at(*each.original) == nullptr) continue;
+            for_each_symbol(library, each.name, [&](Elf64_Sym& symbol) {
+                if (library.address_of(symbol) == *each.original) visit(symbol, each.replacement);
+            });
+        }
+    };
+    Elf64_Sym* last = nullptr;
+    for_each_match([&](Elf64_Sym& symbol, void* /*replacement*/) { last = std::max(last, &symbol); });
+    if (last == nullptr) return;
+    Elf64_Sym* const first = library.table<Elf64_Sym>(DT_SYMTAB);
+    if (const WriteAccess access(library, first, static_cast<size_t>(last + 1 - first) * sizeof *first);
+        access)
+        for_each_match(
+            [&](Elf64_Sym& symbol, void* replacement) { library.set_address(symbol, replacement); });
+}
+
 }  // namespace
 
 void redirect_libc(std::span<const Redirection> redirections) noexcept {
@@ -199,3 +227,35 @@ void redirect_libc(std::span<const Redirection> redirections) noexcept {
 }
 
 }  // namespace furrow::runtime
+
+void furrow_adapter_take_over(const void* helper, const furrow_takeover* list, size_t count) {
+    using namespace furrow::runtime;
+    constexpr size_t most = 48;
+    void* originals[most]{};
+    Redirection exported[most]{};
+    Redirection hidden[most]{};
+    size_t exported_count = 0;
+    size_t hidden_count = 0;
+    for_each_linked_object([&](const LinkedObject& object) {
+        if (object.segment_at(helper) == nullptr) return;
+        for (size_t index = 0; index < std::min(count, most); ++index) {
+            const auto [name, original, replacement] = list[index];
+            originals[index] = original;
+            if (original == nullptr) continue;
+            if (replacement != nullptr) hidden[hidden_count++] = {name, replacement, &originals[index]};
+            // By the table, since the name may lead to the program's own function.
+            for_each_symbol(object, replacement == nullptr ? name : "", [&](const Elf64_Sym& symbol) {
+                exported[exported_count++] = {list[index].name, object.address_of(symbol), &originals[index]};
+            });
+        }
+    });
+    for_each_linked_object([&](const LinkedObject& object) {
+        if (object.is_libc()) take_over_symbols(object, {exported, exported_count});
+        if (hidden_count == 0 || object.segment_at(helper) != nullptr) return;
+        take_over_symbols(object, {hidden, hidden_count});
+        if (std::none_of(hidden, hidden + hidden_count, [&](const Redirection& each) {
+                return object.segment_at(*each.original) != nullptr;
+            }))
+            redirect_references(object, {hidden, hidden_count});
+    });
+}

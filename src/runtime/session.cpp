@@ -9,6 +9,7 @@
 #include "runtime/debug.hpp"
 #include "runtime/facts.hpp"
 #include "runtime/plug_ins.hpp"
+#include "runtime/scopes.hpp"
 #include "shm/registry.hpp"
 #include "shm/run_directory.hpp"
 
@@ -265,6 +266,8 @@ Channel* Session::channel_at(uint32_t index) noexcept {
     Channel* channel = rings ? create<Channel>(this, is_trigger() ? &status() : nullptr) : nullptr;
     if (channel != nullptr && channel->rings.open(rings.get(), session, settings, status()) &&
         channel->contexts.assign(config(), config()[settings.contexts])) {
+        static constinit unsigned channels_opened = 0;
+        channel->bit = uint64_t{1} << channels_opened++ % 64;
         channel->rings.set_announced_namespace(presence_.pid_namespace);
         prepare_for_events();
         if (os::is_forbidden_to_any(os::Calls::remapping)) channel->rings.map().map_ahead();
@@ -279,28 +282,38 @@ Channel* Session::channel_at(uint32_t index) noexcept {
     return nullptr;
 }
 
-/// Whether one of the channel's rules wants the event. If each that does has a filter, adds those.
-bool Session::apply_rules(uint32_t channel, const shm::Blob& description, Binding& binding) const noexcept {
+/// Whether one of the channel's rules wants the event. If each that does has a filter, adds those. The end of
+/// a scope also goes where its begin went, so it has a binding even if no filter can hold for it.
+bool Session::apply_rules(uint32_t channel, const EventType& type, Binding& binding) const noexcept {
+    const shm::Blob description = type.description();
+    const bool follows_begin = type.scope_name && !is_trigger();
     const auto event = description.root<shm::EventEntry>();
     bool takes_all = false;
-    rules_.for_each_selecting(config(), channel, description[event.name], event.level,
-                              [&](const shm::RuleConfig& rule) {
-                                  if (rule.enabled == 0) return true;
-                                  takes_all = rule.filter.count == 0;
-                                  if (takes_all) return false;
-                                  auto* filter = create<Filter>();
-                                  if (filter != nullptr && filter->bind(config()[rule.filter], description)) {
-                                      filter->next = std::exchange(binding.filters, filter);
-                                      binding.filters_checksum += shm::checksum(config()[rule.filter]);
-                                  } else {
-                                      destroy(filter);
-                                  }
-                                  return true;
-                              });
+    rules_.for_each_selecting(
+        config(), channel, description[event.name], event.level, [&](const shm::RuleConfig& rule) {
+            if (rule.enabled == 0) return true;
+            takes_all = rule.filter.count == 0;
+            if (takes_all) return false;
+            auto* filter = create<Filter>();
+            const bool can_hold = filter != nullptr && filter->bind(config()[rule.filter], description);
+            if (can_hold || (filter != nullptr && follows_begin)) {
+                if (!can_hold) filter->reject_all();
+                filter->next = std::exchange(binding.filters, filter);
+                binding.filters_checksum += shm::checksum(config()[rule.filter]);
+            } else {
+                destroy(filter);
+            }
+            return true;
+        });
     if (!takes_all) return binding.filters != nullptr;
     destroy_filters(std::exchange(binding.filters, nullptr));
     binding.filters_checksum = 0;
     return true;
+}
+
+uint32_t Session::id_of(const EventType* type) const noexcept {
+    const uint32_t* id = type != nullptr ? ids_.find(type->description().header().checksum) : nullptr;
+    return id != nullptr && os::may_make(os::Calls::clock) ? *id : shm::no_event_id;
 }
 
 void Session::bind(const EventType& type, Plan& plan) noexcept {
@@ -309,11 +322,13 @@ void Session::bind(const EventType& type, Plan& plan) noexcept {
     for (uint32_t index = 0; index < channels.size(); ++index) {
         const shm::ChannelConfig channel = channels[index];
         Binding binding{};
-        if (channel.enabled == 0 || channel.sealed == 0 || !apply_rules(index, type.description(), binding))
-            continue;
+        if (channel.enabled == 0 || channel.sealed == 0 || !apply_rules(index, type, binding)) continue;
         binding.channel = channel_at(index);
-        const uint32_t* id = ids_.find(type.description().header().checksum);
-        binding.id = id != nullptr && os::may_make(os::Calls::clock) ? *id : shm::no_event_id;
+        binding.id = id_of(&type);
+        for (const ScopeMark mark : {scope_numbered, scope_ending}) {
+            if (binding.channel != nullptr && type.scope_name)
+                binding.channel->mark_ids[mark].store(id_of(type_of_mark(mark)), std::memory_order_relaxed);
+        }
         if (binding.channel == nullptr || !plan.bindings.push(binding)) destroy_filters(binding.filters);
     }
 }

@@ -65,7 +65,8 @@ private:
     void read_registry(int registry) noexcept;
     bool can_claim_buffers() const noexcept;
     void report_channel_error() noexcept;
-    bool apply_rules(uint32_t channel, const shm::Blob& description, Binding& binding) const noexcept;
+    bool apply_rules(uint32_t channel, const EventType& type, Binding& binding) const noexcept;
+    uint32_t id_of(const EventType* type) const noexcept;
     Channel* channel_at(uint32_t index) noexcept;
     shm::Blob config() const noexcept { return shm::Blob(text_of(config_)); }
     shm::SessionConfig root() const noexcept { return config().root<shm::SessionConfig>(); }

@@ -7,6 +7,7 @@
 #include "os/threads.hpp"
 #include "runtime/counters.hpp"
 #include "runtime/for_helpers.hpp"
+#include "runtime/process_events.hpp"
 #include "shm/buffer_files.hpp"
 
 __thread bool furrow_adapter_is_in_allocator [[gnu::tls_model("initial-exec")]] = false;
@@ -147,7 +148,8 @@ ThreadState* take_state() noexcept {
     if (sharers != 0 && furrow_adapter_is_in_allocator && suspended_state != nullptr)
         state.ids.process = suspended_state->ids.process;
     state.writing = {.area = sharers == 0 ? os::rseq_area() : os::unregistered_rseq_area(),
-                     .identity = process >> 32U << 32U | static_cast<uint32_t>(thread)};
+                     .identity = process >> 32U << 32U | static_cast<uint32_t>(thread),
+                     .note_wait = note_collector_wait};
     state.is_dumping = state.is_in_context_reader = false;
     // A new thread has its creator's name and ids, which is the best guess where a sandbox forbids asking.
     state.facts = facts_before_sandbox;
@@ -158,7 +160,10 @@ ThreadState* take_state() noexcept {
         state.adapter.scratch_size = first_scratch_size;
     }
     close_counters(state);
-    state.contexts.key = 0;
+    state.contexts.key = state.told_at = state.named_edition = 0;
+    state.told_name[0] = '\0';
+    // The numbers go on, since a scope may outlast the thread that began it.
+    state.scopes = {{}, state.scopes.last_number, nullptr, 0};
     // Relaxed: a waiter that sees the dead thread's value only waits a little longer.
     state.reading_since.store(0, std::memory_order_relaxed);
     return &state;
@@ -235,7 +240,10 @@ void watch_thread_exits() noexcept {
     // glibc has room for this many keys in each thread. For a later one, an event would have to allocate.
     constexpr pthread_key_t keys_without_allocation = 32;
     pthread_key_t key = 0;
-    const auto on_exit = [](void* /*value*/) { abandon_events(*current_thread); };
+    const auto on_exit = [](void* /*value*/) {
+        abandon_events(*current_thread);
+        note_thread_end();
+    };
     if (pthread_key_create(&key, on_exit) == 0 && key < keys_without_allocation) exit_key = key;
 }
 

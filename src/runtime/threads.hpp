@@ -30,6 +30,18 @@ struct OpenCounter {
     void* page;
 };
 
+/// What scopes.cpp needs to pair a thread's scopes.
+struct ThreadScopes {
+    static constexpr size_t name_count = 64;
+
+    /// By EventType::scope_name: where the innermost open scope without a number is; 0 if there is none.
+    uintptr_t innermost[name_count];
+    uint32_t last_number;
+    /// The latest event that a filter has accepted, and the Channel::bit of each channel that took it.
+    const void* accepted_type;
+    uint64_t accepting_channels;
+};
+
 /// Lives in memory that fork() wipes, so that a child never takes it for its own. A thread can trace up to
 /// its last instruction, so it never frees its state: a new thread takes over that of one that has died.
 struct alignas(64) ThreadState {
@@ -53,6 +65,13 @@ struct alignas(64) ThreadState {
     furrow_adapter_thread adapter;
     /// The value of plans_published when an adapted event last passed its filters.
     uint64_t filtered_at;
+
+    /// The facts_edition at which introduce_thread() last ran; 0 for none. Then the name that it found, and
+    /// the value of plans_published.
+    uint32_t named_edition;
+    char told_name[sizeof(ThreadFacts::name)];
+    uint64_t told_at;
+    ThreadScopes scopes;
 };
 
 /// Never null. Initial-exec, since the other models may allocate on a thread's first access.

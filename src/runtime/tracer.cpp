@@ -1,7 +1,5 @@
 #include "runtime/tracer.hpp"
 
-#include <dirent.h>
-#include <fcntl.h>
 #include <pthread.h>
 
 #include "os/mutex.hpp"
@@ -9,6 +7,9 @@
 #include "runtime/facts.hpp"
 #include "runtime/listener.hpp"
 #include "runtime/permanent.hpp"
+#include "runtime/proc_files.hpp"
+#include "runtime/process_events.hpp"
+#include "runtime/scopes.hpp"
 
 __thread bool furrow_adapter_is_at_work [[gnu::tls_model("initial-exec")]] = false;
 
@@ -24,22 +25,6 @@ void destroy_oldest(Vector<Object*>& objects, size_t count) noexcept {
     std::for_each_n(objects.begin(), count, destroy<Object>);
     std::copy(objects.begin() + count, objects.end(), objects.begin());
     objects.resize(objects.size() - count);
-}
-
-/// A folder's entries, each with a null byte. They are read all at once, so that joining a session needs only
-/// one free descriptor. Not opendir(), which would call the program's malloc().
-Vector<char> read_names(const char* path) noexcept {
-    Vector<char> names;
-    const os::Descriptor folder(open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-    alignas(dirent64) char entries[1024];
-    for (ssize_t size = 0; folder && (size = getdents64(folder.get(), entries, sizeof entries)) > 0;) {
-        for (const char* at = entries; at < entries + size;
-             at += shm::load<uint16_t>(at + offsetof(dirent64, d_reclen))) {
-            const std::string_view name = at + offsetof(dirent64, d_name);
-            if (name != "." && name != "..") names.append({name.data(), name.size() + 1});
-        }
-    }
-    return names;
 }
 
 }  // namespace
@@ -86,6 +71,9 @@ void Tracer::adopt(furrow_event& event, const furrow_description& description) n
                       "%.200s was not recorded: its description does not fit in memory", description.name);
         notify_sessions(message);
     }
+    const bool ends_scope =
+        description.size > offsetof(furrow_description, ends_scope) && description.ends_scope != 0;
+    if (type != nullptr && ends_scope) declare_scope(*type, types_);
     // Release: a writer that finds the type finds it complete.
     __atomic_store_n(&event.runtime, type, __ATOMIC_RELEASE);
 }
@@ -167,12 +155,15 @@ void Tracer::follow_sessions() noexcept {
     for (size_t number = 0; number < Places::max_run_directories; ++number) join_all_in(number);
     if (sessions_.empty() && retired_sessions_.size() == retired_before) return;
 
-    // A new session sees threads by their present names and users.
-    forget_facts();
     for (EventType* type : types_.all()) type->is_loaded = false;
     modules.mark_loaded_types();
     own_events.declare(types_);
+    declare_process_events(types_);
     plan(types_.all());
+    // A new session sees threads by their present names and users. With the plans in place, a thread that
+    // looks its name up again can tell it there.
+    forget_facts();
+    retain_thread_names();
     modules.update_all();
     libraries.update(own_events, nullptr);
     for (Session* session : sessions_) state_dump_.write(own_events, *session);

@@ -7,33 +7,19 @@
 #include <cstdio>
 #include <optional>
 
+#include "os/threads.hpp"
 #include "runtime/facts.hpp"
 #include "runtime/listener.hpp"
 #include "runtime/memory_locks.hpp"
-#include "runtime/redirection.hpp"
+#include "runtime/process_events.hpp"
 #include "runtime/seccomp.hpp"
 #include "runtime/tracer.hpp"
 #include "runtime/watched_entries.hpp"
+#include "runtime/watched_function.hpp"
+#include "runtime/watched_lifetime.hpp"
 
 namespace furrow::runtime {
 namespace {
-
-/// Every argument of these functions is an integer or a pointer, and so is passed in a register of this size.
-using Word = long;
-
-/// Stands for one of libc's functions.
-template <size_t size>
-struct Name {
-    char text[size];
-    constexpr Name(const char (&name)[size]) { std::copy_n(name, size, text); }
-};
-template <Name name>
-constinit void* original = nullptr;
-
-template <Name name, typename Result = int, typename... Arguments>
-Result call_original(Arguments... arguments) {
-    return reinterpret_cast<Result (*)(Arguments...)>(original<name>)(arguments...);
-}
 
 // ---- Privileges and namespaces
 //
@@ -162,6 +148,12 @@ auto control_process(Word option, Word first, Word second, Call call) {
         case PR_SET_SECCOMP:
             return enter_sandbox(first == SECCOMP_MODE_STRICT ? all_calls : calls_forbidden_at(second), false,
                                  call);
+        case PR_SET_NAME: {
+            const auto result = call();
+            if (result == 0 && !furrow_adapter_is_at_work && !shares_storage())
+                note_renaming(os::id_of(pthread_self()), reinterpret_cast<const char*>(first));
+            return result;
+        }
         case PR_CAP_AMBIENT:
             if (first == PR_CAP_AMBIENT_IS_SET) return call();
             [[fallthrough]];
@@ -265,11 +257,6 @@ int watched_mlockall(int flags) {
     return lock_all_but_buffers(flags, reinterpret_cast<int (*)(int)>(original<"mlockall">));
 }
 
-template <Name name, typename Function>
-Redirection redirection(Function* replacement, void** place = &original<name>) noexcept {
-    return {name.text, reinterpret_cast<void*>(replacement), place};
-}
-
 template <Name name>
 Redirection id_redirection() noexcept {
     return redirection<name>(change_ids<name>);
@@ -283,7 +270,7 @@ Redirection jump_redirection() noexcept {
 }  // namespace
 
 void watch_programs_calls() noexcept {
-    const Redirection redirections[] = {
+    const Redirection harmful[] = {
         id_redirection<"setuid">(),
         id_redirection<"seteuid">(),
         id_redirection<"setreuid">(),
@@ -313,7 +300,10 @@ void watch_programs_calls() noexcept {
         redirection<"swapcontext">(switch_context<"swapcontext">),
         redirection<"mlockall">(watched_mlockall),
     };
-    redirect_libc(redirections);
+    const std::array told = lifetime_redirections();
+    Redirection all[std::size(harmful) + told.size()];
+    std::ranges::copy(told, std::ranges::copy(harmful, all).out);
+    redirect_libc(all);
 }
 
 }  // namespace furrow::runtime

@@ -5,7 +5,9 @@
 #include <furrow/detail/serialize.h>
 
 #include "os/errno_guard.hpp"
+#include "runtime/facts.hpp"
 #include "runtime/for_helpers.hpp"
+#include "runtime/process_events.hpp"
 #include "runtime/scratch.hpp"
 #include "runtime/session.hpp"
 #include "shm/status.hpp"
@@ -104,6 +106,10 @@ template <typename Payload>
 void record(const Binding& binding, const Origin& origin, const Payload& payload) noexcept {
     Channel& channel = *binding.channel;
     if (binding.id == shm::no_event_id) return channel.rings.refuse(shm::Refusal::undescribed);
+    // Relaxed: forget_facts() sends the thread here again after it has changed the edition.
+    if (origin.thread.named_edition != facts_edition.load(std::memory_order_relaxed) &&
+        !origin.thread.is_dumping) [[unlikely]]
+        introduce_thread(origin.thread);
     if (channel.contexts.has_application_contexts()) [[unlikely]] {
         append_with_application_contexts(binding, origin, payload);
     } else {
@@ -111,20 +117,6 @@ void record(const Binding& binding, const Origin& origin, const Payload& payload
     }
     if (channel.listener != nullptr) [[unlikely]]
         call_listener(*channel.listener);
-}
-
-/// For an EpochGuard.
-[[gnu::noinline]] void count_lost(const EventType& type) noexcept {
-    for (const Binding& binding : type.plan().bindings)
-        binding.channel->rings.refuse(shm::Refusal::no_memory);
-}
-
-/// Out of line, so that an event which its filter rejects needs little of the stack.
-[[gnu::noinline]] void record_values(const Binding& binding, const Origin& origin, const EventType& type,
-                                     furrow_value* values) noexcept {
-    ValuePayload payload{type, values};
-    payload.measure();
-    record(binding, origin, payload);
 }
 
 [[gnu::always_inline]] inline bool passes(const Binding& binding, furrow_value* values,
@@ -173,9 +165,15 @@ void prepare_shortcut(const Plan& plan, const EpochGuard& reader) noexcept {
     const Origin origin{reader.thread(), caller};
     const Plan& plan = type.plan();
     if (plan.is_beside_filters) prepare_shortcut(plan, reader);
+    uint64_t accepting = 0;
     for (const Binding& binding : plan.bindings) {
-        if (passes(binding, values, origin)) record_values(binding, origin, type, values);
+        if (!passes(binding, values, origin)) continue;
+        record_values(binding, origin, type, values);
+        if (binding.filters != nullptr) accepting |= binding.channel->bit;
     }
+    if (accepting == 0) return;
+    origin.thread.scopes.accepted_type = &type;
+    origin.thread.scopes.accepting_channels = accepting;
 }
 
 /// Serializes into `buffer`, which has room for FURROW_LARGEST_PAYLOAD bytes and the excess of a copy.
@@ -233,24 +231,53 @@ void keep(const Binding& binding, const Origin& origin, const ValuePayload& payl
 
 }  // namespace
 
+[[gnu::noinline]] void count_lost(const EventType& type) noexcept {
+    for (const Binding& binding : type.plan().bindings)
+        binding.channel->rings.refuse(shm::Refusal::no_memory);
+}
+
+/// Out of line, so that an event which its filter rejects needs little of the stack.
+[[gnu::noinline]] void record_values(const Binding& binding, const Origin& origin, const EventType& type,
+                                     furrow_value* values) noexcept {
+    ValuePayload payload{type, values};
+    payload.measure();
+    record(binding, origin, payload);
+}
+
+bool is_accepted(const Binding& binding, furrow_value* values, const Origin& origin) noexcept {
+    return passes(binding, values, origin);
+}
+
+void write_plain(const furrow_event* event, furrow_value* values, const void* caller) noexcept {
+    const Vector<furrow_field>& leaves = type_of(*event)->leaves;
+    const bool is_one_word = leaves.size() == 1 && leaves[0].shape == FURROW_SHAPE_NUMBER &&
+                             leaves[0].number_size == sizeof(uint64_t);
+    if (leaves.empty()) return furrow_commit(event, reinterpret_cast<unsigned char*>(&caller), 0, caller);
+    if (!is_one_word) return filter_and_record(*type_of(*event), values, caller);
+    furrow_commit(event, reinterpret_cast<unsigned char*>(&values->bits), sizeof(uint64_t), caller);
+}
+
 void write_own(const EventType& type, furrow_value* values, const Audience& audience,
-               bool is_retained) noexcept {
+               Delivery delivery) noexcept {
     const EpochGuard reader;
     if (!reader) return count_lost(type);
     const Origin origin{reader.thread(), audience.caller};
     // The name that the thread remembers is its own; a dump's events have that of the process.
-    origin.thread.facts.known = 0;
-    origin.thread.is_dumping = audience.session != nullptr;
+    const bool is_dump = audience.session != nullptr;
+    const auto set_dumping = [&](bool is_dumping) {
+        origin.thread.is_dumping = is_dumping;
+        origin.thread.facts.known = 0;
+    };
+    if (is_dump) set_dumping(true);
     ValuePayload payload{type, values};
     payload.measure();
     for (const Binding& binding : type.plan().bindings) {
-        if (audience.session != nullptr && binding.channel->session != audience.session) continue;
-        if (!passes(binding, values, origin)) continue;
-        if (is_retained) keep(binding, origin, payload);
-        record(binding, origin, payload);
+        if (is_dump && binding.channel->session != audience.session) continue;
+        if (binding.since <= audience.bound_after || !passes(binding, values, origin)) continue;
+        if (delivery != Delivery::recorded) keep(binding, origin, payload);
+        if (delivery != Delivery::retained) record(binding, origin, payload);
     }
-    origin.thread.is_dumping = false;
-    origin.thread.facts.known = 0;
+    if (is_dump) set_dumping(false);
 }
 
 }  // namespace furrow::runtime
@@ -312,6 +339,25 @@ void furrow_adapter_write_accepted(const furrow_event* event, const unsigned cha
         // A borrowed state does not remember the filtering.
         if (binding.filters == nullptr || binding.since <= origin.thread.filtered_at || shares_storage())
             record(binding, origin, SerializedPayload{payload, size});
+    }
+}
+
+void furrow_adapter_write_or_substitute(const furrow_event* event, const furrow_event* substitute,
+                                        furrow_value* values, const void* caller) {
+    const EventType& type = *type_of(*event);
+    const EpochGuard reader;
+    if (!reader) return count_lost(type);
+    const Origin origin{reader.thread(), caller};
+    uint64_t accepting = 0;
+    for (const Binding& binding : type.plan().bindings) {
+        if (!passes(binding, values, origin)) continue;
+        record_values(binding, origin, type, values);
+        accepting |= binding.channel->bit;
+    }
+    if (type_of(*substitute) == nullptr) return;
+    for (const Binding& binding : type_of(*substitute)->plan().bindings) {
+        if ((binding.channel->bit & accepting) == 0)
+            record_values(binding, origin, *type_of(*substitute), values);
     }
 }
 

@@ -9,11 +9,25 @@ struct Audience {
     /// Null for all. An event for one session speaks for the process rather than the thread.
     const Session* session = nullptr;
     const void* caller = nullptr;
+    /// Leaves out the channels that took such events already at this value of plans_published.
+    uint64_t bound_after = 0;
 };
 
-/// Like furrow_write_values(), under the runtime's lock. If it `is_retained`, later chunks and snapshots
-/// repeat it.
+/// Later chunks and snapshots repeat an event that is retained. That takes the runtime's lock.
+enum class Delivery { recorded, retained, both };
+
+/// Like furrow_write_values().
 void write_own(const EventType& type, furrow_value* values, const Audience& audience,
-               bool is_retained) noexcept;
+               Delivery delivery) noexcept;
+
+// The parts of an event's path, for a caller that holds an EpochGuard and chooses among the bindings itself.
+bool is_accepted(const Binding& binding, furrow_value* values, const Origin& origin) noexcept;
+void record_values(const Binding& binding, const Origin& origin, const EventType& type,
+                   furrow_value* values) noexcept;
+/// Counts an event as lost wherever it would have gone.
+void count_lost(const EventType& type) noexcept;
+
+/// The quickest way for an event whose state is FURROW_STATE_PLAIN.
+void write_plain(const furrow_event* event, furrow_value* values, const void* caller) noexcept;
 
 }  // namespace furrow::runtime

@@ -50,6 +50,7 @@ SpareRecord::~SpareRecord() {
 }
 
 void WritingThread::free_held_lanes() noexcept {
+    is_noting_wait = false;
     for (Lane*& lane : held) {
         if (lane == nullptr) continue;
         // Release: the next owner gets the head, which this thread may have stored.
@@ -184,6 +185,7 @@ bool RingWriter::wait_for_collector(Lane& lane, Wait& wait) noexcept {
     wake_collector_if_asleep(*status_);
     const uint64_t left = channel_.blocking_timeout - (now - wait.since);
     os::futex_wait(&lane.tail, static_cast<uint32_t>(wait.tail), std::min(left, 20 * os::millisecond));
+    wait.has_slept = true;
     return true;
 }
 
@@ -199,7 +201,20 @@ bool RingWriter::may_try_again(Space space, uint32_t index, Wait& wait) noexcept
     return false;
 }
 
-bool RingWriter::make_space_on_cpu(rseq* area, uint32_t size, Wait& wait) noexcept {
+/// Call it once there is space. Returns whether an event may have taken some of that.
+bool RingWriter::tell_of_wait(WritingThread& thread, Wait& wait) noexcept {
+    if (!std::exchange(wait.has_slept, false) || thread.note_wait == nullptr) return false;
+    const uint64_t now = os::monotonic_now();
+    thread.untold_wait += now - std::max(wait.since, wait.told_until);
+    if (std::exchange(thread.is_noting_wait, true)) return false;
+    thread.note_wait(std::exchange(thread.untold_wait, 0));
+    thread.is_noting_wait = false;
+    wait.told_until = os::monotonic_now();
+    return true;
+}
+
+bool RingWriter::make_space_on_cpu(WritingThread& thread, uint32_t size, Wait& wait) noexcept {
+    rseq* const area = thread.area;
     const uint32_t cpu = os::current_cpu(area);
     if (cpu >= geometry_.cpu_lanes) return true;
     if (const os::ErrnoGuard keep_errno; map_.map(cpu) == nullptr) {
@@ -209,6 +224,7 @@ bool RingWriter::make_space_on_cpu(rseq* area, uint32_t size, Wait& wait) noexce
     }
     const Space space = make_space(cpu, size, wait);
     if (space != Space::ready) return may_try_again(space, cpu, wait);
+    if (tell_of_wait(thread, wait)) return true;
     // The orderings are those of try_append().
     Lane& lane = *lanes_[cpu].load(acquire);
     const Position head = lane.head.load(relaxed);
@@ -230,13 +246,16 @@ bool RingWriter::make_space_on_cpu(rseq* area, uint32_t size, Wait& wait) noexce
 void RingWriter::append(WritingThread& thread, const RecordLabel* label) noexcept {
     const RecordLabel own = load<RecordLabel>(label);
     for (Wait wait; wait.interruptions < max_interruptions;) {
+        // After a sleep, another thread may have made the space. The wait has to be told first all the same.
         const Attempt attempt =
-            try_append(cpu_lanes_, thread.area, label, own.size, [this] { return read_clock(); });
+            wait.has_slept && os::current_cpu(thread.area) < geometry_.cpu_lanes
+                ? Attempt::no_space
+                : try_append(cpu_lanes_, thread.area, label, own.size, [this] { return read_clock(); });
         if (attempt == Attempt::committed) return;
         if (attempt == Attempt::no_lane) break;
         if (attempt == Attempt::interrupted) {
             ++wait.interruptions;
-        } else if (!make_space_on_cpu(thread.area, padded(own.size), wait)) {
+        } else if (!make_space_on_cpu(thread, padded(own.size), wait)) {
             return;
         }
     }
@@ -314,6 +333,12 @@ SpareRecord RingWriter::reserve(WritingThread& thread, uint32_t id, uint64_t con
         // Acquire: as in try_append().
         const auto fits = [&] { return is_within(next, lane.limit.load(acquire)); };
         const Space space = fits() ? Space::ready : make_space(index, padded(size), wait);
+        if (space == Space::ready && fits() && wait.has_slept) {
+            // Release, as below.
+            lane.owner.store(0, release);
+            tell_of_wait(thread, wait);
+            continue;
+        }
         if (space == Space::ready && fits()) {
             // Readers merge lanes by time, so a coarse counter must tick between a thread's records on two.
             // A plug-in's clock may stand still.

@@ -15,6 +15,12 @@ namespace furrow::shm {
 struct WritingThread {
     rseq* area;
     uint64_t identity;  // as in Lane::owner
+    /// Told of the nanoseconds that an event has waited for space, before that event takes its time. It may
+    /// write an event itself.
+    void (*note_wait)(uint64_t) = nullptr;
+    /// What it has yet to be told. The flag is set while it runs.
+    uint64_t untold_wait = 0;
+    bool is_noting_wait = false;
     const Lane* last_spare = nullptr;
     uint64_t last_time = 0;
     /// The last lane owner that this thread has checked for liveness, to save a system call per event.
@@ -82,6 +88,9 @@ private:
         uint64_t since = 0;
         Position tail = 0;
         int interruptions = 0;
+        /// The time up to which WritingThread::note_wait has been told of it.
+        uint64_t told_until = 0;
+        bool has_slept = false;
     };
 
     bool is_recording() const noexcept;
@@ -90,7 +99,8 @@ private:
     bool commit(std::byte* start, size_t size) noexcept;
     bool commit_data(uint32_t index, Lane& lane, uint32_t offset, uint32_t size) noexcept;
     Space make_space(uint32_t index, uint32_t size, Wait& wait) noexcept;
-    bool make_space_on_cpu(rseq* area, uint32_t size, Wait& wait) noexcept;
+    bool make_space_on_cpu(WritingThread& thread, uint32_t size, Wait& wait) noexcept;
+    static bool tell_of_wait(WritingThread& thread, Wait& wait) noexcept;
     bool may_try_again(Space space, uint32_t index, Wait& wait) noexcept;
     bool wait_for_collector(Lane& lane, Wait& wait) noexcept;
     bool take_spare(WritingThread& thread, uint32_t cpu, uint32_t& index, Lane*& note) noexcept;

@@ -8,11 +8,19 @@
 
 #ifdef __cplusplus
 #define FURROW_EXTERN extern "C"
+#if __cplusplus >= 201103L
+#define FURROW_NULL nullptr
+#else
 #define FURROW_NULL __null
+#endif
+#define FURROW_CAST(type, value) static_cast<type>(value)
+#define FURROW_REINTERPRET(type, value) reinterpret_cast<type>(value)
 #define FURROW_STATIC_ASSERT(condition, message) static_assert(condition, message)
 #else
 #define FURROW_EXTERN extern
 #define FURROW_NULL ((void*)0)
+#define FURROW_CAST(type, value) ((type)(value))
+#define FURROW_REINTERPRET(type, value) ((type)(value))
 #define FURROW_STATIC_ASSERT(condition, message) __extension__ _Static_assert(condition, message)
 #endif
 
@@ -76,6 +84,10 @@ struct furrow_description {
     /* For tracepoints that find their provider at run time: its function, and that function's parameters. */
     void (*probe)(void);
     const char* signature;
+    /* The event's name and fields as the program spells them, before macros are expanded; null if unknown. A
+     * field's own name then starts with a comma if it was given as (name, expression). */
+    const char* spelling;
+    int ends_scope; /* the event is written by furrow_close_scope() */
 };
 
 enum furrow_state {
@@ -110,7 +122,7 @@ struct furrow_value {
     uint64_t bits;
     size_t count; /* of elements; FURROW_UNMEASURED for a string that ends with a null byte */
 };
-#define FURROW_UNMEASURED (~(size_t)0)
+#define FURROW_UNMEASURED (~FURROW_CAST(size_t, 0))
 
 /* `module` is any address that stands for the executable or shared library. The runtime writes to what was
  * registered under it until furrow_unregister(); the events keep working after that, in their last state. */
@@ -129,6 +141,22 @@ FURROW_API void furrow_write(const struct furrow_event* event, const unsigned ch
 /* One value per field, the unwritten ones included. For events of any size. May change `values`. */
 FURROW_API void furrow_write_values(const struct furrow_event* event, struct furrow_value* values,
                                     const void* caller);
+
+/* What a scope remembers from its begin to its end. The program sets `owner` to 0; the rest is the runtime's.
+ */
+struct furrow_scope {
+    uint64_t owner;
+    uint64_t channels;
+    uintptr_t outer;
+    uint32_t number;
+};
+/* Right after `begin` has been written, whether or not a filter took it. */
+FURROW_API void furrow_open_scope(struct furrow_scope* scope, const struct furrow_event* begin,
+                                  const struct furrow_event* end);
+/* Writes `end` as furrow_write_values() would, and wherever the begin went. Call it if `end` is on or `owner`
+ * is not 0. */
+FURROW_API void furrow_close_scope(const struct furrow_scope* scope, const struct furrow_event* end,
+                                   struct furrow_value* values);
 
 /* Copies of what fields point to, made where a later field's expression might write over it. */
 struct furrow_copy_space {

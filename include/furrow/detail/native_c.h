@@ -81,7 +81,7 @@ extern void* furrow_no_object;
     enum { furrow_kind_##number = FURROW_KIND_OF(FURROW_C_VALUE(field)) }; \
     FURROW_DECLARE_BOUND(furrow_bound_##number, FURROW_C_VALUE(field))
 #define FURROW_C_DESCRIBE(event, number, field) \
-    {FURROW_NAME(field), furrow_kind_##number == 0 ? FURROW_SHAPE_STRING : FURROW_SHAPE_NUMBER, \
+    {FURROW_MARKED_NAME(field), furrow_kind_##number == 0 ? FURROW_SHAPE_STRING : FURROW_SHAPE_NUMBER, \
      furrow_kind_##number & 255, furrow_kind_##number >> 8, 0, FURROW_NULL},
 #define FURROW_C_TYPE(number) furrow_fields[sizeof furrow_fields / sizeof *furrow_fields - 1 - number]
 #define FURROW_C_EFFECTS(event, number, field) | FURROW_HAS_EFFECTS(FURROW_C_VALUE(field)) * 1ULL << number
@@ -106,31 +106,46 @@ FURROW_INLINE const void* furrow_here(void) {
     return furrow_instruction;
 }
 
-#define FURROW_C_SITE(site, level, name, fields) \
+#define FURROW_C_SITE(site, level, name, fields, spelling, ends_scope) \
     static const int furrow_level = level; \
     static const struct furrow_description furrow_about = \
-        {sizeof furrow_about, name, fields, &furrow_level, FURROW_NULL, 0, FURROW_NULL}; \
+        {sizeof furrow_about, name, fields, &furrow_level, FURROW_NULL, 0, FURROW_NULL, spelling, ends_scope}; \
     static struct furrow_event site = {FURROW_STATE_OFF, FURROW_NULL, &furrow_about}; \
     FURROW_SECTION_ENTRY(struct furrow_event, furrow_events, furrow_entry) = &site
 
-#define FURROW_EMIT(level, suffix, ...) \
+#define FURROW_EMIT(level, spelling, ...) FURROW_C_EMIT(level, "", spelling, , __VA_ARGS__)
+/* `then` are statements that follow the writing. */
+#define FURROW_C_EMIT(level, suffix, spelling, then, ...) \
     do { \
         FURROW_CHECK_COUNT(__VA_ARGS__); \
         FURROW_EACH(FURROW_C_CHECK, __VA_ARGS__) \
         static const struct furrow_field furrow_fields[] = { \
             FURROW_EACH(FURROW_C_DESCRIBE, __VA_ARGS__) {FURROW_NULL, 0, 0, 0, 0, FURROW_NULL}}; \
-        FURROW_C_SITE(furrow_site, level, "" FURROW_FIRST(__VA_ARGS__) suffix, furrow_fields); \
+        FURROW_C_SITE(furrow_site, level, "" FURROW_FIRST(__VA_ARGS__) suffix, furrow_fields, spelling, 0); \
         if (FURROW_IS_ON(furrow_site)) { \
             FURROW_DECLARE_EFFECTS(FURROW_EACH(FURROW_C_EFFECTS, __VA_ARGS__)); \
             FURROW_DECLARE_COPIES(1); \
             FURROW_EACH(FURROW_C_EVALUATE, __VA_ARGS__) \
             FURROW_SERIALIZE(&furrow_site, furrow_here(), FURROW_EACH(FURROW_C_MEASURE, __VA_ARGS__), \
                              FURROW_EACH(FURROW_C_PUT, __VA_ARGS__), FURROW_EACH(FURROW_C_LIST, __VA_ARGS__)); \
+            then \
         } \
     } while (0)
 
-FURROW_INLINE void furrow_end_scope(struct furrow_event* const* furrow_end) {
-    if (FURROW_IS_ON(**furrow_end)) FURROW_SERIALIZE(*furrow_end, furrow_here(), ;, ;, );
+struct furrow_guard {
+    struct furrow_scope scope;
+    const struct furrow_event* end;
+    uint64_t start; /* of a timed scope; 0 if the clock was not read */
+};
+
+FURROW_INLINE void furrow_end_scope(struct furrow_guard* const* furrow_of) {
+    if (FURROW_MUST_CLOSE((*furrow_of)->scope, *(*furrow_of)->end))
+        furrow_close_scope(&(*furrow_of)->scope, (*furrow_of)->end, FURROW_NULL);
+}
+
+FURROW_INLINE void furrow_end_timed_scope(struct furrow_guard* const* furrow_of) {
+    if (FURROW_MUST_CLOSE((*furrow_of)->scope, *(*furrow_of)->end))
+        furrow_close_timed_scope(&(*furrow_of)->scope, (*furrow_of)->end, (*furrow_of)->start);
 }
 
 /* A goto or a case that enters a scope past its start would have it end without a beginning. clang refuses that
@@ -145,47 +160,27 @@ FURROW_INLINE void furrow_end_scope(struct furrow_event* const* furrow_end) {
 FURROW_INLINE size_t furrow_one(void) { return 1; }
 #endif
 
-#define FURROW_OPEN_SCOPE(guard, level, ...) \
+/* Two declarations, so that more may follow it in any dialect. */
+#define FURROW_C_SCOPE(guard, is_timed, end_scope, level, spelling, ...) \
     FURROW_REFUSE_JUMPS(guard) \
-    struct furrow_event* const guard __attribute__((__cleanup__(furrow_end_scope), __unused__)) = __extension__({ \
-        FURROW_EMIT(level, "_begin", __VA_ARGS__); \
-        ({ \
-            static const struct furrow_field furrow_no_fields = {FURROW_NULL, 0, 0, 0, 0, FURROW_NULL}; \
-            FURROW_C_SITE(furrow_site, level, "" FURROW_FIRST(__VA_ARGS__) "_end", &furrow_no_fields); \
-            &furrow_site; \
-        }); \
+    struct furrow_guard FURROW_JOIN(guard, _state) FURROW_UNINITIALIZED; \
+    struct furrow_guard* const guard __attribute__((__cleanup__(end_scope), __unused__)) = __extension__({ \
+        struct furrow_guard* const furrow_own = &FURROW_JOIN(guard, _state); \
+        furrow_own->scope.owner = 0; \
+        { \
+            static const struct furrow_field furrow_fields[] = { \
+                {"duration_ns", FURROW_SHAPE_NUMBER, 8, 0, 0, FURROW_NULL}, {FURROW_NULL, 0, 0, 0, 0, FURROW_NULL}}; \
+            FURROW_C_SITE(furrow_site, level, "" FURROW_FIRST(__VA_ARGS__) "_end", furrow_fields + !is_timed, \
+                          FURROW_NULL, 1); \
+            furrow_own->end = &furrow_site; \
+        } \
+        FURROW_C_EMIT(level, "_begin", spelling, \
+                      furrow_open_scope(&furrow_own->scope, &furrow_site, furrow_own->end);, __VA_ARGS__); \
+        if (is_timed) furrow_own->start = FURROW_IS_ON(*furrow_own->end) ? furrow_now() : 0; \
+        furrow_own; \
     })
-
-struct furrow_timed_scope {
-    struct furrow_event* end;
-    uint64_t start; /* 0 if the clock was not read */
-};
-
-#define FURROW_C_DURATION_FIELDS \
-    static const struct furrow_field furrow_fields[] = { \
-        {"duration_ns", FURROW_SHAPE_NUMBER, 8, 0, 0, FURROW_NULL}, {FURROW_NULL, 0, 0, 0, 0, FURROW_NULL}}
-
-FURROW_INLINE void furrow_end_timed_scope(const struct furrow_timed_scope* furrow_scope) {
-    if (FURROW_IS_ON(*furrow_scope->end)) {
-        FURROW_C_DURATION_FIELDS;
-        struct furrow_value furrow_value_1 =
-            furrow_integer(furrow_scope->start == 0 ? 0 : furrow_now() - furrow_scope->start);
-        FURROW_SERIALIZE(furrow_scope->end, furrow_here(), FURROW_C_MEASURE(~, 1, ~), FURROW_C_PUT(~, 1, ~),
-                         FURROW_C_LIST(~, 1, ~));
-    }
-}
-
-#define FURROW_OPEN_TIMED_SCOPE(guard, level, ...) \
-    FURROW_REFUSE_JUMPS(guard) \
-    const struct furrow_timed_scope guard __attribute__((__cleanup__(furrow_end_timed_scope), __unused__)) = \
-    __extension__({ \
-        FURROW_EMIT(level, "_begin", __VA_ARGS__); \
-        ({ \
-            FURROW_C_DURATION_FIELDS; \
-            FURROW_C_SITE(furrow_site, level, "" FURROW_FIRST(__VA_ARGS__) "_end", furrow_fields); \
-            (struct furrow_timed_scope){&furrow_site, FURROW_IS_ON(furrow_site) ? furrow_now() : 0}; \
-        }); \
-    })
+#define FURROW_OPEN_SCOPE(guard, ...) FURROW_C_SCOPE(guard, 0, furrow_end_scope, __VA_ARGS__)
+#define FURROW_OPEN_TIMED_SCOPE(guard, ...) FURROW_C_SCOPE(guard, 1, furrow_end_timed_scope, __VA_ARGS__)
 /* clang-format on */
 
 #endif

@@ -13,6 +13,8 @@ struct Heading {
     const char* name;
     const char* field_names;
     int level;
+    const char* spelling;
+    bool ends_scope;
 };
 
 /// Only its type matters: the macros make one in a branch that is never taken.
@@ -186,7 +188,8 @@ struct FURROW_HIDDEN Site {
         furrow_field fields[DescribedList<Fields>::count + 1]{};
         DescribedList<Fields>::describe(fields, heading.field_names);
         const furrow_description description{
-            sizeof description, heading.name, fields, &heading.level, nullptr, nullptr, nullptr};
+            sizeof description, heading.name,      fields, &heading.level, nullptr, nullptr, nullptr,
+            heading.spelling,   heading.ends_scope};
         furrow_register_event(&furrow_module, &event, &description);
         return FURROW_STATE_OF(event) != FURROW_STATE_OFF;
     }
@@ -216,39 +219,49 @@ struct FURROW_HIDDEN Site {
     };
 };
 
-template <typename End>
+/// `Place` describes the event that ends it, whose one field, if it has any, is the duration.
+template <typename Place>
 class ScopeGuard {
 public:
-    FURROW_FOLDED explicit ScopeGuard(End end) : end_(end) {}
+    FURROW_FOLDED explicit ScopeGuard(Place /*place*/) { scope_.owner = 0; }
     ScopeGuard(const ScopeGuard&) = delete;
     ScopeGuard& operator=(const ScopeGuard&) = delete;
-    FURROW_FOLDED ~ScopeGuard() { end_(); }
+    FURROW_FOLDED ~ScopeGuard() {
+        if (!FURROW_MUST_CLOSE(scope_, Site<Place>::event) || is_cancelled_) return;
+        if (!is_on() && scope_.owner == 0) return;
+        if constexpr (is_timed) {
+            furrow_close_timed_scope(&scope_, &Site<Place>::event, start_);
+        } else {
+            furrow_close_scope(&scope_, &Site<Place>::event, nullptr);
+        }
+    }
 
-private:
-    End end_;
-};
+    /// A field's expression may throw between these two, and the scope has then not begun.
+    FURROW_FOLDED void prepare() { is_cancelled_ = true; }
+    FURROW_FOLDED void open(const furrow_event& begin) {
+        is_cancelled_ = false;
+        if (is_on()) furrow_open_scope(&scope_, &begin, &Site<Place>::event);
+    }
 
-/// `Place` describes the event that ends it.
-template <typename Place>
-class TimedScopeGuard {
-public:
-    FURROW_FOLDED explicit TimedScopeGuard(Place /*place*/) : start_(is_on() ? furrow_now() : 0) {}
-    TimedScopeGuard(const TimedScopeGuard&) = delete;
-    TimedScopeGuard& operator=(const TimedScopeGuard&) = delete;
-    FURROW_FOLDED ~TimedScopeGuard() {
-        if (is_on()) typename Site<Place>::Write{Tag<void>{}, start_ == 0 ? start_ : furrow_now() - start_};
+    FURROW_FOLDED void start() {
+        if constexpr (is_timed) start_ = is_on() ? furrow_now() : 0;
     }
 
 private:
-    FURROW_FOLDED static bool is_on() { return Site<Place>::is_on(TypesOf{Tag<void>{}, uint64_t{}}.tag); }
+    static constexpr bool is_timed = Place::heading().field_names[0] != '\0';
+    using Fields = std::conditional_t<is_timed, std::tuple<uint64_t>, std::tuple<>>;
 
-    uint64_t start_;
+    FURROW_FOLDED static bool is_on() { return Site<Place>::is_on(static_cast<Tag<Fields>*>(nullptr)); }
+
+    furrow_scope scope_;
+    uint64_t start_ = 0;
+    bool is_cancelled_ = false;
 };
 
 }  // namespace furrow::detail
 
 // clang-format off
-#define FURROW_CXX_NAME(event, number, field) FURROW_NAME(field) "\0"
+#define FURROW_CXX_NAME(event, number, field) FURROW_MARKED_NAME(field) "\0"
 #define FURROW_CXX_ARGUMENT(event, number, field) , FURROW_EXPRESSION(field)
 #define FURROW_CXX_TYPES(...) \
     ::furrow::detail::TypesOf{::furrow::detail::Tag<void>{} FURROW_EACH(FURROW_CXX_ARGUMENT, __VA_ARGS__)}.tag
@@ -257,38 +270,44 @@ private:
 #define FURROW_CXX_VALUE(event, number, field) \
     , ::furrow::detail::field_value<FURROW_HAS_LATER_EFFECTS(number)>(furrow_copied, FURROW_EXPRESSION(field))
 
-#define FURROW_CXX_PLACE(level, suffix, ...) \
+#define FURROW_CXX_PLACE(level, suffix, spelling, ends_scope, ...) \
     struct furrow_place { \
         static constexpr ::furrow::detail::Heading heading() { \
-            return {"" FURROW_FIRST(__VA_ARGS__) suffix, "" FURROW_EACH(FURROW_CXX_NAME, __VA_ARGS__), level}; \
+            return {"" FURROW_FIRST(__VA_ARGS__) suffix, "" FURROW_EACH(FURROW_CXX_NAME, __VA_ARGS__), level, \
+                    spelling, ends_scope}; \
         } \
     }
 
-#define FURROW_EMIT(level, suffix, ...) \
+#define FURROW_EMIT(level, spelling, ...) FURROW_CXX_EMIT(level, "", spelling, , , __VA_ARGS__)
+/* `first` and `then` are statements that come before and after the writing. */
+#define FURROW_CXX_EMIT(level, suffix, spelling, first, then, ...) \
     do { \
         FURROW_CHECK_COUNT(__VA_ARGS__); \
-        FURROW_CXX_PLACE(level, suffix, __VA_ARGS__); \
+        FURROW_CXX_PLACE(level, suffix, spelling, false, __VA_ARGS__); \
         auto* const furrow_types = true ? nullptr : FURROW_CXX_TYPES(__VA_ARGS__); \
         if (::furrow::detail::Site<furrow_place>::is_on(furrow_types)) { \
+            first \
             FURROW_DECLARE_EFFECTS(FURROW_EACH(FURROW_CXX_EFFECTS, __VA_ARGS__)); \
             FURROW_DECLARE_COPIES(::furrow::detail::needs_copies(decltype(furrow_types){}, furrow_effects)); \
             static_cast<void>(typename ::furrow::detail::Site<furrow_place>::Write{ \
                 ::furrow::detail::Tag<void>{} FURROW_EACH(FURROW_CXX_VALUE, __VA_ARGS__)}); \
+            then \
         } \
     } while (0)
 
-#define FURROW_OPEN_SCOPE(guard, level, ...) \
-    FURROW_EMIT(level, "_begin", __VA_ARGS__); \
-    const ::furrow::detail::ScopeGuard guard([]() FURROW_UNTRACED { \
-        FURROW_EMIT(level, "_end", FURROW_FIRST(__VA_ARGS__)); \
-    })
-
-#define FURROW_OPEN_TIMED_SCOPE(guard, level, ...) \
-    FURROW_EMIT(level, "_begin", __VA_ARGS__); \
-    const ::furrow::detail::TimedScopeGuard guard([]() FURROW_UNTRACED { \
-        FURROW_CXX_PLACE(level, "_end", FURROW_FIRST(__VA_ARGS__), duration_ns); \
+/* `end` is the scope's name and the field of its end, in parentheses. */
+#define FURROW_CXX_SCOPE(guard, end, level, spelling, ...) \
+    ::furrow::detail::ScopeGuard guard([]() FURROW_UNTRACED { \
+        FURROW_CXX_PLACE(level, "_end", nullptr, true, FURROW_SPREAD end); \
         return furrow_place{}; \
-    }())
+    }()); \
+    FURROW_CXX_EMIT(level, "_begin", spelling, guard.prepare();, \
+                    guard.open(::furrow::detail::Site<furrow_place>::event);, __VA_ARGS__); \
+    guard.start()
+#define FURROW_OPEN_SCOPE(guard, level, spelling, ...) \
+    FURROW_CXX_SCOPE(guard, (FURROW_FIRST(__VA_ARGS__)), level, spelling, __VA_ARGS__)
+#define FURROW_OPEN_TIMED_SCOPE(guard, level, spelling, ...) \
+    FURROW_CXX_SCOPE(guard, (FURROW_FIRST(__VA_ARGS__), duration_ns), level, spelling, __VA_ARGS__)
 
 #define FURROW_CXX_LABEL(type, number, name) \
     {#name, static_cast<uint64_t>(type::name), static_cast<uint64_t>(type::name), 0},

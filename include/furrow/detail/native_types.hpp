@@ -30,10 +30,15 @@ using Labels = decltype(furrow_labels(Tag<Type>{}));
 template <typename Type>
 using Members = decltype(furrow_members(Tag<Type>{}, std::declval<const Type&>()));
 template <typename Type>
-using Element = std::remove_cv_t<std::remove_pointer_t<decltype((void)std::size(std::declval<const Type&>()),
+using Element = std::remove_cv_t<std::remove_pointer_t<decltype(void(std::size(std::declval<const Type&>())),
                                                                 std::data(std::declval<const Type&>()))>>;
 template <typename Type>
-using Loaded = decltype((void)Type::is_always_lock_free, std::declval<const Type&>().load());
+using Loaded = decltype(void(Type::is_always_lock_free), std::declval<const Type&>().load());
+/// By their members, since <chrono> would double the time that this header takes to compile.
+template <typename Type>
+using Ticks = decltype(void(Type::period::den), std::declval<const Type&>().count());
+template <typename Type>
+using SinceEpoch = Ticks<decltype(std::declval<const Type&>().time_since_epoch())>;
 template <typename Type>
 using Bare = std::remove_cv_t<std::remove_reference_t<Type>>;
 
@@ -62,6 +67,8 @@ enum class Kind {
     number,
     long_real,
     atomic,
+    duration,
+    time_point,
     c_string,
     pointer,
     text,
@@ -81,6 +88,10 @@ constexpr Kind kind_of() {
         return Kind::long_real;
     } else if constexpr (has<Loaded, Type>) {
         return Kind::atomic;
+    } else if constexpr (has<Ticks, Type>) {
+        return Kind::duration;
+    } else if constexpr (has<SinceEpoch, Type>) {
+        return Kind::time_point;
     } else if constexpr (std::is_same_v<Type, char*> || std::is_same_v<Type, const char*> ||
                          std::is_same_v<Type, char[]>) {
         return Kind::c_string;
@@ -106,6 +117,21 @@ template <typename Number, uint8_t shape = FURROW_SHAPE_NUMBER, uint32_t length 
 using NumberLeaf = Leaf<shape, sizeof(Number), number_field<Number>(shape, length).flags, length>;
 using StringLeaf = Leaf<FURROW_SHAPE_STRING, 0, 0, 0>;
 
+/// A real if the duration is one. A whole number stops at the limits of 64 bits, as `hours::max()` has to.
+template <typename Duration>
+FURROW_FOLDED auto nanoseconds_of(const Duration& duration) {
+    using Period = typename Duration::period;
+    if constexpr (std::is_floating_point_v<Ticks<Duration>>) {
+        return static_cast<double>(duration.count()) * (1e9 * Period::num / Period::den);
+    } else {
+        __extension__ using Wide = __int128;
+        constexpr Wide scale = Wide{Period::num} * 1000000000;
+        const Wide whole = scale % Period::den == 0 ? duration.count() * (scale / Period::den)
+                                                    : duration.count() * scale / Period::den;
+        return static_cast<int64_t>(whole > INT64_MAX ? INT64_MAX : whole < INT64_MIN ? INT64_MIN : whole);
+    }
+}
+
 /// The leaf of a type that is neither converted nor a structure.
 template <typename Type>
 FURROW_FOLDED auto leaf_of(const Type& object) {
@@ -118,6 +144,10 @@ FURROW_FOLDED auto leaf_of(const Type& object) {
         return NumberLeaf<double>{furrow_real(static_cast<double>(object))};
     } else if constexpr (kind == Kind::atomic) {
         return leaf_of(object.load());
+    } else if constexpr (kind == Kind::duration) {
+        return leaf_of(nanoseconds_of(object));
+    } else if constexpr (kind == Kind::time_point) {
+        return leaf_of(object.time_since_epoch());
     } else if constexpr (kind == Kind::c_string) {
         return StringLeaf{furrow_string(object)};
     } else if constexpr (kind == Kind::pointer) {

@@ -31,7 +31,7 @@ FURROW_INLINE struct furrow_value furrow_real(double furrow_number) {
 }
 
 FURROW_INLINE struct furrow_value furrow_elements(const volatile void* furrow_first, size_t furrow_count) {
-    struct furrow_value furrow_result = {(uintptr_t)furrow_first, furrow_count};
+    struct furrow_value furrow_result = {FURROW_REINTERPRET(uintptr_t, furrow_first), furrow_count};
     return furrow_result;
 }
 
@@ -40,14 +40,14 @@ FURROW_INLINE struct furrow_value furrow_string(const char* furrow_text) {
 }
 
 FURROW_INLINE const char* furrow_address(struct furrow_value furrow_of) {
-    return (const char*)(uintptr_t)furrow_of.bits;
+    return FURROW_REINTERPRET(const char*, furrow_of.bits);
 }
 
 /* Each field is recorded as it was when its expression had been evaluated, even if a later one reuses its
  * buffer, as a second call of inet_ntoa() does. So such a field is copied at once. Only an expression with
  * side effects can be the cause, and for all others the compiler drops what follows. This does not evaluate
  * it. */
-#define FURROW_HAS_EFFECTS(...) (!__builtin_constant_p(((void)(__VA_ARGS__), 1)))
+#define FURROW_HAS_EFFECTS(...) (!__builtin_constant_p((FURROW_CAST(void, (__VA_ARGS__)), 1)))
 
 FURROW_INLINE void furrow_end_copies(struct furrow_copies* furrow_made) {
     if (furrow_made->last) furrow_free_copies(furrow_made);
@@ -98,7 +98,7 @@ FURROW_INLINE size_t furrow_length(const char* furrow_text) {
 
 /* The bytes that a field takes, or some number past any limit. Settles the length of a string. */
 FURROW_INLINE size_t furrow_measure(struct furrow_field furrow_type, struct furrow_value* furrow_of) {
-    const size_t furrow_too_many = (size_t)1 << 40;
+    const size_t furrow_too_many = FURROW_CAST(size_t, 1) << 40;
     if (furrow_type.flags & FURROW_FIELD_UNWRITTEN) return 0;
     if (furrow_type.shape == FURROW_SHAPE_NUMBER) return furrow_type.number_size;
     if (furrow_type.shape == FURROW_SHAPE_STRING && furrow_of->count == FURROW_UNMEASURED) {
@@ -126,7 +126,7 @@ FURROW_INLINE uint64_t furrow_narrowed(struct furrow_field furrow_type, uint64_t
         double furrow_wide;
         float furrow_narrow;
         __builtin_memcpy(&furrow_wide, &furrow_bits, sizeof furrow_wide);
-        furrow_narrow = (float)furrow_wide;
+        furrow_narrow = FURROW_CAST(float, furrow_wide);
         __builtin_memcpy(&furrow_bits, &furrow_narrow, sizeof furrow_narrow);
     }
     return furrow_bits;
@@ -158,8 +158,8 @@ FURROW_INLINE size_t furrow_readable(struct furrow_field furrow_type, struct fur
     if (!furrow_first) return 0;
     if (!(furrow_type.flags & FURROW_FIELD_TEXT)) return furrow_of.count * furrow_type.number_size;
     __asm__("" : "+r"(furrow_first));
-    furrow_end = (const char*)__builtin_memchr(furrow_first, 0, furrow_of.count);
-    return furrow_end ? (size_t)(furrow_end - furrow_first) : furrow_of.count;
+    furrow_end = FURROW_CAST(const char*, __builtin_memchr(furrow_first, 0, furrow_of.count));
+    return furrow_end ? FURROW_CAST(size_t, furrow_end - furrow_first) : furrow_of.count;
 }
 
 /* Writes exactly what furrow_measure() said, whatever has happened to the bytes since. */
@@ -190,6 +190,16 @@ FURROW_INLINE void furrow_commit(const struct furrow_event* furrow_which, unsign
     if (__builtin_expect(!furrow_take_shortcut(furrow_which, furrow_payload, furrow_size), 0))
         furrow_write(furrow_which, furrow_size != 0 ? furrow_payload : FURROW_NULL, furrow_size,
                      furrow_caller);
+}
+
+#define FURROW_MUST_CLOSE(scope, end) \
+    __builtin_expect(((scope).owner | FURROW_CAST(unsigned, FURROW_STATE_OF(end))) != 0, 0)
+
+/* `furrow_start` is 0 if the clock was not read. */
+FURROW_INLINE void furrow_close_timed_scope(const struct furrow_scope* furrow_open,
+                                            const struct furrow_event* furrow_end, uint64_t furrow_start) {
+    struct furrow_value furrow_duration = furrow_integer(furrow_start == 0 ? 0 : furrow_now() - furrow_start);
+    furrow_close_scope(furrow_open, furrow_end, &furrow_duration);
 }
 
 /* The body of a probe, once its values are in local variables. The three arguments are the statements that

@@ -177,7 +177,7 @@
         FURROW_LTTNG_SYMBOL(furrow_fields_, class_provider, class_name), \
         &FURROW_LTTNG_SYMBOL(furrow_level_, provider, name), &FURROW_LTTNG_SYMBOL(furrow_uri_, provider, name), \
         (void (*)(void))FURROW_LTTNG_SYMBOL(furrow_probe_, class_provider, class_name), \
-        FURROW_LTTNG_SIGNATURE(arguments)}; \
+        FURROW_LTTNG_SIGNATURE(arguments), FURROW_NULL, 0}; \
     FURROW_LTTNG_DECLARE_EVENT(provider, name) \
     FURROW_SHARED_DATA struct furrow_event FURROW_LTTNG_SYMBOL(furrow_event_, provider, name) = { \
         FURROW_STATE_OFF, FURROW_NULL, &FURROW_LTTNG_SYMBOL(furrow_description_, provider, name)}; \

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "cli/commands.hpp"
 #include "cli/rule_options.hpp"
 #include "cli/sessions/common.hpp"
@@ -12,7 +14,7 @@ int run_add_context(Arguments arguments) {
     std::vector<std::string> types;
     bool lists = false;
     Options options("add-context", "Record more with each event of a channel that has not recorded yet.",
-                    "  furrow add-context -t vpid -t vtid -t procname\n"
+                    "  furrow add-context -t procname -t ip\n"
                     "  furrow add-context -t perf:thread:task-clock -t '$app.shop:user'");
     options.repeated("-t,--type", "TYPE", types, "A name from --list, or $app.PROVIDER:NAME",
                      session::context_names);
@@ -38,8 +40,10 @@ int run_add_context(Arguments arguments) {
     if (domain.is_python() && control.definition().find_channel(session::python_channel_name) == nullptr)
         changes.editor.enable_channel(session::python_channel_name, {});
     for (const std::string& type : patterns_of(types, "--type")) {
+        // A script that asks for one of the session's defaults has done nothing twice.
+        const bool is_default = std::ranges::count(control.definition().contexts, type) != 0;
         changes.note(
-            changes.editor.add_context(channel, type),
+            changes.editor.add_context(channel, type) || is_default,
             fmt::format("Added the context {} to {}", type, channel ? "channel " + *channel : "all channels"),
             "the context " + type + " is there already");
         xml::add_context(contexts, type);

@@ -36,6 +36,7 @@ int run_create(Arguments arguments) {
     std::optional<std::string> buffer_folder;
     std::optional<std::string> live;
     bool no_output = false;
+    bool no_context = false;
     RelayOptions relay_options;
     TraceOptions trace_options;
     Options options(
@@ -53,6 +54,8 @@ int run_create(Arguments arguments) {
                  "Keep the latest events in memory, for 'snapshot record'");
     options.value("--shm-path", "DIR", buffer_folder,
                   "Keep the buffers here, for 'furrow recover' after a crash");
+    if (!invocation.is_lttng())
+        options.flag("--no-context", no_context, "Leave vpid and vtid out of its channels");
     trace_options.add_to(options);
     options.exclude("--no-output", {"--output", "--set-url", "--ctrl-url", "--data-url"});
     options.exclude("--output", {"--set-url", "--ctrl-url", "--data-url"});
@@ -71,6 +74,8 @@ int run_create(Arguments arguments) {
         request.default_parent =
             os::folder_to_write_at_home(invocation.is_lttng() ? "lttng-traces" : "furrow-traces");
     request.buffer_folder = buffer_folder;
+    request.is_native = !invocation.is_lttng();
+    if (request.is_native && !no_context) request.contexts = session::default_contexts;
     request.format = trace_options.format();
     request.use_counter = trace_options.uses_counter();
 

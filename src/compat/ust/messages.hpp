@@ -38,7 +38,9 @@ public:
                                              &level,
                                              nullptr,
                                              nullptr,
-                                             nullptr};
+                                             nullptr,
+                                             nullptr,
+                                             0};
         furrow_adapter_add_event(this, &events_[number], &description);
         add_site(this, soname, name, name, "", state, probes);
     }

@@ -67,9 +67,15 @@ void Registration::add_event(AdaptedEvent& event, const EventSource& source, con
     for (size_t index = 0; index < field_count_; ++index)
         event.string_count += slots_[index].form == Slot::string ? 1 : 0;
     fields_[field_count_] = {};
-    const furrow_description description{
-        sizeof description, source.name, fields_, source.level != nullptr ? *source.level : nullptr,
-        source.uri,         nullptr,     nullptr};
+    const furrow_description description{sizeof description,
+                                         source.name,
+                                         fields_,
+                                         source.level != nullptr ? *source.level : nullptr,
+                                         source.uri,
+                                         nullptr,
+                                         nullptr,
+                                         nullptr,
+                                         0};
     furrow_adapter_add_event(lasting_.data(), &event.registered, &description);
     slots_ += std::exchange(field_count_, 0);
 }

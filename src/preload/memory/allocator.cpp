@@ -4,10 +4,12 @@
 
 #include "preload/memory/allocator.hpp"
 
+#include <gnu/libc-version.h>
 #include <link.h>
 #include <malloc.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
@@ -32,6 +34,8 @@ constinit StackEvent<size_t, size_t, Address> aligned{"lttng_ust_libc:memalign",
 constinit StackEvent<Address, size_t, size_t, int> posix_aligned{"lttng_ust_libc:posix_memalign",
                                                                  "out_ptr\0alignment\0size\0result"};
 constinit Event<Address> freed{"lttng_ust_libc:free", "ptr"};
+/// Ends a block in place of a realloc() that a filter has dropped.
+constinit Event<Address> resized_unseen{"furrow_memory:realloc_filtered", "in_ptr"};
 
 constinit Next<void*(size_t)> next_malloc{"malloc"};
 constinit Next<void(void*)> next_free{"free"};
@@ -43,6 +47,15 @@ constinit Next<void*(size_t, size_t)> next_aligned_alloc{"aligned_alloc"};
 constinit Next<void*(size_t)> next_valloc{"valloc"};
 constinit Next<void*(size_t)> next_pvalloc{"pvalloc"};
 constinit Next<int(void**, size_t, size_t)> next_posix_memalign{"posix_memalign"};
+
+// Only some allocators have these, and programs test for them. So the helper does not export them.
+constinit Next<void(void*, size_t)> next_free_sized{"free_sized"};
+constinit Next<void(void*, size_t, size_t)> next_free_aligned_sized{"free_aligned_sized"};
+constinit Next<void*(size_t, int)> next_mallocx{"mallocx"};
+constinit Next<void*(void*, size_t, int)> next_rallocx{"rallocx"};
+constinit Next<size_t(void*, size_t, size_t, int)> next_xallocx{"xallocx"};
+constinit Next<void(void*, int)> next_dallocx{"dallocx"};
+constinit Next<void(void*, size_t, int)> next_sdallocx{"sdallocx"};
 
 /// See furrow_helper_forget_block().
 constinit thread_local const void* last_allocated [[gnu::tls_model("initial-exec")]] = nullptr;
@@ -57,11 +70,6 @@ constinit thread_local const void* being_deleted [[gnu::tls_model("initial-exec"
     has_looked = true;
     find_all(next_malloc, next_free, next_calloc, next_realloc, next_reallocarray, next_memalign,
              next_aligned_alloc, next_valloc, next_pvalloc, next_posix_memalign);
-}
-
-const link_map* library_of(const void* function) noexcept {
-    dl_find_object object{};
-    return _dl_find_object(const_cast<void*>(function), &object) == 0 ? object.dlfo_link_map : nullptr;
 }
 
 /// LeakSanitizer passes over the dynamic loader's blocks, which it can tell only by their caller.
@@ -93,6 +101,64 @@ private:
     bool is_nested_;
 };
 
+[[gnu::always_inline]] inline void note_resizing(const void* former, size_t size,
+                                                 const void* block) noexcept {
+    const bool has_ended_former = former != nullptr && (block != nullptr || size == 0);
+    has_ended_former ? resized.write_or(resized_unseen, callers_frame(), former, size, block)
+                     : resized(callers_frame(), former, size, block);
+}
+
+template <auto& next, typename... Rest>
+[[gnu::always_inline]] inline void release(void* block, Rest... rest) noexcept {
+    const Call call;
+    if (call.is_programs() && (block != being_deleted || block == nullptr))
+        freed(__builtin_return_address(0), block);
+    next(block, rest...);
+}
+
+template <auto& next, typename... Rest>
+void traced_release(void* block, Rest... rest) {
+    release<next>(block, rest...);
+}
+
+void* traced_mallocx(size_t size, int flags) {
+    const Call call;
+    void* block = next_mallocx(size, flags);
+    if (call.has_allocated(block)) allocated(callers_frame(), size, block);
+    return block;
+}
+
+void* traced_rallocx(void* former, size_t size, int flags) {
+    const Call call;
+    void* block = next_rallocx(former, size, flags);
+    if (call.has_allocated(block)) note_resizing(former, size, block);
+    return block;
+}
+
+/// It resizes in place, to at most `size` and `extra`, and returns how much the block then has room for.
+size_t traced_xallocx(void* block, size_t size, size_t extra, int flags) {
+    const Call call;
+    const size_t room = next_xallocx(block, size, extra, flags);
+    if (call.is_programs() && room >= size) note_resizing(block, size + std::min(room - size, extra), block);
+    return room;
+}
+
+void take_over_allocator() noexcept {
+    take_over({next_free_sized.takeover(traced_release<next_free_sized, size_t>),
+               next_free_aligned_sized.takeover(traced_release<next_free_aligned_sized, size_t, size_t>),
+               next_mallocx.takeover(traced_mallocx), next_rallocx.takeover(traced_rallocx),
+               next_xallocx.takeover(traced_xallocx),
+               next_dallocx.takeover(traced_release<next_dallocx, int>),
+               next_sdallocx.takeover(traced_release<next_sdallocx, size_t, int>)});
+    // Behind another allocator, a plug-in that binds to libc's keeps that one, and its blocks stay unseen.
+    if (library_of(reinterpret_cast<void*>(next_malloc.find())) !=
+        library_of(reinterpret_cast<void*>(gnu_get_libc_version)))
+        return;
+    take_over({next_malloc.takeover(), next_free.takeover(), next_calloc.takeover(), next_realloc.takeover(),
+               next_reallocarray.takeover(), next_memalign.takeover(), next_aligned_alloc.takeover(),
+               next_valloc.takeover(), next_pvalloc.takeover(), next_posix_memalign.takeover()});
+}
+
 size_t page_size() noexcept { return static_cast<size_t>(getpagesize()); }
 
 void warn_of_unseen_allocations() noexcept {
@@ -113,8 +179,6 @@ void warn_of_unseen_allocations() noexcept {
             "the allocations of %s with new are not recorded: its allocator has an operator of its own; add "
             "libfurrow-new-wrapper.so.1 to the start of LD_PRELOAD");
     }
-    // The second call frees the text of a failure, which the program's next dlsym() would do in plain sight.
-    while (dlerror() != nullptr) continue;
 }
 
 [[gnu::constructor]] void load() {
@@ -122,8 +186,9 @@ void warn_of_unseen_allocations() noexcept {
     const furrow::os::ErrnoGuard keep_errno;
     find_allocator();
     prepare_unwinding();
-    announce(allocated, zeroed, resized, aligned, posix_aligned, freed);
+    announce(allocated, zeroed, resized, aligned, posix_aligned, freed, resized_unseen);
     warn_of_unseen_allocations();
+    take_over_allocator();
 }
 
 }  // namespace
@@ -154,12 +219,7 @@ void* malloc(size_t size) noexcept {
     return block;
 }
 
-void free(void* block) noexcept {
-    const Call call;
-    if (call.is_programs() && (block != being_deleted || block == nullptr))
-        freed(__builtin_return_address(0), block);
-    next_free(block);
-}
+void free(void* block) noexcept { release<next_free>(block); }
 
 void* calloc(size_t count, size_t size) noexcept {
     const Call call;
@@ -171,7 +231,7 @@ void* calloc(size_t count, size_t size) noexcept {
 void* realloc(void* former, size_t size) noexcept {
     const Call call;
     void* block = next_realloc(former, size);
-    if (call.has_allocated(block)) resized(callers_frame(), former, size, block);
+    if (call.has_allocated(block)) note_resizing(former, size, block);
     return block;
 }
 
@@ -179,7 +239,7 @@ void* reallocarray(void* former, size_t count, size_t size) noexcept {
     const Call call;
     void* block = next_reallocarray(former, count, size);
     if (__builtin_mul_overflow(count, size, &size)) size = SIZE_MAX;
-    if (call.has_allocated(block)) resized(callers_frame(), former, size, block);
+    if (call.has_allocated(block)) note_resizing(former, size, block);
     return block;
 }
 

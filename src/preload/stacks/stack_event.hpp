@@ -4,6 +4,7 @@
 
 #include "preload/event.hpp"
 #include "preload/stacks/call_stack.hpp"
+#include "runtime/for_helpers.hpp"
 #include "runtime/scratch.hpp"
 
 namespace furrow::preload {
@@ -29,12 +30,21 @@ public:
                                          sizeof(CallStack::depth),
                                          nullptr};
         const furrow_description description{
-            sizeof description, name_, fields, nullptr, nullptr, nullptr, nullptr};
+            sizeof description, name_, fields, nullptr, nullptr, nullptr, nullptr, nullptr, 0};
         furrow_register_event(&furrow_module, &event_, &description);
     }
 
     [[gnu::always_inline]] void operator()(const Frame& caller, Fields... fields) const noexcept {
-        if (FURROW_STATE_OF(event_) != FURROW_STATE_OFF) write(caller, fields...);
+        if (FURROW_STATE_OF(event_) != FURROW_STATE_OFF) write(caller, nullptr, fields...);
+    }
+
+    /// Where a filter drops this event, `substitute` is written with the first of the fields.
+    template <typename First, typename... Rest>
+    [[gnu::always_inline]] void write_or(const Event<First>& substitute, const Frame& caller, First first,
+                                         Rest... rest) const noexcept {
+        if (FURROW_STATE_OF(event_) == FURROW_STATE_OFF)
+            return substitute(reinterpret_cast<Address>(caller.return_address), first);
+        write(caller, &substitute.registered(), first, rest...);
     }
 
 private:
@@ -43,7 +53,8 @@ private:
         CallStack stack;
     };
 
-    [[gnu::noinline]] void write(const Frame& caller, Fields... fields) const noexcept {
+    [[gnu::noinline]] void write(const Frame& caller, const furrow_event* substitute,
+                                 Fields... fields) const noexcept {
         furrow_scratch_block block{};
         unsigned char* bytes =
             runtime::take_scratch(*furrow_adapter_own_thread(), (sizeof(Payload) + 15) / 16 * 16, block);
@@ -55,7 +66,7 @@ private:
         const void* place = reinterpret_cast<Address>(caller.return_address);
         const size_t size = sizeof payload.numbers + payload.stack.bytes_used();
         if (FURROW_STATE_OF(event_) != FURROW_STATE_PLAIN) {
-            write_values(payload.stack, place, fields...);
+            write_values(payload.stack, place, substitute, fields...);
         } else if (size <= FURROW_LARGEST_PAYLOAD) {
             furrow_commit(&event_, bytes, size, place);
         } else {
@@ -66,9 +77,11 @@ private:
 
     /// Out of line, so that the values take no stack while it is being unwound.
     [[gnu::noinline]] void write_values(const CallStack& stack, const void* place,
-                                        Fields... fields) const noexcept {
+                                        const furrow_event* substitute, Fields... fields) const noexcept {
         furrow_value values[] = {detail::leaf_of(fields).value..., furrow_integer(stack.id),
                                  furrow_elements(stack.return_addresses, stack.depth)};
+        if (substitute != nullptr)
+            return furrow_adapter_write_or_substitute(&event_, substitute, values, place);
         furrow_write_values(&event_, values, place);
     }
 

@@ -5,7 +5,7 @@ furrow_layer(furrow_session_model
         contexts.cpp
         definition.cpp
         edits.cpp
-        log_level.cpp
+        implied_rules.cpp log_level.cpp
         names.cpp
         python.cpp
         settings.cpp

@@ -22,7 +22,7 @@ FURROW_STORED(Tracker::Value, number, text)
 FURROW_STORED(Tracker, allows_all, allowed)
 FURROW_STORED(RotationSchedule, microseconds, bytes)
 FURROW_STORED(Definition, identity, clock, cpus, scheme, is_held, is_trigger, has_started, channels, trackers,
-              rotation)
+              rotation, is_native, contexts)
 FURROW_STORED(PlugInClock, frequency, name, description, uuid)
 FURROW_STORED(TraceSettings, name, format, identity, host, created, boot_id, start_time, epoch_offset,
               namespace_offset, plug_in)

@@ -7,6 +7,7 @@
 #include "os/host.hpp"
 #include "session/model/codec.hpp"
 #include "session/model/contexts.hpp"
+#include "session/model/implied_rules.hpp"
 #include "session/model/python.hpp"
 #include "text/printable.hpp"
 
@@ -52,7 +53,7 @@ shm::ChannelConfig add_channel(shm::BlobWriter& writer, const Channel& channel, 
     return {
         .name = writer.add(channel.name),
         .contexts = add_all<shm::ContextConfig>(writer, channel.contexts, context),
-        .rules = add_all<shm::RuleConfig>(writer, channel.rules, rule),
+        .rules = add_all<shm::RuleConfig>(writer, rules_in_effect(channel, session), rule),
         .blocking_timeout = channel.blocking_timeout,
         .file_size = channel.file_size,
         .file_count = channel.file_count,

@@ -53,6 +53,8 @@ struct Rule {
 };
 
 inline constexpr const char* default_channel_name = "channel0";
+/// Without these, analyses cannot tell processes and threads apart.
+inline const std::vector<std::string> default_contexts{"vpid", "vtid"};
 /// It holds the rules of the Python domain, and no others.
 inline constexpr const char* python_channel_name = "lttng_python_channel";
 
@@ -112,6 +114,10 @@ struct Definition {
     /// Indexed by shm::Attribute.
     std::array<Tracker, shm::attribute_count> trackers = {};
     RotationSchedule rotation = {};
+    /// False for a session that stands in for one of LTTng's: see rules_in_effect().
+    bool is_native = false;
+    /// What each new channel starts with.
+    std::vector<std::string> contexts = {};
 
     /// Null if there is none.
     const Channel* find_channel(std::string_view name) const;

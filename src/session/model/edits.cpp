@@ -90,7 +90,8 @@ Channel Editor::make_channel(const std::string& name, const ChannelRequest& requ
         .name = name,
         .overwrite = settings_.takes_snapshots,
         .subbuffer_size = request.has(&Channel::subbuffer_count) ? lttng_subbuffer_size : usual_size / 4,
-        .subbuffer_count = 4};
+        .subbuffer_count = 4,
+        .contexts = definition_.contexts};
     request.apply_to(channel);
     channel.subbuffer_count = round_up("--num-subbuf", channel.subbuffer_count, 1);
     channel.subbuffer_size = round_up("--subbuf-size", channel.subbuffer_size, shm::smallest_lane);
