@@ -8,7 +8,7 @@ foreach(component runtime development tools)
     file(READ ${CMAKE_CURRENT_LIST_DIR}/../../LICENSE licences)
     if(component STREQUAL tools)
         # These libraries are compiled in. Those of the report's page have their licences at its foot.
-        foreach(library libcli11-dev libprotozero-dev nlohmann-json3-dev robin-map-dev)
+        foreach(library libcli11-dev libiberty-dev libprotozero-dev nlohmann-json3-dev robin-map-dev)
             file(READ /usr/share/doc/${library}/copyright licence)
             string(APPEND licences "\n\nThe tools contain code of ${library}:\n\n${licence}")
         endforeach()

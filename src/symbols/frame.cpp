@@ -15,7 +15,14 @@ std::string Frame::name() const {
 }
 
 size_t own_place(const Frames& frames) {
-    return static_cast<size_t>(std::ranges::min_element(frames, {}, &Frame::author) - frames.begin());
+    // Whatever an allocator calls is a part of it, whoever wrote that. A program may have its own `new`.
+    const auto outermost = std::find_if(frames.rbegin(), frames.rend(), [](const Frame* frame) {
+        return frame->author == Author::allocator_wrapper ||
+               (frame->function.starts_with("operator new") && !is_runtime_library(frame->binary));
+    });
+    const auto first = outermost == frames.rend() ? frames.begin() : outermost.base() - 1;
+    const auto own = std::ranges::min_element(first, frames.end(), {}, &Frame::author);
+    return static_cast<size_t>(own - frames.begin());
 }
 
 const Frame* own_frame(const Frames& frames) { return frames.empty() ? nullptr : frames[own_place(frames)]; }

@@ -34,11 +34,12 @@ struct Location {
 /// Whose code a frame is, from the most to the least likely to be at fault.
 enum class Author : uint8_t {
     user,
-    /// A library that is installed in the system's folders, unless the program is too.
+    /// A library that is installed in the system's folders, unless the program is too; or a crate that Cargo
+    /// has fetched.
     system,
     /// A function that allocates for its caller, as xmalloc() does.
     allocator_wrapper,
-    /// The C and C++ libraries with their templates, the loader, allocators and the tracer.
+    /// The libraries of C, C++ and Rust with their templates, the loader, allocators and the tracer.
     runtime,
 };
 
@@ -54,6 +55,7 @@ struct Frame {
     uint64_t address = 0;
     /// Whether the compiler copied it into the next frame.
     bool is_inlined = false;
+    bool is_rust = false;
     Author author = Author::user;
 
     /// The function, or else "libshop.so+0x1a2b", or else "0x7f001a2b".
@@ -63,7 +65,8 @@ struct Frame {
 /// Innermost first. Equal places in the source are the same Frame, which lasts as long as its Symbolizer.
 using Frames = std::vector<const Frame*>;
 
-/// The innermost of the frames that are most likely the user's own; null if there are none.
+/// The innermost of the frames that are most likely the user's own, outside of any wrapper of the allocator;
+/// null if there are no frames.
 const Frame* own_frame(const Frames& frames);
 /// The index of own_frame(); zero if there are no frames.
 size_t own_place(const Frames& frames);

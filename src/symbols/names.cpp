@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "filter/wildcard.hpp"
+#include "symbols/rust_names.hpp"
 
 namespace furrow::symbols {
 namespace {
@@ -35,6 +36,8 @@ constexpr std::string_view common_wrappers[] = {
     "Perl_safesys*", "Perl_savepv", "Perl_savepvn", "PyMem_*", "_PyMem_*", "PyObject_Malloc",
     "PyObject_Calloc", "PyObject_Realloc", "_PyObject_Malloc", "_PyObject_Calloc", "_PyObject_Realloc",
     "ruby_xmalloc*", "ruby_xcalloc", "ruby_xrealloc*",
+    // A class's own allocator, and the entries to a Rust program's
+    "*::operator new", "*::operator new[]", "*__rust_alloc", "*__rust_alloc_zeroed", "*__rust_realloc",
     // OpenSSL
     "CRYPTO_malloc", "CRYPTO_zalloc", "CRYPTO_realloc", "CRYPTO_strdup"};
 
@@ -68,6 +71,8 @@ std::string to_hexadecimal(std::string_view bytes) {
 
 std::string demangle(std::string_view symbol) {
     symbol = symbol.substr(0, symbol.find('@', 1));
+    // First, since Rust's legacy names are also valid ones of C++, and have dots of their own.
+    if (std::optional<std::string> name = demangle_rust(symbol)) return std::move(*name);
     for (const std::string_view suffix : {".constprop.", ".isra.", ".part.", ".cold", ".lto_priv.", ".llvm."})
         symbol = symbol.substr(0, symbol.find(suffix, 1));
     std::string name(symbol);
@@ -109,7 +114,7 @@ bool is_packaged(std::string_view path) {
 }
 
 Author author_of(const Frame& frame, bool is_in_system_program, std::span<const std::string> allocators) {
-    if (is_runtime_library(frame.binary) || frame.function == "_start" ||
+    if (is_runtime_library(frame.binary) || frame.function == "_start" || is_rusts_library(frame) ||
         contains_any(frame.file, {"/include/c++/", "-linux-gnu/c++/", "/libstdc++-v3/"}) ||
         starts_with_any(without_return_type(frame.function),
                         {"std::", "__gnu_cxx::", "__gthread_", "operator new", "__cxa_"}))
@@ -118,7 +123,9 @@ Author author_of(const Frame& frame, bool is_in_system_program, std::span<const 
     const bool is_installed_library = !is_in_system_program &&
                                       starts_with_any(frame.binary, {"/usr/lib", "/lib/", "/lib64/"}) &&
                                       contains_any(base_name(frame.binary), {".so"});
-    return is_installed_library || frame.file.starts_with("/usr/include/") ? Author::system : Author::user;
+    const bool is_installed_source =
+        frame.file.starts_with("/usr/include/") || contains_any(frame.file, {"/.cargo/registry/"});
+    return is_installed_library || is_installed_source ? Author::system : Author::user;
 }
 
 }  // namespace furrow::symbols

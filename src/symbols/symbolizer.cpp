@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "symbols/names.hpp"
+#include "symbols/rust_names.hpp"
 #include "text/printable.hpp"
 
 namespace furrow::symbols {
@@ -77,8 +78,11 @@ const Frame& Symbolizer::make_frame(const Location& location, const Target& targ
     // DWARF has only the bare name of a static function or a lambda, where the symbol has the whole.
     const bool uses_symbol = !is_inlined && !place.is_linkage_name && target.symbol != nullptr &&
                              target.symbol->is_code &&
-                             (place.function.empty() || target.symbol->name.starts_with("_Z"));
-    frame.function = demangle(uses_symbol ? target.symbol->name : place.function);
+                             (place.function.empty() || target.symbol->name.starts_with("_Z") ||
+                              target.symbol->name.starts_with("_R"));
+    const std::string_view stored_name = uses_symbol ? target.symbol->name : place.function;
+    frame.function = demangle(stored_name);
+    frame.is_rust = demangle_rust(stored_name).has_value();
     if (location.module != nullptr) frame.binary = location.module->path;
     frame.author =
         author_of(frame, location.module != nullptr && location.module->serves_system_program, allocators_);

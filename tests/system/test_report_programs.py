@@ -168,7 +168,8 @@ def test_named_allocators_are_set_apart(furrow):
     ]:
         options = [f"--allocator={pattern}" for pattern in patterns]
         memory = report(furrow, "memory", trace, *options)
-        assert places(leak_of(memory, 1001))[0] == STOCK[first]
+        # All that one call of an allocator has left is one leak.
+        assert places(leak_of(memory, 1001 if first < 2 else 9025))[0] == STOCK[first]
         assert [pick(site, "function", "line") for site in memory["sites"] if site["bytes"] >= 1001].count(
             STOCK[first]
         ) == 1

@@ -1,6 +1,6 @@
 #include "analysis/model/names.hpp"
 #include "analysis/profiles/profile.hpp"
-#include "symbols/names.hpp"
+#include "analysis/profiles/stack_groups.hpp"
 
 namespace furrow::analysis {
 namespace {
@@ -16,19 +16,7 @@ struct MemoryReport {
         /// Its value() is what was never freed.
         Gauge live;
     };
-    /// Blocks with one stack.
-    struct Group {
-        uint64_t bytes = 0;
-        uint64_t blocks = 0;
-        /// Innermost first, from the user's own line on, if there is one.
-        symbols::Frames stack;
-        /// The frames of libraries that come before those.
-        symbols::Frames library_frames;
-        /// The C or C++ library keeps them on purpose, as it does the buffer of stdout.
-        bool is_runtime = false;
-        /// Set only for leaks.
-        std::vector<const Process*> processes = {};
-    };
+    using Group = StackGroup;
     struct Site {
         /// The user's own line; null for allocations without a stack.
         const symbols::Frame* frame = nullptr;
@@ -50,6 +38,9 @@ struct MemoryReport {
     /// The two parts of `leaks`.
     std::span<const Group> own_leaks;
     std::span<const Group> runtime_leaks;
+    /// For rows that show only the start of a stack: `own_leaks`, and all holders, with merge_alike().
+    std::vector<Group> brief_leaks;
+    std::vector<Group> brief_peak_holders;
     /// Most allocations first.
     std::vector<Site> sites;
 };
@@ -82,6 +73,7 @@ Schema<MemoryReport::Group> group_schema() {
         .add("kept_by_runtime", Type::flag, &Group::is_runtime)
         .add("stack", Type::stack, &Group::stack)
         .add("library_frames", Type::stack, &Group::library_frames)
+        .add_for_layouts("stack_count", Type::count, &Group::stack_count)
         .add_for_layouts("function", Type::frame, [=](const Group& group) { return first(group.stack); })
         .add_for_layouts("caller", Type::frame,
                          [=](const Group& group) { return first(symbols::callers_in(group.stack)); })
@@ -130,45 +122,17 @@ Schema<MemoryReport> memory_schema() {
         .nest("own_leaks", Type::list, &MemoryReport::own_leaks, leaks, Visibility::layouts)
         .nest("runtime_leaks", Type::list, &MemoryReport::runtime_leaks, leaks, Visibility::layouts)
         .nest("peak_holders", Type::list, &MemoryReport::peak_holders, group_schema())
+        .nest("brief_leaks", Type::list, &MemoryReport::brief_leaks, leaks, Visibility::layouts)
+        .nest("brief_peak_holders", Type::list, &MemoryReport::brief_peak_holders, group_schema(),
+              Visibility::layouts)
         .nest("sites", Type::list, &MemoryReport::sites, sites)
         .nest("processes", Type::list, &MemoryReport::processes, processes)
         .nest("threads", Type::list, &MemoryReport::threads, threads);
 }
 
 using Group = MemoryReport::Group;
-using symbols::Author;
 
 constexpr size_t max_peak_holders = 100;
-
-/// What glibc allocates for itself and keeps: streams' buffers, finished threads' storage, the loader's
-/// tables, the locale and the time zone.
-bool is_kept_by_runtime(const symbols::Frame* frame) {
-    constexpr std::string_view keepers[] = {"_IO_file_doallocate",
-                                            "_IO_wfile_doallocate",
-                                            "_dl_allocate_tls",
-                                            "__tls_get_addr",
-                                            "_dl_find_object_update",
-                                            "_dl_resize_dtv",
-                                            "setlocale",
-                                            "tzset",
-                                            "localtime",
-                                            "localtime_r",
-                                            "__tz_convert",
-                                            "__new_exitfn"};
-    // LTTng's headers make a program open the tracer's library, from 2.13 on and before.
-    if (frame->function.starts_with("lttng_ust__tracepoints__") ||
-        frame->function.starts_with("__tracepoints__"))
-        return true;
-    return frame->author == Author::runtime &&
-           std::ranges::find(keepers, frame->function) != std::end(keepers);
-}
-
-/// A stack with only the runtime's frames may still be the user's `new`, cut short as the `ip` context gives
-/// it. A frame of the loader or the tracer rules that out.
-bool is_loader_or_tracer(const symbols::Frame* frame) {
-    const std::string_view name = symbols::base_name(frame->binary);
-    return name.starts_with("ld-") || name.starts_with("liblttng-ust") || name.starts_with("libfurrow");
-}
 
 class MemoryProfile final : public Profile {
 public:
@@ -221,7 +185,10 @@ public:
             static_cast<size_t>(std::ranges::count(result_.leaks, false, &Group::is_runtime));
         result_.own_leaks = std::span(result_.leaks).first(own_count);
         result_.runtime_leaks = std::span(result_.leaks).subspan(own_count);
+        result_.brief_leaks = merge_alike(result_.own_leaks, shown_of_leak);
         result_.peak_holders = list_peak_holders();
+        result_.brief_peak_holders = merge_alike(result_.peak_holders, shown_of_peak_holder);
+        result_.peak_holders.resize(std::min(result_.peak_holders.size(), max_peak_holders));
         result_.sites = list_sites();
         return memory_schema().table(result_);
     }
@@ -242,7 +209,6 @@ private:
         MemoryReport::Use use;
         uint64_t peaks_seen = 0;
     };
-    using GroupNumbers = std::map<symbols::Frames, size_t>;
 
     // Copying all sites at each new peak would be slow. Instead, a site or owner saves its value just before
     // its first change after a peak.
@@ -280,23 +246,6 @@ private:
         return rows;
     }
 
-    /// Stacks that differ only in their addresses make one group.
-    Group& add_to_group(GroupNumbers& numbers, std::vector<Group>& groups, StackNumber stack, Amount amount) {
-        const symbols::Frames frames = pass_.frames_of_stack(stack);
-        Group& group = row_for(numbers, groups, frames);
-        if (group.blocks == 0 && !frames.empty()) {
-            const auto own = frames.begin() + static_cast<ptrdiff_t>(symbols::own_place(frames));
-            group.library_frames.assign(frames.begin(), own);
-            group.stack.assign(own, frames.end());
-            group.is_runtime =
-                ((*own)->author == Author::runtime && std::ranges::any_of(frames, is_loader_or_tracer)) ||
-                std::any_of(frames.begin(), own + 1, is_kept_by_runtime);
-        }
-        group.bytes += amount.bytes;
-        group.blocks += amount.blocks;
-        return group;
-    }
-
     std::vector<Group> list_leaks() {
         std::vector<std::vector<const Process*>> owners(sites_.size());
         // The blocks of a process come together.
@@ -305,42 +254,25 @@ private:
             std::vector<const Process*>& list = owners[block.stack];
             if (list.empty() || list.back() != process) list.push_back(process);
         });
-        GroupNumbers numbers;
-        std::vector<Group> groups;
+        StackGroups sums;
         for (StackNumber stack = 0; stack < sites_.size(); ++stack) {
-            if (sites_[stack].live.blocks == 0) continue;
-            auto& processes = add_to_group(numbers, groups, stack, sites_[stack].live).processes;
-            processes.insert(processes.end(), owners[stack].begin(), owners[stack].end());
+            if (const Amount live = sites_[stack].live; live.blocks > 0)
+                sums.add(pass_.frames_of_stack(stack), live.bytes, live.blocks, owners[stack]);
         }
-        for (Group& group : groups) {
-            std::ranges::sort(group.processes, {}, &Process::number);
-            group.processes.erase(std::unique(group.processes.begin(), group.processes.end()),
-                                  group.processes.end());
-        }
+        std::vector<Group> groups = std::move(sums).take();
         sort_descending(groups, [](const Group& group) { return std::pair(!group.is_runtime, group.bytes); });
         return groups;
     }
 
     std::vector<Group> list_peak_holders() {
-        GroupNumbers numbers;
-        std::vector<Group> groups;
+        StackGroups sums;
         for (StackNumber stack = 0; stack < sites_.size(); ++stack) {
-            if (sites_[stack].at_peak.blocks > 0) add_to_group(numbers, groups, stack, sites_[stack].at_peak);
+            if (const Amount held = sites_[stack].at_peak; held.blocks > 0)
+                sums.add(pass_.frames_of_stack(stack), held.bytes, held.blocks);
         }
+        std::vector<Group> groups = std::move(sums).take();
         sort_descending(groups, [](const Group& group) { return group.bytes; });
-        groups.resize(std::min(groups.size(), max_peak_holders));
         return groups;
-    }
-
-    /// Looks up no more of the stack than it must.
-    const symbols::Frame* own_frame_of(StackNumber stack) {
-        const symbols::Frame* best = nullptr;
-        for (const LocationId id : pass_.stacks()[stack]) {
-            const symbols::Frame* const frame = symbols::own_frame(pass_.frames_of(id));
-            if (best == nullptr || frame->author < best->author) best = frame;
-            if (best->author == Author::user) break;
-        }
-        return best;
     }
 
     std::vector<MemoryReport::Site> list_sites() {
@@ -349,7 +281,7 @@ private:
         for (StackNumber stack = 0; stack < sites_.size(); ++stack) {
             const Site& site = sites_[stack];
             if (site.allocations == 0) continue;
-            const symbols::Frame* const frame = own_frame_of(stack);
+            const symbols::Frame* const frame = symbols::own_frame(pass_.frames_of_stack(stack));
             MemoryReport::Site& row = row_for(numbers, rows, frame);
             row = {frame, row.allocations + site.allocations, row.bytes + site.allocated_bytes,
                    row.live_bytes + site.live.bytes};

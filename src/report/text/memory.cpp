@@ -1,3 +1,4 @@
+#include "analysis/profiles/stack_groups.hpp"
 #include "report/text/sections.hpp"
 
 namespace furrow::report {
@@ -28,15 +29,19 @@ void add_leak(const Printer& printer, const Row& leak, std::vector<Line>& lines)
     const symbols::Frames callers = printer.shows_all() && first != nullptr
                                         ? symbols::Frames(stack.begin() + 1, stack.end())
                                         : symbols::callers_in(stack);
-    const size_t shown = printer.shows_all() ? callers.size() : std::min<size_t>(callers.size(), 5);
+    const size_t shown =
+        printer.shows_all() ? callers.size() : std::min(callers.size(), analysis::shown_of_leak.callers);
     for (const symbols::Frame* caller : std::span(callers).first(shown))
         lines.push_back({"", "", printer.glyph(" ↑ ", " ^ ") + name(caller), source_of(caller)});
-    if (callers.size() > shown)
+    if (const uint64_t stacks = leak.number("stack_count"); stacks > 1)
+        lines.push_back(
+            {"", "", {"   in " + count_of(stacks, "stack") + " that differ further out", Tone::faint}});
+    else if (callers.size() > shown)
         lines.push_back({"", "", {"   and " + count_of(callers.size() - shown, "more caller"), Tone::faint}});
 }
 
 void print_leaks(Printer& printer, const Row& memory) {
-    const Table leaks = memory.table(printer.shows_all() ? "leaks" : "own_leaks");
+    const Table leaks = memory.table(printer.shows_all() ? "leaks" : "brief_leaks");
     const size_t shown = printer.shown(leaks.size(), 10);
     printer.heading("Leaks", leaks.empty() ? "none" : "blocks that were never freed, by stack");
     std::vector<Line> lines;
@@ -62,7 +67,7 @@ void print_allocating_code(Printer& printer, const Row& memory) {
         return frame != nullptr ? "from " + printer.function(frame) : "";
     };
     printer.heading("At the peak", "who held the " + format_size(peak));
-    print_table(printer, memory.table("peak_holders"), 5, "",
+    print_table(printer, memory.table("brief_peak_holders"), 5, "",
                 {Column("Bytes", "bytes").strong(),
                  Column::share("bytes", peak),
                  Column::bar(printer, "bytes", peak).optional(),
