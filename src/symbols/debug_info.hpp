@@ -1,12 +1,10 @@
 #pragma once
 
-#include <filesystem>
-#include <memory>
-#include <optional>
-#include <string>
-#include <vector>
+#include "symbols/file_search.hpp"
 
 namespace furrow::symbols {
+
+class UnitIndex;
 
 struct SourcePlace {
     /// As it is stored: mangled, if `is_linkage_name`.
@@ -20,7 +18,8 @@ struct SourcePlace {
 /// Addresses are as linked.
 class DebugInfo {
 public:
-    explicit DebugInfo(const std::filesystem::path& path);
+    /// Reads `files.with_debug_info`. `search` and `symbols` must outlive it.
+    DebugInfo(const FileSearch::Found& files, FileSearch& search, const SymbolTable& symbols);
     ~DebugInfo();
 
     /// The inlined functions at an instruction, innermost first, then the function that holds them. Empty if
@@ -31,9 +30,11 @@ public:
     /// Whether that function is known, and has no inlined copy of itself.
     bool is_never_inlined_in_itself(uint64_t address);
 
+    /// The first reason, for the user, why an answer so far was less than it might be; or else empty.
+    const std::string& shortfall() const;
+
 private:
-    class Index;
-    std::unique_ptr<Index> index_;
+    std::unique_ptr<UnitIndex> units_;
 };
 
 }  // namespace furrow::symbols

@@ -14,6 +14,10 @@ struct Module {
     std::string build_id = {};
     std::string debug_link = {};
     uint32_t debug_link_checksum = 0;
+    /// What it takes in memory, and when the trace first shows it, in nanoseconds since the epoch. They stand
+    /// in for a build id. Zero if unknown.
+    uint64_t size = 0;
+    int64_t seen_at = 0;
     bool is_position_independent = true;
     bool is_executable = false;
     /// Whether the process that has it mapped runs one of the system's programs.

@@ -68,6 +68,8 @@ const Symbol* SymbolTable::find(uint64_t address) const {
 }
 
 SymbolTable parse_symbol_listing(std::string_view listing, const std::string& file) {
+    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+    if (listing.starts_with(byte_order_mark)) listing.remove_prefix(byte_order_mark.size());
     std::vector<Symbol> symbols;
     for (size_t number = 1; !listing.empty(); ++number) {
         std::string_view line = listing.substr(0, listing.find('\n'));

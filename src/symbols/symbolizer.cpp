@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "os/error.hpp"
 #include "symbols/names.hpp"
 #include "symbols/rust_names.hpp"
 #include "text/printable.hpp"
@@ -36,25 +37,43 @@ bool Symbolizer::ByPlace::operator()(const Frame& left, const Frame& right) cons
 
 Symbolizer::Symbolizer(const SearchOptions& options) : search_(options), allocators_(options.allocators) {}
 
+Symbolizer::Binary Symbolizer::read(FileSearch::Found files) {
+    const auto [entry, is_new] =
+        contents_.try_emplace({files.binary, files.with_symbols, files.with_debug_info});
+    Contents& contents = entry->second;
+    if (is_new && files.binary != nullptr) {
+        std::vector<Symbol> symbols = files.with_symbols->read_symbols();
+        const auto add = [&](const std::vector<Symbol>& more) {
+            symbols.insert(symbols.end(), more.begin(), more.end());
+        };
+        if (files.binary != files.with_symbols) add(files.binary->read_symbols());
+        try {
+            if (!files.with_symbols->has_all_symbols()) add(files.binary->read_packed_symbols());
+        } catch (const Error& error) {
+            contents.damage = std::string(error.what()) + "; names are missing";
+        }
+        contents.symbols = SymbolTable(std::move(symbols));
+    }
+    return {std::move(files), &contents};
+}
+
 Symbolizer::Target Symbolizer::aim(const Location& location, uint64_t back) {
     const Module* const module = location.module;
     Target target{nullptr, location.address, nullptr};
     if (module != nullptr) {
         const auto [entry, is_new] = binaries_.try_emplace(module);
         Binary& binary = *(target.binary = &entry->second);
-        if (is_new) binary.files = search_.find(*module);
-        const ElfFile* const file = binary.files.with_symbols.get();
-        if (is_new && file != nullptr) binary.symbols = file->read_symbols();
+        if (is_new) binary = read(search_.find(*module));
+        const ElfFile* const file = binary.files.with_symbols;
         if (file != nullptr || module->is_position_independent)
             target.address = location.offset + (file != nullptr ? file->first_address() : 0);
-    } else if (const std::shared_ptr<ElfFile> file = search_.find_by_address(location.address)) {
-        const auto [entry, is_new] = unmapped_binaries_.try_emplace(file.get());
-        if (is_new)
-            entry->second = {{file, file->has_debug_info() ? file : nullptr}, file->read_symbols(), nullptr};
+    } else if (const ElfFile* const file = search_.find_by_address(location.address)) {
+        const auto [entry, is_new] = unmapped_binaries_.try_emplace(file);
+        if (is_new) entry->second = read({file, file, file->has_debug_info() ? file : nullptr});
         target.binary = &entry->second;
     }
     target.address -= back;
-    if (target.binary != nullptr) target.symbol = target.binary->symbols.find(target.address);
+    if (target.binary != nullptr) target.symbol = target.binary->contents->symbols.find(target.address);
     // The output of nm does not name its binary, so it is taken to describe the executable.
     if (module == nullptr || module->is_executable) {
         for (const SymbolTable& listing : search_.listings()) {
@@ -67,9 +86,10 @@ Symbolizer::Target Symbolizer::aim(const Location& location, uint64_t back) {
 DebugInfo* Symbolizer::debug_info_of(const Target& target) {
     Binary* const binary = target.binary;
     if (binary == nullptr || !binary->files.with_debug_info) return nullptr;
-    if (!binary->debug_info)
-        binary->debug_info = std::make_unique<DebugInfo>(binary->files.with_debug_info->path());
-    return binary->debug_info.get();
+    Contents& contents = *binary->contents;
+    if (!contents.debug_info)
+        contents.debug_info = std::make_unique<DebugInfo>(binary->files, search_, contents.symbols);
+    return contents.debug_info.get();
 }
 
 const Frame& Symbolizer::make_frame(const Location& location, const Target& target, const SourcePlace& place,
@@ -105,14 +125,14 @@ void Symbolizer::note_problem(const Location& location, const Target& target, co
     }
     const FileSearch::Found& files = target.binary->files;
     const std::string& path = frame.binary;
-    if (!files.with_symbols && files.stale) {
-        note(Kind::stale, [&] {
-            const std::string& found = files.stale->build_id();
-            return fmt::format(
-                "{} is not the binary that was traced and is not used: its build id is {}, not {}; "
-                "give the old one with --symbols",
-                files.stale->path().string(), found.empty() ? "missing" : found, location.module->build_id);
-        });
+    const Contents& contents = *target.binary->contents;
+    if (!files.doubt.empty()) note(Kind::unverified, [&] { return files.doubt; });
+    if (contents.debug_info && !contents.debug_info->shortfall().empty())
+        note(Kind::incomplete, [&] { return contents.debug_info->shortfall(); });
+    if (!contents.damage.empty()) {
+        note(Kind::incomplete, [&] { return contents.damage; });
+    } else if (!files.with_symbols && !files.refusal.empty()) {
+        note(Kind::stale, [&] { return files.refusal; });
     } else if (!files.with_symbols && frame.function.empty() && !path.starts_with('[')) {
         note(Kind::missing, [&] {
             return path +

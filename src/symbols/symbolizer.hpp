@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 
 #include "symbols/debug_info.hpp"
@@ -9,7 +10,16 @@ namespace furrow::symbols {
 
 /// Why a binary's frames lack names or lines.
 struct Problem {
-    enum class Kind : uint8_t { unmapped, missing, stale, stripped, no_lines, unused };
+    enum class Kind : uint8_t {
+        unmapped,
+        missing,
+        stale,
+        stripped,
+        no_lines,
+        unused,
+        unverified,
+        incomplete
+    };
 
     Kind kind;
     /// Empty for addresses that are in no known binary.
@@ -46,10 +56,16 @@ public:
     std::vector<Problem> problems() const;
 
 private:
-    struct Binary {
-        FileSearch::Found files;
+    /// What has been read of one set of files, which several modules may have.
+    struct Contents {
         SymbolTable symbols;
         std::unique_ptr<DebugInfo> debug_info;
+        /// Why some symbols could not be read; or else empty.
+        std::string damage;
+    };
+    struct Binary {
+        FileSearch::Found files;
+        Contents* contents = nullptr;
     };
     /// A location in the terms of its files.
     struct Target {
@@ -63,7 +79,8 @@ private:
     };
 
     Target aim(const Location& location, uint64_t back = 0);
-    static DebugInfo* debug_info_of(const Target& target);
+    Binary read(FileSearch::Found files);
+    DebugInfo* debug_info_of(const Target& target);
     Frames frames(const Location& location, uint64_t back, bool wants_lines);
     const Frame& make_frame(const Location& location, const Target& target, const SourcePlace& place,
                             uint64_t address, bool is_inlined);
@@ -73,6 +90,7 @@ private:
     std::vector<std::string> allocators_;
     std::map<const Module*, Binary> binaries_;
     std::map<const ElfFile*, Binary> unmapped_binaries_;
+    std::map<std::array<const ElfFile*, 3>, Contents> contents_;
     std::set<Frame, ByPlace> frames_;
     std::map<std::pair<Problem::Kind, std::string>, std::string> problems_;
 };

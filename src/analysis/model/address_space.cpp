@@ -117,6 +117,8 @@ void AddressSpace::set_build_id(uint64_t base, const std::string& build_id) {
     }
     Region& region = regions_.at(base);
     region.mapping.module.build_id = build_id;
+    // Processes that run the same build share one module.
+    region.mapping.module.seen_at = 0;
     region.mapping.awaits_build_id = false;
     resolve(region);
 }

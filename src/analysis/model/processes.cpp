@@ -208,6 +208,8 @@ Thread& Processes::describe(Thread& thread, const ctf::Event& event, const Bindi
             .base = base,
             .size = binding.size.read(event),
             .module = {.path = name(),
+                       .size = binding.has_build_id != nullptr ? binding.size.read(event) : 0,
+                       .seen_at = time,
                        .is_position_independent = binding.is_position_independent.read(event, 1) != 0},
             .awaits_build_id = binding.has_build_id.read(event) != 0,
             .is_size_exact = binding.has_build_id != nullptr};

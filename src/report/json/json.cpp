@@ -121,8 +121,8 @@ void write_trace(JsonWriter& json, const analysis::Report& report, size_t max_ro
     });
     json.key("binary_problems")
         .objects(problems.first(std::min(problems.size(), max_rows)), [&](const symbols::Problem& problem) {
-            constexpr std::string_view kinds[] = {"unmapped", "missing",  "stale",
-                                                  "stripped", "no_lines", "unused"};
+            constexpr std::string_view kinds[] = {"unmapped", "missing", "stale",      "stripped",
+                                                  "no_lines", "unused",  "unverified", "incomplete"};
             json.member("kind", kinds[size_t(problem.kind)]);
             json.member_or_null("binary", problem.binary);
         });

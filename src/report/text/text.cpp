@@ -65,7 +65,9 @@ void print_symbol_problems(Printer& printer, const std::vector<symbols::Problem>
             packaged.push_back(problem.binary);
         else
             printer.paragraph(problem.message + ".", Tone::plain,
-                              problem.kind == Kind::stale ? Piece("Warning: ", Tone::alarm) : hint);
+                              problem.kind == Kind::stale || problem.kind == Kind::unverified
+                                  ? Piece("Warning: ", Tone::alarm)
+                                  : hint);
     }
     if (!packaged.empty())
         printer.paragraph(symbols::advise_on_debug_packages(packaged) + ".", Tone::plain, hint);
