@@ -52,12 +52,14 @@ void NestingSurvey::range_began(const Range& range, const ctf::Event&) {
 void NestingSurvey::range_ended(const Range& range, int64_t, const ctf::Event* event) {
     if (const auto place = places_.extract(range.id)) {
         ThreadState& state = threads_[range.thread->number];
-        if (place.mapped() + 1 == state.stack.size()) {
+        const bool is_on_top = place.mapped() + 1 == state.stack.size();
+        if (is_on_top && (event == nullptr || current_ == range.thread)) {
             if (place.mapped() < state.older_entries.value_or(0))
                 state.ended_older_names.push_back(range.name);
             return state.pop();
         }
         state.stack[place.mapped()] = gone;
+        if (is_on_top) state.pop();
     }
     if (range.crosses_threads || !nests(range.id, range.name)) return;
     if (event == nullptr && overlapping_ids_.size() < max_ids)

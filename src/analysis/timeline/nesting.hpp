@@ -12,13 +12,15 @@ namespace furrow::analysis {
 /// whether it nests.
 class NestingSurvey final : public Observer {
 public:
-    /// If one finished range overlaps something, no range of its name counts as nesting.
+    /// If one finished range overlaps something, or ends on another thread, no range of its name counts as
+    /// nesting.
     bool nests(const Slice& slice) const {
         return slice.kind == TrackKind::calls ||
                (slice.kind == TrackKind::ranges && nests(slice.id, slice.name));
     }
 
-    Topics topics() const override { return {.calls = true, .ranges = true}; }
+    Topics topics() const override { return {.calls = true, .ranges = true, .events = true}; }
+    void event_met(const Thread& thread, const ctf::Event&, int64_t) override { current_ = &thread; }
     void call_began(const Thread& thread, const Call& call) override;
     void call_was_open(const Thread& thread, const Call& call) override;
     void call_ended(const Thread& thread, const Call& call, int64_t end) override;
@@ -41,6 +43,8 @@ private:
 
     bool nests(uint64_t id, uint32_t name) const;
 
+    /// That of the latest event.
+    const Thread* current_ = nullptr;
     std::vector<ThreadState> threads_;
     /// The position in its stack of each range that is in one.
     std::unordered_map<uint64_t, size_t> places_;
