@@ -24,7 +24,7 @@ bool print_report(const Request& request, ctf::Messages messages) {
         const analysis::Report report =
             make_report(pass, request.subject, page ? page->observers() : analysis::Observers());
         progress.end();
-        if (page) page->write(report, request.paths);
+        if (page) page->write(report, {request.paths, request.subject, request.pass});
         if (page || request.as_json) warn(report, messages);
         if (page && !request.as_json) return;
         io::Output output(std::nullopt);

@@ -56,4 +56,14 @@ std::string shell_word(std::string_view text) {
     return result + "'";
 }
 
+std::string printable_shell_word(std::string_view text) {
+    if (printable(text) == text) return shell_word(text);
+    std::string escaped;
+    for (const char letter : text) {
+        if (letter == '\\' || letter == '\'') escaped += '\\';
+        escaped += letter;
+    }
+    return "$'" + printable(escaped) + "'";
+}
+
 }  // namespace furrow::text

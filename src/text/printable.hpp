@@ -21,4 +21,9 @@ std::string in_quotes(std::string_view text);
 /// `text` as one word of a POSIX shell's command line.
 std::string shell_word(std::string_view text);
 
+/// The same for a command that is shown. Bytes that printable() would escape are escaped for the shell,
+/// within
+/// `$'...'`.
+std::string printable_shell_word(std::string_view text);
+
 }  // namespace furrow::text

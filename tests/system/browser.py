@@ -99,7 +99,9 @@ class Browser:
         assert "error" not in message, message
         return message["result"]
 
-    def open(self, page: Path, scheme: str = "light", width: int = 1280, height: int = 900) -> None:
+    def open(
+        self, page: Path, scheme: str = "light", width: int = 1280, height: int = 900, fragment: str = ""
+    ) -> None:
         self.call(
             "Emulation.setDeviceMetricsOverride",
             width=width,
@@ -108,10 +110,13 @@ class Browser:
             mobile=False,
         )
         self.call("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": scheme}])
-        self.address, self.is_loaded = page.as_uri(), False
-        self.call("Page.navigate", url=self.address)
-        while not self.is_loaded:
-            self.receive()
+        self.address = page.as_uri()
+        # Going to another fragment of the same page would not load it again.
+        for url in ("about:blank", self.address + fragment):
+            self.is_loaded = False
+            self.call("Page.navigate", url=url)
+            while not self.is_loaded:
+                self.receive()
         self.settle()
 
     def evaluate(self, expression: str) -> Any:
@@ -170,9 +175,11 @@ class Browser:
         self.call("Input.insertText", text=text)
         self.settle()
 
-    def press(self, key: str) -> None:
+    def press(self, key: str, code: str = "", shift: bool = False) -> None:
         for kind in ("keyDown", "keyUp"):
-            self.call("Input.dispatchKeyEvent", type=kind, key=key)
+            self.call(
+                "Input.dispatchKeyEvent", type=kind, key=key, code=code, modifiers=SHIFT if shift else 0
+            )
         self.settle()
 
     def screenshot(self) -> bytes:

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from harness import Furrow
+from pages import browser, running_browser  # noqa: F401
 from stock_lttng import stock  # noqa: F401
 
 ALL_SKIPPED = 77

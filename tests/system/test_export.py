@@ -87,6 +87,32 @@ def test_perfetto_has_named_tracks_with_nested_slices(furrow):
     assert copy.begin <= overlapping[1].slices[0].begin <= copy.end <= overlapping[1].slices[0].end
 
 
+def test_ranges_that_overlap_on_one_thread_get_tracks_of_their_own(furrow):
+    """They end in the order in which they began, and one of them on another thread."""
+    script = Script()
+    for number in range(3):
+        script.add(1000 + number, "a:ask", id=number)
+    script.add(1500, "a:step_begin")
+    script.add(1600, "a:step_end")
+    for number in range(3):
+        script.add(2000 + 1000 * number, "a:answer", id=number, vtid=11 if number == 1 else 10)
+    trace, pair = script.write(furrow.fresh("trace")), "--pair=a:ask,a:answer,id"
+    expected = [(number, 1000 + number, 2000 + 1000 * number) for number in range(3)]
+
+    tracks = perfetto.Trace(export(furrow, "perfetto", trace, pair)).tracks
+    lanes = [track.slices for track in tracks if track.name == "overlapping"]
+    assert [(each.fields["id"], each.begin - EPOCH, each.end - EPOCH) for (each,) in lanes] == expected
+
+    events = json.loads(export(furrow, "chrome", trace, pair))["traceEvents"]
+    ends = {each["id"]: each for each in events if each["ph"] == "e"}
+    spans = [(each, ends[each["id"]]) for each in events if each["ph"] == "b"]
+    assert [
+        (end["args"]["id"], round(1000 * (begin["ts"] + 1)), round(1000 * (end["ts"] + 1)))
+        for begin, end in spans
+    ] == expected
+    assert [each["name"] for each in events if each["ph"] == "B"] == ["a:step"]
+
+
 def test_perfetto_has_compound_fields_and_losses_and_protoc_reads_it(furrow):
     data = export(furrow, "perfetto", with_losses(furrow))
     instants = {each.name: each for each in perfetto.Trace(data).instants}

@@ -1,52 +1,15 @@
-import json
 import re
 
 import pytest
 
 import scenes
-from browser import CONTROL, SHIFT, Browser
+from browser import CONTROL, SHIFT
 from harness import not_sanitized
 from made_traces import packet, tick, write
+from pages import GUTTER, data_of, go_to, make_page, shown, span
 from test_hosts import fleet
 
-GUTTER = 176
 HOSTILE = scenes.HOSTILE.decode(errors="backslashreplace")
-
-
-@pytest.fixture(scope="module")
-def running_browser(scratch):
-    browser = Browser(scratch / "profile")
-    yield browser
-    browser.close()
-
-
-@pytest.fixture
-def browser(running_browser):
-    running_browser.complaints.clear()
-    yield running_browser
-    assert running_browser.complaints == []
-    assert running_browser.each("img, b", "it.outerHTML") == []
-
-
-def make_page(furrow, trace, *options, **run_options):
-    page = furrow.fresh("page").with_suffix(".html")
-    furrow("report", "--html", page, *options, trace, **run_options)
-    return page
-
-
-def data_of(page):
-    return json.loads(re.search(r'<script id="data"[^>]*>([^<]*)</script>', page.read_text())[1])
-
-
-def shown(browser):
-    """The stretch of time in the timeline."""
-    begin, end = map(int, browser.each("#timeline [data-shown]", "it.dataset.shown")[0].split())
-    return begin, end
-
-
-def span(browser):
-    begin, end = shown(browser)
-    return end - begin
 
 
 def tips_down_the_middle(browser):
@@ -63,11 +26,6 @@ def span_around_slowest_round(browser, whole):
     rows = browser.evaluate("JSON.parse(document.getElementById('data').text).tables[0].rows")
     slowest = next(row for row in rows if row["cells"][1] == 10)["slowest"][0][1]
     return pytest.approx(min(1.5 * slowest, whole), abs=2)
-
-
-def go_to(browser, name):
-    browser.type("#timeline input", name)
-    browser.press("Enter")
 
 
 @not_sanitized

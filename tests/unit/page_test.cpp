@@ -91,6 +91,21 @@ TEST(SliceStore, KeepsTheFirstThreadsAndTheBusiest) {
     for (const size_t thread : {0, 1, 500, 999}) EXPECT_EQ(calls_of(store, thread).size(), 1U) << thread;
 }
 
+TEST(SliceStore, KeepsTheParticularsOfTheLongestAndOfRareNames) {
+    const auto particulars = [] { return std::make_shared<analysis::Particulars>(); };
+    SliceStore store({.particulars = 20 * particulars()->memory_size()});
+    for (uint64_t number = 0; number < 1000; ++number) {
+        const uint64_t length = number == 100 ? 90 : number == 500 ? 1 : 10;
+        store.add(0, TrackKind::ranges, 0, 100 * number, 100 * number + length, number == 500 ? 2 : 1, 0,
+                  particulars());
+    }
+    const std::vector<StoredSlice*> kept = store.by_interest();
+    ASSERT_GE(kept.size(), 20U);
+    EXPECT_LE(kept.size(), 40U);
+    EXPECT_EQ(kept[0]->begin, 10'000U);
+    EXPECT_EQ(kept[1]->name, 2U);
+}
+
 RC_GTEST_PROP(Series, KeepsRealSamplesWithTheExtremesAndTheLast, (uint32_t seed)) {
     std::mt19937 random(seed);
     std::vector<Sample> all = {{0, 0}};
@@ -147,6 +162,23 @@ TEST(Flame, PutsTheLargestFirstAndSumsWhatIsTooDeep) {
     tree[node].weight = 5;
     tree.accumulate_weights();
     EXPECT_TRUE(flame().ends_with("299,310,5,300,1,5]}"));
+}
+
+TEST(Flame, KeepsAFrameOfEachNameHoweverSmall) {
+    Labels labels;
+    labels.allow(100);
+    analysis::CallTree tree;
+    // Each of these nodes is heavier than the last one, and together they are more than a page holds.
+    for (uint32_t outer = 0; outer < 100; ++outer) {
+        for (uint32_t inner = 0; inner < 100; ++inner)
+            tree[tree.child(tree.child(tree.root(), outer), inner)].weight = 5;
+    }
+    tree[tree.child(tree.child(tree.root(), 7), 777)].weight = 1;
+    tree.accumulate_weights();
+    io::JsonWriter json({});
+    write_flame(json, "Time", "ns", tree, labels, [&](uint32_t node) { return 10 + tree[node].key; });
+    EXPECT_NE(json.text().find(",1,787,1,"), std::string_view::npos);
+    EXPECT_NE(json.text().find(R"("is_partial":true)"), std::string_view::npos);
 }
 
 }  // namespace

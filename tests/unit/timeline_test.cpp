@@ -50,7 +50,7 @@ TEST(Timeline, NamesLocksInstantsAndCounters) {
     trace.add(5, "mill:depth", {{"value", (uint64_t{1} << 53U) + 1}});
     EXPECT_EQ(TimelineLog(trace).lines,
               (Lines{"wait for mutex 0xa 1-2", "mill:tick 4-4", "mill:depth = 9007199254740993",
-                     "wait for mutex 0xa 3-5 unfinished", "hold mutex 0xa 2-5"}));
+                     "wait for mutex 0xa 3-5 unfinished", "hold mutex 0xa 2-5 unfinished"}));
 }
 
 TEST(Timeline, ABlockCountsForTheThreadThatAllocatedIt) {

@@ -5,7 +5,11 @@ declare module "d3-flame-graph" {
     export interface Frame<Data> {
         data: Data;
         parent: Frame<Data> | null;
-        highlight?: boolean;
+        depth: number;
+        /** Its edges, as shares of the width. They are equal for a frame that a zoom hides. */
+        x0: number;
+        x1: number;
+        descendants(): Frame<Data>[];
     }
 
     export interface Tooltip<Data> {
@@ -26,6 +30,9 @@ declare module "d3-flame-graph" {
         onClick(handler: (frame: Frame<Data>) => void): this;
         setColorMapper(mapper: (frame: Frame<Data>) => string): this;
         update(): this;
+        /** The root's id is 0. */
+        findById(id: number): Frame<Data> | null;
+        zoomTo(frame: Frame<Data>): void;
         resetZoom(): void;
         destroy(): this;
     }

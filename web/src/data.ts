@@ -36,20 +36,50 @@ export function hasInstants(kind: TrackKind): boolean {
     return kind === "blocks" || kind === "events";
 }
 
+/** An index into `threads`. */
+export type ThreadId = number;
+
 export interface Thread {
     process: LabelId;
     name: LabelId;
     id: string;
+    /** The expression that picks its events for `furrow view`; empty if the trace has no ids. */
+    filter: string;
+    /** In place of `commands.traces`, if only some of the traces are of its host. */
+    traces?: string;
+}
+
+export interface ThreadTracks {
+    thread: ThreadId;
     /** Each row is packed as timeline/row.ts reads it. */
     tracks: { kind: TrackKind; rows: string[] }[];
 }
+
+/** `names` is an index into `field_names`. */
+export type Fields = [] | [names: number, ...values: string[]];
+
+/** What tells one range, event, wait or hold from the others of its name. */
+export type Particulars = [
+    fields: Fields,
+    endFields?: Fields,
+    circumstances?: {
+        is_unfinished?: boolean;
+        /** A wait that ended without the lock. */
+        has_failed?: boolean;
+        /** The call that locks. */
+        site?: LabelId;
+        /** The thread that ended a range, or that held an awaited lock; and where it locked. */
+        other_thread?: ThreadId;
+        other_site?: LabelId;
+    },
+];
 
 export interface Timeline {
     /** Neighbours that are shorter than this have been merged; 0 if none have. */
     resolution: number;
     /** The part of the trace that was asked for, which is all of it without --zoom. */
     stretch: [begin: number, end: number];
-    threads: Thread[];
+    threads: ThreadTracks[];
     losses: [begin: number, end: number, events: number][];
     /** What did not fit, in sentences. */
     omissions: string[];
@@ -67,6 +97,8 @@ export interface Flame {
     unit: Unit;
     /** Depth, label and total of each node, parents first. The root is not among them. */
     nodes: number[];
+    /** Whether some frames are left out, or lack their names. */
+    is_partial?: boolean;
     total: number;
 }
 
@@ -78,12 +110,18 @@ export interface Histogram {
     p99: number;
 }
 
+export type Block = [time: number, bytes: number, thread: ThreadId];
+
 export interface Row {
     cells: number[];
     /** The innermost frame first. */
     stack?: LabelId[];
     histogram?: Histogram;
-    slowest?: [begin: number, duration: number, thread: LabelId, fields: string][];
+    /** `particulars` is an index into the page's list of those. */
+    slowest?: [begin: number, duration: number, thread: ThreadId, particulars: number | null][];
+    /** The largest of the blocks that the row counts: those never freed, or those held at the peak. */
+    leaked?: Block[];
+    held?: Block[];
 }
 
 export interface Table {
@@ -91,6 +129,8 @@ export interface Table {
     title: string;
     /** The first one holds labels. */
     columns: { title: string; unit: Unit | "label" }[];
+    /** The name of the range that the rows divide among them, as ROS 2's callbacks do. */
+    divides?: LabelId;
     /** The column that the rows come sorted by. */
     order: number;
     rows: Row[];
@@ -98,10 +138,17 @@ export interface Table {
     total: number;
 }
 
+/** Words of a command line, which are quoted and work from any folder. */
+export interface Commands {
+    /** The traces' folders. */
+    traces: string;
+    /** The command that made the page, without --html and --zoom. */
+    report: string;
+}
+
 export interface PageData {
     title: string;
-    /** The traces' folders, as words of a command line. */
-    operands: string;
+    commands: Commands;
     /** Nanoseconds since the epoch, which a number cannot hold. */
     begin: string;
     duration: number;
@@ -113,6 +160,9 @@ export interface PageData {
     charts: Chart[];
     timeline: Timeline;
     labels: Label[];
+    threads: Thread[];
+    field_names: string[][];
+    particulars: Particulars[];
     sources: Source[];
 }
 
@@ -120,6 +170,10 @@ export const data = JSON.parse(document.getElementById("data")?.textContent ?? "
 
 export function nameOf(label: LabelId): string {
     return data.labels[label][0];
+}
+
+export function threadName({ name, id }: Thread): string {
+    return `${nameOf(name)} ${id}`.trimEnd();
 }
 
 export interface Place {

@@ -1,156 +1,134 @@
-// The panel at the side, which says all that is known of what was clicked and shows its source.
+// What the panel says of a name as a whole: a table's row, or a frame of the flame graph.
 
-import { data, type LabelId, nameOf, type Place, placeOf, type Row } from "./data";
-import { button, type Child, element, fill, link } from "./dom";
-import { duration, moment } from "./format";
+import { data, type LabelId, nameOf, type Row, type SectionName, type Table, threadName } from "./data";
+import { button, type Child, element } from "./dom";
+import { bytes, duration, moment, quantity } from "./format";
 import { HistogramPlot } from "./histogram";
+import { circumstancesOf, type Guide, isInStretch, type Item, listedItems, particularsOf } from "./items";
+import { type Content, type Fact, factList, openPanel } from "./panel";
+import { sourceBrowser } from "./source";
 
-export interface Details {
-    label: LabelId;
-    facts: [name: string, value: string][];
-    /** By default, that of a table's row with the same label. */
-    row?: Row;
-    actions?: HTMLElement[];
-    /** Prints the events. */
-    command?: string;
-}
-
-/** What the panel needs of the timeline. */
-export interface Guide {
-    has(label: LabelId): boolean;
-    findLongest(label: LabelId): void;
-    reveal(begin: number, length: number): void;
-}
-
-const panel = element("aside.details");
-panel.hidden = true;
-panel.ariaLabel = "Details";
-document.body.append(panel);
-
-let plot: HistogramPlot | undefined;
-let timer: number | undefined;
+const listedCount = 10;
 let guide: Guide | undefined;
-
-function hideDetails(): void {
-    clearTimeout(timer);
-    panel.hidden = true;
-}
-
-addEventListener("dblclick", () => clearTimeout(timer));
-addEventListener("keydown", (event) => {
-    if (event.key === "Escape") hideDetails();
-});
 
 export function leadTo(timeline: Guide): void {
     guide = timeline;
 }
 
-export function commandBlock(command: string): HTMLElement {
-    return element("code.command", command);
-}
-
-function excerpt({ source, line }: Place): Child[] {
-    const lines: HTMLElement[] = [];
-    for (let number = line - 4; number <= line + 6; number++) {
-        const text = source.lines[number];
-        if (text === undefined) continue;
-        lines.push(element(number === line ? "div.current" : "div", element("span", String(number)), text));
+/** Functions, allocations and locks can have the same name, so the section says which are meant. */
+function isOf(section: SectionName, label: LabelId, { kind, slice, thread }: Item): boolean {
+    if (section === "locks") {
+        if (kind !== "waits" && kind !== "holds") return false;
+        // The slice of a lock is named "wait for NAME", and its row "NAME" or "NAME in PROCESS".
+        const names = [nameOf(slice.label), `${nameOf(slice.label)} in ${nameOf(thread.process)}`];
+        return (
+            circumstancesOf(slice).site === label || names.some((name) => name.endsWith(` ${nameOf(label)}`))
+        );
     }
-    const path = source.path.split("/").map(encodeURIComponent).join("/");
-    // Two slashes would name a host.
-    const isLocal = /^\/[^/]/.test(path);
-    return [
-        element("div.path", line > 0 ? `${source.path}:${line}` : source.path),
-        source.lines[line] === undefined
-            ? element("p.status", "The page does not hold the text of this line.")
-            : element("pre.source", ...lines),
-        source.is_newer && element("p.status", "The file has changed since the recording."),
-        isLocal &&
-            element(
-                "div.links",
-                link("Open in VS Code", `vscode://file${path}:${Math.max(line, 1)}`),
-                Object.assign(link("Open the file", `file://${path}`), { target: "_blank" }),
-            ),
-    ];
+    return slice.label === label && sectionOf(kind) === section;
 }
 
-/** The frames, and the source of the one that is chosen. */
-function sourceBrowser(label: LabelId, stack: LabelId[]): Child[] {
-    const shown = element("div.excerpt");
-    const frames = stack.map((frame) => {
-        const place = element("span.place", placeOf(frame)?.brief);
-        const item = element("button", element("span.name", nameOf(frame)), place);
-        item.title = nameOf(frame);
-        item.addEventListener("click", () => choose(frame, item));
-        return item;
-    });
-    function choose(frame: LabelId, chosen?: HTMLElement): void {
-        for (const item of frames) item.ariaPressed = String(item === chosen);
-        const place = placeOf(frame);
-        fill(shown, ...(place ? excerpt(place) : [element("p.status", "No line is known for this frame.")]));
+function sectionOf(kind: Item["kind"]): SectionName {
+    if (kind === "ranges" || kind === "tasks") return "ranges";
+    return kind === "calls" ? "functions" : kind === "blocks" ? "memory" : kind === "events" ? kind : "locks";
+}
+
+export function itemsOf(section: SectionName, label: LabelId): Item[] {
+    const items = guide?.select((item) => isOf(section, label, item)) ?? [];
+    // A lock is of interest for its waits.
+    return [...items.filter(({ kind }) => kind !== "holds"), ...items.filter(({ kind }) => kind === "holds")];
+}
+
+export function allocationsIn(name: string): Item[] {
+    return guide?.select(({ kind, slice }) => kind === "blocks" && nameOf(slice.label) === name) ?? [];
+}
+
+/** The row that has the durations of all that are named like the item. */
+export function rowOf({ kind, slice, origin }: Item): Item["origin"] {
+    if (origin) return origin;
+    for (const table of data.tables.filter(({ section }) => section === sectionOf(kind))) {
+        const row = table.rows.find(({ cells, histogram }) => cells[0] === slice.label && histogram);
+        if (row) return { table, row };
     }
-    if (stack.length === 0 && !placeOf(label)) return [];
-    choose(label, frames[stack.indexOf(label)]);
-    const hasStack = stack.length > 0;
-    return [
-        element("h4", "Source"),
-        shown,
-        hasStack && element("h4", "Stack"),
-        hasStack && element("div.list", ...frames),
-    ];
+    return undefined;
 }
 
-function slowestList(slowest: NonNullable<Row["slowest"]>): HTMLElement {
-    const items = slowest.map(([begin, length, thread, fields]) => {
-        const when = element("span.place", `at ${moment(begin)} in ${nameOf(thread)}`);
-        const item = element("button", element("span", duration(length)), element("span.name", fields), when);
-        item.title = "Show in the timeline";
-        item.addEventListener("click", () => {
-            hideDetails();
-            guide?.reveal(begin, length);
-        });
-        return item;
-    });
-    return element("div.list.slowest", ...items);
-}
-
-function rowOf(label: LabelId): Row | undefined {
-    return data.tables.flatMap((table) => table.rows).find((row) => row.cells[0] === label && row.histogram);
-}
-
-function actionsFor(label: LabelId): HTMLElement[] | undefined {
-    if (!guide?.has(label)) return undefined;
-    const find = (): void => {
-        hideDetails();
-        guide?.findLongest(label);
+/** A heading and a histogram, and what draws that once it is in the document. */
+export function durationsOf(row?: Row): Pick<Content, "parts" | "mount"> {
+    const histogram = row?.histogram;
+    if (histogram === undefined) return { parts: [] };
+    const holder = element("div");
+    const mount = (): (() => void) => {
+        const plot = new HistogramPlot(holder, histogram);
+        return () => plot.destroy();
     };
-    return [button("Find in the timeline", find)];
+    return { parts: [element("h4", "Durations of all"), holder], mount };
 }
 
-function show({ label, facts, row = rowOf(label), actions = actionsFor(label), command }: Details): void {
-    const chart = element("div");
-    fill(
-        panel,
-        element("div.toolbar", element("h3", nameOf(label)), button("✕", hideDetails, "Close")),
-        element("dl", ...facts.flatMap(([name, value]) => [element("dt", name), element("dd", value)])),
-        actions && element("div.links", ...actions),
-        ...sourceBrowser(label, row?.stack ?? []),
-        row?.histogram && element("h4", "Durations"),
-        chart,
-        row?.slowest && element("h4", "Slowest"),
-        row?.slowest && slowestList(row.slowest),
-        command !== undefined && element("h4", "The events, with their fields"),
-        command !== undefined && commandBlock(command),
+function itemList(heading: string, name: string, items: Item[]): Child[] {
+    const lines = items.slice(0, listedCount).map((item, index) => {
+        const { kind, slice, thread } = item;
+        const size = kind === "blocks" ? bytes(slice.bytes) : duration(slice.end - slice.begin);
+        const when = `at ${moment(slice.begin)} in ${threadName(thread)}`;
+        const fields = particularsOf(slice).fields.map(([field, value]) => `${field} = ${value}`);
+        const line = element(
+            "button",
+            element("span", size),
+            element("span.place", isInStretch(item) ? when : `${when} · outside this page`),
+            fields.length > 0 && element("span.fields", fields.join(", ")),
+        );
+        line.title = isInStretch(item) ? "Show in the timeline" : "Show its details";
+        line.addEventListener("click", () => guide?.tour(name, items, index));
+        return line;
+    });
+    return lines.length > 0 ? [element("h4", heading), element("div.list.slowest", ...lines)] : [];
+}
+
+function findButton(name: string, items: Item[]): Child {
+    const find = (): void => guide?.tour(name, items, Math.max(items.findIndex(isInStretch), 0));
+    return items.length > 0 && element("div.links", button("Find in the timeline", find));
+}
+
+export function textOf({ columns }: Table, row: Row, column: number): string {
+    const { unit } = columns[column];
+    return unit === "label" ? nameOf(row.cells[column]) : quantity(row.cells[column], unit);
+}
+
+export function showRow(table: Table, row: Row): void {
+    const [label] = row.cells;
+    const name = nameOf(label);
+    const facts = table.columns.map(({ title }, column): Fact => [title, textOf(table, row, column)]);
+    const listed = listedItems(table, row);
+    const hasBlocks = row.stack !== undefined || row.leaked !== undefined || row.held !== undefined;
+    // Other allocations of the same line may have nothing to do with a leak.
+    const inTimeline = hasBlocks ? [] : itemsOf(table.section, label);
+    const finished = inTimeline.filter(
+        ({ slice }) => slice.count === 1 && !circumstancesOf(slice).is_unfinished,
     );
-    panel.hidden = false;
-    panel.scrollTop = 0;
-    plot?.destroy();
-    plot = row?.histogram && new HistogramPlot(chart, row.histogram);
+    const hasOthers = listed.some((item) => !isInStretch(item));
+    const heading = row.leaked ? "Largest blocks never freed" : row.held ? "Largest blocks held" : "Slowest";
+    const durations = durationsOf(row);
+    const parts = [
+        factList(facts.slice(1).filter(([, value]) => value !== "")),
+        findButton(name, inTimeline.length > 0 ? inTimeline : listed),
+        ...sourceBrowser(label, row.stack ?? []),
+        ...durations.parts,
+        ...(hasOthers ? itemList("Slowest in this page's stretch", name, finished) : []),
+        ...itemList(hasOthers ? `${heading}, of the whole trace` : heading, name, listed),
+    ];
+    openPanel({ title: name, parts, mount: durations.mount });
 }
 
-/** A double click within `delay` milliseconds calls it off. */
-export function showDetails(details: Details, delay = 0): void {
-    clearTimeout(timer);
-    if (delay > 0) timer = window.setTimeout(() => show(details), delay);
-    else show(details);
+/** `items` are what "Find in the timeline" leads to. */
+export function showFrame(label: LabelId, facts: Fact[], items: Item[]): void {
+    const durations = durationsOf(
+        items.length > 0 && items[0].kind === "calls" ? rowOf(items[0])?.row : undefined,
+    );
+    const parts = [
+        factList(facts),
+        findButton(nameOf(label), items),
+        ...sourceBrowser(label, []),
+        ...durations.parts,
+    ];
+    openPanel({ title: nameOf(label), parts, mount: durations.mount });
 }

@@ -52,6 +52,20 @@ export function searchBox(prompt: string, changed: (matches?: Matcher) => void):
     return box;
 }
 
+/** As if the user had typed it. */
+export function setSearch(box: HTMLInputElement, text: string): void {
+    if (box.value === text) return;
+    box.value = text;
+    box.dispatchEvent(new Event("input"));
+}
+
+/** Enter steps by 1, and with Shift by -1. */
+export function stepOnEnter(box: HTMLInputElement, step: (direction: number) => void): void {
+    box.addEventListener("keydown", (event) => {
+        if (event.key === "Enter" && !event.isComposing) step(event.shiftKey ? -1 : 1);
+    });
+}
+
 /** Calls back at once, so `target` must be in the document, and then whenever its width has changed. */
 export function followWidth(target: HTMLElement, resized: (width: number) => void): void {
     let known = target.clientWidth;

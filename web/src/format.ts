@@ -10,9 +10,16 @@ const timeUnits: [number, string][] = [
     [1, "ns"],
 ];
 
+/** Rounds as the command's printf does: a value that is exactly halfway goes to the even digit. */
+function fixed(value: number, digits: number): string {
+    const exact = value.toFixed(digits + 60);
+    const kept = exact.slice(0, -60).replace(/\.$/, "");
+    return /^50*$/.test(exact.slice(-60)) && /[02468]$/.test(kept) ? kept : value.toFixed(digits);
+}
+
 function threeDigits(value: number): string {
     const size = Math.abs(value);
-    return size >= 99.95 ? grouped.format(value) : value.toFixed(size >= 9.995 ? 1 : 2);
+    return fixed(value, size < 9.995 ? 2 : size < 99.95 ? 1 : 0);
 }
 
 export function count(value: number): string {
@@ -23,15 +30,30 @@ export function countOf(value: number, noun: string): string {
     return `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
 }
 
+/** As format_duration() of src/text/quantity.cpp. */
 export function duration(nanoseconds: number): string {
-    const [size, name] = timeUnits.find(([each]) => nanoseconds >= each * 0.9995) ?? [1, "ns"];
-    return `${size === 1 ? count(nanoseconds) : threeDigits(nanoseconds / size)} ${name}`;
+    if (nanoseconds < 999.5) return `${Math.round(nanoseconds)} ns`;
+    const names = ["µs", "ms", "s"];
+    let rank = 0;
+    let value = nanoseconds / 1000;
+    for (; value >= 999.5 && rank + 1 < names.length; rank++) value /= 1000;
+    return `${threeDigits(value)} ${names[rank]}`;
 }
 
-export function bytes(value: number): string {
-    const names = ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
-    const power = Math.min(Math.floor(Math.log2(Math.max(1, Math.abs(value))) / 10), names.length - 1);
-    return `${power === 0 ? count(value) : threeDigits(value / 1024 ** power)} ${names[power]}`;
+/** As format_size() of src/text/quantity.cpp. */
+export function bytes(size: number): string {
+    if (Math.abs(size) < 1024) return `${Math.round(size)} B`;
+    const names = ["KiB", "MiB", "GiB", "TiB"];
+    let rank = 0;
+    let value = size / 1024;
+    for (; Math.abs(value) >= 1024 && rank + 1 < names.length; rank++) value /= 1024;
+    return `${fixed(value, Number.isInteger(value) ? 0 : 1)} ${names[rank]}`;
+}
+
+/** For a tooltip, which has little room. */
+export function shortened(text: string): string {
+    const longest = 160;
+    return text.length > longest ? `${text.slice(0, longest)}…` : text;
 }
 
 /** A time in the unit that suits the whole trace, with the digits that tell it from one `step` later. */
@@ -64,7 +86,7 @@ export function quantity(value: number, unit: Unit): string {
         case "bytes":
             return bytes(value);
         case "rate":
-            return `${threeDigits(value)}/s`;
+            return `${value >= 99.95 ? count(value) : threeDigits(value)}/s`;
         case "number":
             if (Math.abs(value) >= 1e18) return value.toExponential(3);
             return Number.isInteger(value) ? count(value) : precise.format(value);
@@ -79,6 +101,9 @@ export function tick(value: number, unit: Unit): string {
 
 /** A qualified C++ name, or a template's, without template arguments, parameters and return type. */
 export function briefName(name: string): string {
+    // All that tells one bound member function from another is its class.
+    const bound = /^std::_Bind<[^(]*\(([\w:]+)::\*/.exec(name);
+    if (bound) return `std::bind(${bound[1]}::*)`;
     const plain = name.replace(/\[abi:\w+\]|\(anonymous namespace\)::/g, "");
     let depth = 0;
     let brief = "";

@@ -1,5 +1,6 @@
 import "uplot/dist/uPlot.min.css";
 
+import { followAddress, recall, remember } from "./address";
 import { addCharts } from "./charts";
 import { data, type SectionName } from "./data";
 import { leadTo } from "./details";
@@ -43,7 +44,7 @@ document.body.prepend(element("header", element("span.brand", "Furrow"), navigat
 addSummary(addSection("summary", "Summary"));
 if (data.timeline.threads.length > 0 || data.charts.length > 0) {
     const section = addSection("timeline", "Timeline");
-    leadTo(new Timeline(addCard(section)));
+    leadTo(new Timeline(addCard(section), section));
     if (data.charts.length > 0) addCharts(addCard(section));
 }
 if (data.flames.length > 0) new FlameCard(addCard(addSection("flame", "Flame graph")));
@@ -53,3 +54,17 @@ for (const [name, title] of tableSections) {
     const section = addSection(name, title);
     for (const table of tables) new TableCard(addCard(section), table);
 }
+
+function scrollToSection(id = ""): void {
+    document.getElementById(id)?.closest("section")?.scrollIntoView();
+}
+
+// Following a link to a section would replace all that the address remembers.
+addEventListener("click", (event) => {
+    const anchor = event.target instanceof Element ? event.target.closest("a[href^='#']") : null;
+    if (!(anchor instanceof HTMLAnchorElement) || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    remember({ at: anchor.hash.slice(1) });
+    scrollToSection(anchor.hash.slice(1));
+});
+followAddress(() => scrollToSection(recall("at")));

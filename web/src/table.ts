@@ -1,8 +1,9 @@
 import { nameOf, placeOf, type Row, type Table } from "./data";
-import { showDetails } from "./details";
+import { showRow, textOf } from "./details";
 import { button, element, fill, type Matcher, searchBox } from "./dom";
-import { briefName, count, duration, percent, quantity } from "./format";
+import { briefName, count, duration, percent } from "./format";
 import { HistogramPlot } from "./histogram";
+import { isMatch } from "./names";
 
 const shownAtFirst = 12;
 const histogramCount = 3;
@@ -70,7 +71,7 @@ export class TableCard {
     private chosenRows(): Row[] {
         const { order, matches, table } = this;
         const isFound = (label: number): boolean =>
-            matches === undefined || matches(nameOf(label)) || matches(placeOf(label)?.brief ?? "");
+            matches === undefined || isMatch(label, matches) || matches(placeOf(label)?.brief ?? "");
         const labelsOf = (row: Row): number[] => [
             ...row.cells.filter((_, column) => table.columns[column].unit === "label"),
             ...(row.stack ?? []),
@@ -127,16 +128,11 @@ export class TableCard {
         this.plots = shown.map(({ histogram, holder }) => new HistogramPlot(holder, histogram));
     }
 
-    private textOf(row: Row, column: number): string {
-        const { unit } = this.table.columns[column];
-        return unit === "label" ? nameOf(row.cells[column]) : quantity(row.cells[column], unit);
-    }
-
     /** `max` is the largest value of the column that the table is sorted by. */
     private lineOf(row: Row, max: number): HTMLElement {
         const { columns } = this.table;
         const [first, ...others] = columns.map(({ unit }, column) => {
-            const text = this.textOf(row, column);
+            const text = textOf(this.table, row, column);
             if (unit === "label")
                 return Object.assign(
                     element("td.name", column === 0 && text.length < 70 ? text : briefName(text)),
@@ -152,16 +148,16 @@ export class TableCard {
         const place = this.hasPlaces && element("td.place", placeOf(row.cells[0])?.brief);
         const line = element("tr", first, place, ...others);
         const open = (): void => {
-            const facts = columns.map(({ title }, column): [string, string] => [
-                title,
-                this.textOf(row, column),
-            ]);
-            showDetails({ label: row.cells[0], facts: facts.slice(1), row });
+            showRow(this.table, row);
+            // The panel has made the page narrower, or shorter.
+            line.scrollIntoView({ block: "nearest", inline: "start" });
         };
         line.tabIndex = 0;
         line.addEventListener("click", open);
         line.addEventListener("keydown", (event) => {
-            if (event.key === "Enter") open();
+            if (event.key !== "Enter") return;
+            event.preventDefault();
+            open();
         });
         return line;
     }

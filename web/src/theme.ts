@@ -1,7 +1,9 @@
 // The colours that canvases need. Those of the document are in style.css.
 
+import { followAddress, recall, remember } from "./address";
 import { data } from "./data";
 
+const storageKey = "furrow-theme";
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
 const listeners: (() => void)[] = [];
 const variables = new Map<string, string>();
@@ -14,11 +16,34 @@ function apply(dark: boolean): void {
     for (const listener of listeners) listener();
 }
 
-apply(prefersDark.matches);
-prefersDark.addEventListener("change", () => apply(prefersDark.matches));
+/** A browser may refuse storage to a local file, and then only the address keeps the choice. */
+function storedTheme(): string | null {
+    try {
+        return localStorage.getItem(storageKey);
+    } catch {
+        return null;
+    }
+}
+
+function applyChoice(): void {
+    const chosen = recall("theme") ?? storedTheme();
+    apply(chosen === "dark" || (chosen !== "light" && prefersDark.matches));
+}
+
+followAddress(applyChoice);
+prefersDark.addEventListener("change", applyChoice);
 
 export function switchTheme(): void {
     apply(!isDark);
+    const theme = isDark ? "dark" : "light";
+    remember({ theme });
+    try {
+        // Switching back to the system's theme lets other pages follow the system again.
+        if (isDark === prefersDark.matches) localStorage.removeItem(storageKey);
+        else localStorage.setItem(storageKey, theme);
+    } catch {
+        // See storedTheme().
+    }
 }
 
 export function onThemeChange(listener: () => void): void {

@@ -1,3 +1,4 @@
+import { followAddress, recallNumber, remember } from "./address";
 import { data } from "./data";
 import { clamp } from "./dom";
 
@@ -7,11 +8,12 @@ export const rightMargin = 16;
 
 const shortestSpan = 20;
 
-/** The stretch of time that the timeline and the charts show together. */
+/** The stretch of time that the timeline and the charts show together. It stays within what the page holds. */
 class View {
-    readonly whole = Math.max(data.duration, shortestSpan);
-    begin = data.timeline.stretch[0];
-    end = Math.max(data.timeline.stretch[1], this.begin + shortestSpan);
+    readonly first = data.timeline.stretch[0];
+    readonly whole = Math.max(data.timeline.stretch[1] - this.first, shortestSpan);
+    begin = this.first;
+    end = this.first + this.whole;
     private readonly listeners: (() => void)[] = [];
 
     get span(): number {
@@ -24,19 +26,24 @@ class View {
 
     show(begin: number, end: number): void {
         const span = clamp(end - begin, shortestSpan, this.whole);
-        this.begin = clamp((begin + end - span) / 2, 0, this.whole - span);
+        this.begin = clamp(begin + (end - begin - span) / 2, this.first, this.first + this.whole - span);
         this.end = this.begin + span;
+        if (span === this.whole) remember({ from: undefined, to: undefined });
+        else remember({ at: "timeline", from: Math.round(this.begin), to: Math.round(this.end) });
         for (const listener of this.listeners) listener();
     }
 
     showAll(): void {
-        this.show(0, this.whole);
+        this.show(this.first, this.first + this.whole);
     }
 
     /** With some of what came before and after. */
     frame(begin: number, end: number): void {
-        const margin = end > begin ? (end - begin) / 4 : this.span / 20;
-        this.show(begin - margin, end + margin);
+        this.centre((begin + end) / 2, 1.5 * (end - begin));
+    }
+
+    centre(time: number, span: number): void {
+        this.show(time - span / 2, time + span / 2);
     }
 
     /** `anchor` is the share of the width, from the left, that stays where it is. */
@@ -63,6 +70,13 @@ class View {
 }
 
 export const view = new View();
+
+followAddress(() => {
+    const [from, to] = [recallNumber("from"), recallNumber("to")];
+    if (from !== undefined && to !== undefined && from < to && Number.isFinite(to - from))
+        view.show(from, to);
+    else view.showAll();
+});
 
 /** Ctrl and the wheel, or a pinch, zoom; a sideways turn pans. The plain wheel is left to scroll the page. */
 export function followWheel(target: HTMLElement, leftMargin = 0, margins = 0): void {

@@ -48,6 +48,8 @@ struct Block {
     StackNumber stack = 0;
     /// The number of the thread that allocated it.
     uint32_t thread = 0;
+    /// When it was allocated.
+    int64_t time = 0;
 };
 
 /// What an observer wants to hear of. The pass skips the tracker of a topic that no observer wants.

@@ -1,3 +1,4 @@
 furrow_layer(furrow_timeline
-    SOURCES nesting.cpp overview.cpp series.cpp slice_store.cpp timeline.cpp
+    SOURCES field_text.cpp lock_holders.cpp nesting.cpp notable_blocks.cpp overview.cpp ros_callbacks.cpp series.cpp
+            slice_store.cpp slowest_ranges.cpp timeline.cpp
     USES furrow_trackers)

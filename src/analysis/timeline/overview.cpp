@@ -9,8 +9,6 @@ namespace {
 
 /// In nanoseconds. Taking a free mutex is quicker, even when it is traced.
 constexpr uint64_t shortest_lock_span = 2'000;
-constexpr unsigned range_rows = 48;
-constexpr unsigned task_rows = 16;
 constexpr size_t max_losses = 1'000;
 constexpr size_t samples_in_all = 400'000;
 constexpr size_t min_samples = 16;
@@ -34,52 +32,116 @@ void join_losses(std::vector<Loss>& losses, uint64_t gap) {
 
 }  // namespace
 
-void OverviewBuilder::add_slice(const Slice& slice, size_t row, int64_t end) {
-    if (since_start(end) >= interval_.begin && since_start(slice.begin) <= interval_.end)
-        overview_.slices.add(slice.thread->number, slice.kind, row, since_start(slice.begin),
-                             since_start(end), slice.name);
+std::optional<unsigned> OverviewBuilder::Rows::take() {
+    for (unsigned word = 0; word < taken.size(); ++word) {
+        if (taken[word] == UINT64_MAX) continue;
+        const auto bit = static_cast<unsigned>(std::countr_one(taken[word]));
+        taken[word] |= uint64_t{1} << bit;
+        return 64 * word + bit;
+    }
+    return std::nullopt;
 }
 
-void OverviewBuilder::slice_began(const Slice& slice, const ctf::Event*) {
+bool OverviewBuilder::is_in_interval(const Slice& slice, int64_t end) const {
+    return since_start(end) >= interval_.begin && since_start(slice.begin) <= interval_.end;
+}
+
+void OverviewBuilder::add_slice(const Slice& slice, size_t row, int64_t end, SharedParticulars particulars) {
+    if (is_in_interval(slice, end))
+        overview_.slices.add(slice.thread->number, slice.kind, row, since_start(slice.begin),
+                             since_start(end), slice.name, slice.bytes, std::move(particulars));
+}
+
+SharedParticulars OverviewBuilder::share(const Slice& slice, Particulars particulars) {
+    SharedParticulars& recent =
+        recent_[(size_t{slice.name} * track_kind_count + static_cast<size_t>(slice.kind)) % recent_.size()];
+    if (!recent || *recent != particulars) recent = std::make_shared<Particulars>(std::move(particulars));
+    return recent;
+}
+
+void OverviewBuilder::event_met(const Thread& thread, const ctf::Event& event, int64_t) {
+    current_ = &thread;
+    if (const ctf::EventLayout*& first = element(overview_.first_classes, thread.number); first == nullptr)
+        first = event.layout;
+    overview_.ros.take(*thread.process, event);
+}
+
+void OverviewBuilder::slice_began(const Slice& slice, const ctf::Event* event) {
     ThreadState& thread = element(threads_, slice.thread->number);
     if (slice.kind == TrackKind::calls) {
         ++thread.depth;
         return;
     }
-    uint64_t& taken = thread.taken_rows[static_cast<size_t>(slice.kind)];
-    const auto row = static_cast<unsigned>(std::countr_one(taken));
-    if (row >= (slice.kind == TrackKind::tasks ? task_rows : range_rows)) {
-        ++overview_.crowded_out;
-        return;
-    }
-    taken |= uint64_t{1} << row;
-    rows_[slice.id] = row;
+    const std::optional<uint32_t> callback = overview_.ros.callback_of(*slice.thread->process, *event);
+    open_ranges_[slice.id] = {callback ? Overview::first_callback_name + *callback : slice.name,
+                              thread.rows[static_cast<size_t>(slice.kind)].take(), formatter_.format(*event)};
 }
 
-void OverviewBuilder::slice_ended(const Slice& slice, int64_t end, const ctf::Event*) {
+void OverviewBuilder::slice_ended(const Slice& slice, int64_t end, const ctf::Event* event) {
     ThreadState& thread = element(threads_, slice.thread->number);
     if (slice.kind == TrackKind::calls) return add_slice(slice, --thread.depth, end);
-    const auto found = rows_.find(slice.id);
-    if (found == rows_.end()) return;
-    const unsigned row = found->second;
-    rows_.erase(found);
-    thread.taken_rows[static_cast<size_t>(slice.kind)] &= ~(uint64_t{1} << row);
-    add_slice(slice, row, end);
+    const auto found = open_ranges_.find(slice.id);
+    if (found == open_ranges_.end()) return;
+    OpenRange range = std::move(found.value());
+    open_ranges_.erase(found);
+
+    Slice named = slice;
+    named.name = range.name;
+    const bool is_finished = event != nullptr;
+    SharedParticulars particulars =
+        share(named, {.fields = std::move(range.fields),
+                      .end_fields = is_finished ? formatter_.format(*event) : FieldTexts(),
+                      .other_thread = is_finished && current_ != slice.thread ? current_ : nullptr,
+                      .is_unfinished = !is_finished});
+    if (is_finished) {
+        const uint64_t duration = elapsed(slice.begin, end);
+        overview_.slowest.add(range.name, {slice.thread, slice.begin, duration, particulars});
+        if (range.name >= Overview::first_callback_name)
+            overview_.ros.callbacks()[range.name - Overview::first_callback_name].durations.add(duration);
+    }
+    if (range.row) {
+        thread.rows[static_cast<size_t>(slice.kind)].give_back(*range.row);
+        add_slice(named, *range.row, end, std::move(particulars));
+    } else if (is_in_interval(slice, end)) {
+        ++overview_.crowded_out;
+    }
 }
 
-void OverviewBuilder::slice_completed(const Slice& slice, int64_t end, const ctf::Event*) {
-    const bool is_lock = slice.kind == TrackKind::waits || slice.kind == TrackKind::holds;
-    if (is_lock && elapsed(slice.begin, end) < shortest_lock_span) return;
-    if (slice.kind != TrackKind::holds) return add_slice(slice, 0, end);
-    auto& ends = element(threads_, slice.thread->number).held_until;
+void OverviewBuilder::slice_completed(const Slice& slice, int64_t end, const ctf::Event* event) {
+    if (slice.kind == TrackKind::holds) holders_.note_hold(slice, end);
+    if (!is_in_interval(slice, end)) return;
+    if (slice.kind == TrackKind::blocks) return add_slice(slice, 0, end);
+    if (slice.kind == TrackKind::events)
+        return add_slice(slice, 0, end, share(slice, {.fields = formatter_.format(*event)}));
+    if (elapsed(slice.begin, end) < shortest_lock_span && !slice.is_unfinished) return;
+    slice.kind == TrackKind::waits ? add_wait(slice, end) : add_hold(slice, end);
+}
+
+void OverviewBuilder::add_wait(const Slice& wait, int64_t end) {
+    const auto particulars = std::make_shared<Particulars>(
+        Particulars{.site = wait.site, .is_unfinished = wait.is_unfinished, .has_failed = wait.has_failed});
+    holders_.find_holder(wait, end, particulars);
+    add_slice(wait, 0, end, particulars);
+}
+
+void OverviewBuilder::add_hold(const Slice& hold, int64_t end) {
+    auto& ends = element(threads_, hold.thread->number).held_until;
     const auto row =
-        std::ranges::find_if(ends, [&](uint64_t time) { return time <= since_start(slice.begin); });
+        std::ranges::find_if(ends, [&](uint64_t time) { return time <= since_start(hold.begin); });
     if (row == ends.end()) {
         ++overview_.crowded_out;
         return;
     }
     *row = since_start(end);
-    add_slice(slice, static_cast<size_t>(row - ends.begin()), end);
+    add_slice(hold, static_cast<size_t>(row - ends.begin()), end,
+              share(hold, {.site = hold.site, .is_unfinished = hold.is_unfinished}));
+}
+
+void OverviewBuilder::finish() {
+    overview_.slices.enforce_limits();
+    pass().heap().for_each_live_block([&](const Block& block) {
+        overview_.slices.mark_leaked(block.thread, since_start(block.time), block.stack, block.size);
+    });
 }
 
 void OverviewBuilder::add_sample(Series& series, int64_t time, double value) {

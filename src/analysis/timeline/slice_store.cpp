@@ -1,6 +1,7 @@
 #include "analysis/timeline/slice_store.hpp"
 
 #include <algorithm>
+#include <map>
 
 namespace furrow::analysis {
 namespace {
@@ -11,6 +12,9 @@ void absorb(StoredSlice& run, const StoredSlice& next) {
     run.end = next.end;
     run.busy += next.busy;
     run.count += next.count;
+    run.bytes += next.bytes;
+    run.is_leaked = false;
+    run.particulars = nullptr;
     run.is_mixed |= next.is_mixed || next.name != run.name;
     if (next.name == run.name) {
         run.lead += next.lead;
@@ -26,13 +30,13 @@ void absorb(StoredSlice& run, const StoredSlice& next) {
 void merge_row(SliceRow& row, const SliceRow& parents, uint64_t resolution) {
     size_t kept = 0;
     auto parent = parents.begin();
-    for (const StoredSlice& slice : row) {
+    for (StoredSlice& slice : row) {
         const auto earlier_parent = parent;
         while (parent != parents.end() && parent->end < slice.end) ++parent;
         if (kept > 0 && parent == earlier_parent && slice.end - row[kept - 1].begin <= resolution)
             absorb(row[kept - 1], slice);
-        else
-            row[kept++] = slice;
+        else if (StoredSlice& place = row[kept++]; &place != &slice)
+            place = std::move(slice);
     }
     // A row that has gone quiet gives its memory back.
     const bool is_sparse = row.capacity() > 4 * row.size();
@@ -50,6 +54,11 @@ double weight_of(const ThreadSlices& thread) {
     return weight;
 }
 
+/// The slice's share of the memory of its particulars.
+size_t particulars_size_of(const StoredSlice& slice) {
+    return slice.particulars ? slice.particulars->memory_size() / slice.particulars.use_count() : 0;
+}
+
 size_t rows_of(const ThreadSlices& thread) {
     size_t rows = 0;
     for (const auto& track : thread.tracks) rows += track.size();
@@ -59,7 +68,7 @@ size_t rows_of(const ThreadSlices& thread) {
 }  // namespace
 
 void SliceStore::add(uint32_t thread, TrackKind kind, size_t depth, uint64_t begin, uint64_t end,
-                     uint32_t name) {
+                     uint32_t name, uint64_t bytes, SharedParticulars particulars) {
     if (thread >= threads_.size()) threads_.resize(size_t{thread} + 1);
     std::vector<SliceRow>& track = threads_[thread].tracks[static_cast<size_t>(kind)];
     if (depth >= track.size() && !add_row(thread, kind, depth)) return;
@@ -67,7 +76,17 @@ void SliceStore::add(uint32_t thread, TrackKind kind, size_t depth, uint64_t beg
     // The times of a damaged trace may run backwards.
     if (!row.empty()) begin = std::max(begin, row.back().end);
     end = std::max(end, begin);
-    row.push_back({.begin = begin, .end = end, .busy = end - begin, .lead = end - begin + 1, .name = name});
+    row.push_back({.begin = begin,
+                   .end = end,
+                   .busy = end - begin,
+                   .lead = end - begin + 1,
+                   .name = name,
+                   .bytes = bytes,
+                   .particulars = std::move(particulars)});
+    if (const SharedParticulars& added = row.back().particulars) {
+        particulars_size_ += added->memory_size();
+        if (particulars_size_ > 2 * limits_.particulars) shed_particulars();
+    }
     if (++slice_count_ > 2 * limits_.slices) {
         if (resolution_ > 0) merge();
         // The margin keeps a timeline that is just full from being merged again and again to no avail.
@@ -76,11 +95,77 @@ void SliceStore::add(uint32_t thread, TrackKind kind, size_t depth, uint64_t beg
     }
 }
 
+void SliceStore::mark_leaked(uint32_t thread, uint64_t time, uint32_t name, uint64_t bytes) {
+    if (thread >= threads_.size()) return;
+    for (SliceRow& row : threads_[thread].tracks[static_cast<size_t>(TrackKind::blocks)]) {
+        auto slice = std::ranges::lower_bound(row, time, {}, &StoredSlice::begin);
+        // A coarse clock gives many blocks one time, and looking at all of them would be quadratic.
+        for (int tries = 64; tries > 0 && slice != row.end() && slice->begin == time; --tries, ++slice) {
+            if (slice->count > 1 || slice->is_leaked || slice->name != name || slice->bytes != bytes)
+                continue;
+            slice->is_leaked = true;
+            return;
+        }
+    }
+}
+
+std::vector<StoredSlice*> SliceStore::by_interest() {
+    struct Candidate {
+        uint64_t weight;
+        StoredSlice* slice;
+    };
+    // By kind and name.
+    std::map<WordPair, std::vector<Candidate>> groups;
+    for (const uint32_t thread : kept_) {
+        for (size_t kind = 0; kind < track_kind_count; ++kind) {
+            for (SliceRow& row : threads_[thread].tracks[kind]) {
+                uint64_t latest = 0;
+                for (StoredSlice& slice : row) {
+                    const uint64_t gap = slice.begin - std::exchange(latest, slice.end);
+                    if (!slice.particulars) continue;
+                    const bool is_event = kind == static_cast<size_t>(TrackKind::events);
+                    groups[{kind, slice.name}].push_back({is_event ? gap : slice.busy, &slice});
+                }
+            }
+        }
+    }
+    std::vector<const std::vector<Candidate>*> turns;
+    for (auto& [key, group] : groups) {
+        std::ranges::stable_sort(group, std::greater(), &Candidate::weight);
+        turns.push_back(&group);
+    }
+    std::vector<StoredSlice*> slices;
+    for (size_t round = 0; !turns.empty(); ++round) {
+        for (const std::vector<Candidate>* group : turns) slices.push_back((*group)[round].slice);
+        std::erase_if(turns, [&](const std::vector<Candidate>* group) { return group->size() == round + 1; });
+    }
+    return slices;
+}
+
+void SliceStore::shed_particulars() {
+    // Merging is quicker than ranking, and often frees enough.
+    if (resolution_ > 0) merge();
+    particulars_size_ = 0;
+    for (const uint32_t thread : kept_) {
+        for (const std::vector<SliceRow>& track : threads_[thread].tracks)
+            for (const SliceRow& row : track)
+                for (const StoredSlice& slice : row) particulars_size_ += particulars_size_of(slice);
+    }
+    if (particulars_size_ <= limits_.particulars) return;
+    particulars_size_ = 0;
+    for (StoredSlice* slice : by_interest()) {
+        if (const size_t size = particulars_size_of(*slice); particulars_size_ + size <= limits_.particulars)
+            particulars_size_ += size;
+        else
+            slice->particulars = nullptr;
+    }
+}
+
 bool SliceStore::add_row(uint32_t thread, TrackKind kind, size_t depth) {
     if (kept_.size() >= 2 * limits_.threads || row_count_ >= 2 * limits_.rows) leave_out_threads();
     ThreadSlices& owner = threads_[thread];
     if (owner.is_left_out) return false;
-    if (depth >= limits_.depth) {
+    if (kind == TrackKind::calls && depth >= limits_.depth) {
         ++too_deep_;
         return false;
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/timeline/particulars.hpp"
 #include "analysis/timeline/timeline.hpp"
 
 namespace furrow::analysis {
@@ -16,6 +17,12 @@ struct StoredSlice {
     /// As in Slice.
     uint32_t name = 0;
     bool is_mixed = false;
+    /// Of a single block.
+    bool is_leaked = false;
+    /// Of blocks.
+    uint64_t bytes = 0;
+    /// Null for a call, a block and a run, and if there was no memory for them.
+    SharedParticulars particulars = {};
 };
 
 /// In the order of time, and none overlaps the next.
@@ -33,18 +40,27 @@ class SliceStore {
 public:
     struct Limits {
         size_t slices = 500'000;
+        /// Of calls.
         size_t depth = 64;
         size_t threads = 2'000;
         /// Must be well below `slices`, since a row cannot have less than one.
         size_t rows = 30'000;
         /// The first threads are kept whatever they do: they may be in a long call that has yet to end.
         size_t first_threads = 32;
+        /// In bytes.
+        size_t particulars = 32 << 20;
     };
 
     explicit SliceStore(const Limits& limits) : limits_(limits) {}
 
     /// A row's slices must come in the order of time, and a parent after its children. `thread` is an index.
-    void add(uint32_t thread, TrackKind kind, size_t depth, uint64_t begin, uint64_t end, uint32_t name);
+    void add(uint32_t thread, TrackKind kind, size_t depth, uint64_t begin, uint64_t end, uint32_t name,
+             uint64_t bytes = 0, SharedParticulars particulars = {});
+    /// Marks the block's own slice, if it has one.
+    void mark_leaked(uint32_t thread, uint64_t time, uint32_t name, uint64_t bytes);
+    /// The slices that have particulars, those that a reader most likely clicks first. The names take turns,
+    /// so a rare one is not crowded out; each offers its longest slices, or its most isolated events.
+    std::vector<StoredSlice*> by_interest();
     /// Brings it within its limits, which add() exceeds twice over to save work.
     void enforce_limits();
     /// Doubles the resolution. Returns false if nothing more can be merged.
@@ -62,6 +78,7 @@ private:
     bool add_row(uint32_t thread, TrackKind kind, size_t depth);
     void merge();
     void leave_out_threads();
+    void shed_particulars();
 
     Limits limits_;
     std::vector<ThreadSlices> threads_;
@@ -69,6 +86,8 @@ private:
     std::vector<uint32_t> kept_;
     size_t slice_count_ = 0;
     size_t row_count_ = 0;
+    /// At least the bytes that the particulars take.
+    size_t particulars_size_ = 0;
     uint64_t resolution_ = 0;
     size_t threads_left_out_ = 0;
     uint64_t too_deep_ = 0;

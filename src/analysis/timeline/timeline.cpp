@@ -55,15 +55,20 @@ void Timeline::range_ended(const Range& range, int64_t end, const ctf::Event* ev
 void Timeline::lock_waited(const LockSpan& wait, WaitOutcome outcome) {
     Slice slice = slice_of(TrackKind::waits, wait);
     slice.is_unfinished = outcome == WaitOutcome::unfinished;
+    slice.has_failed = outcome == WaitOutcome::failed;
     slice_completed(slice, wait.end, nullptr);
 }
 
-void Timeline::lock_held(const LockSpan& hold, bool) {
-    slice_completed(slice_of(TrackKind::holds, hold), hold.end, nullptr);
+void Timeline::lock_held(const LockSpan& hold, bool is_finished) {
+    Slice slice = slice_of(TrackKind::holds, hold);
+    slice.is_unfinished = !is_finished;
+    slice_completed(slice, hold.end, nullptr);
 }
 
 void Timeline::block_allocated(const Thread& thread, const Block& block, int64_t time, uint64_t live_bytes) {
-    slice_completed({TrackKind::blocks, &thread, block.stack, time}, time, nullptr);
+    Slice slice{TrackKind::blocks, &thread, block.stack, time};
+    slice.bytes = block.size;
+    slice_completed(slice, time, nullptr);
     heap_changed(
         {time, thread.process, live_bytes, block.thread, element(thread_bytes_, block.thread) += block.size});
 }

@@ -21,8 +21,12 @@ struct Slice {
     uint64_t id = 0;
     /// Of a wait or a hold: the call that locks.
     LocationId site = no_location;
-    /// Whether it is a wait that lasted until the end of the trace, as in a deadlock.
+    /// Whether it is a wait or a hold that lasted until the end of the trace, as in a deadlock.
     bool is_unfinished = false;
+    /// Whether it is a wait that ended without the lock, as after a time-out.
+    bool has_failed = false;
+    /// Of a block.
+    uint64_t bytes = 0;
 };
 
 struct SliceLabel {

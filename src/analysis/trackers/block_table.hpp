@@ -33,7 +33,7 @@ public:
 
     /// `empty` is what find() gave for `pointer`.
     [[gnu::always_inline]] void fill(Entry& empty, uint64_t pointer, const Block& block) {
-        empty = {pointer, {block.size, block.stack, block.thread}};
+        empty = {pointer, {block.size, block.stack, block.thread, block.time}};
         // A small table is kept sparse, because mispredicted probes cost more than its memory does.
         constexpr size_t large = 1 << 20;
         if (++count_ > (mask_ < large ? mask_ / 8 * 3 : mask_ / 8 * 5)) [[unlikely]]

@@ -148,7 +148,7 @@ void HeapTracker::take(const TypedEvent& typed) {
         if (typed.heap.bytes != 0) ++anomalies_.failed_allocations;
         return;
     }
-    const Block block{typed.heap.bytes, stack_of(heap, *thread.process, typed), thread.number};
+    const Block block{typed.heap.bytes, stack_of(heap, *thread.process, typed), thread.number, typed.time};
     if (BlockTable::Entry& entry = heap.blocks.find(pointer); entry.pointer == 0) [[likely]] {
         heap.blocks.fill(entry, pointer, block);
     } else {

@@ -1,8 +1,8 @@
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_builder.hpp REQUIRED)
 
 furrow_layer(furrow_report_html
-    SOURCES charts.cpp flame.cpp labels.cpp page.cpp shell.cpp sources.cpp summary.cpp table.cpp tables.cpp
-            timeline.cpp
+    SOURCES charts.cpp commands.cpp flame.cpp instances.cpp labels.cpp page.cpp particulars.cpp shell.cpp sources.cpp
+            summary.cpp table.cpp tables.cpp threads.cpp timeline.cpp
     USES furrow_lines furrow_profiles furrow_timeline)
 target_include_directories(furrow_report_html SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 if(FURROW_PAGE)

@@ -42,6 +42,7 @@ uint32_t Labels::add(std::string_view text, std::string_view file, uint32_t line
     if (cost > capacity_) return other;
 
     capacity_ -= cost;
+    size_ += cost;
     json_.raw(entry.text());
     if (has_new_file) {
         file_numbers_.emplace(file, file_number);

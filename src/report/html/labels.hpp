@@ -13,7 +13,7 @@ namespace furrow::report::html {
 
 /// A JSON string that is safe inside a script element. Text past `longest` bytes is cut off, and bytes that
 /// are controls or not UTF-8 are escaped as the terminal's reports escape them.
-std::string script_string(std::string_view text, size_t longest = 400);
+std::string script_string(std::string_view text, size_t longest = 1'000);
 
 /// A source file, and the lines in it that labels name, the most important first.
 struct SourceFile {
@@ -35,7 +35,12 @@ public:
     bool is_nearly_full() const { return capacity_ < 8'000; }
     uint32_t add(std::string_view text, std::string_view file = {}, uint32_t line = 0);
     uint32_t add(const symbols::Frame& frame) { return add(frame.name(), frame.file, frame.line); }
+    /// A label that only calls with the same `owner` share, for things that may have one name and must not be
+    /// confused.
+    uint32_t add_distinct(std::string_view text, uint32_t owner) { return add(text, {}, owner + 1); }
 
+    /// The bytes of the page that they take.
+    size_t size() const { return size_; }
     const std::vector<SourceFile>& files() const { return files_; }
     std::string json() const { return std::string(json_.text()) + "]"; }
 
@@ -46,6 +51,7 @@ private:
     /// An array that is still open.
     io::JsonWriter json_{io::JsonStyle()};
     size_t capacity_ = 0;
+    size_t size_ = 0;
 };
 
 }  // namespace furrow::report::html

@@ -22,7 +22,7 @@ namespace {
 // In bytes. The other parts have limits of their own, and the timeline gets what all of them leave.
 constexpr size_t whole_capacity = 9'500'000;
 constexpr size_t source_capacity = 500'000;
-constexpr size_t flame_label_capacity = 150'000;
+constexpr size_t flame_label_capacity = 300'000;
 constexpr size_t chart_label_capacity = 50'000;
 
 std::optional<uint64_t> parse_seconds(std::string_view text) {
@@ -82,8 +82,10 @@ void Page::write_flames(io::JsonWriter& json, const analysis::Report& report, La
     }
 }
 
-void Page::write(const analysis::Report& report, const std::vector<std::filesystem::path>& paths) {
-    Labels labels;
+void Page::write(const analysis::Report& report, const Invocation& invocation) {
+    overview_builder_.finish();
+    Lists lists(pass_, overview_builder_.overview());
+    Labels& labels = lists.labels;
     std::vector<std::string> omissions;
     const uint64_t duration = analysis::elapsed(pass_.span().begin, pass_.span().end);
     if (options_.interval.begin > 0 || options_.interval.end < duration)
@@ -91,21 +93,24 @@ void Page::write(const analysis::Report& report, const std::vector<std::filesyst
             "The timeline and the charts hold only the stretch of --zoom; all else is of the whole trace.");
     io::JsonWriter json({io::JsonDialect::script});
     json.open('{');
-    write_tables(json.key("tables"), report, labels);
-    write_summary(json, report, paths);
+    InstanceWriter instances(pass_, overview_builder_.overview(), lists);
+    write_tables(json.key("tables"), report, overview_builder_.overview(), blocks_, instances, labels);
+    write_summary(json, report, invocation.paths);
+    write_commands(json.key("commands"), invocation, options_.quotes_source);
     json.key("flames").array([&] { write_flames(json, report, labels); });
     labels.allow(chart_label_capacity);
     write_charts(json.key("charts"), pass_, overview_builder_.overview(), labels, omissions);
-    const auto capacity_after = [&](size_t more) {
-        return whole_capacity - std::min(whole_capacity, shell().size() + json.text().size() + more);
-    };
-    labels.allow(capacity_after(labels.json().size() + source_capacity) / 3);
-    TimelineWriter timeline(pass_, overview_builder_, labels);
+    // What the timeline and the lists may take together.
+    const size_t capacity =
+        whole_capacity - std::min(whole_capacity, shell().size() + json.text().size() + source_capacity);
+    labels.allow((capacity - std::min(capacity, lists.size())) / 3);
+    TimelineWriter(pass_, overview_builder_, lists)
+        .write(json.key("timeline"), capacity, options_.interval, omissions);
     json.key("labels").raw(labels.json());
+    json.key("threads").raw(lists.threads.json());
+    lists.particulars.write(json);
     write_sources(json.key("sources"), labels.files(), options_.quotes_source ? source_capacity : 0,
                   pass_.span().end);
-    const size_t timeline_capacity = capacity_after(0);
-    timeline.write(json.key("timeline"), timeline_capacity, options_.interval, omissions);
     json.close('}');
 
     const size_t mark = shell().find(data_mark);

@@ -2,7 +2,9 @@
 
 #include "analysis/profiles/flame_graph.hpp"
 #include "analysis/profiles/report.hpp"
+#include "analysis/timeline/notable_blocks.hpp"
 #include "analysis/timeline/overview.hpp"
+#include "report/html/commands.hpp"
 #include "report/html/labels.hpp"
 
 namespace furrow::report::html {
@@ -28,9 +30,9 @@ public:
     Page(analysis::Pass& pass, PageOptions options);
 
     /// For the pass that makes the report.
-    std::vector<analysis::Observer*> observers() { return {&overview_builder_, &heap_}; }
-    /// `paths` are the traces as the user named them. Throws a SystemError.
-    void write(const analysis::Report& report, const std::vector<std::filesystem::path>& paths);
+    std::vector<analysis::Observer*> observers() { return {&overview_builder_, &heap_, &blocks_}; }
+    /// Throws a SystemError.
+    void write(const analysis::Report& report, const Invocation& invocation);
 
 private:
     void write_flames(io::JsonWriter& json, const analysis::Report& report, Labels& labels);
@@ -39,6 +41,7 @@ private:
     PageOptions options_;
     analysis::OverviewBuilder overview_builder_;
     analysis::HeapStacks heap_;
+    analysis::NotableBlocks blocks_;
 };
 
 }  // namespace furrow::report::html

@@ -1,9 +1,6 @@
 #include "report/html/summary.hpp"
 
-#include <climits>
-
 #include "report/html/labels.hpp"
-#include "text/printable.hpp"
 #include "text/quantity.hpp"
 #include "view/lines/time_text.hpp"
 
@@ -111,11 +108,7 @@ void write_figures(io::JsonWriter& json, const Report& report) {
 void write_summary(io::JsonWriter& json, const Report& report,
                    const std::vector<std::filesystem::path>& paths) {
     const Pass& pass = *report.pass;
-    std::string operands;
-    for (const std::filesystem::path& path : paths)
-        operands += (operands.empty() ? "" : " ") + text::shell_word(path.native());
     json.key("title").raw(script_string(title_of(pass, paths[0])));
-    json.key("operands").raw(script_string(operands, PATH_MAX));
     // A string, because JavaScript's numbers cannot hold the nanoseconds of a date.
     json.member("begin", std::to_string(pass.span().begin));
     json.member("duration", elapsed(pass.span().begin, pass.span().end));

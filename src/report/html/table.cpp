@@ -1,7 +1,5 @@
 #include "report/html/table.hpp"
 
-#include <fmt/core.h>
-
 #include <cmath>
 
 #include "analysis/model/names.hpp"
@@ -41,27 +39,22 @@ public:
         : json_(json), labels_(labels), origin_(origin) {}
 
     void write(const PageTable& layout, const analysis::Row& row) {
-        const std::vector<PageColumn>& columns = layout.columns;
-        std::vector<std::string> values(columns.size());
-        for (size_t step = 0; step < columns.size(); ++step) {
-            const size_t index = layout.labels_from_right ? columns.size() - 1 - step : step;
-            io::JsonWriter value({});
-            write_value(value, columns[index], row);
-            values[index] = value.text();
-        }
         json_.key("cells").array([&] {
-            for (size_t index = 0; index < columns.size(); ++index) {
-                if (!columns[index].title.empty()) json_.raw(values[index]);
+            for (const PageColumn& column : layout.columns) {
+                if (!column.title.empty()) write_value(json_, column, row);
             }
         });
-        for (size_t index = 0; index < columns.size(); ++index) {
-            if (columns[index].title.empty() && !values[index].empty())
-                json_.key(columns[index].key).raw(values[index]);
+        for (const PageColumn& column : layout.columns) {
+            if (!column.title.empty()) continue;
+            io::JsonWriter value({});
+            write_value(value, column, row);
+            if (!value.text().empty()) json_.key(column.key).raw(value.text());
         }
     }
 
 private:
     void write_value(io::JsonWriter& json, const PageColumn& column, const analysis::Row& row) {
+        if (column.write) return column.write(json, row);
         if (column.label) return json.value(column.label(row));
         const analysis::Value value = row[column.key];
         switch (row.column(column.key).type) {
@@ -83,7 +76,6 @@ private:
             case Type::stack: return write_stack(json, std::get<symbols::Frames>(value));
             case Type::histogram:
                 return write_histogram(json, *std::get<const analysis::Distribution*>(value));
-            case Type::list: return write_instances(json, std::get<analysis::Table>(value));
             default: return json.value(std::get<uint64_t>(value));
         }
     }
@@ -110,26 +102,6 @@ private:
         });
     }
 
-    /// Instances of a range, as links into the timeline.
-    void write_instances(io::JsonWriter& json, const analysis::Table& instances) {
-        if (instances.empty()) return;
-        json.open('[');
-        for (size_t index = 0; index < instances.size(); ++index) {
-            const analysis::Row instance = instances[index];
-            std::string fields;
-            for (const auto& [name, value] : *instance.get<const analysis::FieldValues*>("fields")) {
-                fields += (fields.empty() ? "" : ", ") + name + " = ";
-                fields += std::visit([](const auto& held) { return fmt::format("{}", held); }, value);
-            }
-            json.array([&] {
-                for (const char* key : {"begin_ns", "duration_ns", "thread"})
-                    write_value(json, {"", key}, instance);
-                json.raw(script_string(fields, 100));
-            });
-        }
-        json.close(']');
-    }
-
     io::JsonWriter& json_;
     Labels& labels_;
     int64_t origin_;
@@ -150,6 +122,7 @@ void write_table(io::JsonWriter& json, const PageTable& layout, const analysis::
             json.member("title", column.title);
             json.member("unit", column.label ? "label" : unit_of(table.column(column.key).type));
         });
+        if (!layout.divides.empty()) json.member("divides", labels.add(layout.divides));
         json.member("order", layout.order);
         json.member("total", table.size());
         json.key("rows").array([&] {

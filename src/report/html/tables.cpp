@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <numeric>
+
 #include "analysis/model/names.hpp"
+#include "analysis/profiles/profile.hpp"
 #include "report/html/table.hpp"
 
 // Which tables the page shows, and with which columns.
@@ -13,13 +16,62 @@ class TablesWriter {
 public:
     using Row = analysis::Row;
 
-    TablesWriter(io::JsonWriter& json, const analysis::Pass& pass, Labels& labels)
+    TablesWriter(io::JsonWriter& json, const analysis::Pass& pass, InstanceWriter& instances, Labels& labels)
         : json_(json),
+          pass_(pass),
           origin_(pass.span().begin),
           names_processes_(pass.processes().size() > 1),
+          instances_(instances),
           labels_(labels) {}
 
+    void add_callbacks(const std::vector<analysis::RosCallback>& callbacks) {
+        using analysis::RosCallback, analysis::Type;
+        std::vector<uint32_t> indexes(callbacks.size());
+        std::iota(indexes.begin(), indexes.end(), 0);
+        analysis::sort_descending(indexes,
+                                  [&](uint32_t index) { return callbacks[index].durations.total(); });
+        const auto details =
+            analysis::Schema<RosCallback>()
+                .add("symbol", Type::text, &RosCallback::symbol)
+                .add("node", Type::text, &RosCallback::node)
+                .add("trigger", Type::text, &RosCallback::trigger)
+                .add("process", Type::process, &RosCallback::process)
+                .add("count", Type::count, [](const RosCallback& each) { return each.durations.count(); })
+                .add("total_ns", Type::duration,
+                     [](const RosCallback& each) { return each.durations.total(); })
+                .include(&RosCallback::durations, analysis::duration_schema());
+        const auto schema =
+            analysis::Schema<uint32_t>()
+                .add("index", Type::number, std::identity())
+                .include([&](uint32_t index) -> const RosCallback& { return callbacks[index]; }, details);
+        const auto index_of = [](const Row& row) { return static_cast<uint32_t>(row.number("index")); };
+        const PageColumn symbol{.title = "Callback", .key = {}, .label = [&](const Row& row) {
+                                    return labels_.add_distinct(row.text("symbol"), index_of(row));
+                                }};
+        const PageColumn slowest{
+            .title = {}, .key = "slowest", .write = [&](io::JsonWriter& json, const Row& row) {
+                instances_.write_slowest(json, index_of(row));
+            }};
+        const std::vector<PageColumn> columns{symbol,
+                                              {"Node", "node"},
+                                              {"Called for", "trigger"},
+                                              {"Process", "process"},
+                                              {"Count", "count"},
+                                              {"Total", "total_ns"},
+                                              {"p50", "p50_ns"},
+                                              {"p99", "p99_ns"},
+                                              {"Slowest", "max_ns"},
+                                              {"", "histogram"},
+                                              slowest};
+        write_table(json_, {"ranges", "ROS 2 callbacks", 5, columns, "ros2:callback"}, schema.table(indexes),
+                    labels_, origin_);
+    }
+
     void add_ranges(const Row& ranges) {
+        const PageColumn slowest{
+            .title = {}, .key = "slowest", .write = [this](io::JsonWriter& json, const Row& row) {
+                instances_.write_slowest(json, row);
+            }};
         add("ranges", "Ranges", ranges.table("ranges"), 2,
             {{"Range", "name"},
              {"Count", "count"},
@@ -30,7 +82,7 @@ public:
              {"Slowest", "max_ns"},
              {"Unfinished", "unfinished"},
              {"", "histogram"},
-             {"", "slowest"}});
+             slowest});
     }
 
     void add_functions(const Row& functions) {
@@ -45,9 +97,11 @@ public:
              {"", "histogram"}});
     }
 
-    void add_memory(const Row& memory) {
-        add_groups("Leaks: never freed", memory.table("own_leaks"), names_processes_);
-        add_groups("Held at the peak", memory.table("peak_holders"), false);
+    void add_memory(const Row& memory, const analysis::NotableBlocks& blocks) {
+        const InstanceWriter::Blocks leaked = instances_.by_frames(blocks.leaked(pass_));
+        add_groups("Leaks: never freed", memory.table("own_leaks"), names_processes_, "leaked", leaked);
+        add_groups("Held at the peak", memory.table("peak_holders"), false, "held",
+                   instances_.by_frames(blocks.held_at(pass_, memory.get<int64_t>("peak_time_ns"))));
         add("memory", "Busiest call sites", memory.table("sites"), 1,
             {{"Allocated in", "function"},
              {"Allocations", "allocations"},
@@ -58,9 +112,9 @@ public:
             {"Allocations", "allocations"}, {"Allocated", "allocated_bytes"},
             {"Peak", "peak_bytes"},         {"Peak at", "peak_time_ns"},
             {"Never freed", "live_bytes"}};
-        add("memory", "Memory by thread", memory.table("threads"), 4, columns, true);
+        add("memory", "Memory by thread", memory.table("threads"), 4, columns);
         add_groups("Kept on purpose by the C and C++ libraries", memory.table("runtime_leaks"),
-                   names_processes_);
+                   names_processes_, "leaked", leaked);
     }
 
     void add_locks(const Row& locks) {
@@ -71,8 +125,9 @@ public:
                                               {"Thread", "thread"},
                                               awaited,
                                               {"Held by", "holder", "(unknown)"},
+                                              {"Locked in", "holder_site", ""},
                                               {"Since", "since_ns"}};
-        add("locks", "Still waiting at the end", locks.table("still_waiting"), 4, columns, true);
+        add("locks", "Still waiting at the end", locks.table("still_waiting"), 5, columns);
         add_contention(
             "Locks", locks.table("locks"),
             {.title = "Lock", .key = {}, .label = [this](const Row& row) { return lock_label(row); }});
@@ -101,15 +156,22 @@ public:
 private:
     /// The parameters are those of PageTable.
     void add(const char* section, const char* title, const analysis::Table& table, size_t order,
-             std::vector<PageColumn> columns, bool labels_from_right = false) {
-        write_table(json_, {section, title, order, std::move(columns), labels_from_right}, table, labels_,
-                    origin_);
+             std::vector<PageColumn> columns) {
+        write_table(json_, {section, title, order, std::move(columns)}, table, labels_, origin_);
     }
 
-    void add_groups(const char* title, const analysis::Table& groups, bool names_owners) {
+    void add_groups(const char* title, const analysis::Table& groups, bool names_owners,
+                    const char* blocks_key, const InstanceWriter::Blocks& blocks) {
+        // Ten blocks for every row would leave space for few rows.
+        constexpr size_t fully_listed_rows = 100;
+        size_t rows = 0;
+        const auto write_blocks = [&](io::JsonWriter& json, const Row& row) {
+            instances_.write_blocks(json, blocks, row, rows++ < fully_listed_rows ? SIZE_MAX : 1);
+        };
         std::vector<PageColumn> columns{
             {"Allocated in", "function"}, {"Called from", "caller", ""}, {"Through", "library_function", ""},
             {"Bytes", "bytes"},           {"Blocks", "blocks"},          {"", "stack"}};
+        columns.push_back({.title = {}, .key = blocks_key, .write = write_blocks});
         if (names_owners) columns.push_back({"Process", "owners"});
         add("memory", title, groups, 3, columns);
     }
@@ -137,20 +199,26 @@ private:
     }
 
     io::JsonWriter& json_;
+    const analysis::Pass& pass_;
     int64_t origin_;
     bool names_processes_;
+    InstanceWriter& instances_;
     Labels& labels_;
 };
 
 }  // namespace
 
-void write_tables(io::JsonWriter& json, const analysis::Report& report, Labels& labels) {
+void write_tables(io::JsonWriter& json, const analysis::Report& report, const analysis::Overview& overview,
+                  const analysis::NotableBlocks& blocks, InstanceWriter& instances, Labels& labels) {
     using analysis::Subject;
-    TablesWriter writer(json, *report.pass, labels);
+    TablesWriter writer(json, *report.pass, instances, labels);
     json.array([&] {
-        if (const auto ranges = report.find(Subject::ranges)) writer.add_ranges(*ranges);
+        if (const auto ranges = report.find(Subject::ranges)) {
+            writer.add_callbacks(overview.ros.callbacks());
+            writer.add_ranges(*ranges);
+        }
         if (const auto functions = report.find(Subject::functions)) writer.add_functions(*functions);
-        if (const auto memory = report.find(Subject::memory)) writer.add_memory(*memory);
+        if (const auto memory = report.find(Subject::memory)) writer.add_memory(*memory, blocks);
         if (const auto locks = report.find(Subject::locks)) writer.add_locks(*locks);
         if (const auto events = report.find(Subject::events)) writer.add_events(*events);
     });

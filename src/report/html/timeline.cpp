@@ -5,7 +5,6 @@
 #include <protozero/buffer_string.hpp>
 #include <protozero/varint.hpp>
 
-#include "analysis/model/names.hpp"
 #include "text/quantity.hpp"
 
 namespace furrow::report::html {
@@ -28,40 +27,16 @@ std::string base64(std::string_view bytes) {
     return text;
 }
 
-/// Encodes a row for web/src/timeline/row.ts. `label_of` turns a slice's name into a label.
-std::string pack_row(const analysis::SliceRow& row, const std::function<uint32_t(uint32_t)>& label_of) {
-    std::string bytes;
-    const auto put = [&](uint64_t number) { protozero::add_varint_to_buffer(&bytes, number); };
-    uint64_t latest = 0;
-    for (const analysis::StoredSlice& slice : row) {
-        const uint64_t length = slice.end - slice.begin;
-        const bool is_run = slice.count > 1;
-        put(slice.begin - latest);
-        put(length);
-        put(uint64_t{label_of(slice.name)} * 4 + (slice.is_mixed ? 2 : 0) + (is_run ? 1 : 0));
-        if (is_run) {
-            put(slice.count);
-            const double coverage = length > 0 ? static_cast<double>(slice.busy) / length : 1;
-            put(std::max(static_cast<uint64_t>(100 * coverage), uint64_t{1}));
-        }
-        latest = slice.end;
-    }
-    return base64(bytes);
-}
-
 }  // namespace
 
-TimelineWriter::TimelineWriter(const analysis::Pass& pass, analysis::OverviewBuilder& timeline,
-                               Labels& labels)
-    : timeline_(timeline), overview_(timeline.overview()), labels_(labels) {
-    overview_.slices.enforce_limits();
+TimelineWriter::TimelineWriter(const analysis::Pass& pass, analysis::OverviewBuilder& timeline, Lists& lists)
+    : timeline_(timeline), overview_(timeline.overview()), lists_(lists) {
     analysis::WordMap<analysis::WordPair, double> weights;
     for (size_t number = 0; number < overview_.slices.threads().size(); ++number) {
         const auto& tracks = overview_.slices.threads()[number].tracks;
         if (std::ranges::all_of(tracks, [](const auto& track) { return track.empty(); })) continue;
         const analysis::Thread& thread = pass.threads()[number];
-        headings_.push_back({&thread, labels.add(analysis::name_with_id(*thread.process)),
-                             labels.add(analysis::display_name(thread))});
+        headings_.push_back({&thread, lists.threads.add(thread)});
         for (size_t kind = 0; kind < analysis::track_kind_count; ++kind)
             for (const analysis::SliceRow& row : tracks[kind])
                 for (const analysis::StoredSlice& slice : row)
@@ -88,20 +63,59 @@ TimelineWriter::TimelineWriter(const analysis::Pass& pass, analysis::OverviewBui
 }
 
 uint32_t TimelineWriter::add_label(analysis::TrackKind kind, uint32_t name) {
+    if (kind <= analysis::TrackKind::ranges && name >= analysis::Overview::first_callback_name) {
+        const uint32_t callback = name - analysis::Overview::first_callback_name;
+        return lists_.labels.add_distinct(overview_.ros.callbacks()[callback].symbol, callback);
+    }
     const analysis::SliceLabel label = timeline_.label_of(kind, name);
-    return label.frame != nullptr ? labels_.add(*label.frame) : labels_.add(label.text);
+    return label.frame != nullptr ? lists_.labels.add(*label.frame) : lists_.labels.add(label.text);
+}
+
+void TimelineWriter::add_particulars(size_t capacity) {
+    // An index takes up to three bytes of a row, and so four of its base 64.
+    constexpr size_t index_size = 4;
+    for (const analysis::StoredSlice* slice : overview_.slices.by_interest()) {
+        const size_t used = lists_.size() + index_size * (particulars_.size() + 1);
+        if (const auto index =
+                lists_.particulars.add(*slice->particulars, capacity - std::min(capacity, used)))
+            particulars_[slice] = *index;
+    }
+}
+
+/// Encodes a row for web/src/timeline/row.ts.
+std::string TimelineWriter::pack_row(const analysis::SliceRow& row, analysis::TrackKind kind) const {
+    std::string bytes;
+    const auto put = [&](uint64_t number) { protozero::add_varint_to_buffer(&bytes, number); };
+    uint64_t latest = 0;
+    for (const analysis::StoredSlice& slice : row) {
+        const uint64_t length = slice.end - slice.begin;
+        const bool is_run = slice.count > 1;
+        const auto particulars = slice.particulars ? particulars_.find(&slice) : particulars_.end();
+        const bool has_particulars = particulars != particulars_.end();
+        const uint64_t label = labels_of_names_.at({static_cast<size_t>(kind), slice.name});
+        put(slice.begin - latest);
+        put(length);
+        put(label * 8 + (has_particulars || slice.is_leaked ? 4 : 0) + (slice.is_mixed ? 2 : 0) +
+            (is_run ? 1 : 0));
+        if (is_run) {
+            put(slice.count);
+            const double coverage = length > 0 ? static_cast<double>(slice.busy) / length : 1;
+            put(std::max(static_cast<uint64_t>(100 * coverage), uint64_t{1}));
+        }
+        if (kind == analysis::TrackKind::blocks) put(slice.bytes);
+        if (has_particulars) put(particulars->second);
+        latest = slice.end;
+    }
+    return base64(bytes);
 }
 
 std::string TimelineWriter::threads_json() const {
     io::JsonWriter json({});
     json.objects(headings_, [&](const Heading& heading) {
-        const analysis::Thread& thread = *heading.thread;
-        json.member("process", heading.process_label);
-        json.member("name", heading.label);
-        json.member("id", thread.tid ? std::to_string(*thread.tid) : "");
+        json.member("thread", heading.index);
         json.key("tracks").array([&] {
             for (size_t kind = 0; kind < analysis::track_kind_count; ++kind)
-                write_track(json, thread.number, kind);
+                write_track(json, heading.thread->number, kind);
         });
     });
     return std::string(json.text());
@@ -110,11 +124,11 @@ std::string TimelineWriter::threads_json() const {
 void TimelineWriter::write_track(io::JsonWriter& json, uint32_t thread, size_t kind) const {
     const std::vector<analysis::SliceRow>& rows = overview_.slices.threads()[thread].tracks[kind];
     if (rows.empty()) return;
-    const auto label_of = [&](uint32_t name) { return labels_of_names_.at({kind, name}); };
     json.object([&] {
         json.member("kind", kind_names[kind]);
         json.key("rows").array([&] {
-            for (const analysis::SliceRow& row : rows) json.value(pack_row(row, label_of));
+            for (const analysis::SliceRow& row : rows)
+                json.value(pack_row(row, static_cast<analysis::TrackKind>(kind)));
         });
     });
 }
@@ -122,8 +136,12 @@ void TimelineWriter::write_track(io::JsonWriter& json, uint32_t thread, size_t k
 void TimelineWriter::write(io::JsonWriter& json, size_t capacity, analysis::Interval interval,
                            std::vector<std::string> omissions) {
     analysis::SliceStore& slices = overview_.slices;
+    // The rows leave at least a quarter of the space to the particulars.
+    const size_t row_capacity = (capacity - std::min(capacity, lists_.size())) / 4 * 3;
     std::string threads = threads_json();
-    while (threads.size() > capacity && slices.coarsen()) threads = threads_json();
+    while (threads.size() > row_capacity && slices.coarsen()) threads = threads_json();
+    add_particulars(capacity - std::min(capacity, threads.size()));
+    if (!particulars_.empty()) threads = threads_json();
 
     const auto omit = [&](uint64_t count, std::string_view noun, const std::string& reason) {
         if (count > 0) omissions.push_back("Left out: " + text::count_of(count, noun) + " " + reason + ".");

@@ -54,21 +54,3 @@ export function followGestures(canvas: HTMLElement, handlers: GestureHandlers): 
     canvas.addEventListener("dblclick", (event) => handlers.doubleClick(event));
     followWheel(canvas, gutter, gutter + rightMargin);
 }
-
-const keys = new Map<string, () => void>();
-for (const key of ["w", "+", "="]) keys.set(key, () => view.zoom(1.5));
-for (const key of ["s", "-"]) keys.set(key, () => view.zoom(1 / 1.5));
-for (const key of ["a", "ArrowLeft"]) keys.set(key, () => view.pan(-0.15));
-for (const key of ["d", "ArrowRight"]) keys.set(key, () => view.pan(0.15));
-keys.set("0", () => view.showAll());
-
-/** The keys work while `area` has the pointer or the focus. */
-export function followKeys(area: HTMLElement): void {
-    addEventListener("keydown", (event) => {
-        const action = keys.get(event.key);
-        if (action === undefined || event.ctrlKey || event.metaKey || event.altKey) return;
-        if (event.target instanceof HTMLInputElement || !area.matches(":hover, :focus-within")) return;
-        action();
-        event.preventDefault();
-    });
-}

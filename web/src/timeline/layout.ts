@@ -1,4 +1,5 @@
-import type { Thread, TrackKind } from "../data";
+import { data, type Thread, type ThreadTracks, type TrackKind } from "../data";
+import type { Item } from "../items";
 import { firstWhere, type Slice, unpackRow } from "./row";
 
 export const rowHeight = 17;
@@ -27,10 +28,22 @@ export interface Band {
     bottom: number;
 }
 
-export interface Hit {
+/** An item with its place in the timeline. */
+export interface Hit extends Item {
     band: Band;
     row: Row;
-    slice: Slice;
+}
+
+export function hitOf(band: Band, row: Row, slice: Slice): Hit {
+    return { kind: row.kind, thread: band.thread, slice, band, row };
+}
+
+function isHit(item: Item): item is Hit {
+    return "band" in item;
+}
+
+function sizeOf({ kind, slice }: Item): number {
+    return (kind === "blocks" ? slice.bytes : slice.end - slice.begin) / slice.count;
 }
 
 export function shownRows(band: Band): Row[] {
@@ -46,12 +59,18 @@ export class Layout {
     readonly bands: Band[];
     height = 0;
 
-    constructor(threads: Thread[]) {
+    constructor(tracks: ThreadTracks[]) {
+        const threads = tracks.map(({ thread }) => data.threads[thread]);
         const hasProcesses = threads.some((thread) => thread.process !== threads[0].process);
         this.bands = threads.map((thread, index) => ({
             thread,
-            rows: thread.tracks.flatMap(({ kind, rows }) =>
-                rows.map((row, depth) => ({ kind, slices: unpackRow(row), isFirst: depth === 0, top: 0 })),
+            rows: tracks[index].tracks.flatMap(({ kind, rows }) =>
+                rows.map((row, depth) => ({
+                    kind,
+                    slices: unpackRow(row, kind === "blocks"),
+                    isFirst: depth === 0,
+                    top: 0,
+                })),
             ),
             hasHeading: hasProcesses && (index === 0 || threads[index - 1].process !== thread.process),
             isFolded: false,
@@ -80,6 +99,49 @@ export class Layout {
             firstWhere(this.bands, (band) => band.bottom > top),
             firstWhere(this.bands, (band) => band.top > bottom),
         );
+    }
+
+    /** The slices that pass the test, the longest or largest first, and otherwise in the order of time. */
+    select(test: (hit: Hit) => boolean): Hit[] {
+        const hits: Hit[] = [];
+        this.forEachSlice((slice, row, band) => {
+            const hit = hitOf(band, row, slice);
+            if (test(hit)) hits.push(hit);
+        });
+        // An event and a run of them are equally interesting.
+        const weightOf = (hit: Hit): number => (hit.kind === "events" ? 0 : sizeOf(hit));
+        return hits.sort(
+            (left, right) => weightOf(right) - weightOf(left) || left.slice.begin - right.slice.begin,
+        );
+    }
+
+    /** The slice of an item that a table lists. If that was merged, the item keeps its own, in the run's row. */
+    locate(item: Item): Hit | undefined {
+        if (isHit(item)) return item;
+        const { begin, end, bytes, label, particulars } = item.slice;
+        const band = this.bands.find(({ thread }) => thread === item.thread);
+        // A table does not know which ranges are tasks.
+        const rows =
+            band?.rows.filter(({ kind }) => (kind === "tasks" ? "ranges" : kind) === item.kind) ?? [];
+        let best: Hit | undefined;
+        let bestScore = 0;
+        for (const row of rows) {
+            let index = firstWhere(row.slices, (slice) => slice.end >= begin);
+            for (; band && index < row.slices.length && row.slices[index].begin <= begin; index++) {
+                const slice = row.slices[index];
+                const isRun = slice.count > 1;
+                if (isRun ? slice.end < end : slice.begin !== begin || slice.bytes !== bytes) continue;
+                const likenesses = [
+                    slice.end === end,
+                    slice.label === label,
+                    slice.particulars === particulars,
+                ];
+                const score = isRun ? 0.5 : likenesses.filter(Boolean).length - 1;
+                if (score > bestScore)
+                    [bestScore, best] = [score, hitOf(band, row, isRun ? item.slice : slice)];
+            }
+        }
+        return best;
     }
 
     forEachSlice(visit: (slice: Slice, row: Row, band: Band) => void): void {

@@ -14,7 +14,7 @@ const bucketCount = 400;
 function activityOf(layout: Layout): Float64Array {
     const buckets = new Float64Array(bucketCount);
     const bucketOf = (time: number): number =>
-        clamp(Math.floor((time / view.whole) * bucketCount), 0, bucketCount - 1);
+        clamp(Math.floor(((time - view.first) / view.whole) * bucketCount), 0, bucketCount - 1);
     layout.forEachSlice((slice) => {
         const first = bucketOf(slice.begin);
         const last = slice.count > 1 ? bucketOf(slice.end) : first;
@@ -34,7 +34,7 @@ export class Overview {
         this.activity = activityOf(layout);
         let drag: { from: number; offset?: number } | undefined;
         const timeAt = (event: PointerEvent): number =>
-            clamp((event.offsetX - gutter) / this.plotWidth, 0, 1) * view.whole;
+            view.first + clamp((event.offsetX - gutter) / this.plotWidth, 0, 1) * view.whole;
         const isInWindow = (time: number): boolean =>
             view.span < view.whole &&
             Math.abs(time - view.begin - view.span / 2) <= view.span / 2 + view.whole / 300;
@@ -70,7 +70,8 @@ export class Overview {
     }
 
     private paintStrip(context: CanvasRenderingContext2D): void {
-        const xOf = (time: number): number => gutter + (time / view.whole) * this.plotWidth;
+        const xOf = (time: number): number =>
+            gutter + clamp((time - view.first) / view.whole, 0, 1) * this.plotWidth;
         const max = Math.max(...this.activity, 1);
         context.beginPath();
         this.activity.forEach((slices, index) => {
@@ -82,7 +83,8 @@ export class Overview {
         context.fill();
         context.fillStyle = style("loss");
         for (const [begin, end] of data.timeline.losses)
-            context.fillRect(xOf(begin), 0, Math.max(xOf(end) - xOf(begin), 2), 3);
+            if (end >= view.first && begin <= view.first + view.whole)
+                context.fillRect(xOf(begin), 0, Math.max(xOf(end) - xOf(begin), 2), 3);
         if (view.span === view.whole) return;
         const width = Math.max(xOf(view.end) - xOf(view.begin), 2);
         context.fillStyle = style("wash");

@@ -12,8 +12,8 @@ export interface Scene {
     /** What is in sight of the layout, in its pixels. */
     top: number;
     bottom: number;
-    /** By label, during a search. */
-    matches?: boolean[];
+    /** During a search. */
+    matches?: Set<Slice>;
     selected?: Hit;
     /** The times between which the pointer is being dragged. */
     dragged?: [number, number];
@@ -67,8 +67,9 @@ export class Painter {
         this.context.fillRect(left, top, Math.max(Math.floor(this.xOf(end)) - left, 1), bottom - top);
     }
 
-    private colorOf(row: Row, label: LabelId): string {
-        if (this.scene.matches) return style(this.scene.matches[label] ? "match" : "unmatched");
+    private colorOf(row: Row, slice: Slice): string {
+        const { label } = slice;
+        if (this.scene.matches) return style(this.scene.matches.has(slice) ? "match" : "unmatched");
         if (row.kind === "waits") return style("wait");
         let color = colors.get(label);
         if (color === undefined) colors.set(label, (color = colorOfName(nameOf(label))));
@@ -82,11 +83,11 @@ export class Painter {
         let pixel = -1;
         let covered = 0;
         let heaviest = -1;
-        let label = 0;
+        let chosen: Slice | undefined;
         const flush = (): void => {
-            if (heaviest < 0) return;
+            if (heaviest < 0 || !chosen) return;
             this.context.globalAlpha = heaviest > 2 ? 1 : Math.min(0.55 + 0.45 * covered, 1);
-            this.bar(row, label, pixel, 1);
+            this.bar(row, chosen, pixel, 1);
             covered = 0;
             heaviest = -1;
         };
@@ -103,19 +104,19 @@ export class Painter {
             if (Math.floor(left) !== pixel) flush();
             pixel = Math.floor(left);
             covered += hasInstants(row.kind) ? 1 : width * slice.coverage;
-            const weight = width + (matches?.[slice.label] ? 3 : 0);
-            if (weight > heaviest) [heaviest, label] = [weight, slice.label];
+            const weight = width + (matches?.has(slice) ? 3 : 0);
+            if (weight > heaviest) [heaviest, chosen] = [weight, slice];
             if (width > 1) {
                 this.context.globalAlpha = 0.55 + 0.45 * slice.coverage;
-                this.bar(row, slice.label, pixel + 1, 1);
+                this.bar(row, slice, pixel + 1, 1);
             }
         }
         flush();
     }
 
-    private bar(row: Row, label: LabelId, left: number, width: number): void {
+    private bar(row: Row, slice: Slice, left: number, width: number): void {
         const { context } = this;
-        context.fillStyle = this.colorOf(row, label);
+        context.fillStyle = this.colorOf(row, slice);
         if (hasInstants(row.kind)) context.fillRect(left, row.top + 4, Math.max(width, 2), barHeight - 8);
         else context.fillRect(left, row.top, width, barHeight);
     }
@@ -123,7 +124,7 @@ export class Painter {
     private wide(row: Row, slice: Slice, left: number, width: number): void {
         const { context } = this;
         context.globalAlpha = 0.55 + 0.45 * slice.coverage;
-        this.bar(row, slice.label, left, width > 4 ? width - 0.75 : width);
+        this.bar(row, slice, left, width > 4 ? width - 0.75 : width);
         context.globalAlpha = 1;
         if (slice.count > 1 && width > 8) {
             // A comb along the foot tells a run from a single slice.
@@ -172,6 +173,9 @@ export class Painter {
         const left = this.xOf(slice.begin);
         this.context.strokeStyle = style("text");
         this.context.lineWidth = 1.5;
-        this.context.strokeRect(left, row.top, Math.max(this.xOf(slice.end) - left, 2), barHeight);
+        const width = this.xOf(slice.end) - left;
+        // A frame around a narrow slice would hide it.
+        const margin = width < 4 ? 3 : 0;
+        this.context.strokeRect(left - margin, row.top, Math.max(width, 2) + 2 * margin, barHeight);
     }
 }

@@ -11,33 +11,43 @@ export interface Slice {
     coverage: number;
     /** Whether a run's members have different names. */
     isMixed: boolean;
+    /** Of allocations. */
+    bytes: number;
+    isLeaked: boolean;
+    /** An index into the page's particulars. Calls, allocations and runs have none. */
+    particulars?: number;
 }
 
 /**
  * Unpacks slices that do not overlap, in the order of time. `packed` is base 64 of LEB128 numbers: the gap
- * before the slice, its length, and 4 * label + 2 * isMixed + isRun; then a run's count and its coverage in
- * hundredths.
+ * before the slice, its length, and 8 * label + 4 * flag + 2 * isMixed + isRun; then a run's count and its
+ * coverage in hundredths. A row of allocations then has the bytes, and its flag marks a leak. In any other row,
+ * the flag says that the index of the particulars follows.
  */
-export function unpackRow(packed: string): Slice[] {
-    const bytes = atob(packed);
+export function unpackRow(packed: string, hasAllocations: boolean): Slice[] {
+    const text = atob(packed);
     let at = 0;
     const next = (): number => {
         let value = 0;
         // Shifts would stop at 32 bits.
         for (let weight = 1; ; weight *= 128) {
-            const byte = bytes.charCodeAt(at++);
+            const byte = text.charCodeAt(at++);
             value += (byte & 127) * weight;
             if (!(byte & 128)) return value;
         }
     };
     const slices: Slice[] = [];
-    for (let end = 0; at < bytes.length;) {
+    for (let end = 0; at < text.length;) {
         const begin = end + next();
         end = begin + next();
         const tag = next();
         const count = tag & 1 ? next() : 1;
         const coverage = tag & 1 ? next() / 100 : 1;
-        slices.push({ begin, end, label: tag >> 2, count, coverage, isMixed: (tag & 2) !== 0 });
+        const bytes = hasAllocations ? next() : 0;
+        const isLeaked = hasAllocations && (tag & 4) !== 0;
+        const particulars = !hasAllocations && tag & 4 ? next() : undefined;
+        const isMixed = (tag & 2) !== 0;
+        slices.push({ begin, end, label: tag >> 3, count, coverage, isMixed, bytes, isLeaked, particulars });
     }
     return slices;
 }
@@ -62,4 +72,14 @@ export function sliceNear(slices: Slice[], time: number, reach: number): Slice |
         .filter((slice) => distance(slice) <= reach)
         .sort((left, right) => distance(left) - distance(right))
         .at(0);
+}
+
+/** From `time` to the nearest slice that does not cover it. */
+export function distanceToNeighbour(slices: Slice[], time: number): number {
+    const before = firstWhere(slices, (slice) => slice.end >= time) - 1;
+    const after = firstWhere(slices, (slice) => slice.begin > time);
+    return Math.min(
+        before >= 0 ? time - slices[before].end : Infinity,
+        after < slices.length ? slices[after].begin - time : Infinity,
+    );
 }

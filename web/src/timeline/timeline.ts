@@ -1,17 +1,30 @@
-import { data, type LabelId, nameOf, placeOf } from "../data";
-import { commandBlock, type Details, type Guide, showDetails } from "../details";
-import { button, element, fill, followWidth, type Matcher, searchBox } from "../dom";
-import { countOf, duration } from "../format";
+import { followAddress, recall, recallNumber, remember } from "../address";
+import { commandBlock, zoomCommand } from "../commands";
+import { data, nameOf, placeOf, threadName } from "../data";
+import { button, element, fill, followWidth } from "../dom";
+import { countOf, duration, shortened } from "../format";
+import { circumstancesOf, type Guide, isInStretch, type Item, listedItems, particularsOf } from "../items";
+import { closePanel, isPanelOpen, openPanel } from "../panel";
 import { onThemeChange } from "../theme";
 import { hideTooltip, showTooltip } from "../tooltip";
 import { gutter, view } from "../view";
 import { prepare } from "./canvas";
-import { between, factsOf } from "./facts";
-import { followGestures, followKeys, timeAt } from "./gestures";
-import { type Band, canFold, type Hit, Layout, rowHeight, shownRows } from "./layout";
+import { contentOf } from "./details";
+import { factsOf, sitesOf } from "./facts";
+import { followGestures, timeAt } from "./gestures";
+import { followKeys } from "./keys";
+import { type Band, canFold, type Hit, hitOf, Layout, rowHeight, shownRows } from "./layout";
 import { Overview } from "./overview";
 import { Painter } from "./paint";
-import { sliceNear } from "./row";
+import { distanceToNeighbour, sliceNear } from "./row";
+import { Search } from "./search";
+
+const fieldsInTooltip = 6;
+
+/** Names an item in the page's address. */
+function keyOf({ thread, slice }: Item): string {
+    return [data.threads.indexOf(thread), slice.label, slice.begin, slice.end].join(",");
+}
 
 export class Timeline implements Guide {
     private readonly layout = new Layout(data.timeline.threads);
@@ -20,26 +33,37 @@ export class Timeline implements Guide {
     /** As tall as all threads. The canvas sticks to what is in sight of it. */
     private readonly content = element("div", this.canvas);
     private readonly scroller = element("div.scroller", this.content);
-    private readonly box = searchBox("Find in the timeline", (matches) => this.search(matches));
-    private readonly found = element("span.status");
+    private readonly search = new Search(this.layout, {
+        changed: () => this.paintSoon(),
+        visit: (item) => {
+            this.goTo(item);
+            if (isPanelOpen()) this.describe(item, document.activeElement !== this.search.box);
+        },
+    });
+    private readonly foldAll = button("Fold all", () => this.fold(this.layout.bands, !this.isAllFolded()));
     private readonly advice = element("div.advice");
-    private matches?: boolean[];
-    /** What a search has found, the longest first, and how many of them have been visited. */
-    private hits: Hit[] = [];
-    private visited = 0;
     private selected?: Hit;
     private dragged?: [number, number];
+    private clickTimer?: number;
     private isPaintDue = false;
+    private readonly forgetDescribed = (): void => remember({ details: undefined });
 
-    constructor(private readonly card: HTMLElement) {
-        const hint = "Drag to zoom · Ctrl + wheel · Shift + drag pans · W A S D · click for details";
+    /** The keys work in all of `section`, which has the charts too. */
+    constructor(
+        private readonly card: HTMLElement,
+        section: HTMLElement,
+    ) {
+        const hint = "Drag to zoom · Ctrl + wheel · Shift + drag pans · W A S D 0 · click for details";
         const notes = data.timeline.omissions.map((text) => element("div", text));
         const foot = element("div.foot", this.advice, ...notes, element("div", hint));
         fill(card, this.toolbar(), this.overview.canvas, this.scroller, foot);
         this.canvas.role = "img";
         this.canvas.ariaLabel = `Timeline of ${countOf(this.layout.bands.length, "thread")}`;
         this.scroller.tabIndex = 0;
-        this.scroller.addEventListener("scroll", () => this.paint());
+        this.scroller.addEventListener("scroll", () => {
+            remember({ top: Math.round(this.scroller.scrollTop) || undefined });
+            this.paint();
+        });
         this.canvas.addEventListener("pointerleave", hideTooltip);
         followGestures(this.canvas, {
             hover: (event) => this.hover(event),
@@ -50,11 +74,12 @@ export class Timeline implements Guide {
             },
             click: (event) => this.click(event),
             doubleClick: (event) => {
-                const slice = this.hitAt(event)?.slice;
-                if (slice) view.frame(slice.begin, slice.end);
+                clearTimeout(this.clickTimer);
+                const hit = this.hitAt(event);
+                if (hit) this.zoomTo(hit);
             },
         });
-        followKeys(card);
+        followKeys(section);
         view.onChange(() => {
             hideTooltip();
             this.advise();
@@ -62,90 +87,128 @@ export class Timeline implements Guide {
         });
         onThemeChange(() => this.paint());
         this.advise();
-        this.content.style.height = `${this.layout.height}px`;
+        this.search.followAddress();
+        followAddress(() => this.restore());
         followWidth(this.scroller, () => this.paint());
     }
 
-    has(label: LabelId): boolean {
-        return this.layout.bands.some(({ rows }) =>
-            rows.some(({ slices }) => slices.some((slice) => slice.label === label)),
-        );
+    select(test: (item: Item) => boolean): Item[] {
+        return this.layout.select(test);
     }
 
-    findLongest(label: LabelId): void {
-        this.box.value = nameOf(label);
-        this.search((name) => name === nameOf(label));
-        this.visitNext();
-        this.card.scrollIntoView({ block: "nearest" });
-    }
-
-    /** Zooms to a range or call that a table names, and marks it if it has not been merged. */
-    reveal(begin: number, length: number): void {
-        this.selected = undefined;
-        let error = Infinity;
-        for (const band of this.layout.bands) {
-            for (const row of band.rows) {
-                const slice = sliceNear(row.slices, begin + length / 2, 0);
-                const distance =
-                    slice && Math.abs(slice.begin - begin) + Math.abs(slice.end - begin - length);
-                if (slice && distance !== undefined && distance < error)
-                    [error, this.selected] = [distance, { band, row, slice }];
-            }
+    tour(name: string, items: Item[], first = 0): void {
+        if (!isInStretch(items[first])) {
+            this.describe(items[first]);
+            return;
         }
-        if (this.selected) this.scrollTo(this.selected);
-        if (error > 0) this.selected = undefined;
-        view.frame(begin, begin + length);
+        const reachable = items.filter(isInStretch);
+        this.search.show(name, reachable, reachable.indexOf(items[first]));
         this.card.scrollIntoView({ block: "nearest" });
     }
 
     private toolbar(): HTMLElement {
-        this.box.addEventListener("keydown", (event) => {
-            if (event.key === "Enter") this.visitNext();
-        });
-        const fold = button("Fold all", () => {
-            const folds = fold.textContent === "Fold all";
-            fold.textContent = folds ? "Unfold all" : "Fold all";
-            this.fold(this.layout.bands, folds);
-        });
         const zoom = element(
             "div.group",
             button("−", () => view.zoom(0.5), "Zoom out"),
             button("+", () => view.zoom(2), "Zoom in"),
-            button("Whole trace", () => view.showAll()),
+            button(view.whole < data.duration ? "Whole stretch" : "Whole trace", () => view.showAll()),
         );
-        const folds = this.layout.bands.some(canFold);
-        return element("div.toolbar", element("h2", "Timeline"), this.found, this.box, folds && fold, zoom);
+        const { status, box } = this.search;
+        const fold = this.layout.bands.some(canFold) && this.foldAll;
+        return element("div.toolbar", element("h2", "Timeline"), status, box, fold, zoom);
     }
 
-    private search(matcher?: Matcher): void {
-        const matches = matcher && data.labels.map(([text]) => matcher(text));
-        let total = 0;
-        this.hits = [];
-        this.layout.forEachSlice((slice, row, band) => {
-            if (!matches?.[slice.label]) return;
-            this.hits.push({ band, row, slice });
-            total += slice.isMixed ? 1 : slice.count;
-        });
-        const length = ({ slice }: Hit): number => (slice.end - slice.begin) / slice.count;
-        this.hits.sort((left, right) => length(right) - length(left));
-        const qualifier = data.timeline.resolution > 0 ? "at least " : "";
-        const outcome =
-            total > 0 ? `${qualifier}${countOf(total, "hit")} · Enter goes to the longest` : "no hits";
-        this.found.textContent = matches ? outcome : "";
-        this.matches = matches;
-        this.visited = 0;
+    private restore(): void {
+        const folded = new Set(recall("folded")?.split(","));
+        this.layout.bands.forEach(
+            (band, index) => (band.isFolded = folded.has("all") || folded.has(String(index))),
+        );
+        this.fold([], false);
+        this.scroller.scrollTop = recallNumber("top") ?? 0;
+        const item = this.itemOfKey(recall("details"));
+        this.selected = item && this.layout.locate(item);
+        if (item) this.describe(item);
+        else closePanel();
         this.paintSoon();
     }
 
-    private visitNext(): void {
-        if (this.hits.length === 0) return;
-        this.selected = this.hits[this.visited++ % this.hits.length];
-        this.scrollTo(this.selected);
-        view.frame(this.selected.slice.begin, this.selected.slice.end);
+    private itemOfKey(key?: string): Item | undefined {
+        if (key === undefined) return undefined;
+        const begin = Number(key.split(",")[2]);
+        const isNamed = (item: Item): boolean => item.slice.begin === begin && keyOf(item) === key;
+        const listed = data.tables.flatMap((table) => table.rows.flatMap((row) => listedItems(table, row)));
+        return listed.find(isNamed) ?? this.layout.select(isNamed).at(0);
+    }
+
+    /** Marks the item and brings it into view. One that has no length is shown at a zoom that stays put. */
+    private goTo(item: Item): void {
+        this.selected = this.layout.locate(item);
+        if (this.selected) this.scrollTo(this.selected);
+        const { begin, end } = item.slice;
+        if (end > begin) view.frame(begin, end);
+        else view.centre(begin, item.origin ? this.spanAround(item) : Math.min(view.span, view.whole / 20));
+    }
+
+    /** So short that an instant stands apart from its neighbours. */
+    private spanAround(item: Item): number {
+        const slices = this.layout.locate(item)?.row.slices ?? [];
+        return Math.min(view.whole / 20, 40 * distanceToNeighbour(slices, item.slice.begin));
+    }
+
+    private zoomTo(item: Item): void {
+        const { begin, end } = item.slice;
+        if (end > begin) view.frame(begin, end);
+        else view.centre(begin, this.spanAround(item));
+        this.card.scrollIntoView({ block: "nearest" });
+    }
+
+    /** The hold that covers most of a wait. */
+    private holdBehind({ kind, slice: wait }: Item): Item | undefined {
+        const { other_thread, other_site } = circumstancesOf(wait);
+        if (kind !== "waits" || other_thread === undefined) return undefined;
+        const overlap = ({ slice }: Item): number =>
+            Math.min(slice.end, wait.end) - Math.max(slice.begin, wait.begin);
+        const isCandidate = (item: Item): boolean =>
+            item.kind === "holds" &&
+            item.thread === data.threads[other_thread] &&
+            overlap(item) > 0 &&
+            circumstancesOf(item.slice).site === other_site;
+        return this.layout
+            .select(isCandidate)
+            .sort((left, right) => overlap(right) - overlap(left))
+            .at(0);
+    }
+
+    private describe(item: Item, takesFocus = true): void {
+        const hit = this.layout.locate(item);
+        const hold = this.holdBehind(item);
+        const actions = [
+            isInStretch(item) && button("Zoom to it", () => this.zoomTo(item)),
+            hold &&
+                button("Go to the hold", () => {
+                    this.goTo(hold);
+                    this.describe(hold);
+                }),
+        ];
+        // A table and the timeline each keep particulars only as far as they have room.
+        const slice = { ...item.slice, particulars: item.slice.particulars ?? hit?.slice.particulars };
+        const content = contentOf({ ...item, slice }, hit !== undefined, actions);
+        const wasOpen = isPanelOpen();
+        openPanel({ ...content, onClose: this.forgetDescribed }, takesFocus);
+        // Making room for the panel may have moved the timeline out of sight.
+        if (!wasOpen) this.card.scrollIntoView({ block: "nearest" });
+        remember({ at: "timeline", details: keyOf(item) });
+    }
+
+    private isAllFolded(): boolean {
+        return this.layout.bands.every((band) => band.isFolded || !canFold(band));
     }
 
     private fold(bands: Band[], isFolded: boolean): void {
-        for (const band of bands) band.isFolded = isFolded;
+        for (const band of bands) band.isFolded = isFolded && canFold(band);
+        const folded = this.layout.bands.flatMap((band, index) => (band.isFolded ? [index] : []));
+        remember({ folded: folded.length > 1 && this.isAllFolded() ? "all" : folded.join(",") });
+        this.foldAll.textContent = this.isAllFolded() ? "Unfold all" : "Fold all";
         this.layout.arrange();
         this.content.style.height = `${this.layout.height}px`;
         this.paint();
@@ -170,7 +233,7 @@ export class Timeline implements Guide {
         if (!band || !row || event.offsetX < gutter) return undefined;
         const reach = (3 * view.span) / this.canvas.clientWidth;
         const slice = sliceNear(row.slices, timeAt(this.canvas, event.offsetX), reach);
-        return slice && { band, row, slice };
+        return slice && hitOf(band, row, slice);
     }
 
     private hover(event: PointerEvent): void {
@@ -181,10 +244,16 @@ export class Timeline implements Guide {
         const lost = loss && `${loss[2] > 0 ? countOf(loss[2], "event") : "Events"} went missing around here`;
         this.canvas.style.cursor = hit || (band && canFold(band)) ? "pointer" : "";
         if (hit) {
-            const lines = factsOf(hit).map(([name, value]) => `${name}: ${value}`);
-            showTooltip(event, nameOf(hit.slice.label), placeOf(hit.slice.label)?.brief, ...lines, lost);
+            const { label } = hit.slice;
+            const { fields } = particularsOf(hit.slice);
+            const lines = [
+                ...[...factsOf(hit), ...sitesOf(hit)].map(([name, value]) => `${name}: ${value}`),
+                ...fields.slice(0, fieldsInTooltip).map(([name, value]) => shortened(`${name} = ${value}`)),
+                fields.length > fieldsInTooltip && "Click for all its fields",
+            ];
+            showTooltip(event, nameOf(label), placeOf(label)?.brief, ...lines, lost);
         } else if (band) {
-            showTooltip(event, `${nameOf(band.thread.name)} ${band.thread.id}`, nameOf(band.thread.process));
+            showTooltip(event, threadName(band.thread), nameOf(band.thread.process));
         } else if (lost) {
             showTooltip(event, lost);
         } else {
@@ -198,33 +267,25 @@ export class Timeline implements Guide {
             this.fold([band], !band.isFolded);
             return;
         }
-        this.selected = this.hitAt(event);
+        const hit = (this.selected = this.hitAt(event));
         this.paintSoon();
-        if (!this.selected) return;
-        const { begin, end, label } = this.selected.slice;
-        const details: Details = {
-            label,
-            facts: factsOf(this.selected),
-            actions: [button("Zoom to it", () => view.frame(begin, end))],
-            command: `furrow view ${data.operands} ${between(begin, end)}`,
-        };
-        // The panel would take the second half of a double click.
-        showDetails(details, 250);
+        clearTimeout(this.clickTimer);
+        if (!hit) return;
+        // Opening the panel narrows the plot, which would move the slice from under a double click.
+        if (isPanelOpen()) this.describe(hit);
+        else this.clickTimer = window.setTimeout(() => this.describe(hit), 250);
     }
 
     private advise(): void {
         const { resolution } = data.timeline;
         if (resolution === 0) return;
-        const zoom = [view.begin, view.end].map((time) => (time / 1e9).toFixed(9)).join(",");
-        const command = `furrow report ${data.operands} --html detail.html --zoom ${zoom}`;
-        const isCoarse =
-            view.span < 400 * resolution && view.span < data.timeline.stretch[1] - data.timeline.stretch[0];
+        const isCoarse = view.span < 400 * resolution && view.span < view.whole;
         const merged = `Neighbours shorter than ${duration(resolution)} are merged; longer ones are exact.`;
         fill(
             this.advice,
             merged,
             isCoarse && " For a closer look at this stretch:",
-            isCoarse && commandBlock(command),
+            isCoarse && commandBlock(zoomCommand(view.begin, view.end)),
         );
     }
 
@@ -237,14 +298,14 @@ export class Timeline implements Guide {
     private paint(): void {
         this.isPaintDue = false;
         const { clientWidth: width, clientHeight: height, scrollTop: top } = this.scroller;
-        const { matches, selected, dragged } = this;
+        const { selected, dragged } = this;
         const bottom = top + height;
         const scene = {
             bands: this.layout.between(top, bottom),
             width,
             top,
             bottom,
-            matches,
+            matches: this.search.matches,
             selected,
             dragged,
         };

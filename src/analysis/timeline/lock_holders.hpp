@@ -1,0 +1,43 @@
+#pragma once
+
+#include "analysis/timeline/particulars.hpp"
+#include "analysis/timeline/timeline.hpp"
+
+namespace furrow::analysis {
+
+/// Finds whom each wait for a lock waited for: the thread whose hold covers most of it.
+class LockHolders {
+public:
+    /// Must hear of every hold, however short.
+    void note_hold(const Slice& hold, int64_t end);
+    /// Sets `other_thread` and `other_site`. A wait that gave up, or never ended, is reported before the hold
+    /// that blocked it, so its particulars may change at a later note_hold().
+    void find_holder(const Slice& wait, int64_t end, const std::shared_ptr<Particulars>& particulars);
+
+private:
+    struct Span {
+        const Thread* thread;
+        LocationId site;
+        int64_t begin;
+        int64_t end;
+    };
+    struct Inquiry {
+        Span wait;
+        std::weak_ptr<Particulars> particulars;
+        /// How much of the wait the best hold so far covers.
+        uint64_t covered = 0;
+
+        void consider(const Span& hold);
+    };
+    struct LockState {
+        /// In the order of their ends, and each shorter than the one before. A hold that a later one outlasts
+        /// is dropped, since the later one covers more of any wait that is still going on.
+        std::vector<Span> holds;
+        std::vector<Inquiry> open_inquiries;
+    };
+
+    /// By lock.
+    std::vector<LockState> locks_;
+};
+
+}  // namespace furrow::analysis

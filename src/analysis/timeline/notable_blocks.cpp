@@ -1,0 +1,52 @@
+#include "analysis/timeline/notable_blocks.hpp"
+
+#include <algorithm>
+
+namespace furrow::analysis {
+
+void NotableBlocks::keep_if_large(std::vector<Block>& blocks, const Block& block) {
+    const auto comes_first = [](const Block& left, const Block& right) {
+        return left.size != right.size ? left.size > right.size : left.time < right.time;
+    };
+    if (blocks.size() == kept_per_stack) {
+        if (!comes_first(block, blocks.back())) return;
+        blocks.pop_back();
+    }
+    blocks.insert(std::ranges::upper_bound(blocks, block, comes_first), block);
+}
+
+void NotableBlocks::block_allocated(const Thread&, const Block& block, int64_t time, uint64_t) {
+    live_bytes_ += block.size;
+    if (live_bytes_ <= peak_bytes_) return;
+    peak_bytes_ = live_bytes_;
+    peak_time_ = time;
+}
+
+void NotableBlocks::block_freed(const Thread&, const Block& block, int64_t time, uint64_t) {
+    live_bytes_ -= block.size;
+    if (block.time > peak_time_) return;
+    Survivors& survivors = element(survivors_, block.stack);
+    if (survivors.peak_time != peak_time_) survivors = {peak_time_, time};
+    keep_if_large(survivors.blocks, block);
+}
+
+std::vector<std::vector<Block>> NotableBlocks::leaked(const Pass& pass) const {
+    std::vector<std::vector<Block>> result;
+    pass.heap().for_each_live_block(
+        [&](const Block& block) { keep_if_large(element(result, block.stack), block); });
+    return result;
+}
+
+std::vector<std::vector<Block>> NotableBlocks::held_at(const Pass& pass, int64_t peak_time) const {
+    std::vector<std::vector<Block>> result;
+    const auto keep_if_older = [&](const Block& block) {
+        if (block.time <= peak_time) keep_if_large(element(result, block.stack), block);
+    };
+    pass.heap().for_each_live_block(keep_if_older);
+    for (const Survivors& survivors : survivors_) {
+        if (survivors.until >= peak_time) std::ranges::for_each(survivors.blocks, keep_if_older);
+    }
+    return result;
+}
+
+}  // namespace furrow::analysis

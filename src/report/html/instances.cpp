@@ -1,0 +1,92 @@
+#include "report/html/instances.hpp"
+
+namespace furrow::report::html {
+namespace {
+
+using analysis::Overview;
+
+/// In bytes: how much of the page the tables may give to particulars.
+constexpr size_t particulars_capacity = 1'000'000;
+
+}  // namespace
+
+InstanceWriter::InstanceWriter(analysis::Pass& pass, const Overview& overview, Lists& lists)
+    : pass_(pass), overview_(overview), lists_(lists) {
+    for (const auto& [name, instances] : overview.slowest.by_name()) {
+        for (const Instance& instance : instances)
+            known_.emplace(std::pair(instance.thread, instance.begin), std::pair(name, &instance));
+    }
+}
+
+analysis::SharedParticulars InstanceWriter::particulars_of(const std::string& name,
+                                                           const Instance& instance) const {
+    const Instance* best = nullptr;
+    for (auto [entry, last] = known_.equal_range({instance.thread, instance.begin}); entry != last; ++entry) {
+        const auto [number, candidate] = entry->second;
+        const bool is_callback = number >= Overview::first_callback_name;
+        if (is_callback ? name != "ros2:callback" : name != pass_.range_name(static_cast<uint32_t>(number)))
+            continue;
+        // With a coarse clock, a range and one that it encloses can begin together.
+        if (best == nullptr || candidate->duration == instance.duration) best = candidate;
+    }
+    return best != nullptr ? best->particulars : nullptr;
+}
+
+void InstanceWriter::write_range(io::JsonWriter& json, const Instance& instance) {
+    const size_t room = particulars_capacity - std::min(particulars_capacity, lists_.particulars.size());
+    json.tuple(analysis::elapsed(pass_.span().begin, instance.begin), instance.duration,
+               lists_.threads.add(*instance.thread),
+               instance.particulars ? lists_.particulars.add(*instance.particulars, room) : std::nullopt);
+}
+
+void InstanceWriter::write_slowest(io::JsonWriter& json, const analysis::Row& range) {
+    const analysis::Table slowest = range.table("slowest");
+    if (slowest.empty()) return;
+    json.array([&] {
+        for (size_t index = 0; index < std::min(slowest.size(), analysis::SlowestRanges::kept_per_name);
+             ++index) {
+            const analysis::Row row = slowest[index];
+            Instance instance{row.get<const analysis::Thread*>("thread"), row.get<int64_t>("begin_ns"),
+                              row.number("duration_ns"), nullptr};
+            instance.particulars = particulars_of(range.text("name"), instance);
+            write_range(json, instance);
+        }
+    });
+}
+
+void InstanceWriter::write_slowest(io::JsonWriter& json, uint32_t callback) {
+    const auto found = overview_.slowest.by_name().find(Overview::first_callback_name + callback);
+    if (found == overview_.slowest.by_name().end()) return;
+    json.array([&] {
+        for (const Instance& instance : found->second) write_range(json, instance);
+    });
+}
+
+InstanceWriter::Blocks InstanceWriter::by_frames(const std::vector<std::vector<analysis::Block>>& by_stack) {
+    Blocks blocks;
+    for (analysis::StackNumber stack = 0; stack < by_stack.size(); ++stack) {
+        if (by_stack[stack].empty()) continue;
+        std::vector<analysis::Block>& group = blocks[pass_.frames_of_stack(stack)];
+        for (const analysis::Block& block : by_stack[stack])
+            analysis::NotableBlocks::keep_if_large(group, block);
+    }
+    return blocks;
+}
+
+void InstanceWriter::write_blocks(io::JsonWriter& json, const Blocks& blocks, const analysis::Row& group,
+                                  size_t most) {
+    auto frames = group.get<symbols::Frames>("library_frames");
+    const auto own_frames = group.get<symbols::Frames>("stack");
+    frames.insert(frames.end(), own_frames.begin(), own_frames.end());
+    const auto found = blocks.find(frames);
+    if (found == blocks.end()) return;
+    json.array([&] {
+        for (const analysis::Block& block :
+             std::span(found->second).first(std::min(found->second.size(), most))) {
+            json.tuple(analysis::elapsed(pass_.span().begin, block.time), block.size,
+                       lists_.threads.add(pass_.threads()[block.thread]));
+        }
+    });
+}
+
+}  // namespace furrow::report::html
