@@ -46,6 +46,11 @@ bool OverviewBuilder::is_in_interval(const Slice& slice, int64_t end) const {
     return since_start(end) >= interval_.begin && since_start(slice.begin) <= interval_.end;
 }
 
+bool OverviewBuilder::needs_particulars(const Slice& slice, size_t row, int64_t end) const {
+    return is_in_interval(slice, end) &&
+           !overview_.slices.would_merge(slice.thread->number, slice.kind, row, since_start(end));
+}
+
 void OverviewBuilder::add_slice(const Slice& slice, size_t row, int64_t end, SharedParticulars particulars) {
     if (is_in_interval(slice, end))
         overview_.slices.add(slice.thread->number, slice.kind, row, since_start(slice.begin),
@@ -88,17 +93,19 @@ void OverviewBuilder::slice_ended(const Slice& slice, int64_t end, const ctf::Ev
     Slice named = slice;
     named.name = range.name;
     const bool is_finished = event != nullptr;
-    SharedParticulars particulars =
-        share(named, {.fields = std::move(range.fields),
-                      .end_fields = is_finished ? formatter_.format(*event) : FieldTexts(),
-                      .other_thread = is_finished && current_ != slice.thread ? current_ : nullptr,
-                      .is_unfinished = !is_finished});
-    if (is_finished) {
-        const uint64_t duration = elapsed(slice.begin, end);
-        overview_.slowest.add(range.name, {slice.thread, slice.begin, duration, particulars});
-        if (range.name >= Overview::first_callback_name)
-            overview_.ros.callbacks()[range.name - Overview::first_callback_name].durations.add(duration);
+    const uint64_t duration = elapsed(slice.begin, end);
+    const bool is_slow = is_finished && overview_.slowest.would_keep(range.name, duration);
+    SharedParticulars particulars;
+    if (is_slow || (range.row && needs_particulars(slice, *range.row, end))) {
+        particulars =
+            share(named, {.fields = std::move(range.fields),
+                          .end_fields = is_finished ? formatter_.format(*event) : FieldTexts(),
+                          .other_thread = is_finished && current_ != slice.thread ? current_ : nullptr,
+                          .is_unfinished = !is_finished});
     }
+    if (is_slow) overview_.slowest.add(range.name, {slice.thread, slice.begin, duration, particulars});
+    if (is_finished && range.name >= Overview::first_callback_name)
+        overview_.ros.callbacks()[range.name - Overview::first_callback_name].durations.add(duration);
     if (range.row) {
         thread.rows[static_cast<size_t>(slice.kind)].give_back(*range.row);
         add_slice(named, *range.row, end, std::move(particulars));
@@ -111,8 +118,10 @@ void OverviewBuilder::slice_completed(const Slice& slice, int64_t end, const ctf
     if (slice.kind == TrackKind::holds) holders_.note_hold(slice, end);
     if (!is_in_interval(slice, end)) return;
     if (slice.kind == TrackKind::blocks) return add_slice(slice, 0, end);
-    if (slice.kind == TrackKind::events)
+    if (slice.kind == TrackKind::events) {
+        if (!needs_particulars(slice, 0, end)) return add_slice(slice, 0, end);
         return add_slice(slice, 0, end, share(slice, {.fields = formatter_.format(*event)}));
+    }
     if (elapsed(slice.begin, end) < shortest_lock_span && !slice.is_unfinished) return;
     slice.kind == TrackKind::waits ? add_wait(slice, end) : add_hold(slice, end);
 }

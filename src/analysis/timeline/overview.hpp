@@ -87,6 +87,7 @@ private:
 
     uint64_t since_start(int64_t time) const { return elapsed(origin_, time); }
     bool is_in_interval(const Slice& slice, int64_t end) const;
+    bool needs_particulars(const Slice& slice, size_t row, int64_t end) const;
     void add_slice(const Slice& slice, size_t row, int64_t end, SharedParticulars particulars = {});
     void add_wait(const Slice& wait, int64_t end);
     void add_hold(const Slice& hold, int64_t end);

@@ -95,6 +95,12 @@ void SliceStore::add(uint32_t thread, TrackKind kind, size_t depth, uint64_t beg
     }
 }
 
+bool SliceStore::would_merge(uint32_t thread, TrackKind kind, size_t depth, uint64_t end) const {
+    if (resolution_ == 0 || thread >= threads_.size()) return false;
+    const std::vector<SliceRow>& track = threads_[thread].tracks[static_cast<size_t>(kind)];
+    return depth < track.size() && !track[depth].empty() && end - track[depth].back().begin <= resolution_;
+}
+
 void SliceStore::mark_leaked(uint32_t thread, uint64_t time, uint32_t name, uint64_t bytes) {
     if (thread >= threads_.size()) return;
     for (SliceRow& row : threads_[thread].tracks[static_cast<size_t>(TrackKind::blocks)]) {

@@ -56,6 +56,9 @@ public:
     /// A row's slices must come in the order of time, and a parent after its children. `thread` is an index.
     void add(uint32_t thread, TrackKind kind, size_t depth, uint64_t begin, uint64_t end, uint32_t name,
              uint64_t bytes = 0, SharedParticulars particulars = {});
+    /// Whether such a slice would most likely become part of a run, so that its particulars are not worth
+    /// making.
+    bool would_merge(uint32_t thread, TrackKind kind, size_t depth, uint64_t end) const;
     /// Marks the block's own slice, if it has one.
     void mark_leaked(uint32_t thread, uint64_t time, uint32_t name, uint64_t bytes);
     /// The slices that have particulars, those that a reader most likely clicks first. The names take turns,

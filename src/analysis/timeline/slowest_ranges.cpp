@@ -15,11 +15,16 @@ size_t size_of(const SlowestRanges::Instance& instance) {
 
 }  // namespace
 
+bool SlowestRanges::would_keep(uint32_t name, uint64_t duration) const {
+    const auto found = by_name_.find(name);
+    if (found == by_name_.end()) return by_name_.size() < max_names;
+    return found->second.size() < kept_per_name || duration > found->second.back().duration;
+}
+
 void SlowestRanges::add(uint32_t name, Instance instance) {
-    if (by_name_.size() == max_names && !by_name_.contains(name)) return;
+    if (!would_keep(name, instance.duration)) return;
     std::vector<Instance>& slowest = by_name_[name];
     if (slowest.size() == kept_per_name) {
-        if (instance.duration <= slowest.back().duration) return;
         memory_size_ -= size_of(slowest.back());
         slowest.pop_back();
     }

@@ -18,6 +18,7 @@ public:
 
     static constexpr size_t kept_per_name = 10;
 
+    bool would_keep(uint32_t name, uint64_t duration) const;
     void add(uint32_t name, Instance instance);
     /// By name, and each the slowest first.
     const WordMap<uint64_t, std::vector<Instance>>& by_name() const { return by_name_; }
