@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "cli/commands.hpp"
 #include "cli/html_options.hpp"
 #include "cli/messages.hpp"
@@ -68,6 +70,9 @@ int run_report(Arguments arguments) {
     }
     if (top) request.max_rows = top == "all" ? SIZE_MAX : text::parse_count(*top, "--top");
     if (request.max_rows == 0U) throw UsageError("--top takes a number from 1 on, or 'all'");
+    if (top)
+        request.pass.slow_instances =
+            std::clamp(*request.max_rows, request.pass.slow_instances, analysis::max_slow_instances);
     request.colour = report::Request::Colour(colour.value_or(0));
     request.page = html.page();
     if (request.page && !request.as_json && (top || colour))

@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "symbols/dwarf_entries.hpp"
@@ -54,6 +55,35 @@ bool has_copy_of(const void* origin, const Dwarf_Die& scope, unsigned depth = 0)
     return is_found;
 }
 
+bool is_copy_named(const Dwarf_Die& entry, std::string_view name) {
+    Dwarf_Die copy = entry;
+    return dwarf_tag(&copy) == DW_TAG_inlined_subroutine && named_place(entry).function == name;
+}
+
+/// Whether `test` holds for an inlined copy of that function within `scope`.
+template <typename Test>
+bool any_copy(const Dwarf_Die& scope, std::string_view name, const Test& test, unsigned depth = 0) {
+    bool is_found = false;
+    if (depth == deepest_nesting) return false;
+    for_each_child(scope, [&](Dwarf_Die& child) {
+        is_found = (is_copy_named(child, name) && test(child)) || any_copy(child, name, test, depth + 1);
+        return !is_found;
+    });
+    return is_found;
+}
+
+bool has_copy_named(const Dwarf_Die& scope, std::string_view name) {
+    return any_copy(scope, name, [](const Dwarf_Die& /*copy*/) { return true; });
+}
+
+/// gcc may let several inlined functions share one call, and describes it as that of one of them.
+bool is_from_clang(Dwarf_Die entry) {
+    Dwarf_Die unit;
+    const char* producer =
+        dwarf_diecu(&entry, &unit, nullptr, nullptr) != nullptr ? text_of(unit, DW_AT_producer) : nullptr;
+    return producer != nullptr && std::string_view(producer).find("clang") != std::string_view::npos;
+}
+
 }  // namespace
 
 DebugInfo::DebugInfo(const FileSearch::Found& files, FileSearch& search, const SymbolTable& symbols)
@@ -97,6 +127,22 @@ std::optional<SourcePlace> DebugInfo::function_at(uint64_t address) {
 bool DebugInfo::is_never_inlined_in_itself(uint64_t address) {
     const Dwarf_Die* const function = units_->find(address).function;
     return function != nullptr && !has_copy_of(origin_of(*function), *function);
+}
+
+bool DebugInfo::is_call_outside(uint64_t call, std::string_view inlined) {
+    const Dwarf_Die* const host = units_->find(call).function;
+    if (host == nullptr || !is_from_clang(*host) || !has_copy_named(*host, inlined)) return false;
+    // Line 0 marks a call that clang has merged from several places.
+    const std::vector<SourcePlace> places = places_at(call);
+    return std::ranges::none_of(
+        places, [&](const SourcePlace& place) { return place.line == 0 || place.function == inlined; });
+}
+
+bool DebugInfo::is_inlined_outside(uint64_t host_address, std::string_view outer, std::string_view inner) {
+    const Dwarf_Die* const host = units_->find(host_address).function;
+    return host != nullptr && is_from_clang(*host) && has_copy_named(*host, outer) &&
+           has_copy_named(*host, inner) &&
+           !any_copy(*host, outer, [&](const Dwarf_Die& copy) { return has_copy_named(copy, inner); });
 }
 
 const std::string& DebugInfo::shortfall() const { return units_->shortfall(); }

@@ -29,6 +29,9 @@ public:
     std::optional<SourcePlace> function_at(uint64_t address);
     /// Whether that function is known, and has no inlined copy of itself.
     bool is_never_inlined_in_itself(uint64_t address);
+    /// As in Symbolizer. The names are those of function_at().
+    bool is_call_outside(uint64_t call, std::string_view inlined);
+    bool is_inlined_outside(uint64_t host_address, std::string_view outer, std::string_view inner);
 
     /// The first reason, for the user, why an answer so far was less than it might be; or else empty.
     const std::string& shortfall() const;

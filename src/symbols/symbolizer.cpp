@@ -198,6 +198,28 @@ bool Symbolizer::is_never_inlined_in_itself(const Location& location) {
     return info != nullptr && info->is_never_inlined_in_itself(target.address);
 }
 
+std::string Symbolizer::name_in_debug_info(const Location& function) {
+    const Target target = aim(function);
+    DebugInfo* const info = debug_info_of(target);
+    return info != nullptr ? std::string(info->function_at(target.address).value_or(SourcePlace()).function)
+                           : "";
+}
+
+bool Symbolizer::is_call_outside(const Location& call, const Location& inlined) {
+    const std::string name = name_in_debug_info(inlined);
+    const Target target = aim(call);
+    DebugInfo* const info = debug_info_of(target);
+    return info != nullptr && !name.empty() && info->is_call_outside(target.address, name);
+}
+
+bool Symbolizer::is_inlined_outside(const Location& host, const Location& outer, const Location& inner) {
+    const std::string names[] = {name_in_debug_info(outer), name_in_debug_info(inner)};
+    const Target target = aim(host);
+    DebugInfo* const info = debug_info_of(target);
+    return info != nullptr && !names[0].empty() && !names[1].empty() &&
+           info->is_inlined_outside(target.address, names[0], names[1]);
+}
+
 std::vector<Problem> Symbolizer::problems() const {
     std::vector<Problem> problems;
     problems.reserve(problems_.size());

@@ -51,11 +51,17 @@ public:
     std::optional<uint64_t> offset_in_function(const Location& location);
     /// As in DebugInfo.
     bool is_never_inlined_in_itself(const Location& location);
+    /// Whether the function that makes the call has copies of `inlined`, and the call is surely in none.
+    bool is_call_outside(const Location& call, const Location& inlined);
+    /// Whether `host` has copies of both functions, and surely none of `inner` lies in one of `outer`.
+    bool is_inlined_outside(const Location& host, const Location& outer, const Location& inner);
 
     /// The problems with the binaries of the frames that have been looked up so far.
     std::vector<Problem> problems() const;
 
 private:
+    /// Empty if unknown.
+    std::string name_in_debug_info(const Location& function);
     /// What has been read of one set of files, which several modules may have.
     struct Contents {
         SymbolTable symbols;

@@ -14,6 +14,13 @@ struct Call {
     int64_t begin = 0;
     /// It began in the process that forked this one, and has been counted there.
     bool is_inherited = false;
+    /// A call is reported in parts if its thread switches to another stack and back. This part is not the
+    /// last.
+    bool is_suspended = false;
+    /// Nanoseconds of its earlier parts, without their waits.
+    uint64_t earlier_time = 0;
+    /// At its end: the nanoseconds of this part for which its thread waited for the collector.
+    uint64_t collector_wait = 0;
 };
 
 struct Range {
@@ -30,15 +37,19 @@ struct Range {
     uint32_t slot = 0;
 };
 
-/// A wait for a mutex, or the time for which it was held.
+/// Furrow's traces hold these numbers. A read-write lock is taken for reading or for writing.
+enum class LockKind : uint8_t { mutex, read, write, spin, semaphore, condition };
+
+/// A wait for a lock, or the time for which it was held.
 struct LockSpan {
-    /// A small number that is different for each mutex of each process; see Pass::lock().
+    /// A small number that is different for each lock; see Pass::lock().
     uint32_t lock = 0;
     /// The call that locks: see Pass::frames_of(). no_location without the `ip` context.
     LocationId site = no_location;
     const Thread* thread = nullptr;
     int64_t begin = 0;
     int64_t end = 0;
+    LockKind kind = LockKind::mutex;
 };
 
 enum class WaitOutcome : uint8_t { acquired, acquired_after_another, failed, unfinished };
@@ -72,10 +83,12 @@ public:
     /// Called at the first event of a process or thread, and whenever its name changes.
     virtual void process_described(const Process& /*process*/) {}
     virtual void thread_described(const Thread& /*thread*/) {}
+    /// Called when Process::has_ended changes.
+    virtual void process_ended(const Process& /*process*/, int64_t /*time*/) {}
 
     /// The calls of a thread nest, and every call gets an end. One that longjmp() or an exception left ends
-    /// at the event that reveals this, and one that never returns ends at its process's last event. Such ends
-    /// may be reported late.
+    /// at the event that reveals this, and one that never returns ends with its thread or its process. Such
+    /// ends may be reported late.
     virtual void call_began(const Thread& /*thread*/, const Call& /*call*/) {}
     virtual void call_ended(const Thread& /*thread*/, const Call& /*call*/, int64_t /*end*/) {}
     /// Reports the exit of a call that began before the trace, and so encloses all the thread's calls so far.
@@ -87,9 +100,12 @@ public:
     /// is reported late, with a null `event`.
     virtual void range_began(const Range& /*range*/, const ctf::Event& /*event*/) {}
     virtual void range_ended(const Range& /*range*/, int64_t /*end*/, const ctf::Event* /*event*/) {}
+    /// An end without a begin that tells its range's duration. Neither of the two above is called for it.
+    virtual void range_was_open(const Range& /*range*/, int64_t /*end*/, const ctf::Event& /*event*/) {}
 
     /// Waits and holds are reported at their ends. A trylock is a wait of no length. A thread's holds may
-    /// overlap without nesting.
+    /// overlap without nesting, and several threads may hold a semaphore, or a lock for reading. A wait on a
+    /// condition variable is reported here too, and has no hold.
     virtual void lock_waited(const LockSpan& /*wait*/, WaitOutcome /*outcome*/) {}
     virtual void lock_held(const LockSpan& /*hold*/, bool /*is_finished*/) {}
 
@@ -98,6 +114,14 @@ public:
                                  uint64_t /*live_bytes*/) {}
     virtual void block_freed(const Thread& /*thread*/, const Block& /*block*/, int64_t /*time*/,
                              uint64_t /*live_bytes*/) {}
+
+    /// Anonymous memory that the program has mapped by itself with that stack has grown by `bytes`, or
+    /// shrunk. What cannot be read or written does not count.
+    virtual void mapping_changed(const Process& /*process*/, StackNumber /*stack*/, int64_t /*bytes*/,
+                                 int64_t /*time*/) {}
+    /// Files and shared memory back the `shared_bytes`, which include the tracer's buffers.
+    virtual void resident_memory_sampled(const Process& /*process*/, uint64_t /*anonymous_bytes*/,
+                                         uint64_t /*shared_bytes*/, int64_t /*time*/) {}
 
     /// Called for every event, before any other method is called for it.
     virtual void event_met(const Thread& /*thread*/, const ctf::Event& /*event*/, int64_t /*time*/) {}

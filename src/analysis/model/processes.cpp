@@ -37,18 +37,6 @@ std::string read_build_id(const ctf::Field& field) {
 
 }  // namespace
 
-/// Numbers the recordings. The chunks and snapshots of one trace get the same number, so that their processes
-/// are the same.
-uint32_t Processes::origin_of(const ctf::Event& event) {
-    uint32_t& origin = element(stream_origins_, event.stream->number);
-    if (origin != 0) return origin;
-    const ctf::TraceClass& trace = trace_of(event);
-    const std::string key =
-        (trace.uuid ? ctf::format_uuid(*trace.uuid) : event.file->trace->folder.string()) + '\0' +
-        trace.environment_text("hostname").value_or("") + '\0' + trace.environment_text("vpid").value_or("");
-    return origin = origins_.try_emplace(key, origins_.size() + 1).first->second;
-}
-
 void Processes::label_by_namespace(Process& process) {
     auto& [unlabelled, span_namespaces] = same_pids_[{process.host, process.pid}];
     unlabelled.push_back(&process);
@@ -60,7 +48,7 @@ void Processes::label_by_namespace(Process& process) {
     }
 }
 
-Process& Processes::add_process(Slot& slot, std::optional<uint64_t> pid,
+Process& Processes::add_process(Slot& slot, uint32_t origin, std::optional<uint64_t> pid,
                                 std::optional<uint64_t> pid_namespace, std::string host, std::string name,
                                 int64_t time) {
     const auto number = static_cast<uint32_t>(processes_.size());
@@ -72,6 +60,7 @@ Process& Processes::add_process(Slot& slot, std::optional<uint64_t> pid,
                                                        .label = std::move(label),
                                                        .name = std::move(name),
                                                        .begin = time,
+                                                       .origin = origin,
                                                        .addresses = AddressSpace(locations_),
                                                        .end = time});
     if (earlier_ != nullptr && number < earlier_->processes_.size())
@@ -97,28 +86,34 @@ Thread& Processes::thread_in(Process& process, uint64_t tid, int64_t time) {
 
 Thread& Processes::find_thread(const ctf::Event& event, const Binding& binding, WordPair ids, int64_t time) {
     const auto [pid, tid] = ids;
-    const uint32_t origin = origin_of(event);
+    const uint32_t origin = origins_.of(*event.stream);
     const uint64_t space = binding.pid_namespace.read(event);
     const WordPair key{WordHash()({origin, space}) + pid, tid};
     if (const auto found = quick_threads_.find(key);
-        found != quick_threads_.end() && !found->second->process->is_replaced)
+        found != quick_threads_.end() && !found->second->process->has_ended)
         return *found->second;
     listener_.about_to_change();
     Slot& slot = slots_[{origin, space, pid}];
     if (slot.process == nullptr) {
         const ctf::TraceClass& trace = trace_of(event);
-        add_process(slot, pid == unknown ? pid_of(trace) : pid,
+        add_process(slot, origin, pid == unknown ? pid_of(trace) : pid,
                     binding.pid_namespace != nullptr ? std::optional(space) : std::nullopt,
                     trace.environment_text("hostname").value_or(""),
                     trace.environment_text("procname").value_or(""), time);
     }
+    // A new program starts in the thread that has the process's id, and with a state dump if that is
+    // recorded.
+    const bool follows_exec = slot.is_executing && tid == pid && binding.role != Role::exec_failure &&
+                              binding.role != Role::collector_wait && binding.role != Role::resident_memory;
+    if (follows_exec) replace_process(slot, time);
     return *(quick_threads_[key] = &thread_in(*slot.process, tid, time));
 }
 
 Thread& Processes::switch_thread(const ctf::Event& event, const Binding& binding, uint64_t pid, uint64_t tid,
                                  int64_t time) {
     Thread& thread = find_thread(event, binding, {pid, tid}, time);
-    recent_[event.stream->number] = {pid, tid, generation_, &thread};
+    // Each event after an exec() may be the first of the next program.
+    recent_[event.stream->number] = {pid, tid, thread.process->has_ended ? 0 : generation_, &thread};
     return thread;
 }
 
@@ -142,13 +137,35 @@ void Processes::rename(Thread& thread, std::string_view name) {
     listener_.thread_described(thread);
 }
 
+Thread& Processes::take_aside(Thread& thread, const ctf::Event& event, const Binding& binding, int64_t time) {
+    if (binding.role == Role::thread_name) {
+        listener_.about_to_change();
+        thread.name = event.field(*binding.thread_name).text(scratch_);
+        if (thread.tid == thread.process->pid) rename(*thread.process, thread.name);
+        listener_.thread_described(thread);
+    }
+    ++thread.events;
+    thread.process->end = time;
+    return thread;
+}
+
+void Processes::set_ended(Process& process, bool has_ended, int64_t time) {
+    // Without ids, it stands for other processes too.
+    if (!process.pid || std::exchange(process.has_ended, has_ended) == has_ended) return;
+    ++generation_;
+    listener_.process_ended(process, time);
+}
+
 void Processes::replace_process(Slot& slot, int64_t time) {
     Process& old = *slot.process;
     slot.former.emplace(slot.executable_base, old.executable);
+    set_ended(old, true, old.end);
     old.is_replaced = true;
+    slot.is_executing = false;
     ++generation_;
     listener_.process_replaced(old);
-    Process& process = add_process(slot, old.pid, old.pid_namespace, old.host, slot.dumped_name, time);
+    Process& process =
+        add_process(slot, old.origin, old.pid, old.pid_namespace, old.host, slot.dumped_name, time);
     // LTTng lists some libraries before the executable.
     for (const uint64_t base : slot.dumped_bases) {
         if (const AddressSpace::Mapping* mapping = old.addresses.mapping_at(base))
@@ -215,10 +232,29 @@ Thread& Processes::describe(Thread& thread, const ctf::Event& event, const Bindi
             .is_size_exact = binding.has_build_id != nullptr};
     };
     switch (binding.role) {
+        case Role::thread_end:
+            if (thread.tid) listener_.thread_ended(thread, time);
+            break;
+        case Role::child_end: {
+            const Process& parent = *slot.process;
+            const auto child =
+                slots_.find({parent.origin, parent.pid_namespace.value_or(0), binding.owner.read(event)});
+            if (child == slots_.end() || child->second.process->has_ended) break;
+            child->second.process->end = time;
+            set_ended(*child->second.process, true, time);
+            break;
+        }
+        case Role::process_end:
+        case Role::exec:
+        case Role::exec_failure:
+            set_ended(*slot.process, binding.role != Role::exec_failure, time);
+            slot.is_executing = binding.role == Role::exec && slot.process->has_ended;
+            break;
         case Role::dump_start:
+            slot.dumped_bases.clear();
+            if (slot.process->has_ended) replace_process(slot, time);
             slot.is_dumping = true;
             slot.has_shown_executable = slot.repeats_former = false;
-            slot.dumped_bases.clear();
             break;
         case Role::dump_end: end_dump(slot); break;
         case Role::process_name:

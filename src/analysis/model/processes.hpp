@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "analysis/model/address_space.hpp"
+#include "analysis/model/origins.hpp"
 #include "analysis/model/vocabulary.hpp"
 
 namespace furrow::analysis {
@@ -30,6 +31,11 @@ struct Process {
     const Process* forked_from = nullptr;
     /// Whether another program has taken its id.
     bool is_replaced = false;
+    /// Whether the trace has shown that it has exited, was killed or has called exec(). Its other threads and
+    /// its last exit handlers may still have events.
+    bool has_ended = false;
+    /// See Origins.
+    uint32_t origin = 0;
     AddressSpace addresses;
     /// The time of its latest event. It has a cache line of its own, because the EventQueue's thread reads
     /// the other members.
@@ -60,6 +66,9 @@ public:
         std::function<void(const Process&)> process_described = [](const Process&) {};
         std::function<void(const Thread&)> thread_described = [](const Thread&) {};
         std::function<void(const Process&)> process_replaced = [](const Process&) {};
+        /// Called when Process::has_ended changes. An exec() that fails takes it back.
+        std::function<void(const Process&, int64_t)> process_ended = [](const Process&, int64_t) {};
+        std::function<void(const Thread&, int64_t)> thread_ended = [](const Thread&, int64_t) {};
         /// Called before any change other than to the times and counts of events, so that a second thread can
         /// be stopped first.
         std::function<void()> about_to_change = [] {};
@@ -83,8 +92,10 @@ public:
         if (tid != recent.tid || pid != recent.pid || recent.generation != generation_ ||
             binding.pid_namespace != nullptr) [[unlikely]]
             thread = &switch_thread(event, binding, pid, tid, time);
-        if (describes_process(binding.role)) [[unlikely]]
+        if (describes_process(binding.role)) [[unlikely]] {
+            if (is_aside(binding.role)) return take_aside(*thread, event, binding, time);
             thread = &describe(*thread, event, binding, time);
+        }
         if (binding.thread_name != nullptr) {
             const std::string_view name = event.field(*binding.thread_name).text(scratch_);
             if (name != thread->name) rename(*thread, name);
@@ -93,6 +104,12 @@ public:
         thread->previous = std::exchange(thread->end, time);
         thread->process->end = time;
         return *thread;
+    }
+
+    /// Null if it has had no event.
+    const Thread* find(const Process& process, uint64_t tid) const {
+        const auto found = threads_by_id_.find({process.number, tid});
+        return found != threads_by_id_.end() ? found->second : nullptr;
     }
 
     /// Whether Furrow has repeated the state dump of a process whose own is not in the trace.
@@ -117,6 +134,8 @@ private:
         uint64_t executable_base = 0;
         /// The executables that it has run before, by base and path.
         std::set<std::pair<uint64_t, std::string>> former = {};
+        /// Between a call of exec() and the next program's first event.
+        bool is_executing = false;
         // These describe the latest state dump.
         bool is_dumping = false;
         bool has_shown_executable = false;
@@ -132,17 +151,19 @@ private:
         bool span_namespaces = false;
     };
 
-    uint32_t origin_of(const ctf::Event& event);
     Thread& find_thread(const ctf::Event& event, const Binding& binding, WordPair ids, int64_t time);
     Thread& switch_thread(const ctf::Event& event, const Binding& binding, uint64_t pid, uint64_t tid,
                           int64_t time);
     Thread& thread_in(Process& process, uint64_t tid, int64_t time);
-    Process& add_process(Slot& slot, std::optional<uint64_t> pid, std::optional<uint64_t> pid_namespace,
-                         std::string host, std::string name, int64_t time);
+    Process& add_process(Slot& slot, uint32_t origin, std::optional<uint64_t> pid,
+                         std::optional<uint64_t> pid_namespace, std::string host, std::string name,
+                         int64_t time);
     void label_by_namespace(Process& process);
     void rename(Thread& thread, std::string_view name);
     void rename(Process& process, std::string_view name);
 
+    Thread& take_aside(Thread& thread, const ctf::Event& event, const Binding& binding, int64_t time);
+    void set_ended(Process& process, bool has_ended, int64_t time);
     /// Returns the event's thread, which is a new one if the event shows an exec().
     Thread& describe(Thread& thread, const ctf::Event& event, const Binding& binding, int64_t time);
     void take_dumped_module(Slot& slot, AddressSpace::Mapping mapping, int64_t time);
@@ -159,8 +180,7 @@ private:
     uint64_t generation_ = 1;
     /// By stream.
     std::vector<Recent> recent_;
-    std::vector<uint32_t> stream_origins_;
-    std::map<std::string, uint32_t> origins_;
+    Origins origins_;
     /// By origin, namespace and id.
     std::map<std::tuple<uint32_t, uint64_t, uint64_t>, Slot> slots_;
     /// By process.

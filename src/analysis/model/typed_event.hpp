@@ -6,17 +6,20 @@
 // valid when the reader moves on, so another thread can track them. A value that was not recorded is zero.
 namespace furrow::analysis {
 
+/// For a switch of stacks, `function` is what stands for the stack. For a wait, it is the nanoseconds.
 struct CallEvent {
     uint64_t function;
     uint64_t call_site;
 };
 
 struct LockEvent {
-    uint64_t mutex;
+    uint64_t address;
     /// The error number that the operation returned.
     uint64_t status;
     /// The return address of the user's call.
     uint64_t caller;
+    /// A LockKind, or the id of a shared lock.
+    uint64_t detail;
 };
 
 /// A release sets only `freed`. An allocation sets neither that nor `called_after`.

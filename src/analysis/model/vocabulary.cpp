@@ -40,6 +40,11 @@ std::vector<Term> make_terms() {
     const Names loader{"lttng_ust_lib", "lttng_ust_dl", "ust_baddr"};
     const Names modules{"lttng_ust_statedump", "lttng_ust_lib", "lttng_ust_dl"};
     const Names roctx{"roctx"};
+    const Names own_calls{"furrow_calls"};
+    const Names own_memory{"furrow_memory"};
+    const Names own_locks{"furrow_locks"};
+    const Names own_scope{"furrow_scope"};
+    const Names own_process{"furrow_process"};
     const Names allocators{"malloc", "memalign", "aligned_alloc", "valloc", "pvalloc"};
 
     const WantedField function{&Binding::address, "addr"};
@@ -54,6 +59,11 @@ std::vector<Term> make_terms() {
     const WantedField level{&Binding::level, "level"};
     const WantedField id{&Binding::key, "id"};
     const WantedField base{&Binding::address, "baddr"};
+    const WantedField old_pointer{&Binding::old_address, "in_ptr"};
+    const WantedField protection{&Binding::protection, "protection"};
+    const WantedField lock{&Binding::address, "lock"};
+    const WantedField kind{&Binding::kind, "kind"};
+    const std::vector<WantedField> scope{{&Binding::key, "number"}, {&Binding::owner, "tid"}};
 
     std::vector<Term> terms{
         {calls, {"func_entry"}, Role::function_entry, {function}, {call_site}},
@@ -65,16 +75,45 @@ std::vector<Term> make_terms() {
          Role::allocation,
          {size, {&Binding::address, "out_ptr"}},
          {stack_id, stack, {&Binding::status, "result"}}},
-        {libc,
-         {"realloc"},
-         Role::reallocation,
-         {size, pointer},
-         {stack_id, stack, {&Binding::old_address, "in_ptr"}}},
+        {libc, {"realloc"}, Role::reallocation, {size, pointer}, {stack_id, stack, old_pointer}},
         {libc, {"free"}, Role::release, {pointer}},
         {pthread, {"pthread_mutex_lock_req"}, Role::lock_request, {mutex}, {stack_id, stack}},
         {pthread, {"pthread_mutex_lock_acq"}, Role::lock_result, {mutex}, {status}},
         {pthread, {"pthread_mutex_trylock"}, Role::lock_attempt, {mutex}, {status, stack_id, stack}},
         {pthread, {"pthread_mutex_unlock"}, Role::unlock, {mutex}, {status}},
+        {own_calls, {"suspend"}, Role::stack_suspended, {{&Binding::address, "stack"}}},
+        {own_calls, {"resume"}, Role::stack_resumed, {{&Binding::address, "stack"}}},
+        {own_memory, {"realloc_filtered"}, Role::reallocation, {old_pointer}},
+        {own_memory, {"mmap"}, Role::mapping, {pointer, size, protection}, {stack_id, stack}},
+        {own_memory,
+         {"mremap"},
+         Role::remapping,
+         {pointer, size, old_pointer, {&Binding::old_size, "in_size"}},
+         {stack_id, stack}},
+        {own_memory, {"munmap"}, Role::unmapping, {pointer, size}},
+        {own_memory, {"mprotect"}, Role::protecting, {pointer, size, protection}},
+        {own_memory, {"brk"}, Role::break_moved, {pointer, old_pointer}, {stack_id, stack}},
+        {own_memory,
+         {"resident"},
+         Role::resident_memory,
+         {{&Binding::size, "anonymous_bytes"}, {&Binding::shared_size, "shared_bytes"}}},
+        {own_locks, {"request"}, Role::lock_request, {lock, kind}, {stack_id, stack}},
+        {own_locks, {"result"}, Role::lock_result, {lock, kind, status}},
+        {own_locks, {"attempt"}, Role::lock_attempt, {lock, kind, status}, {stack_id, stack}},
+        {own_locks, {"release"}, Role::early_unlock, {lock}},
+        {own_locks, {"shared"}, Role::shared_lock, {lock, id}},
+        {own_scope, {"numbered"}, Role::scope_numbered, scope},
+        {own_scope, {"ending"}, Role::scope_ending, scope},
+        {own_process,
+         {"thread_name"},
+         Role::thread_name,
+         {{&Binding::tid, "tid"}, {&Binding::thread_name, "name", Kind::string}}},
+        {own_process, {"collector_wait"}, Role::collector_wait, {{&Binding::duration, "duration_ns"}}},
+        {own_process, {"thread_end"}, Role::thread_end},
+        {own_process, {"end"}, Role::process_end},
+        {own_process, {"child_killed"}, Role::child_end, {{&Binding::owner, "pid"}}},
+        {own_process, {"exec"}, Role::exec},
+        {own_process, {"exec_failed"}, Role::exec_failure},
         {roctx, {"range_push"}, Role::range_push, {message}, {level}},
         {roctx, {"range_pop"}, Role::range_pop, {}, {level}},
         {roctx, {"range_start"}, Role::range_start, {message, id}},
@@ -158,6 +197,11 @@ Binding bind_event(const ctf::EventLayout& layout) {
         for (const WantedField& field : term.required) binding.*field.member = find(field);
         for (const WantedField& field : term.optional) binding.*field.member = find(field);
         binding.role = term.role;
+        // A thread of the tracer takes the samples, and is none of the program's.
+        if (term.role == Role::resident_memory && binding.tid != nullptr && binding.pid != nullptr) {
+            binding.tid = binding.pid;
+            binding.thread_name = nullptr;
+        }
         return binding;
     }
     const std::vector<Node>& fields = layout.payload.children;
@@ -197,6 +241,8 @@ Vocabulary::Vocabulary(const std::vector<const ctf::EventLayout*>& classes,
             binding.role = role;
             binding.pair = static_cast<uint32_t>(pairs_.size() - 1);
             binding.key = key.empty() ? nullptr : find_key(*layout, key);
+            if (role == Role::pair_end && name == pairs_.back().name + "_end")
+                binding.duration = find_field(layout->payload, "duration_ns", Kind::integer);
         }
     };
 

@@ -11,23 +11,42 @@ namespace furrow::analysis {
 /// after a semicolon may be missing.
 enum class Role : uint8_t {
     other,
-    function_entry,  ///< address; call_site
-    function_exit,   ///< ; address, call_site
-    allocation,      ///< size, address; stack_id, stack, count, status
-    reallocation,    ///< size, address; stack_id, stack, old_address
-    release,         ///< address
-    lock_request,    ///< address; stack_id, stack
-    lock_result,     ///< address; status
-    lock_attempt,    ///< address; status, stack_id, stack
-    unlock,          ///< address; status
-    pair_begin,      ///< ; key
-    pair_end,        ///< ; key
-    range_push,      ///< name; level
-    range_pop,       ///< ; level
-    range_start,     ///< name, key
-    range_stop,      ///< key
-    counter,         ///< value
-    // The rest describe a process.
+    function_entry,   ///< address; call_site
+    function_exit,    ///< ; address, call_site
+    stack_suspended,  ///< address
+    stack_resumed,    ///< address
+    allocation,       ///< size, address; stack_id, stack, count, status
+    reallocation,     ///< ; size, address, stack_id, stack, old_address
+    release,          ///< address
+    mapping,          ///< address, size, protection; stack_id, stack
+    remapping,        ///< address, size, old_address, old_size; stack_id, stack
+    unmapping,        ///< address, size
+    protecting,       ///< address, size, protection
+    break_moved,      ///< address, old_address; stack_id, stack
+    lock_request,     ///< address; kind, stack_id, stack
+    lock_result,      ///< address; kind, status
+    lock_attempt,     ///< address; kind, status, stack_id, stack
+    unlock,           ///< address; status
+    early_unlock,     ///< address
+    shared_lock,      ///< address, key
+    pair_begin,       ///< ; key
+    pair_end,         ///< ; key, duration
+    range_push,       ///< name; level
+    range_pop,        ///< ; level
+    range_start,      ///< name, key
+    range_stop,       ///< key
+    counter,          ///< value
+    scope_numbered,   ///< key, owner
+    scope_ending,     ///< key, owner
+    // The rest describe a process. The first three come between a thread's own events, and are none of them.
+    thread_name,      ///< Its tid and thread_name are those of the payload.
+    collector_wait,   ///< duration
+    resident_memory,  ///< size, shared_size
+    thread_end,
+    process_end,
+    child_end,  ///< owner
+    exec,
+    exec_failure,
     dump_start,
     dump_end,
     process_name,     ///< name
@@ -38,14 +57,15 @@ enum class Role : uint8_t {
     unloaded_module,  ///< address
 };
 
-inline bool describes_process(Role role) { return role >= Role::dump_start; }
+inline bool describes_process(Role role) { return role >= Role::thread_name; }
+inline bool is_aside(Role role) { return role >= Role::thread_name && role <= Role::resident_memory; }
 
 /// Two events that begin and end a range.
 struct EventPair {
     std::string name;
     std::string begin;
     std::string end;
-    /// A field that has the same value in both, which may then be in different threads of a process.
+    /// A field that has the same value in both, which may then be in different threads or processes.
     /// Without one, an end closes the latest begin of its thread.
     std::string key = {};
 };
@@ -119,6 +139,15 @@ struct Binding {
     FieldReader is_position_independent = {};
     FieldReader build_id = {};
     FieldReader checksum = {};
+    FieldReader old_size = {};
+    FieldReader shared_size = {};
+    FieldReader protection = {};
+    /// A LockKind.
+    FieldReader kind = {};
+    /// The id of another thread or process.
+    FieldReader owner = {};
+    /// In nanoseconds.
+    FieldReader duration = {};
 
     /// Whether `event` holds the addresses of its stack, and not only its id.
     bool has_stack(const ctf::Event& event) const {

@@ -85,12 +85,12 @@ public:
     void call_ended(const Thread& thread, const Call& call, int64_t end) override {
         ThreadTree& own = *trees_[thread.number];
         CallTree::Node& node = own.tree[own.current];
-        const uint64_t duration = elapsed(call.begin, end);
+        const uint64_t duration = elapsed(call.begin, end) - call.collector_wait;
         node.weight += duration;
         own.current = node.parent;
-        if (call.is_inherited) return;
+        if (call.is_inherited || call.is_suspended) return;
         ++node.count;
-        element(durations_, call.function).add(duration);
+        element(durations_, call.function).add(call.earlier_time + duration);
     }
 
     std::optional<Table> finish() override {

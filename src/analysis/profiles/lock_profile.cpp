@@ -13,6 +13,7 @@ struct LockReport {
         uint64_t longest_wait = 0;
         uint64_t hold_time = 0;
         uint64_t longest_hold = 0;
+        uint64_t unfinished = 0;
     };
     struct Site {
         /// The user's own line; null without the `ip` context.
@@ -24,6 +25,9 @@ struct LockReport {
         uint64_t address = 0;
         /// Of the global variable that it is, or is in; otherwise empty.
         std::string name;
+        LockKind kind = LockKind::mutex;
+        bool is_shared = false;
+        uint32_t number = 0;
         Use use = {};
         std::vector<Site> sites = {};
     };
@@ -46,6 +50,8 @@ struct LockReport {
 
     /// All lists are longest wait first.
     std::vector<Mutex> locks;
+    /// Waiting there is what a thread does when it has no work, so it counts in nothing else.
+    std::vector<Mutex> conditions;
     std::vector<Site> sites;
     std::vector<BlockedThread> blocked_threads;
     Use total;
@@ -68,17 +74,35 @@ Schema<LockReport> lock_schema(const LockReport& report) {
                          .add("hold_ns", Type::duration, &Use::hold_time)
                          .add("max_hold_ns", Type::duration, &Use::longest_hold);
     const auto sites = Schema<Site>().add("function", Type::frame, &Site::frame).include(&Site::use, use);
-    const auto mutexes = Schema<Mutex>()
-                             .add("address", Type::number, &Mutex::address)
-                             .add("name", Type::text,
-                                  [](const Mutex& mutex) {
-                                      return mutex.name.empty() ? std::nullopt : std::optional(mutex.name);
-                                  })
-                             .add("process", Type::process, &Mutex::process)
-                             .include(&Mutex::use, use)
-                             .nest("sites", Type::list, &Mutex::sites, sites)
-                             .add_for_layouts("main_site", Type::frame,
-                                              [](const Mutex& mutex) { return mutex.sites[0].frame; });
+    const auto place = Schema<Mutex>()
+                           .add("address", Type::number, &Mutex::address)
+                           .add("name", Type::text,
+                                [](const Mutex& mutex) {
+                                    return mutex.name.empty() ? std::nullopt : std::optional(mutex.name);
+                                })
+                           .add("process", Type::process, &Mutex::process)
+                           .add_for_layouts("main_site", Type::frame,
+                                            [](const Mutex& mutex) { return mutex.sites[0].frame; });
+    const auto mutexes =
+        Schema<Mutex>()
+            .include(std::identity(), place)
+            .add("kind", Type::text, [](const Mutex& mutex) { return std::string(name_of(mutex.kind)); })
+            .add("shared_by_processes", Type::flag, &Mutex::is_shared)
+            .include(&Mutex::use, use)
+            .nest("sites", Type::list, &Mutex::sites, sites);
+    const auto sleep =
+        Schema<Use>()
+            .add("waits", Type::count,
+                 [](const Use& each) { return each.acquisitions + each.failures + each.unfinished; })
+            .add("timeouts", Type::count, &Use::failures)
+            .add("wait_ns", Type::duration, &Use::wait_time)
+            .add("max_wait_ns", Type::duration, &Use::longest_wait);
+    const auto conditions =
+        Schema<Mutex>()
+            .include(std::identity(), place)
+            .include(&Mutex::use, sleep)
+            .nest("sites", Type::list, &Mutex::sites,
+                  Schema<Site>().add("function", Type::frame, &Site::frame).include(&Site::use, sleep));
     const auto mutex_of = [&report](const Blocked& blocked) -> const Mutex& {
         return report.locks[blocked.lock];
     };
@@ -105,6 +129,7 @@ Schema<LockReport> lock_schema(const LockReport& report) {
     return Schema<LockReport>()
         .include(&LockReport::total, use)
         .nest("locks", Type::list, &LockReport::locks, mutexes)
+        .nest("conditions", Type::list, &LockReport::conditions, conditions)
         .nest("sites", Type::list, &LockReport::sites, sites)
         .nest("still_waiting", Type::list, &LockReport::blocked_threads, blocked_threads)
         .nest(
@@ -123,7 +148,8 @@ void add(Use& sum, const Use& use) {
            sum.wait_time + use.wait_time,
            std::max(sum.longest_wait, use.longest_wait),
            sum.hold_time + use.hold_time,
-           std::max(sum.longest_hold, use.longest_hold)};
+           std::max(sum.longest_hold, use.longest_hold),
+           sum.unfinished + use.unfinished};
 }
 
 class LockProfile final : public Profile {
@@ -140,6 +166,8 @@ public:
         use.failures += outcome == WaitOutcome::failed ? 1 : 0;
         use.wait_time += time;
         use.longest_wait = std::max(use.longest_wait, time);
+        use.unfinished += outcome == WaitOutcome::unfinished ? 1 : 0;
+        if (wait.kind == LockKind::condition) return;
         waits_.add(time);
         if (outcome == WaitOutcome::unfinished) open_waits_.push_back(wait);
     }
@@ -160,23 +188,29 @@ public:
         std::map<std::pair<uint32_t, const symbols::Frame*>, size_t> pair_numbers;
         for (const Entry& entry : entries_) {
             const symbols::Frame* const frame = frame_of(entry.site);
-            LockReport::Mutex& mutex = row_for(lock_numbers, result_.locks, entry.lock);
-            if (mutex.process == nullptr) {
-                const Lock& lock = pass_.lock(entry.lock);
-                mutex = {lock.process, lock.location.address, pass_.symbolizer().variable_at(lock.location)};
-            }
-            for (LockReport::Site* site : {&row_for(site_numbers, result_.sites, frame),
-                                           &row_for(pair_numbers, mutex.sites, {entry.lock, frame})}) {
-                site->frame = frame;
-                add(site->use, entry.use);
-            }
+            const Lock& lock = pass_.lock(entry.lock);
+            const bool is_condition = lock.kind == LockKind::condition;
+            LockReport::Mutex& mutex =
+                row_for(lock_numbers, is_condition ? result_.conditions : result_.locks, entry.lock);
+            if (mutex.process == nullptr)
+                mutex = {lock.process, lock.location.address, pass_.symbolizer().variable_at(lock.location),
+                         lock.kind,    lock.is_shared,        entry.lock};
+            const auto add_to = [&](LockReport::Site& site) {
+                site.frame = frame;
+                add(site.use, entry.use);
+            };
+            add_to(row_for(pair_numbers, mutex.sites, {entry.lock, frame}));
             add(mutex.use, entry.use);
+            if (is_condition) continue;
+            add_to(row_for(site_numbers, result_.sites, frame));
             add(result_.total, entry.use);
         }
         const auto by_wait = [](const auto& row) { return std::pair(row.use.wait_time, row.use.hold_time); };
-        sort_descending(result_.locks, by_wait);
         sort_descending(result_.sites, by_wait);
-        for (LockReport::Mutex& mutex : result_.locks) sort_descending(mutex.sites, by_wait);
+        for (std::vector<LockReport::Mutex>* list : {&result_.locks, &result_.conditions}) {
+            sort_descending(*list, by_wait);
+            for (LockReport::Mutex& mutex : *list) sort_descending(mutex.sites, by_wait);
+        }
         add_blocked_threads();
         result_.timings = {{"Waits", std::move(waits_)}, {"Holds", std::move(holds_)}};
         return lock_schema(result_).table(result_);
@@ -204,16 +238,14 @@ private:
 
     void add_blocked_threads() {
         if (open_waits_.empty()) return;
-        std::map<std::pair<const Process*, uint64_t>, size_t> places;
+        std::map<uint32_t, size_t> places;
         for (size_t place = 0; place < result_.locks.size(); ++place)
-            places[{result_.locks[place].process, result_.locks[place].address}] = place;
+            places[result_.locks[place].number] = place;
         std::ranges::stable_sort(open_waits_, {}, &LockSpan::begin);
         for (const LockSpan& wait : open_waits_) {
-            const Lock& lock = pass_.lock(wait.lock);
             const LockSpan& hold = open_holds_[wait.lock];
             result_.blocked_threads.push_back({wait.thread, frame_of(wait.site), wait.begin,
-                                               places[{lock.process, lock.location.address}], hold.thread,
-                                               frame_of(hold.site)});
+                                               places[wait.lock], hold.thread, frame_of(hold.site)});
         }
     }
 

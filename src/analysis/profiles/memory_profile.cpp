@@ -1,6 +1,5 @@
 #include "analysis/model/names.hpp"
-#include "analysis/profiles/profile.hpp"
-#include "analysis/profiles/stack_groups.hpp"
+#include "analysis/profiles/outside_heap.hpp"
 
 namespace furrow::analysis {
 namespace {
@@ -13,8 +12,10 @@ struct MemoryReport {
         int64_t peak_time = 0;
         /// What it held when the total of the whole trace peaked.
         uint64_t bytes_at_peak = 0;
-        /// Its value() is what was never freed.
+        /// What processes that have not ended hold.
         Gauge live;
+        /// What those that have ended never freed.
+        uint64_t left_behind = 0;
     };
     using Group = StackGroup;
     struct Site {
@@ -43,6 +44,7 @@ struct MemoryReport {
     std::vector<Group> brief_peak_holders;
     /// Most allocations first.
     std::vector<Site> sites;
+    OutsideHeap outside;
 };
 
 Schema<MemoryReport::Use> memory_use_schema() {
@@ -57,7 +59,7 @@ Schema<MemoryReport::Use> memory_use_schema() {
         .add("peak_bytes", Type::bytes, &Use::peak_bytes)
         .add("peak_time_ns", Type::time, &Use::peak_time)
         .add("bytes_at_peak", Type::bytes, &Use::bytes_at_peak)
-        .add("live_bytes", Type::bytes, [](const Use& use) { return use.live.value(); })
+        .add("live_bytes", Type::bytes, [](const Use& use) { return use.live.value() + use.left_behind; })
         .nest(
             "over_time", Type::whole_list, [](const Use& use) { return std::span(use.live.changes()); },
             changes)
@@ -118,6 +120,7 @@ Schema<MemoryReport> memory_schema() {
         .add("frees", Type::count, &MemoryReport::frees)
         .add("live_blocks", Type::count, &MemoryReport::live_blocks)
         .include(&MemoryReport::anomalies, anomalies)
+        .include(&MemoryReport::outside, outside_heap_schema(group_schema()))
         .nest("leaks", Type::list, &MemoryReport::leaks, leaks)
         .nest("own_leaks", Type::list, &MemoryReport::own_leaks, leaks, Visibility::layouts)
         .nest("runtime_leaks", Type::list, &MemoryReport::runtime_leaks, leaks, Visibility::layouts)
@@ -142,34 +145,53 @@ public:
     void process_described(const Process& process) override { element(processes_, process.number); }
     void thread_described(const Thread& thread) override { element(threads_, thread.number); }
 
+    void process_ended(const Process& process, int64_t time) override {
+        outside_.note_end(process, time);
+        if (process.has_ended) return ended_.push_back({&process, time});
+        std::erase_if(ended_, [&](const auto& entry) { return entry.first == &process; });
+        if (processes_[process.number].is_withdrawn) move_blocks(process, false, time);
+    }
+
     void block_allocated(const Thread& thread, const Block& block, int64_t time, uint64_t) override {
+        if (!ended_.empty()) [[unlikely]]
+            withdraw_others(*thread.process);
         const uint32_t step = steps_.step_of(time);
         Site& site = element(sites_, block.stack);
-        remember_peak(site);
         ++site.allocations;
         site.allocated_bytes += block.size;
-        site.live = {site.live.bytes + block.size, site.live.blocks + 1};
-        grow(threads_[thread.number], block.size, time, step);
-        grow(processes_[thread.process->number], block.size, time, step);
-        if (grow(total_, block.size, time, step)) ++peaks_;
+        for (Owner* owner : owners_of(block, *thread.process)) {
+            if (owner->use.allocations++ == 0) owner->use.peak_time = time;
+            owner->use.allocated_bytes += block.size;
+        }
+        if (processes_[thread.process->number].is_withdrawn) [[unlikely]]
+            return leave_behind(block, *thread.process, 1);
+        hold(block, *thread.process, time, step);
     }
 
     void block_freed(const Thread& thread, const Block& block, int64_t time, uint64_t) override {
-        const uint32_t step = steps_.step_of(time);
-        Site& site = sites_[block.stack];
-        remember_peak(site);
-        site.live = {site.live.bytes - block.size, site.live.blocks - 1};
-        for (Owner* owner : {&threads_[block.thread], &processes_[thread.process->number], &total_}) {
-            remember_peak(*owner);
-            owner->use.live.set(step, owner->use.live.value() - block.size);
-        }
+        if (!ended_.empty()) [[unlikely]]
+            withdraw_others(*thread.process);
         ++frees_;
+        if (processes_[thread.process->number].is_withdrawn) [[unlikely]]
+            return leave_behind(block, *thread.process, -1);
+        let_go(block, *thread.process, steps_.step_of(time));
+    }
+
+    void mapping_changed(const Process& /*process*/, StackNumber stack, int64_t bytes,
+                         int64_t time) override {
+        outside_.change_mapping(stack, bytes, time);
+    }
+    void resident_memory_sampled(const Process& process, uint64_t anonymous_bytes, uint64_t shared_bytes,
+                                 int64_t time) override {
+        outside_.take_sample(process, anonymous_bytes, shared_bytes, time);
     }
 
     std::optional<Table> finish() override {
         const HeapTracker::Anomalies& anomalies = pass_.heap().anomalies();
+        result_.outside = outside_.finish();
         if (total_.use.allocations + anomalies.unknown_frees + anomalies.inherited_frees +
-                anomalies.failed_allocations ==
+                anomalies.failed_allocations + result_.outside.mapped.peak_bytes +
+                result_.outside.resident.peak_bytes ==
             0)
             return std::nullopt;
         result_.total = total_.use;
@@ -179,7 +201,11 @@ public:
         result_.anomalies = anomalies;
         result_.processes = list(processes_, pass_.processes());
         result_.threads = list(threads_, pass_.threads());
-        for (Site& site : sites_) remember_peak(site);
+        for (Site& site : sites_) {
+            remember_peak(site);
+            site.live = {site.live.bytes + site.left_behind.bytes,
+                         site.live.blocks + site.left_behind.blocks};
+        }
         result_.leaks = list_leaks();
         const auto own_count =
             static_cast<size_t>(std::ranges::count(result_.leaks, false, &Group::is_runtime));
@@ -201,13 +227,17 @@ private:
     struct Site {
         uint64_t allocations = 0;
         uint64_t allocated_bytes = 0;
+        /// Until finish(), only what processes that have not ended hold.
         Amount live;
+        Amount left_behind;
         Amount at_peak;
         uint64_t peaks_seen = 0;
     };
     struct Owner {
         MemoryReport::Use use;
         uint64_t peaks_seen = 0;
+        /// Of a process: its blocks count as left behind.
+        bool is_withdrawn = false;
     };
 
     // Copying all sites at each new peak would be slow. Instead, a site or owner saves its value just before
@@ -224,13 +254,62 @@ private:
     [[gnu::always_inline]] bool grow(Owner& owner, uint64_t size, int64_t time, uint32_t step) {
         remember_peak(owner);
         MemoryReport::Use& use = owner.use;
-        if (use.allocations++ == 0) use.peak_time = time;
-        use.allocated_bytes += size;
         use.live.set(step, use.live.value() + size);
         if (use.live.value() <= use.peak_bytes) return false;
         use.peak_bytes = use.live.value();
         use.peak_time = time;
         return true;
+    }
+
+    [[gnu::always_inline]] std::array<Owner*, 3> owners_of(const Block& block, const Process& process) {
+        return {&threads_[block.thread], &processes_[process.number], &total_};
+    }
+
+    [[gnu::always_inline]] void hold(const Block& block, const Process& process, int64_t time,
+                                     uint32_t step) {
+        Site& site = sites_[block.stack];
+        remember_peak(site);
+        site.live = {site.live.bytes + block.size, site.live.blocks + 1};
+        grow(threads_[block.thread], block.size, time, step);
+        grow(processes_[process.number], block.size, time, step);
+        if (grow(total_, block.size, time, step)) ++peaks_;
+    }
+
+    [[gnu::always_inline]] void let_go(const Block& block, const Process& process, uint32_t step) {
+        Site& site = sites_[block.stack];
+        remember_peak(site);
+        site.live = {site.live.bytes - block.size, site.live.blocks - 1};
+        for (Owner* owner : owners_of(block, process)) {
+            remember_peak(*owner);
+            owner->use.live.set(step, owner->use.live.value() - block.size);
+        }
+    }
+
+    /// A `count` of -1 takes the block back.
+    void leave_behind(const Block& block, const Process& process, int64_t count) {
+        const uint64_t bytes = block.size * static_cast<uint64_t>(count);
+        Amount& left = sites_[block.stack].left_behind;
+        left = {left.bytes + bytes, left.blocks + static_cast<uint64_t>(count)};
+        for (Owner* owner : owners_of(block, process)) owner->use.left_behind += bytes;
+    }
+
+    void move_blocks(const Process& process, bool is_withdrawn, int64_t time) {
+        processes_[process.number].is_withdrawn = is_withdrawn;
+        const uint32_t step = steps_.step_of(time);
+        pass_.heap().for_each_live_block(process.number, [&](const Block& block) {
+            leave_behind(block, process, is_withdrawn ? 1 : -1);
+            is_withdrawn ? let_go(block, process, step) : hold(block, process, time, step);
+        });
+    }
+
+    /// The blocks of a process that has ended stay leaks, but take no memory. They go only once another
+    /// process has an event, which spares the last process, and most failures of exec(), a look at every
+    /// block.
+    void withdraw_others(const Process& active) {
+        std::erase_if(ended_, [&](const auto& entry) {
+            if (entry.first != &active) move_blocks(*entry.first, true, entry.second);
+            return entry.first != &active;
+        });
     }
 
     template <typename Who>
@@ -301,6 +380,9 @@ private:
     /// How often the total has reached a new height.
     uint64_t peaks_ = 0;
     uint64_t frees_ = 0;
+    /// With the times of their ends, until they are withdrawn.
+    std::vector<std::pair<const Process*, int64_t>> ended_;
+    OutsideHeapProfile outside_{pass_};
     MemoryReport result_;
 };
 

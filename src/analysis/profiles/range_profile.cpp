@@ -50,13 +50,11 @@ Schema<RangeReport> range_schema() {
     return Schema<RangeReport>().nest("ranges", Type::list, &RangeReport::ranges, kinds);
 }
 
-constexpr size_t kept_instances = 10;
-
 /// The first fields of the event that began a range, kept as cheaply as can be until it turns out to be slow.
 class Opening {
 public:
     struct Fields {
-        std::vector<FieldReader> numbers;
+        std::vector<FieldReader> numbers = {};
         const ctf::Node* text = nullptr;
     };
 
@@ -89,7 +87,8 @@ public:
         instance.fields.emplace_back(fields.text->name, std::string(text.substr(0, text.find('\0'))));
     }
 
-    const ctf::EventLayout& layout() const { return *layout_; }
+    /// Null if the begin is not in the trace.
+    const ctf::EventLayout* layout() const { return layout_; }
 
     /// The first numbers, and the first string.
     static Fields choose_fields(const ctf::EventLayout& layout) {
@@ -118,11 +117,13 @@ private:
 
 class RangeProfile final : public Profile {
 public:
-    explicit RangeProfile(Pass& pass) : pass_(pass) {
+    explicit RangeProfile(Pass& pass) : pass_(pass), kept_instances_(pass.options().slow_instances) {
         for (const ctf::EventLayout* layout : pass.catalog().event_classes()) {
-            // ROCTx's message is the range's name already.
-            const bool is_pair = pass.vocabulary()[*layout].role == Role::pair_begin;
-            element(fields_, layout->number) = is_pair ? Opening::choose_fields(*layout) : Opening::Fields();
+            const Binding& binding = pass.vocabulary()[*layout];
+            element(fields_, layout->number) =
+                binding.role == Role::pair_begin
+                    ? Opening::choose_fields(*layout)
+                    : Opening::Fields{.text = is_roctx(binding) ? binding.name : FieldReader()};
         }
     }
 
@@ -133,7 +134,7 @@ public:
     }
 
     void range_ended(const Range& range, int64_t end, const ctf::Event* event) override {
-        Kind& kind = element(kinds_, range.name);
+        Kind& kind = kind_of(range);
         if (event == nullptr) {
             ++kind.unfinished;
             return;
@@ -141,7 +142,14 @@ public:
         const uint64_t duration = elapsed(range.begin, end);
         kind.durations.add(duration);
         if (duration >= kind.threshold) [[unlikely]]
-            keep(kind, range, duration, *event);
+            keep(kind, range, duration, *event, openings_[range.slot]);
+    }
+
+    void range_was_open(const Range& range, int64_t end, const ctf::Event& event) override {
+        Kind& kind = kind_of(range);
+        const uint64_t duration = elapsed(range.begin, end);
+        kind.durations.add(duration);
+        if (duration >= kind.threshold) keep(kind, range, duration, event, {});
     }
 
     std::optional<Table> finish() override {
@@ -152,13 +160,18 @@ public:
         for (uint32_t name = 0; name < kinds_.size(); ++name) {
             Kind& kind = kinds_[name];
             if (kind.durations.count() + kind.unfinished + element(stray_ends, name) == 0) continue;
-            rows.push_back(
-                {pass_.range_name(name), std::move(kind.durations), kind.unfinished, stray_ends[name]});
+            const bool is_rest = name == RangeTracker::max_names;
+            rows.push_back({is_rest ? "(all further names)" : pass_.range_name(name),
+                            std::move(kind.durations), kind.unfinished, stray_ends[name]});
+            std::ranges::sort_heap(kind.slowest, is_slower);
             for (const Instance& slow : kind.slowest) {
                 rows.back().slowest.push_back(
                     {slow.duration, slow.begin, slow.thread,
                      slow.thread_context != nullptr ? std::string(slow.thread_context->name) : ""});
-                slow.opening.add_to(rows.back().slowest.back(), fields_[slow.opening.layout().number]);
+                // ROCTx's message is otherwise the range's name already.
+                if (const ctf::EventLayout* layout = slow.opening.layout();
+                    layout != nullptr && (is_rest || !is_roctx(pass_.vocabulary()[*layout])))
+                    slow.opening.add_to(rows.back().slowest.back(), fields_[layout->number]);
             }
         }
         sort_descending(rows, [](const RangeReport::Kind& row) { return row.durations.total(); });
@@ -176,22 +189,39 @@ private:
     struct Kind {
         Distribution durations;
         uint64_t unfinished = 0;
+        /// A heap, with the quickest of them in front.
         std::vector<Instance> slowest;
         /// The shortest duration that would get into `slowest`.
         uint64_t threshold = 0;
     };
 
-    [[gnu::noinline]] void keep(Kind& kind, const Range& range, uint64_t duration, const ctf::Event& end) {
+    static bool is_roctx(const Binding& binding) {
+        return binding.role == Role::range_push || binding.role == Role::range_start;
+    }
+    static bool is_slower(const Instance& left, const Instance& right) {
+        return left.duration != right.duration ? left.duration > right.duration : left.begin < right.begin;
+    }
+
+    [[gnu::always_inline]] Kind& kind_of(const Range& range) {
+        return element(kinds_, std::min(range.name, RangeTracker::max_names));
+    }
+
+    [[gnu::noinline]] void keep(Kind& kind, const Range& range, uint64_t duration, const ctf::Event& end,
+                                const Opening& opening) {
         const FieldReader& tid = pass_.vocabulary()[*end.layout].tid;
         const ctf::Node* const thread_context = range.thread->tid == tid.read(end) ? tid : FieldReader();
         std::vector<Instance>& slowest = kind.slowest;
-        if (slowest.size() == kept_instances) slowest.pop_back();
-        slowest.insert(std::ranges::upper_bound(slowest, duration, std::greater(), &Instance::duration),
-                       {duration, range.begin, range.thread, thread_context, openings_[range.slot]});
-        if (slowest.size() == kept_instances) kind.threshold = slowest.back().duration + 1;
+        if (slowest.size() == kept_instances_) {
+            std::ranges::pop_heap(slowest, is_slower);
+            slowest.pop_back();
+        }
+        slowest.push_back({duration, range.begin, range.thread, thread_context, opening});
+        std::ranges::push_heap(slowest, is_slower);
+        if (slowest.size() == kept_instances_) kind.threshold = slowest.front().duration + 1;
     }
 
     Pass& pass_;
+    size_t kept_instances_;
     /// By name.
     std::vector<Kind> kinds_;
     /// By slot.

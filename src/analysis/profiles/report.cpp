@@ -27,13 +27,13 @@ constexpr Analysis analyses[] = {
      "--functions -- PROGRAM'",
      "Counts of calls are too low, and times and the call tree may be wrong around the losses."},
     {lock_profile,
-     "the trace has no operations on mutexes; record them with 'furrow record --locks -- PROGRAM'",
+     "the trace has no operations on locks; record them with 'furrow record --locks -- PROGRAM'",
      "Counts of acquisitions are too low, and waits and holds may be missing or too long."},
     {range_profile,
      "the trace has no ranges; mark them with FURROW_SCOPE, record ROCTx's with 'furrow record --roctx -- "
      "PROGRAM', or name two events with --pair BEGIN,END",
-     "Counts of ranges are too low, and a begin may be paired with a later range's end: the slowest are in "
-     "doubt."},
+     "Counts of ranges are too low. Ranges that span a known gap are left out, but not every loss has a "
+     "known time: the slowest are in doubt."},
     {event_profile, "", "Counts and rates of events are too low."},
 };
 
@@ -67,6 +67,8 @@ void add_loss_caveats(Report& report) {
         report.caveats.push_back(std::move(text));
     if (pass.losses().is_damaged)
         report.caveats.emplace_back("This trace is damaged, and the events that could not be read are lost.");
+    if (pass.losses().has_gaps)
+        report.caveats.emplace_back("Events are missing between the snapshots of this trace.");
     if (!report.caveats.empty()) {
         for (const Section& section : report.sections)
             report.caveats.emplace_back(analyses[size_t(section.subject)].effect_of_losses);
@@ -82,6 +84,22 @@ void add_loss_caveats(Report& report) {
             text += " Some CPUs' events are missing up to " + offset_of(*from, pass) + ".";
         report.caveats.push_back(text);
     }
+}
+
+void add_time_caveats(Report& report) {
+    const Pass& pass = *report.pass;
+    if (const uint64_t count = pass.ranges().interrupted(); count > 0)
+        report.caveats.push_back(fmt::format(
+            "Events are missing within {}, whose ends may be those of later ones. They count under 'No end'.",
+            count_of(count, "range")));
+    // Less than this changes no figure that anyone would act on.
+    constexpr uint64_t notable_wait = 1'000'000;
+    if (const uint64_t wait = pass.losses().collector_wait;
+        wait >= notable_wait && (report.find(Subject::locks) || report.find(Subject::ranges)))
+        report.caveats.push_back(
+            fmt::format("Threads waited {} for the collector. The times of ranges and locks include that; a "
+                        "larger --buffer-size shortens it.",
+                        text::format_duration(wait)));
 }
 
 void add_context_caveats(Report& report) {
@@ -105,8 +123,14 @@ void add_context_caveats(Report& report) {
                lacks_tid ? "" : " A free is matched with its own thread's block first."));
     note(Subject::functions, lacks_tid, mixed("calls", "vtid", "threads"));
     note(Subject::locks, lacks_tid, mixed("waits and holds", "vtid", "threads"));
-    note(Subject::locks, lacks_pid && !lacks_tid, mixed("mutexes", "vpid", "processes"));
+    note(Subject::locks, lacks_pid && !lacks_tid, mixed("locks", "vpid", "processes"));
     note(Subject::ranges, lacks_tid, mixed("ranges", "vtid", "threads"));
+    const auto has_ended = [](const Process& process) { return process.has_ended && !process.is_replaced; };
+    if (const std::optional<Row> memory = report.find(Subject::memory))
+        note(Subject::memory,
+             memory->table("processes").size() > 1 && std::ranges::none_of(pass.processes(), has_ended),
+             "The trace does not show when its processes end, so the peak also counts what they had left "
+             "behind.");
     const uint64_t undefined = pass.heap().anomalies().undefined_stacks;
     note(Subject::memory, undefined > 0, "The stack is lost for " + count_of(undefined, "allocation") + ".");
 }
@@ -136,6 +160,7 @@ Report make_report(Pass& pass, std::optional<Subject> subject, const Observers& 
     }
     if (subject && report.sections.empty()) throw Error(std::string(analyses[size_t(*subject)].remedy));
     add_loss_caveats(report);
+    add_time_caveats(report);
     add_context_caveats(report);
     report.symbol_problems = pass.symbolizer().problems();
     return report;

@@ -25,11 +25,15 @@ constexpr uint64_t search_allowance = 64;
     top.call.function = frame.call.function;
     top.call.begin = frame.call.begin;
     top.call.is_inherited = frame.call.is_inherited;
+    top.call.earlier_time = frame.call.earlier_time;
+    top.call.collector_wait = stack.waited;
     for (Observer* observer : observers_) observer->call_began(*stack.thread, top.call);
 }
 
 [[gnu::always_inline]] inline void CallTracker::pop(Stack& stack, int64_t time) {
-    for (Observer* observer : observers_) observer->call_ended(*stack.thread, stack.frames.back().call, time);
+    Call& call = stack.frames.back().call;
+    call.collector_wait = std::min(stack.waited - call.collector_wait, elapsed(call.begin, time));
+    for (Observer* observer : observers_) observer->call_ended(*stack.thread, call, time);
     stack.frames.pop_back();
 }
 
@@ -135,7 +139,7 @@ void CallTracker::start(Stack& stack, const Thread& thread, uint64_t function, u
 
 CallTracker::Edge& CallTracker::learn(Process& process, uint64_t function, uint64_t call_site) {
     Edge& edge = programs_[process.number].edges[{function, call_site}];
-    edge = {process.addresses.id_at(function), process.addresses.generation(), 0, {}};
+    edge = {process.addresses.id_at(function), process.addresses.generation(), 0, {}, 0};
     if (call_site == 0) return edge;
     const symbols::Location site = process.addresses.locate(call_site - 1);
     if (site.module != locations_[edge.function].module) return edge;
@@ -165,6 +169,38 @@ void CallTracker::unwind_to_caller(Stack& stack, Edge& edge, uint64_t function, 
     unwind(stack, depth, time);
 }
 
+/// Code from clang leaves a function by an exception without a trace. If that function was inlined in the one
+/// that catches, only the debug information shows that the next call is not within it.
+[[gnu::noinline]] void CallTracker::unwind_inlined(Stack& stack, Edge& edge, uint64_t function,
+                                                   uint64_t call_site, int64_t time) {
+    constexpr size_t deepest_inlining = 256;
+    const std::vector<Frame>& frames = stack.frames;
+    Process& process = *stack.thread->process;
+    WordMap<WordPair, bool>& misfits = programs_[process.number].misfits;
+    const bool is_inlined = call_site == frames.back().call_site;
+    size_t host = frames.size() - 1;
+    while (host > 0 && frames[host - 1].call_site == frames.back().call_site &&
+           frames.size() - host < deepest_inlining)
+        --host;
+    while (frames.size() > host + 1) {
+        const uint64_t parent = frames.back().address;
+        const WordPair key{is_inlined ? function ^ frames[host].address << 16U : call_site, parent};
+        const auto at = [&](uint64_t address) { return process.addresses.locate(address); };
+        const auto is_misfit = [&] {
+            return is_inlined
+                       ? symbolizer_.is_inlined_outside(at(frames[host].address), at(parent), at(function))
+                       : symbolizer_.is_call_outside(at(call_site - 1), at(parent));
+        };
+        auto known = misfits.find(key);
+        if (known == misfits.end()) known = misfits.emplace(key, is_misfit()).first;
+        if (!known->second) {
+            edge.fitting_parent = parent;
+            return;
+        }
+        unwind(stack, frames.size() - 1, time);
+    }
+}
+
 void CallTracker::enter(const Thread& thread, uint64_t function, uint64_t call_site, int64_t time) {
     Stack& stack = stack_of(thread, function, call_site, true, time);
     Process& process = *thread.process;
@@ -174,6 +210,10 @@ void CallTracker::enter(const Thread& thread, uint64_t function, uint64_t call_s
     Edge& edge = is_known ? found.value() : learn(process, function, call_site);
     if (edge.caller != 0 && !stack.frames.empty() && edge.caller != stack.frames.back().address)
         unwind_to_caller(stack, edge, function, call_site, stack.latest);
+    if (const std::vector<Frame>& frames = stack.frames;
+        edge.caller != 0 && frames.size() > 1 && frames.back().call_site == frames.end()[-2].call_site &&
+        frames.back().address != edge.fitting_parent)
+        unwind_inlined(stack, edge, function, call_site, stack.latest);
     // Each frame adds to the budget, so that one search can always pass over it.
     ++search_credit_;
     push(stack, {function, call_site, {edge.function, stack.latest}});
@@ -193,7 +233,9 @@ void CallTracker::leave_unexpectedly(Stack& stack, uint64_t function, uint64_t c
         return;
     }
     Process& process = *stack.thread->process;
-    const Call call{process.addresses.id_at(function), stack.begin};
+    const Call call{.function = process.addresses.id_at(function),
+                    .begin = stack.begin,
+                    .collector_wait = std::min(stack.waited, elapsed(stack.begin, time))};
     stack.open_at_start.push_back({function, call_site, call});
     ++repairs_.open_at_start;
     for (Observer* observer : observers_) {
@@ -210,13 +252,62 @@ void CallTracker::leave(const Thread& thread, uint64_t function, uint64_t call_s
     leave_unexpectedly(stack, function, call_site, stack.latest);
 }
 
+void CallTracker::suspend(const Thread& thread, uint64_t id, int64_t time) {
+    Stack& stack = element(stacks_, thread.number);
+    if (stack.thread == nullptr) return;
+    stack.latest = std::max(stack.latest, time);
+    // A stack that was given up may have had the same id.
+    std::vector<Frame>& suspended = programs_[thread.process->number].suspended[id];
+    const std::vector<Frame> abandoned = std::exchange(suspended, stack.frames);
+    for (Frame& frame : suspended) {
+        const uint64_t duration = elapsed(frame.call.begin, stack.latest);
+        frame.call.earlier_time += duration - std::min(stack.waited - frame.call.collector_wait, duration);
+    }
+    while (!stack.frames.empty()) {
+        stack.frames.back().call.is_suspended = true;
+        pop(stack, stack.latest);
+    }
+    reopen(stack, abandoned, stack.latest);
+    unwind(stack, 0, stack.latest);
+}
+
+void CallTracker::reopen(Stack& stack, const std::vector<Frame>& frames, int64_t time) {
+    for (Frame frame : frames) {
+        frame.call.begin = time;
+        push(stack, frame);
+    }
+}
+
+void CallTracker::resume(const Thread& thread, uint64_t id, int64_t time) {
+    Stack& stack = stack_of(thread, 0, 0, false, time);
+    // The stack that the thread was on has been left for good.
+    unwind(stack, 0, stack.latest);
+    if (const auto entry = programs_[thread.process->number].suspended.extract(id))
+        reopen(stack, entry.mapped(), stack.latest);
+}
+
+void CallTracker::note_collector_wait(const Thread& thread, uint64_t nanoseconds) {
+    if (Stack& stack = element(stacks_, thread.number); stack.thread != nullptr) stack.waited += nanoseconds;
+}
+
+void CallTracker::finish(const Thread& thread, int64_t time) {
+    Stack& stack = element(stacks_, thread.number);
+    stack.latest = std::max(stack.latest, time);
+    for (; !stack.frames.empty(); ++repairs_.open_at_end) pop(stack, stack.latest);
+}
+
 void CallTracker::finish(const Process& process) {
     if (process.number >= programs_.size()) return;
-    for (const uint32_t thread : programs_[process.number].threads) {
-        Stack& stack = stacks_[thread];
-        for (; !stack.frames.empty(); ++repairs_.open_at_end) pop(stack, std::max(process.end, stack.latest));
+    Program& program = programs_[process.number];
+    for (const uint32_t thread : program.threads) finish(*stacks_[thread].thread, process.end);
+    // Calls that were never resumed get a last part of no length, so that they count.
+    for (const auto& [id, frames] : std::exchange(program.suspended, {})) {
+        Stack& stack = stacks_[program.threads[0]];
+        reopen(stack, frames, stack.latest);
+        finish(*stack.thread, stack.latest);
     }
-    programs_[process.number].edges = {};
+    program.edges = {};
+    program.misfits = {};
 }
 
 }  // namespace furrow::analysis

@@ -28,6 +28,11 @@ public:
     /// `call_site` is zero if it was not recorded, and so is the `function` of an exit.
     void enter(const Thread& thread, uint64_t function, uint64_t call_site, int64_t time);
     void leave(const Thread& thread, uint64_t function, uint64_t call_site, int64_t time);
+    /// The thread leaves its stack, which has this `id` until some thread of the process resumes it.
+    void suspend(const Thread& thread, uint64_t id, int64_t time);
+    void resume(const Thread& thread, uint64_t id, int64_t time);
+    void note_collector_wait(const Thread& thread, uint64_t nanoseconds);
+    void finish(const Thread& thread, int64_t time);
     void note_loss(int64_t begin) { first_loss_ = std::min(first_loss_, begin); }
     void finish(const Process& process);
 
@@ -49,6 +54,8 @@ private:
         std::vector<Frame> frames;
         int64_t begin = 0;
         int64_t latest = 0;
+        /// For the collector, in all. An open call has the value from its begin as its `collector_wait`.
+        uint64_t waited = 0;
         /// The calls that turned out to have begun before the trace, innermost first.
         std::vector<Frame> open_at_start;
         /// A ring buffer of the latest pauses.
@@ -62,6 +69,8 @@ private:
         /// The start of the function that the call is in; zero if unknown.
         uint64_t caller = 0;
         std::optional<bool> is_never_inlined_in_itself;
+        /// An inlined function that the call is known to fit in.
+        uint64_t fitting_parent = 0;
     };
     struct Program {
         WordMap<WordPair, Edge> edges;
@@ -69,6 +78,10 @@ private:
         std::vector<uint32_t> threads;
         /// The numbers of the latest processes that were forked from it.
         std::vector<uint32_t> offspring;
+        /// By id.
+        std::map<uint64_t, std::vector<Frame>> suspended;
+        /// Whether a call cannot come from an inlined function: by the call, and that function.
+        WordMap<WordPair, bool> misfits;
     };
 
     Stack& stack_of(const Thread& thread, uint64_t function, uint64_t call_site, bool is_entry, int64_t time);
@@ -79,6 +92,8 @@ private:
     static void note_pause(Stack& stack);
     Edge& learn(Process& process, uint64_t function, uint64_t call_site);
     void unwind_to_caller(Stack& stack, Edge& edge, uint64_t function, uint64_t call_site, int64_t time);
+    void unwind_inlined(Stack& stack, Edge& edge, uint64_t function, uint64_t call_site, int64_t time);
+    void reopen(Stack& stack, const std::vector<Frame>& frames, int64_t time);
     void leave_unexpectedly(Stack& stack, uint64_t function, uint64_t call_site, int64_t time);
     template <typename Matches>
     size_t depth_of(const Stack& stack, Matches matches);

@@ -21,7 +21,17 @@ Dispatcher::Dispatcher(Parts parts)
     if (typed.role == Role::function_exit)
         return parts_.calls->leave(*typed.thread, typed.call.function, typed.call.call_site, typed.time);
     if (is_about_heap(typed.role)) return parts_.heap->take(typed);
+    if (typed.role < Role::lock_request || typed.role > Role::shared_lock) [[unlikely]]
+        return track_rare(typed);
     parts_.locks->take(*typed.thread, typed.role, typed.lock, typed.time);
+}
+
+void Dispatcher::track_rare(const TypedEvent& typed) const {
+    if (typed.role == Role::collector_wait)
+        return parts_.calls->note_collector_wait(*typed.thread, typed.call.function);
+    if (typed.role == Role::stack_suspended)
+        return parts_.calls->suspend(*typed.thread, typed.call.function, typed.time);
+    parts_.calls->resume(*typed.thread, typed.call.function, typed.time);
 }
 
 void Dispatcher::track(std::span<const TypedEvent> events) const {
@@ -52,9 +62,45 @@ template <typename Fill>
     if (!parts_.is_pipelined) track(std::span(&typed, 1));
 }
 
+[[gnu::noinline]] void Dispatcher::take_rare(const Thread& thread, const ctf::Event& event,
+                                             const Binding& binding, int64_t time) {
+    const Role role = binding.role;
+    if (role == Role::collector_wait) collector_wait_ += binding.duration.read(event);
+    if (role == Role::collector_wait || role == Role::stack_suspended || role == Role::stack_resumed) {
+        const uint64_t number =
+            (role == Role::collector_wait ? binding.duration : binding.address).read(event);
+        if (parts_.calls != nullptr)
+            pass_on(thread, role, time, [&](TypedEvent& typed) { typed.call = {number, 0}; });
+    } else if (role >= Role::mapping && role <= Role::break_moved && parts_.heap != nullptr) {
+        StackNumber stack = 0;
+        if (binding.stack_id != nullptr) {
+            drain();
+            stack = parts_.heap->stack_of(*thread.process, event, binding);
+        }
+        parts_.mappings.take(*thread.process, event, binding, stack, time);
+    } else if (role == Role::resident_memory) {
+        for (Observer* observer : parts_.heap_observers)
+            observer->resident_memory_sampled(*thread.process, binding.size.read(event),
+                                              binding.shared_size.read(event), time);
+    } else if ((role == Role::scope_numbered || role == Role::scope_ending) && parts_.ranges != nullptr) {
+        const auto tid = static_cast<uint32_t>(binding.owner.read(event));
+        const auto number = static_cast<uint32_t>(binding.key.read(event));
+        if (role == Role::scope_numbered) return parts_.ranges->number_begin(thread, tid, number);
+        // Without the kernel's ids of threads, the one that began it cannot be found.
+        const bool has_ids =
+            binding.tid != nullptr && static_cast<const ctf::Node*>(binding.tid)->name != "pthread_id";
+        parts_.ranges->identify_end(thread, has_ids ? parts_.processes.find(*thread.process, tid) : &thread,
+                                    tid, number);
+    }
+}
+
 void Dispatcher::take(const ctf::Event& event) {
     if (++count_ % progress_interval == 0) [[unlikely]]
         parts_.note_progress();
+    if (!parts_.repeats.empty() && parts_.repeats[event.stream->number] != 0) [[unlikely]] {
+        --parts_.repeats[event.stream->number];
+        return;
+    }
     const Binding& binding = parts_.vocabulary[*event.layout];
     const Role role = binding.role;
     const int64_t time = event.time == ctf::no_time ? parts_.begin : event.time;
@@ -82,6 +128,8 @@ void Dispatcher::take(const ctf::Event& event) {
         case Role::lock_result:
         case Role::lock_attempt:
         case Role::unlock:
+        case Role::early_unlock:
+        case Role::shared_lock:
             if (parts_.locks == nullptr) break;
             if (lock_sites_.is_new(event, binding)) [[unlikely]] {
                 drain();
@@ -89,7 +137,8 @@ void Dispatcher::take(const ctf::Event& event) {
             }
             pass_on(thread, role, time, [&](TypedEvent& typed) {
                 typed.lock = {binding.address.read(event), binding.status.read(event),
-                              lock_sites_.site_of(event, binding)};
+                              lock_sites_.site_of(event, binding),
+                              (role == Role::shared_lock ? binding.key : binding.kind).read(event)};
             });
             break;
         case Role::pair_begin:
@@ -109,7 +158,7 @@ void Dispatcher::take(const ctf::Event& event) {
         case Role::other:
             for (Observer* observer : parts_.listeners) observer->instant(thread, event, time);
             break;
-        default: break;
+        default: take_rare(thread, event, binding, time); break;
     }
 }
 

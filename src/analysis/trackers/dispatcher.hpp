@@ -5,6 +5,7 @@
 #include "analysis/trackers/heap_tracker.hpp"
 #include "analysis/trackers/lock_sites.hpp"
 #include "analysis/trackers/lock_tracker.hpp"
+#include "analysis/trackers/mapping_tracker.hpp"
 #include "analysis/trackers/range_tracker.hpp"
 #include "ctf/reader/cursor.hpp"
 
@@ -22,7 +23,11 @@ public:
         RangeTracker* ranges;
         LockTracker* locks;
         HeapTracker* heap;
+        MappingTracker& mappings;
+        Observers heap_observers;
         Observers listeners;
+        /// See Coverage::repeats().
+        std::vector<uint64_t> repeats;
         /// The time of events that have none.
         int64_t begin;
         /// Whether calls, locks and the heap are tracked through an EventQueue.
@@ -35,17 +40,22 @@ public:
     void take(const ctf::Event& event) override;
     /// See EventQueue::drain().
     void drain() { queue_.drain(); }
+    /// For how many nanoseconds threads have waited for the collector, in all.
+    uint64_t collector_wait() const { return collector_wait_; }
 
 private:
     template <typename Fill>
     void pass_on(const Thread& thread, Role role, int64_t time, const Fill& fill);
+    void take_rare(const Thread& thread, const ctf::Event& event, const Binding& binding, int64_t time);
+    void track_rare(const TypedEvent& typed) const;
     void track(const TypedEvent& typed) const;
     void track(std::span<const TypedEvent> events) const;
 
-    const Parts parts_;
+    Parts parts_;
     LockSites lock_sites_{parts_.symbolizer};
     EventQueue queue_;
     uint32_t count_ = 0;
+    uint64_t collector_wait_ = 0;
 };
 
 }  // namespace furrow::analysis

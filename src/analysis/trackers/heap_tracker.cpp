@@ -106,7 +106,7 @@ void HeapTracker::read(const ctf::Event& event, const Binding& binding, TypedEve
     if (binding.role == Role::allocation) return;
     // A realloc() that fails leaves the old block as it is.
     heap.freed = heap.allocated != 0 || heap.bytes == 0 ? binding.old_address.read(event) : 0;
-    heap.called_after = typed.thread->events == 1 ? INT64_MIN : typed.thread->previous;
+    heap.called_after = typed.thread->previous == typed.thread->begin ? INT64_MIN : typed.thread->previous;
 }
 
 /// Prefers the thread's own block, then one of a thread with its name.
@@ -159,13 +159,25 @@ void HeapTracker::take(const TypedEvent& typed) {
         observer->block_allocated(thread, block, typed.time, heap.live_bytes);
 }
 
+StackNumber HeapTracker::stack_of(Process& process, const ctf::Event& event, const Binding& binding) {
+    if (binding.has_stack(event) && !knows_stack(event, binding)) define_stack(event, binding);
+    TypedEvent typed{};
+    typed.has_stack_id = true;
+    typed.heap = {0, 0, 0, binding.stack_id.read(event), 0};
+    return stack_of(element(heaps_, process.number), process, typed);
+}
+
 void HeapTracker::for_each_live_block(const std::function<void(const Block&)>& visit) const {
-    for (const Heap& heap : heaps_) {
-        for (const auto& [pointer, block] : heap.blocks.entries()) {
-            if (pointer != 0) visit(block);
-        }
-        for (const auto& [pointer, block] : heap.duplicates) visit(block);
+    for (uint32_t process = 0; process < heaps_.size(); ++process) for_each_live_block(process, visit);
+}
+
+void HeapTracker::for_each_live_block(uint32_t process,
+                                      const std::function<void(const Block&)>& visit) const {
+    if (process >= heaps_.size()) return;
+    for (const auto& [pointer, block] : heaps_[process].blocks.entries()) {
+        if (pointer != 0) visit(block);
     }
+    for (const auto& [pointer, block] : heaps_[process].duplicates) visit(block);
 }
 
 }  // namespace furrow::analysis

@@ -40,7 +40,11 @@ public:
     }
     void take(const TypedEvent& typed);
 
+    /// The stack of any event that has one. The EventQueue must be drained.
+    StackNumber stack_of(Process& process, const ctf::Event& event, const Binding& binding);
+
     void for_each_live_block(const std::function<void(const Block&)>& visit) const;
+    void for_each_live_block(uint32_t process, const std::function<void(const Block&)>& visit) const;
     const Anomalies& anomalies() const { return anomalies_; }
 
 private:

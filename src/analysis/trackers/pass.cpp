@@ -24,6 +24,9 @@ Pass::Pass(std::vector<std::filesystem::path> paths, PassOptions options, ctf::N
       vocabulary_(catalog_.event_classes(), options_.pairs),
       span_(ctf::find_time_span(catalog_).value_or(ctf::TimeRange{0, 0})) {
     for (const auto& stream : catalog_.streams()) inspect_start(*stream);
+    is_surveying_coverage_ = true;
+    losses_.has_gaps = coverage_.emplace(catalog_).has_gaps_between_snapshots();
+    is_surveying_coverage_ = false;
 }
 
 void Pass::inspect_start(const ctf::Stream& stream) {
@@ -42,6 +45,7 @@ void Pass::inspect_start(const ctf::Stream& stream) {
 }
 
 void Pass::take_notice(const ctf::Notice& notice) {
+    if (is_surveying_coverage_) return;
     const bool is_gap =
         notice.is_loss() && !notice.is_overwriting && (notice.count > 0 || !losses_.whole_from);
     if (is_gap && drain_) drain_();
@@ -78,6 +82,7 @@ void Pass::read_trace(const Observers& observers, bool is_pipelined) {
     drain_ = {};
     const std::unique_ptr<Processes> earlier_processes = has_looked_ahead_ ? std::move(processes_) : nullptr;
     const std::unique_ptr<CallTracker> earlier_calls = has_looked_ahead_ ? std::move(calls_) : nullptr;
+    MappingTracker mappings(observers_of(observers, &Topics::heap));
     Processes::Listener listener{
         .process_described =
             [this](const Process& process) {
@@ -88,6 +93,16 @@ void Pass::read_trace(const Observers& observers, bool is_pipelined) {
                 for (Observer* observer : observers_) observer->thread_described(thread);
             },
         .process_replaced = [this](const Process& process) { calls_->finish(process); },
+        .process_ended =
+            [&](const Process& process, int64_t time) {
+                mappings.note_end(process, time);
+                for (Observer* observer : observers_) observer->process_ended(process, time);
+            },
+        .thread_ended =
+            [this](const Thread& thread, int64_t time) {
+                calls_->finish(thread, time);
+                locks_->finish(thread, time);
+            },
         .about_to_change = [this] { drain_(); }};
     const auto wanting = [&](bool Topics::*topic) { return observers_of(observers, topic); };
     stacks_ = std::make_unique<StackTable>();
@@ -95,7 +110,8 @@ void Pass::read_trace(const Observers& observers, bool is_pipelined) {
                                              catalog_.hosts().size() > 1);
     calls_ =
         std::make_unique<CallTracker>(wanting(&Topics::calls), locations_, symbolizer_, earlier_calls.get());
-    ranges_ = std::make_unique<RangeTracker>(wanting(&Topics::ranges), vocabulary_.pairs());
+    ranges_ = std::make_unique<RangeTracker>(wanting(&Topics::ranges), vocabulary_.pairs(),
+                                             coverage_->has_gaps() ? &*coverage_ : nullptr, is_pipelined);
     locks_ = std::make_unique<LockTracker>(wanting(&Topics::locks));
     heap_ = std::make_unique<HeapTracker>(wanting(&Topics::heap), threads(), *stacks_);
 
@@ -111,13 +127,17 @@ void Pass::read_trace(const Observers& observers, bool is_pipelined) {
          .ranges = wanting(&Topics::ranges).empty() ? nullptr : ranges_.get(),
          .locks = wanting(&Topics::locks).empty() ? nullptr : locks_.get(),
          .heap = wanting(&Topics::heap).empty() ? nullptr : heap_.get(),
+         .mappings = mappings,
+         .heap_observers = wanting(&Topics::heap),
          .listeners = wanting(&Topics::events),
+         .repeats = coverage_->repeats(),
          .begin = span_.begin,
          .is_pipelined = is_pipelined,
          .note_progress = note_progress});
     drain_ = [&] { dispatcher.drain(); };
     cursor.drain(dispatcher);
     std::exchange(drain_, {})();
+    losses_.collector_wait = dispatcher.collector_wait();
     for (const Process& process : processes()) calls_->finish(process);
     // Only a snapshot or a later chunk repeats a state dump without its start.
     if (processes_->starts_with_repeats() && !losses_.whole_from) losses_.whole_from = span_.begin;
@@ -141,7 +161,8 @@ const symbols::Frames& Pass::frames_of(LocationId call) {
 std::string Pass::lock_name(uint32_t number) {
     const symbols::Location& location = lock(number).location;
     std::string variable = symbolizer_.variable_at(location);
-    return variable.empty() ? fmt::format("mutex {:#x}", location.address) : variable;
+    return variable.empty() ? fmt::format("{} {:#x}", name_of(lock(number).kind), location.address)
+                            : variable;
 }
 
 symbols::Frames Pass::frames_of_stack(StackNumber stack) {

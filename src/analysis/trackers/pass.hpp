@@ -3,14 +3,20 @@
 #include "analysis/trackers/call_tracker.hpp"
 #include "analysis/trackers/heap_tracker.hpp"
 #include "analysis/trackers/lock_tracker.hpp"
+#include "analysis/trackers/mapping_tracker.hpp"
 #include "analysis/trackers/range_tracker.hpp"
 #include "ctf/reader/summary.hpp"
 
 namespace furrow::analysis {
 
+/// The most slow instances of one range that a report lists.
+inline constexpr size_t max_slow_instances = 100'000;
+
 struct PassOptions {
     symbols::SearchOptions search = {};
     std::vector<EventPair> pairs = {};
+    /// How many of each range's slowest instances a report keeps.
+    size_t slow_instances = 10;
     /// Called now and then with the bytes read, of Catalog::bytes().
     std::function<void(uint64_t)> note_progress = {};
 };
@@ -24,6 +30,10 @@ struct Losses {
     /// If the first packets of some streams are gone, as in a snapshot or a later chunk: the time from which
     /// all streams are whole.
     std::optional<int64_t> whole_from;
+    /// Events are missing between two snapshots.
+    bool has_gaps = false;
+    /// Nanoseconds for which threads have waited so as to lose nothing.
+    uint64_t collector_wait = 0;
 };
 
 /// Reads traces in the order of time, feeds the trackers, and reports what they find to observers. Its memory
@@ -35,6 +45,7 @@ public:
     Pass(std::vector<std::filesystem::path> paths, PassOptions options, ctf::NoticeHandler report);
     Pass(const Pass&) = delete;
 
+    const PassOptions& options() const { return options_; }
     const ctf::Catalog& catalog() const { return catalog_; }
     const Vocabulary& vocabulary() const { return vocabulary_; }
     /// The times of the first and the last event. It is known before the run, and is zero to zero without
@@ -47,7 +58,8 @@ public:
     void look_ahead(Observer* survey = nullptr);
     /// Passes on what an observer throws. If it `is_pipelined`, a second thread tracks calls, locks and
     /// blocks and reports them late. An observer's methods for those must then not share state with its
-    /// methods for ranges and events, nor ask for names.
+    /// methods for ranges and events, nor ask for names. Such a run is for sums, so it also limits the names
+    /// of ranges: see RangeTracker::max_names.
     void run(const Observers& observers, bool is_pipelined = false);
 
     // During and after a run.
@@ -82,6 +94,7 @@ private:
     Losses losses_;
     Observers observers_;
     bool is_looking_ahead_ = false;
+    bool is_surveying_coverage_ = false;
     /// Whether `processes_` and `calls_` hold what look_ahead() has learnt about calls.
     bool has_looked_ahead_ = false;
     /// During a pass: see EventQueue::drain().
@@ -101,6 +114,7 @@ private:
     ctf::Catalog catalog_;
     Vocabulary vocabulary_;
     ctf::TimeRange span_;
+    std::optional<Coverage> coverage_;
 };
 
 }  // namespace furrow::analysis

@@ -14,28 +14,39 @@ constexpr uint64_t no_level = UINT64_MAX;
     return binding.role <= Role::pair_end ? binding.key != nullptr : binding.role >= Role::range_start;
 }
 
+/// ROCTx's two kinds come before the pairs.
+[[gnu::always_inline]] inline WordPair key_in_thread(uint32_t pair, const Thread& thread) {
+    return {uint64_t{pair + 2} << 32U | thread.number, 0};
+}
+
+WordPair key_of_scope(const Thread& thread, uint32_t tid, uint32_t number) {
+    return {uint64_t{thread.process->number} << 32U | tid, number};
+}
+
 }  // namespace
 
-RangeTracker::RangeTracker(Observers observers, const std::vector<EventPair>& pairs)
-    : observers_(std::move(observers)) {
+RangeTracker::RangeTracker(Observers observers, const std::vector<EventPair>& pairs, const Coverage* coverage,
+                           bool limits_names)
+    : observers_(std::move(observers)), coverage_(coverage), limits_names_(limits_names) {
     for (const EventPair& pair : pairs) pair_names_.push_back(intern(pair.name));
 }
 
 uint32_t RangeTracker::intern(std::string_view name) {
     if (const auto found = numbers_.find(name); found != numbers_.end()) return found->second;
     const auto number = static_cast<uint32_t>(names_.size());
+    if (limits_names_ && number >= max_names) return max_names;
     return numbers_[names_.emplace_back(name)] = number;
 }
 
 [[gnu::always_inline]] inline WordPair RangeTracker::key_of(const Thread& thread, const ctf::Event& event,
                                                             const Binding& binding) {
-    // ROCTx's two kinds come before the pairs.
     const uint64_t kind = binding.role <= Role::pair_end ? binding.pair + 2 : is_keyed(binding) ? 1 : 0;
     if (!is_keyed(binding)) return {kind << 32U | thread.number, 0};
     const ctf::Field key = event.field(*binding.key);
-    return {kind << 32U | thread.process->number, key.kind() == ctf::Kind::string
-                                                      ? std::hash<std::string_view>()(key.text(scratch_))
-                                                      : key.integer()};
+    const uint32_t process = binding.role <= Role::pair_end ? 0 : thread.process->number;
+    return {kind << 32U | process, key.kind() == ctf::Kind::string
+                                       ? std::hash<std::string_view>()(key.text(scratch_))
+                                       : key.integer()};
 }
 
 [[gnu::always_inline]] inline void RangeTracker::close(const Range& range, int64_t time,
@@ -44,9 +55,8 @@ uint32_t RangeTracker::intern(std::string_view name) {
     free_slots_.push_back(range.slot);
 }
 
-void RangeTracker::close_oldest(Queue& queue, int64_t time, const ctf::Event* event) {
-    close(queue.ranges[queue.first++].range, time, event);
-    if (2 * queue.first >= queue.ranges.size())
+void RangeTracker::drop_oldest(Queue& queue) {
+    if (2 * ++queue.first >= queue.ranges.size())
         queue.ranges.erase(queue.ranges.begin(),
                            queue.ranges.begin() + static_cast<ptrdiff_t>(std::exchange(queue.first, 0)));
 }
@@ -71,50 +81,123 @@ void RangeTracker::close_oldest(Queue& queue, int64_t time, const ctf::Event* ev
     for (; level != no_level && queue.ranges.size() > queue.first && queue.ranges.back().level >= level;
          queue.ranges.pop_back())
         close(queue.ranges.back().range, time, nullptr);
-    if (queue.ranges.size() - queue.first == max_open) close_oldest(queue, time, nullptr);
+    if (queue.ranges.size() - queue.first == max_open) {
+        close(queue.ranges[queue.first].range, time, nullptr);
+        drop_oldest(queue);
+    }
     const uint32_t name = binding.role == Role::pair_begin
                               ? pair_names_[binding.pair]
                               : intern(event.field(*binding.name).text(scratch_));
     if (free_slots_.empty()) free_slots_.push_back(slot_count_++);
     const Open& open = queue.ranges.emplace_back(name, ++last_id_, thread, time, is_keyed(binding),
-                                                 free_slots_.back(), level);
+                                                 free_slots_.back(), level, event);
     free_slots_.pop_back();
     for (Observer* observer : observers_) observer->range_began(open.range, event);
 }
 
-bool RangeTracker::end_keyed(const WordPair& key, const ctf::Event& event, int64_t time) {
+/// Across a gap, the range's own end and the begin of a later one may both be missing. False in that case,
+/// unless the end tells of a duration that fits.
+bool RangeTracker::complete(const Open& open, const Ending& ending) {
+    const int64_t begin = open.range.begin;
+    std::optional<int64_t> gap;
+    if (coverage_ != nullptr && ending.binding.role != Role::range_stop)
+        gap = coverage_->first_gap(open.stream, {begin, ending.time});
+    if (const uint64_t told = gap ? ending.binding.duration.read(ending.event) : 0; told != 0) {
+        constexpr uint64_t leeway = 20'000;  // nanoseconds between the events and the readings of the clock
+        if (elapsed(begin, ending.time) <= told + told / 16 + leeway) gap.reset();
+    }
+    close(open.range, gap.value_or(ending.time), gap ? nullptr : &ending.event);
+    interrupted_ += gap ? 1 : 0;
+    return !gap;
+}
+
+/// Each process may count from the same number, so one of the end's own comes before an older one.
+bool RangeTracker::end_keyed(const WordPair& key, const Ending& ending) {
+    constexpr size_t longest_search = 1024;
     auto found = open_.find(key);
     if (found == open_.end()) return false;
     Queue& queue = found.value();
-    close_oldest(queue, time, &event);
-    if (!queue.ranges.empty()) return true;
+    const auto oldest = queue.ranges.begin() + static_cast<ptrdiff_t>(queue.first);
+    const auto last =
+        oldest + static_cast<ptrdiff_t>(std::min(queue.ranges.size() - queue.first, longest_search));
+    const auto own = std::find_if(
+        oldest, last, [&](const Open& open) { return open.range.thread->process == ending.thread.process; });
+    if (own != last) std::rotate(oldest, own, own + 1);
+    const bool is_complete = complete(*oldest, ending);
+    drop_oldest(queue);
+    if (!queue.ranges.empty()) return is_complete;
     spare_.swap(queue.ranges);
     open_.erase(found);
     ++version_;
-    return true;
+    return is_complete;
 }
 
 /// Ranges above `level` have lost their pops.
 [[gnu::always_inline]] inline bool RangeTracker::end_latest(Queue& queue, uint64_t level,
-                                                            const ctf::Event& event, int64_t time) {
-    while (queue.ranges.size() > queue.first) {
+                                                            const Ending& ending) {
+    for (; queue.ranges.size() > queue.first; queue.ranges.pop_back()) {
         const Open& top = queue.ranges.back();
         if (level != no_level && top.level < level) break;
-        const bool is_match = level == no_level || top.level == no_level || top.level == level;
-        close(top.range, time, is_match ? &event : nullptr);
-        queue.ranges.pop_back();
-        if (is_match) return true;
+        if (level == no_level || top.level == no_level || top.level == level) {
+            const bool is_complete = complete(top, ending);
+            queue.ranges.pop_back();
+            return is_complete;
+        }
+        close(top.range, ending.time, nullptr);
     }
     return false;
 }
 
+void RangeTracker::number_begin(const Thread& thread, uint32_t tid, uint32_t number) {
+    if (thread.number >= latest_pairs_.size()) return;
+    Queue& queue = queue_of(key_in_thread(latest_pairs_[thread.number], thread));
+    if (queue.ranges.size() == queue.first || queue.ranges.back().range.begin != thread.previous) return;
+    if (numbered_.emplace(key_of_scope(thread, tid, number), queue.ranges.back()).second)
+        queue.ranges.pop_back();
+}
+
+void RangeTracker::identify_end(const Thread& thread, const Thread* owner, uint32_t tid, uint32_t number) {
+    identities_[thread.number] = {thread.end, owner, key_of_scope(thread, tid, number)};
+}
+
+/// A scope without a number is the latest such one of the thread that began it.
+bool RangeTracker::end_identified(const Identity& identity, const Ending& ending) {
+    if (identity.key.second == 0)
+        return identity.owner != nullptr &&
+               end_latest(queue_of(key_in_thread(ending.binding.pair, *identity.owner)), no_level, ending);
+    const auto entry = numbered_.extract(identity.key);
+    if (entry) close(entry.mapped().range, ending.time, &ending.event);
+    return !entry.empty();
+}
+
+void RangeTracker::take_stray_end(const Ending& ending) {
+    const uint32_t name = pair_names_[ending.binding.pair];
+    const uint64_t duration = ending.binding.duration.read(ending.event);
+    if (duration == 0 || duration > INT64_MAX / 2) {
+        ++element(stray_ends_, name);
+        return;
+    }
+    const auto begin = static_cast<int64_t>(static_cast<uint64_t>(ending.time) - duration);
+    const Range range{name, ++last_id_, &ending.thread, begin};
+    for (Observer* observer : observers_) observer->range_was_open(range, ending.time, ending.event);
+}
+
 [[gnu::noinline]] bool RangeTracker::end_any(const Thread& thread, const ctf::Event& event,
                                              const Binding& binding, int64_t time) {
+    const Ending ending{thread, event, binding, time};
+    std::optional<Identity> identity;
+    if (const auto marked = identities_.find(thread.number); marked != identities_.end()) {
+        if (marked->second.marked_at == thread.previous && binding.role == Role::pair_end)
+            identity = marked->second;
+        identities_.erase(marked);
+    }
     const WordPair key = key_of(thread, event, binding);
     const uint64_t level = binding.role == Role::range_pop ? binding.level.read(event, no_level) : no_level;
-    if (is_keyed(binding) ? end_keyed(key, event, time) : end_latest(queue_of(key), level, event, time))
+    if (is_keyed(binding) ? end_keyed(key, ending)
+        : identity        ? end_identified(*identity, ending)
+                          : end_latest(queue_of(key), level, ending))
         return true;
-    if (binding.role == Role::pair_end) ++element(stray_ends_, pair_names_[binding.pair]);
+    if (binding.role == Role::pair_end) take_stray_end(ending);
     return false;
 }
 
@@ -123,25 +206,27 @@ bool RangeTracker::end_keyed(const WordPair& key, const ctf::Event& event, int64
 [[gnu::always_inline]] inline RangeTracker::Queue* RangeTracker::usual_queue(const Thread& thread,
                                                                              const Binding& binding) {
     if (binding.role > Role::pair_end || binding.key != nullptr) return nullptr;
-    const uint64_t key = uint64_t{binding.pair + 2} << 32U | thread.number;
+    const uint64_t key = key_in_thread(binding.pair, thread).first;
     const Shortcut& shortcut = shortcut_for(key);
     return shortcut.version == version_ && shortcut.key.first == key ? shortcut.queue : nullptr;
 }
 
 void RangeTracker::begin(const Thread& thread, const ctf::Event& event, const Binding& binding,
                          int64_t time) {
+    element(latest_pairs_, thread.number) = binding.pair;
     Queue* const queue = usual_queue(thread, binding);
     if (queue == nullptr || queue->ranges.size() >= max_open || free_slots_.empty()) [[unlikely]]
         return begin_any(thread, event, binding, time);
     const Open& open = queue->ranges.emplace_back(pair_names_[binding.pair], ++last_id_, thread, time, false,
-                                                  free_slots_.back(), no_level);
+                                                  free_slots_.back(), no_level, event);
     free_slots_.pop_back();
     for (Observer* observer : observers_) observer->range_began(open.range, event);
 }
 
 bool RangeTracker::end(const Thread& thread, const ctf::Event& event, const Binding& binding, int64_t time) {
     Queue* const queue = usual_queue(thread, binding);
-    if (queue == nullptr || queue->ranges.size() == queue->first) [[unlikely]]
+    if (queue == nullptr || queue->ranges.size() == queue->first || coverage_ != nullptr ||
+        !identities_.empty()) [[unlikely]]
         return end_any(thread, event, binding, time);
     close(queue->ranges.back().range, time, &event);
     queue->ranges.pop_back();
@@ -154,7 +239,9 @@ void RangeTracker::finish() {
         for (size_t index = queue.first; index < queue.ranges.size(); ++index)
             ranges.push_back(queue.ranges[index].range);
     }
+    for (const auto& [key, open] : numbered_) ranges.push_back(open.range);
     open_.clear();
+    numbered_.clear();
     std::ranges::sort(ranges, std::greater(), &Range::id);
     for (const Range& range : ranges) close(range, range.thread->process->end, nullptr);
 }

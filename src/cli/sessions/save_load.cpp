@@ -57,6 +57,7 @@ int run_load(Arguments arguments) {
     if (path) request.path = xml::folder_of_url(*path, "--input-path");
     if (url) request.overrides.output = output_of_url(*url);
 
+    request.is_native = !invocation.is_lttng();
     const xml::ReadSessions loaded = xml::load(request);
     print_diagnostics({.warnings = loaded.warnings});
     const xml::Element result = invocation.output.add("load");

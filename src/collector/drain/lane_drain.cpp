@@ -108,8 +108,9 @@ void LaneDrain::freeze(uint64_t max_bytes) {
         from = reader_.after_record(from, head_, geometry_.is_spare(index_));
     stream_.progress().tail = from;
     has_lost_its_start_ = from != 0;
-    // As with LTTng, the number of the first packet tells readers that there were earlier ones.
-    if (has_lost_its_start_) ++stream_.progress().sequence_number;
+    // As with LTTng, the number of the first packet tells readers that there were earlier ones. One more than
+    // the count of the earlier events, it also tells them how far two snapshots overlap.
+    if (has_lost_its_start_) stream_.progress().sequence_number += uint64_t{1} + shm::events_between(0, from);
 }
 
 void LaneDrain::clear() {

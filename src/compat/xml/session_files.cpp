@@ -56,6 +56,7 @@ ReadSessions read_all(const std::vector<fs::path>& paths, const LoadRequest& req
                                     known->second.string(),
                                 ErrorCode::invalid_file);
                 saved.request.group = request.group;
+                saved.request.is_native = request.is_native;
                 if (std::ranges::find(all.sessions, saved.name(), &SavedSession::name) == all.sessions.end())
                     all.sessions.push_back(std::move(saved));
             }

@@ -31,6 +31,8 @@ struct LoadRequest {
     bool replaces = false;
     Overrides overrides = {};
     std::optional<std::string> group = {};
+    /// As in session::Definition. The files do not say.
+    bool is_native = false;
 };
 
 /// Loads all or nothing. Returns what it has loaded.

@@ -21,6 +21,29 @@ std::vector<Column> lock_figures_and(std::initializer_list<Column> names) {
     return columns;
 }
 
+std::string kind_of(const Row& lock) {
+    return (lock.get<bool>("shared_by_processes") ? "shared " : "") + lock.text("kind");
+}
+
+bool has_other_kinds(const Table& locks) {
+    for (size_t index = 0; index < locks.size(); ++index) {
+        if (kind_of(locks[index]) != "mutex") return true;
+    }
+    return false;
+}
+
+void print_conditions(Printer& printer, const Table& conditions) {
+    if (conditions.empty()) return;
+    printer.heading("Condition variables", "waits for a signal, which are not counted above");
+    print_table(printer, conditions, 10, "condition variable",
+                {Column("Waited", "wait_ns").strong(),
+                 Column("Longest", "max_wait_ns").optional(),
+                 {"Waits", "waits"},
+                 Column::rare_count("Timed out", "timeouts"),
+                 Column("Condition", Heading::name, lock_name).strong(),
+                 Column::source("Mostly at", Heading::name, "main_site")});
+}
+
 }  // namespace
 
 void print_locks(Printer& printer, const Row& locks) {
@@ -43,8 +66,9 @@ void print_locks(Printer& printer, const Row& locks) {
     }
 
     printer.heading("By lock");
-    std::vector<Column> columns = lock_figures_and({Column("Lock", Heading::name, lock_name).strong(),
-                                                    Column::source("Mostly at", Heading::name, "main_site")});
+    std::vector<Column> columns = lock_figures_and({Column("Lock", Heading::name, lock_name).strong()});
+    if (has_other_kinds(locks.table("locks"))) columns.emplace_back("Kind", Heading::plain, kind_of);
+    columns.push_back(Column::source("Mostly at", Heading::name, "main_site"));
     if (printer.report().pass->processes().size() > 1)
         columns.push_back(Column("Process", "process").in(Tone::faint).optional());
     print_table(printer, locks.table("locks"), 10, "lock", columns);
@@ -57,6 +81,7 @@ void print_locks(Printer& printer, const Row& locks) {
     print_table(printer, sites, 10, "site",
                 lock_figures_and({Column("Function", "function").strong(),
                                   Column::source("Source", Heading::name, "function")}));
+    print_conditions(printer, locks.table("conditions"));
 }
 
 }  // namespace furrow::report

@@ -7,25 +7,25 @@ namespace {
 using text::count_of;
 using text::format_size;
 
-/// Adds a line for the leak, and one for each of its callers.
-void add_leak(const Printer& printer, const Row& leak, std::vector<Line>& lines) {
+/// Adds a line for the group, and one for each of its callers. `owners` may be empty.
+void add_stack(const Printer& printer, const Row& group, Tone tone, const std::string& owners,
+               std::vector<Line>& lines) {
     const auto name = [&](const symbols::Frame* frame) {
         return printer.function(frame) + (frame->is_inlined ? " (inlined)" : "");
     };
-    const symbols::Frame* const first = leak.frame("function");
-    const symbols::Frame* const library = leak.frame("library_function");
-    std::string remark = leak.get<bool>("kept_by_runtime") ? "kept by the runtime"
-                         : library != nullptr              ? "in " + printer.function(library)
-                                                           : "";
-    if (printer.report().pass->processes().size() > 1)
-        remark += (remark.empty() ? "" : ", ") + leak.text("owners");
-    lines.push_back({{format_size(leak.number("bytes")), Tone::alarm},
-                     text::format_count(leak.number("blocks")),
+    const symbols::Frame* const first = group.frame("function");
+    const symbols::Frame* const library = group.frame("library_function");
+    std::string remark = group.get<bool>("kept_by_runtime") ? "kept by the runtime"
+                         : library != nullptr               ? "in " + printer.function(library)
+                                                            : "";
+    if (!owners.empty()) remark += (remark.empty() ? "" : ", ") + owners;
+    lines.push_back({{format_size(group.number("bytes")), tone},
+                     text::format_count(group.number("blocks")),
                      {first == nullptr ? "(no stack recorded)" : name(first), Tone::strong},
                      source_of(first),
                      {remark, Tone::faint}});
 
-    const auto stack = leak.get<symbols::Frames>("stack");
+    const auto stack = group.get<symbols::Frames>("stack");
     const symbols::Frames callers = printer.shows_all() && first != nullptr
                                         ? symbols::Frames(stack.begin() + 1, stack.end())
                                         : symbols::callers_in(stack);
@@ -33,11 +33,22 @@ void add_leak(const Printer& printer, const Row& leak, std::vector<Line>& lines)
         printer.shows_all() ? callers.size() : std::min(callers.size(), analysis::shown_of_leak.callers);
     for (const symbols::Frame* caller : std::span(callers).first(shown))
         lines.push_back({"", "", printer.glyph(" ↑ ", " ^ ") + name(caller), source_of(caller)});
-    if (const uint64_t stacks = leak.number("stack_count"); stacks > 1)
+    if (const uint64_t stacks = group.number("stack_count"); stacks > 1)
         lines.push_back(
             {"", "", {"   in " + count_of(stacks, "stack") + " that differ further out", Tone::faint}});
     else if (callers.size() > shown)
         lines.push_back({"", "", {"   and " + count_of(callers.size() - shown, "more caller"), Tone::faint}});
+}
+
+void print_stacks(Printer& printer, const char* count_title, const char* function_title,
+                  const std::vector<Line>& lines) {
+    if (lines.empty()) return;
+    printer.table({{"Bytes"},
+                   {count_title},
+                   {function_title, Heading::name},
+                   {"Source", Heading::plain},
+                   {"", Heading::name, true}},
+                  lines);
 }
 
 void print_leaks(Printer& printer, const Row& memory) {
@@ -45,14 +56,11 @@ void print_leaks(Printer& printer, const Row& memory) {
     const size_t shown = printer.shown(leaks.size(), 10);
     printer.heading("Leaks", leaks.empty() ? "none" : "blocks that were never freed, by stack");
     std::vector<Line> lines;
-    for (size_t index = 0; index < shown; ++index) add_leak(printer, leaks[index], lines);
-    if (!lines.empty())
-        printer.table({{"Bytes"},
-                       {"Blocks"},
-                       {"Allocated by", Heading::name},
-                       {"Source", Heading::plain},
-                       {"", Heading::name, true}},
-                      lines);
+    const bool has_processes = printer.report().pass->processes().size() > 1;
+    for (size_t index = 0; index < shown; ++index)
+        add_stack(printer, leaks[index], Tone::alarm, has_processes ? leaks[index].text("owners") : "",
+                  lines);
+    print_stacks(printer, "Blocks", "Allocated by", lines);
     printer.rest(leaks.size(), shown, "stack");
     if (const Table kept = memory.table("runtime_leaks"); !kept.empty() && !printer.shows_all())
         printer.paragraph(fmt::format("The runtime libraries keep another {} in {} for themselves.",
@@ -85,6 +93,20 @@ void print_allocating_code(Printer& printer, const Row& memory) {
                  source});
 }
 
+void print_mappers(Printer& printer, const Row& memory) {
+    const Table mappers = memory.table("mappers");
+    if (mappers.empty()) return;
+    const uint64_t peak = memory.number("mapped_peak_bytes");
+    printer.heading("Mapped beside the heap", "the most that each stack had at once");
+    printer.chart(memory.get<std::vector<uint64_t>>("mapped"), format_size(peak));
+    const size_t shown = printer.shown(mappers.size(), 5);
+    std::vector<Line> lines;
+    for (size_t index = 0; index < shown; ++index)
+        add_stack(printer, mappers[index], Tone::strong, "", lines);
+    print_stacks(printer, "Calls", "Mapped by", lines);
+    printer.rest(mappers.size(), shown, "stack");
+}
+
 void print_owners(Printer& printer, const Table& owners, const std::string& heading, const Column& owner) {
     printer.heading(heading);
     print_table(printer, owners, 8, "row",
@@ -100,13 +122,21 @@ void print_memory_totals(Printer& printer, const Row& memory) {
     const auto size = [&](std::string_view key) {
         return Piece(format_size(memory.number(key)), Tone::strong);
     };
-    printer.table(
-        {{"", Heading::plain}, {""}, {"", Heading::plain}},
-        {{"Allocated", size("allocated_bytes"),
-          fmt::format("in {}, with {}", count_of(memory.number("allocations"), "allocation"),
-                      count_of(memory.number("frees"), "free"))},
-         {"Peak", size("peak_bytes"), "at " + printer.offset(memory.get<int64_t>("peak_time_ns"))},
-         {"Never freed", size("live_bytes"), "in " + count_of(memory.number("live_blocks"), "block")}});
+    const auto when = [&](std::string_view key) { return "at " + printer.offset(memory.get<int64_t>(key)); };
+    std::vector<Line> lines{
+        {"Allocated", size("allocated_bytes"),
+         fmt::format("in {}, with {}", count_of(memory.number("allocations"), "allocation"),
+                     count_of(memory.number("frees"), "free"))},
+        {"Peak", size("peak_bytes"), memory.number("allocations") != 0 ? when("peak_time_ns") : ""},
+        {"Never freed", size("live_bytes"), "in " + count_of(memory.number("live_blocks"), "block")}};
+    if (memory.number("mapped_peak_bytes") != 0)
+        lines.push_back({"Mapped", size("mapped_peak_bytes"),
+                         when("mapped_peak_time_ns") + ", with mmap() and brk() beside the heap"});
+    if (memory.get<bool>("has_samples"))
+        lines.push_back(
+            {"Resident", size("resident_peak_bytes"),
+             when("resident_peak_time_ns") + ", the highest sample, without files and shared memory"});
+    printer.table({{"", Heading::plain}, {""}, {"", Heading::plain}}, lines);
     std::string notes;
     const auto note = [&](std::string_view key, std::string_view noun, const char* rest) {
         if (const uint64_t count = memory.number(key); count > 0)
@@ -123,7 +153,7 @@ void print_memory_totals(Printer& printer, const Row& memory) {
 void print_memory(Printer& printer, const Row& memory) {
     printer.title("Memory");
     print_memory_totals(printer, memory);
-    if (memory.number("allocations") == 0) return;
+    if (memory.number("allocations") == 0) return print_mappers(printer, memory);
     printer.line();
     printer.chart(memory.get<std::vector<uint64_t>>("heap"), format_size(memory.number("peak_bytes")));
 
@@ -136,6 +166,7 @@ void print_memory(Printer& printer, const Row& memory) {
     } else {
         print_allocating_code(printer, memory);
     }
+    print_mappers(printer, memory);
     const Table processes = memory.table("processes");
     const Table threads = memory.table("threads");
     if (processes.size() > 1) print_owners(printer, processes, "By process", {"Process", "process"});
