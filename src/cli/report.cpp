@@ -70,9 +70,6 @@ int run_report(Arguments arguments) {
     }
     if (top) request.max_rows = top == "all" ? SIZE_MAX : text::parse_count(*top, "--top");
     if (request.max_rows == 0U) throw UsageError("--top takes a number from 1 on, or 'all'");
-    if (top)
-        request.pass.slow_instances =
-            std::clamp(*request.max_rows, request.pass.slow_instances, analysis::max_slow_instances);
     request.colour = report::Request::Colour(colour.value_or(0));
     request.page = html.page();
     if (request.page && !request.as_json && (top || colour))
@@ -80,6 +77,9 @@ int run_report(Arguments arguments) {
     if (request.page && request.as_json && !request.page->file)
         throw UsageError("--json and --html cannot both write to standard output");
     request.pass = {.search = symbols.search(), .pairs = pairs.pairs()};
+    if (top)
+        request.pass.slow_instances =
+            std::clamp(*request.max_rows, request.pass.slow_instances, analysis::max_slow_instances);
     if (!allocators.empty() &&
         request.subject.value_or(analysis::Subject::memory) != analysis::Subject::memory)
         throw UsageError("--allocator applies only to the report of memory");

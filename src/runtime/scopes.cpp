@@ -32,9 +32,9 @@ uint64_t owner_of(const ThreadState& thread) noexcept { return std::bit_cast<uin
 void write_mark(ScopeMark mark, const Binding& binding, const Origin& origin,
                 const furrow_scope& scope) noexcept {
     const EventType* type = type_of_mark(mark);
-    if (type == nullptr || binding.channel->listener != nullptr) return;
     furrow_value values[] = {furrow_integer(scope.number), furrow_integer(scope.owner >> 32U), {}};
     const uint32_t id = binding.channel->mark_ids[mark].load(std::memory_order_relaxed);
+    if (id == shm::no_event_id) return;
     record_values({binding.channel, id, true, nullptr, 0, 0}, origin, *type, values);
 }
 

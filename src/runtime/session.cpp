@@ -316,6 +316,21 @@ uint32_t Session::id_of(const EventType* type) const noexcept {
     return id != nullptr && os::may_make(os::Calls::clock) ? *id : shm::no_event_id;
 }
 
+/// The collector takes only events that a rule selects, even a disabled one.
+void Session::find_marks(uint32_t index, Channel& channel) const noexcept {
+    for (const ScopeMark mark : {scope_numbered, scope_ending}) {
+        const EventType* type = type_of_mark(mark);
+        if (type == nullptr || is_trigger()) continue;
+        const shm::Blob description = type->description();
+        const auto event = description.root<shm::EventEntry>();
+        rules_.for_each_selecting(config(), index, description[event.name], event.level,
+                                  [&](const shm::RuleConfig&) {
+                                      channel.mark_ids[mark].store(id_of(type), std::memory_order_relaxed);
+                                      return false;
+                                  });
+    }
+}
+
 void Session::bind(const EventType& type, Plan& plan) noexcept {
     if (!is_active_) return;
     const shm::Items<shm::ChannelConfig> channels = config()[root().channels];
@@ -325,10 +340,7 @@ void Session::bind(const EventType& type, Plan& plan) noexcept {
         if (channel.enabled == 0 || channel.sealed == 0 || !apply_rules(index, type, binding)) continue;
         binding.channel = channel_at(index);
         binding.id = id_of(&type);
-        for (const ScopeMark mark : {scope_numbered, scope_ending}) {
-            if (binding.channel != nullptr && type.scope_name)
-                binding.channel->mark_ids[mark].store(id_of(type_of_mark(mark)), std::memory_order_relaxed);
-        }
+        if (binding.channel != nullptr && type.scope_name) find_marks(index, *binding.channel);
         if (binding.channel == nullptr || !plan.bindings.push(binding)) destroy_filters(binding.filters);
     }
 }

@@ -66,6 +66,7 @@ private:
     bool can_claim_buffers() const noexcept;
     void report_channel_error() noexcept;
     bool apply_rules(uint32_t channel, const EventType& type, Binding& binding) const noexcept;
+    void find_marks(uint32_t index, Channel& channel) const noexcept;
     uint32_t id_of(const EventType* type) const noexcept;
     Channel* channel_at(uint32_t index) noexcept;
     shm::Blob config() const noexcept { return shm::Blob(text_of(config_)); }

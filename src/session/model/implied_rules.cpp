@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <span>
-#include <utility>
 
 #include "filter/compiler.hpp"
 #include "filter/program.hpp"
@@ -55,7 +54,8 @@ bool reads_only(const std::string& filter, const Names& fields) {
 }
 
 void imply(std::vector<Rule>& implied, std::string_view pattern, const Rule& cause) {
-    const Rule rule{.pattern = std::string(pattern), .exclusions = cause.exclusions};
+    const Rule rule{
+        .pattern = std::string(pattern), .exclusions = cause.exclusions, .enabled = cause.enabled};
     if (std::ranges::count(implied, rule) == 0) implied.push_back(rule);
 }
 
@@ -92,20 +92,23 @@ bool reads_field(const std::string& filter, std::string_view field) {
 std::vector<Rule> rules_in_effect(const Channel& channel, const Definition& session) {
     const auto has = [&](const char* context) { return std::ranges::count(channel.contexts, context) != 0; };
     const bool tells_threads = session.is_native && has("vtid");
-    bool wants_names = tells_threads && !has("procname");
     std::vector<Rule> rules = channel.rules;
     std::vector<Rule> implied;
     for (Rule& rule : rules) {
-        if (!rule.enabled) continue;
         if (session.is_native && !rule.filter.empty()) keep_pairs(implied, rule);
         if (session.is_native) add_companions(implied, rule);
-        if (std::exchange(wants_names, false)) imply(implied, "furrow_process:thread_name", rule);
         if (!rule.pattern.starts_with('*') || tells_threads) continue;
         // Without the ids, what becomes of a process says nothing.
         for (const std::string_view provider :
              std::span(own_providers).first(session.is_native ? 1 : std::size(own_providers)))
             rule.exclusions.push_back(std::string(provider) + "*");
     }
+    if (tells_threads && !has("procname") && !rules.empty())
+        implied.push_back({.pattern = "furrow_process:thread_name",
+                           .exclusions = rules[0].exclusions,
+                           .enabled = std::ranges::any_of(rules, &Rule::enabled)});
+    // These go wherever a scope's own events do. The rule only has the collector declare them.
+    if (!session.is_trigger) implied.push_back({.pattern = "furrow_scope:*", .enabled = false});
     rules.insert(rules.end(), implied.begin(), implied.end());
     return rules;
 }

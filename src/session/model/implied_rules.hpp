@@ -12,7 +12,8 @@ bool reads_field(const std::string& filter, std::string_view field);
 
 /// The rules that programs get for a channel. In a native session, those of the user come with what analyses
 /// need to be right: the names of threads, and the events that end what a filter has let begin. In any other,
-/// a wildcard selects no event that LTTng would not have.
+/// a wildcard selects no event that LTTng would not have. Like the user's rules, those that
+/// are added may be disabled later, but never go.
 std::vector<Rule> rules_in_effect(const Channel& channel, const Definition& session);
 
 }  // namespace furrow::session
