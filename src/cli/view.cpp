@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <charconv>
 
 #include "cli/commands.hpp"
 #include "cli/completers.hpp"
@@ -11,6 +10,7 @@
 #include "session/files/session_folder.hpp"
 #include "session/files/store.hpp"
 #include "text/printable.hpp"
+#include "text/quantity.hpp"
 #include "view/listing.hpp"
 
 namespace furrow::cli {
@@ -20,15 +20,14 @@ using view::ListingRequest;
 using Clock = view::TextStyle::Clock;
 using Word = std::optional<std::string>;
 
-/// Adds `word` times `unit` to `shift`.
-void add_shift(int64_t& shift, const Word& word, std::string_view option, int64_t unit) {
+/// Adds the time in `word` to `shift`. A number alone counts `unit` nanoseconds each.
+void add_shift(int64_t& shift, const Word& word, std::string_view option, uint64_t unit) {
     if (!word) return;
-    int64_t number = 0;
-    const char* const last = word->data() + word->size();
-    const auto [end, error] = std::from_chars(word->data(), last, number);
-    if (error != std::errc() || end != last || __builtin_mul_overflow(number, unit, &number) ||
-        __builtin_add_overflow(shift, number, &shift)) {
-        throw UsageError(std::string(option) + " takes a whole number within 292 years, not " +
+    const bool is_negative = word->starts_with('-');
+    const std::optional<uint64_t> size = text::read_nanoseconds(word->substr(is_negative ? 1 : 0), unit);
+    if (!size || (is_negative ? __builtin_sub_overflow(shift, *size, &shift)
+                              : __builtin_add_overflow(shift, *size, &shift))) {
+        throw UsageError(std::string(option) + " takes a time within 292 years, such as -5 or 1.5s, not " +
                          text::in_quotes(*word));
     }
 }

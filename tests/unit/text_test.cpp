@@ -16,10 +16,16 @@ TEST(Size, ReadsUnits) {
     EXPECT_EQ(parse_size("64k", "-s"), 64U << 10);
     EXPECT_EQ(parse_size("16MiB", "-s"), 16U << 20);
     EXPECT_EQ(parse_size("2G", "-s"), 2ULL << 30);
+    for (const char* text : {"4mb", "4MB", "4Mb", "4mib", "4Mi", "4 MiB", "4.0M", "0x4M"})
+        EXPECT_EQ(parse_size(text, "-s"), 4U << 20) << text;
+    EXPECT_EQ(parse_size("1.5G", "-s"), 3U << 29);
+    EXPECT_EQ(parse_size(".5k", "-s"), 512U);
+    EXPECT_EQ(parse_size("0.0001k", "-s"), 1U);
 }
 
 TEST(Size, RefusesWhatIsNoSize) {
-    for (const char* text : {"", "M", "-1", "1.5M", "16X", "1 M", "99999999999999999999", "99999999999G"}) {
+    for (const char* text : {"", "M", "-1", "1.5", "1.M", "1,5M", "0x1.8M", "16X", "1 ", "1M1",
+                             "99999999999999999999", "99999999999G"}) {
         EXPECT_THROW(parse_size(text, "-s"), UsageError) << text;
     }
 }
@@ -29,6 +35,21 @@ TEST(Size, ArgumentFormReadsBack) {
         const uint64_t bytes = uint64_t{number} << (shift % 32);
         RC_ASSERT(parse_size(format_size_argument(bytes), "-s") == bytes);
     }));
+}
+
+TEST(Time, ReadsUnits) {
+    for (const char* text :
+         {"1500000", "1.5s", "1.5S", "1.50 s", "1500ms", "1s500ms", "1500000µs", "0.025min"})
+        EXPECT_EQ(parse_microseconds(text, "-t"), 1'500'000U) << text;
+    EXPECT_EQ(parse_microseconds("1h30m", "-t"), 5'400'000'000U);
+    EXPECT_EQ(parse_microseconds("1ns", "-t"), 1U);
+    EXPECT_EQ(read_nanoseconds("1.000000001", 1'000'000'000), 1'000'000'001U);
+}
+
+TEST(Time, RefusesWhatIsNoTime) {
+    for (const char* text :
+         {"", "s", "-1s", "1.5", "1.s", "1m30", "1 2s", "1.2.3s", "5y", "9999999h", "3000000h"})
+        EXPECT_THROW(parse_microseconds(text, "-t"), UsageError) << text;
 }
 
 TEST(Quantity, IsWrittenForPeople) {

@@ -29,8 +29,8 @@ std::optional<uint64_t> parse_seconds(std::string_view text) {
     constexpr double max_seconds = 1e10;
     double seconds = 0;
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), seconds);
-    if (error != std::errc() || end != text.data() + text.size() || !(seconds >= 0 && seconds <= max_seconds))
-        return {};
+    if (error != std::errc() || end != text.data() + text.size()) return text::read_nanoseconds(text, 0);
+    if (!(seconds >= 0 && seconds <= max_seconds)) return {};
     return static_cast<uint64_t>(std::round(seconds * 1e9));
 }
 
