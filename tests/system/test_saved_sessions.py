@@ -271,6 +271,15 @@ def test_one_session_loads_from_among_those_that_cannot(furrow):
     assert names(furrow) == ["first"]
 
 
+def test_the_attribute_files_of_macos_are_passed_over(furrow):
+    furrow("create", "kept", "--no-output")
+    furrow("save", "-o", "saved")
+    furrow("destroy")
+    (furrow.folder / "saved/._kept.lttng").write_bytes(b"\0\5\26\7\0\2\0\0Mac OS X        ")
+    furrow("load", "-i", "saved")
+    assert names(furrow) == ["kept"]
+
+
 def test_the_daemon_loads_the_auto_folder(furrow):
     trace = furrow.start()
     furrow("save", "-o", ".lttng/sessions/auto")

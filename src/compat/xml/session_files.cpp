@@ -35,7 +35,8 @@ std::vector<fs::path> files_at(const fs::path& path) {
     if (!fs::is_directory(path, error)) return {path};
     std::vector<fs::path> files;
     for (const std::string& name : os::Directory(path).names()) {
-        if (name.ends_with(extension) && fs::is_regular_file(path / name, error))
+        // On file systems without attributes, macOS keeps those of each file in another, named "._FILE".
+        if (name.ends_with(extension) && !name.starts_with("._") && fs::is_regular_file(path / name, error))
             files.push_back(path / name);
     }
     return files;
