@@ -1,5 +1,7 @@
 """Log records as the event lttng_python:event."""
 
+from __future__ import annotations
+
 import json
 import logging
 
@@ -38,8 +40,36 @@ def _extra_of(record: logging.LogRecord) -> str:
         return json.dumps({str(key): repr(value) for key, value in extra.items()}, ensure_ascii=False)
 
 
+class _Claim(float):
+    """Takes the place of a record's `relativeCreated`, and says which handler has recorded it.
+
+    A new attribute would show in the output of other handlers, and a QueueHandler's copy shares this one.
+    """
+
+    def __reduce__(self) -> tuple[type[float], tuple[float]]:
+        return float, (float(self),)
+
+
+def make_claimable(record: logging.LogRecord) -> None:
+    """Where there are several handlers, lets only the first that gets the record or a copy of it write it."""
+    if Handler._count > 1 and type(record.relativeCreated) is float:
+        record.relativeCreated = _Claim(record.relativeCreated)
+
+
 class Handler(logging.Handler):
-    """Records what it is given. A formatter, if it has one, makes the field `msg`."""
+    """Records what it is given, unless another has. A formatter, if it has one, makes the field `msg`."""
+
+    _count = 0
+
+    def __init__(self, level: int | str = logging.NOTSET) -> None:
+        super().__init__(level)
+        Handler._count += 1
+
+    def _claims(self, record: logging.LogRecord) -> bool:
+        make_claimable(record)
+        claim = record.relativeCreated
+        # setdefault() is atomic, and a QueueListener's thread may be racing for its copy.
+        return type(claim) is not _Claim or vars(claim).setdefault("handler", self) is self
 
     def handle(self, record: logging.LogRecord) -> bool:
         if self.filters:
@@ -50,6 +80,8 @@ class Handler(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         try:
+            if Handler._count > 1 and not (is_recorded() and self._claims(record)):
+                return
             if (self.formatter or not write_record(_PLAIN, record, _USUAL_SIZE)) and is_recorded():
                 self._write_slowly(record)
         except RecursionError:

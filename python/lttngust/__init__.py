@@ -6,7 +6,7 @@ so that logging.basicConfig() and the last resort work as usual at other times.
 
 import logging
 
-from furrow._logging import Handler, is_recorded
+from furrow._logging import Handler, is_recorded, make_claimable
 
 __version__ = "2.13.9"
 
@@ -15,18 +15,25 @@ _root = logging.getLogger()
 _make_record = logging.getLogRecordFactory()
 
 
-def _follow_sessions() -> None:
-    if is_recorded():
-        _root.addHandler(_handler)
-    else:
+def _follow_sessions(is_wanted: bool) -> None:
+    if _handler in _root.handlers:
         # A new list, since another thread may be going through the old one.
         _root.handlers = [handler for handler in _root.handlers if handler is not _handler]
+    if is_wanted:
+        # As the last, it leaves each record to the program's own Handler, which may have a formatter.
+        _root.addHandler(_handler)
 
 
 def _make_watched_record(*arguments: object, **options: object) -> logging.LogRecord:
-    if is_recorded() is not (_handler in _root.handlers):
-        _follow_sessions()
-    return _make_record(*arguments, **options)
+    record = _make_record(*arguments, **options)
+    handlers = _root.handlers
+    if is_recorded():
+        if not handlers or handlers[-1] is not _handler:
+            _follow_sessions(True)
+        make_claimable(record)
+    elif _handler in handlers:
+        _follow_sessions(False)
+    return record
 
 
 _root.setLevel(logging.NOTSET)

@@ -177,6 +177,35 @@ for line in sys.stdin:
     eventually(lambda: furrow("notifications").stdout.count('msg = "unwanted"') == 2)
 
 
+@pytest.mark.parametrize(
+    "setup, messages",
+    [
+        ("import lttngust; root.addHandler(own)", ["low", "own: high"]),
+        ("import lttngust; root.info('early'); root.addHandler(own)", ["early", "low", "own: high"]),
+        ("import lttngust; shop.addHandler(own)", ["low", "own: high"]),
+        ("import lttngust; shop.addHandler(own); shop.propagate = False", ["own: high"]),
+        ("root.addHandler(furrow.Handler()); shop.addHandler(own)", ["own: high"]),
+        ("import lttngust; root.addHandler(MemoryHandler(10, target=own))", ["low", "high"]),
+        ("import lttngust; root.addHandler(QueueHandler(copies))", ["low", "high"]),
+    ],
+)
+def test_a_record_that_reaches_several_handlers_is_recorded_once(furrow, setup, messages):
+    script = f"""
+import furrow, logging, pickle, queue
+from logging.handlers import MemoryHandler, QueueHandler
+root, shop, copies = logging.getLogger(), logging.getLogger("shop"), queue.Queue()
+own = furrow.Handler(logging.WARNING)
+own.setFormatter(logging.Formatter("own: %(message)s"))
+{setup}
+shop.info("low")
+shop.warning("high")
+for copy in copies.queue:
+    own.handle(copy)
+    assert b"furrow" not in pickle.dumps(vars(copy))
+"""
+    assert [event["fields"]["msg"] for event in recorded(furrow, script)[0]] == messages
+
+
 TEMPLATE = """\ufeff/* TRACEPOINT_EVENT(wrong, in_a_comment) */\r
 #include <stdint.h>\r
 TRACEPOINT_EVENT(\r
