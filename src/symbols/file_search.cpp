@@ -1,5 +1,7 @@
 #include "symbols/file_search.hpp"
 
+#include <iconv.h>
+
 #include "os/error.hpp"
 #include "os/file.hpp"
 #include "symbols/identity.hpp"
@@ -19,6 +21,26 @@ void append(std::vector<Path>& places, const std::vector<Path>& more) {
     places.insert(places.end(), more.begin(), more.end());
 }
 
+/// PowerShell's redirection writes UTF-16, with a byte-order mark.
+bool is_utf16(std::string_view text) { return text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"); }
+
+std::string from_utf16(std::string wide, const Path& path) {
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    if (converter == reinterpret_cast<iconv_t>(-1))
+        throw SystemError("cannot convert " + path.string() + " from UTF-16");
+    const std::unique_ptr<void, decltype(&iconv_close)> owner(converter, iconv_close);
+    std::string text(wide.size() / 2 * 3, '\0');
+    char* from = wide.data();
+    char* to = text.data();
+    size_t left = wide.size();
+    size_t room = text.size();
+    iconv(converter, &from, &left, &to, &room);
+    if (left > 0)
+        throw Error(path.string() + ": offset " + std::to_string(wide.size() - left) + ": invalid UTF-16");
+    text.resize(text.size() - room);
+    return text;
+}
+
 /// It may be a pipe, as in --symbols <(nm program).
 std::string read_listing(const Path& path) {
     const os::File file(path, O_RDONLY);
@@ -28,12 +50,11 @@ std::string read_listing(const Path& path) {
          (count = TEMP_FAILURE_RETRY(read(file.descriptor(), piece, sizeof piece))) != 0;) {
         if (count < 0) throw SystemError("cannot read " + path.string());
         const std::string_view bytes(piece, static_cast<size_t>(count));
-        if (text.empty() && (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")))
-            throw Error(path.string() + " is in UTF-16; save it as UTF-8");
-        if (bytes.find('\0') != bytes.npos)
-            throw Error(path.string() + " is neither ELF nor the output of nm");
         if (text.append(bytes).size() > largest_listing) throw Error(path.string() + " is larger than 1 GiB");
+        if (bytes.find('\0') != bytes.npos && !is_utf16(text))
+            throw Error(path.string() + " is neither ELF nor the output of nm");
     }
+    if (is_utf16(text)) return from_utf16(std::move(text), path);
     return text;
 }
 

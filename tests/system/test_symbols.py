@@ -221,7 +221,8 @@ def test_a_listing_as_an_editor_saves_it(furrow):
     listing = furrow.run("nm", "--defined-only", program).stdout
     furrow.run("strip", program)
     trace = record_memory(furrow, program)
-    (furrow.folder / "map").write_text(listing, encoding="utf-8-sig", newline="\r\n")
-    assert own_leaks(furrow, trace, "--symbols=map")[7000][0]["function"] == "open_balcony(int)"
-    (furrow.folder / "map").write_text(listing, encoding="utf-16")
-    assert "map is in UTF-16" in furrow("report", "--symbols=map", trace, status=1).stderr
+    for encoding in "utf-8", "utf-16-le", "utf-16-be":
+        (furrow.folder / "map").write_text("\ufeff" + listing, encoding=encoding, newline="\r\n")
+        assert own_leaks(furrow, trace, "--symbols=map")[7000][0]["function"] == "open_balcony(int)"
+    (furrow.folder / "map").write_bytes(b"\xff\xfea\0\0\xdc")
+    assert "map: offset 4: invalid UTF-16" in furrow("report", "--symbols=map", trace, status=1).stderr
