@@ -1,10 +1,14 @@
 """Bad input costs only the events that it touches, and is reported with its file, place and cause."""
 
+import bz2
+import gzip
+import lzma
 import os
 import struct
 
 import pytest
 
+from harness import not_sanitized
 from made_traces import (CONTENT_SIZE, HEADER_SIZE, METADATA, PACKET_SIZE, SAMPLES, event, index, packet,
                          packets,
                          samples, seconds, tick, view_numbers, write)
@@ -118,6 +122,54 @@ def test_the_marks_of_editors_and_stray_files_change_nothing(furrow):
     (trace / "dangling").symlink_to("nowhere")
     os.mkfifo(trace / "pipe")
     assert view_numbers(furrow, trace) == (EVERY, "")
+
+
+@pytest.mark.parametrize("module, extension, tool", [(gzip, ".gz", "gzip"), (lzma, ".xz", "xz"),
+                                                     (bz2, ".bz2", "bzip2"), (gzip, "", "gzip")])
+@pytest.mark.parametrize("names, kept", [(["channel_0", "channel_1"], []), (["channel_1"], EVERY),
+                                         (["metadata", "channel_0", "channel_1"], [])])
+def test_compressed_parts_of_a_trace_are_reported(furrow, module, extension, tool, names, kept):
+    trace = write(furrow.fresh("trace"), STREAM, STREAM)
+    for name in names:
+        (trace / name).rename(trace / (name + extension)).write_bytes(module.compress(b"".join(STREAM)))
+    numbers, messages = view_numbers(furrow, trace, status=1)
+    assert numbers == kept
+    assert f"{names[0]}{extension}: the file is compressed" in messages and f"'{tool} -d'" in messages
+    furrow("info", trace, status=1)
+    furrow("report", trace, status=1)
+
+
+def test_archives_and_compressed_copies_beside_a_trace_are_strays(furrow):
+    trace = write(furrow.fresh("trace"), STREAM)
+    for name in "channel_0.gz", "metadata.gz", "run_1.tar.gz", "run_1.tgz", "notes.txt.gz", "perf.data.gz":
+        (trace / name).write_bytes(gzip.compress(b"".join(STREAM)))
+    assert view_numbers(furrow, trace) == (EVERY, "")
+
+
+def event_classes(count):
+    fields = "".join(f"u8 a{number};" for number in range(10))
+    return "".join(f"event{{name=a;id={2 + id};fields:=struct{{{fields}}};}};" for id in range(count))
+
+
+@not_sanitized
+@pytest.mark.parametrize("make, cause", [
+    (lambda: "\x1e[" + "0," * 30_000_000 + "0]", "limit of 2,000,000 tokens"),
+    (lambda: '\x1e{"type": "preamble", "a": [' + "{}," * 20_000_000 + "0]}", "limit of 2,000,000 tokens"),
+    (lambda: METADATA + "env {" + "a=1;" * 15_000_000 + "};", "limit of 2,000,000 tokens"),
+    (lambda: METADATA + "env{a=1;};" * 6_000_000, "the limit is 2,000,000"),
+    (lambda: METADATA + event_classes(600_000), "the limit is 2,000,000"),
+], ids=["numbers", "objects", "one block", "many blocks", "events"])
+def test_huge_metadata_meets_a_stated_limit(furrow, make, cause):
+    trace = write(furrow.fresh("trace"), STREAM, metadata=make())
+    messages = furrow.run("prlimit", f"--as={1 << 30}", furrow.command, "info", trace, status=1).stderr
+    assert "metadata: " in messages and cause in messages
+
+
+@not_sanitized
+def test_metadata_that_exceeds_a_low_memory_limit_is_named(furrow):
+    trace = write(furrow.fresh("trace"), STREAM, metadata=METADATA + event_classes(100_000))
+    messages = furrow.run("prlimit", f"--as={200 << 20}", furrow.command, "info", trace, status=1).stderr
+    assert "metadata: " in messages and "memory limit" in messages
 
 
 def test_cut_metadata_costs_only_the_classes_that_it_lacks(furrow):

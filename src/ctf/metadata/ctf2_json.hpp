@@ -103,16 +103,19 @@ private:
     std::vector<std::string_view> known_;
 };
 
-/// Refuses deep nesting before it costs anything, and forgives a comma after a last element.
+/// Refuses deep nesting and great length before they cost anything, and forgives a comma after a last
+/// element.
 inline Json parse_json(std::string_view fragment) {
     std::string text(fragment);
     size_t depth = 0;
+    size_t tokens = 0;
     bool in_string = false;
     for (size_t at = 0; at < text.size(); ++at) {
         const char letter = text[at];
         if (letter == '"') in_string = !in_string;
         if (letter == '\\') ++at;
         if (in_string) continue;
+        if (letter == ',' || letter == ':' || letter == '[' || letter == '{') check_tokens(++tokens);
         // One level of types is up to three of JSON.
         if (letter == '[' || letter == '{') check_nesting(++depth / 4);
         if ((letter != ']' && letter != '}') || depth == 0) continue;

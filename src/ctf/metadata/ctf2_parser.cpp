@@ -205,6 +205,7 @@ private:
         const std::string name = object.text("name");
         FieldClass type = read_field(object.require("field-class"), 0);
         object.finish();
+        builder_.declared().charge(type);
         if (!aliases_.emplace(name, std::move(type)).second)
             throw Error("the alias " + in_quotes(name) + " is defined twice");
     }

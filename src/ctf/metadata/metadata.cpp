@@ -6,6 +6,7 @@
 
 #include "ctf/ctf2_names.hpp"
 #include "ctf/limits.hpp"
+#include "text/quantity.hpp"
 
 namespace furrow::ctf {
 namespace {
@@ -105,7 +106,11 @@ Metadata parse_metadata(std::string_view bytes) {
     return parsed;
 }
 
-FieldBudget::FieldBudget(size_t metadata_size) : left_(limits::fields(metadata_size)) {}
+void FieldBudget::charge(size_t count) {
+    if (count > left_)
+        throw Error("the metadata expands to too many fields; the limit is " + text::format_count(limit_));
+    left_ -= count;
+}
 
 void FieldBudget::charge(const FieldClass& type, size_t depth) {
     check_nesting(depth);
@@ -117,9 +122,13 @@ void FieldBudget::charge(const FieldClass& type, size_t depth) {
     for (const Mapping& mapping : type.mappings)
         bytes += mapping.label.size() + (mapping.ranges.size() + 1) * sizeof(Range);
     for (const std::string& name : type.location.path) bytes += sizeof(std::string) + name.size();
-    if (bytes / bytes_per_field > left_) throw Error("the types expand to too many fields");
-    left_ -= bytes / bytes_per_field;
+    charge(bytes / bytes_per_field);
     for (const Member& member : type.members) charge(member.type, depth + 1);
+}
+
+void check_tokens(size_t count) {
+    if (count > limits::tokens)
+        throw Error("one declaration is longer than the limit of " + text::count_of(limits::tokens, "token"));
 }
 
 void check_nesting(size_t depth) {

@@ -29,14 +29,19 @@ Metadata parse_ctf2(std::string_view text);
 /// Counts down the fields that metadata may expand to, so that aliases of aliases cannot fill the memory.
 class FieldBudget {
 public:
-    explicit FieldBudget(size_t metadata_size);
+    explicit FieldBudget(size_t limit) : limit_(limit), left_(limit) {}
     /// Deducts the fields of a copy of `type` that is placed `depth` levels down. Throws an Error if there is
     /// too much of it.
     void charge(const FieldClass& type, size_t depth = 0);
+    void charge(size_t count);
 
 private:
+    size_t limit_;
     size_t left_;
 };
+
+/// Throws an Error if one declaration has this many tokens.
+void check_tokens(size_t count);
 
 /// Throws an Error if types nest this deep.
 void check_nesting(size_t depth);

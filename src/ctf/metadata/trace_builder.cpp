@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "ctf/metadata/dependencies.hpp"
 #include "text/printable.hpp"
 
 namespace furrow::ctf {
@@ -19,6 +18,13 @@ void check_scopes(const Roots& roots, Scope first, Scope last) {
 
 }  // namespace
 
+void TraceBuilder::charge_class(const Roots& roots, Scope first, Scope last) {
+    declared_.charge(limits::fields_per_class);
+    for (auto scope = size_t(first); scope <= size_t(last); ++scope) {
+        if (roots[scope] != nullptr) declared_.charge(*roots[scope]);
+    }
+}
+
 void TraceBuilder::set_packet_header(std::optional<FieldClass> header) {
     trace_.packet_header = std::move(header);
     check_scopes(roots_of(trace_), Scope::packet_header, Scope::packet_header);
@@ -34,12 +40,14 @@ void TraceBuilder::set_packet_header(std::optional<FieldClass> header) {
 
 void TraceBuilder::add_clock(ClockClass clock) {
     if (clock.frequency == 0) throw Error("a clock's frequency cannot be 0");
+    declared_.charge(limits::fields_per_class);
     if (!clock_names_.insert(clock.name).second)
         throw Error("there are two clocks named " + text::in_quotes(clock.name));
     trace_.clocks.push_back(std::move(clock));
 }
 
 void TraceBuilder::add_stream(StreamClass stream) {
+    charge_class(roots_of(trace_, &stream), Scope::packet_context, Scope::common_context);
     check_scopes(roots_of(trace_, &stream), Scope::packet_context, Scope::common_context);
     if (stream_positions_.contains(stream.id))
         throw Error(fmt::format("there are two stream classes with id {}", stream.id));
@@ -61,6 +69,7 @@ StreamClass& TraceBuilder::stream(uint64_t id) {
 
 void TraceBuilder::add_event(uint64_t stream_class_id, EventClass event) {
     StreamClass& owner = stream(stream_class_id);
+    charge_class(roots_of(trace_, &owner, &event), Scope::specific_context, Scope::payload);
     check_scopes(roots_of(trace_, &owner, &event), Scope::specific_context, Scope::payload);
     if (!event_ids_.emplace(stream_class_id, event.id).second) {
         throw Error(

@@ -3,6 +3,8 @@
 #include <map>
 #include <set>
 
+#include "ctf/limits.hpp"
+#include "ctf/metadata/dependencies.hpp"
 #include "ctf/metadata/metadata.hpp"
 
 namespace furrow::ctf {
@@ -11,10 +13,15 @@ namespace furrow::ctf {
 /// the rules that both metadata languages share.
 class TraceBuilder {
 public:
-    TraceBuilder(Format format, size_t metadata_size) : budget_(metadata_size) { trace_.format = format; }
+    TraceBuilder(Format format, size_t metadata_size) : budget_(limits::fields(metadata_size)) {
+        trace_.format = format;
+    }
 
     TraceClass& trace() { return trace_; }
+    /// For copies of types.
     FieldBudget& budget() { return budget_; }
+    /// For all that is kept. The builder itself charges for the classes.
+    FieldBudget& declared() { return declared_; }
 
     void set_packet_header(std::optional<FieldClass> header);
     void add_clock(ClockClass clock);
@@ -25,8 +32,11 @@ public:
     void add_event(uint64_t stream_class_id, EventClass event);
 
 private:
+    void charge_class(const Roots& roots, Scope first, Scope last);
+
     TraceClass trace_;
     FieldBudget budget_;
+    FieldBudget declared_{limits::all_fields};
     std::set<std::string> clock_names_;
     std::map<uint64_t, size_t> stream_positions_;
     std::set<std::pair<uint64_t, uint64_t>> event_ids_;

@@ -107,7 +107,8 @@ private:
     void skip_statement() {
         const size_t start = lexer_.offset();
         const Statement kind = statement_of(lexer_.token());
-        for (size_t depth = 0; depth > 0 || !lexer_.sees(";");) {
+        for (size_t depth = 0, tokens = 1; depth > 0 || !lexer_.sees(";"); ++tokens) {
+            check_tokens(tokens);
             if (lexer_.at_end()) lexer_.fail_expecting(depth > 0 ? "'}'" : "';'");
             const bool is_first = lexer_.offset() == start;
             const std::string_view token = lexer_.advance();
@@ -121,6 +122,7 @@ private:
                                                                                  : ByteOrder::big);
             }
         }
+        builder_.declared().charge(1);
         statements_[kind].push_back(start);
     }
 
@@ -166,6 +168,7 @@ private:
 
     void read_environment() {
         for (const auto& [name, value] : block(true).values) {
+            builder_.declared().charge(1);
             auto& entry = builder_.trace().environment.emplace_back(EnvironmentEntry{name, value.text});
             if (value.type == TsdlValue::Type::number)
                 entry.value = int64_t(value.is_negative ? 0 - value.magnitude : value.magnitude);

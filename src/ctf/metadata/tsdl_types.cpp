@@ -81,6 +81,7 @@ void merge_clock(std::string& clock, const std::string& other) {
 
 void TsdlTypeParser::define(const std::string& name, const TsdlType& type) {
     builder_.budget().charge(type.field);
+    builder_.declared().charge(type.field);
     if (!scopes_.back().emplace(name, type).second)
         throw Error("the type " + in_quotes(name) + " is defined twice");
 }

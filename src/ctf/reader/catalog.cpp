@@ -108,14 +108,18 @@ void Catalog::find_folders(const fs::path& root) {
         const std::vector<fs::directory_entry> entries = list(folder, error);
         if (error && folder == root && !is_live_)
             throw SystemError("cannot read " + root.string(), error.value());
-        if (error && !is_live_ && unreadable_folders_.insert(folder).second) {
+        if (error && !is_live_ && reported_paths_.insert(folder).second) {
             report_({.kind = Notice::Kind::warning,
                      .file = folder,
                      .text = "cannot search it: " + error.message()});
         }
         for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry) {
             if (entry->is_directory(error)) waiting.push_back(entry->path());
-            if (entry->path().filename() != "metadata" || !entry->is_regular_file(error)) continue;
+            if (entry->path().stem() != "metadata" || !entry->is_regular_file(error)) continue;
+            if (entry->path().has_extension()) {
+                has_trace |= report_if_compressed(entry->path(), {});
+                continue;
+            }
             has_trace = true;
             note_folder({status.st_dev, status.st_ino}, folder, root);
         }
@@ -124,6 +128,12 @@ void Catalog::find_folders(const fs::path& root) {
         throw Error("there is no trace in " + root.string() +
                     ": no folder under it has a file named 'metadata'");
     }
+}
+
+bool Catalog::report_if_compressed(const fs::path& file, const std::set<std::string>& families) {
+    std::optional<std::string> text = describe_compressed(file, families);
+    if (text && reported_paths_.insert(file).second) report_({.file = file, .text = std::move(*text)});
+    return text.has_value();
 }
 
 void Catalog::note_folder(Identity identity, const fs::path& path, const fs::path& root) {
@@ -202,6 +212,20 @@ void Catalog::list_files(Folder& folder) {
     }
 }
 
+std::unique_ptr<TraceLayout> Catalog::compile_metadata(std::string_view bytes, Folder& folder) const {
+    try {
+        Metadata metadata = parse_metadata(bytes);
+        folder.metadata_faults = std::move(metadata.faults);
+        if (!metadata.trace) return nullptr;
+        metadata.trace->subfolder = folder.subfolder;
+        return compile_layout(std::move(*metadata.trace), options_.clock_shift);
+    } catch (const std::bad_alloc&) {
+        folder.metadata_faults = {"its " + text::format_size(bytes.size()) +
+                                  " describe more than fits into this process's memory limit"};
+        return nullptr;
+    }
+}
+
 void Catalog::read_metadata(Folder& folder) {
     std::string bytes;
     try {
@@ -213,6 +237,7 @@ void Catalog::read_metadata(Folder& folder) {
         folder.metadata_size = size;
         if (size > limits::metadata_bytes)
             throw Error("it is larger than " + text::format_size(limits::metadata_bytes));
+        if (const auto compressed = describe_compressed(file.path(), {})) throw Error(*compressed);
         bytes = file.read_all();
     } catch (const Error& error) {
         folder.metadata_faults = {error.what()};
@@ -222,12 +247,8 @@ void Catalog::read_metadata(Folder& folder) {
     if (const auto same = layouts_by_text_.find(bytes); same != layouts_by_text_.end()) {
         folder.trace.layout = same->second;
     } else {
-        Metadata metadata = parse_metadata(bytes);
-        folder.metadata_faults = std::move(metadata.faults);
-        if (!metadata.trace) return;
-        metadata.trace->subfolder = folder.subfolder;
-        std::unique_ptr<TraceLayout> layout =
-            compile_layout(std::move(*metadata.trace), options_.clock_shift);
+        std::unique_ptr<TraceLayout> layout = compile_metadata(bytes, folder);
+        if (!layout) return;
         for (auto& [stream_id, stream] : layout->streams) {
             for (EventLayout& event : stream.events) {
                 const auto [entry, is_new] =
@@ -249,7 +270,10 @@ void Catalog::sort_files(Folder& folder) {
     std::vector<std::pair<StreamFile*, PacketHeader>> sound;
     std::vector<StreamFile*> doubtful;
     for (StreamFile* file : std::exchange(folder.unsorted, {})) {
-        if (!has_magic && has_stray_name(file->path)) continue;
+        if (!has_magic && has_stray_name(file->path)) {
+            doubtful.push_back(file);
+            continue;
+        }
         const PacketHeader header = reader.read_header(*file, 0);
         if (header.state == State::sound) {
             folder.families.insert(name_family(file->path));
@@ -269,7 +293,7 @@ void Catalog::sort_files(Folder& folder) {
     }
     for (const auto& [file, header] : sound) add_to_stream(*file, header);
     for (StreamFile* file : doubtful) {
-        if (is_stray(*file, folder.families)) continue;
+        if (report_if_compressed(file->path, folder.families) || is_stray(*file, folder.families)) continue;
         // The damage is reported when the stream is read.
         std::vector<Notice> damage;
         std::optional<Packet> first = FileScanner(*file, false).next(damage);

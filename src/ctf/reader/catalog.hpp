@@ -70,10 +70,13 @@ private:
     };
 
     void find_folders(const std::filesystem::path& root);
+    bool report_if_compressed(const std::filesystem::path& file, const std::set<std::string>& families);
     void note_folder(Identity identity, const std::filesystem::path& path, const std::filesystem::path& root);
     void refresh(Folder& folder);
     bool has_traces_of_processes() const;
     void list_files(Folder& folder);
+    /// Null if nothing of it is usable. Sets the folder's faults.
+    std::unique_ptr<TraceLayout> compile_metadata(std::string_view bytes, Folder& folder) const;
     void read_metadata(Folder& folder);
     void sort_files(Folder& folder);
     void add_to_stream(StreamFile& file, const PacketHeader& header);
@@ -89,7 +92,8 @@ private:
     std::deque<Folder> folders_;
     /// So that a folder that is named twice is read once, and one that is moved is followed.
     std::map<Identity, Folder*> known_folders_;
-    std::set<std::filesystem::path> unreadable_folders_;
+    /// Those that cannot be read, of which each search would tell again.
+    std::set<std::filesystem::path> reported_paths_;
     std::vector<const Trace*> traces_;
     std::vector<std::unique_ptr<Stream>> streams_;
     /// By the trace's UUID or else its folder, the stream class's id and the stream's id.

@@ -1,5 +1,7 @@
 #include "ctf/reader/stray_files.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cctype>
 
@@ -8,12 +10,40 @@
 #include "os/error.hpp"
 
 namespace furrow::ctf {
+namespace {
+
+struct Compressor {
+    std::string_view magic;
+    std::string_view name;
+    std::string_view extension;
+};
+
+constexpr Compressor compressors[] = {{"\x1F\x8B\x08", "gzip", ".gz"},
+                                      {"\xFD\x37\x7A\x58\x5A", "xz", ".xz"},
+                                      {"\x28\xB5\x2F\xFD", "zstd", ".zst"},
+                                      {"BZh", "bzip2", ".bz2"},
+                                      {"\x04\x22\x4D\x18", "lz4", ".lz4"}};
+
+const Compressor* compressor_of(const std::filesystem::path& path) {
+    char start[8] = {};
+    try {
+        os::File(path, O_RDONLY | O_NONBLOCK).read_at(0, start, sizeof start);
+    } catch (const SystemError&) {
+        return nullptr;
+    }
+    const auto found = std::ranges::find_if(compressors, [&](const Compressor& each) {
+        return std::string_view(start, sizeof start).starts_with(each.magic);
+    });
+    return found == std::end(compressors) ? nullptr : found;
+}
+
+}  // namespace
 
 bool has_stray_name(const std::filesystem::path& path) {
     static const std::set<std::string> extensions{
-        ".bak",   ".bz2", ".csv",  ".db",   ".gz",  ".html", ".idx",  ".ini", ".jpg", ".json",
-        ".jsonl", ".log", ".md",   ".orig", ".pdf", ".png",  ".py",   ".sh",  ".swp", ".tar",
-        ".tgz",   ".tmp", ".tsdl", ".txt",  ".xml", ".xz",   ".yaml", ".yml", ".zip", ".zst"};
+        ".bak", ".bz2",  ".csv", ".db",   ".gz",  ".html", ".idx", ".ini", ".jpg", ".json", ".jsonl",
+        ".log", ".lz4",  ".md",  ".orig", ".pdf", ".png",  ".py",  ".sh",  ".swp", ".tar",  ".tgz",
+        ".tmp", ".tsdl", ".txt", ".xml",  ".xz",  ".yaml", ".yml", ".zip", ".zst"};
     std::string name = path.filename().string();
     std::transform(name.begin(), name.end(), name.begin(),
                    [](unsigned char letter) { return std::tolower(letter); });
@@ -44,6 +74,23 @@ bool is_stray(const StreamFile& file, const std::set<std::string>& families) {
         // Reading it as a stream reports why it cannot be read.
         return false;
     }
+}
+
+std::optional<std::string> describe_compressed(const std::filesystem::path& path,
+                                               const std::set<std::string>& families) {
+    const Compressor* const compressor = compressor_of(path);
+    if (compressor == nullptr) return std::nullopt;
+    const bool has_extension = path.extension() == compressor->extension;
+    const std::filesystem::path plain = has_extension ? path.parent_path() / path.stem() : path;
+    std::error_code ignored;
+    if (has_extension && exists(plain, ignored)) return std::nullopt;
+    // Tracers end the names of their streams with a number.
+    const bool is_like_stream = families.empty() || families.contains(name_family(plain)) ||
+                                (!plain.has_extension() && name_family(plain) != plain.filename());
+    if (plain.filename() != "metadata" && (has_stray_name(plain) || !is_like_stream)) return std::nullopt;
+    return fmt::format("the file is compressed, so it is not read; {}unpack it with '{} -d'",
+                       has_extension ? "" : fmt::format("add {} to its name, and ", compressor->extension),
+                       compressor->name);
 }
 
 }  // namespace furrow::ctf

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <set>
 #include <string>
 
@@ -17,5 +18,10 @@ std::string name_family(const std::filesystem::path& path);
 
 /// For a file that does not start with a packet. `families` are those of the files beside it that do.
 bool is_stray(const StreamFile& file, const std::set<std::string>& families);
+
+/// For such a file, or for one named like "metadata.gz": if it is a compressed part of the trace that is not
+/// there unpacked as well, says so and how to unpack it.
+std::optional<std::string> describe_compressed(const std::filesystem::path& path,
+                                               const std::set<std::string>& families);
 
 }  // namespace furrow::ctf
