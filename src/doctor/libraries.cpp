@@ -106,7 +106,17 @@ void check_program(Checks& checks, const std::string& name) {
             {"program " + program.filename().string(), Check::ok,
              "a script, which " + executable.path.string() + " runs; ask about the programs that it starts"});
     if (executable.is_32_bit) return refuse("it is a 32-bit program", "Furrow traces 64-bit programs");
-    if (executable.is_static) return refuse("it is linked statically", "Furrow needs the dynamic loader");
+    if (executable.is_static) {
+        if (!session::version_of_library(executable.path))
+            return refuse("it is linked statically, without Furrow",
+                          "link it with -lfurrow; helpers need the dynamic loader");
+        if (const std::string other = describe_other_layout(executable.path); !other.empty())
+            return refuse("it is linked statically with the library " + other,
+                          "link it again, or use that release's tools");
+        return checks.push_back(
+            {topic, Check::ok,
+             "it is linked statically with Furrow, so it has its own events but loads no helper"});
+    }
 
     // The loader ignores the environment of a program that changes its identity.
     const bool is_secure = executable.changes_identity;

@@ -7,6 +7,7 @@
 #include "control/programs.hpp"
 #include "doctor/checks.hpp"
 #include "os/error.hpp"
+#include "os/executable.hpp"
 #include "os/host.hpp"
 #include "os/process.hpp"
 #include "session/files/run_directory.hpp"
@@ -26,6 +27,12 @@ public:
             if (path == std::string::npos) continue;
             tracers.note(line.substr(path));
             if (line.ends_with("/doorbell")) doorbells_.push_back(line.substr(path));
+        }
+        // A static program has the library in its own file.
+        if (tracers.furrow.empty() && !doorbells_.empty() &&
+            os::inspect_executable(folder_ / "exe").is_static) {
+            std::error_code ignored;
+            tracers.furrow = read_symlink(folder_ / "exe", ignored);
         }
     }
 

@@ -58,3 +58,8 @@ target_link_options(furrow PRIVATE
 if(NOT FURROW_SANITIZERS)
     target_link_options(furrow PRIVATE LINKER:--no-undefined)
 endif()
+
+# Sanitizers do not link statically, and objcopy cannot change code that is left for link-time optimization.
+if(NOT FURROW_SANITIZERS AND NOT CMAKE_INTERPROCEDURAL_OPTIMIZATION)
+    add_subdirectory(static)
+endif()

@@ -217,6 +217,7 @@ void take_over_symbols(const LinkedObject& library, std::span<const Redirection>
 }  // namespace
 
 void redirect_libc(std::span<const Redirection> redirections) noexcept {
+    if (keep_for_static_program != nullptr) keep_for_static_program(redirections);
     for_each_linked_object([&](const LinkedObject& object) {
         if (object.is_libc()) redirect_symbols(object, redirections);
     });

@@ -20,4 +20,8 @@ struct Redirection {
 /// Calls from libc itself and from libfurrow.so stay as they are, and so does memory that cannot be written.
 void redirect_libc(std::span<const Redirection> redirections) noexcept;
 
+/// Only libfurrow.a has it: see static/watchers.hpp.
+[[gnu::weak, gnu::visibility("hidden")]] void keep_for_static_program(
+    std::span<const Redirection> redirections) noexcept;
+
 }  // namespace furrow::runtime

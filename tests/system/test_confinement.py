@@ -19,11 +19,13 @@ BAREST = "read,write,exit,exit_group,brk"
 EVENT_CALLS = "futex,getpid,gettid,mmap,munmap,mremap,mprotect,madvise,kill,membarrier".split(",")
 
 
-@pytest.fixture(params=["built with Furrow", "built with LTTng"])
+@pytest.fixture(params=["built with Furrow", "built with LTTng", "static"])
 def program(request, furrow):
     """In the second kind libc comes before Furrow's library in the loader's search."""
     if request.param == "built with Furrow":
         return furrow.build("confining.c", "-lseccomp")
+    if request.param == "static":
+        return furrow.build("confining.c", "-static", "-lseccomp")
     return test_binaries.build(furrow, "confining.c", "-lseccomp", "-Wl,-z,now", *test_binaries.LIBRARIES)
 
 
@@ -63,7 +65,9 @@ def test_the_listener_keeps_nothing_that_the_program_gives_up(furrow, program, s
 
 @needs_root
 @pytest.mark.parametrize("steps", ["unshare", "unshare-by-name", "setns", "fork unshare", "fork setns"])
-def test_a_program_can_change_namespaces_and_is_still_reached(furrow, program, steps):
+def test_a_program_can_change_namespaces_and_is_still_reached(furrow, program, steps, request):
+    if steps == "unshare-by-name" and request.node.callspec.params["program"] == "static":
+        pytest.skip("a static program cannot look up its own functions")
     child = paused(furrow, program, *steps.split(), "pause", "emit=5")
     with furrow.session() as trace:
         go_on(child)

@@ -33,6 +33,12 @@ def test_find_package(furrow):
     check_orders(furrow, build_project(furrow, rest, env=alone))
 
 
+def test_find_package_for_a_static_program(furrow):
+    rest = "find_package(Furrow 0.1 REQUIRED)\ntarget_link_libraries(shop PRIVATE Furrow::static -static)"
+    alone = PLAIN_LOADER | {"CMAKE_PREFIX_PATH": str(furrow.prefix)}
+    check_orders(furrow, build_project(furrow, rest, env=alone))
+
+
 def test_pkg_config(furrow):
     write_files(PAGES[0], furrow.folder)
     furrow.run("sh", "-c", "cc shop.c -o shop $(pkg-config --cflags --libs furrow)", env=PLAIN_LOADER)
