@@ -107,8 +107,11 @@ def test_the_split_dwarf_of_another_build_is_not_used(furrow):
 
 
 @pytest.mark.parametrize("kind", ["packed", "unpacked"])
-def test_rusts_split_dwarf(furrow, kind):
-    program = build_rust(furrow, "pantry.rs", "-g", "-O", "-Ccodegen-units=4", f"-Csplit-debuginfo={kind}")
+def test_rusts_split_dwarf(furrow, kind, monkeypatch):
+    # The option is not yet stable in Debian 12's rustc.
+    monkeypatch.setenv("RUSTC_BOOTSTRAP", "1")
+    flags = "-g", "-O", "-Ccodegen-units=4", "-Zunstable-options", f"-Csplit-debuginfo={kind}"
+    program = build_rust(furrow, "pantry.rs", *flags)
     leaks = own_leaks(furrow, record_memory(furrow, program))
     assert sorted((Path(stack[0]["file"]).name, stack[0]["line"]) for stack in leaks.values()) == [
         ("pantry.rs", line) for line in marks_of("pantry.rs").values()
