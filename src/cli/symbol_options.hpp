@@ -10,7 +10,7 @@ class SymbolOptions {
 public:
     void add_to(Options& options) {
         options.repeated("--symbols,--debug-info-dir", "PATH", symbols_,
-                         "A binary, a debug file, a folder of those, or the output of nm");
+                         "A binary, a debug or .dwp file, a tree of folders with those, or the output of nm");
         options.value("--sysroot,--debug-info-target-prefix", "DIR", sysroot_,
                       "A copy of the traced machine's root folder");
     }

@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <zlib.h>
 
+#include <algorithm>
+
 #include "os/descriptor.hpp"
 #include "os/error.hpp"
 #include "symbols/compression.hpp"

@@ -2,6 +2,8 @@
 
 #include <iconv.h>
 
+#include <algorithm>
+
 #include "os/error.hpp"
 #include "os/file.hpp"
 #include "symbols/identity.hpp"
