@@ -13,7 +13,7 @@ pytestmark = not_sanitized
 
 def recorded(furrow, script, *options):
     trace, result = furrow.record(
-        PYTHON, "-B", "-c", script, options=["-x", "lttng_ust_statedump:*", *options]
+        PYTHON, "-Bc", script, options=["-x", "lttng_ust_statedump:*", "-x", "furrow_process:*", *options]
     )
     return (
         [json.loads(line) for line in furrow("view", "--format=jsonl", trace).stdout.splitlines()],
