@@ -13,7 +13,7 @@ pytestmark = not_sanitized
 
 def recorded(furrow, script, *options):
     trace, result = furrow.record(
-        PYTHON, "-B", "-c", script, options=["-x", "lttng_ust_statedump:*", *options]
+        PYTHON, "-Bc", script, options=["-x", "lttng_ust_statedump:*", "-x", "furrow_process:*", *options]
     )
     return (
         [json.loads(line) for line in furrow("view", "--format=jsonl", trace).stdout.splitlines()],
@@ -175,6 +175,35 @@ for line in sys.stdin:
     log("after")
     assert [re.search(r'msg = "(\w+)"', line)[1] for line in furrow.events(trace)] == ["during"]
     eventually(lambda: furrow("notifications").stdout.count('msg = "unwanted"') == 2)
+
+
+@pytest.mark.parametrize(
+    "setup, messages",
+    [
+        ("import lttngust; root.addHandler(own)", ["low", "own: high"]),
+        ("import lttngust; root.info('early'); root.addHandler(own)", ["early", "low", "own: high"]),
+        ("import lttngust; shop.addHandler(own)", ["low", "own: high"]),
+        ("import lttngust; shop.addHandler(own); shop.propagate = False", ["own: high"]),
+        ("root.addHandler(furrow.Handler()); shop.addHandler(own)", ["own: high"]),
+        ("import lttngust; root.addHandler(MemoryHandler(10, target=own))", ["low", "high"]),
+        ("import lttngust; root.addHandler(QueueHandler(copies))", ["low", "high"]),
+    ],
+)
+def test_a_record_that_reaches_several_handlers_is_recorded_once(furrow, setup, messages):
+    script = f"""
+import furrow, logging, pickle, queue
+from logging.handlers import MemoryHandler, QueueHandler
+root, shop, copies = logging.getLogger(), logging.getLogger("shop"), queue.Queue()
+own = furrow.Handler(logging.WARNING)
+own.setFormatter(logging.Formatter("own: %(message)s"))
+{setup}
+shop.info("low")
+shop.warning("high")
+for copy in copies.queue:
+    own.handle(copy)
+    assert b"furrow" not in pickle.dumps(vars(copy))
+"""
+    assert [event["fields"]["msg"] for event in recorded(furrow, script)[0]] == messages
 
 
 TEMPLATE = """\ufeff/* TRACEPOINT_EVENT(wrong, in_a_comment) */\r

@@ -107,8 +107,11 @@ def test_the_split_dwarf_of_another_build_is_not_used(furrow):
 
 
 @pytest.mark.parametrize("kind", ["packed", "unpacked"])
-def test_rusts_split_dwarf(furrow, kind):
-    program = build_rust(furrow, "pantry.rs", "-g", "-O", "-Ccodegen-units=4", f"-Csplit-debuginfo={kind}")
+def test_rusts_split_dwarf(furrow, kind, monkeypatch):
+    # The option is not yet stable in Debian 12's rustc.
+    monkeypatch.setenv("RUSTC_BOOTSTRAP", "1")
+    flags = "-g", "-O", "-Ccodegen-units=4", "-Zunstable-options", f"-Csplit-debuginfo={kind}"
+    program = build_rust(furrow, "pantry.rs", *flags)
     leaks = own_leaks(furrow, record_memory(furrow, program))
     assert sorted((Path(stack[0]["file"]).name, stack[0]["line"]) for stack in leaks.values()) == [
         ("pantry.rs", line) for line in marks_of("pantry.rs").values()
@@ -221,7 +224,8 @@ def test_a_listing_as_an_editor_saves_it(furrow):
     listing = furrow.run("nm", "--defined-only", program).stdout
     furrow.run("strip", program)
     trace = record_memory(furrow, program)
-    (furrow.folder / "map").write_text(listing, encoding="utf-8-sig", newline="\r\n")
-    assert own_leaks(furrow, trace, "--symbols=map")[7000][0]["function"] == "open_balcony(int)"
-    (furrow.folder / "map").write_text(listing, encoding="utf-16")
-    assert "map is in UTF-16" in furrow("report", "--symbols=map", trace, status=1).stderr
+    for encoding in "utf-8", "utf-16-le", "utf-16-be":
+        (furrow.folder / "map").write_text("\ufeff" + listing, encoding=encoding, newline="\r\n")
+        assert own_leaks(furrow, trace, "--symbols=map")[7000][0]["function"] == "open_balcony(int)"
+    (furrow.folder / "map").write_bytes(b"\xff\xfea\0\0\xdc")
+    assert "map: offset 4: invalid UTF-16" in furrow("report", "--symbols=map", trace, status=1).stderr
