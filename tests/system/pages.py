@@ -92,6 +92,4 @@ def facts(browser, kind=":not(.fields)"):
 
 
 def fields(browser):
-    return {
-        name: value for name, value in facts(browser, ".fields").items() if not name.startswith("context.")
-    }
+    return facts(browser, ".fields")

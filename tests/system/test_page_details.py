@@ -243,6 +243,7 @@ def test_the_holder_is_who_held_longest_even_if_the_wait_fails_or_never_ends(fur
     ]:
         open_details(browser, *point_of(browser, time, 0))
         assert facts(browser)["Held by"] == f"thread {holder}" and duration in facts(browser)["Duration"]
+    assert facts(browser)["Held for"] == "70.0 µs of this wait"
 
 
 def test_each_ros_callback_has_a_row_with_its_symbol(furrow, browser):

@@ -71,6 +71,8 @@ export type Particulars = [
         /** The thread that ended a range, or that held an awaited lock; and where it locked. */
         other_thread?: ThreadId;
         other_site?: LabelId;
+        /** For how much of a wait that thread held the lock. */
+        held_for?: number;
     },
 ];
 

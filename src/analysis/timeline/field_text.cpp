@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "io/formatting.hpp"
 
 namespace furrow::analysis {
@@ -11,6 +13,9 @@ using ctf::Kind;
 
 /// In bytes. The values that follow a huge one still get this much each.
 constexpr size_t least_value_capacity = 128;
+
+/// These only say which thread and which instruction recorded an event.
+constexpr std::string_view dull_contexts[] = {"vpid", "vtid", "procname", "pid_ns", "ip"};
 
 /// LTTng's macros add a field that counts the elements of each sequence.
 bool is_length(std::string_view name) { return name.starts_with('_') && name.ends_with("_length"); }
@@ -24,7 +29,7 @@ std::vector<ShownField> shown_fields(const ctf::EventLayout& layout) {
     }
     for (const ctf::Node* scope : {&layout.common_context, &layout.specific_context}) {
         for (const ctf::Node& node : scope->children) {
-            if (!node.is_internal && node.name != "vpid" && node.name != "vtid" && node.name != "procname")
+            if (!node.is_internal && std::ranges::count(dull_contexts, node.name) == 0)
                 fields.push_back({"context." + std::string(node.name), &node});
         }
     }

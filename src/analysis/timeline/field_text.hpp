@@ -12,7 +12,7 @@ struct ShownField {
     const ctf::Node* node;
 };
 
-/// The payload, then the contexts that do not merely say which thread it is.
+/// The payload, then the contexts that do not merely say who recorded it.
 std::vector<ShownField> shown_fields(const ctf::EventLayout& layout);
 
 class FieldFormatter {

@@ -9,22 +9,21 @@ constexpr size_t max_inquiries = 4'096;
 
 }  // namespace
 
-void LockHolders::Inquiry::consider(const Span& hold) {
+void LockHolders::Inquiry::consider(const Span& hold) const {
     // A thread blocks itself only if it locks again what it holds.
     if (hold.thread == wait.thread && hold.end < wait.end) return;
     const uint64_t overlap = elapsed(std::max(hold.begin, wait.begin), std::min(hold.end, wait.end));
-    if (overlap <= covered) return;
-    covered = overlap;
-    if (const std::shared_ptr<Particulars> result = particulars.lock()) {
-        result->other_thread = hold.thread;
-        result->other_site = hold.site;
-    }
+    const std::shared_ptr<Particulars> result = particulars.lock();
+    if (!result || overlap <= result->held_for) return;
+    result->other_thread = hold.thread;
+    result->other_site = hold.site;
+    result->held_for = overlap;
 }
 
 void LockHolders::note_hold(const Slice& hold, int64_t end) {
     LockState& lock = element(locks_, hold.name);
     const Span span{hold.thread, hold.site, hold.begin, end};
-    for (Inquiry& inquiry : lock.open_inquiries) inquiry.consider(span);
+    for (const Inquiry& inquiry : lock.open_inquiries) inquiry.consider(span);
     lock.open_inquiries.clear();
 
     std::vector<Span>& holds = lock.holds;

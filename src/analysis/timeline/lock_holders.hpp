@@ -10,8 +10,8 @@ class LockHolders {
 public:
     /// Must hear of every hold, however short.
     void note_hold(const Slice& hold, int64_t end);
-    /// Sets `other_thread` and `other_site`. A wait that gave up, or never ended, is reported before the hold
-    /// that blocked it, so its particulars may change at a later note_hold().
+    /// Sets `other_thread`, `other_site` and `held_for`. A wait that gave up, or never ended, is reported
+    /// before the hold that blocked it, so its particulars may change at a later note_hold().
     void find_holder(const Slice& wait, int64_t end, const std::shared_ptr<Particulars>& particulars);
 
 private:
@@ -24,10 +24,8 @@ private:
     struct Inquiry {
         Span wait;
         std::weak_ptr<Particulars> particulars;
-        /// How much of the wait the best hold so far covers.
-        uint64_t covered = 0;
 
-        void consider(const Span& hold);
+        void consider(const Span& hold) const;
     };
     struct LockState {
         /// In the order of their ends, and each shorter than the one before. A hold that a later one outlasts

@@ -27,6 +27,8 @@ struct Particulars {
     /// The call that locks, in the slice's own thread and in `other_thread`.
     LocationId site = no_location;
     LocationId other_site = no_location;
+    /// Of a wait: for how much of it `other_thread` held the lock.
+    uint64_t held_for = 0;
     /// The trace lacks its end.
     bool is_unfinished = false;
     /// A wait that ended without the lock.

@@ -41,6 +41,7 @@ void ParticularsList::write_circumstances(io::JsonWriter& json, const analysis::
         if (particulars.other_thread != nullptr)
             json.member("other_thread", threads_.add(*particulars.other_thread));
         write_site("other_site", particulars.other_site);
+        if (particulars.held_for > 0) json.member("held_for", particulars.held_for);
     });
 }
 

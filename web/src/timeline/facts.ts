@@ -46,11 +46,13 @@ export function factsOf(item: Item): Fact[] {
     const { kind, slice, thread } = item;
     const facts = slice.count > 1 ? factsOfRun(item) : factsOfOne(item);
     facts.push(["At", moment(slice.begin, 1)], ["Thread", threadName(thread)]);
-    const { other_thread } = circumstancesOf(slice);
+    const { other_thread, held_for } = circumstancesOf(slice);
     if (other_thread !== undefined) {
         const other = data.threads[other_thread];
         const process = other.process === thread.process ? "" : ` of ${nameOf(other.process)}`;
         facts.push([kind === "waits" ? "Held by" : "Ended by", threadName(other) + process]);
+        // A waiter may be kept off its CPU for much longer than anyone held the lock.
+        if (held_for !== undefined) facts.push(["Held for", `${duration(held_for)} of this wait`]);
     } else if (kind === "waits" && slice.particulars !== undefined) {
         facts.push(["Held by", "no thread that the trace shows"]);
     }
