@@ -5,7 +5,8 @@ import json
 import pytest
 
 from harness import PROGRAMS, not_sanitized
-from pages import click_button, click_middle_of, facts, fields, make_page, open_details, point_of, shown
+from pages import click_button, click_middle_of, data_of, facts, fields, make_page
+from pages import open_details, point_of, shown
 from scripted_traces import Script
 from test_hosts import fleet
 
@@ -164,6 +165,21 @@ def test_a_leak_leads_to_the_block_that_leaked(furrow, browser):
     browser.click("#functions tbody td")
     click_button(browser, "Find in the timeline")
     assert "Duration" in facts(browser) and browser.texts("#timeline .status")[0].startswith("12 hits")
+
+
+@not_sanitized
+def test_every_leak_leads_to_its_own_blocks_whatever_the_library_did(furrow):
+    (furrow.folder / "leaks.c").write_text(
+        "#include <regex.h>\n"
+        'int main(void) { regex_t pattern; return regcomp(&pattern, "a(b|c)*[d-f]+", REG_EXTENDED); }\n'
+    )
+    furrow.run("gcc", "-g", "leaks.c", "-o", "leaks")
+    tables = data_of(make_page(furrow, furrow.record("./leaks", options=["--memory"])[0]))["tables"]
+    for table, key in zip(tables, ["leaked", "held"]):
+        assert table["rows"]
+        for row in table["rows"]:
+            total, count = row["cells"][3:5]
+            assert len(row[key]) == min(count, 10) and sum(size for _, size, _ in row[key]) <= total
 
 
 def test_a_leak_is_found_among_merged_allocations(furrow, browser):

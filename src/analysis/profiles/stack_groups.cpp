@@ -36,7 +36,8 @@ void order_processes(std::vector<StackGroup>& groups) {
     }
 }
 
-/// The texts of a group's row.
+}  // namespace
+
 std::vector<std::string> appearance_of(const StackGroup& group, ShownFrames shown) {
     std::vector<std::string> texts{shown.has_library_function ? library_function_of(group) : ""};
     const auto add = [&](const symbols::Frame& frame, bool has_line) {
@@ -50,8 +51,6 @@ std::vector<std::string> appearance_of(const StackGroup& group, ShownFrames show
         add(*caller, shown.has_lines_of_callers);
     return texts;
 }
-
-}  // namespace
 
 void StackGroups::add(const symbols::Frames& frames, uint64_t bytes, uint64_t blocks,
                       std::span<const Process* const> processes) {

@@ -50,6 +50,9 @@ struct ShownFrames {
 constexpr ShownFrames shown_of_leak{5, true, true};
 constexpr ShownFrames shown_of_peak_holder{1, false, false};
 
+/// The texts of a group's row.
+std::vector<std::string> appearance_of(const StackGroup& group, ShownFrames shown);
+
 /// Joins the groups whose rows would look the same. `groups` are largest first, and so is the result.
 std::vector<StackGroup> merge_alike(std::span<const StackGroup> groups, ShownFrames shown);
 

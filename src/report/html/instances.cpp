@@ -62,11 +62,14 @@ void InstanceWriter::write_slowest(io::JsonWriter& json, uint32_t callback) {
     });
 }
 
-InstanceWriter::Blocks InstanceWriter::by_frames(const std::vector<std::vector<analysis::Block>>& by_stack) {
-    Blocks blocks;
+InstanceWriter::Blocks InstanceWriter::regroup(std::string_view key, analysis::ShownFrames shown,
+                                               const std::vector<std::vector<analysis::Block>>& by_stack) {
+    Blocks blocks{key, shown};
     for (analysis::StackNumber stack = 0; stack < by_stack.size(); ++stack) {
         if (by_stack[stack].empty()) continue;
-        std::vector<analysis::Block>& group = blocks[pass_.frames_of_stack(stack)];
+        analysis::StackGroups one;
+        one.add(pass_.frames_of_stack(stack), by_stack[stack][0].size, 1);
+        std::vector<analysis::Block>& group = blocks.by_row[appearance_of(std::move(one).take()[0], shown)];
         for (const analysis::Block& block : by_stack[stack])
             analysis::NotableBlocks::keep_if_large(group, block);
     }
@@ -75,11 +78,10 @@ InstanceWriter::Blocks InstanceWriter::by_frames(const std::vector<std::vector<a
 
 void InstanceWriter::write_blocks(io::JsonWriter& json, const Blocks& blocks, const analysis::Row& group,
                                   size_t most) {
-    auto frames = group.get<symbols::Frames>("library_frames");
-    const auto own_frames = group.get<symbols::Frames>("stack");
-    frames.insert(frames.end(), own_frames.begin(), own_frames.end());
-    const auto found = blocks.find(frames);
-    if (found == blocks.end()) return;
+    const analysis::StackGroup frames{.stack = group.get<symbols::Frames>("stack"),
+                                      .library_frames = group.get<symbols::Frames>("library_frames")};
+    const auto found = blocks.by_row.find(appearance_of(frames, blocks.shown));
+    if (found == blocks.by_row.end()) return;
     json.array([&] {
         for (const analysis::Block& block :
              std::span(found->second).first(std::min(found->second.size(), most))) {

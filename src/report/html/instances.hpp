@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/model/table.hpp"
+#include "analysis/profiles/stack_groups.hpp"
 #include "analysis/timeline/notable_blocks.hpp"
 #include "report/html/particulars.hpp"
 
@@ -10,7 +11,14 @@ namespace furrow::report::html {
 /// describe it, since the timeline may have merged it or left it out.
 class InstanceWriter {
 public:
-    using Blocks = std::map<symbols::Frames, std::vector<analysis::Block>>;
+    /// The blocks of a table's rows.
+    struct Blocks {
+        /// The key of the rows' lists in the page's data.
+        std::string_view key;
+        analysis::ShownFrames shown;
+        /// By appearance_of().
+        std::map<std::vector<std::string>, std::vector<analysis::Block>> by_row = {};
+    };
 
     InstanceWriter(analysis::Pass& pass, const analysis::Overview& overview, Lists& lists);
 
@@ -20,7 +28,8 @@ public:
     void write_slowest(io::JsonWriter& json, uint32_t callback);
 
     /// Regroups the blocks of NotableBlocks as the report of memory does.
-    Blocks by_frames(const std::vector<std::vector<analysis::Block>>& by_stack);
+    Blocks regroup(std::string_view key, analysis::ShownFrames shown,
+                   const std::vector<std::vector<analysis::Block>>& by_stack);
     /// `group` is a row of leaks or of holders at the peak.
     void write_blocks(io::JsonWriter& json, const Blocks& blocks, const analysis::Row& group, size_t most);
 

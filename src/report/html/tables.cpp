@@ -98,10 +98,12 @@ public:
     }
 
     void add_memory(const Row& memory, const analysis::NotableBlocks& blocks) {
-        const InstanceWriter::Blocks leaked = instances_.by_frames(blocks.leaked(pass_));
-        add_groups("Leaks: never freed", memory.table("own_leaks"), names_processes_, "leaked", leaked);
-        add_groups("Held at the peak", memory.table("peak_holders"), false, "held",
-                   instances_.by_frames(blocks.held_at(pass_, memory.get<int64_t>("peak_time_ns"))));
+        const InstanceWriter::Blocks leaked =
+            instances_.regroup("leaked", analysis::shown_of_leak, blocks.leaked(pass_));
+        add_groups("Leaks: never freed", memory.table("brief_leaks"), names_processes_, leaked);
+        add_groups("Held at the peak", memory.table("brief_peak_holders"), false,
+                   instances_.regroup("held", analysis::shown_of_peak_holder,
+                                      blocks.held_at(pass_, memory.get<int64_t>("peak_time_ns"))));
         add("memory", "Busiest call sites", memory.table("sites"), 1,
             {{"Allocated in", "function"},
              {"Allocations", "allocations"},
@@ -114,7 +116,7 @@ public:
             {"Never freed", "live_bytes"}};
         add("memory", "Memory by thread", memory.table("threads"), 4, columns);
         add_groups("Kept on purpose by the C and C++ libraries", memory.table("runtime_leaks"),
-                   names_processes_, "leaked", leaked);
+                   names_processes_, leaked);
     }
 
     void add_locks(const Row& locks) {
@@ -161,7 +163,7 @@ private:
     }
 
     void add_groups(const char* title, const analysis::Table& groups, bool names_owners,
-                    const char* blocks_key, const InstanceWriter::Blocks& blocks) {
+                    const InstanceWriter::Blocks& blocks) {
         // Ten blocks for every row would leave space for few rows.
         constexpr size_t fully_listed_rows = 100;
         size_t rows = 0;
@@ -171,7 +173,9 @@ private:
         std::vector<PageColumn> columns{
             {"Allocated in", "function"}, {"Called from", "caller", ""}, {"Through", "library_function", ""},
             {"Bytes", "bytes"},           {"Blocks", "blocks"},          {"", "stack"}};
-        columns.push_back({.title = {}, .key = blocks_key, .write = write_blocks});
+        // A row then shows the stack of its largest part.
+        if (groups.sum("stack_count") > groups.size()) columns.push_back({"Stacks", "stack_count"});
+        columns.push_back({.title = {}, .key = blocks.key, .write = write_blocks});
         if (names_owners) columns.push_back({"Process", "owners"});
         add("memory", title, groups, 3, columns);
     }
