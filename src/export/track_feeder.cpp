@@ -65,8 +65,9 @@ void TrackFeeder::thread_described(const analysis::Thread& thread) {
 
 Mark TrackFeeder::mark_of(const analysis::Slice& slice, const ctf::Event* event) {
     // By TrackKind.
-    constexpr Category categories[] = {Category::range, Category::range, Category::call, Category::lock,
-                                       Category::lock,  Category::event, Category::event};
+    constexpr Category categories[analysis::track_kind_count] = {
+        Category::range, Category::range, Category::call,  Category::lock,
+        Category::lock,  Category::lock,  Category::event, Category::event};
     const analysis::SliceLabel label = label_of(slice.kind, slice.name);
     Mark mark{.time = slice.begin,
               .thread = use(*slice.thread),
@@ -114,6 +115,12 @@ void TrackFeeder::slice_completed(const analysis::Slice& slice, int64_t end, con
 void TrackFeeder::heap_changed(const analysis::HeapSample& sample) {
     writer_.counter(
         {sample.time, use(*sample.process), "heap", static_cast<int64_t>(sample.process_bytes), true});
+}
+
+void TrackFeeder::memory_changed(const analysis::Process& process, analysis::MemoryKind kind, int64_t time,
+                                 uint64_t bytes) {
+    const char* const name = kind == analysis::MemoryKind::mapped ? "mapped" : "resident";
+    writer_.counter({time, use(process), name, static_cast<int64_t>(bytes), true});
 }
 
 void TrackFeeder::counter_sampled(const analysis::Process& process, const ctf::Event& event, int64_t time,

@@ -19,6 +19,8 @@ private:
     void slice_ended(const analysis::Slice& slice, int64_t end, const ctf::Event* event) override;
     void slice_completed(const analysis::Slice& slice, int64_t end, const ctf::Event* event) override;
     void heap_changed(const analysis::HeapSample& sample) override;
+    void memory_changed(const analysis::Process& process, analysis::MemoryKind kind, int64_t time,
+                        uint64_t bytes) override;
     void counter_sampled(const analysis::Process& process, const ctf::Event& event, int64_t time,
                          analysis::CounterValue value) override;
     void events_lost(const ctf::Notice& loss) override;

@@ -25,3 +25,8 @@ def record(furrow: Furrow, *words: object, helpers: list[str] = HELPERS) -> Path
 def line_of(text: str) -> int:
     lines = (PROGRAMS / "scenes.c").read_text().splitlines()
     return next(number for number, line in enumerate(lines, 1) if text in line)
+
+
+def record_interleaved(furrow: Furrow) -> Path:
+    program = furrow.build("interleaved.cpp", "-std=c++20", package="furrow")
+    return furrow.record(program, options=["--locks", "--memory"])[0]

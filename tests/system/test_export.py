@@ -113,6 +113,18 @@ def test_ranges_that_overlap_on_one_thread_get_tracks_of_their_own(furrow):
     assert [each["name"] for each in events if each["ph"] == "B"] == ["a:step"]
 
 
+@not_sanitized
+def test_the_scopes_of_coroutines_get_tracks_of_their_own_and_memory_has_counters(furrow):
+    trace = perfetto.Trace(export(furrow, "perfetto", scenes.record_interleaved(furrow)))
+    lanes = [track.slices for track in trace.tracks if track.name == "overlapping"]
+    first, second, third = (each for (each,) in lanes)
+    assert [each.fields["id"] for each in (first, second, third)] == [0, 1, 2]
+    assert first.begin < second.begin < third.begin < first.end < second.end < third.end
+    peaks = {track.name: max(value for _, value in track.samples) for track in trace.tracks if track.samples}
+    assert peaks["heap"] < 2**20 and min(peaks["mapped"], peaks["resident"]) >= 32 * 2**20
+    assert any(each.name.startswith("sleep on ") for each in trace.slices)
+
+
 def test_perfetto_has_compound_fields_and_losses_and_protoc_reads_it(furrow):
     data = export(furrow, "perfetto", with_losses(furrow))
     instants = {each.name: each for each in perfetto.Trace(data).instants}

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+import scenes
 from harness import PROGRAMS, not_sanitized
 from pages import click_button, click_middle_of, data_of, facts, fields, make_page
 from pages import open_details, point_of, shown
@@ -260,6 +261,63 @@ def test_the_holder_is_who_held_longest_even_if_the_wait_fails_or_never_ends(fur
         open_details(browser, *point_of(browser, time, 0))
         assert facts(browser)["Held by"] == f"thread {holder}" and duration in facts(browser)["Duration"]
     assert facts(browser)["Held for"] == "70.0 µs of this wait"
+
+
+@not_sanitized
+def test_coroutines_other_locks_and_mapped_memory(furrow, browser):
+    browser.open(make_page(furrow, scenes.record_interleaved(furrow)))
+    assert {"Mapped beside the heap", "Resident, without files and shared memory"} <= set(
+        browser.texts(".chart h3")
+    )
+    assert (
+        dict(zip(browser.texts(".tile > :first-child"), browser.texts(".tile strong")))["Peak mapped"]
+        == "32 MiB"
+    )
+    assert any("make_arena" in text for text in browser.texts("#memory td"))
+
+    click_middle_of(browser, "interleaved:request")
+    middle = sum(shown(browser)) / 2
+    for row in range(3):
+        open_details(browser, *point_of(browser, middle, row))
+        assert fields(browser) == {"id": str(row)} and ("Ended by" in facts(browser)) == (row == 1)
+    assert [each["name"] for each in viewed(furrow, browser)].count("interleaved:request_begin") == 1
+
+    browser.click("#locks tbody td")
+    assert facts(browser)["Kind"] == "rwlock"
+    click_button(browser, "Find in the timeline")
+    assert [name.split("::")[-1] for name in browser.texts(".site .name")] == ["audit()", "amend()"]
+    browser.click("#locks .card:nth-last-child(2) tbody td")
+    assert facts(browser)["Timed out"] == "1"
+    click_button(browser, "Find in the timeline")
+    assert browser.texts(".details h3")[0].startswith("sleep on ") and "Held by" not in facts(browser)
+
+
+def test_the_heap_of_a_process_that_has_ended_is_gone(furrow, browser):
+    script = Script()
+    script.malloc(0, 0x10, 900, vpid=10)
+    script.add(10, "furrow_process:end", vpid=10)
+    script.malloc(20, 0x10, 600, vpid=11)
+    script.malloc(30, 0x20, 400, vpid=11)
+    script.free(40, 0x10, vpid=11)
+    data = data_of(open_script(furrow, browser, script))
+    assert [line["values"] for line in data["charts"][0]["series"]] == [[900, 0], [600, 1000, 400]]
+    (row,) = next(table for table in data["tables"] if table["title"] == "Held at the peak")["rows"]
+    assert [size for _, size, _ in row["held"]] == [600, 400]
+
+
+def test_a_range_without_its_begin_is_described_from_its_end(furrow, browser):
+    script = Script()
+    script.add(0, "a:job_begin")
+    script.add(100, "a:job_end", duration_ns=100)
+    script.add(500, "a:job_end", duration_ns=9000)
+    open_script(furrow, browser, script)
+    browser.click("#ranges tbody td")
+    browser.click(".slowest button")
+    assert (
+        fields(browser) == {"duration_ns": "9000"}
+        and "lacks its begin" in browser.texts(".details .status")[0]
+    )
+    assert viewed(furrow, browser)[-1]["fields"] == {"duration_ns": 9000}
 
 
 def test_each_ros_callback_has_a_row_with_its_symbol(furrow, browser):

@@ -33,6 +33,7 @@ private:
         lines.push_back(
             fmt::format("heap {}, thread {}: {}", sample.process_bytes, sample.thread, sample.thread_bytes));
     }
+    void memory_changed(const Process&, MemoryKind, int64_t, uint64_t) override {}
     void counter_sampled(const Process&, const ctf::Event& event, int64_t, CounterValue value) override {
         lines.push_back(
             std::visit([&](auto number) { return fmt::format("{} = {}", event.name(), number); }, value));

@@ -29,7 +29,7 @@ export interface Figure {
     section?: SectionName;
 }
 
-export type TrackKind = "tasks" | "ranges" | "calls" | "waits" | "holds" | "blocks" | "events";
+export type TrackKind = "tasks" | "ranges" | "calls" | "waits" | "holds" | "sleeps" | "blocks" | "events";
 
 /** Whether its slices have no length. */
 export function hasInstants(kind: TrackKind): boolean {
@@ -64,6 +64,8 @@ export type Particulars = [
     endFields?: Fields,
     circumstances?: {
         is_unfinished?: boolean;
+        /** A range of which the trace has only the end, which tells its duration. */
+        lacks_begin?: boolean;
         /** A wait that ended without the lock. */
         has_failed?: boolean;
         /** The call that locks. */

@@ -18,7 +18,7 @@ export function leadTo(timeline: Guide): void {
 /** Functions, allocations and locks can have the same name, so the section says which are meant. */
 function isOf(section: SectionName, label: LabelId, { kind, slice, thread }: Item): boolean {
     if (section === "locks") {
-        if (kind !== "waits" && kind !== "holds") return false;
+        if (sectionOf(kind) !== "locks") return false;
         // The slice of a lock is named "wait for NAME", and its row "NAME" or "NAME in PROCESS".
         const names = [nameOf(slice.label), `${nameOf(slice.label)} in ${nameOf(thread.process)}`];
         return (
@@ -28,7 +28,7 @@ function isOf(section: SectionName, label: LabelId, { kind, slice, thread }: Ite
     return slice.label === label && sectionOf(kind) === section;
 }
 
-function sectionOf(kind: Item["kind"]): SectionName {
+export function sectionOf(kind: Item["kind"]): SectionName {
     if (kind === "ranges" || kind === "tasks") return "ranges";
     return kind === "calls" ? "functions" : kind === "blocks" ? "memory" : kind === "events" ? kind : "locks";
 }

@@ -23,10 +23,14 @@ void LockHolders::Inquiry::consider(const Span& hold) const {
 void LockHolders::note_hold(const Slice& hold, int64_t end) {
     LockState& lock = element(locks_, hold.name);
     const Span span{hold.thread, hold.site, hold.begin, end};
-    for (const Inquiry& inquiry : lock.open_inquiries) inquiry.consider(span);
-    lock.open_inquiries.clear();
+    std::erase_if(lock.open_inquiries, [&](const Inquiry& inquiry) {
+        if (inquiry.is_for_reading && hold.is_for_reading) return false;
+        inquiry.consider(span);
+        // Of several readers, one that came after the wait may leave first.
+        return !hold.is_for_reading || hold.begin < inquiry.wait.end;
+    });
 
-    std::vector<Span>& holds = lock.holds;
+    std::vector<Span>& holds = hold.is_for_reading ? lock.readings : lock.holds;
     while (!holds.empty() && elapsed(holds.back().begin, holds.back().end) <= elapsed(hold.begin, end))
         holds.pop_back();
     if (holds.size() == max_holds) holds.erase(holds.begin());
@@ -36,8 +40,11 @@ void LockHolders::note_hold(const Slice& hold, int64_t end) {
 void LockHolders::find_holder(const Slice& wait, int64_t end,
                               const std::shared_ptr<Particulars>& particulars) {
     LockState& lock = element(locks_, wait.name);
-    Inquiry inquiry{{wait.thread, wait.site, wait.begin, end}, particulars};
+    Inquiry inquiry{{wait.thread, wait.site, wait.begin, end}, wait.is_for_reading, particulars};
     for (const Span& hold : lock.holds) inquiry.consider(hold);
+    if (!wait.is_for_reading) {
+        for (const Span& hold : lock.readings) inquiry.consider(hold);
+    }
     if (!wait.is_unfinished && !wait.has_failed) return;
     if (lock.open_inquiries.size() < max_inquiries) lock.open_inquiries.push_back(std::move(inquiry));
 }

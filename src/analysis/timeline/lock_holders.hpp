@@ -23,6 +23,7 @@ private:
     };
     struct Inquiry {
         Span wait;
+        bool is_for_reading;
         std::weak_ptr<Particulars> particulars;
 
         void consider(const Span& hold) const;
@@ -31,6 +32,8 @@ private:
         /// In the order of their ends, and each shorter than the one before. A hold that a later one outlasts
         /// is dropped, since the later one covers more of any wait that is still going on.
         std::vector<Span> holds;
+        /// The same for holds for reading.
+        std::vector<Span> readings;
         std::vector<Inquiry> open_inquiries;
     };
 

@@ -49,11 +49,13 @@ void NestingSurvey::range_began(const Range& range, const ctf::Event&) {
     stack.push_back(range.id);
 }
 
-void NestingSurvey::range_ended(const Range& range, int64_t, const ctf::Event* event) {
+void NestingSurvey::range_ended(const Range& range, int64_t end, const ctf::Event* event) {
     if (const auto place = places_.extract(range.id)) {
         ThreadState& state = threads_[range.thread->number];
         const bool is_on_top = place.mapped() + 1 == state.stack.size();
-        if (is_on_top && (event == nullptr || current_ == range.thread)) {
+        // A range that a gap has cut off ends in the past, to which its thread's track cannot go back.
+        const bool ends_here = event != nullptr ? current_ == range.thread : end >= range.thread->end;
+        if (is_on_top && ends_here) {
             if (place.mapped() < state.older_entries.value_or(0))
                 state.ended_older_names.push_back(range.name);
             return state.pop();

@@ -15,15 +15,31 @@ void NotableBlocks::keep_if_large(std::vector<Block>& blocks, const Block& block
     blocks.insert(std::ranges::upper_bound(blocks, block, comes_first), block);
 }
 
-void NotableBlocks::block_allocated(const Thread&, const Block& block, int64_t time, uint64_t) {
-    live_bytes_ += block.size;
+void NotableBlocks::process_ended(const Process& process, int64_t time) {
+    departures_.note(process, time);
+    Heap& heap = element(heaps_, process.number);
+    if (!process.has_ended && std::exchange(heap.withdrawn_at, std::nullopt)) live_bytes_ += heap.bytes;
+}
+
+void NotableBlocks::change(const Process& process, int64_t bytes) {
+    departures_.take_others(process, [&](const Process& other, int64_t end) {
+        Heap& heap = heaps_[other.number];
+        if (!std::exchange(heap.withdrawn_at, end)) live_bytes_ -= heap.bytes;
+    });
+    Heap& heap = element(heaps_, process.number);
+    heap.bytes += static_cast<uint64_t>(bytes);
+    if (!heap.withdrawn_at) live_bytes_ += static_cast<uint64_t>(bytes);
+}
+
+void NotableBlocks::block_allocated(const Thread& thread, const Block& block, int64_t time, uint64_t) {
+    change(*thread.process, static_cast<int64_t>(block.size));
     if (live_bytes_ <= peak_bytes_) return;
     peak_bytes_ = live_bytes_;
     peak_time_ = time;
 }
 
-void NotableBlocks::block_freed(const Thread&, const Block& block, int64_t time, uint64_t) {
-    live_bytes_ -= block.size;
+void NotableBlocks::block_freed(const Thread& thread, const Block& block, int64_t time, uint64_t) {
+    change(*thread.process, static_cast<int64_t>(0 - block.size));
     if (block.time > peak_time_) return;
     Survivors& survivors = element(survivors_, block.stack);
     if (survivors.peak_time != peak_time_) survivors = {peak_time_, time};
@@ -40,7 +56,9 @@ std::vector<std::vector<Block>> NotableBlocks::leaked(const Pass& pass) const {
 std::vector<std::vector<Block>> NotableBlocks::held_at(const Pass& pass, int64_t peak_time) const {
     std::vector<std::vector<Block>> result;
     const auto keep_if_older = [&](const Block& block) {
-        if (block.time <= peak_time) keep_if_large(element(result, block.stack), block);
+        const Heap& heap = heaps_[pass.threads()[block.thread].process->number];
+        if (block.time <= peak_time && heap.withdrawn_at.value_or(INT64_MAX) >= peak_time)
+            keep_if_large(element(result, block.stack), block);
     };
     pass.heap().for_each_live_block(keep_if_older);
     for (const Survivors& survivors : survivors_) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/timeline/departures.hpp"
 #include "analysis/trackers/pass.hpp"
 
 namespace furrow::analysis {
@@ -18,8 +19,9 @@ public:
     static void keep_if_large(std::vector<Block>& blocks, const Block& block);
 
     Topics topics() const override { return {.heap = true}; }
-    void block_allocated(const Thread&, const Block& block, int64_t time, uint64_t) override;
-    void block_freed(const Thread&, const Block& block, int64_t time, uint64_t) override;
+    void process_ended(const Process& process, int64_t time) override;
+    void block_allocated(const Thread& thread, const Block& block, int64_t time, uint64_t) override;
+    void block_freed(const Thread& thread, const Block& block, int64_t time, uint64_t) override;
 
 private:
     /// The blocks of one stack that were live at the peak of `peak_time`, and have been freed since.
@@ -30,6 +32,18 @@ private:
         std::vector<Block> blocks = {};
     };
 
+    struct Heap {
+        uint64_t bytes = 0;
+        /// When its process ended, if it no longer counts in `live_bytes_`.
+        std::optional<int64_t> withdrawn_at = {};
+    };
+
+    /// `bytes` is negative for a block that is freed.
+    void change(const Process& process, int64_t bytes);
+
+    Departures departures_;
+    /// By process.
+    std::vector<Heap> heaps_;
     /// By stack.
     std::vector<Survivors> survivors_;
     uint64_t live_bytes_ = 0;

@@ -66,8 +66,11 @@ SharedParticulars OverviewBuilder::share(const Slice& slice, Particulars particu
 
 void OverviewBuilder::event_met(const Thread& thread, const ctf::Event& event, int64_t) {
     current_ = &thread;
-    if (const ctf::EventLayout*& first = element(overview_.first_classes, thread.number); first == nullptr)
-        first = event.layout;
+    if (const ctf::EventLayout*& first = element(overview_.first_classes, thread.number); first == nullptr) {
+        // The tracer's own events may name a thread in their payload, or be recorded by another.
+        const Role role = pass().vocabulary()[*event.layout].role;
+        if (!describes_process(role) && role != Role::resident_memory) first = event.layout;
+    }
     overview_.ros.take(*thread.process, event);
 }
 
@@ -114,6 +117,15 @@ void OverviewBuilder::slice_ended(const Slice& slice, int64_t end, const ctf::Ev
     }
 }
 
+/// The timeline shows only its end, as an event, but it may be among the slowest.
+void OverviewBuilder::range_was_open(const Range& range, int64_t end, const ctf::Event& event) {
+    const uint64_t duration = elapsed(range.begin, end);
+    if (!overview_.slowest.would_keep(range.name, duration)) return;
+    const Particulars particulars{.end_fields = formatter_.format(event), .lacks_begin = true};
+    overview_.slowest.add(range.name,
+                          {range.thread, range.begin, duration, std::make_shared<Particulars>(particulars)});
+}
+
 void OverviewBuilder::slice_completed(const Slice& slice, int64_t end, const ctf::Event* event) {
     if (slice.kind == TrackKind::holds) holders_.note_hold(slice, end);
     if (!is_in_interval(slice, end)) return;
@@ -123,13 +135,13 @@ void OverviewBuilder::slice_completed(const Slice& slice, int64_t end, const ctf
         return add_slice(slice, 0, end, share(slice, {.fields = formatter_.format(*event)}));
     }
     if (elapsed(slice.begin, end) < shortest_lock_span && !slice.is_unfinished) return;
-    slice.kind == TrackKind::waits ? add_wait(slice, end) : add_hold(slice, end);
+    slice.kind == TrackKind::holds ? add_hold(slice, end) : add_wait(slice, end);
 }
 
 void OverviewBuilder::add_wait(const Slice& wait, int64_t end) {
     const auto particulars = std::make_shared<Particulars>(
         Particulars{.site = wait.site, .is_unfinished = wait.is_unfinished, .has_failed = wait.has_failed});
-    holders_.find_holder(wait, end, particulars);
+    if (wait.kind == TrackKind::waits) holders_.find_holder(wait, end, particulars);
     add_slice(wait, 0, end, particulars);
 }
 
@@ -168,6 +180,11 @@ void OverviewBuilder::heap_changed(const HeapSample& sample) {
                static_cast<double>(sample.process_bytes));
     add_sample(element(overview_.thread_heaps, sample.thread), sample.time,
                static_cast<double>(sample.thread_bytes));
+}
+
+void OverviewBuilder::memory_changed(const Process& process, MemoryKind kind, int64_t time, uint64_t bytes) {
+    add_sample(element(overview_.process_memories[static_cast<size_t>(kind)], process.number), time,
+               static_cast<double>(bytes));
 }
 
 void OverviewBuilder::counter_sampled(const Process& process, const ctf::Event& event, int64_t time,

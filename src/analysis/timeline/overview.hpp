@@ -29,7 +29,7 @@ struct Overview {
     SliceStore slices{{}};
     SlowestRanges slowest;
     RosCallbacks ros;
-    /// By thread: the class of its first event, which says in which contexts it has its ids.
+    /// By thread: the class of its first ordinary event, which says in which contexts it has its ids.
     std::vector<const ctf::EventLayout*> first_classes;
 
     /// Ranges and holds that found no free row.
@@ -37,6 +37,8 @@ struct Overview {
     /// Live bytes, by process and by the thread that allocated them.
     std::vector<Series> process_heaps;
     std::vector<Series> thread_heaps;
+    /// By MemoryKind, then by process.
+    std::array<std::vector<Series>, 2> process_memories;
     /// By name and process.
     std::map<std::string, std::map<uint32_t, Series>> counters;
     std::vector<Loss> losses;
@@ -58,6 +60,8 @@ private:
     void slice_ended(const Slice& slice, int64_t end, const ctf::Event* event) override;
     void slice_completed(const Slice& slice, int64_t end, const ctf::Event* event) override;
     void heap_changed(const HeapSample& sample) override;
+    void memory_changed(const Process& process, MemoryKind kind, int64_t time, uint64_t bytes) override;
+    void range_was_open(const Range& range, int64_t end, const ctf::Event& event) override;
     void counter_sampled(const Process& process, const ctf::Event& event, int64_t time,
                          CounterValue value) override;
     void events_lost(const ctf::Notice& loss) override;

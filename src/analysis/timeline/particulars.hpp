@@ -31,6 +31,8 @@ struct Particulars {
     uint64_t held_for = 0;
     /// The trace lacks its end.
     bool is_unfinished = false;
+    /// A range of which the trace has only the end, which tells its duration.
+    bool lacks_begin = false;
     /// A wait that ended without the lock.
     bool has_failed = false;
 

@@ -9,7 +9,12 @@ Slice slice_of(const Range& range) {
 }
 
 Slice slice_of(TrackKind kind, const LockSpan& span) {
-    return {.kind = kind, .thread = span.thread, .name = span.lock, .begin = span.begin, .site = span.site};
+    return {.kind = kind,
+            .thread = span.thread,
+            .name = span.lock,
+            .begin = span.begin,
+            .site = span.site,
+            .is_for_reading = span.kind == LockKind::read};
 }
 
 }  // namespace
@@ -31,6 +36,7 @@ SliceLabel Timeline::label_of(TrackKind kind, uint32_t name) {
         }
         case TrackKind::waits: return {cached([&] { return "wait for " + pass_.lock_name(name); })};
         case TrackKind::holds: return {cached([&] { return "hold " + pass_.lock_name(name); })};
+        case TrackKind::sleeps: return {cached([&] { return "sleep on " + pass_.lock_name(name); })};
         case TrackKind::events: return {*event_names_[name]};
         default: return {pass_.range_name(name)};
     }
@@ -53,7 +59,7 @@ void Timeline::range_ended(const Range& range, int64_t end, const ctf::Event* ev
 }
 
 void Timeline::lock_waited(const LockSpan& wait, WaitOutcome outcome) {
-    Slice slice = slice_of(TrackKind::waits, wait);
+    Slice slice = slice_of(wait.kind == LockKind::condition ? TrackKind::sleeps : TrackKind::waits, wait);
     slice.is_unfinished = outcome == WaitOutcome::unfinished;
     slice.has_failed = outcome == WaitOutcome::failed;
     slice_completed(slice, wait.end, nullptr);
@@ -65,16 +71,51 @@ void Timeline::lock_held(const LockSpan& hold, bool is_finished) {
     slice_completed(slice, hold.end, nullptr);
 }
 
+void Timeline::process_ended(const Process& process, int64_t time) { departures_.note(process, time); }
+
+void Timeline::withdraw_others(const Process& active) {
+    departures_.take_others(active, [&](const Process& process, int64_t end) {
+        const ProcessMemory& memory = element(memories_, process.number);
+        const int64_t time = std::max(end, memory.latest_change);
+        for (const uint32_t thread : memory.allocators) heap_changed({time, &process, 0, thread, 0});
+        if (memory.has_samples) memory_changed(process, MemoryKind::resident, time, 0);
+    });
+}
+
 void Timeline::block_allocated(const Thread& thread, const Block& block, int64_t time, uint64_t live_bytes) {
+    withdraw_others(*thread.process);
     Slice slice{TrackKind::blocks, &thread, block.stack, time};
     slice.bytes = block.size;
     slice_completed(slice, time, nullptr);
-    heap_changed(
-        {time, thread.process, live_bytes, block.thread, element(thread_bytes_, block.thread) += block.size});
+    ProcessMemory& memory = element(memories_, thread.process->number);
+    std::optional<uint64_t>& own_bytes = element(thread_bytes_, block.thread);
+    if (!own_bytes) memory.allocators.push_back(block.thread);
+    own_bytes = own_bytes.value_or(0) + block.size;
+    memory.latest_change = time;
+    heap_changed({time, thread.process, live_bytes, block.thread, *own_bytes});
 }
 
 void Timeline::block_freed(const Thread& thread, const Block& block, int64_t time, uint64_t live_bytes) {
-    heap_changed({time, thread.process, live_bytes, block.thread, thread_bytes_[block.thread] -= block.size});
+    withdraw_others(*thread.process);
+    std::optional<uint64_t>& own_bytes = thread_bytes_[block.thread];
+    own_bytes = own_bytes.value_or(0) - block.size;
+    element(memories_, thread.process->number).latest_change = time;
+    heap_changed({time, thread.process, live_bytes, block.thread, *own_bytes});
+    // An exit handler may free a block after the heap has been withdrawn.
+    if (thread.process->has_ended) departures_.note(*thread.process, time);
+}
+
+void Timeline::mapping_changed(const Process& process, StackNumber, int64_t bytes, int64_t time) {
+    memory_changed(process, MemoryKind::mapped, time,
+                   element(memories_, process.number).mapped_bytes += static_cast<uint64_t>(bytes));
+}
+
+void Timeline::resident_memory_sampled(const Process& process, uint64_t anonymous_bytes, uint64_t,
+                                       int64_t time) {
+    if (process.has_ended) return;
+    withdraw_others(process);
+    element(memories_, process.number).has_samples = true;
+    memory_changed(process, MemoryKind::resident, time, anonymous_bytes);
 }
 
 void Timeline::instant(const Thread& thread, const ctf::Event& event, int64_t time) {

@@ -2,14 +2,20 @@
 
 #include <variant>
 
+#include "analysis/timeline/departures.hpp"
 #include "analysis/trackers/pass.hpp"
 
 // A trace as slices on threads and counters on processes, which is what every timeline viewer shows.
 namespace furrow::analysis {
 
-/// `tasks` are the ranges that another thread may end. `blocks` (allocations) and `events` are instants.
-enum class TrackKind : uint8_t { tasks, ranges, calls, waits, holds, blocks, events };
-constexpr size_t track_kind_count = 7;
+/// `tasks` are the ranges that another thread may end. `sleeps` are waits on condition variables. `blocks`
+/// (allocations) and `events` are instants.
+enum class TrackKind : uint8_t { tasks, ranges, calls, waits, holds, sleeps, blocks, events };
+constexpr size_t track_kind_count = 8;
+
+/// What a process has beside its heap: the anonymous memory that it has mapped by itself, and all of its
+/// anonymous memory that is resident.
+enum class MemoryKind : uint8_t { mapped, resident };
 
 struct Slice {
     TrackKind kind = TrackKind::calls;
@@ -25,6 +31,8 @@ struct Slice {
     bool is_unfinished = false;
     /// Whether it is a wait that ended without the lock, as after a time-out.
     bool has_failed = false;
+    /// Of a wait or a hold: whether the lock is taken for reading, which other readers do not hinder.
+    bool is_for_reading = false;
     /// Of a block.
     uint64_t bytes = 0;
 };
@@ -65,6 +73,7 @@ protected:
     /// The other kinds are reported once, at their end. Only TrackKind::events has an `event`.
     virtual void slice_completed(const Slice& slice, int64_t end, const ctf::Event* event) = 0;
     virtual void heap_changed(const HeapSample& sample) = 0;
+    virtual void memory_changed(const Process& process, MemoryKind kind, int64_t time, uint64_t bytes) = 0;
     /// The counter has the name of `event`.
     virtual void counter_sampled(const Process& process, const ctf::Event& event, int64_t time,
                                  CounterValue value) = 0;
@@ -72,6 +81,7 @@ protected:
     Pass& pass() const { return pass_; }
 
 private:
+    void process_ended(const Process& process, int64_t time) final;
     void call_began(const Thread& thread, const Call& call) final;
     void call_ended(const Thread& thread, const Call& call, int64_t end) final;
     void range_began(const Range& range, const ctf::Event& event) final;
@@ -80,16 +90,33 @@ private:
     void lock_held(const LockSpan& hold, bool is_finished) final;
     void block_allocated(const Thread& thread, const Block& block, int64_t time, uint64_t live_bytes) final;
     void block_freed(const Thread& thread, const Block& block, int64_t time, uint64_t live_bytes) final;
+    void mapping_changed(const Process& process, StackNumber stack, int64_t bytes, int64_t time) final;
+    void resident_memory_sampled(const Process& process, uint64_t anonymous_bytes, uint64_t shared_bytes,
+                                 int64_t time) final;
     void instant(const Thread& thread, const ctf::Event& event, int64_t time) final;
     void counter_changed(const Thread& thread, const ctf::Event& event, int64_t time, double value) final;
 
+    struct ProcessMemory {
+        uint64_t mapped_bytes = 0;
+        /// The numbers of the threads that have allocated.
+        std::vector<uint32_t> allocators = {};
+        bool has_samples = false;
+        int64_t latest_change = INT64_MIN;
+    };
+
+    /// Brings to zero the heaps and the resident memory of the processes that have ended.
+    void withdraw_others(const Process& active);
+
     Pass& pass_;
+    Departures departures_;
+    /// By process.
+    std::vector<ProcessMemory> memories_;
     /// The texts of labels that have to be put together, by kind and name.
     std::array<std::vector<std::string>, track_kind_count> texts_;
     /// By event class.
     std::vector<const std::string*> event_names_;
-    /// Live bytes, by the thread that allocated them.
-    std::vector<uint64_t> thread_bytes_;
+    /// Live bytes, by the thread that allocated them; none for one that has not.
+    std::vector<std::optional<uint64_t>> thread_bytes_;
 };
 
 }  // namespace furrow::analysis

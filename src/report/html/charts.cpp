@@ -60,6 +60,12 @@ void write_charts(io::JsonWriter& json, const analysis::Pass& pass, analysis::Ov
     std::vector<Chart> charts = {heap_chart("Heap in use", pass.processes(), overview.process_heaps)};
     Chart by_thread = heap_chart("Heap by allocating thread", pass.threads(), overview.thread_heaps);
     if (by_thread.lines.size() > charts[0].lines.size()) charts.push_back(std::move(by_thread));
+    const auto memory_chart = [&](const char* title, analysis::MemoryKind kind) {
+        return heap_chart(title, pass.processes(), overview.process_memories[static_cast<size_t>(kind)]);
+    };
+    charts.push_back(
+        memory_chart("Resident, without files and shared memory", analysis::MemoryKind::resident));
+    charts.push_back(memory_chart("Mapped beside the heap", analysis::MemoryKind::mapped));
     for (auto& [name, by_process] : overview.counters) {
         charts.push_back({name, "number"});
         for (auto& [process, series] : by_process) charts.back().add(pass.processes()[process], series);

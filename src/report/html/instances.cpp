@@ -34,8 +34,10 @@ analysis::SharedParticulars InstanceWriter::particulars_of(const std::string& na
 
 void InstanceWriter::write_range(io::JsonWriter& json, const Instance& instance) {
     const size_t room = particulars_capacity - std::min(particulars_capacity, lists_.particulars.size());
-    json.tuple(analysis::elapsed(pass_.span().begin, instance.begin), instance.duration,
-               lists_.threads.add(*instance.thread),
+    // A range whose end tells its duration may have begun before the trace.
+    const auto begin = static_cast<int64_t>(static_cast<uint64_t>(instance.begin) -
+                                            static_cast<uint64_t>(pass_.span().begin));
+    json.tuple(begin, instance.duration, lists_.threads.add(*instance.thread),
                instance.particulars ? lists_.particulars.add(*instance.particulars, room) : std::nullopt);
 }
 

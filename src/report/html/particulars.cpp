@@ -37,6 +37,7 @@ void ParticularsList::write_circumstances(io::JsonWriter& json, const analysis::
     json.object([&] {
         if (particulars.is_unfinished) json.member("is_unfinished", true);
         if (particulars.has_failed) json.member("has_failed", true);
+        if (particulars.lacks_begin) json.member("lacks_begin", true);
         write_site("site", particulars.site);
         if (particulars.other_thread != nullptr)
             json.member("other_thread", threads_.add(*particulars.other_thread));
@@ -47,7 +48,7 @@ void ParticularsList::write_circumstances(io::JsonWriter& json, const analysis::
 
 std::optional<uint32_t> ParticularsList::add(const analysis::Particulars& particulars, size_t room) {
     const bool has_circumstances = particulars.is_unfinished || particulars.has_failed ||
-                                   particulars.site != analysis::no_location ||
+                                   particulars.lacks_begin || particulars.site != analysis::no_location ||
                                    particulars.other_thread != nullptr;
     // Even an entry that is refused adds its names and threads to their lists.
     if (room < particulars.fields.values.size() + particulars.end_fields.values.size() + 1)

@@ -97,6 +97,11 @@ void write_figures(io::JsonWriter& json, const Report& report) {
         add("memory", "Peak heap", memory->number("peak_bytes"), "bytes",
             count_of(memory->number("allocations"), "allocation"));
         add("memory", "Leaked", leaks.sum("bytes"), "bytes", "in " + count_of(leaks.sum("blocks"), "block"));
+        if (memory->get<bool>("has_samples"))
+            add("memory", "Peak resident", memory->number("resident_peak_bytes"), "bytes",
+                "the highest sample");
+        if (const uint64_t mapped = memory->number("mapped_peak_bytes"); mapped > 0)
+            add("memory", "Peak mapped", mapped, "bytes", "beside the heap");
     }
     if (const std::optional<Row> locks = report.find(Subject::locks))
         add("locks", "Waited for locks", locks->number("wait_ns"), "ns",

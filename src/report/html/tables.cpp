@@ -12,6 +12,17 @@
 namespace furrow::report::html {
 namespace {
 
+std::string kind_of(const analysis::Row& lock) {
+    return (lock.get<bool>("shared_by_processes") ? "shared " : "") + lock.text("kind");
+}
+
+bool has_other_kinds(const analysis::Table& locks) {
+    for (size_t index = 0; index < locks.size(); ++index) {
+        if (kind_of(locks[index]) != "mutex") return true;
+    }
+    return false;
+}
+
 class TablesWriter {
 public:
     using Row = analysis::Row;
@@ -109,6 +120,13 @@ public:
              {"Allocations", "allocations"},
              {"Bytes", "bytes"},
              {"Never freed", "live_bytes"}});
+        add("memory", "Mapped beside the heap", memory.table("mappers"), 3,
+            {{"Mapped in", "function"},
+             {"Called from", "caller", ""},
+             {"Through", "library_function", ""},
+             {"Most at once", "bytes"},
+             {"Calls", "blocks"},
+             {"", "stack"}});
         const std::vector<PageColumn> columns{
             {"Thread", "thread"},           {"Process", "process"},
             {"Allocations", "allocations"}, {"Allocated", "allocated_bytes"},
@@ -121,7 +139,8 @@ public:
 
     void add_locks(const Row& locks) {
         const PageColumn awaited{.title = "For", .key = {}, .label = [this](const Row& row) {
-                                     return lock_label(row.table("lock")[0]);
+                                     return lock_label(row.table("lock")[0],
+                                                       row.table("lock")[0].text("kind"));
                                  }};
         const std::vector<PageColumn> columns{{"Waiting in", "site"},
                                               {"Thread", "thread"},
@@ -130,12 +149,23 @@ public:
                                               {"Locked in", "holder_site", ""},
                                               {"Since", "since_ns"}};
         add("locks", "Still waiting at the end", locks.table("still_waiting"), 5, columns);
-        add_contention(
-            "Locks", locks.table("locks"),
-            {.title = "Lock", .key = {}, .label = [this](const Row& row) { return lock_label(row); }});
+        add_contention("Locks", locks.table("locks"),
+                       {.title = "Lock",
+                        .key = {},
+                        .label = [this](const Row& row) { return lock_label(row, row.text("kind")); }},
+                       has_other_kinds(locks.table("locks")));
         if (const analysis::Table sites = locks.table("sites");
-            sites.size() > 1 || sites[0].frame("function") != nullptr)
+            sites.size() > 1 || (!sites.empty() && sites[0].frame("function") != nullptr))
             add_contention("Locks by call site", sites, {"Locked in", "function"});
+        const PageColumn condition{.title = "Condition", .key = {}, .label = [this](const Row& row) {
+                                       return lock_label(row, "condition");
+                                   }};
+        add("locks", "Condition variables, whose waits count nowhere else", locks.table("conditions"), 3,
+            {condition,
+             {"Waits", "waits"},
+             {"Timed out", "timeouts"},
+             {"Waited", "wait_ns"},
+             {"Longest wait", "max_wait_ns"}});
         add("locks", "Waiting and holding", locks.table("timings"), 2,
             {{"All locks", "name"},
              {"Count", "count"},
@@ -180,23 +210,28 @@ private:
         add("memory", title, groups, 3, columns);
     }
 
-    void add_contention(const char* title, const analysis::Table& table, const PageColumn& subject) {
-        add("locks", title, table, 3,
-            {subject,
-             {"Acquired", "acquisitions"},
-             {"Contended", "contentions"},
-             {"Waited", "wait_ns"},
-             {"Longest wait", "max_wait_ns"},
-             {"Held", "hold_ns"},
-             {"Longest hold", "max_hold_ns"}});
+    void add_contention(const char* title, const analysis::Table& table, const PageColumn& subject,
+                        bool names_kinds = false) {
+        std::vector<PageColumn> columns{subject,
+                                        {"Acquired", "acquisitions"},
+                                        {"Contended", "contentions"},
+                                        {"Waited", "wait_ns"},
+                                        {"Longest wait", "max_wait_ns"},
+                                        {"Held", "hold_ns"},
+                                        {"Longest hold", "max_hold_ns"}};
+        if (names_kinds)
+            columns.push_back({.title = "Kind", .key = {}, .label = [this](const Row& row) {
+                                   return labels_.add(kind_of(row));
+                               }});
+        add("locks", title, table, 3, columns);
     }
 
     /// The label links to the line that has waited longest for the lock.
-    uint32_t lock_label(const Row& lock) {
+    uint32_t lock_label(const Row& lock, std::string_view kind) {
         const analysis::Value variable = lock["name"];
         std::string name = std::holds_alternative<std::string>(variable)
                                ? std::get<std::string>(variable)
-                               : fmt::format("mutex {:#x}", lock.number("address"));
+                               : fmt::format("{} {:#x}", kind, lock.number("address"));
         if (names_processes_) name += " in " + name_with_id(*lock.get<const analysis::Process*>("process"));
         const symbols::Frame* const site = lock.frame("main_site");
         return site != nullptr ? labels_.add(name, site->file, site->line) : labels_.add(name);

@@ -10,8 +10,8 @@
 namespace furrow::report::html {
 namespace {
 
-constexpr const char* kind_names[analysis::track_kind_count] = {"tasks", "ranges", "calls", "waits",
-                                                                "holds", "blocks", "events"};
+constexpr const char* kind_names[analysis::track_kind_count] = {"tasks", "ranges", "calls",  "waits",
+                                                                "holds", "sleeps", "blocks", "events"};
 
 std::string base64(std::string_view bytes) {
     constexpr std::string_view digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";

@@ -2,7 +2,7 @@
 
 import { commandBlock, viewCommand, zoomCommand } from "../commands";
 import { data, nameOf } from "../data";
-import { durationsOf, rowOf, showRow } from "../details";
+import { durationsOf, rowOf, sectionOf, showRow } from "../details";
 import { button, type Child, element } from "../dom";
 import { circumstancesOf, isInStretch, type Item, particularsOf } from "../items";
 import { type Content, type Fact, factList } from "../panel";
@@ -27,6 +27,13 @@ function ownPage({ slice: { begin, end } }: Item, reason: string): Child[] {
 /** Says why the timeline or the panel lacks something, and how to get it. */
 function shortcomings(item: Item, isDrawn: boolean): Child[] {
     const { kind, slice } = item;
+    if (circumstancesOf(slice).lacks_begin)
+        return [
+            element(
+                "p.status",
+                "The trace lacks its begin. Its end, which is among the events, tells the duration.",
+            ),
+        ];
     if (!isInStretch(item))
         return ownPage(item, "It lies outside the stretch that this page's timeline holds.");
     if (!isDrawn) return ownPage(item, "The timeline had no room for it.");
@@ -34,7 +41,7 @@ function shortcomings(item: Item, isDrawn: boolean): Child[] {
     if (!needsParticulars || slice.particulars !== undefined) return [];
     return ownPage(
         item,
-        `The page had no room for its ${kind === "waits" || kind === "holds" ? "call sites" : "fields"}.`,
+        `The page had no room for its ${sectionOf(kind) === "locks" ? "call sites" : "fields"}.`,
     );
 }
 
@@ -42,7 +49,7 @@ function lockSites({ kind, slice }: Item): Child[] {
     if (slice.particulars === undefined) return [];
     const { site, other_thread, other_site } = circumstancesOf(slice);
     if (kind === "holds") return callSite("Locked in", site);
-    if (kind !== "waits") return [];
+    if (sectionOf(kind) !== "locks") return [];
     return [
         ...callSite("Waiting in", site),
         ...(other_thread === undefined ? [] : callSite("The holder locked it in", other_site)),

@@ -9,6 +9,7 @@ const nouns: Record<TrackKind, string> = {
     calls: "call",
     waits: "wait",
     holds: "hold",
+    sleeps: "sleep",
     blocks: "allocation",
     events: "event",
 };
@@ -65,7 +66,7 @@ export function sitesOf({ kind, slice }: Item): Fact[] {
     const line = (title: string, label?: LabelId): Fact[] =>
         label === undefined ? [] : [[title, `${nameOf(label)} ${placeOf(label)?.brief ?? ""}`]];
     return [
-        ...line(kind === "waits" ? "Waiting in" : "Locked in", site),
+        ...line(kind === "holds" ? "Locked in" : "Waiting in", site),
         ...line("Holder locked in", other_site),
     ];
 }

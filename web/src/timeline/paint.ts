@@ -71,6 +71,7 @@ export class Painter {
         const { label } = slice;
         if (this.scene.matches) return style(this.scene.matches.has(slice) ? "match" : "unmatched");
         if (row.kind === "waits") return style("wait");
+        if (row.kind === "sleeps") return style("unmatched");
         let color = colors.get(label);
         if (color === undefined) colors.set(label, (color = colorOfName(nameOf(label))));
         return color;
