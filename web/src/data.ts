@@ -29,7 +29,7 @@ export interface Figure {
     section?: SectionName;
 }
 
-export type TrackKind = "tasks" | "ranges" | "calls" | "waits" | "holds" | "blocks" | "events";
+export type TrackKind = "tasks" | "ranges" | "calls" | "waits" | "holds" | "sleeps" | "blocks" | "events";
 
 /** Whether its slices have no length. */
 export function hasInstants(kind: TrackKind): boolean {
@@ -64,6 +64,8 @@ export type Particulars = [
     endFields?: Fields,
     circumstances?: {
         is_unfinished?: boolean;
+        /** A range of which the trace has only the end, which tells its duration. */
+        lacks_begin?: boolean;
         /** A wait that ended without the lock. */
         has_failed?: boolean;
         /** The call that locks. */
@@ -71,6 +73,8 @@ export type Particulars = [
         /** The thread that ended a range, or that held an awaited lock; and where it locked. */
         other_thread?: ThreadId;
         other_site?: LabelId;
+        /** For how much of a wait that thread held the lock. */
+        held_for?: number;
     },
 ];
 

@@ -27,8 +27,12 @@ struct Particulars {
     /// The call that locks, in the slice's own thread and in `other_thread`.
     LocationId site = no_location;
     LocationId other_site = no_location;
+    /// Of a wait: for how much of it `other_thread` held the lock.
+    uint64_t held_for = 0;
     /// The trace lacks its end.
     bool is_unfinished = false;
+    /// A range of which the trace has only the end, which tells its duration.
+    bool lacks_begin = false;
     /// A wait that ended without the lock.
     bool has_failed = false;
 

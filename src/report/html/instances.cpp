@@ -34,8 +34,10 @@ analysis::SharedParticulars InstanceWriter::particulars_of(const std::string& na
 
 void InstanceWriter::write_range(io::JsonWriter& json, const Instance& instance) {
     const size_t room = particulars_capacity - std::min(particulars_capacity, lists_.particulars.size());
-    json.tuple(analysis::elapsed(pass_.span().begin, instance.begin), instance.duration,
-               lists_.threads.add(*instance.thread),
+    // A range whose end tells its duration may have begun before the trace.
+    const auto begin = static_cast<int64_t>(static_cast<uint64_t>(instance.begin) -
+                                            static_cast<uint64_t>(pass_.span().begin));
+    json.tuple(begin, instance.duration, lists_.threads.add(*instance.thread),
                instance.particulars ? lists_.particulars.add(*instance.particulars, room) : std::nullopt);
 }
 
@@ -62,11 +64,14 @@ void InstanceWriter::write_slowest(io::JsonWriter& json, uint32_t callback) {
     });
 }
 
-InstanceWriter::Blocks InstanceWriter::by_frames(const std::vector<std::vector<analysis::Block>>& by_stack) {
-    Blocks blocks;
+InstanceWriter::Blocks InstanceWriter::regroup(std::string_view key, analysis::ShownFrames shown,
+                                               const std::vector<std::vector<analysis::Block>>& by_stack) {
+    Blocks blocks{key, shown};
     for (analysis::StackNumber stack = 0; stack < by_stack.size(); ++stack) {
         if (by_stack[stack].empty()) continue;
-        std::vector<analysis::Block>& group = blocks[pass_.frames_of_stack(stack)];
+        analysis::StackGroups one;
+        one.add(pass_.frames_of_stack(stack), by_stack[stack][0].size, 1);
+        std::vector<analysis::Block>& group = blocks.by_row[appearance_of(std::move(one).take()[0], shown)];
         for (const analysis::Block& block : by_stack[stack])
             analysis::NotableBlocks::keep_if_large(group, block);
     }
@@ -75,11 +80,10 @@ InstanceWriter::Blocks InstanceWriter::by_frames(const std::vector<std::vector<a
 
 void InstanceWriter::write_blocks(io::JsonWriter& json, const Blocks& blocks, const analysis::Row& group,
                                   size_t most) {
-    auto frames = group.get<symbols::Frames>("library_frames");
-    const auto own_frames = group.get<symbols::Frames>("stack");
-    frames.insert(frames.end(), own_frames.begin(), own_frames.end());
-    const auto found = blocks.find(frames);
-    if (found == blocks.end()) return;
+    const analysis::StackGroup frames{.stack = group.get<symbols::Frames>("stack"),
+                                      .library_frames = group.get<symbols::Frames>("library_frames")};
+    const auto found = blocks.by_row.find(appearance_of(frames, blocks.shown));
+    if (found == blocks.by_row.end()) return;
     json.array([&] {
         for (const analysis::Block& block :
              std::span(found->second).first(std::min(found->second.size(), most))) {

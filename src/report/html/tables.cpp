@@ -12,6 +12,17 @@
 namespace furrow::report::html {
 namespace {
 
+std::string kind_of(const analysis::Row& lock) {
+    return (lock.get<bool>("shared_by_processes") ? "shared " : "") + lock.text("kind");
+}
+
+bool has_other_kinds(const analysis::Table& locks) {
+    for (size_t index = 0; index < locks.size(); ++index) {
+        if (kind_of(locks[index]) != "mutex") return true;
+    }
+    return false;
+}
+
 class TablesWriter {
 public:
     using Row = analysis::Row;
@@ -98,15 +109,24 @@ public:
     }
 
     void add_memory(const Row& memory, const analysis::NotableBlocks& blocks) {
-        const InstanceWriter::Blocks leaked = instances_.by_frames(blocks.leaked(pass_));
-        add_groups("Leaks: never freed", memory.table("own_leaks"), names_processes_, "leaked", leaked);
-        add_groups("Held at the peak", memory.table("peak_holders"), false, "held",
-                   instances_.by_frames(blocks.held_at(pass_, memory.get<int64_t>("peak_time_ns"))));
+        const InstanceWriter::Blocks leaked =
+            instances_.regroup("leaked", analysis::shown_of_leak, blocks.leaked(pass_));
+        add_groups("Leaks: never freed", memory.table("brief_leaks"), names_processes_, leaked);
+        add_groups("Held at the peak", memory.table("brief_peak_holders"), false,
+                   instances_.regroup("held", analysis::shown_of_peak_holder,
+                                      blocks.held_at(pass_, memory.get<int64_t>("peak_time_ns"))));
         add("memory", "Busiest call sites", memory.table("sites"), 1,
             {{"Allocated in", "function"},
              {"Allocations", "allocations"},
              {"Bytes", "bytes"},
              {"Never freed", "live_bytes"}});
+        add("memory", "Mapped beside the heap", memory.table("mappers"), 3,
+            {{"Mapped in", "function"},
+             {"Called from", "caller", ""},
+             {"Through", "library_function", ""},
+             {"Most at once", "bytes"},
+             {"Calls", "blocks"},
+             {"", "stack"}});
         const std::vector<PageColumn> columns{
             {"Thread", "thread"},           {"Process", "process"},
             {"Allocations", "allocations"}, {"Allocated", "allocated_bytes"},
@@ -114,12 +134,13 @@ public:
             {"Never freed", "live_bytes"}};
         add("memory", "Memory by thread", memory.table("threads"), 4, columns);
         add_groups("Kept on purpose by the C and C++ libraries", memory.table("runtime_leaks"),
-                   names_processes_, "leaked", leaked);
+                   names_processes_, leaked);
     }
 
     void add_locks(const Row& locks) {
         const PageColumn awaited{.title = "For", .key = {}, .label = [this](const Row& row) {
-                                     return lock_label(row.table("lock")[0]);
+                                     return lock_label(row.table("lock")[0],
+                                                       row.table("lock")[0].text("kind"));
                                  }};
         const std::vector<PageColumn> columns{{"Waiting in", "site"},
                                               {"Thread", "thread"},
@@ -128,12 +149,23 @@ public:
                                               {"Locked in", "holder_site", ""},
                                               {"Since", "since_ns"}};
         add("locks", "Still waiting at the end", locks.table("still_waiting"), 5, columns);
-        add_contention(
-            "Locks", locks.table("locks"),
-            {.title = "Lock", .key = {}, .label = [this](const Row& row) { return lock_label(row); }});
+        add_contention("Locks", locks.table("locks"),
+                       {.title = "Lock",
+                        .key = {},
+                        .label = [this](const Row& row) { return lock_label(row, row.text("kind")); }},
+                       has_other_kinds(locks.table("locks")));
         if (const analysis::Table sites = locks.table("sites");
-            sites.size() > 1 || sites[0].frame("function") != nullptr)
+            sites.size() > 1 || (!sites.empty() && sites[0].frame("function") != nullptr))
             add_contention("Locks by call site", sites, {"Locked in", "function"});
+        const PageColumn condition{.title = "Condition", .key = {}, .label = [this](const Row& row) {
+                                       return lock_label(row, "condition");
+                                   }};
+        add("locks", "Condition variables, whose waits count nowhere else", locks.table("conditions"), 3,
+            {condition,
+             {"Waits", "waits"},
+             {"Timed out", "timeouts"},
+             {"Waited", "wait_ns"},
+             {"Longest wait", "max_wait_ns"}});
         add("locks", "Waiting and holding", locks.table("timings"), 2,
             {{"All locks", "name"},
              {"Count", "count"},
@@ -161,7 +193,7 @@ private:
     }
 
     void add_groups(const char* title, const analysis::Table& groups, bool names_owners,
-                    const char* blocks_key, const InstanceWriter::Blocks& blocks) {
+                    const InstanceWriter::Blocks& blocks) {
         // Ten blocks for every row would leave space for few rows.
         constexpr size_t fully_listed_rows = 100;
         size_t rows = 0;
@@ -171,28 +203,35 @@ private:
         std::vector<PageColumn> columns{
             {"Allocated in", "function"}, {"Called from", "caller", ""}, {"Through", "library_function", ""},
             {"Bytes", "bytes"},           {"Blocks", "blocks"},          {"", "stack"}};
-        columns.push_back({.title = {}, .key = blocks_key, .write = write_blocks});
+        // A row then shows the stack of its largest part.
+        if (groups.sum("stack_count") > groups.size()) columns.push_back({"Stacks", "stack_count"});
+        columns.push_back({.title = {}, .key = blocks.key, .write = write_blocks});
         if (names_owners) columns.push_back({"Process", "owners"});
         add("memory", title, groups, 3, columns);
     }
 
-    void add_contention(const char* title, const analysis::Table& table, const PageColumn& subject) {
-        add("locks", title, table, 3,
-            {subject,
-             {"Acquired", "acquisitions"},
-             {"Contended", "contentions"},
-             {"Waited", "wait_ns"},
-             {"Longest wait", "max_wait_ns"},
-             {"Held", "hold_ns"},
-             {"Longest hold", "max_hold_ns"}});
+    void add_contention(const char* title, const analysis::Table& table, const PageColumn& subject,
+                        bool names_kinds = false) {
+        std::vector<PageColumn> columns{subject,
+                                        {"Acquired", "acquisitions"},
+                                        {"Contended", "contentions"},
+                                        {"Waited", "wait_ns"},
+                                        {"Longest wait", "max_wait_ns"},
+                                        {"Held", "hold_ns"},
+                                        {"Longest hold", "max_hold_ns"}};
+        if (names_kinds)
+            columns.push_back({.title = "Kind", .key = {}, .label = [this](const Row& row) {
+                                   return labels_.add(kind_of(row));
+                               }});
+        add("locks", title, table, 3, columns);
     }
 
     /// The label links to the line that has waited longest for the lock.
-    uint32_t lock_label(const Row& lock) {
+    uint32_t lock_label(const Row& lock, std::string_view kind) {
         const analysis::Value variable = lock["name"];
         std::string name = std::holds_alternative<std::string>(variable)
                                ? std::get<std::string>(variable)
-                               : fmt::format("mutex {:#x}", lock.number("address"));
+                               : fmt::format("{} {:#x}", kind, lock.number("address"));
         if (names_processes_) name += " in " + name_with_id(*lock.get<const analysis::Process*>("process"));
         const symbols::Frame* const site = lock.frame("main_site");
         return site != nullptr ? labels_.add(name, site->file, site->line) : labels_.add(name);

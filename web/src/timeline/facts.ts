@@ -9,6 +9,7 @@ const nouns: Record<TrackKind, string> = {
     calls: "call",
     waits: "wait",
     holds: "hold",
+    sleeps: "sleep",
     blocks: "allocation",
     events: "event",
 };
@@ -46,11 +47,13 @@ export function factsOf(item: Item): Fact[] {
     const { kind, slice, thread } = item;
     const facts = slice.count > 1 ? factsOfRun(item) : factsOfOne(item);
     facts.push(["At", moment(slice.begin, 1)], ["Thread", threadName(thread)]);
-    const { other_thread } = circumstancesOf(slice);
+    const { other_thread, held_for } = circumstancesOf(slice);
     if (other_thread !== undefined) {
         const other = data.threads[other_thread];
         const process = other.process === thread.process ? "" : ` of ${nameOf(other.process)}`;
         facts.push([kind === "waits" ? "Held by" : "Ended by", threadName(other) + process]);
+        // A waiter may be kept off its CPU for much longer than anyone held the lock.
+        if (held_for !== undefined) facts.push(["Held for", `${duration(held_for)} of this wait`]);
     } else if (kind === "waits" && slice.particulars !== undefined) {
         facts.push(["Held by", "no thread that the trace shows"]);
     }
@@ -63,7 +66,7 @@ export function sitesOf({ kind, slice }: Item): Fact[] {
     const line = (title: string, label?: LabelId): Fact[] =>
         label === undefined ? [] : [[title, `${nameOf(label)} ${placeOf(label)?.brief ?? ""}`]];
     return [
-        ...line(kind === "waits" ? "Waiting in" : "Locked in", site),
+        ...line(kind === "holds" ? "Locked in" : "Waiting in", site),
         ...line("Holder locked in", other_site),
     ];
 }
