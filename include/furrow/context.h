@@ -31,7 +31,7 @@ FURROW_INLINE struct furrow_context_value furrow_context_none(void) {
 }
 
 FURROW_INLINE struct furrow_context_value furrow_context_signed(int64_t furrow_number) {
-    struct furrow_context_value furrow_result = {FURROW_CONTEXT_SIGNED, (uint64_t)furrow_number};
+    struct furrow_context_value furrow_result = {FURROW_CONTEXT_SIGNED, FURROW_CAST(uint64_t, furrow_number)};
     return furrow_result;
 }
 
@@ -48,7 +48,8 @@ FURROW_INLINE struct furrow_context_value furrow_context_real(double furrow_numb
 
 /* The text must last until the tracepoint returns. A null pointer is no value. */
 FURROW_INLINE struct furrow_context_value furrow_context_string(const char* furrow_text) {
-    struct furrow_context_value furrow_result = {FURROW_CONTEXT_STRING, (uintptr_t)furrow_text};
+    struct furrow_context_value furrow_result = {FURROW_CONTEXT_STRING,
+                                                 FURROW_REINTERPRET(uintptr_t, furrow_text)};
     return furrow_result;
 }
 

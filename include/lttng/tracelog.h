@@ -19,10 +19,10 @@ FURROW_INLINE const struct furrow_event* furrow_tracelog_event(unsigned furrow_r
                                                                         : FURROW_TRACELOG_LEVELS - 1];
 }
 
-#define FURROW_LTTNG_LOG(function, level, ...)                                                          \
-    do {                                                                                                \
-        const struct furrow_event* const furrow_log = furrow_tracelog_event((unsigned)(level));         \
-        if (FURROW_IS_ON(*furrow_log)) function(furrow_log, __FILE__, __LINE__, __func__, __VA_ARGS__); \
+#define FURROW_LTTNG_LOG(function, level, ...)                                                             \
+    do {                                                                                                   \
+        const struct furrow_event* const furrow_log = furrow_tracelog_event(FURROW_CAST(unsigned, level)); \
+        if (FURROW_IS_ON(*furrow_log)) function(furrow_log, __FILE__, __LINE__, __func__, __VA_ARGS__);    \
     } while (0)
 #define lttng_ust_tracelog(level, ...) FURROW_LTTNG_LOG(furrow_tracelog, level, __VA_ARGS__)
 #define lttng_ust_vtracelog(level, format, arguments) \

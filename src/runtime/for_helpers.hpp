@@ -22,8 +22,8 @@ FURROW_API bool furrow_adapter_is_readable(uint64_t address);
 FURROW_EXTERN FURROW_VISIBLE const bool furrow_helper_records_addresses;
 /// Defined by the helper that records allocations. The runtime then offers samples of resident memory.
 FURROW_EXTERN FURROW_VISIBLE const bool furrow_helper_records_memory;
-/// Takes such a sample now.
-FURROW_API void furrow_adapter_note_resident_memory(void);
+/// Takes such a sample if one is due, and returns whether it did. One that `is_urgent` is due much sooner.
+FURROW_API bool furrow_adapter_sample_memory(bool is_urgent);
 
 /// Like furrow_write_values(). A channel that does not take `event` gets `substitute`, with the first of the
 /// values, if it wants that.

@@ -13,7 +13,6 @@
 #include "os/threads.hpp"
 #include "runtime/debug.hpp"
 #include "runtime/permanent.hpp"
-#include "runtime/process_events.hpp"
 #include "runtime/tracer.hpp"
 #include "shm/doorbell.hpp"
 
@@ -26,8 +25,6 @@ namespace {
 constexpr uint64_t idle_interval = 10 * os::second;
 /// For whatever cannot be waited for.
 constexpr uint64_t polling_interval = 250 * os::millisecond;
-/// Between two samples of resident memory.
-constexpr uint64_t sampling_interval = 50 * os::millisecond;
 constexpr size_t stack_size = 256U << 10U;
 
 struct Bell {
@@ -176,18 +173,13 @@ void* listen(void* exemptions) noexcept {
             return bell_to_wait_at() != &listener->bells[0] || LockedTracer()->has_incomplete_session();
         };
         const bool is_idle = Tracer::reclaim() && !watches_others;
-        const bool samples_memory = is_resident_memory_wanted();
-        const Wake wake = wait_for_a_ring(!is_idle         ? polling_interval
-                                          : samples_memory ? sampling_interval
-                                          : has_work()     ? os::second
-                                                           : idle_interval);
+        const Wake wake = wait_for_a_ring(!is_idle     ? polling_interval
+                                          : has_work() ? os::second
+                                                       : idle_interval);
         if (wake == Wake::refused || listener->must_end.load()) break;
         const bool must_look = listener->must_look.load();
-        const bool is_called = wake != Wake::idle || has_work() || must_look;
-        if (!is_called && !samples_memory) continue;
+        if (wake == Wake::idle && !has_work() && !must_look) continue;
         if (std::exchange(shares_descriptors, false) && !watches_others) leave_programs_descriptors();
-        if (wake == Wake::idle) note_resident_memory();
-        if (!is_called) continue;
         catch_up(*LockedTracer(), false);
         if (must_look) listener->must_look.store(false);
     }

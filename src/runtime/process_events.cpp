@@ -76,6 +76,21 @@ void retain_name(pid_t thread, const char* name, uint64_t since) noexcept {
     write_own(*thread_named.type(), values, {.bound_after = since}, Delivery::retained);
 }
 
+void note_resident_memory() noexcept {
+    if (!memory_sampled.is_on()) return;
+    const os::ErrnoGuard keep_errno;
+    // In pages: all that is mapped, what is resident, and how much of that files and shared memory back.
+    char line[160];
+    uint64_t pages[3]{};
+    if (!read_line("/proc/thread-self/statm", line)) return;
+    const char* const end = line + std::strlen(line);
+    const char* at = line;
+    for (uint64_t& number : pages) at = std::min(std::from_chars(at, end, number).ptr + 1, end);
+    const auto page_size = static_cast<uint64_t>(getpagesize());
+    memory_sampled.write(furrow_integer((pages[1] - std::min(pages[1], pages[2])) * page_size),
+                         furrow_integer(pages[2] * page_size));
+}
+
 }  // namespace
 
 void watch_process() noexcept {
@@ -162,23 +177,20 @@ void note_collector_wait(uint64_t nanoseconds) noexcept {
     collector_awaited.write(furrow_integer(nanoseconds));
 }
 
-bool is_resident_memory_wanted() noexcept { return memory_sampled.is_on(); }
-
-void note_resident_memory() noexcept {
-    if (!memory_sampled.is_on()) return;
-    const os::ErrnoGuard keep_errno;
-    // In pages: all that is mapped, what is resident, and how much of that files and shared memory back.
-    char line[160];
-    uint64_t pages[3]{};
-    if (!read_line("/proc/thread-self/statm", line)) return;
-    const char* const end = line + std::strlen(line);
-    const char* at = line;
-    for (uint64_t& number : pages) at = std::min(std::from_chars(at, end, number).ptr + 1, end);
-    const auto page_size = static_cast<uint64_t>(getpagesize());
-    memory_sampled.write(furrow_integer((pages[1] - std::min(pages[1], pages[2])) * page_size),
-                         furrow_integer(pages[2] * page_size));
-}
-
 }  // namespace furrow::runtime
 
-void furrow_adapter_note_resident_memory() { furrow::runtime::note_resident_memory(); }
+bool furrow_adapter_sample_memory(bool is_urgent) {
+    using namespace furrow;
+    constexpr uint64_t interval = 50 * os::millisecond;
+    // Relaxed: two threads that sample at once do no harm.
+    static constinit std::atomic<uint64_t> sampled_at{0};
+    if (!runtime::memory_sampled.is_on()) return false;
+    const uint64_t now = furrow_now();
+    const uint64_t last = sampled_at.load(std::memory_order_relaxed);
+    // A program that has just started has nothing to show.
+    if (last == 0) sampled_at.store(now, std::memory_order_relaxed);
+    if (last == 0 ? !is_urgent : now - last < (is_urgent ? os::millisecond : interval)) return false;
+    sampled_at.store(now, std::memory_order_relaxed);
+    runtime::note_resident_memory();
+    return true;
+}

@@ -27,7 +27,4 @@ void note_failed_exec() noexcept;
 /// Before the event that had to wait.
 void note_collector_wait(uint64_t nanoseconds) noexcept;
 
-bool is_resident_memory_wanted() noexcept;
-void note_resident_memory() noexcept;
-
 }  // namespace furrow::runtime

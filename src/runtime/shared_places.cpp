@@ -3,18 +3,15 @@
 #include <fcntl.h>
 #include <sys/syscall.h>
 
-#include <charconv>
+#include <atomic>
 
 #include "os/errno_guard.hpp"
 #include "os/sandbox.hpp"
 #include "runtime/for_helpers.hpp"
-#include "shm/blob.hpp"
+#include "runtime/memory_map_line.hpp"
 
 namespace furrow::runtime {
 namespace {
-
-/// In bytes. No page is smaller.
-constexpr uint64_t smallest_page = 4096;
 
 /// Relaxed, both: `check` is the block's address combined with `place`, so a mix of two entries is no match.
 struct KnownBlock {
@@ -22,24 +19,6 @@ struct KnownBlock {
     std::atomic<uint64_t> place;
 };
 constinit KnownBlock known_blocks[1024]{};
-
-/// `line` starts "START-END rw-s OFFSET MAJOR:MINOR INODE". Nothing if the block is not in that mapping.
-std::optional<uint64_t> place_in(std::string_view line, uint64_t block) noexcept {
-    const auto take_number = [&line](int base) {
-        uint64_t number = 0;
-        const char* end = std::from_chars(line.begin(), line.end(), number, base).ptr;
-        line.remove_prefix(std::min(static_cast<size_t>(end + 1 - line.begin()), line.size()));
-        return number;
-    };
-    const uint64_t start = take_number(16);
-    if (block < start || block >= take_number(16)) return std::nullopt;
-    if (line.size() < 5 || line[3] != 's') return 0;
-    line.remove_prefix(5);
-    const uint64_t offset = take_number(16);
-    const uint64_t file[] = {take_number(16), take_number(16), take_number(10)};
-    const uint64_t name = shm::checksum({reinterpret_cast<const char*>(file), sizeof file});
-    return name / smallest_page * smallest_page + offset + (block - start);
-}
 
 /// Not through libc's open() and read(), where a thread could be cancelled.
 [[gnu::noinline]] uint64_t look_up_block(uint64_t block) noexcept {

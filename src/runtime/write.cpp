@@ -213,7 +213,9 @@ void prepare_shortcut(const Plan& plan, const EpochGuard& reader) noexcept {
     if (verdict == Verdict::undecided) filter_and_record(*type_of(*event), values, caller);
 }
 
-void keep(const Binding& binding, const Origin& origin, const ValuePayload& payload) noexcept {
+/// Out of line, for the stack that the readings take.
+[[gnu::noinline]] void keep(const Binding& binding, const Origin& origin,
+                            const ValuePayload& payload) noexcept {
     const Channel& channel = *binding.channel;
     Contexts::Readings readings;
     const uint32_t cpu = shm::cpu_number(origin.thread.writing.area);

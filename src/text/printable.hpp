@@ -22,8 +22,7 @@ std::string in_quotes(std::string_view text);
 std::string shell_word(std::string_view text);
 
 /// The same for a command that is shown. Bytes that printable() would escape are escaped for the shell,
-/// within
-/// `$'...'`.
+/// within `$'...'`.
 std::string printable_shell_word(std::string_view text);
 
 }  // namespace furrow::text

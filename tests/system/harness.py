@@ -20,8 +20,10 @@ KNOWN_RACES = Path(__file__).with_name("known-races.txt")
 ONE_CPU = ["taskset", "--cpu-list", min(os.sched_getaffinity(0))]
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
-not_sanitized = pytest.mark.skipif(bool(SANITIZERS) or os.environ.get("FURROW_THREAD_SANITIZER") == "1",
-                                   reason="does not work with a sanitized build")
+not_sanitized = pytest.mark.skipif(
+    bool(SANITIZERS) or os.environ.get("FURROW_THREAD_SANITIZER") == "1",
+    reason="does not work with a sanitized build",
+)
 
 
 def eventually(holds, seconds=20):
@@ -33,6 +35,9 @@ def eventually(holds, seconds=20):
 
 def counted(count, first=0):
     return list(range(first, first + count))
+
+
+DESCRIBES_PROCESS = re.compile("lttng_ust_statedump:|furrow_process:|furrow_memory:resident")
 
 
 class Served:
@@ -62,9 +67,15 @@ class Furrow:
         self.names = 0
         self.run_directory = folder / "run"
         self.plain_env = {
-            "PATH": os.environ["PATH"], "HOME": str(folder), "FURROW_RUNDIR": str(self.run_directory),
-            "TZ": "UTC", "LC_ALL": "C.UTF-8", "ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=99",
-            "TSAN_OPTIONS": f"log_path={folder}/data-race suppressions={KNOWN_RACES}"}
+            "PATH": os.environ["PATH"],
+            "HOME": str(folder),
+            "FURROW_RUNDIR": str(self.run_directory),
+            "TZ": "UTC",
+            "LC_ALL": "C.UTF-8",
+            "ASAN_OPTIONS": "exitcode=99",
+            "UBSAN_OPTIONS": "exitcode=99",
+            "TSAN_OPTIONS": f"log_path={folder}/data-race suppressions={KNOWN_RACES}",
+        }
         self.env = self.plain_env
         listing = self.run("sh", "-ec", 'eval "$("$0" env)"; env -0', self.command).stdout
         self.env = dict(item.split("=", 1) for item in listing.split("\0") if item)
@@ -81,17 +92,31 @@ class Furrow:
         """`status` is the expected exit status, or None for any. `env` adds to the environment."""
         if "input" not in options:
             options["stdin"] = subprocess.DEVNULL
-        result = subprocess.run([str(word) for word in command], env=self.env | (env or {}), cwd=self.folder,
-                                timeout=timeout, capture_output=True, errors="surrogateescape", **options)
-        assert status is None or result.returncode == status, \
-            f"{str(result.args)[:500]} exited with {result.returncode}: {result.stderr[-3000:]}"
+        result = subprocess.run(
+            [str(word) for word in command],
+            env=self.env | (env or {}),
+            cwd=self.folder,
+            timeout=timeout,
+            capture_output=True,
+            errors="surrogateescape",
+            **options,
+        )
+        assert (
+            status is None or result.returncode == status
+        ), f"{str(result.args)[:500]} exited with {result.returncode}: {result.stderr[-3000:]}"
         return result
 
     def spawn(self, *command, env=None, **options):
         """Starts a process that ends with the test at the latest."""
         options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE} | options
-        child = subprocess.Popen([str(word) for word in command], env=self.env | (env or {}), cwd=self.folder,
-                                 text=True, start_new_session=True, **options)
+        child = subprocess.Popen(
+            [str(word) for word in command],
+            env=self.env | (env or {}),
+            cwd=self.folder,
+            text=True,
+            start_new_session=True,
+            **options,
+        )
         self.children.append(child)
         return child
 
@@ -107,8 +132,21 @@ class Furrow:
             output.parent.mkdir(exist_ok=True)
             found = self.run("pkg-config", "--cflags", "--libs", package).stdout.split() if package else []
             sanitize = [f"-fsanitize={SANITIZERS}"] if SANITIZERS else []
-            self.run(compiler, "-O2", "-g", "-Wall", "-Wextra", "-Werror", "-pthread", f"-I{PROGRAMS}",
-                     *sanitize, "-o", output, *words, *found)
+            self.run(
+                compiler,
+                "-O2",
+                "-g",
+                "-Wall",
+                "-Wextra",
+                "-Werror",
+                "-pthread",
+                f"-I{PROGRAMS}",
+                *sanitize,
+                "-o",
+                output,
+                *words,
+                *found,
+            )
         return output
 
     def record(self, *command, options=(), **run_options):
@@ -145,10 +183,12 @@ class Furrow:
         return self.run("babeltrace2", "--clock-seconds", "--no-delta", *options, trace).stdout.splitlines()
 
     def events(self, trace, *options):
-        """Each event without its time, host and CPU, and without the state dump."""
-        lines = [re.sub(r"^\[[\d.]+\] |\{ cpu_id = \d+ \},? ?", "", line).rstrip()
-                 for line in self.lines(trace, "--fields=emf", *options)]
-        return [line for line in lines if "lttng_ust_statedump:" not in line]
+        """Each event without its time, host and CPU, and without those that describe a process."""
+        lines = [
+            re.sub(r"^\[[\d.]+\] |\{ cpu_id = \d+ \},? ?", "", line).rstrip()
+            for line in self.lines(trace, "--fields=emf", *options)
+        ]
+        return [line for line in lines if not DESCRIBES_PROCESS.search(line)]
 
     def sequences(self, trace):
         """The numbers of each writer's load:item events, in the trace's order."""

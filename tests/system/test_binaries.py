@@ -134,8 +134,9 @@ def test_a_provider_of_an_unknown_version_is_skipped_and_reported(furrow):
 
 def test_two_sessions_with_their_own_rules(furrow):
     built = program(furrow)
-    with furrow.session(("enable-event", "shipped:*", "--filter", "id == 1")) as filtered:
-        with furrow.session(("enable-event", "shipped:*", "--loglevel", "ERR")) as severe:
+    bare = ["--no-context"]
+    with furrow.session(("enable-event", "shipped:*", "--filter", "id == 1"), create=bare) as filtered:
+        with furrow.session(("enable-event", "shipped:*", "--loglevel", "ERR"), create=bare) as severe:
             furrow.run(built, "round")
     assert (furrow.events(filtered), furrow.events(severe)) == ([ROUND[3]], [ROUND[0]])
 

@@ -19,6 +19,9 @@ def contexts_of(event):
     return dict(re.findall(r'(\w+) = "?([^", ]+)', event.split("}")[0]))
 
 
+BARE = ["--no-context"]
+
+
 def with_contexts(*names):
     return ("enable-event", "load:*"), ("add-context", *(f"--type={name}" for name in names))
 
@@ -34,7 +37,7 @@ def test_constant_contexts(furrow):
         "vsgid": os.getgid(),
     }
     wanted |= {f"{name}_ns": os.stat(f"/proc/self/ns/{name}").st_ino for name in NAMESPACES}
-    with furrow.session(*with_contexts(*wanted)) as trace:
+    with furrow.session(*with_contexts(*wanted), create=BARE) as trace:
         furrow.run(furrow.load, "emit=2")
     assert [contexts_of(event) for event in furrow.events(trace)] == [
         {name: str(value) for name, value in wanted.items()}
@@ -53,20 +56,20 @@ def test_ip_is_the_call_site_and_threads_differ(furrow):
     assert len(set(re.findall(r"cpu_id = (\d+)", lines[0]))) == 1 and lines[0].count("cpu_id") == 2
 
 
-def test_a_new_session_and_a_child_see_a_new_name(furrow):
+def test_events_follow_a_new_name(furrow):
     program = furrow.serve()
     with furrow.session(*with_contexts("vpid", "vtid", "procname")) as first:
         program("mark", "mark", "rename=1", "mark", "fork", "mark", "rename=0")
     with furrow.session(*with_contexts("procname")) as second:
         program("mark", "mark")
     names = [contexts_of(event)["procname"] for event in furrow.events(first) + furrow.events(second)]
-    assert names == ["load"] * 3 + ["renamed"] + ["../a/b"] * 2
+    assert names == ["load"] * 2 + ["renamed"] * 2 + ["../a/b"] * 2
 
 
 @needs_root
 @not_sanitized
 def test_the_fork_helper_follows_setuid(furrow):
-    with furrow.session(*with_contexts("vuid", "vgid")) as trace:
+    with furrow.session(*with_contexts("vuid", "vgid"), create=BARE) as trace:
         furrow.run(
             furrow.load, "mark", "mark", "user=54321", "mark", env={"LD_PRELOAD": "liblttng-ust-fork.so"}
         )
@@ -75,7 +78,7 @@ def test_the_fork_helper_follows_setuid(furrow):
 
 def test_software_counters(furrow):
     names = ["perf:thread:page-fault", "perf:thread:task-clock", "perf:thread:cs"]
-    with furrow.session(*with_contexts(*names)) as trace:
+    with furrow.session(*with_contexts(*names), create=BARE) as trace:
         furrow.run(furrow.load, "mark", "touch=300", "sleep=1", "mark")
     before, after = map(contexts_of, furrow.events(trace))
     faults, time, switches = (int(after[name]) - int(before[name]) for name in before)

@@ -45,7 +45,9 @@ def test_code_that_is_not_instrumented_gets_advice(furrow):
 @not_sanitized
 def test_locks_with_their_call_sites(furrow):
     program = unaware(furrow, "-no-pie", "-O0")
-    with furrow.session(("enable-event", "lttng_ust_pthread:*"), ("add-context", "-t", "ip")) as trace:
+    with furrow.session(
+        ("enable-event", "lttng_ust_pthread:*"), ("add-context", "-t", "ip"), create=BARE
+    ) as trace:
         preload = "liblttng-ust-fd.so liblttng-ust-fork.so liblttng-ust-pthread-wrapper.so"
         result = furrow.run(program, "locks", env={"LD_PRELOAD": preload})
     mutex, busy, late = result.stdout.split()

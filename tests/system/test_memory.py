@@ -129,7 +129,7 @@ def test_the_depth_can_be_chosen(furrow, depth, wanted):
 
 
 def test_a_stack_is_written_once_in_each_file(furrow):
-    trace, _ = furrow.record(allocating(furrow), "churn", options=[*OURS, "--lossless"])
+    trace, _ = furrow.record(allocating(furrow), "churn", options=[*OURS, "-x", "*:free"])
     events = furrow.events(trace)
     assert len(events) == 20000
     assert 1 <= sum("_stack_length = 0" not in event for event in events) <= len(list(trace.rglob("*.idx")))

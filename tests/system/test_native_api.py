@@ -1,6 +1,6 @@
 import pytest
 
-from harness import not_sanitized
+from harness import PROGRAMS, not_sanitized
 
 BARE = ["--no-context"]
 COMMON = [
@@ -135,3 +135,29 @@ def test_a_scope_that_began_unwatched_has_no_duration(furrow):
         waiting.communicate("\n")
     assert [duration > 0 for duration in durations(furrow, trace)] == [False, True, True]
     assert furrow.run(furrow.build("timed.c", "-DFURROW_DISABLE")).stdout == ""
+
+
+STRICT = "-Wpedantic -Wshadow -Wconversion -Wcast-qual".split()
+STRICT_CXX = [*STRICT, "-std=c++17", "-Wold-style-cast", "-Wzero-as-null-pointer-constant"]
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang", "g++", "clang++"])
+def test_a_field_has_the_name_that_the_source_spells(furrow, compiler):
+    is_cxx = compiler.endswith("++")
+    source = furrow.folder / ("spelt.cpp" if is_cxx else "spelt.c")
+    source.write_text((PROGRAMS / "spelt.cpp").read_text())
+    flags = STRICT_CXX if is_cxx else [*STRICT, "-std=c11"]
+    furrow.build(source, *flags, "-DFURROW_DISABLE", compiler=compiler, package="furrow")
+    program = furrow.build(source, *flags, compiler=compiler, package="furrow")
+    events = furrow.events(furrow.record(program, options=["--no-context", "-x", "*_end"])[0])
+    assert events[:4] == [
+        r'spelt:a,b: { errno = 7, LIMIT = 4096, st_mtime = 3, comma = ",\")", code = 5 }',
+        "spelt:named: { first = 1, second = 2 }",
+        "spelt:outer_begin: { errno = 7 }",
+        "spelt:inner_begin: { LIMIT = 4096 }",
+    ]
+    assert events[4:] == is_cxx * [
+        "spelt:structure: { point = { x = 1, y = 2 }, big = 1000, LIMIT = 4096 }",
+        "spelt:times: { waited = -5000000, real = 1.5e+09, thirds = 666666666, when = 7000000000, "
+        f"longest = {2**63 - 1} }}",
+    ]

@@ -76,7 +76,7 @@ def test_a_project_that_finds_lttng(furrow):
                target_include_directories(shop PRIVATE {PROGRAMS})
                target_link_libraries(shop PRIVATE LTTng::UST)"""
     program = build_project(furrow, rest, sources=f"{PROGRAMS}/kinds.c {PROGRAMS}/kinds_provider.c")
-    with furrow.session(("enable-event", "kinds:enter")) as trace:
+    with furrow.session(("enable-event", "kinds:enter"), create=["--no-context"]) as trace:
         furrow.run(program, env=PLAIN_LOADER)
     assert furrow.events(trace) == ["kinds:enter: { id = 1 }"]
 

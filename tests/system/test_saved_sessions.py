@@ -48,6 +48,7 @@ def set_up(run, folder):
 
 def content(folder):
     """What the files say, in no order. LTTng adds the tests of a Python rule to its filter."""
+
     def plain(element, in_python=False):
         in_python = in_python or element.findtext("type") == "PYTHON"
         if in_python and element.tag == "filter":
@@ -72,7 +73,7 @@ def test_lttng_and_furrow_load_each_others_files(furrow, stock):
     set_up(stock, home)
     stock("save", "-o", home / "theirs")
     stock("destroy", "--all")
-    set_up(furrow, home)
+    set_up(lambda *words: furrow(*words, *["--no-context"] * (words[0] == "create")), home)
     furrow("save", "-o", home / "ours")
     furrow("destroy", "--all")
     furrow.run("xmllint", "--noout", "--schema", SCHEMA, *(home / "ours").iterdir())
@@ -99,8 +100,10 @@ def test_streamed_sessions_go_both_ways(furrow, stock):
     def listed(run):
         root = ElementTree.fromstring(run("--mi=xml", "list").stdout)
         outputs = ElementTree.fromstring(run("--mi=xml", "snapshot", "list-output", "-s", "recorder").stdout)
-        return (sorted([part.text for part in session] for session in root.findall(".//{*}session")),
-                outputs.findtext(".//{*}ctrl_url").replace("tcp4", "tcp"))
+        return (
+            sorted([part.text for part in session] for session in root.findall(".//{*}session")),
+            outputs.findtext(".//{*}ctrl_url").replace("tcp4", "tcp"),
+        )
 
     stock("create", "recorder", "--snapshot", f"--set-url={relay.url}/snapshots")
     stock("create", "live", "--live=200000", f"--set-url={relay.url}/some/path")
@@ -127,7 +130,7 @@ def test_a_loaded_session_records_with_furrows_own_settings(furrow):
     with furrow.session(
         ("enable-event", "load:*", "--filter", "number < 3"),
         ("add-context", "-t", ",".join(contexts)),
-        create=["--trace-format=ctf-2", "--clock=monotonic", "--shm-path=buffers"],
+        create=["--trace-format=ctf-2", "--clock=monotonic", "--shm-path=buffers", "--no-context"],
     ) as trace:
         furrow("save")
     saved = furrow.folder / f".lttng/sessions/{trace.name}.lttng"
@@ -241,11 +244,19 @@ MISTAKES = [
     ("UST", "JUL", 7, "the domain JUL is not supported"),
     ("MMAP", "SPLICE", 9, "SPLICE"),
     ("<name>load:*", "<type>SYSCALL</type><name>load:*", 11, "'SYSCALL' are not supported"),
-    ("<filter>", "<loglevel_type>RANGE</loglevel_type><loglevel>15</loglevel><filter>",
-     12, "between 0 and 14"),
+    (
+        "<filter>",
+        "<loglevel_type>RANGE</loglevel_type><loglevel>15</loglevel><filter>",
+        12,
+        "between 0 and 14",
+    ),
     ("VPID", "HOSTNAME", 15, "unknown context 'hostname'"),
-    ("</channels>", "</channels><process_attr_trackers><uid_process_attr_tracker/></process_attr_trackers>",
-     16, "the uid tracker is not supported"),
+    (
+        "</channels>",
+        "</channels><process_attr_trackers><uid_process_attr_tracker/></process_attr_trackers>",
+        16,
+        "the uid tracker is not supported",
+    ),
     ("<path>out", "<path>ftp://out", 19, "'ftp://out' is not supported"),
     (GOOD, "", 1, "no element"),
     (GOOD, "<session/>", 1, "not <sessions>"),

@@ -177,7 +177,7 @@ TEST(RangeTracker, PairsByThreadOrByKey) {
     trace.add(36, "a:answer", {{"id", "y"}});
     const Row ranges = trace.analyse(Subject::ranges, {.pairs = {{"a:ask", "a:ask", "a:answer", "id"}}});
     EXPECT_EQ(cells_of(ranges.table("ranges"), {"name", "total_ns", "unfinished", "unmatched_ends"}),
-              "copy 30 0 0, a:ask 20 1 1, a:job 10 1 1");
+              "a:ask 52 0 0, copy 30 0 0, a:job 10 1 1");
 }
 
 TEST(RangeTracker, ALevelShowsThatAPopWasLost) {

@@ -3,6 +3,11 @@
 #ifndef FURROW_LTTNG_DETAIL_CALL_SITES_H
 #define FURROW_LTTNG_DETAIL_CALL_SITES_H
 
+/* The macros convert any type as C does, which strict C++ warns of. */
+#ifdef __cplusplus
+#pragma GCC system_header
+#endif
+
 /* Programs rely on LTTng's header to bring these. */
 #include <dlfcn.h>
 #include <stdbool.h>

@@ -3,6 +3,11 @@
 #ifndef FURROW_LTTNG_DETAIL_DEFINITIONS_H
 #define FURROW_LTTNG_DETAIL_DEFINITIONS_H
 
+/* The macros convert any type as C does, which strict C++ warns of. */
+#ifdef __cplusplus
+#pragma GCC system_header
+#endif
+
 #include <errno.h>
 
 #include <furrow/detail/sections.h>

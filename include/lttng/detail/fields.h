@@ -4,6 +4,11 @@
 #ifndef FURROW_LTTNG_DETAIL_FIELDS_H
 #define FURROW_LTTNG_DETAIL_FIELDS_H
 
+/* The macros convert any type as C does, which strict C++ warns of. */
+#ifdef __cplusplus
+#pragma GCC system_header
+#endif
+
 #include "../ust-api-compat.h"
 
 /* clang-format off */

@@ -3,6 +3,11 @@
 #ifndef FURROW_LTTNG_DETAIL_PROBES_H
 #define FURROW_LTTNG_DETAIL_PROBES_H
 
+/* The macros convert any type as C does, which strict C++ warns of. */
+#ifdef __cplusplus
+#pragma GCC system_header
+#endif
+
 #include <furrow/detail/module.h>
 #include <furrow/detail/serialize.h>
 

@@ -35,6 +35,9 @@ struct Range {
     bool crosses_threads = false;
     /// A small number that no other open range has. An observer can use it as an index for its own state.
     uint32_t slot = 0;
+    /// At its end: another CPU has lost events meanwhile. If its thread went there and came back, the end may
+    /// be that of a later range.
+    bool is_doubtful = false;
 };
 
 /// Furrow's traces hold these numbers. A read-write lock is taken for reading or for writing.

@@ -74,12 +74,14 @@ Process& Processes::add_process(Slot& slot, uint32_t origin, std::optional<uint6
 Thread& Processes::thread_in(Process& process, uint64_t tid, int64_t time) {
     Thread*& found = threads_by_id_[{process.number, tid}];
     if (found != nullptr) return *found;
-    found = &threads_.emplace_back(Thread{.number = static_cast<uint32_t>(threads_.size()),
-                                          .process = &process,
-                                          .tid = tid == unknown ? std::nullopt : std::optional(tid),
-                                          .begin = time,
-                                          .previous = time,
-                                          .end = time});
+    found = &threads_.emplace_back(
+        Thread{.number = static_cast<uint32_t>(threads_.size()),
+               .process = &process,
+               .tid = tid == unknown ? std::nullopt : std::optional(tid),
+               .name = tid != unknown ? slots_of_processes_[process.number]->first_name : "",
+               .begin = time,
+               .previous = time,
+               .end = time});
     listener_.thread_described(*found);
     return *found;
 }
@@ -104,7 +106,7 @@ Thread& Processes::find_thread(const ctf::Event& event, const Binding& binding, 
     // A new program starts in the thread that has the process's id, and with a state dump if that is
     // recorded.
     const bool follows_exec = slot.is_executing && tid == pid && binding.role != Role::exec_failure &&
-                              binding.role != Role::collector_wait && binding.role != Role::resident_memory;
+                              binding.role != Role::collector_wait;
     if (follows_exec) replace_process(slot, time);
     return *(quick_threads_[key] = &thread_in(*slot.process, tid, time));
 }
@@ -162,6 +164,7 @@ void Processes::replace_process(Slot& slot, int64_t time) {
     set_ended(old, true, old.end);
     old.is_replaced = true;
     slot.is_executing = false;
+    slot.first_name.clear();
     ++generation_;
     listener_.process_replaced(old);
     Process& process =
@@ -259,6 +262,10 @@ Thread& Processes::describe(Thread& thread, const ctf::Event& event, const Bindi
         case Role::dump_end: end_dump(slot); break;
         case Role::process_name:
             slot.dumped_name = name();
+            if (tells_of_names_ && slot.first_name.empty() && slot.process->pid) {
+                slot.first_name = slot.dumped_name;
+                if (thread.name.empty()) rename(thread, slot.first_name);
+            }
             if (slot.process->executable.empty() && slot.process->pid)
                 rename(*slot.process, slot.dumped_name);
             break;

@@ -74,13 +74,15 @@ public:
         std::function<void()> about_to_change = [] {};
     };
 
-    /// `earlier` is what an earlier pass over the same events has left, or null.
+    /// `earlier` is what an earlier pass over the same events has left, or null. In a trace that
+    /// `tells_of_names`, a thread without an event for its name has that of its program.
     Processes(LocationTable& locations, Listener listener, Processes* earlier = nullptr,
-              bool labels_hosts = false)
+              bool labels_hosts = false, bool tells_of_names = false)
         : locations_(locations),
           listener_(std::move(listener)),
           earlier_(earlier),
-          labels_hosts_(labels_hosts) {}
+          labels_hosts_(labels_hosts),
+          tells_of_names_(tells_of_names) {}
     Processes(const Processes&) = delete;
 
     /// Must see every event.
@@ -134,6 +136,8 @@ private:
         uint64_t executable_base = 0;
         /// The executables that it has run before, by base and path.
         std::set<std::pair<uint64_t, std::string>> former = {};
+        /// The name with which its program started.
+        std::string first_name = {};
         /// Between a call of exec() and the next program's first event.
         bool is_executing = false;
         // These describe the latest state dump.
@@ -174,6 +178,7 @@ private:
     Listener listener_;
     Processes* earlier_;
     bool labels_hosts_;
+    bool tells_of_names_;
     std::deque<Process> processes_;
     std::deque<Thread> threads_;
     /// Changes when a process is replaced.

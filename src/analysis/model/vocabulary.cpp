@@ -197,11 +197,6 @@ Binding bind_event(const ctf::EventLayout& layout) {
         for (const WantedField& field : term.required) binding.*field.member = find(field);
         for (const WantedField& field : term.optional) binding.*field.member = find(field);
         binding.role = term.role;
-        // A thread of the tracer takes the samples, and is none of the program's.
-        if (term.role == Role::resident_memory && binding.tid != nullptr && binding.pid != nullptr) {
-            binding.tid = binding.pid;
-            binding.thread_name = nullptr;
-        }
         return binding;
     }
     const std::vector<Node>& fields = layout.payload.children;

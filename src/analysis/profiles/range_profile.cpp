@@ -26,6 +26,8 @@ struct RangeReport {
 
     /// Most time first.
     std::vector<Kind> ranges;
+    /// Those of the unfinished ones whose ends may be in the trace, after a gap.
+    uint64_t interrupted = 0;
 };
 
 Schema<RangeReport> range_schema() {
@@ -47,7 +49,9 @@ Schema<RangeReport> range_schema() {
             .add("unmatched_ends", Type::count, &Kind::stray_ends)
             .include(&Kind::durations, duration_schema())
             .nest("slowest", Type::list, &Kind::slowest, instances);
-    return Schema<RangeReport>().nest("ranges", Type::list, &RangeReport::ranges, kinds);
+    return Schema<RangeReport>()
+        .add("interrupted", Type::count, &RangeReport::interrupted)
+        .nest("ranges", Type::list, &RangeReport::ranges, kinds);
 }
 
 /// The first fields of the event that began a range, kept as cheaply as can be until it turns out to be slow.
@@ -140,22 +144,24 @@ public:
             return;
         }
         const uint64_t duration = elapsed(range.begin, end);
+        if (range.is_doubtful) [[unlikely]]
+            return set_aside(doubts_[std::min(range.name, RangeTracker::max_names)], kind,
+                             instance_of(range, duration, *event, openings_[range.slot]));
         kind.durations.add(duration);
         if (duration >= kind.threshold) [[unlikely]]
-            keep(kind, range, duration, *event, openings_[range.slot]);
+            keep(kind, instance_of(range, duration, *event, openings_[range.slot]));
     }
 
     void range_was_open(const Range& range, int64_t end, const ctf::Event& event) override {
-        Kind& kind = kind_of(range);
-        const uint64_t duration = elapsed(range.begin, end);
-        kind.durations.add(duration);
-        if (duration >= kind.threshold) keep(kind, range, duration, event, {});
+        count(kind_of(range), instance_of(range, elapsed(range.begin, end), event, {}));
     }
 
     std::optional<Table> finish() override {
         std::vector<uint64_t> stray_ends = pass_.ranges().stray_ends();
         kinds_.resize(std::max(kinds_.size(), stray_ends.size()));
         if (kinds_.empty()) return std::nullopt;
+        for (const auto& [name, doubts] : doubts_) settle(doubts, kinds_[name]);
+        result_.interrupted += pass_.ranges().interrupted();
         std::vector<RangeReport::Kind>& rows = result_.ranges;
         for (uint32_t name = 0; name < kinds_.size(); ++name) {
             Kind& kind = kinds_[name];
@@ -195,6 +201,12 @@ private:
         uint64_t threshold = 0;
     };
 
+    struct Doubts {
+        Distribution durations;
+        /// A heap, as in Kind. All others have been counted.
+        std::vector<Instance> longest;
+    };
+
     static bool is_roctx(const Binding& binding) {
         return binding.role == Role::range_push || binding.role == Role::range_start;
     }
@@ -206,24 +218,62 @@ private:
         return element(kinds_, std::min(range.name, RangeTracker::max_names));
     }
 
-    [[gnu::noinline]] void keep(Kind& kind, const Range& range, uint64_t duration, const ctf::Event& end,
-                                const Opening& opening) {
+    Instance instance_of(const Range& range, uint64_t duration, const ctf::Event& end,
+                         const Opening& opening) const {
         const FieldReader& tid = pass_.vocabulary()[*end.layout].tid;
-        const ctf::Node* const thread_context = range.thread->tid == tid.read(end) ? tid : FieldReader();
-        std::vector<Instance>& slowest = kind.slowest;
-        if (slowest.size() == kept_instances_) {
-            std::ranges::pop_heap(slowest, is_slower);
-            slowest.pop_back();
+        return {duration, range.begin, range.thread, range.thread->tid == tid.read(end) ? tid : FieldReader(),
+                opening};
+    }
+
+    /// Returns the quickest if there are then more than `limit`, and takes it out.
+    static std::optional<Instance> push(std::vector<Instance>& heap, const Instance& instance, size_t limit) {
+        heap.push_back(instance);
+        std::ranges::push_heap(heap, is_slower);
+        if (heap.size() <= limit) return std::nullopt;
+        std::ranges::pop_heap(heap, is_slower);
+        const Instance quickest = heap.back();
+        heap.pop_back();
+        return quickest;
+    }
+
+    [[gnu::noinline]] void keep(Kind& kind, const Instance& instance) const {
+        push(kind.slowest, instance, kept_instances_);
+        if (kind.slowest.size() == kept_instances_) kind.threshold = kind.slowest.front().duration + 1;
+    }
+
+    void count(Kind& kind, const Instance& instance) const {
+        kind.durations.add(instance.duration);
+        if (instance.duration >= kind.threshold) keep(kind, instance);
+    }
+
+    /// A wrong pair lasts as long as its thread was away, so only the longest can be wrong enough to matter.
+    [[gnu::noinline]] void set_aside(Doubts& doubts, Kind& kind, const Instance& instance) const {
+        constexpr size_t most_wrong_pairs = 1024;
+        doubts.durations.add(instance.duration);
+        if (const std::optional<Instance> quick = push(doubts.longest, instance, most_wrong_pairs))
+            count(kind, *quick);
+    }
+
+    /// Counts those that are usual, or no longer than one which is certain.
+    void settle(const Doubts& doubts, Kind& kind) {
+        const uint64_t limit = std::max(kind.durations.count() != 0 ? kind.durations.max() : 0,
+                                        4 * doubts.durations.quantile(500));
+        for (const Instance& instance : doubts.longest) {
+            if (instance.duration <= limit) {
+                count(kind, instance);
+            } else {
+                ++kind.unfinished;
+                ++result_.interrupted;
+            }
         }
-        slowest.push_back({duration, range.begin, range.thread, thread_context, opening});
-        std::ranges::push_heap(slowest, is_slower);
-        if (slowest.size() == kept_instances_) kind.threshold = slowest.front().duration + 1;
     }
 
     Pass& pass_;
     size_t kept_instances_;
     /// By name.
     std::vector<Kind> kinds_;
+    /// By name.
+    std::map<uint32_t, Doubts> doubts_;
     /// By slot.
     std::vector<Opening> openings_;
     /// By class.

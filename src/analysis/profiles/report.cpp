@@ -88,14 +88,15 @@ void add_loss_caveats(Report& report) {
 
 void add_time_caveats(Report& report) {
     const Pass& pass = *report.pass;
-    if (const uint64_t count = pass.ranges().interrupted(); count > 0)
+    const std::optional<Row> ranges = report.find(Subject::ranges);
+    if (const uint64_t count = ranges ? ranges->number("interrupted") : 0; count > 0)
         report.caveats.push_back(fmt::format(
             "Events are missing within {}, whose ends may be those of later ones. They count under 'No end'.",
             count_of(count, "range")));
     // Less than this changes no figure that anyone would act on.
     constexpr uint64_t notable_wait = 1'000'000;
     if (const uint64_t wait = pass.losses().collector_wait;
-        wait >= notable_wait && (report.find(Subject::locks) || report.find(Subject::ranges)))
+        wait >= notable_wait && (report.find(Subject::locks) || ranges))
         report.caveats.push_back(
             fmt::format("Threads waited {} for the collector. The times of ranges and locks include that; a "
                         "larger --buffer-size shortens it.",

@@ -77,8 +77,11 @@ Coverage::Coverage(ctf::Catalog& catalog) {
     }
     if (has_copies) count_events(catalog, extents);
     for (auto& [key, copies] : buffers) join(copies);
-    for (Gaps& gaps : gaps_) normalize(gaps);
-    for (Gaps& gaps : overflows_) normalize(gaps);
+    for (size_t stream = 0; stream < gaps_.size(); ++stream) {
+        normalize(gaps_[stream]);
+        std::ranges::copy(gaps_[stream], std::back_inserter(element(all_gaps_, origins_[stream])));
+    }
+    for (Gaps& gaps : all_gaps_) normalize(gaps);
 }
 
 /// Events that were overwritten lie before the packet that counts them, and those that found the buffer full
@@ -97,12 +100,12 @@ Coverage::Extent Coverage::scan(const ctf::Stream& stream) {
         if (header.begin == ctf::no_time || header.end == ctf::no_time) continue;
         for (const ctf::Notice& notice : notices) {
             if (notice.kind == ctf::Notice::Kind::warning) continue;
-            Gaps& gaps = element(gaps_, origins_[stream.number]);
+            Gaps& gaps = element(gaps_, stream.number);
             if (notice.is_overwriting) extent.first_event.reset();
             if (packet->has_events() && last_end < header.begin) gaps.push_back({last_end, header.begin});
             const int64_t full_at = packet->has_events() ? header.end : std::max(last_end, header.begin - 1);
             if (notice.kind == ctf::Notice::Kind::discarded_events && !notice.is_overwriting)
-                element(overflows_, stream.number).push_back({full_at - 1, full_at + 1});
+                gaps.push_back({full_at - 1, full_at + 1});
         }
         if (!packet->has_events()) {
             if (!extent.lacks_start && last_end == INT64_MIN) last_end = header.begin;
@@ -138,16 +141,19 @@ void Coverage::join(std::vector<Extent*>& copies) {
         }
         if (repeated != 0) element(repeats_, copy.stream->number) = repeated;
         if (!follows_gap) continue;
-        element(gaps_, origins_[copy.stream->number]).push_back({copy.earlier_end, copy.times.begin});
+        for (const Extent* each : copies)
+            element(gaps_, each->stream->number).push_back({copy.earlier_end, copy.times.begin});
         has_gaps_between_snapshots_ = has_gaps_between_snapshots_ || index > 0;
     }
     if (!repeats_.empty()) repeats_.resize(origins_.size());
 }
 
-std::optional<int64_t> Coverage::first_gap(uint32_t stream, ctf::TimeRange span) const {
-    const uint32_t origin = origins_[stream];
-    const std::optional<int64_t> gap = origin < gaps_.size() ? first_in(gaps_[origin], span) : std::nullopt;
-    return gap || stream >= overflows_.size() ? gap : first_in(overflows_[stream], span);
+std::optional<int64_t> Coverage::first_gap(size_t stream, ctf::TimeRange span) const {
+    return stream < gaps_.size() ? first_in(gaps_[stream], span) : std::nullopt;
+}
+
+bool Coverage::has_gap_anywhere(size_t stream, ctf::TimeRange span) const {
+    return origins_[stream] < all_gaps_.size() && first_in(all_gaps_[origins_[stream]], span);
 }
 
 }  // namespace furrow::analysis

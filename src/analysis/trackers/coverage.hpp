@@ -16,9 +16,11 @@ public:
     bool has_gaps_between_snapshots() const { return has_gaps_between_snapshots_; }
 
     bool has_gaps() const { return !gaps_.empty(); }
-    /// The earliest time from `span.begin` on at which a thread that was then writing to `stream` may have
-    /// lost events. Nothing if it has lost none before `span.end`.
-    std::optional<int64_t> first_gap(uint32_t stream, ctf::TimeRange span) const;
+    /// The earliest time from `span.begin` on at which the stream has lost events. Nothing if it has lost
+    /// none before `span.end`.
+    std::optional<int64_t> first_gap(size_t stream, ctf::TimeRange span) const;
+    /// Whether any stream of the same recording has lost events in that time.
+    bool has_gap_anywhere(size_t stream, ctf::TimeRange span) const;
 
 private:
     /// Sorted, and apart from each other.
@@ -31,12 +33,11 @@ private:
 
     std::vector<uint64_t> repeats_;
     bool has_gaps_between_snapshots_ = false;
-    /// By stream.
+    /// These two by stream.
     std::vector<uint32_t> origins_;
-    /// By origin. A thread may have been on any CPU meanwhile.
     std::vector<Gaps> gaps_;
-    /// By stream: moments after which it was full.
-    std::vector<Gaps> overflows_;
+    /// By origin.
+    std::vector<Gaps> all_gaps_;
 };
 
 }  // namespace furrow::analysis

@@ -107,7 +107,7 @@ void Pass::read_trace(const Observers& observers, bool is_pipelined) {
     const auto wanting = [&](bool Topics::*topic) { return observers_of(observers, topic); };
     stacks_ = std::make_unique<StackTable>();
     processes_ = std::make_unique<Processes>(locations_, std::move(listener), earlier_processes.get(),
-                                             catalog_.hosts().size() > 1);
+                                             catalog_.hosts().size() > 1, vocabulary_.has(Role::thread_name));
     calls_ =
         std::make_unique<CallTracker>(wanting(&Topics::calls), locations_, symbolizer_, earlier_calls.get());
     ranges_ = std::make_unique<RangeTracker>(wanting(&Topics::ranges), vocabulary_.pairs(),

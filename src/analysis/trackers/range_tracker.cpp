@@ -98,15 +98,22 @@ void RangeTracker::drop_oldest(Queue& queue) {
 /// Across a gap, the range's own end and the begin of a later one may both be missing. False in that case,
 /// unless the end tells of a duration that fits.
 bool RangeTracker::complete(const Open& open, const Ending& ending) {
-    const int64_t begin = open.range.begin;
-    std::optional<int64_t> gap;
-    if (coverage_ != nullptr && ending.binding.role != Role::range_stop)
-        gap = coverage_->first_gap(open.stream, {begin, ending.time});
-    if (const uint64_t told = gap ? ending.binding.duration.read(ending.event) : 0; told != 0) {
+    Range range = open.range;
+    const ctf::TimeRange span{range.begin, ending.time};
+    const auto fits_duration = [&] {
         constexpr uint64_t leeway = 20'000;  // nanoseconds between the events and the readings of the clock
-        if (elapsed(begin, ending.time) <= told + told / 16 + leeway) gap.reset();
+        const uint64_t told = ending.binding.duration.read(ending.event);
+        return told != 0 && elapsed(span.begin, span.end) <= told + told / 16 + leeway;
+    };
+    std::optional<int64_t> gap;
+    // ROCTx never uses an id twice.
+    if (coverage_ != nullptr && ending.binding.role != Role::range_stop &&
+        coverage_->has_gap_anywhere(open.stream, span) && !fits_duration()) {
+        gap = coverage_->first_gap(open.stream, span);
+        if (!gap) gap = coverage_->first_gap(ending.event.stream->number, span);
+        range.is_doubtful = !gap;
     }
-    close(open.range, gap.value_or(ending.time), gap ? nullptr : &ending.event);
+    close(range, gap.value_or(ending.time), gap ? nullptr : &ending.event);
     interrupted_ += gap ? 1 : 0;
     return !gap;
 }

@@ -10,7 +10,7 @@ class RangeTracker {
 public:
     /// A program may put an id in each name. A tracker that `limits_names` gives all names after this many
     /// the same number, which is this one.
-    static constexpr uint32_t max_names = 20'000;
+    static constexpr uint32_t max_names = 100'000;
 
     /// `coverage` is null if the trace is known to be whole.
     RangeTracker(Observers observers, const std::vector<EventPair>& pairs, const Coverage* coverage = nullptr,

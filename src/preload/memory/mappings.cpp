@@ -10,6 +10,7 @@
 #include "os/errno_guard.hpp"
 #include "os/pages.hpp"
 #include "preload/memory/allocator.hpp"
+#include "preload/memory/sampling.hpp"
 #include "preload/next.hpp"
 #include "preload/stacks/stack_event.hpp"
 
@@ -33,9 +34,6 @@ constinit Next<int(void*, size_t, int)> next_mprotect{"mprotect"};
 constinit Next<int(void*)> next_brk{"brk"};
 constinit Next<void*(intptr_t)> next_sbrk{"sbrk"};
 
-/// In bytes. Resident memory is sampled before this much is given back, so that a short peak shows.
-constexpr size_t large_release = 4U << 20U;
-
 /// The runtime maps its buffers in mid-event, where it does not mark itself as at work.
 bool is_programs(const void* caller) noexcept {
     if (furrow_adapter_is_at_work || furrow_adapter_is_in_allocator) return false;
@@ -54,6 +52,7 @@ size_t whole_pages(size_t size) noexcept {
     if (start == MAP_FAILED || !unmapped.is_on() || !is_programs(__builtin_return_address(0))) return start;
     if ((flags & MAP_ANONYMOUS) != 0) {
         mapped(callers_frame(), start, whole_pages(size), protection);
+        furrow_adapter_sample_memory(false);
     } else if ((flags & MAP_FIXED) != 0) {
         unmapped(__builtin_return_address(0), start, whole_pages(size));
     }
@@ -96,7 +95,7 @@ void* mremap(void* former, size_t former_size, size_t size, int flags, ...) noex
 int munmap(void* start, size_t size) noexcept {
     const bool can_succeed = reinterpret_cast<uintptr_t>(start) % whole_pages(1) == 0;
     if (unmapped.is_on() && can_succeed && is_programs(__builtin_return_address(0))) {
-        if (size >= large_release) furrow_adapter_note_resident_memory();
+        furrow_adapter_sample_memory(size >= large_amount);
         unmapped(__builtin_return_address(0), start, whole_pages(size));
     }
     return next_munmap(start, size);

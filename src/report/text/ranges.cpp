@@ -36,14 +36,7 @@ std::string fields_of(const Row& instance) {
 
 /// Quotes a path for a shell, so that it has no bytes that the printer would escape.
 std::string operand_for(const std::filesystem::path& trace) {
-    const std::string path = (trace.string().starts_with('-') ? "./" : "") + trace.string();
-    if (text::printable(path) == path) return text::shell_word(path);
-    std::string escaped;
-    for (const char letter : path) {
-        if (letter == '\\' || letter == '\'') escaped += '\\';
-        escaped += letter;
-    }
-    return "$'" + text::printable(escaped) + "'";
+    return text::printable_shell_word((trace.string().starts_with('-') ? "./" : "") + trace.string());
 }
 
 /// The command gives seconds since the epoch, which hold in any time zone and in a trace of several days.

@@ -28,11 +28,11 @@ const std::vector<Closing> closings{
     {{"roctx:range_pop", "roctx:range_stop"}, {"message", "level", "id"}}};
 
 /// A channel that records one of a helper's events gets the others that its analysis reads.
-const std::pair<std::string_view, Names> companions[] = {
-    {"lttng_ust_libc:malloc", {"furrow_memory:*", "furrow_process:*"}},
-    {"lttng_ust_pthread:pthread_mutex_lock_req", {"furrow_locks:*", "furrow_process:*"}},
-    {"lttng_ust_cyg_profile:func_entry", {"furrow_calls:*", "furrow_process:*"}},
-    {"lttng_ust_cyg_profile_fast:func_entry", {"furrow_calls:*", "furrow_process:*"}}};
+constexpr std::pair<std::string_view, std::string_view> companions[] = {
+    {"lttng_ust_libc:malloc", "furrow_memory:*"},
+    {"lttng_ust_pthread:pthread_mutex_lock_req", "furrow_locks:*"},
+    {"lttng_ust_cyg_profile:func_entry", "furrow_calls:*"},
+    {"lttng_ust_cyg_profile_fast:func_entry", "furrow_calls:*"}};
 
 /// Without the contexts.
 std::vector<std::string> fields_read_by(const std::string& filter) {
@@ -69,12 +69,15 @@ void keep_pairs(std::vector<Rule>& implied, const Rule& rule) {
     }
 }
 
-void add_companions(std::vector<Rule>& implied, const Rule& rule) {
+void add_companions(std::vector<Rule>& implied, const Rule& rule, bool tells_threads) {
     // A wildcard for all events selects them anyway, as far as its filter and its level allow.
     if (rule.pattern.starts_with('*')) return;
-    for (const auto& [event, patterns] : companions) {
+    for (const auto& [event, pattern] : companions) {
         if (!rule.matches_name(event)) continue;
-        for (const std::string_view pattern : patterns) imply(implied, pattern, rule);
+        imply(implied, pattern, rule);
+        if (!tells_threads) continue;
+        for (const char* each : {"furrow_process:*", "lttng_ust_statedump:*", "lttng_ust_lib:*"})
+            imply(implied, each, rule);
     }
 }
 
@@ -96,7 +99,7 @@ std::vector<Rule> rules_in_effect(const Channel& channel, const Definition& sess
     std::vector<Rule> implied;
     for (Rule& rule : rules) {
         if (session.is_native && !rule.filter.empty()) keep_pairs(implied, rule);
-        if (session.is_native) add_companions(implied, rule);
+        if (session.is_native) add_companions(implied, rule, tells_threads);
         if (!rule.pattern.starts_with('*') || tells_threads) continue;
         // Without the ids, what becomes of a process says nothing.
         for (const std::string_view provider :
