@@ -40,7 +40,7 @@ public:
 
 private:
     const char* name_;
-    furrow_field fields_[3]{};
+    furrow_field fields_[4]{};
     std::atomic<EventType*> type_{nullptr};
 };
 
@@ -50,7 +50,8 @@ furrow_value int_value(int number) noexcept { return furrow_integer(static_cast<
 constinit ProcessEvent thread_named{"furrow_process:thread_name", {int_field("tid"), string_field("name")}};
 constinit ProcessEvent thread_ended{"furrow_process:thread_end", {}};
 constinit ProcessEvent process_ended{"furrow_process:end", {int_field("status")}};
-constinit ProcessEvent child_killed{"furrow_process:child_killed", {int_field("pid"), int_field("signal")}};
+constinit ProcessEvent child_ended{"furrow_process:child_end",
+                                   {int_field("pid"), int_field("status"), int_field("signal")}};
 constinit ProcessEvent exec_called{"furrow_process:exec", {string_field("path")}};
 constinit ProcessEvent exec_failed{"furrow_process:exec_failed", {int_field("error")}};
 constinit ProcessEvent collector_awaited{"furrow_process:collector_wait", {number_field("duration_ns", 8)}};
@@ -96,11 +97,16 @@ void note_resident_memory() noexcept {
 void watch_process() noexcept {
     read_process_name(first_name);
     // Handlers run last to first, so this one comes after those of the program, and after its destructors.
-    on_exit([](int status, void* /*argument*/) { note_process_end(status); }, nullptr);
+    on_exit(
+        [](int status, void* /*argument*/) {
+            note_resident_memory();
+            process_ended.write(int_value(status));
+        },
+        nullptr);
 }
 
 void declare_process_events(EventTypes& types) noexcept {
-    for (ProcessEvent* event : {&thread_named, &thread_ended, &process_ended, &child_killed, &exec_called,
+    for (ProcessEvent* event : {&thread_named, &thread_ended, &process_ended, &child_ended, &exec_called,
                                 &exec_failed, &collector_awaited})
         event->declare(types);
     if (&furrow_helper_records_memory != nullptr) memory_sampled.declare(types);
@@ -155,13 +161,8 @@ void retain_thread_names() noexcept {
 
 void note_thread_end() noexcept { thread_ended.write(); }
 
-void note_process_end(int status) noexcept {
-    note_resident_memory();
-    process_ended.write(int_value(status));
-}
-
-void note_killed_child(pid_t child, int signal) noexcept {
-    child_killed.write(int_value(child), int_value(signal));
+void note_child_end(pid_t child, int status, int signal) noexcept {
+    child_ended.write(int_value(child), int_value(status), int_value(signal));
 }
 
 void note_exec(const char* path) noexcept {

@@ -19,8 +19,8 @@ void note_renaming(pid_t thread, const char* name) noexcept;
 void retain_thread_names() noexcept;
 
 void note_thread_end() noexcept;
-void note_process_end(int status) noexcept;
-void note_killed_child(pid_t child, int signal) noexcept;
+/// `signal` is 0 if the child has exited.
+void note_child_end(pid_t child, int status, int signal) noexcept;
 /// `path` may be null or unreadable, as the call will then fail.
 void note_exec(const char* path) noexcept;
 void note_failed_exec() noexcept;

@@ -20,11 +20,6 @@ int watched_setname(pthread_t thread, const char* name) {
     return error;
 }
 
-void watched_exit(int status) {
-    note_process_end(status);
-    call_original<"_exit", void>(status);
-}
-
 /// The argument with the number `path_index` is the program's path; fexecve() has none.
 template <Name name, size_t path_index = 0>
 int watched_exec(Word first, Word second, Word third = 0, Word fourth = 0, Word fifth = 0) {
@@ -52,12 +47,14 @@ int watched_exec_of_list(const char* path, const char* first, ...) {
     return watched_exec<name>(reinterpret_cast<Word>(path), reinterpret_cast<Word>(arguments), environment);
 }
 
-/// A child that a signal ends cannot tell of its end, so its parent does.
+/// A child that a signal ends cannot tell of its end, so its parent does. Nor can one that calls _exit():
+/// strace's child must then make no other system call, and Chromium's has no thread-local storage.
 pid_t watched_wait4(pid_t wanted, int* status, int options, rusage* usage) {
     int own_status = 0;
     if (status == nullptr) status = &own_status;
     const pid_t child = call_original<"wait4">(wanted, status, options, usage);
-    if (child > 0 && WIFSIGNALED(*status)) note_killed_child(child, WTERMSIG(*status));
+    if (child > 0 && WIFEXITED(*status)) note_child_end(child, WEXITSTATUS(*status), 0);
+    if (child > 0 && WIFSIGNALED(*status)) note_child_end(child, 0, WTERMSIG(*status));
     return child;
 }
 
@@ -71,26 +68,31 @@ pid_t watched_wait(int* status) { return watched_wait4(-1, status, 0, nullptr); 
 
 int watched_waitid(idtype_t kind, id_t id, siginfo_t* about, int options) {
     const int result = call_original<"waitid">(kind, id, about, options);
-    if (result == 0 && about != nullptr && (about->si_code == CLD_KILLED || about->si_code == CLD_DUMPED))
-        note_killed_child(about->si_pid, about->si_status);
+    if (result != 0 || about == nullptr) return result;
+    if (about->si_code == CLD_EXITED) note_child_end(about->si_pid, about->si_status, 0);
+    if (about->si_code == CLD_KILLED || about->si_code == CLD_DUMPED)
+        note_child_end(about->si_pid, 0, about->si_status);
     return result;
 }
 
 }  // namespace
 
-std::array<Redirection, 17> lifetime_redirections() noexcept {
+std::array<Redirection, 15> lifetime_redirections() noexcept {
     return {redirection<"pthread_setname_np">(watched_setname),
-            // `_Exit` is another name of the first.
-            redirection<"_exit">(watched_exit), redirection<"_Exit">(watched_exit),
-            redirection<"execve">(watched_exec<"execve">), redirection<"execv">(watched_exec<"execv">),
-            redirection<"execvp">(watched_exec<"execvp">), redirection<"execvpe">(watched_exec<"execvpe">),
+            redirection<"execve">(watched_exec<"execve">),
+            redirection<"execv">(watched_exec<"execv">),
+            redirection<"execvp">(watched_exec<"execvp">),
+            redirection<"execvpe">(watched_exec<"execvpe">),
             redirection<"execveat">(watched_exec<"execveat", 1>),
             redirection<"fexecve">(watched_exec<"fexecve", 2>),
             redirection<"execl">(watched_exec_of_list<"execv">),
             redirection<"execlp">(watched_exec_of_list<"execvp">),
-            redirection<"execle">(watched_exec_of_list<"execve", true>), redirection<"wait">(watched_wait),
-            redirection<"waitpid">(watched_waitpid), redirection<"wait3">(watched_wait3),
-            redirection<"wait4">(watched_wait4), redirection<"waitid">(watched_waitid)};
+            redirection<"execle">(watched_exec_of_list<"execve", true>),
+            redirection<"wait">(watched_wait),
+            redirection<"waitpid">(watched_waitpid),
+            redirection<"wait3">(watched_wait3),
+            redirection<"wait4">(watched_wait4),
+            redirection<"waitid">(watched_waitid)};
 }
 
 }  // namespace furrow::runtime

@@ -5,6 +5,7 @@ from collections import Counter
 
 import pytest
 
+from comparison import copies, trial  # noqa: F401
 from scripted_traces import report
 
 QUERY = "with recursive n(x) as (select 1 union all select x + 1 from n where x < 50000) select length(group_concat(x)) from n"
@@ -13,6 +14,11 @@ COMMANDS = {
     "gawk": ["gawk", "BEGIN { for (n = 0; n < 50000; ++n) seen[n] = n n; print length(seen) }"],
     "lua": ["lua5.4", "-e", "local t = {} for n = 1, 50000 do t[n] = {n} end print(#t)"],
 }
+
+
+@pytest.fixture
+def furrow(trial):  # noqa: F811
+    return trial.furrow
 
 
 def number(text):

@@ -46,16 +46,16 @@ def test_a_snapshot_has_a_name_that_was_given_long_before(furrow):
 def test_ends_and_execs(furrow):
     program = lives(furrow)
     trace, _ = furrow.record(program, "fail-exec", "child", "exec", options=["--memory"])
-    assert told(furrow, trace) == [
+    assert [re.sub(r"pid = \d+, ", "", event) for event in told(furrow, trace)] == [
         'exec { path = "/nowhere" }',
         "exec_failed { error = 2 }",
-        "end { status = 0 }",
+        "child_end { status = 0, signal = 0 }",
         f'exec {{ path = "{program}" }}',
         "end { status = 0 }",
     ]
-    trace, _ = furrow.record("sh", "-c", '"$0" die; "$0" _exit', program, options=["--memory"], status=3)
-    assert re.fullmatch(r"child_killed \{ pid = \d+, signal = 9 \}", told(furrow, trace)[0])
-    assert told(furrow, trace)[-1] == "end { status = 3 }"
+    trace, _ = furrow.record("sh", "-c", '"$0" die; "$0" _exit; exit $?', program, options=["--memory"], status=3)
+    ends = [re.sub(r"pid = \d+, ", "", event) for event in told(furrow, trace) if event.startswith("child_end")]
+    assert ends == ["child_end { status = 0, signal = 9 }", "child_end { status = 3, signal = 0 }"]
 
 
 def test_a_session_has_the_ids_unless_it_is_lttngs(furrow):

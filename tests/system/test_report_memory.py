@@ -36,7 +36,7 @@ def test_a_process_that_has_ended_leaves_the_peak_and_keeps_its_leaks(furrow, en
     assert 10e6 <= memory["peak_bytes"] < 11e6 and runs * 10e6 <= memory["live_bytes"] < runs * 10e6 + 1e6
     assert memory["leaks"][0]["bytes"] == runs * 10e6 and memory["peak_holders"][0]["blocks"] == 1
     assert sum(process["bytes_at_peak"] for process in memory["processes"]) == memory["peak_bytes"]
-    assert not any("processes end" in warning for warning in memory["warnings"])
+    assert not any("still running" in warning for warning in memory["warnings"])
 
 
 def test_an_exec_that_fails_ends_nothing(furrow):
@@ -46,7 +46,7 @@ def test_an_exec_that_fails_ends_nothing(furrow):
 
 def test_a_trace_without_ends_says_so(furrow):
     memory = memory_of(furrow, lives(furrow), "child", "child", options=["-x", "furrow_process:*"])
-    assert memory["peak_bytes"] == 20e6 and "when its processes end" in memory["warnings"][0]
+    assert memory["peak_bytes"] == 20e6 and "still running" in memory["warnings"][0]
 
 
 @pytest.mark.parametrize("condition", ["size > 1000", "size > 1000 && $ctx.vtid != 0"])

@@ -111,7 +111,7 @@ std::vector<Term> make_terms() {
         {own_process, {"collector_wait"}, Role::collector_wait, {{&Binding::duration, "duration_ns"}}},
         {own_process, {"thread_end"}, Role::thread_end},
         {own_process, {"end"}, Role::process_end},
-        {own_process, {"child_killed"}, Role::child_end, {{&Binding::owner, "pid"}}},
+        {own_process, {"child_end"}, Role::child_end, {{&Binding::owner, "pid"}}},
         {own_process, {"exec"}, Role::exec},
         {own_process, {"exec_failed"}, Role::exec_failure},
         {roctx, {"range_push"}, Role::range_push, {message}, {level}},

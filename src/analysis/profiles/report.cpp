@@ -103,6 +103,26 @@ void add_time_caveats(Report& report) {
                         text::format_duration(wait)));
 }
 
+/// A process that is silent may be idle, or may have ended unseen.
+void add_peak_caveat(Report& report) {
+    const std::optional<Row> memory = report.find(Subject::memory);
+    if (!memory) return;
+    const Table processes = memory->table("processes");
+    uint64_t count = 0;
+    uint64_t bytes = 0;
+    for (size_t index = 0; index < processes.size(); ++index) {
+        const Process& process = *processes[index].get<const Process*>("process");
+        if (process.has_ended || process.end >= memory->get<int64_t>("peak_time_ns")) continue;
+        ++count;
+        bytes += processes[index].number("bytes_at_peak");
+    }
+    if (bytes > memory->number("peak_bytes") / 10)
+        report.caveats.push_back(fmt::format(
+            "The peak includes {} of {} that had no later event. The trace does not show whether they were "
+            "still running.",
+            text::format_size(bytes), count == 1 ? "1 process" : text::format_count(count) + " processes"));
+}
+
 void add_context_caveats(Report& report) {
     const Pass& pass = *report.pass;
     const auto note = [&](Subject subject, bool applies, const std::string& text) {
@@ -126,12 +146,6 @@ void add_context_caveats(Report& report) {
     note(Subject::locks, lacks_tid, mixed("waits and holds", "vtid", "threads"));
     note(Subject::locks, lacks_pid && !lacks_tid, mixed("locks", "vpid", "processes"));
     note(Subject::ranges, lacks_tid, mixed("ranges", "vtid", "threads"));
-    const auto has_ended = [](const Process& process) { return process.has_ended && !process.is_replaced; };
-    if (const std::optional<Row> memory = report.find(Subject::memory))
-        note(Subject::memory,
-             memory->table("processes").size() > 1 && std::ranges::none_of(pass.processes(), has_ended),
-             "The trace does not show when its processes end, so the peak also counts what they had left "
-             "behind.");
     const uint64_t undefined = pass.heap().anomalies().undefined_stacks;
     note(Subject::memory, undefined > 0, "The stack is lost for " + count_of(undefined, "allocation") + ".");
 }
@@ -162,6 +176,7 @@ Report make_report(Pass& pass, std::optional<Subject> subject, const Observers& 
     if (subject && report.sections.empty()) throw Error(std::string(analyses[size_t(*subject)].remedy));
     add_loss_caveats(report);
     add_time_caveats(report);
+    add_peak_caveat(report);
     add_context_caveats(report);
     report.symbol_problems = pass.symbolizer().problems();
     return report;
