@@ -20,7 +20,7 @@ set_source_files_properties(libraries.cpp PROPERTIES COMPILE_OPTIONS
 set(stacks addresses.cpp stacks/call_stack.cpp stacks/rule_cache.cpp stacks/unwind_tables.cpp)
 furrow_preload(lttng-ust-libc-wrapper 1 lttng/lib ${stacks} memory/allocator.cpp memory/mappings.cpp)
 furrow_preload(lttng-ust-pthread-wrapper 1 lttng/lib ${stacks} locks/lock_events.cpp locks/mutexes.cpp
-               locks/other_locks.cpp)
+               locks/other_locks.cpp locks/shared_memory.cpp)
 foreach(helper furrow_lttng-ust-libc-wrapper furrow_lttng-ust-pthread-wrapper)
     # A sanitizer allocates while it starts, before it could check any of this, and would not let a stack be read.
     target_compile_options(${helper} PRIVATE -fno-sanitize=all -fno-builtin-malloc)

@@ -4,7 +4,6 @@
 #include <link.h>
 
 #include <atomic>
-#include <initializer_list>
 
 #include "runtime/for_helpers.hpp"
 
@@ -68,8 +67,10 @@ template <typename... Functions>
 }
 
 /// See furrow_adapter_take_over(). It is static, so that its address is in the helper that calls it.
-[[maybe_unused]] static void take_over(std::initializer_list<furrow_takeover> list) noexcept {
-    furrow_adapter_take_over(reinterpret_cast<const void*>(&take_over), list.begin(), list.size());
+template <size_t count>
+static void take_over(const furrow_takeover (&list)[count]) noexcept {
+    static_assert(count <= furrow_longest_takeover);
+    furrow_adapter_take_over(reinterpret_cast<const void*>(&take_over<count>), list, count);
     // The second call frees the text of a failure, which the program's next dlsym() would do in plain sight.
     while (dlerror() != nullptr) continue;
 }

@@ -27,7 +27,7 @@ add_library(furrow SHARED
     seccomp.cpp
     session.cpp
     prefilter.cpp
-    shared_places.cpp
+    resident_memory.cpp
     state_dump.cpp
     threads.cpp
     tracer.cpp

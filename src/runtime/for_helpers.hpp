@@ -17,23 +17,23 @@ FURROW_EXTERN FURROW_VISIBLE __thread bool furrow_adapter_is_in_allocator [[gnu:
 /// Whether the aligned word can be read without a fault. False in a sandbox that forbids the question.
 FURROW_API bool furrow_adapter_is_readable(uint64_t address);
 
+/// Whether a seccomp filter may punish a call that asks the kernel about a file.
+FURROW_API bool furrow_adapter_is_in_sandbox(void);
+
 /// A helper whose events hold addresses defines this. What the process has loaded is then kept for snapshots
 /// and later chunks.
 FURROW_EXTERN FURROW_VISIBLE const bool furrow_helper_records_addresses;
 /// Defined by the helper that records allocations. The runtime then offers samples of resident memory.
 FURROW_EXTERN FURROW_VISIBLE const bool furrow_helper_records_memory;
-/// Takes such a sample if one is due, and returns whether it did. One that `is_urgent` is due much sooner.
-FURROW_API bool furrow_adapter_sample_memory(bool is_urgent);
+/// Takes such a sample if one is due, and returns whether it did.
+FURROW_API bool furrow_adapter_sample_memory(void);
 
 /// Like furrow_write_values(). A channel that does not take `event` gets `substitute`, with the first of the
 /// values, if it wants that.
 FURROW_API void furrow_adapter_write_or_substitute(const furrow_event* event, const furrow_event* substitute,
                                                    furrow_value* values, const void* caller);
 
-/// A number for the byte at `address` that is the same in every process which has that memory mapped as
-/// shared. 0 if it is not shared, or that cannot be known. Async-signal-safe, and keeps errno.
-FURROW_API uint64_t furrow_adapter_shared_place(const void* address);
-
+inline constexpr size_t furrow_longest_takeover = 32;
 struct furrow_takeover {
     const char* name;
     /// A library's function of that name. Null if there is none.
@@ -43,7 +43,8 @@ struct furrow_takeover {
 };
 /// Has the loader give the replacements to whoever looks in those libraries first, as a plug-in does that is
 /// opened with RTLD_DEEPBIND. A function that the helper does not export is also replaced where it has been
-/// bound already. `helper` is any address in the helper.
+/// bound already. `helper` is any address in the helper. The list has at most furrow_longest_takeover
+/// entries.
 FURROW_API void furrow_adapter_take_over(const void* helper, const furrow_takeover* list, size_t count);
 
 /// Defined by the helper that calls the five functions below.

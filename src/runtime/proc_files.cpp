@@ -26,13 +26,12 @@ Vector<char> read_names(const char* path) noexcept {
 }
 
 bool read_line(const char* path, std::span<char> line) noexcept {
-    if (!os::may_make(os::Calls::reading_files)) return false;
-    const long file = syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
-    if (file < 0) return false;
-    const long size = syscall(SYS_read, file, line.data(), line.size());
-    syscall(SYS_close, file);
-    if (size > 0) line[static_cast<size_t>(size) - 1] = '\0';
-    return size > 0;
+    bool is_read = false;
+    for_each_line(path, [&](const char* text) {
+        if (!std::exchange(is_read, true))
+            *std::copy_n(text, strnlen(text, line.size() - 1), line.begin()) = '\0';
+    });
+    return is_read;
 }
 
 }  // namespace furrow::runtime

@@ -3,46 +3,17 @@
 #include <fcntl.h>
 #include <furrow/detail/serialize.h>
 
-#include <charconv>
 #include <cstdio>
 
 #include "runtime/facts.hpp"
 #include "runtime/proc_files.hpp"
+#include "runtime/process_event.hpp"
+#include "runtime/resident_memory.hpp"
 #include "runtime/tracer.hpp"
 #include "shm/doorbell.hpp"
 
-#pragma weak furrow_helper_records_memory
-
 namespace furrow::runtime {
 namespace {
-
-/// An event that any thread or signal handler may write.
-class ProcessEvent {
-public:
-    constexpr ProcessEvent(const char* name, std::initializer_list<furrow_field> fields) : name_(name) {
-        std::ranges::copy(fields, fields_);
-    }
-
-    void declare(EventTypes& types) noexcept {
-        if (type() == nullptr) type_.store(types.intern_own(name_, fields_), std::memory_order_release);
-    }
-
-    /// Null until it is declared. Acquire: the type is complete.
-    const EventType* type() const noexcept { return type_.load(std::memory_order_acquire); }
-    /// A child of vfork() has nothing of its own to tell of.
-    bool is_on() const noexcept { return type() != nullptr && type()->is_on() && !shares_storage(); }
-
-    template <typename... Values>
-    void write(Values... values) const noexcept {
-        furrow_value list[] = {values..., {}};
-        if (is_on()) write_own(*type(), list, {}, Delivery::recorded);
-    }
-
-private:
-    const char* name_;
-    furrow_field fields_[4]{};
-    std::atomic<EventType*> type_{nullptr};
-};
 
 constexpr furrow_field int_field(const char* name) { return number_field(name, 4, FURROW_FIELD_SIGNED); }
 furrow_value int_value(int number) noexcept { return furrow_integer(static_cast<uint64_t>(number)); }
@@ -55,8 +26,7 @@ constinit ProcessEvent child_ended{"furrow_process:child_end",
 constinit ProcessEvent exec_called{"furrow_process:exec", {string_field("path")}};
 constinit ProcessEvent exec_failed{"furrow_process:exec_failed", {int_field("error")}};
 constinit ProcessEvent collector_awaited{"furrow_process:collector_wait", {number_field("duration_ns", 8)}};
-constinit ProcessEvent memory_sampled{"furrow_memory:resident",
-                                      {number_field("anonymous_bytes", 8), number_field("shared_bytes", 8)}};
+constinit ProcessEvent session_resumed{"furrow_process:resumed", {}};
 
 /// A thread that still has this name needs no event.
 constinit char first_name[sizeof(ThreadFacts::name)]{};
@@ -77,21 +47,6 @@ void retain_name(pid_t thread, const char* name, uint64_t since) noexcept {
     write_own(*thread_named.type(), values, {.bound_after = since}, Delivery::retained);
 }
 
-void note_resident_memory() noexcept {
-    if (!memory_sampled.is_on()) return;
-    const os::ErrnoGuard keep_errno;
-    // In pages: all that is mapped, what is resident, and how much of that files and shared memory back.
-    char line[160];
-    uint64_t pages[3]{};
-    if (!read_line("/proc/thread-self/statm", line)) return;
-    const char* const end = line + std::strlen(line);
-    const char* at = line;
-    for (uint64_t& number : pages) at = std::min(std::from_chars(at, end, number).ptr + 1, end);
-    const auto page_size = static_cast<uint64_t>(getpagesize());
-    memory_sampled.write(furrow_integer((pages[1] - std::min(pages[1], pages[2])) * page_size),
-                         furrow_integer(pages[2] * page_size));
-}
-
 }  // namespace
 
 void watch_process() noexcept {
@@ -99,7 +54,7 @@ void watch_process() noexcept {
     // Handlers run last to first, so this one comes after those of the program, and after its destructors.
     on_exit(
         [](int status, void* /*argument*/) {
-            note_resident_memory();
+            sample_memory(/*is_last=*/true);
             process_ended.write(int_value(status));
         },
         nullptr);
@@ -107,9 +62,9 @@ void watch_process() noexcept {
 
 void declare_process_events(EventTypes& types) noexcept {
     for (ProcessEvent* event : {&thread_named, &thread_ended, &process_ended, &child_ended, &exec_called,
-                                &exec_failed, &collector_awaited})
+                                &exec_failed, &collector_awaited, &session_resumed})
         event->declare(types);
-    if (&furrow_helper_records_memory != nullptr) memory_sampled.declare(types);
+    declare_resident_memory(types);
 }
 
 void introduce_thread(ThreadState& thread) noexcept {
@@ -159,6 +114,10 @@ void retain_thread_names() noexcept {
     }
 }
 
+void note_resumption(const Session& session) noexcept {
+    if (session_resumed.is_on()) write_own(*session_resumed.type(), nullptr, {&session}, Delivery::recorded);
+}
+
 void note_thread_end() noexcept { thread_ended.write(); }
 
 void note_child_end(pid_t child, int status, int signal) noexcept {
@@ -167,7 +126,7 @@ void note_child_end(pid_t child, int status, int signal) noexcept {
 
 void note_exec(const char* path) noexcept {
     if (!exec_called.is_on()) return;
-    note_resident_memory();
+    sample_memory(/*is_last=*/false);
     const auto word = reinterpret_cast<uintptr_t>(path) & ~uintptr_t{7};
     exec_called.write(furrow_string(furrow_adapter_is_readable(word) ? path : ""));
 }
@@ -179,19 +138,3 @@ void note_collector_wait(uint64_t nanoseconds) noexcept {
 }
 
 }  // namespace furrow::runtime
-
-bool furrow_adapter_sample_memory(bool is_urgent) {
-    using namespace furrow;
-    constexpr uint64_t interval = 50 * os::millisecond;
-    // Relaxed: two threads that sample at once do no harm.
-    static constinit std::atomic<uint64_t> sampled_at{0};
-    if (!runtime::memory_sampled.is_on()) return false;
-    const uint64_t now = furrow_now();
-    const uint64_t last = sampled_at.load(std::memory_order_relaxed);
-    // A program that has just started has nothing to show.
-    if (last == 0) sampled_at.store(now, std::memory_order_relaxed);
-    if (last == 0 ? !is_urgent : now - last < (is_urgent ? os::millisecond : interval)) return false;
-    sampled_at.store(now, std::memory_order_relaxed);
-    runtime::note_resident_memory();
-    return true;
-}

@@ -18,6 +18,9 @@ void note_renaming(pid_t thread, const char* name) noexcept;
 /// Under the runtime's lock. Keeps the present names for the snapshots and chunks of sessions that are new.
 void retain_thread_names() noexcept;
 
+/// The session records this process again, after it had stopped doing so.
+void note_resumption(const Session& session) noexcept;
+
 void note_thread_end() noexcept;
 /// `signal` is 0 if the child has exited.
 void note_child_end(pid_t child, int status, int signal) noexcept;

@@ -231,7 +231,7 @@ void redirect_libc(std::span<const Redirection> redirections) noexcept {
 
 void furrow_adapter_take_over(const void* helper, const furrow_takeover* list, size_t count) {
     using namespace furrow::runtime;
-    constexpr size_t most = 48;
+    constexpr size_t most = furrow_longest_takeover;
     void* originals[most]{};
     Redirection exported[most]{};
     Redirection hidden[most]{};

@@ -13,6 +13,9 @@ constinit std::atomic<const EventType*> mark_types[2]{};
 /// By the checksum of the name. Under the runtime's lock.
 constinit Permanent<HashTable<uint8_t>> scope_names;
 constinit uint8_t scope_names_met = 0;
+/// By EventType::scope_name: whether the trace may have a begin. Relaxed: one that has only just come cannot
+/// be taken for that of an end in another thread.
+constinit std::atomic<bool> have_begun[ThreadScopes::name_count]{};
 
 /// In bytes. No stack is this small, so two addresses that are nearer are on the same one.
 constexpr uintptr_t near = 4096;
@@ -29,17 +32,25 @@ constexpr uintptr_t off_the_stack = 1;
 
 uint64_t owner_of(const ThreadState& thread) noexcept { return std::bit_cast<uint64_t>(thread.ids); }
 
-void write_mark(ScopeMark mark, const Binding& binding, const Origin& origin,
-                const furrow_scope& scope) noexcept {
-    const EventType* type = type_of_mark(mark);
-    furrow_value values[] = {furrow_integer(scope.number), furrow_integer(scope.owner >> 32U), {}};
-    const uint32_t id = binding.channel->mark_ids[mark].load(std::memory_order_relaxed);
-    if (id == shm::no_event_id) return;
-    record_values({binding.channel, id, true, nullptr, 0, 0}, origin, *type, values);
-}
+/// The fields of both marks. The thread is 0 for a scope whose begin was not recorded.
+struct Mark {
+    uint32_t number;
+    uint32_t thread;
+    /// How many scopes of this name within it a longjmp() has left.
+    uint32_t abandoned;
+};
 
-bool has_taken_begin(const Binding& binding, const furrow_scope& scope) noexcept {
-    return (scope.channels & binding.channel->bit) != 0;
+uint32_t thread_of(const furrow_scope& scope) noexcept { return static_cast<uint32_t>(scope.owner >> 32U); }
+
+void write_mark(ScopeMark kind, const Binding& binding, const Origin& origin, const Mark& mark) noexcept {
+    // A filter may have kept some of the abandoned ones out of this channel.
+    furrow_value values[] = {furrow_integer(mark.number),
+                             furrow_integer(mark.thread),
+                             furrow_integer(binding.filters == nullptr ? mark.abandoned : 0),
+                             {}};
+    const uint32_t id = binding.channel->mark_ids[kind].load(std::memory_order_relaxed);
+    if (id != shm::no_event_id)
+        record_values({binding.channel, id, true, nullptr, 0, 0}, origin, *type_of_mark(kind), values);
 }
 
 [[gnu::noinline]] void number_scope(furrow_scope& scope, const EventType& begin,
@@ -50,20 +61,22 @@ bool has_taken_begin(const Binding& binding, const furrow_scope& scope) noexcept
     if (++last_number == 0) ++last_number;
     scope.number = last_number;
     for (const Binding& binding : begin.plan().bindings) {
-        if (binding.filters == nullptr || has_taken_begin(binding, scope))
-            write_mark(scope_numbered, binding, {reader.thread(), caller}, scope);
+        if (binding.filters == nullptr || (scope.channels & binding.channel->bit) != 0)
+            write_mark(scope_numbered, binding, {reader.thread(), caller},
+                       {scope.number, thread_of(scope), 0});
     }
 }
 
-[[gnu::noinline]] void write_end(const furrow_scope& scope, bool is_marked, const EventType& type,
+[[gnu::noinline]] void write_end(uint64_t channels, const Mark* mark, const EventType& type,
                                  furrow_value* values, const void* caller) noexcept {
     const EpochGuard reader;
     if (!reader) return count_lost(type);
     const Origin origin{reader.thread(), caller};
     for (const Binding& binding : type.plan().bindings) {
-        const bool follows_begin = has_taken_begin(binding, scope) && binding.channel->listener == nullptr;
+        const bool follows_begin =
+            (channels & binding.channel->bit) != 0 && binding.channel->listener == nullptr;
         if (!follows_begin && !is_accepted(binding, values, origin)) continue;
-        if (is_marked) write_mark(scope_ending, binding, origin, scope);
+        if (mark != nullptr) write_mark(scope_ending, binding, origin, *mark);
         record_values(binding, origin, type, values);
     }
 }
@@ -71,8 +84,10 @@ bool has_taken_begin(const Binding& binding, const furrow_scope& scope) noexcept
 }  // namespace
 
 void declare_scope(EventType& end, EventTypes& types) noexcept {
-    static constexpr furrow_field fields[] = {
-        number_field("number", 4), number_field("tid", 4, FURROW_FIELD_SIGNED), {}};
+    static constexpr furrow_field fields[] = {number_field("number", 4),
+                                              number_field("tid", 4, FURROW_FIELD_SIGNED),
+                                              number_field("abandoned", 4),
+                                              {}};
     if (type_of_mark(scope_ending) == nullptr) {
         mark_types[scope_numbered].store(types.intern_own("furrow_scope:numbered", fields),
                                          std::memory_order_relaxed);
@@ -113,8 +128,13 @@ void furrow_open_scope(furrow_scope* scope, const furrow_event* begin, const fur
     const auto place = reinterpret_cast<uintptr_t>(scope);
     uintptr_t& innermost = scopes.innermost[*end_type->scope_name];
     scope->outer = innermost;
+    if (std::atomic<bool>& has_begun = have_begun[*end_type->scope_name];
+        !has_begun.load(std::memory_order_relaxed)) [[unlikely]]
+        has_begun.store(true, std::memory_order_relaxed);
     if (innermost == 0 || (stack <= place && place < innermost && innermost - stack < near)) [[likely]] {
         innermost = place - stack < near ? stack : off_the_stack;
+        scope->depth = scopes.depths[*end_type->scope_name]++;
+        scope->jumps = scopes.jumps;
     } else {
         number_scope(*scope, *begin_type, __builtin_return_address(0));
     }
@@ -122,19 +142,33 @@ void furrow_open_scope(furrow_scope* scope, const furrow_event* begin, const fur
 
 void furrow_close_scope(const furrow_scope* scope, const furrow_event* end, furrow_value* values) {
     const EventType* type = type_of(*end);
-    if (type == nullptr) return;
-    if (scope->owner == 0) return furrow_write_values(end, values, __builtin_return_address(0));
+    const void* caller = __builtin_return_address(0);
+    if (type == nullptr || !type->scope_name) return furrow_write_values(end, values, caller);
+    const uint8_t name = *type->scope_name;
+    if (scope->owner == 0) {
+        // It began before the recording did, or during a pause, and must not close a scope that did not.
+        const Mark without_begin{};
+        if (!have_begun[name].load(std::memory_order_relaxed))
+            return furrow_write_values(end, values, caller);
+        return write_end(0, &without_begin, *type, values, caller);
+    }
     ThreadState& thread = own_thread();
     const bool is_own = scope->owner == owner_of(thread);
-    if (is_own && scope->number == 0 && type->scope_name)
-        thread.scopes.innermost[*type->scope_name] = scope->outer;
+    Mark mark{scope->number, thread_of(*scope), 0};
+    if (is_own && scope->number == 0) {
+        ThreadScopes& scopes = thread.scopes;
+        if (scopes.jumps != scope->jumps && scopes.depths[name] > scope->depth) [[unlikely]]
+            mark.abandoned = scopes.depths[name] - scope->depth - 1;
+        scopes.innermost[name] = scope->outer;
+        scopes.depths[name] = scope->depth;
+    }
     // In the child of a fork(), the begin is another process's.
-    const bool is_marked =
-        is_own ? scope->number != 0 : static_cast<int32_t>(scope->owner) == thread.ids.process;
+    const bool is_marked = is_own ? (mark.number | mark.abandoned) != 0
+                                  : static_cast<int32_t>(scope->owner) == thread.ids.process;
     const int state = FURROW_STATE_OF(*end);
     if (!is_marked && state == FURROW_STATE_PLAIN) [[likely]]
-        return write_plain(end, values, __builtin_return_address(0));
-    if (!is_marked && scope->channels == 0)
-        return furrow_write_values(end, values, __builtin_return_address(0));
-    if (state != FURROW_STATE_OFF) write_end(*scope, is_marked, *type, values, __builtin_return_address(0));
+        return write_plain(end, values, caller);
+    if (!is_marked && scope->channels == 0) return furrow_write_values(end, values, caller);
+    if (state != FURROW_STATE_OFF)
+        write_end(scope->channels, is_marked ? &mark : nullptr, *type, values, caller);
 }

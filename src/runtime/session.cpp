@@ -103,10 +103,12 @@ bool Session::open(std::string_view folder, bool may_wait_for_others) noexcept {
 
 /// Acquire: the tools store the flag after the serial of the dump.
 void Session::decide_whether_active() noexcept {
+    const bool was_active = is_active_;
     is_active_ = status().recording.load(std::memory_order_acquire) != 0 && is_tracked(config());
     if (is_active_ && root().scheme != shm::Scheme::inquiry && !is_trigger()) check_plug_ins();
     if (is_active_ && root().clock == shm::Clock::monotonic) os::read_time_namespace_offset();
     if (!is_active_) dumped_serial_.reset();
+    has_paused_ = has_paused_ || (was_active && !is_active_);
 }
 
 void Session::check_plug_ins() noexcept {
@@ -146,6 +148,7 @@ bool Session::refresh() noexcept {
 
 void Session::notice_fork() noexcept {
     dumped_serial_.reset();
+    has_paused_ = false;
     has_parents_buffers_ = root().scheme != shm::Scheme::per_user;
 }
 

@@ -39,6 +39,8 @@ public:
 
     /// True once for each dump of the process's state that the session asks for.
     bool take_dump_request() noexcept;
+    /// True once each time that the session has started again.
+    bool take_resumption() noexcept { return is_active_ && std::exchange(has_paused_, false); }
     bool uses_counters() const noexcept;
     /// Whether events are being lost for want of a description or of buffers, which another try may get.
     bool is_incomplete() const noexcept { return is_active_ && (lacks_descriptions_ || channel_error_ != 0); }
@@ -83,6 +85,7 @@ private:
     bool may_wait_ = false;
     /// Started, and tracking this process.
     bool is_active_ = false;
+    bool has_paused_ = false;
     bool has_parents_buffers_ = false;
     std::optional<uint32_t> dumped_serial_;
 

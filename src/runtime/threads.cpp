@@ -163,7 +163,7 @@ ThreadState* take_state() noexcept {
     state.contexts.key = state.told_at = state.named_edition = 0;
     state.told_name[0] = '\0';
     // The numbers go on, since a scope may outlast the thread that began it.
-    state.scopes = {{}, state.scopes.last_number, nullptr, 0};
+    state.scopes = {{}, {}, state.scopes.last_number, 0, nullptr, 0};
     // Relaxed: a waiter that sees the dead thread's value only waits a little longer.
     state.reading_since.store(0, std::memory_order_relaxed);
     return &state;
@@ -291,6 +291,7 @@ void note_jump() noexcept {
     // Left set, it would hide all the thread's later allocations. An allocator's call that does go on can at
     // worst have its inner calls recorded too.
     furrow_adapter_is_in_allocator = false;
+    if (current_thread->is_ready) ++current_thread->scopes.jumps;
     if (!may_be_resumed && is_in_event(*current_thread)) abandon_events(*current_thread);
 }
 

@@ -36,7 +36,11 @@ struct ThreadScopes {
 
     /// By EventType::scope_name: where the innermost open scope without a number is; 0 if there is none.
     uintptr_t innermost[name_count];
+    /// By name: how many scopes without a number are open.
+    uint32_t depths[name_count];
     uint32_t last_number;
+    /// How often the thread has called longjmp().
+    uint64_t jumps;
     /// The latest event that a filter has accepted, and the Channel::bit of each channel that took it.
     const void* accepted_type;
     uint64_t accepting_channels;

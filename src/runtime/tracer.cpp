@@ -164,6 +164,9 @@ void Tracer::follow_sessions() noexcept {
     // looks its name up again can tell it there.
     forget_facts();
     retain_thread_names();
+    for (Session* session : sessions_) {
+        if (session->take_resumption()) note_resumption(*session);
+    }
     modules.update_all();
     libraries.update(own_events, nullptr);
     for (Session* session : sessions_) state_dump_.write(own_events, *session);

@@ -365,6 +365,8 @@ void furrow_adapter_write_or_substitute(const furrow_event* event, const furrow_
 
 uint64_t furrow_now() { return os::may_make(os::Calls::clock) ? os::monotonic_now() : 0; }
 
+bool furrow_adapter_is_in_sandbox() { return !os::may_make(os::Calls::joining_sessions); }
+
 bool furrow_adapter_is_readable(uint64_t address) {
     const os::ErrnoGuard keep_errno;
     return os::is_readable(reinterpret_cast<const void*>(address));

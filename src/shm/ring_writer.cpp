@@ -76,6 +76,14 @@ bool RingWriter::open(int rings, const SessionConfig& session, const ChannelConf
     return true;
 }
 
+/// Acquire: as in open_lane(). Relaxed: it is an estimate.
+uint64_t RingWriter::committed_bytes() const noexcept {
+    uint64_t bytes = 0;
+    for (uint32_t index = 0; index < geometry_.lanes(); ++index)
+        bytes += lanes_[index].load(acquire)->committed.load(relaxed);
+    return bytes;
+}
+
 /// Acquire, with the collector's release: see make_room().
 bool RingWriter::is_recording() const noexcept { return status_->recording.load(acquire) != 0; }
 

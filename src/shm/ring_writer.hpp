@@ -64,6 +64,8 @@ public:
     /// Call before other threads use the writer. The process keeps its Presence for as long as it writes.
     void set_announced_namespace(std::optional<uint32_t> number) noexcept { announced_namespace_ = number; }
 
+    /// No more than this of the lanes that the process has opened can be in its memory.
+    uint64_t committed_bytes() const noexcept;
     LaneMap& map() noexcept { return map_; }
     const CpuLanes& cpu_lanes() const noexcept { return cpu_lanes_; }
     Clock clock() const noexcept { return clock_; }

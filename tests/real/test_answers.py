@@ -65,7 +65,7 @@ def test_resident_memory_is_the_kernels(furrow):
         "t = {} for n = 1, 1000000 do t[n] = {n} end print(io.open('/proc/self/status'):read('a')) os.exit(0)"
     )
     trace, result = furrow.record("lua5.4", "-e", script, options=["--memory"])
-    told = 1024 * int(re.search(r"RssAnon:\s*(\d+)", result.stdout)[1])
+    told = 1024 * sum(map(int, re.findall(r"Rss(?:Anon|File):\s*(\d+)", result.stdout)))
     assert report(furrow, "memory", trace)["resident_peak_bytes"] == pytest.approx(told, rel=0.05)
 
 

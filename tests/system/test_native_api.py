@@ -145,7 +145,8 @@ STRICT_CXX = [*STRICT, "-std=c++17", "-Wold-style-cast", "-Wzero-as-null-pointer
 def test_a_field_has_the_name_that_the_source_spells(furrow, compiler):
     is_cxx = compiler.endswith("++")
     source = furrow.folder / ("spelt.cpp" if is_cxx else "spelt.c")
-    source.write_text((PROGRAMS / "spelt.cpp").read_text())
+    # C11 takes a separator of digits for a quote, even in lines that it skips.
+    source.write_text((PROGRAMS / "spelt.cpp").read_text().replace("1'000", "1'000" if is_cxx else ""))
     flags = STRICT_CXX if is_cxx else [*STRICT, "-std=c11"]
     furrow.build(source, *flags, "-DFURROW_DISABLE", compiler=compiler, package="furrow")
     program = furrow.build(source, *flags, compiler=compiler, package="furrow")

@@ -201,7 +201,7 @@ def test_many_threads_and_names_fit(furrow, browser):
     browser.open(page)
     notes = browser.texts("#timeline .foot")[0]
     assert "501 threads" in notes and "more than 64 deep" in notes and "names" in notes
-    assert re.search(r"largest of (19,9\d\d|20,00\d)", browser.texts("#ranges .foot")[0])
+    assert "of 50,000" in browser.texts("#ranges .foot")[0]
     browser.evaluate("document.querySelector('#timeline .scroller').scrollTop = 1e9")
     browser.settle()
 

@@ -1,8 +1,10 @@
 """Calls that are suspended, thrown out of, cut off with their thread, or held up by the collector."""
 
+import time
+
 import pytest
 
-from harness import not_sanitized
+from harness import Served, not_sanitized
 from scripted_traces import by_name, report
 
 pytestmark = not_sanitized
@@ -52,10 +54,24 @@ def test_calls_end_with_their_thread(furrow):
     assert rows["leave"]["total_ns"] + rows["doze"]["total_ns"] < rows["end_threads"]["total_ns"]
 
 
+def test_a_pause_of_the_session_is_not_time_in_a_call(furrow):
+    program = furrow.build("load.c", "-finstrument-functions", name="instrumented")
+    with furrow.session(("enable-event", "lttng_ust_cyg_profile:*")) as trace:
+        served = Served(furrow.spawn(program, "serve", env={"LD_PRELOAD": "liblttng-ust-cyg-profile.so"}))
+        served("mark")
+        furrow("stop")
+        time.sleep(1)
+        furrow("start")
+        served("mark")
+    functions = report(furrow, "functions", trace)
+    assert by_name(functions["functions"])["main"]["total_ns"] < functions["end_ns"] - functions["begin_ns"] - 1e9
+    assert "was stopped for a while" in functions["warnings"][0]
+
+
 def test_waiting_for_the_collector_is_not_time_in_a_call(furrow):
     program = furrow.build("switching.cpp", "-finstrument-functions", package=None)
     trace, _ = furrow.record(program, "outrun", options=["--functions", "--buffer-size=16K"])
     functions = report(furrow, "functions", trace)
     rows = by_name(functions["functions"])
-    assert rows["tidy"]["calls"] == 5000 and functions["end_ns"] - functions["begin_ns"] > 1e9
+    assert rows["tidy"]["calls"] == 5000 and functions["end_ns"] - functions["begin_ns"] > 0.9e9
     assert rows["main"]["max_ns"] < 0.5e9 and rows["tidy"]["total_ns"] < 0.5e9

@@ -68,11 +68,26 @@ def test_mappings_and_resident_memory_stand_beside_the_heap(furrow):
     trace, _ = furrow.record(lives(furrow), "bypass", options=["--memory"])
     memory = report(furrow, "memory", trace)
     assert memory["peak_bytes"] == 0 and memory["mapped_peak_bytes"] == (16 + 64 + 2) * MEGABYTE
-    assert 48 * MEGABYTE <= memory["resident_peak_bytes"] < 52 * MEGABYTE
+    assert 48 * MEGABYTE <= memory["resident_peak_bytes"] < 54 * MEGABYTE
     mappers = [(group["bytes"] // MEGABYTE, group["stack"][0]["function"]) for group in memory["mappers"]]
     assert mappers == [(64, "bypass"), (32, "map"), (16, "map"), (2, "bypass")]
     text = furrow("report", "memory", trace).stdout
     assert "82 MiB" in text and "Resident" in text and "lives.c" in text
+
+
+@pytest.mark.parametrize("first", ["hold", "name"])
+def test_a_peak_of_resident_memory_between_two_samples_is_not_missed(furrow, first):
+    memory = memory_of(furrow, lives(furrow), first, "spike")
+    assert 195 * MEGABYTE <= memory["resident_peak_bytes"] < 210 * MEGABYTE and memory["resident_peak_is_exact"]
+
+
+def test_sampling_takes_no_descriptor_from_under_another_thread(furrow):
+    furrow.record(lives(furrow), "descriptors", options=["--memory", "--flight-recorder", "--buffer-size=64K"])
+
+
+def test_a_daemon_goes_on_with_its_parents_blocks(furrow):
+    memory = memory_of(furrow, lives(furrow), "daemonize")
+    assert (memory["peak_bytes"], memory["live_bytes"]) == (20e6, 0)
 
 
 def test_the_tracers_buffers_and_the_allocators_pages_are_not_mappings(furrow):

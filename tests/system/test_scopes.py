@@ -11,7 +11,7 @@ IN = ["-e", "in:*"]
 
 
 def interleaved(furrow, compiler="g++"):
-    return furrow.build("interleaved.cpp", "-std=c++20", compiler=compiler, package="furrow")
+    return furrow.build("out_of_order.cpp", "-std=c++20", compiler=compiler, package="furrow")
 
 
 def viewed(furrow, trace):
@@ -66,6 +66,31 @@ def test_recursion_adds_no_event(furrow):
 
 def test_a_scope_whose_field_throws_has_no_end(furrow):
     assert furrow.events(furrow.record(interleaved(furrow), "throw", options=IN)[0]) == []
+
+
+def test_a_scope_that_longjmp_leaves_takes_no_other_ones_end(furrow):
+    trace, _ = furrow.record(furrow.build("jumping.c", package="furrow"), options=IN)
+    (jobs,) = report(furrow, "ranges", trace)["ranges"]
+    assert jobs["unfinished"] == 1 and [each["fields"]["id"] for each in jobs["slowest"]] == [0]
+
+
+def test_a_late_start_and_a_pause_make_no_false_pair(furrow):
+    program = furrow.spawn(interleaved(furrow), "input")
+
+    def steps(letters):
+        print(letters, file=program.stdin, flush=True)
+        assert program.stdout.readline() == "done\n"
+
+    steps("b")
+    with furrow.session(("enable-event", "in:*")) as trace:
+        steps("beeb")
+        furrow("stop")
+        steps("eb")
+        furrow("start")
+        steps("ebe")
+    (jobs,) = report(furrow, "ranges", trace)["ranges"]
+    assert sorted(each["fields"]["id"] for each in jobs["slowest"]) == [1, 4]
+    assert (jobs["unfinished"], jobs["unmatched_ends"]) == (1, 2)
 
 
 def test_each_session_gets_the_ends_of_its_own_begins(furrow):

@@ -58,11 +58,12 @@ def test_sessions_and_channels_are_independent_and_channels_can_come_late(furrow
         with furrow.session((*EVERYTHING, "--filter", "number < 3")) as inner:
             program("emit=5")
             furrow("enable-channel", "late")
-            assert "channel0 has recorded without vtid" in furrow("add-context", "-t", "vtid").stderr
+            assert "channel0 has recorded without vuid" in furrow("add-context", "-t", "vuid").stderr
             furrow("enable-event", "-c", "late", "load:mark")
             program("mark=7")
     assert furrow.sequences(outer) == {0: counted(5)} and furrow.sequences(inner) == {0: counted(3)}
-    assert furrow.events(inner)[-1] == f"load:mark: {{ vtid = {program.pid} }}, {{ value = 7 }}"
+    ids = f"vpid = {program.pid}, vtid = {program.pid}"
+    assert furrow.events(inner)[-1] == f"load:mark: {{ {ids}, vuid = {os.getuid()} }}, {{ value = 7 }}"
 
 
 def test_no_event_is_lost_while_other_rules_and_sessions_change(furrow):
@@ -140,7 +141,8 @@ def test_buffers_for_each_process_go_when_it_does(furrow):
         furrow.run(furrow.load, "emit=2", "rename=0", "fork", "emit=3")
         furrow.run("sh", "-c", 'exec "$0" writer=5 emit=4', furrow.load)
         eventually(lambda: not list(furrow.run_directory.glob("sessions/*/buffers/*")))
-        assert furrow.status()["channels"][0]["events"] == 9
+        # One is the new name.
+        assert furrow.status()["channels"][0]["events"] == 10
     found = sorted(
         (folder.name.split("-")[0], *furrow.sequences(folder).items()) for folder in trace.glob("ust/pid/*")
     )

@@ -149,6 +149,8 @@ struct furrow_scope {
     uint64_t channels;
     uintptr_t outer;
     uint32_t number;
+    uint32_t depth;
+    uint64_t jumps;
 };
 /* Right after `begin` has been written, whether or not a filter took it. */
 FURROW_API void furrow_open_scope(struct furrow_scope* scope, const struct furrow_event* begin,

@@ -17,10 +17,11 @@ struct Call {
     /// A call is reported in parts if its thread switches to another stack and back. This part is not the
     /// last.
     bool is_suspended = false;
-    /// Nanoseconds of its earlier parts, without their waits.
+    /// Nanoseconds of its earlier parts, without what is left out.
     uint64_t earlier_time = 0;
-    /// At its end: the nanoseconds of this part for which its thread waited for the collector.
-    uint64_t collector_wait = 0;
+    /// At its end: the nanoseconds of this part for which its thread waited for the collector, or its events
+    /// are missing.
+    uint64_t left_out = 0;
 };
 
 struct Range {
@@ -122,9 +123,9 @@ public:
     /// shrunk. What cannot be read or written does not count.
     virtual void mapping_changed(const Process& /*process*/, StackNumber /*stack*/, int64_t /*bytes*/,
                                  int64_t /*time*/) {}
-    /// Files and shared memory back the `shared_bytes`, which include the tracer's buffers.
-    virtual void resident_memory_sampled(const Process& /*process*/, uint64_t /*anonymous_bytes*/,
-                                         uint64_t /*shared_bytes*/, int64_t /*time*/) {}
+    /// `peak_bytes` is the most that the process has had so far. Neither has its shared memory.
+    virtual void resident_memory_sampled(const Process& /*process*/, uint64_t /*bytes*/,
+                                         uint64_t /*peak_bytes*/, int64_t /*time*/) {}
 
     /// Called for every event, before any other method is called for it.
     virtual void event_met(const Thread& /*thread*/, const ctf::Event& /*event*/, int64_t /*time*/) {}

@@ -235,6 +235,7 @@ Thread& Processes::describe(Thread& thread, const ctf::Event& event, const Bindi
             .is_size_exact = binding.has_build_id != nullptr};
     };
     switch (binding.role) {
+        case Role::resumption: break;
         case Role::thread_end:
             if (thread.tid) listener_.thread_ended(thread, time);
             break;

@@ -6,7 +6,6 @@
 // valid when the reader moves on, so another thread can track them. A value that was not recorded is zero.
 namespace furrow::analysis {
 
-/// For a switch of stacks, `function` is what stands for the stack. For a wait, it is the nanoseconds.
 struct CallEvent {
     uint64_t function;
     uint64_t call_site;
@@ -42,6 +41,10 @@ struct TypedEvent {
     bool has_stack_id;
     union {
         CallEvent call;
+        /// What stands for the stack that is suspended or resumed.
+        uint64_t stack;
+        /// Of a collector_wait, and of a resumption, which here is any gap in one thread's events.
+        uint64_t nanoseconds;
         LockEvent lock;
         HeapEvent heap;
     };

@@ -37,11 +37,12 @@ enum class Role : uint8_t {
     range_stop,       ///< key
     counter,          ///< value
     scope_numbered,   ///< key, owner
-    scope_ending,     ///< key, owner
+    scope_ending,     ///< key, owner; count
     // The rest describe a process. The first three come between a thread's own events, and are none of them.
     thread_name,      ///< Its tid and thread_name are those of the payload.
     collector_wait,   ///< duration
-    resident_memory,  ///< size, shared_size
+    resident_memory,  ///< size, peak_size
+    resumption,
     thread_end,
     process_end,
     child_end,  ///< owner
@@ -140,7 +141,7 @@ struct Binding {
     FieldReader build_id = {};
     FieldReader checksum = {};
     FieldReader old_size = {};
-    FieldReader shared_size = {};
+    FieldReader peak_size = {};
     FieldReader protection = {};
     /// A LockKind.
     FieldReader kind = {};

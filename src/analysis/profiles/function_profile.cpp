@@ -85,7 +85,7 @@ public:
     void call_ended(const Thread& thread, const Call& call, int64_t end) override {
         ThreadTree& own = *trees_[thread.number];
         CallTree::Node& node = own.tree[own.current];
-        const uint64_t duration = elapsed(call.begin, end) - call.collector_wait;
+        const uint64_t duration = elapsed(call.begin, end) - call.left_out;
         node.weight += duration;
         own.current = node.parent;
         if (call.is_inherited || call.is_suspended) return;

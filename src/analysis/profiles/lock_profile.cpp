@@ -27,6 +27,8 @@ struct LockReport {
         std::string name;
         LockKind kind = LockKind::mutex;
         bool is_shared = false;
+        /// A semaphore that no thread posts after its own wait. Like a condition, it counts in no total.
+        bool is_signal = false;
         uint32_t number = 0;
         Use use = {};
         std::vector<Site> sites = {};
@@ -52,6 +54,9 @@ struct LockReport {
     std::vector<Mutex> locks;
     /// Waiting there is what a thread does when it has no work, so it counts in nothing else.
     std::vector<Mutex> conditions;
+    /// For tables: `locks` without its signals, and `conditions` with them.
+    std::span<const Mutex> held_locks;
+    std::vector<Mutex> idle_waits;
     std::vector<Site> sites;
     std::vector<BlockedThread> blocked_threads;
     Use total;
@@ -88,6 +93,7 @@ Schema<LockReport> lock_schema(const LockReport& report) {
             .include(std::identity(), place)
             .add("kind", Type::text, [](const Mutex& mutex) { return std::string(name_of(mutex.kind)); })
             .add("shared_by_processes", Type::flag, &Mutex::is_shared)
+            .add("is_signal", Type::flag, &Mutex::is_signal)
             .include(&Mutex::use, use)
             .nest("sites", Type::list, &Mutex::sites, sites);
     const auto sleep =
@@ -129,6 +135,8 @@ Schema<LockReport> lock_schema(const LockReport& report) {
     return Schema<LockReport>()
         .include(&LockReport::total, use)
         .nest("locks", Type::list, &LockReport::locks, mutexes)
+        .nest("held_locks", Type::list, &LockReport::held_locks, mutexes, Visibility::layouts)
+        .nest("idle_waits", Type::list, &LockReport::idle_waits, conditions, Visibility::layouts)
         .nest("conditions", Type::list, &LockReport::conditions, conditions)
         .nest("sites", Type::list, &LockReport::sites, sites)
         .nest("still_waiting", Type::list, &LockReport::blocked_threads, blocked_threads)
@@ -168,7 +176,7 @@ public:
         use.longest_wait = std::max(use.longest_wait, time);
         use.unfinished += outcome == WaitOutcome::unfinished ? 1 : 0;
         if (wait.kind == LockKind::condition) return;
-        waits_.add(time);
+        (wait.kind == LockKind::semaphore ? semaphores_[wait.lock].waits : waits_).add(time);
         if (outcome == WaitOutcome::unfinished) open_waits_.push_back(wait);
     }
 
@@ -178,6 +186,7 @@ public:
         use.hold_time += time;
         use.longest_hold = std::max(use.longest_hold, time);
         holds_.add(time);
+        if (hold.kind == LockKind::semaphore) semaphores_[hold.lock].is_held = true;
         if (!is_finished) open_holds_[hold.lock] = hold;
     }
 
@@ -194,14 +203,15 @@ public:
                 row_for(lock_numbers, is_condition ? result_.conditions : result_.locks, entry.lock);
             if (mutex.process == nullptr)
                 mutex = {lock.process, lock.location.address, pass_.symbolizer().variable_at(lock.location),
-                         lock.kind,    lock.is_shared,        entry.lock};
+                         lock.kind,    lock.is_shared,        is_signal(entry.lock),
+                         entry.lock};
             const auto add_to = [&](LockReport::Site& site) {
                 site.frame = frame;
                 add(site.use, entry.use);
             };
             add_to(row_for(pair_numbers, mutex.sites, {entry.lock, frame}));
             add(mutex.use, entry.use);
-            if (is_condition) continue;
+            if (is_condition || mutex.is_signal) continue;
             add_to(row_for(site_numbers, result_.sites, frame));
             add(result_.total, entry.use);
         }
@@ -211,12 +221,28 @@ public:
             sort_descending(*list, by_wait);
             for (LockReport::Mutex& mutex : *list) sort_descending(mutex.sites, by_wait);
         }
+        std::ranges::stable_partition(result_.locks, std::not_fn(&LockReport::Mutex::is_signal));
+        result_.idle_waits = result_.conditions;
+        std::ranges::copy_if(result_.locks, std::back_inserter(result_.idle_waits),
+                             &LockReport::Mutex::is_signal);
+        result_.held_locks =
+            std::span(result_.locks)
+                .first(result_.locks.size() + result_.conditions.size() - result_.idle_waits.size());
+        sort_descending(result_.idle_waits, by_wait);
+        for (const auto& [lock, semaphore] : semaphores_) {
+            if (semaphore.is_held) waits_.add(semaphore.waits);
+        }
+        std::erase_if(open_waits_, [&](const LockSpan& wait) { return is_signal(wait.lock); });
         add_blocked_threads();
         result_.timings = {{"Waits", std::move(waits_)}, {"Holds", std::move(holds_)}};
         return lock_schema(result_).table(result_);
     }
 
 private:
+    struct Semaphore {
+        Distribution waits;
+        bool is_held = false;
+    };
     struct Entry {
         uint32_t lock;
         LocationId site;
@@ -232,6 +258,11 @@ private:
     Entry& entry_of(const LockSpan& span) {
         Entry*& entry = by_key_[uint64_t{span.lock} << 32U | span.site];
         return *(entry = entry != nullptr ? entry : &entries_.emplace_back(Entry{span.lock, span.site}));
+    }
+
+    bool is_signal(uint32_t lock) const {
+        const auto found = semaphores_.find(lock);
+        return found != semaphores_.end() && !found->second.is_held;
     }
 
     const symbols::Frame* frame_of(LocationId site) { return symbols::own_frame(pass_.frames_of(site)); }
@@ -255,6 +286,8 @@ private:
     WordMap<uint64_t, Entry*> by_key_;
     /// By lock.
     std::vector<Entry*> latest_;
+    /// By lock.
+    std::map<uint32_t, Semaphore> semaphores_;
     Distribution waits_;
     Distribution holds_;
     std::vector<LockSpan> open_waits_;

@@ -147,7 +147,13 @@ public:
 
     void process_ended(const Process& process, int64_t time) override {
         outside_.note_end(process, time);
-        if (process.has_ended) return ended_.push_back({&process, time});
+        if (process.has_ended) {
+            for (auto parent = parents_.extract(&process); parent; parent = parents_.extract(&process))
+                ended_.emplace_back(parent.mapped(), time);
+            ended_.emplace_back(&process, time);
+            return;
+        }
+        std::erase_if(parents_, [&](const auto& entry) { return entry.second == &process; });
         std::erase_if(ended_, [&](const auto& entry) { return entry.first == &process; });
         if (processes_[process.number].is_withdrawn) move_blocks(process, false, time);
     }
@@ -181,9 +187,9 @@ public:
                          int64_t time) override {
         outside_.change_mapping(stack, bytes, time);
     }
-    void resident_memory_sampled(const Process& process, uint64_t anonymous_bytes, uint64_t shared_bytes,
+    void resident_memory_sampled(const Process& process, uint64_t bytes, uint64_t peak_bytes,
                                  int64_t time) override {
-        outside_.take_sample(process, anonymous_bytes, shared_bytes, time);
+        outside_.take_sample(process, bytes, peak_bytes, time);
     }
 
     std::optional<Table> finish() override {
@@ -302,13 +308,31 @@ private:
         });
     }
 
+    /// A forked child that goes on with copies of its blocks, as a daemon does. Null if there is none.
+    const Process* heir_of(const Process& parent, int64_t time) const {
+        constexpr size_t most_candidates = 64;
+        const std::deque<Process>& all = pass_.processes();
+        for (size_t number = all.size(); number-- > all.size() - std::min(all.size(), most_candidates);) {
+            if (all[number].forked_from == &parent && !all[number].has_ended && all[number].begin <= time)
+                return &all[number];
+        }
+        return nullptr;
+    }
+
     /// The blocks of a process that has ended stay leaks, but take no memory. They go only once another
     /// process has an event, which spares the last process, and most failures of exec(), a look at every
     /// block.
     void withdraw_others(const Process& active) {
         std::erase_if(ended_, [&](const auto& entry) {
-            if (entry.first != &active) move_blocks(*entry.first, true, entry.second);
-            return entry.first != &active;
+            const auto [process, time] = entry;
+            if (process == &active) return false;
+            const Process* heir = heir_of(*process, time);
+            if (heir != nullptr) {
+                parents_.emplace(heir, process);
+            } else {
+                move_blocks(*process, true, time);
+            }
+            return true;
         });
     }
 
@@ -382,6 +406,8 @@ private:
     uint64_t frees_ = 0;
     /// With the times of their ends, until they are withdrawn.
     std::vector<std::pair<const Process*, int64_t>> ended_;
+    /// Those that have ended but still count, by heir.
+    std::multimap<const Process*, const Process*> parents_;
     OutsideHeapProfile outside_{pass_};
     MemoryReport result_;
 };

@@ -16,11 +16,11 @@ struct OutsideHeap {
         void set(uint64_t value, int64_t time, uint32_t step);
     };
 
-    /// Anonymous memory only. A page that a forked child still shares counts for both.
+    /// Without shared memory. A page that several processes have counts for each.
     Level resident;
     bool has_samples = false;
-    /// What files and shared memory added to it at its peak.
-    uint64_t shared_bytes = 0;
+    /// Whether each process that has much of it was sampled at its end, and has so told of its peak.
+    bool is_resident_exact = true;
     Level mapped;
     /// Largest first. `bytes` is the most that the stack had mapped at once, and `blocks` how often it added
     /// some.
@@ -35,7 +35,7 @@ public:
     explicit OutsideHeapProfile(Pass& pass) : pass_(pass), steps_(pass.span()) {}
 
     void change_mapping(StackNumber stack, int64_t bytes, int64_t time);
-    void take_sample(const Process& process, uint64_t anonymous_bytes, uint64_t shared_bytes, int64_t time);
+    void take_sample(const Process& process, uint64_t bytes, uint64_t peak_bytes, int64_t time);
     void note_end(const Process& process, int64_t time);
 
     OutsideHeap finish();
@@ -45,13 +45,19 @@ private:
         uint64_t bytes = 0;
         uint64_t peak_bytes = 0;
         uint64_t additions = 0;
+        /// What it had at the latest of `peaks_seen` peaks.
+        uint64_t bytes_at_peak = 0;
+        uint64_t peaks_seen = 0;
     };
     struct Sample {
-        uint64_t anonymous_bytes = 0;
-        uint64_t shared_bytes = 0;
+        uint64_t bytes = 0;
+        uint64_t peak_bytes = 0;
+        int64_t time = 0;
+        bool is_last = false;
     };
 
-    void replace_sample(const Process& process, Sample sample, int64_t time);
+    void remember_peak(Mapper& mapper) const;
+    void set_resident(Sample& sample, uint64_t bytes, int64_t time);
 
     Pass& pass_;
     TimeSteps steps_;
@@ -59,7 +65,8 @@ private:
     std::vector<Mapper> mappers_;
     /// The latest, by process.
     std::vector<Sample> samples_;
-    uint64_t shared_bytes_ = 0;
+    /// How often the mapped memory has reached a new height.
+    uint64_t peaks_ = 0;
     OutsideHeap result_;
 };
 

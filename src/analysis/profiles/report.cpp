@@ -56,9 +56,10 @@ std::string describe_losses(const Pass& pass, uint64_t kept) {
                                  ? fmt::format(", between {} and {}", offset_of(losses.span->begin, pass),
                                                offset_of(losses.span->end, pass))
                                  : "";
-    return fmt::format(
-        "This trace has lost {}{}. Record with --lossless or a larger --buffer-size to keep them all.", what,
-        when);
+    // A flight recorder cannot wait.
+    return fmt::format("This trace has lost {}{}. Record with {}a larger --buffer-size to keep {}.", what,
+                       when, losses.tally.overwritten > 0 ? "" : "--lossless or ",
+                       losses.tally.overwritten > 0 ? "more" : "them all");
 }
 
 void add_loss_caveats(Report& report) {
@@ -69,6 +70,9 @@ void add_loss_caveats(Report& report) {
         report.caveats.emplace_back("This trace is damaged, and the events that could not be read are lost.");
     if (pass.losses().has_gaps)
         report.caveats.emplace_back("Events are missing between the snapshots of this trace.");
+    if (pass.losses().has_paused)
+        report.caveats.emplace_back(
+            "The session was stopped for a while, and has none of the events of that time.");
     if (!report.caveats.empty()) {
         for (const Section& section : report.sections)
             report.caveats.emplace_back(analyses[size_t(section.subject)].effect_of_losses);
@@ -146,6 +150,8 @@ void add_context_caveats(Report& report) {
     note(Subject::locks, lacks_tid, mixed("waits and holds", "vtid", "threads"));
     note(Subject::locks, lacks_pid && !lacks_tid, mixed("locks", "vpid", "processes"));
     note(Subject::ranges, lacks_tid, mixed("ranges", "vtid", "threads"));
+    note(Subject::memory, pass.vocabulary().has(Role::allocation) && !pass.vocabulary().has(Role::release),
+         "Calls of free() were not recorded, so leaks, frees and the peak are wrong.");
     const uint64_t undefined = pass.heap().anomalies().undefined_stacks;
     note(Subject::memory, undefined > 0, "The stack is lost for " + count_of(undefined, "allocation") + ".");
 }

@@ -52,8 +52,8 @@ std::vector<std::string> appearance_of(const StackGroup& group, ShownFrames show
     return texts;
 }
 
-void StackGroups::add(const symbols::Frames& frames, uint64_t bytes, uint64_t blocks,
-                      std::span<const Process* const> processes) {
+size_t StackGroups::add(const symbols::Frames& frames, uint64_t bytes, uint64_t blocks,
+                        std::span<const Process* const> processes) {
     const auto own = frames.begin() + static_cast<ptrdiff_t>(symbols::own_place(frames));
     StackGroup part{.bytes = bytes,
                     .blocks = blocks,
@@ -63,6 +63,7 @@ void StackGroups::add(const symbols::Frames& frames, uint64_t bytes, uint64_t bl
                     .processes = {processes.begin(), processes.end()}};
     StackGroup& group = row_for(numbers_, groups_, {part.stack, library_function_of(part), part.is_runtime});
     join(group, std::move(part));
+    return static_cast<size_t>(&group - groups_.data());
 }
 
 std::vector<StackGroup> StackGroups::take() && {

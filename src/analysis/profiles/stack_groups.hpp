@@ -28,9 +28,9 @@ struct StackGroup {
 /// function does inside makes no difference to whoever has to free the blocks.
 class StackGroups {
 public:
-    /// `frames` are a whole stack, innermost first.
-    void add(const symbols::Frames& frames, uint64_t bytes, uint64_t blocks,
-             std::span<const Process* const> processes = {});
+    /// `frames` are a whole stack, innermost first. Returns the index of their group.
+    size_t add(const symbols::Frames& frames, uint64_t bytes, uint64_t blocks,
+               std::span<const Process* const> processes = {});
     /// In the order in which they were first added to.
     std::vector<StackGroup> take() &&;
 

@@ -110,12 +110,11 @@ void Timeline::mapping_changed(const Process& process, StackNumber, int64_t byte
                    element(memories_, process.number).mapped_bytes += static_cast<uint64_t>(bytes));
 }
 
-void Timeline::resident_memory_sampled(const Process& process, uint64_t anonymous_bytes, uint64_t,
-                                       int64_t time) {
+void Timeline::resident_memory_sampled(const Process& process, uint64_t bytes, uint64_t, int64_t time) {
     if (process.has_ended) return;
     withdraw_others(process);
     element(memories_, process.number).has_samples = true;
-    memory_changed(process, MemoryKind::resident, time, anonymous_bytes);
+    memory_changed(process, MemoryKind::resident, time, bytes);
 }
 
 void Timeline::instant(const Thread& thread, const ctf::Event& event, int64_t time) {

@@ -14,7 +14,7 @@ enum class TrackKind : uint8_t { tasks, ranges, calls, waits, holds, sleeps, blo
 constexpr size_t track_kind_count = 8;
 
 /// What a process has beside its heap: the anonymous memory that it has mapped by itself, and all of its
-/// anonymous memory that is resident.
+/// memory that is resident.
 enum class MemoryKind : uint8_t { mapped, resident };
 
 struct Slice {
@@ -91,7 +91,7 @@ private:
     void block_allocated(const Thread& thread, const Block& block, int64_t time, uint64_t live_bytes) final;
     void block_freed(const Thread& thread, const Block& block, int64_t time, uint64_t live_bytes) final;
     void mapping_changed(const Process& process, StackNumber stack, int64_t bytes, int64_t time) final;
-    void resident_memory_sampled(const Process& process, uint64_t anonymous_bytes, uint64_t shared_bytes,
+    void resident_memory_sampled(const Process& process, uint64_t bytes, uint64_t peak_bytes,
                                  int64_t time) final;
     void instant(const Thread& thread, const ctf::Event& event, int64_t time) final;
     void counter_changed(const Thread& thread, const ctf::Event& event, int64_t time, double value) final;

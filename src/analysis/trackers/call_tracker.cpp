@@ -26,13 +26,13 @@ constexpr uint64_t search_allowance = 64;
     top.call.begin = frame.call.begin;
     top.call.is_inherited = frame.call.is_inherited;
     top.call.earlier_time = frame.call.earlier_time;
-    top.call.collector_wait = stack.waited;
+    top.call.left_out = stack.waited;
     for (Observer* observer : observers_) observer->call_began(*stack.thread, top.call);
 }
 
 [[gnu::always_inline]] inline void CallTracker::pop(Stack& stack, int64_t time) {
     Call& call = stack.frames.back().call;
-    call.collector_wait = std::min(stack.waited - call.collector_wait, elapsed(call.begin, time));
+    call.left_out = std::min(stack.waited - call.left_out, elapsed(call.begin, time));
     for (Observer* observer : observers_) observer->call_ended(*stack.thread, call, time);
     stack.frames.pop_back();
 }
@@ -235,7 +235,7 @@ void CallTracker::leave_unexpectedly(Stack& stack, uint64_t function, uint64_t c
     Process& process = *stack.thread->process;
     const Call call{.function = process.addresses.id_at(function),
                     .begin = stack.begin,
-                    .collector_wait = std::min(stack.waited, elapsed(stack.begin, time))};
+                    .left_out = std::min(stack.waited, elapsed(stack.begin, time))};
     stack.open_at_start.push_back({function, call_site, call});
     ++repairs_.open_at_start;
     for (Observer* observer : observers_) {
@@ -261,7 +261,7 @@ void CallTracker::suspend(const Thread& thread, uint64_t id, int64_t time) {
     const std::vector<Frame> abandoned = std::exchange(suspended, stack.frames);
     for (Frame& frame : suspended) {
         const uint64_t duration = elapsed(frame.call.begin, stack.latest);
-        frame.call.earlier_time += duration - std::min(stack.waited - frame.call.collector_wait, duration);
+        frame.call.earlier_time += duration - std::min(stack.waited - frame.call.left_out, duration);
     }
     while (!stack.frames.empty()) {
         stack.frames.back().call.is_suspended = true;
@@ -286,7 +286,7 @@ void CallTracker::resume(const Thread& thread, uint64_t id, int64_t time) {
         reopen(stack, entry.mapped(), stack.latest);
 }
 
-void CallTracker::note_collector_wait(const Thread& thread, uint64_t nanoseconds) {
+void CallTracker::leave_out(const Thread& thread, uint64_t nanoseconds) {
     if (Stack& stack = element(stacks_, thread.number); stack.thread != nullptr) stack.waited += nanoseconds;
 }
 

@@ -31,7 +31,8 @@ public:
     /// The thread leaves its stack, which has this `id` until some thread of the process resumes it.
     void suspend(const Thread& thread, uint64_t id, int64_t time);
     void resume(const Thread& thread, uint64_t id, int64_t time);
-    void note_collector_wait(const Thread& thread, uint64_t nanoseconds);
+    /// The time before the thread's next event is not that of its open calls.
+    void leave_out(const Thread& thread, uint64_t nanoseconds);
     void finish(const Thread& thread, int64_t time);
     void note_loss(int64_t begin) { first_loss_ = std::min(first_loss_, begin); }
     void finish(const Process& process);
@@ -54,7 +55,7 @@ private:
         std::vector<Frame> frames;
         int64_t begin = 0;
         int64_t latest = 0;
-        /// For the collector, in all. An open call has the value from its begin as its `collector_wait`.
+        /// What was left out, in all. An open call has the value from its begin as its `left_out`.
         uint64_t waited = 0;
         /// The calls that turned out to have begun before the trace, innermost first.
         std::vector<Frame> open_at_start;

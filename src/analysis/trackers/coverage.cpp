@@ -13,12 +13,11 @@ namespace {
 /// Whether it is in the folder of a rotation's chunk, such as 20260105T101500+0000-20260105T101600+0000-3.
 /// What a stream had before is then in the chunk before.
 bool is_chunk(const ctf::Trace& trace) {
-    return std::ranges::any_of(std::filesystem::absolute(trace.folder),
-                               [](const std::filesystem::path& part) {
-                                   const std::string& name = part.native();
-                                   return name.size() > 21 && name.find_first_not_of("0123456789") == 8 &&
-                                          name[8] == 'T' && name[20] == '-';
-                               });
+    std::filesystem::path folder = std::filesystem::absolute(trace.folder);
+    while (folder.has_relative_path() && folder.filename() != "ust" && folder.filename() != "kernel")
+        folder = folder.parent_path();
+    const std::string name = folder.parent_path().filename();
+    return name.size() > 21 && name.find_first_not_of("0123456789") == 8 && name[8] == 'T' && name[20] == '-';
 }
 
 void normalize(std::vector<ctf::TimeRange>& gaps) {

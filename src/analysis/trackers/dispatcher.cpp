@@ -27,11 +27,13 @@ Dispatcher::Dispatcher(Parts parts)
 }
 
 void Dispatcher::track_rare(const TypedEvent& typed) const {
-    if (typed.role == Role::collector_wait)
-        return parts_.calls->note_collector_wait(*typed.thread, typed.call.function);
-    if (typed.role == Role::stack_suspended)
-        return parts_.calls->suspend(*typed.thread, typed.call.function, typed.time);
-    parts_.calls->resume(*typed.thread, typed.call.function, typed.time);
+    const Thread& thread = *typed.thread;
+    if (typed.role == Role::resumption && parts_.locks != nullptr)
+        parts_.locks->interrupt(thread, typed.time - static_cast<int64_t>(typed.nanoseconds));
+    if (parts_.calls == nullptr) return;
+    if (typed.role == Role::stack_suspended) return parts_.calls->suspend(thread, typed.stack, typed.time);
+    if (typed.role == Role::stack_resumed) return parts_.calls->resume(thread, typed.stack, typed.time);
+    parts_.calls->leave_out(thread, typed.nanoseconds);
 }
 
 void Dispatcher::track(std::span<const TypedEvent> events) const {
@@ -65,12 +67,16 @@ template <typename Fill>
 [[gnu::noinline]] void Dispatcher::take_rare(const Thread& thread, const ctf::Event& event,
                                              const Binding& binding, int64_t time) {
     const Role role = binding.role;
-    if (role == Role::collector_wait) collector_wait_ += binding.duration.read(event);
-    if (role == Role::collector_wait || role == Role::stack_suspended || role == Role::stack_resumed) {
-        const uint64_t number =
-            (role == Role::collector_wait ? binding.duration : binding.address).read(event);
-        if (parts_.calls != nullptr)
-            pass_on(thread, role, time, [&](TypedEvent& typed) { typed.call = {number, 0}; });
+    if (role == Role::collector_wait) {
+        collector_wait_ += binding.duration.read(event);
+        pass_on(thread, role, time,
+                [&](TypedEvent& typed) { typed.nanoseconds = binding.duration.read(event); });
+    } else if (role == Role::stack_suspended || role == Role::stack_resumed) {
+        pass_on(thread, role, time, [&](TypedEvent& typed) { typed.stack = binding.address.read(event); });
+    } else if (role == Role::resumption) {
+        element(resumptions_, thread.process->number) = time;
+        watches_gaps_ = true;
+        if (parts_.ranges != nullptr) parts_.ranges->note_resumption(*thread.process, time);
     } else if (role >= Role::mapping && role <= Role::break_moved && parts_.heap != nullptr) {
         StackNumber stack = 0;
         if (binding.stack_id != nullptr) {
@@ -81,7 +87,7 @@ template <typename Fill>
     } else if (role == Role::resident_memory) {
         for (Observer* observer : parts_.heap_observers)
             observer->resident_memory_sampled(*thread.process, binding.size.read(event),
-                                              binding.shared_size.read(event), time);
+                                              binding.peak_size.read(event), time);
     } else if ((role == Role::scope_numbered || role == Role::scope_ending) && parts_.ranges != nullptr) {
         const auto tid = static_cast<uint32_t>(binding.owner.read(event));
         const auto number = static_cast<uint32_t>(binding.key.read(event));
@@ -89,22 +95,39 @@ template <typename Fill>
         // Without the kernel's ids of threads, the one that began it cannot be found.
         const bool has_ids =
             binding.tid != nullptr && static_cast<const ctf::Node*>(binding.tid)->name != "pthread_id";
-        parts_.ranges->identify_end(thread, has_ids ? parts_.processes.find(*thread.process, tid) : &thread,
-                                    tid, number);
+        const Thread* owner = tid == 0  ? nullptr
+                              : has_ids ? parts_.processes.find(*thread.process, tid)
+                                        : &thread;
+        parts_.ranges->identify_end(thread, owner, tid, number, binding.count.read(event));
     }
+}
+
+/// Tells the trackers if the thread has lost events since its last one. Whatever it seems to do all that
+/// time, it did not.
+[[gnu::noinline]] void Dispatcher::look_for_gap(const Thread& thread, const ctf::Event& event, int64_t time) {
+    const size_t former = std::exchange(element(latest_streams_, thread.number), event.stream->number);
+    if (thread.events == 1 || thread.previous >= time) return;
+    const ctf::TimeRange silence{thread.previous, time};
+    const bool has_paused = element(resumptions_, thread.process->number) > silence.begin;
+    if (has_paused || parts_.coverage.first_gap(former, silence) ||
+        parts_.coverage.first_gap(event.stream->number, silence))
+        pass_on(thread, Role::resumption, time,
+                [&](TypedEvent& typed) { typed.nanoseconds = elapsed(silence.begin, time); });
 }
 
 void Dispatcher::take(const ctf::Event& event) {
     if (++count_ % progress_interval == 0) [[unlikely]]
         parts_.note_progress();
-    if (!parts_.repeats.empty() && parts_.repeats[event.stream->number] != 0) [[unlikely]] {
-        --parts_.repeats[event.stream->number];
+    if (!repeats_.empty() && repeats_[event.stream->number] != 0) [[unlikely]] {
+        --repeats_[event.stream->number];
         return;
     }
     const Binding& binding = parts_.vocabulary[*event.layout];
     const Role role = binding.role;
     const int64_t time = event.time == ctf::no_time ? parts_.begin : event.time;
     const Thread& thread = parts_.processes.take(event, binding, time);
+    if (watches_gaps_ && !is_aside(role)) [[unlikely]]
+        look_for_gap(thread, event, time);
     const auto read_call = [&](TypedEvent & typed) __attribute__((always_inline)) {
         typed.call = {binding.address.read(event), binding.call_site.read(event)};
     };

@@ -26,8 +26,7 @@ public:
         MappingTracker& mappings;
         Observers heap_observers;
         Observers listeners;
-        /// See Coverage::repeats().
-        std::vector<uint64_t> repeats;
+        const Coverage& coverage;
         /// The time of events that have none.
         int64_t begin;
         /// Whether calls, locks and the heap are tracked through an EventQueue.
@@ -40,6 +39,7 @@ public:
     void take(const ctf::Event& event) override;
     /// See EventQueue::drain().
     void drain() { queue_.drain(); }
+    bool has_paused() const { return !resumptions_.empty() && *std::ranges::max_element(resumptions_) != 0; }
     /// For how many nanoseconds threads have waited for the collector, in all.
     uint64_t collector_wait() const { return collector_wait_; }
 
@@ -47,11 +47,19 @@ private:
     template <typename Fill>
     void pass_on(const Thread& thread, Role role, int64_t time, const Fill& fill);
     void take_rare(const Thread& thread, const ctf::Event& event, const Binding& binding, int64_t time);
+    void look_for_gap(const Thread& thread, const ctf::Event& event, int64_t time);
     void track_rare(const TypedEvent& typed) const;
     void track(const TypedEvent& typed) const;
     void track(std::span<const TypedEvent> events) const;
 
-    Parts parts_;
+    const Parts parts_;
+    /// What is left of Coverage::repeats().
+    std::vector<uint64_t> repeats_ = parts_.coverage.repeats();
+    bool watches_gaps_ = parts_.coverage.has_gaps();
+    /// By thread.
+    std::vector<size_t> latest_streams_;
+    /// By process: when its recording last went on after a pause.
+    std::vector<int64_t> resumptions_;
     LockSites lock_sites_{parts_.symbolizer};
     EventQueue queue_;
     uint32_t count_ = 0;

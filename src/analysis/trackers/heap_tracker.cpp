@@ -123,11 +123,25 @@ Block HeapTracker::take_duplicate(Heap& heap, const Thread& thread, uint64_t poi
     return heap.duplicates.extract(chosen).mapped();
 }
 
+/// A child that outlives its parent, as a daemon does, has the only copies of that one's blocks.
+[[gnu::noinline]] void HeapTracker::free_unknown_block(const Process& process, uint64_t pointer,
+                                                       int64_t time) {
+    const Process* parent = process.forked_from;
+    if (parent != nullptr && parent->has_ended && parent->number < heaps_.size()) {
+        Heap& heap = heaps_[parent->number];
+        if (BlockTable::Entry& entry = heap.blocks.find(pointer); entry.pointer != 0) {
+            notify_freed(heap, threads_[entry.block.thread], entry.block, time);
+            return heap.blocks.erase(entry);
+        }
+    }
+    ++(parent != nullptr ? anomalies_.inherited_frees : anomalies_.unknown_frees);
+}
+
 [[gnu::always_inline]] inline void HeapTracker::free_block(Heap& heap, const Thread& thread, uint64_t pointer,
                                                            int64_t time) {
     BlockTable::Entry& entry = heap.blocks.find(pointer);
     if (entry.pointer == 0) {
-        ++(thread.process->forked_from != nullptr ? anomalies_.inherited_frees : anomalies_.unknown_frees);
+        free_unknown_block(*thread.process, pointer, time);
     } else if (!heap.duplicates.empty() && heap.duplicates.contains(pointer)) {
         notify_freed(heap, thread, take_duplicate(heap, thread, pointer), time);
     } else {

@@ -70,6 +70,7 @@ private:
     };
 
     void free_block(Heap& heap, const Thread& thread, uint64_t pointer, int64_t time);
+    void free_unknown_block(const Process& process, uint64_t pointer, int64_t time);
     StackNumber stack_of(Heap& heap, Process& process, const TypedEvent& typed);
 
     void collide(Heap& heap, const Thread& thread, uint64_t pointer, Block& old, const Block& block,

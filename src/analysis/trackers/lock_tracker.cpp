@@ -50,8 +50,13 @@ void LockTracker::share(Process& process, uint64_t address, uint64_t id) {
     lock.is_shared = lock.is_shared || lock.process != &process;
 }
 
+[[gnu::always_inline]] inline int64_t LockTracker::end_of(const LockSpan& hold, int64_t time) const {
+    const int64_t cut_at = waits_[hold.thread->number].cut_at;
+    return std::max(cut_at >= hold.begin ? std::min(cut_at, time) : time, hold.begin);
+}
+
 [[gnu::always_inline]] inline void LockTracker::report(Hold& hold, int64_t time, bool is_finished) {
-    hold.span.end = std::max(time, hold.span.begin);
+    hold.span.end = end_of(hold.span, time);
     for (Observer* observer : observers_) observer->lock_held(hold.span, is_finished);
 }
 
@@ -64,7 +69,13 @@ void LockTracker::share(Process& process, uint64_t address, uint64_t id) {
     // The holder's unlock may be missing: it is recorded after it is done, so it may come later, and LTTng
     // records none for a wait on a condition variable.
     Hold& hold = state.exclusive;
-    if (hold.span.thread != nullptr && hold.span.thread != wait.thread) release(state, wait.end, true);
+    if (const Thread* holder = hold.span.thread;
+        holder != nullptr && (holder != wait.thread || waits_[holder->number].cut_at >= hold.span.begin))
+        [[unlikely]] {
+        const auto death =
+            holder->process != wait.thread->process ? ends_.find(holder->process->number) : ends_.end();
+        release(state, death != ends_.end() ? std::min(death->second, wait.end) : wait.end, true);
+    }
     const bool has_waited = state.released.has_ended(wait) ||
                             (wait.kind == LockKind::write && state.released_by_reader.has_ended(wait));
     for (Observer* observer : observers_)
@@ -113,7 +124,7 @@ void LockTracker::take(const Thread& thread, Role role, LockEvent event, int64_t
     if (role == Role::shared_lock) return share(process, address, detail);
     const auto kind =
         detail <= uint64_t(LockKind::condition) ? static_cast<LockKind>(detail) : LockKind::mutex;
-    auto& [wait, awaited] = element(waits_, thread.number);
+    auto& [wait, awaited, cut_at] = element(waits_, thread.number);
     if (role != Role::lock_result || wait.thread == nullptr || awaited != address) {
         const LocationId site = caller == 0 ? no_location : process.addresses.id_at(caller);
         wait = {number_of(process, address, kind_of_lock(kind)), site, &thread, time, time, kind};
@@ -138,8 +149,22 @@ void LockTracker::finish(const Thread& thread, int64_t time) {
     wait.thread = nullptr;
 }
 
+void LockTracker::interrupt(const Thread& thread, int64_t time) {
+    Wait& wait = element(waits_, thread.number);
+    wait.span.thread = nullptr;
+    wait.cut_at = time;
+}
+
+void LockTracker::note_end(const Process& process, int64_t time) {
+    if (process.has_ended) {
+        ends_[process.number] = time;
+    } else {
+        ends_.erase(process.number);
+    }
+}
+
 void LockTracker::finish() {
-    for (auto& [wait, address] : waits_) {
+    for (auto& [wait, address, cut_at] : waits_) {
         if (wait.thread == nullptr) continue;
         wait.end = std::max(wait.thread->process->end, wait.begin);
         for (Observer* observer : observers_) observer->lock_waited(wait, WaitOutcome::unfinished);

@@ -26,6 +26,9 @@ public:
     void take(const Thread& thread, Role role, LockEvent event, int64_t time);
     /// A thread that is cancelled leaves its wait.
     void finish(const Thread& thread, int64_t time);
+    /// Its events are missing from `time` on, so what it has held or waited for until then ends there.
+    void interrupt(const Thread& thread, int64_t time);
+    void note_end(const Process& process, int64_t time);
     void finish();
 
     const Lock& lock(uint32_t number) const { return states_[number].lock; }
@@ -49,6 +52,8 @@ private:
         LockSpan span;
         /// Of the lock, in the thread's own process.
         uint64_t address = 0;
+        /// When the thread last lost events. A hold from before lasts until then at most.
+        int64_t cut_at = INT64_MIN;
     };
     struct State {
         Lock lock;
@@ -64,6 +69,7 @@ private:
     void hold_beside_others(const LockSpan& wait);
     void release(State& state, int64_t time, bool is_finished);
     void release_early(const Thread& thread, uint64_t address, int64_t time);
+    int64_t end_of(const LockSpan& hold, int64_t time) const;
     void report(Hold& hold, int64_t time, bool is_finished);
 
     Observers observers_;
@@ -78,6 +84,8 @@ private:
     WordMap<WordPair, Hold> shared_holds_;
     /// By thread.
     std::vector<Wait> waits_;
+    /// By process.
+    std::map<uint32_t, int64_t> ends_;
 };
 
 }  // namespace furrow::analysis

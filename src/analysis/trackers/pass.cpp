@@ -96,6 +96,7 @@ void Pass::read_trace(const Observers& observers, bool is_pipelined) {
         .process_ended =
             [&](const Process& process, int64_t time) {
                 mappings.note_end(process, time);
+                locks_->note_end(process, time);
                 for (Observer* observer : observers_) observer->process_ended(process, time);
             },
         .thread_ended =
@@ -130,13 +131,14 @@ void Pass::read_trace(const Observers& observers, bool is_pipelined) {
          .mappings = mappings,
          .heap_observers = wanting(&Topics::heap),
          .listeners = wanting(&Topics::events),
-         .repeats = coverage_->repeats(),
+         .coverage = *coverage_,
          .begin = span_.begin,
          .is_pipelined = is_pipelined,
          .note_progress = note_progress});
     drain_ = [&] { dispatcher.drain(); };
     cursor.drain(dispatcher);
     std::exchange(drain_, {})();
+    losses_.has_paused = dispatcher.has_paused();
     losses_.collector_wait = dispatcher.collector_wait();
     for (const Process& process : processes()) calls_->finish(process);
     // Only a snapshot or a later chunk repeats a state dump without its start.

@@ -32,6 +32,8 @@ struct Losses {
     std::optional<int64_t> whole_from;
     /// Events are missing between two snapshots.
     bool has_gaps = false;
+    /// The session was stopped and started again.
+    bool has_paused = false;
     /// Nanoseconds for which threads have waited so as to lose nothing.
     uint64_t collector_wait = 0;
 };

@@ -113,6 +113,9 @@ bool RangeTracker::complete(const Open& open, const Ending& ending) {
         if (!gap) gap = coverage_->first_gap(ending.event.stream->number, span);
         range.is_doubtful = !gap;
     }
+    if (const uint32_t process = range.thread->process->number;
+        process < resumptions_.size() && resumptions_[process] > span.begin && !fits_duration())
+        gap = span.begin;
     close(range, gap.value_or(ending.time), gap ? nullptr : &ending.event);
     interrupted_ += gap ? 1 : 0;
     return !gap;
@@ -163,15 +166,22 @@ void RangeTracker::number_begin(const Thread& thread, uint32_t tid, uint32_t num
         queue.ranges.pop_back();
 }
 
-void RangeTracker::identify_end(const Thread& thread, const Thread* owner, uint32_t tid, uint32_t number) {
-    identities_[thread.number] = {thread.end, owner, key_of_scope(thread, tid, number)};
+void RangeTracker::identify_end(const Thread& thread, const Thread* owner, uint32_t tid, uint32_t number,
+                                uint64_t abandoned) {
+    identities_[thread.number] = {thread.end, owner, key_of_scope(thread, tid, number), abandoned};
 }
 
 /// A scope without a number is the latest such one of the thread that began it.
 bool RangeTracker::end_identified(const Identity& identity, const Ending& ending) {
-    if (identity.key.second == 0)
-        return identity.owner != nullptr &&
-               end_latest(queue_of(key_in_thread(ending.binding.pair, *identity.owner)), no_level, ending);
+    if (identity.key.second == 0) {
+        if (identity.owner == nullptr) return false;
+        Queue& queue = queue_of(key_in_thread(ending.binding.pair, *identity.owner));
+        for (uint64_t left = identity.abandoned; left > 0 && queue.ranges.size() > queue.first; --left) {
+            close(queue.ranges.back().range, ending.time, nullptr);
+            queue.ranges.pop_back();
+        }
+        return end_latest(queue, no_level, ending);
+    }
     const auto entry = numbered_.extract(identity.key);
     if (entry) close(entry.mapped().range, ending.time, &ending.event);
     return !entry.empty();
@@ -233,7 +243,7 @@ void RangeTracker::begin(const Thread& thread, const ctf::Event& event, const Bi
 bool RangeTracker::end(const Thread& thread, const ctf::Event& event, const Binding& binding, int64_t time) {
     Queue* const queue = usual_queue(thread, binding);
     if (queue == nullptr || queue->ranges.size() == queue->first || coverage_ != nullptr ||
-        !identities_.empty()) [[unlikely]]
+        !identities_.empty() || !resumptions_.empty()) [[unlikely]]
         return end_any(thread, event, binding, time);
     close(queue->ranges.back().range, time, &event);
     queue->ranges.pop_back();

@@ -20,9 +20,15 @@ public:
     /// False if no range is open that it could end.
     bool end(const Thread& thread, const ctf::Event& event, const Binding& binding, int64_t time);
     /// Gives an identity to the begin that was the thread's previous event, or to the end that is its next.
-    /// `owner` is the thread with the id `tid`, or null if it has had no event.
+    /// `owner` is the thread with the id `tid`, or null if it has had no event. The latest `abandoned` begins
+    /// of that name have no end.
     void number_begin(const Thread& thread, uint32_t tid, uint32_t number);
-    void identify_end(const Thread& thread, const Thread* owner, uint32_t tid, uint32_t number);
+    void identify_end(const Thread& thread, const Thread* owner, uint32_t tid, uint32_t number,
+                      uint64_t abandoned);
+    /// The recording of the process has gone on after a pause.
+    void note_resumption(const Process& process, int64_t time) {
+        element(resumptions_, process.number) = time;
+    }
     void finish();
 
     const std::string& name(uint32_t number) const { return names_[number]; }
@@ -51,6 +57,7 @@ private:
         int64_t marked_at;
         const Thread* owner;
         WordPair key;
+        uint64_t abandoned;
     };
     /// The open ranges of one key, oldest first. Those before `first` have ended.
     struct Queue {
@@ -108,6 +115,8 @@ private:
     std::vector<uint32_t> latest_pairs_;
     /// By thread, from a mark to the end after it.
     WordMap<uint64_t, Identity> identities_;
+    /// By process.
+    std::vector<int64_t> resumptions_;
     uint64_t interrupted_ = 0;
     std::vector<uint64_t> stray_ends_;
     uint64_t last_id_ = 0;

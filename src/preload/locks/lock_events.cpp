@@ -1,6 +1,7 @@
 #include "preload/locks/lock_events.hpp"
 
 #include "os/errno_guard.hpp"
+#include "preload/locks/shared_memory.hpp"
 
 namespace furrow::preload {
 
@@ -25,7 +26,7 @@ constinit Event<Address, Address> lock_shared{"furrow_locks:shared", "lock\0id"}
 }  // namespace
 
 void note_shared_lock(const void* caller, const void* lock) noexcept {
-    if (const uint64_t id = lock_shared.is_on() ? furrow_adapter_shared_place(lock) : 0)
+    if (const uint64_t id = lock_shared.is_on() ? shared_place(lock) : 0)
         lock_shared(caller, lock, reinterpret_cast<Address>(id));
 }
 

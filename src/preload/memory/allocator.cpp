@@ -91,11 +91,11 @@ public:
     bool is_programs() const noexcept { return !is_nested_ && !furrow_adapter_is_at_work; }
 
     /// Returns is_programs().
-    [[gnu::always_inline]] bool has_allocated(const void* block, size_t size) const noexcept {
+    [[gnu::always_inline]] bool has_allocated(const void* block) const noexcept {
         last_allocated = block;
         if (__lsan_ignore_object != nullptr) [[unlikely]]
             excuse_loaders_block(block, __builtin_return_address(0));
-        if (is_programs()) sample_after_allocating(block, size);
+        if (is_programs()) sample_now_and_then();
         return is_programs();
     }
 
@@ -114,7 +114,7 @@ template <auto& next, typename... Rest>
 [[gnu::always_inline]] inline void release(void* block, Rest... rest) noexcept {
     const Call call;
     if (call.is_programs() && (block != being_deleted || block == nullptr)) {
-        sample_before_freeing(block);
+        sample_now_and_then();
         freed(__builtin_return_address(0), block);
     }
     next(block, rest...);
@@ -128,14 +128,14 @@ void traced_release(void* block, Rest... rest) {
 void* traced_mallocx(size_t size, int flags) {
     const Call call;
     void* block = next_mallocx(size, flags);
-    if (call.has_allocated(block, size)) allocated(callers_frame(), size, block);
+    if (call.has_allocated(block)) allocated(callers_frame(), size, block);
     return block;
 }
 
 void* traced_rallocx(void* former, size_t size, int flags) {
     const Call call;
     void* block = next_rallocx(former, size, flags);
-    if (call.has_allocated(block, size)) note_resizing(former, size, block);
+    if (call.has_allocated(block)) note_resizing(former, size, block);
     return block;
 }
 
@@ -204,7 +204,7 @@ bool furrow_helper_is_allocators(const void* function) {
 void furrow_helper_note_new(const Frame* caller, size_t alignment, size_t size, const void* block) {
     const Call call;
     if (!call.is_programs() || block == last_allocated) return;
-    sample_after_allocating(block, size);
+    sample_now_and_then();
     alignment == 0 ? allocated(*caller, size, block) : aligned(*caller, alignment, size, block);
 }
 
@@ -212,7 +212,7 @@ void furrow_helper_note_delete(const void* caller, const void* block) {
     being_deleted = block;
     const Call call;
     if (!call.is_programs()) return;
-    sample_before_freeing(block);
+    sample_now_and_then();
     freed(caller, block);
 }
 
@@ -224,7 +224,7 @@ extern "C" {
 void* malloc(size_t size) noexcept {
     const Call call;
     void* block = next_malloc(size);
-    if (call.has_allocated(block, size)) allocated(callers_frame(), size, block);
+    if (call.has_allocated(block)) allocated(callers_frame(), size, block);
     return block;
 }
 
@@ -233,14 +233,14 @@ void free(void* block) noexcept { release<next_free>(block); }
 void* calloc(size_t count, size_t size) noexcept {
     const Call call;
     void* block = next_calloc(count, size);
-    if (call.has_allocated(block, count * size)) zeroed(callers_frame(), count, size, block);
+    if (call.has_allocated(block)) zeroed(callers_frame(), count, size, block);
     return block;
 }
 
 void* realloc(void* former, size_t size) noexcept {
     const Call call;
     void* block = next_realloc(former, size);
-    if (call.has_allocated(block, size)) note_resizing(former, size, block);
+    if (call.has_allocated(block)) note_resizing(former, size, block);
     return block;
 }
 
@@ -248,28 +248,28 @@ void* reallocarray(void* former, size_t count, size_t size) noexcept {
     const Call call;
     void* block = next_reallocarray(former, count, size);
     if (__builtin_mul_overflow(count, size, &size)) size = SIZE_MAX;
-    if (call.has_allocated(block, size)) note_resizing(former, size, block);
+    if (call.has_allocated(block)) note_resizing(former, size, block);
     return block;
 }
 
 void* memalign(size_t alignment, size_t size) noexcept {
     const Call call;
     void* block = next_memalign(alignment, size);
-    if (call.has_allocated(block, size)) aligned(callers_frame(), alignment, size, block);
+    if (call.has_allocated(block)) aligned(callers_frame(), alignment, size, block);
     return block;
 }
 
 void* aligned_alloc(size_t alignment, size_t size) noexcept {
     const Call call;
     void* block = next_aligned_alloc(alignment, size);
-    if (call.has_allocated(block, size)) aligned(callers_frame(), alignment, size, block);
+    if (call.has_allocated(block)) aligned(callers_frame(), alignment, size, block);
     return block;
 }
 
 void* valloc(size_t size) noexcept {
     const Call call;
     void* block = next_valloc(size);
-    if (call.has_allocated(block, size)) aligned(callers_frame(), page_size(), size, block);
+    if (call.has_allocated(block)) aligned(callers_frame(), page_size(), size, block);
     return block;
 }
 
@@ -277,7 +277,7 @@ void* pvalloc(size_t size) noexcept {
     const Call call;
     void* block = next_pvalloc(size);
     if (block != nullptr) size = furrow::os::round_up(size, page_size());
-    if (call.has_allocated(block, size)) aligned(callers_frame(), page_size(), size, block);
+    if (call.has_allocated(block)) aligned(callers_frame(), page_size(), size, block);
     return block;
 }
 
@@ -285,7 +285,7 @@ int posix_memalign(void** block, size_t alignment, size_t size) noexcept {
     const Call call;
     const int result = next_posix_memalign(block, alignment, size);
     const void* given = result == 0 ? *block : nullptr;
-    if (call.has_allocated(given, size)) posix_aligned(callers_frame(), given, alignment, size, result);
+    if (call.has_allocated(given)) posix_aligned(callers_frame(), given, alignment, size, result);
     return result;
 }
 }

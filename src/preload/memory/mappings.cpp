@@ -10,7 +10,6 @@
 #include "os/errno_guard.hpp"
 #include "os/pages.hpp"
 #include "preload/memory/allocator.hpp"
-#include "preload/memory/sampling.hpp"
 #include "preload/next.hpp"
 #include "preload/stacks/stack_event.hpp"
 
@@ -28,6 +27,7 @@ constinit Event<Address, size_t, int> reprotected{"furrow_memory:mprotect", "ptr
 constinit StackEvent<Address, Address> break_moved{"furrow_memory:brk", "in_ptr\0ptr"};
 
 constinit Next<void*(void*, size_t, int, int, int, off_t)> next_mmap{"mmap"};
+constinit Next<void*(void*, size_t, int, int, int, off_t)> next_mmap64{"mmap64"};
 constinit Next<void*(void*, size_t, size_t, int, void*)> next_mremap{"mremap"};
 constinit Next<int(void*, size_t)> next_munmap{"munmap"};
 constinit Next<int(void*, size_t, int)> next_mprotect{"mprotect"};
@@ -46,13 +46,13 @@ size_t whole_pages(size_t size) noexcept {
     return furrow::os::round_up(size, static_cast<size_t>(getpagesize()));
 }
 
-[[gnu::always_inline]] inline void* traced_mmap(void* wanted, size_t size, int protection, int flags,
-                                                int file, off_t offset) noexcept {
-    void* start = next_mmap(wanted, size, protection, flags, file, offset);
+[[gnu::always_inline]] inline void* traced_mmap(auto& next, void* wanted, size_t size, int protection,
+                                                int flags, int file, off_t offset) noexcept {
+    void* start = next(wanted, size, protection, flags, file, offset);
     if (start == MAP_FAILED || !unmapped.is_on() || !is_programs(__builtin_return_address(0))) return start;
     if ((flags & MAP_ANONYMOUS) != 0) {
         mapped(callers_frame(), start, whole_pages(size), protection);
-        furrow_adapter_sample_memory(false);
+        furrow_adapter_sample_memory();
     } else if ((flags & MAP_FIXED) != 0) {
         unmapped(__builtin_return_address(0), start, whole_pages(size));
     }
@@ -63,8 +63,8 @@ size_t whole_pages(size_t size) noexcept {
     const furrow::runtime::TracersWork work;
     const furrow::os::ErrnoGuard keep_errno;
     announce(mapped, remapped, unmapped, reprotected, break_moved);
-    take_over({next_mmap.takeover(), next_mremap.takeover(), next_munmap.takeover(), next_mprotect.takeover(),
-               next_brk.takeover(), next_sbrk.takeover()});
+    take_over({next_mmap.takeover(), next_mmap64.takeover(), next_mremap.takeover(), next_munmap.takeover(),
+               next_mprotect.takeover(), next_brk.takeover(), next_sbrk.takeover()});
 }
 
 }  // namespace
@@ -73,11 +73,11 @@ size_t whole_pages(size_t size) noexcept {
 extern "C" {
 
 void* mmap(void* wanted, size_t size, int protection, int flags, int file, off_t offset) noexcept {
-    return traced_mmap(wanted, size, protection, flags, file, offset);
+    return traced_mmap(next_mmap, wanted, size, protection, flags, file, offset);
 }
 
 void* mmap64(void* wanted, size_t size, int protection, int flags, int file, off64_t offset) noexcept {
-    return traced_mmap(wanted, size, protection, flags, file, offset);
+    return traced_mmap(next_mmap64, wanted, size, protection, flags, file, offset);
 }
 
 void* mremap(void* former, size_t former_size, size_t size, int flags, ...) noexcept {
@@ -95,7 +95,7 @@ void* mremap(void* former, size_t former_size, size_t size, int flags, ...) noex
 int munmap(void* start, size_t size) noexcept {
     const bool can_succeed = reinterpret_cast<uintptr_t>(start) % whole_pages(1) == 0;
     if (unmapped.is_on() && can_succeed && is_programs(__builtin_return_address(0))) {
-        furrow_adapter_sample_memory(size >= large_amount);
+        furrow_adapter_sample_memory();
         unmapped(__builtin_return_address(0), start, whole_pages(size));
     }
     return next_munmap(start, size);

@@ -63,8 +63,7 @@ void write_charts(io::JsonWriter& json, const analysis::Pass& pass, analysis::Ov
     const auto memory_chart = [&](const char* title, analysis::MemoryKind kind) {
         return heap_chart(title, pass.processes(), overview.process_memories[static_cast<size_t>(kind)]);
     };
-    charts.push_back(
-        memory_chart("Resident, without files and shared memory", analysis::MemoryKind::resident));
+    charts.push_back(memory_chart("Resident, without shared memory", analysis::MemoryKind::resident));
     charts.push_back(memory_chart("Mapped beside the heap", analysis::MemoryKind::mapped));
     for (auto& [name, by_process] : overview.counters) {
         charts.push_back({name, "number"});

@@ -149,18 +149,18 @@ public:
                                               {"Locked in", "holder_site", ""},
                                               {"Since", "since_ns"}};
         add("locks", "Still waiting at the end", locks.table("still_waiting"), 5, columns);
-        add_contention("Locks", locks.table("locks"),
+        add_contention("Locks", locks.table("held_locks"),
                        {.title = "Lock",
                         .key = {},
                         .label = [this](const Row& row) { return lock_label(row, row.text("kind")); }},
-                       has_other_kinds(locks.table("locks")));
+                       has_other_kinds(locks.table("held_locks")));
         if (const analysis::Table sites = locks.table("sites");
             sites.size() > 1 || (!sites.empty() && sites[0].frame("function") != nullptr))
             add_contention("Locks by call site", sites, {"Locked in", "function"});
         const PageColumn condition{.title = "Condition", .key = {}, .label = [this](const Row& row) {
                                        return lock_label(row, "condition");
                                    }};
-        add("locks", "Condition variables, whose waits count nowhere else", locks.table("conditions"), 3,
+        add("locks", "Waits for a signal, which count nowhere else", locks.table("idle_waits"), 3,
             {condition,
              {"Waits", "waits"},
              {"Timed out", "timeouts"},

@@ -34,13 +34,13 @@ bool has_other_kinds(const Table& locks) {
 
 void print_conditions(Printer& printer, const Table& conditions) {
     if (conditions.empty()) return;
-    printer.heading("Condition variables", "waits for a signal, which are not counted above");
-    print_table(printer, conditions, 10, "condition variable",
+    printer.heading("Waits for a signal", "on condition variables and such semaphores; not counted above");
+    print_table(printer, conditions, 10, "row",
                 {Column("Waited", "wait_ns").strong(),
                  Column("Longest", "max_wait_ns").optional(),
                  {"Waits", "waits"},
                  Column::rare_count("Timed out", "timeouts"),
-                 Column("Condition", Heading::name, lock_name).strong(),
+                 Column("On", Heading::name, lock_name).strong(),
                  Column::source("Mostly at", Heading::name, "main_site")});
 }
 
@@ -51,9 +51,10 @@ void print_locks(Printer& printer, const Row& locks) {
     printer.line({"  ",
                   {text::count_of(locks.number("acquisitions"), "acquisition"), Tone::strong},
                   fmt::format(" of {}, {} contended; threads waited ",
-                              text::count_of(locks.table("locks").size(), "lock"),
+                              text::count_of(locks.table("held_locks").size(), "lock"),
                               text::format_count(locks.number("contentions"))),
                   {printer.duration(locks.number("wait_ns")), Tone::strong}});
+    if (locks.table("held_locks").empty()) return print_conditions(printer, locks.table("idle_waits"));
     if (const Table blocked = locks.table("still_waiting"); !blocked.empty()) {
         printer.heading("Still waiting at the end", "as in a deadlock");
         print_table(printer, blocked, 10, "thread",
@@ -67,11 +68,11 @@ void print_locks(Printer& printer, const Row& locks) {
 
     printer.heading("By lock");
     std::vector<Column> columns = lock_figures_and({Column("Lock", Heading::name, lock_name).strong()});
-    if (has_other_kinds(locks.table("locks"))) columns.emplace_back("Kind", Heading::plain, kind_of);
+    if (has_other_kinds(locks.table("held_locks"))) columns.emplace_back("Kind", Heading::plain, kind_of);
     columns.push_back(Column::source("Mostly at", Heading::name, "main_site"));
     if (printer.report().pass->processes().size() > 1)
         columns.push_back(Column("Process", "process").in(Tone::faint).optional());
-    print_table(printer, locks.table("locks"), 10, "lock", columns);
+    print_table(printer, locks.table("held_locks"), 10, "lock", columns);
 
     const Table sites = locks.table("sites");
     if (sites.size() == 1 && sites[0].frame("function") == nullptr)
@@ -81,7 +82,7 @@ void print_locks(Printer& printer, const Row& locks) {
     print_table(printer, sites, 10, "site",
                 lock_figures_and({Column("Function", "function").strong(),
                                   Column::source("Source", Heading::name, "function")}));
-    print_conditions(printer, locks.table("conditions"));
+    print_conditions(printer, locks.table("idle_waits"));
 }
 
 }  // namespace furrow::report

@@ -103,7 +103,7 @@ void print_mappers(Printer& printer, const Row& memory) {
     std::vector<Line> lines;
     for (size_t index = 0; index < shown; ++index)
         add_stack(printer, mappers[index], Tone::strong, "", lines);
-    print_stacks(printer, "Calls", "Mapped by", lines);
+    print_stacks(printer, "Times", "Mapped by", lines);
     printer.rest(mappers.size(), shown, "stack");
 }
 
@@ -133,9 +133,10 @@ void print_memory_totals(Printer& printer, const Row& memory) {
         lines.push_back({"Mapped", size("mapped_peak_bytes"),
                          when("mapped_peak_time_ns") + ", with mmap() and brk() beside the heap"});
     if (memory.get<bool>("has_samples"))
-        lines.push_back(
-            {"Resident", size("resident_peak_bytes"),
-             when("resident_peak_time_ns") + ", the highest sample, without files and shared memory"});
+        lines.push_back({"Resident", size("resident_peak_bytes"),
+                         memory.get<bool>("resident_peak_is_exact")
+                             ? "at its peak, without shared memory"
+                             : "or more: not every process was sampled at its end"});
     printer.table({{"", Heading::plain}, {""}, {"", Heading::plain}}, lines);
     std::string notes;
     const auto note = [&](std::string_view key, std::string_view noun, const char* rest) {

@@ -1,7 +1,6 @@
 #include "session/model/implied_rules.hpp"
 
 #include <algorithm>
-#include <span>
 
 #include "filter/compiler.hpp"
 #include "filter/program.hpp"
@@ -102,9 +101,10 @@ std::vector<Rule> rules_in_effect(const Channel& channel, const Definition& sess
         if (session.is_native) add_companions(implied, rule, tells_threads);
         if (!rule.pattern.starts_with('*') || tells_threads) continue;
         // Without the ids, what becomes of a process says nothing.
-        for (const std::string_view provider :
-             std::span(own_providers).first(session.is_native ? 1 : std::size(own_providers)))
-            rule.exclusions.push_back(std::string(provider) + "*");
+        for (const std::string_view provider : own_providers) {
+            if (!session.is_native || provider == "furrow_process:")
+                rule.exclusions.push_back(std::string(provider) + "*");
+        }
     }
     if (tells_threads && !has("procname") && !rules.empty())
         implied.push_back({.pattern = "furrow_process:thread_name",

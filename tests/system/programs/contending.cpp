@@ -77,7 +77,25 @@ void contend_with_child() {
     wait(nullptr);
 }
 
+void outlive_holder() {
+    sem_init(&permits, 0, 0);
+    auto* mutex = static_cast<pthread_mutex_t*>(
+        mmap(nullptr, 4096, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
+    pthread_mutexattr_t kind;
+    pthread_mutexattr_init(&kind);
+    pthread_mutexattr_setpshared(&kind, PTHREAD_PROCESS_SHARED);
+    pthread_mutexattr_setrobust(&kind, PTHREAD_MUTEX_ROBUST);
+    pthread_mutex_init(mutex, &kind);
+    if (fork() == 0) _exit(pthread_mutex_lock(mutex));
+    wait(nullptr);
+    std::thread(sem_wait, &permits).detach();
+    usleep(300000);
+    pthread_mutex_lock(mutex);
+    pthread_mutex_unlock(mutex);
+}
+
 int main(int count, char**) {
+    if (count > 2) return outlive_holder(), 0;
     if (count > 1) return contend_with_child(), 0;
     // Readers do not wait for readers. A writer waits for a reader, and a reader for a writer.
     const auto read = [] { const std::shared_lock lock(index_lock); };

@@ -1,19 +1,25 @@
-// Scopes whose ends do not come in the reverse order of their begins. Each `job` has the id of the argument
-// that started it, and an event `in:done` with that id right before its end.
+// Coroutines whose scopes overlap on one thread, one that ends on another, and locks and memory of the less
+// usual kinds. For the page and the exports.
+
 #include <furrow/trace.h>
-#include <ucontext.h>
+#include <pthread.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <coroutine>
-#include <cstdlib>
-#include <random>
-#include <string_view>
+#include <cstring>
 #include <thread>
 #include <vector>
 
-struct Job {
+namespace {
+
+pthread_rwlock_t ledger = PTHREAD_RWLOCK_INITIALIZER;
+pthread_mutex_t gate = PTHREAD_MUTEX_INITIALIZER;
+pthread_cond_t bell = PTHREAD_COND_INITIALIZER;
+
+struct Task {
     struct promise_type {
-        Job get_return_object() { return {std::coroutine_handle<promise_type>::from_promise(*this)}; }
+        Task get_return_object() { return {std::coroutine_handle<promise_type>::from_promise(*this)}; }
         std::suspend_never initial_suspend() { return {}; }
         std::suspend_never final_suspend() noexcept { return {}; }
         void return_void() {}
@@ -22,71 +28,58 @@ struct Job {
     std::coroutine_handle<> handle;
 };
 
-Job job(int id) {
-    FURROW_SCOPE("in:job", id);
-    co_await std::suspend_always{};
-    FURROW_EVENT("in:done", id);
+Task serve(int id) {
+    FURROW_SCOPE("interleaved:request", id);
+    co_await std::suspend_always();
 }
 
-[[gnu::noinline]] void descend(int id, int depth) {
-    FURROW_SCOPE("in:job", id);
-    if (depth > 0) descend(id + 1, depth - 1);
-    FURROW_EVENT("in:done", id);
-}
-
-ucontext_t scheduler, fibers[3];
-
-void fiber(int id) {
-    FURROW_SCOPE("in:job", id);
-    swapcontext(&fibers[id], &scheduler);
-    FURROW_EVENT("in:done", id);
-}
-
-void run_fibers() {
-    // On the thread's own stack, so that each looks like a function that the one before has called.
-    char stacks[3][1 << 15];
+void overlap() {
+    std::vector<Task> tasks;
     for (int id = 0; id < 3; ++id) {
-        getcontext(&fibers[id]);
-        fibers[id].uc_stack = {stacks[2 - id], 0, sizeof stacks[id]};
-        fibers[id].uc_link = &scheduler;
-        makecontext(&fibers[id], reinterpret_cast<void (*)()>(fiber), 1, id);
-        swapcontext(&scheduler, &fibers[id]);
+        tasks.push_back(serve(id));
+        usleep(2000);
     }
-    swapcontext(&scheduler, &fibers[1]);
-    std::thread([] { swapcontext(&scheduler, &fibers[0]); }).join();
-    swapcontext(&scheduler, &fibers[2]);
+    usleep(30000);
+    tasks[0].handle.resume();
+    usleep(5000);
+    std::thread([&] { tasks[1].handle.resume(); }).join();
+    usleep(5000);
+    tasks[2].handle.resume();
 }
 
-void run_at_random(unsigned seed) {
-    std::mt19937 random(seed);
-    std::vector<Job> open;
-    const auto end_one = [&] {
-        std::swap(open[random() % open.size()], open.back());
-        open.back().handle.resume();
-        open.pop_back();
-    };
-    for (int id = 0; id < 900; id += 3) {
-        const auto step = [&] {
-            const auto choice = random() % 5;
-            if (choice == 0) descend(id, 2);
-            if (choice == 1 || choice == 2) open.push_back(job(id));
-            if (choice > 2 && !open.empty()) end_one();
-        };
-        random() % 4 == 0 ? std::thread(step).join() : step();
-    }
-    while (!open.empty()) end_one();
+[[gnu::noipa]] void audit() {
+    pthread_rwlock_rdlock(&ledger);
+    pthread_rwlock_unlock(&ledger);
 }
 
-int refuse() { throw 1; }
+[[gnu::noipa]] void amend() {
+    pthread_rwlock_wrlock(&ledger);
+    std::thread reader(audit);
+    usleep(50000);
+    pthread_rwlock_unlock(&ledger);
+    reader.join();
+}
 
-int main(int, char** words) {
-    const std::string_view what = words[1];
-    if (what == "recursion") descend(0, 20);
-    if (what == "fibers") run_fibers();
-    if (what == "random") run_at_random(static_cast<unsigned>(std::atoi(words[2])));
-    if (what != "throw") return 0;
-    try {
-        FURROW_SCOPE("in:job", (id, refuse()));
-    } catch (int) {
-    }
+[[gnu::noipa]] void doze() {
+    timespec until{};
+    clock_gettime(CLOCK_REALTIME, &until);
+    until.tv_nsec += 20'000'000;
+    until = {until.tv_sec + until.tv_nsec / 1'000'000'000, until.tv_nsec % 1'000'000'000};
+    pthread_mutex_lock(&gate);
+    pthread_cond_timedwait(&bell, &gate, &until);
+    pthread_mutex_unlock(&gate);
+}
+
+[[gnu::noipa]] void make_arena() {
+    constexpr size_t size = 32 << 20;
+    std::memset(mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 1, size);
+}
+
+}  // namespace
+
+int main() {
+    overlap();
+    make_arena();
+    amend();
+    doze();
 }

@@ -38,6 +38,42 @@ APART void bypass(void) {
     munmap(arena, MEGABYTES(64));
 }
 
+/* Nothing is called while the most is resident. */
+APART void spike(void) {
+    char* blocks[200];
+    for (int index = 0; index < 200; ++index) blocks[index] = malloc(MEGABYTES(1));
+    for (int index = 0; index < 200; ++index) memset(blocks[index], 1, MEGABYTES(1));
+    for (int index = 0; index < 200; ++index) madvise(blocks[index] - 16, MEGABYTES(1), MADV_DONTNEED);
+}
+
+APART void daemonize(void) {
+    int ready[2];
+    char byte = 0;
+    hold();
+    void* inherited = kept;
+    if (pipe(ready) != 0) abort();
+    if (fork() != 0) exit(read(ready[0], &byte, 1) != 1);
+    if (write(ready[1], &byte, 1) == 1) usleep(200000);
+    hold();
+    free(inherited);
+    free(kept);
+}
+
+static void* churn(void* unused) {
+    for (;;) free(kept = malloc(100));
+    return unused;
+}
+
+/* Fails if another thread ever has the lowest descriptor. */
+static int count_on_descriptors(void) {
+    pthread_t thread;
+    pthread_create(&thread, NULL, churn, NULL);
+    for (int round = 0; round < 1000000; ++round) {
+        if (close(0) != 0 || dup(1) != 0) return 1;
+    }
+    return 0;
+}
+
 APART void resize(void) {
     for (int round = 0; round < 100; ++round) {
         free(kept = realloc(kept = malloc(5000), 10));
@@ -89,6 +125,9 @@ int main(int count, char** words) {
     for (char** word = words + 1; *word != NULL; ++word) {
         if (strcmp(*word, "hold") == 0) hold();
         if (strcmp(*word, "bypass") == 0) bypass();
+        if (strcmp(*word, "spike") == 0) spike();
+        if (strcmp(*word, "daemonize") == 0) daemonize();
+        if (strcmp(*word, "descriptors") == 0) _exit(count_on_descriptors());
         if (strcmp(*word, "resize") == 0) resize();
         if (strcmp(*word, "own-calls") == 0) use_own_calls();
         if (strcmp(*word, "name") == 0) name_threads();

@@ -81,12 +81,16 @@ APART void linger() { usleep(300000); }
 /// Its parent is the collector, which sleeps for a second meanwhile.
 APART void outrun_collector() {
     const pid_t collector = getppid();
-    kill(collector, SIGSTOP);
+    int ready[2];
+    char byte = 0;
+    if (pipe(ready) != 0) return;
     if (fork() == 0) {
-        sleep(1);
+        kill(collector, SIGSTOP);
+        if (write(ready[1], &byte, 1) == 1) sleep(1);
         kill(collector, SIGCONT);
         _exit(0);
     }
+    if (read(ready[0], &byte, 1) != 1) return;
     for (int count = 0; count < 5000; ++count) tidy();
 }
 
