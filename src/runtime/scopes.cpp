@@ -23,7 +23,7 @@ constexpr uintptr_t near = 4096;
 constexpr uintptr_t off_the_stack = 1;
 
 /// It is not ready if there is no memory for it, or the caller is a child of vfork().
-[[gnu::always_inline]] inline ThreadState& own_thread() noexcept {
+ThreadState& own_thread() noexcept {
     if (!current_thread->is_ready) [[unlikely]] {
         const EpochGuard adopted;
     }
@@ -81,6 +81,77 @@ void write_mark(ScopeMark kind, const Binding& binding, const Origin& origin, co
     }
 }
 
+[[gnu::always_inline]] inline void open_scope(ThreadState& thread, furrow_scope* scope,
+                                              const furrow_event* begin, const furrow_event* end,
+                                              uintptr_t stack, const void* caller) noexcept {
+    const EventType* begin_type = type_of(*begin);
+    const EventType* end_type = type_of(*end);
+    if (begin_type == nullptr || end_type == nullptr || !end_type->scope_name) [[unlikely]]
+        return;
+    const uint8_t name = *end_type->scope_name;
+    ThreadScopes& scopes = thread.scopes;
+    const uintptr_t outer = scopes.innermost[name];
+    *scope = {.owner = owner_of(thread),
+              .channels = 0,
+              .outer = outer,
+              .number = 0,
+              .depth = scopes.depths[name],
+              .jumps = scopes.jumps,
+              .name = name};
+    if (scopes.accepted_type == begin_type) [[unlikely]] {
+        scope->channels = scopes.accepting_channels;
+        scopes.accepted_type = nullptr;
+    }
+    if (!have_begun[name].load(std::memory_order_relaxed)) [[unlikely]]
+        have_begun[name].store(true, std::memory_order_relaxed);
+
+    // A scope needs no number if no other of its name is open, or if that one is in a function that has
+    // called this one: ends then come in the reverse order of their begins.
+    const auto place = reinterpret_cast<uintptr_t>(scope);
+    if (outer != 0 && (stack > place || place >= outer || outer - stack >= near)) [[unlikely]]
+        return number_scope(*scope, *begin_type, caller);
+    scopes.innermost[name] = place - stack < near ? stack : off_the_stack;
+    ++scopes.depths[name];
+}
+
+[[gnu::noinline]] void open_in_new_thread(furrow_scope* scope, const furrow_event* begin,
+                                          const furrow_event* end, uintptr_t stack,
+                                          const void* caller) noexcept {
+    if (ThreadState& thread = own_thread(); thread.is_ready)
+        open_scope(thread, scope, begin, end, stack, caller);
+}
+
+[[gnu::noinline]] void close_any(const furrow_scope* scope, const furrow_event* end, furrow_value* values,
+                                 const void* caller) noexcept {
+    const EventType* type = type_of(*end);
+    if (type == nullptr || !type->scope_name) return furrow_write_values(end, values, caller);
+    const uint8_t name = *type->scope_name;
+    if (scope->owner == 0) {
+        // It began before the recording did, or during a pause, and must not close a scope that did not.
+        const Mark without_begin{};
+        if (!have_begun[name].load(std::memory_order_relaxed))
+            return furrow_write_values(end, values, caller);
+        return write_end(0, &without_begin, *type, values, caller);
+    }
+    ThreadState& thread = own_thread();
+    const bool is_own = scope->owner == owner_of(thread);
+    Mark mark{scope->number, thread_of(*scope), 0};
+    if (is_own && scope->number == 0) {
+        ThreadScopes& scopes = thread.scopes;
+        if (scopes.jumps != scope->jumps && scopes.depths[name] > scope->depth) [[unlikely]]
+            mark.abandoned = scopes.depths[name] - scope->depth - 1;
+        scopes.innermost[name] = scope->outer;
+        scopes.depths[name] = scope->depth;
+    }
+    // In the child of a fork(), the begin is another process's.
+    const bool is_marked = is_own ? (mark.number | mark.abandoned) != 0
+                                  : static_cast<int32_t>(scope->owner) == thread.ids.process;
+    const int state = FURROW_STATE_OF(*end);
+    if (!is_marked && scope->channels == 0) return furrow_write_values(end, values, caller);
+    if (state != FURROW_STATE_OFF)
+        write_end(scope->channels, is_marked ? &mark : nullptr, *type, values, caller);
+}
+
 }  // namespace
 
 void declare_scope(EventType& end, EventTypes& types) noexcept {
@@ -112,63 +183,22 @@ const EventType* type_of_mark(ScopeMark mark) noexcept {
 using namespace furrow::runtime;
 
 void furrow_open_scope(furrow_scope* scope, const furrow_event* begin, const furrow_event* end) {
-    const EventType* begin_type = type_of(*begin);
-    const EventType* end_type = type_of(*end);
-    ThreadState& thread = own_thread();
-    if (begin_type == nullptr || end_type == nullptr || !end_type->scope_name || !thread.is_ready) return;
-    ThreadScopes& scopes = thread.scopes;
-    scope->owner = owner_of(thread);
-    scope->number = 0;
-    scope->channels =
-        std::exchange(scopes.accepted_type, nullptr) == begin_type ? scopes.accepting_channels : 0;
-
-    // A scope needs no number if no other of its name is open, or if that one is in a function that has
-    // called this one: ends then come in the reverse order of their begins.
     const auto stack = reinterpret_cast<uintptr_t>(__builtin_dwarf_cfa());
-    const auto place = reinterpret_cast<uintptr_t>(scope);
-    uintptr_t& innermost = scopes.innermost[*end_type->scope_name];
-    scope->outer = innermost;
-    if (std::atomic<bool>& has_begun = have_begun[*end_type->scope_name];
-        !has_begun.load(std::memory_order_relaxed)) [[unlikely]]
-        has_begun.store(true, std::memory_order_relaxed);
-    if (innermost == 0 || (stack <= place && place < innermost && innermost - stack < near)) [[likely]] {
-        innermost = place - stack < near ? stack : off_the_stack;
-        scope->depth = scopes.depths[*end_type->scope_name]++;
-        scope->jumps = scopes.jumps;
-    } else {
-        number_scope(*scope, *begin_type, __builtin_return_address(0));
-    }
+    if (!current_thread->is_ready) [[unlikely]]
+        return open_in_new_thread(scope, begin, end, stack, __builtin_return_address(0));
+    open_scope(*current_thread, scope, begin, end, stack, __builtin_return_address(0));
 }
 
+// The usual end is that of the thread's innermost scope, and has no field or only the duration.
 void furrow_close_scope(const furrow_scope* scope, const furrow_event* end, furrow_value* values) {
-    const EventType* type = type_of(*end);
+    ThreadState& thread = *current_thread;
     const void* caller = __builtin_return_address(0);
-    if (type == nullptr || !type->scope_name) return furrow_write_values(end, values, caller);
-    const uint8_t name = *type->scope_name;
-    if (scope->owner == 0) {
-        // It began before the recording did, or during a pause, and must not close a scope that did not.
-        const Mark without_begin{};
-        if (!have_begun[name].load(std::memory_order_relaxed))
-            return furrow_write_values(end, values, caller);
-        return write_end(0, &without_begin, *type, values, caller);
-    }
-    ThreadState& thread = own_thread();
-    const bool is_own = scope->owner == owner_of(thread);
-    Mark mark{scope->number, thread_of(*scope), 0};
-    if (is_own && scope->number == 0) {
-        ThreadScopes& scopes = thread.scopes;
-        if (scopes.jumps != scope->jumps && scopes.depths[name] > scope->depth) [[unlikely]]
-            mark.abandoned = scopes.depths[name] - scope->depth - 1;
-        scopes.innermost[name] = scope->outer;
-        scopes.depths[name] = scope->depth;
-    }
-    // In the child of a fork(), the begin is another process's.
-    const bool is_marked = is_own ? (mark.number | mark.abandoned) != 0
-                                  : static_cast<int32_t>(scope->owner) == thread.ids.process;
-    const int state = FURROW_STATE_OF(*end);
-    if (!is_marked && state == FURROW_STATE_PLAIN) [[likely]]
-        return write_plain(end, values, caller);
-    if (!is_marked && scope->channels == 0) return furrow_write_values(end, values, caller);
-    if (state != FURROW_STATE_OFF)
-        write_end(scope->channels, is_marked ? &mark : nullptr, *type, values, caller);
+    if (scope->owner != owner_of(thread) || !thread.is_ready || scope->number != 0 ||
+        scope->jumps != thread.scopes.jumps || FURROW_STATE_OF(*end) != FURROW_STATE_PLAIN) [[unlikely]]
+        return close_any(scope, end, values, caller);
+    thread.scopes.innermost[scope->name] = scope->outer;
+    thread.scopes.depths[scope->name] = scope->depth;
+    if (values != nullptr) return write_plain(end, values, caller);
+    unsigned char nothing = 0;
+    furrow_commit(end, &nothing, 0, caller);
 }

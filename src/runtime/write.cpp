@@ -254,7 +254,6 @@ void write_plain(const furrow_event* event, furrow_value* values, const void* ca
     const Vector<furrow_field>& leaves = type_of(*event)->leaves;
     const bool is_one_word = leaves.size() == 1 && leaves[0].shape == FURROW_SHAPE_NUMBER &&
                              leaves[0].number_size == sizeof(uint64_t);
-    if (leaves.empty()) return furrow_commit(event, reinterpret_cast<unsigned char*>(&caller), 0, caller);
     if (!is_one_word) return filter_and_record(*type_of(*event), values, caller);
     furrow_commit(event, reinterpret_cast<unsigned char*>(&values->bits), sizeof(uint64_t), caller);
 }

@@ -151,6 +151,7 @@ struct furrow_scope {
     uint32_t number;
     uint32_t depth;
     uint64_t jumps;
+    uint64_t name;
 };
 /* Right after `begin` has been written, whether or not a filter took it. */
 FURROW_API void furrow_open_scope(struct furrow_scope* scope, const struct furrow_event* begin,
