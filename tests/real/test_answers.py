@@ -8,7 +8,8 @@ import pytest
 from comparison import copies, trial  # noqa: F401
 from scripted_traces import report
 
-QUERY = "with recursive n(x) as (select 1 union all select x + 1 from n where x < 50000) select length(group_concat(x)) from n"
+QUERY = """with recursive n(x) as (select 1 union all select x + 1 from n where x < 50000)
+           select length(group_concat(x)) from n"""
 COMMANDS = {
     "sqlite": ["sqlite3", ":memory:", QUERY],
     "gawk": ["gawk", "BEGIN { for (n = 0; n < 50000; ++n) seen[n] = n n; print length(seen) }"],
@@ -80,10 +81,10 @@ def test_the_calls_are_uftraces(furrow, level):
     path, theirs = [], Counter()
     for line in furrow.run("uftrace", "dump").stdout.splitlines():
         if entry := re.search(r"\[entry\] (\w+)\(\w+\) depth: (\d+)", line):
-            path[int(entry[2]) :] = [entry[1]]
+            path[int(entry[2]):] = [entry[1]]
             theirs[tuple(path)] += 1
     ours = Counter()
     for node in functions["tree"]:
-        path[node["depth"] :] = [node["name"]]
+        path[node["depth"]:] = [node["name"]]
         ours[tuple(path)] += node["calls"]
     assert ours == theirs and functions["calls"] > 10000

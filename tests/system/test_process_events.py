@@ -53,8 +53,12 @@ def test_ends_and_execs(furrow):
         f'exec {{ path = "{program}" }}',
         "end { status = 0 }",
     ]
-    trace, _ = furrow.record("sh", "-c", '"$0" die; "$0" _exit; exit $?', program, options=["--memory"], status=3)
-    ends = [re.sub(r"pid = \d+, ", "", event) for event in told(furrow, trace) if event.startswith("child_end")]
+    trace, _ = furrow.record(
+        "sh", "-c", '"$0" die; "$0" _exit; exit $?', program, options=["--memory"], status=3
+    )
+    ends = [
+        re.sub(r"pid = \d+, ", "", event) for event in told(furrow, trace) if event.startswith("child_end")
+    ]
     assert ends == ["child_end { status = 0, signal = 9 }", "child_end { status = 3, signal = 0 }"]
 
 

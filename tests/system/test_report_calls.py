@@ -20,7 +20,7 @@ def profile(furrow, what, *flags, compiler="g++", options=("--functions",)):
 def paths_to(functions, name):
     path, found = [], {}
     for node in functions["tree"]:
-        path[node["depth"] :] = [node["name"]]
+        path[node["depth"]:] = [node["name"]]
         if node["name"] == name:
             found[" ".join(path)] = node["calls"]
     return found
@@ -64,7 +64,10 @@ def test_a_pause_of_the_session_is_not_time_in_a_call(furrow):
         furrow("start")
         served("mark")
     functions = report(furrow, "functions", trace)
-    assert by_name(functions["functions"])["main"]["total_ns"] < functions["end_ns"] - functions["begin_ns"] - 1e9
+    assert (
+        by_name(functions["functions"])["main"]["total_ns"]
+        < functions["end_ns"] - functions["begin_ns"] - 1e9
+    )
     assert "was stopped for a while" in functions["warnings"][0]
 
 

@@ -43,7 +43,9 @@ def test_a_lock_is_one_in_all_processes_that_share_it(furrow):
 
 
 def test_an_idle_worker_is_no_deadlock_and_a_dead_holder_holds_nothing(furrow):
-    trace, _ = furrow.record(furrow.build("contending.cpp", package=None), "idle", "dead", options=["--locks"])
+    trace, _ = furrow.record(
+        furrow.build("contending.cpp", package=None), "idle", "dead", options=["--locks"]
+    )
     profile = report(furrow, "locks", trace)
     robust, signal = profile["locks"]
     assert pick(signal, "name", "is_signal") == ("permits", True) and profile["wait_ns"] == robust["wait_ns"]

@@ -1,4 +1,4 @@
-"""What the memory report makes of processes that end, of filters, and of memory that malloc() does not give."""
+"""What the memory report makes of processes that end, of filters, and of memory from beside the heap."""
 
 import ctypes.util
 
@@ -78,11 +78,15 @@ def test_mappings_and_resident_memory_stand_beside_the_heap(furrow):
 @pytest.mark.parametrize("first", ["hold", "name"])
 def test_a_peak_of_resident_memory_between_two_samples_is_not_missed(furrow, first):
     memory = memory_of(furrow, lives(furrow), first, "spike")
-    assert 195 * MEGABYTE <= memory["resident_peak_bytes"] < 210 * MEGABYTE and memory["resident_peak_is_exact"]
+    assert (
+        195 * MEGABYTE <= memory["resident_peak_bytes"] < 210 * MEGABYTE and memory["resident_peak_is_exact"]
+    )
 
 
 def test_sampling_takes_no_descriptor_from_under_another_thread(furrow):
-    furrow.record(lives(furrow), "descriptors", options=["--memory", "--flight-recorder", "--buffer-size=64K"])
+    furrow.record(
+        lives(furrow), "descriptors", options=["--memory", "--flight-recorder", "--buffer-size=64K"]
+    )
 
 
 def test_a_daemon_goes_on_with_its_parents_blocks(furrow):

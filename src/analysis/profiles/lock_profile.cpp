@@ -221,7 +221,8 @@ public:
             sort_descending(*list, by_wait);
             for (LockReport::Mutex& mutex : *list) sort_descending(mutex.sites, by_wait);
         }
-        std::ranges::stable_partition(result_.locks, std::not_fn(&LockReport::Mutex::is_signal));
+        std::stable_partition(result_.locks.begin(), result_.locks.end(),
+                              std::not_fn(&LockReport::Mutex::is_signal));
         result_.idle_waits = result_.conditions;
         std::ranges::copy_if(result_.locks, std::back_inserter(result_.idle_waits),
                              &LockReport::Mutex::is_signal);
