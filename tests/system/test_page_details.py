@@ -266,7 +266,7 @@ def test_the_holder_is_who_held_longest_even_if_the_wait_fails_or_never_ends(fur
 @not_sanitized
 def test_coroutines_other_locks_and_mapped_memory(furrow, browser):
     browser.open(make_page(furrow, scenes.record_interleaved(furrow)))
-    assert {"Mapped beside the heap", "Resident, without files and shared memory"} <= set(
+    assert {"Mapped beside the heap", "Resident, without shared memory"} <= set(
         browser.texts(".chart h3")
     )
     assert (

@@ -168,3 +168,18 @@ def test_snapshots_that_are_apart_say_so(furrow):
     events = report(furrow, "events", trace)
     assert by_name(events["events"])["load:item"]["count"] == len(furrow.lines(trace))
     assert any("between the snapshots" in warning for warning in events["warnings"])
+
+
+def test_waiting_for_the_collector_makes_no_request_slow(furrow):
+    options = ["--lossless", "--buffer-size=4K", "-e", "web:plain_*,furrow_process:*"]
+    trace, _ = furrow.record(furrow.build("bursts.c", package="furrow"), options=options)
+    total, is_open, has_waited = 0, False, False
+    for event in viewed(furrow, trace):
+        if event["name"].startswith("web:"):
+            is_open = event["name"].endswith("_begin")
+            total += -event["time_ns"] if is_open else event["time_ns"]
+        elif is_open and event["name"] == "furrow_process:collector_wait":
+            total -= event["fields"]["duration_ns"]
+            has_waited = True
+    (plain,) = report(furrow, "ranges", trace)["ranges"]
+    assert has_waited and plain["total_ns"] == pytest.approx(total, abs=100_000)

@@ -103,7 +103,10 @@ TEST(Processes, LibrariesAreReplacedAndMayBeAnnouncedLate) {
     allocate(6, 300, 8, {});
     EXPECT_EQ(cells_of(trace.analyse(Subject::memory).table("leaks"), {"bytes", "function"}),
               "300 -, 20 b.so+0x100, 1 a.so+0x100");
-    EXPECT_EQ(trace.report().caveats.at(0), "The stack is lost for 1 allocation.");
+    EXPECT_EQ(trace.report().caveats,
+              std::vector<std::string>(
+                  {"Calls of free() were not recorded, so leaks, frees and the peak are wrong.",
+                   "The stack is lost for 1 allocation."}));
 }
 
 TEST(CallTracker, HandlesRecursionAStartInMidCallAndAnOpenEnd) {

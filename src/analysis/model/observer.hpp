@@ -39,6 +39,8 @@ struct Range {
     /// At its end: another CPU has lost events meanwhile. If its thread went there and came back, the end may
     /// be that of a later range.
     bool is_doubtful = false;
+    /// At its end: the nanoseconds for which the thread that began it has waited for the collector meanwhile.
+    uint64_t left_out = 0;
 };
 
 /// Furrow's traces hold these numbers. A read-write lock is taken for reading or for writing.

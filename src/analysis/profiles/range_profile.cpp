@@ -7,6 +7,8 @@ struct RangeReport {
     struct Instance {
         uint64_t duration = 0;
         int64_t begin = 0;
+        /// Later than `duration` says if its thread has waited for the collector.
+        int64_t end = 0;
         const Thread* thread = nullptr;
         /// The context that has the thread's id, such as "vtid". Empty if there is none, or if another thread
         /// ended the range.
@@ -37,6 +39,7 @@ Schema<RangeReport> range_schema() {
         Schema<Instance>()
             .add("duration_ns", Type::duration, &Instance::duration)
             .add("begin_ns", Type::time, &Instance::begin)
+            .add("end_ns", Type::time, &Instance::end)
             .add("thread", Type::thread, &Instance::thread)
             .add("fields", Type::fields, [](const Instance& instance) { return &instance.fields; })
             .add_for_layouts("thread_context", Type::text, &Instance::thread_context);
@@ -143,7 +146,7 @@ public:
             ++kind.unfinished;
             return;
         }
-        const uint64_t duration = elapsed(range.begin, end);
+        const uint64_t duration = elapsed(range.begin, end) - range.left_out;
         if (range.is_doubtful) [[unlikely]]
             return set_aside(doubts_[std::min(range.name, RangeTracker::max_names)], kind,
                              instance_of(range, duration, *event, openings_[range.slot]));
@@ -172,7 +175,7 @@ public:
             std::ranges::sort_heap(kind.slowest, is_slower);
             for (const Instance& slow : kind.slowest) {
                 rows.back().slowest.push_back(
-                    {slow.duration, slow.begin, slow.thread,
+                    {slow.duration, slow.begin, slow.end, slow.thread,
                      slow.thread_context != nullptr ? std::string(slow.thread_context->name) : ""});
                 // ROCTx's message is otherwise the range's name already.
                 if (const ctf::EventLayout* layout = slow.opening.layout();
@@ -188,6 +191,7 @@ private:
     struct Instance {
         uint64_t duration;
         int64_t begin;
+        int64_t end;
         const Thread* thread;
         const ctf::Node* thread_context;
         Opening opening;
@@ -221,7 +225,11 @@ private:
     Instance instance_of(const Range& range, uint64_t duration, const ctf::Event& end,
                          const Opening& opening) const {
         const FieldReader& tid = pass_.vocabulary()[*end.layout].tid;
-        return {duration, range.begin, range.thread, range.thread->tid == tid.read(end) ? tid : FieldReader(),
+        return {duration,
+                range.begin,
+                static_cast<int64_t>(static_cast<uint64_t>(range.begin) + duration + range.left_out),
+                range.thread,
+                range.thread->tid == tid.read(end) ? tid : FieldReader(),
                 opening};
     }
 

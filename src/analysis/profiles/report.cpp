@@ -100,9 +100,9 @@ void add_time_caveats(Report& report) {
     // Less than this changes no figure that anyone would act on.
     constexpr uint64_t notable_wait = 1'000'000;
     if (const uint64_t wait = pass.losses().collector_wait;
-        wait >= notable_wait && (report.find(Subject::locks) || ranges))
+        wait >= notable_wait && report.find(Subject::locks))
         report.caveats.push_back(
-            fmt::format("Threads waited {} for the collector. The times of ranges and locks include that; a "
+            fmt::format("Threads waited {} for the collector. The times of locks include that; a "
                         "larger --buffer-size shortens it.",
                         text::format_duration(wait)));
 }

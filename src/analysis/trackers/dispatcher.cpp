@@ -69,6 +69,8 @@ template <typename Fill>
     const Role role = binding.role;
     if (role == Role::collector_wait) {
         collector_wait_ += binding.duration.read(event);
+        if (parts_.ranges != nullptr)
+            parts_.ranges->note_collector_wait(thread, binding.duration.read(event), time);
         pass_on(thread, role, time,
                 [&](TypedEvent& typed) { typed.nanoseconds = binding.duration.read(event); });
     } else if (role == Role::stack_suspended || role == Role::stack_resumed) {

@@ -95,6 +95,24 @@ void RangeTracker::drop_oldest(Queue& queue) {
     for (Observer* observer : observers_) observer->range_began(open.range, event);
 }
 
+void RangeTracker::note_collector_wait(const Thread& thread, uint64_t nanoseconds, int64_t time) {
+    auto& waits = element(waits_, thread.number);
+    waits.emplace_back(time, (waits.empty() ? 0 : waits.back().second) + nanoseconds);
+    is_irregular_ = true;
+}
+
+void RangeTracker::close_completed(Range range, const Ending& ending) {
+    if (range.thread == &ending.thread && ending.thread.number < waits_.size()) {
+        const auto& waits = waits_[ending.thread.number];
+        if (!waits.empty() && waits.back().first > range.begin) {
+            const auto first = std::ranges::upper_bound(waits, std::pair(range.begin, UINT64_MAX));
+            const uint64_t before = first == waits.begin() ? 0 : first[-1].second;
+            range.left_out = std::min(waits.back().second - before, elapsed(range.begin, ending.time));
+        }
+    }
+    close(range, ending.time, &ending.event);
+}
+
 /// Across a gap, the range's own end and the begin of a later one may both be missing. False in that case,
 /// unless the end tells of a duration that fits.
 bool RangeTracker::complete(const Open& open, const Ending& ending) {
@@ -116,7 +134,7 @@ bool RangeTracker::complete(const Open& open, const Ending& ending) {
     if (const uint32_t process = range.thread->process->number;
         process < resumptions_.size() && resumptions_[process] > span.begin && !fits_duration())
         gap = span.begin;
-    close(range, gap.value_or(ending.time), gap ? nullptr : &ending.event);
+    gap ? close(range, *gap, nullptr) : close_completed(range, ending);
     interrupted_ += gap ? 1 : 0;
     return !gap;
 }
@@ -183,7 +201,7 @@ bool RangeTracker::end_identified(const Identity& identity, const Ending& ending
         return end_latest(queue, no_level, ending);
     }
     const auto entry = numbered_.extract(identity.key);
-    if (entry) close(entry.mapped().range, ending.time, &ending.event);
+    if (entry) close_completed(entry.mapped().range, ending);
     return !entry.empty();
 }
 
@@ -242,8 +260,8 @@ void RangeTracker::begin(const Thread& thread, const ctf::Event& event, const Bi
 
 bool RangeTracker::end(const Thread& thread, const ctf::Event& event, const Binding& binding, int64_t time) {
     Queue* const queue = usual_queue(thread, binding);
-    if (queue == nullptr || queue->ranges.size() == queue->first || coverage_ != nullptr ||
-        !identities_.empty() || !resumptions_.empty()) [[unlikely]]
+    if (queue == nullptr || queue->ranges.size() == queue->first || is_irregular_ || !identities_.empty())
+        [[unlikely]]
         return end_any(thread, event, binding, time);
     close(queue->ranges.back().range, time, &event);
     queue->ranges.pop_back();

@@ -28,7 +28,9 @@ public:
     /// The recording of the process has gone on after a pause.
     void note_resumption(const Process& process, int64_t time) {
         element(resumptions_, process.number) = time;
+        is_irregular_ = true;
     }
+    void note_collector_wait(const Thread& thread, uint64_t nanoseconds, int64_t time);
     void finish();
 
     const std::string& name(uint32_t number) const { return names_[number]; }
@@ -89,6 +91,7 @@ private:
     bool end_latest(Queue& queue, uint64_t level, const Ending& ending);
     bool end_identified(const Identity& identity, const Ending& ending);
     bool complete(const Open& open, const Ending& ending);
+    void close_completed(Range range, const Ending& ending);
     void take_stray_end(const Ending& ending);
     uint32_t intern(std::string_view name);
     WordPair key_of(const Thread& thread, const ctf::Event& event, const Binding& binding);
@@ -117,6 +120,10 @@ private:
     WordMap<uint64_t, Identity> identities_;
     /// By process.
     std::vector<int64_t> resumptions_;
+    /// By thread: the end of each wait for the collector, with the nanoseconds of all up to there.
+    std::vector<std::vector<std::pair<int64_t, uint64_t>>> waits_;
+    /// Whether ends need more than the latest begin of their thread.
+    bool is_irregular_ = coverage_ != nullptr;
     uint64_t interrupted_ = 0;
     std::vector<uint64_t> stray_ends_;
     uint64_t last_id_ = 0;

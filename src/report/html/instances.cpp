@@ -48,8 +48,11 @@ void InstanceWriter::write_slowest(io::JsonWriter& json, const analysis::Row& ra
         for (size_t index = 0; index < std::min(slowest.size(), analysis::SlowestRanges::kept_per_name);
              ++index) {
             const analysis::Row row = slowest[index];
-            Instance instance{row.get<const analysis::Thread*>("thread"), row.get<int64_t>("begin_ns"),
-                              row.number("duration_ns"), nullptr};
+            // The page finds its slice by the two ends, between which the thread may have waited for the
+            // collector.
+            const auto begin = row.get<int64_t>("begin_ns");
+            Instance instance{row.get<const analysis::Thread*>("thread"), begin,
+                              analysis::elapsed(begin, row.get<int64_t>("end_ns")), nullptr};
             instance.particulars = particulars_of(range.text("name"), instance);
             write_range(json, instance);
         }

@@ -42,7 +42,7 @@ std::string operand_for(const std::filesystem::path& trace) {
 /// The command gives seconds since the epoch, which hold in any time zone and in a trace of several days.
 void print_view_command(Printer& printer, const Row& instance) {
     const auto begin = instance.get<int64_t>("begin_ns");
-    const auto end = static_cast<int64_t>(static_cast<uint64_t>(begin) + instance.number("duration_ns"));
+    const auto end = instance.get<int64_t>("end_ns");
     const std::string context = instance.text("thread_context");
     std::vector<std::string> parts{"furrow view", "--begin " + ctf::format_seconds(begin),
                                    "--end " + ctf::format_seconds(end)};
