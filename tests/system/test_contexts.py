@@ -56,6 +56,8 @@ def test_ip_is_the_call_site_and_threads_differ(furrow):
     assert len(set(re.findall(r"cpu_id = (\d+)", lines[0]))) == 1 and lines[0].count("cpu_id") == 2
 
 
+# A sanitizer intercepts prctl(), which the runtime then does not see.
+@not_sanitized
 def test_events_follow_a_new_name(furrow):
     program = furrow.serve()
     with furrow.session(*with_contexts("vpid", "vtid", "procname")) as first:

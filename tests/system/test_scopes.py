@@ -68,6 +68,7 @@ def test_a_scope_whose_field_throws_has_no_end(furrow):
     assert furrow.events(furrow.record(interleaved(furrow), "throw", options=IN)[0]) == []
 
 
+@not_sanitized
 def test_a_scope_that_longjmp_leaves_takes_no_other_ones_end(furrow):
     trace, _ = furrow.record(furrow.build("jumping.c", package="furrow"), options=IN)
     (jobs,) = report(furrow, "ranges", trace)["ranges"]
@@ -173,13 +174,14 @@ def test_snapshots_that_are_apart_say_so(furrow):
 def test_waiting_for_the_collector_makes_no_request_slow(furrow):
     options = ["--lossless", "--buffer-size=4K", "-e", "web:plain_*,furrow_process:*"]
     trace, _ = furrow.record(furrow.build("bursts.c", package="furrow"), options=options)
-    total, is_open, has_waited = 0, False, False
+    total = left_out = waited = 0
     for event in viewed(furrow, trace):
-        if event["name"].startswith("web:"):
-            is_open = event["name"].endswith("_begin")
-            total += -event["time_ns"] if is_open else event["time_ns"]
-        elif is_open and event["name"] == "furrow_process:collector_wait":
-            total -= event["fields"]["duration_ns"]
-            has_waited = True
+        if event["name"] == "web:plain_begin":
+            begin, waited = event["time_ns"], 0
+        elif event["name"] == "furrow_process:collector_wait":
+            waited += event["fields"]["duration_ns"]
+        elif event["name"] == "web:plain_end":
+            total += event["time_ns"] - begin
+            left_out += min(waited, event["time_ns"] - begin)
     (plain,) = report(furrow, "ranges", trace)["ranges"]
-    assert has_waited and plain["total_ns"] == pytest.approx(total, abs=100_000)
+    assert left_out > 0 and plain["total_ns"] == total - left_out

@@ -43,11 +43,14 @@ void fiber(int id) {
     FURROW_EVENT("in:done", id);
 }
 
+/// Apart, since the compiler takes getcontext() for a function that returns twice.
+[[gnu::noinline]] void prepare(ucontext_t& context) { getcontext(&context); }
+
 void run_fibers() {
     // On the thread's own stack, so that each looks like a function that the one before has called.
     char stacks[3][1 << 15];
     for (int id = 0; id < 3; ++id) {
-        getcontext(&fibers[id]);
+        prepare(fibers[id]);
         fibers[id].uc_stack = {stacks[2 - id], 0, sizeof stacks[id]};
         fibers[id].uc_link = &scheduler;
         makecontext(&fibers[id], reinterpret_cast<void (*)()>(fiber), 1, id);
