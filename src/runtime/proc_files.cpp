@@ -2,10 +2,8 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <sys/syscall.h>
 
 #include "os/descriptor.hpp"
-#include "os/sandbox.hpp"
 #include "shm/blob.hpp"
 
 namespace furrow::runtime {

@@ -5,8 +5,10 @@
 #include "analysis/model/containers.hpp"
 
 namespace furrow::analysis {
+namespace {
 
-std::string Origins::key_of(const ctf::Trace& trace) {
+/// What two traces have in common only if they are of the same buffers.
+std::string key_of(const ctf::Trace& trace) {
     const ctf::TraceClass& type = trace.layout->type;
     std::string key;
     const auto add = [&](const char* name) { key += type.environment_text(name).value_or("") + '\0'; };
@@ -21,6 +23,8 @@ std::string Origins::key_of(const ctf::Trace& trace) {
     return key + fmt::format("{} {} {}", type.clocks[0].offset_seconds, type.clocks[0].offset_cycles,
                              is_per_process ? trace.folder.filename().string() : "");
 }
+
+}  // namespace
 
 uint32_t Origins::of(const ctf::Stream& stream) {
     uint32_t& number = element(numbers_, stream.number);

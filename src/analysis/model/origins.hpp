@@ -12,9 +12,6 @@ class Origins {
 public:
     uint32_t of(const ctf::Stream& stream);
 
-    /// What two traces have in common only if they are of the same buffers.
-    static std::string key_of(const ctf::Trace& trace);
-
 private:
     /// By stream.
     std::vector<uint32_t> numbers_;

@@ -93,6 +93,10 @@ Schema<LockReport> lock_schema(const LockReport& report) {
             .include(std::identity(), place)
             .add("kind", Type::text, [](const Mutex& mutex) { return std::string(name_of(mutex.kind)); })
             .add("shared_by_processes", Type::flag, &Mutex::is_shared)
+            .add_for_layouts("full_kind", Type::text,
+                             [](const Mutex& mutex) {
+                                 return (mutex.is_shared ? "shared " : "") + std::string(name_of(mutex.kind));
+                             })
             .add("is_signal", Type::flag, &Mutex::is_signal)
             .include(&Mutex::use, use)
             .nest("sites", Type::list, &Mutex::sites, sites);
@@ -135,6 +139,13 @@ Schema<LockReport> lock_schema(const LockReport& report) {
     return Schema<LockReport>()
         .include(&LockReport::total, use)
         .nest("locks", Type::list, &LockReport::locks, mutexes)
+        .add_for_layouts("has_other_kinds", Type::flag,
+                         [](const LockReport& locks) {
+                             return std::any_of(locks.held_locks.begin(), locks.held_locks.end(),
+                                                [](const Mutex& mutex) {
+                                                    return mutex.kind != LockKind::mutex || mutex.is_shared;
+                                                });
+                         })
         .nest("held_locks", Type::list, &LockReport::held_locks, mutexes, Visibility::layouts)
         .nest("idle_waits", Type::list, &LockReport::idle_waits, conditions, Visibility::layouts)
         .nest("conditions", Type::list, &LockReport::conditions, conditions)

@@ -12,17 +12,6 @@
 namespace furrow::report::html {
 namespace {
 
-std::string kind_of(const analysis::Row& lock) {
-    return (lock.get<bool>("shared_by_processes") ? "shared " : "") + lock.text("kind");
-}
-
-bool has_other_kinds(const analysis::Table& locks) {
-    for (size_t index = 0; index < locks.size(); ++index) {
-        if (kind_of(locks[index]) != "mutex") return true;
-    }
-    return false;
-}
-
 class TablesWriter {
 public:
     using Row = analysis::Row;
@@ -153,7 +142,7 @@ public:
                        {.title = "Lock",
                         .key = {},
                         .label = [this](const Row& row) { return lock_label(row, row.text("kind")); }},
-                       has_other_kinds(locks.table("held_locks")));
+                       locks.get<bool>("has_other_kinds"));
         if (const analysis::Table sites = locks.table("sites");
             sites.size() > 1 || (!sites.empty() && sites[0].frame("function") != nullptr))
             add_contention("Locks by call site", sites, {"Locked in", "function"});
@@ -221,7 +210,7 @@ private:
                                         {"Longest hold", "max_hold_ns"}};
         if (names_kinds)
             columns.push_back({.title = "Kind", .key = {}, .label = [this](const Row& row) {
-                                   return labels_.add(kind_of(row));
+                                   return labels_.add(row.text("full_kind"));
                                }});
         add("locks", title, table, 3, columns);
     }

@@ -21,17 +21,6 @@ std::vector<Column> lock_figures_and(std::initializer_list<Column> names) {
     return columns;
 }
 
-std::string kind_of(const Row& lock) {
-    return (lock.get<bool>("shared_by_processes") ? "shared " : "") + lock.text("kind");
-}
-
-bool has_other_kinds(const Table& locks) {
-    for (size_t index = 0; index < locks.size(); ++index) {
-        if (kind_of(locks[index]) != "mutex") return true;
-    }
-    return false;
-}
-
 void print_conditions(Printer& printer, const Table& conditions) {
     if (conditions.empty()) return;
     printer.heading("Waits for a signal", "on condition variables and such semaphores; not counted above");
@@ -68,7 +57,8 @@ void print_locks(Printer& printer, const Row& locks) {
 
     printer.heading("By lock");
     std::vector<Column> columns = lock_figures_and({Column("Lock", Heading::name, lock_name).strong()});
-    if (has_other_kinds(locks.table("held_locks"))) columns.emplace_back("Kind", Heading::plain, kind_of);
+    if (locks.get<bool>("has_other_kinds"))
+        columns.emplace_back("Kind", Heading::plain, [](const Row& lock) { return lock.text("full_kind"); });
     columns.push_back(Column::source("Mostly at", Heading::name, "main_site"));
     if (printer.report().pass->processes().size() > 1)
         columns.push_back(Column("Process", "process").in(Tone::faint).optional());
