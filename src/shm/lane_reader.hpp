@@ -62,6 +62,10 @@ public:
     /// own.
     void copy_into(Lane& other, Position from, Position head) const noexcept;
 
+    /// The bytes up to the end of the data follow it, and then at least `guard_size` more.
+    const std::byte* address_of(Position place) const noexcept {
+        return data_of(*lane_) + (place & geometry_.mask());
+    }
     /// `size` is at most the lane's.
     void copy(Position from, uint32_t size, std::byte* destination) const noexcept;
 

@@ -11,4 +11,5 @@ furrow_layer(furrow_drain
         time_map.cpp
         transcoder.cpp
         workers.cpp
+        workspace.cpp
     USES furrow_session_files furrow_sinks tsl::robin_map)

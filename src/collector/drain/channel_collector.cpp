@@ -27,7 +27,12 @@ std::string ChannelCollector::declaration(const session::TraceSettings& trace,
 // Disabled rules count too. Rules are never removed, so a collector that takes over declares at least what
 // its predecessor did.
 std::string ChannelCollector::declare_events(const Catalog& catalog, const ctf::MetadataWriter& writer) {
-    if (std::exchange(revision_seen_, config_.revision()) != config_.revision()) aliases_seen_ = 0;
+    if (std::exchange(revision_seen_, config_.revision()) != config_.revision()) {
+        aliases_seen_ = 0;
+        output_.may_wait_for_disk = true;
+        for (const shm::ChannelConfig channel : config_.channels())
+            output_.may_wait_for_disk &= channel.blocking_timeout == shm::wait_forever;
+    }
     declared_.resize(catalog.events().size());
     const shm::Blob config = config_.blob();
     std::string text;
@@ -143,14 +148,15 @@ void ChannelCollector::repeat(const RetainedRecords& kept, const TimeMap& times,
     }
     if (records.empty()) return;
     Workspace workspace;
-    workspace.prepare(records.size());
-    std::memcpy(workspace.records(), records.data(), records.size());
+    std::byte* const copy = workspace.records(records.size());
+    std::memcpy(copy, records.data(), records.size());
     for (size_t done = 0; done < records.size();) {
-        const Batch batch{.records = {workspace.records() + done, records.size() - done},
+        const Batch batch{.records = {copy + done, records.size() - done},
                           .from_spare_lane = true,
                           .earliest_time = std::max(earliest, repeats_->progress().time)};
         const Transcoded result =
-            Transcoder(events_, times).transcode(batch, workspace.packet(), repeats_->written_keys());
+            Transcoder(events_, times)
+                .transcode(batch, workspace.packet(records.size()), repeats_->written_keys());
         if (result.packet.events == 0) break;
         repeats_->write(result.packet);
         done += static_cast<uint32_t>(result.advance);

@@ -5,12 +5,6 @@
 
 namespace furrow::collector {
 
-void Workspace::prepare(size_t size) {
-    if (records_.size() >= size + Batch::slack) return;
-    records_.resize(size + Batch::slack);
-    packet_.resize(sizeof(PacketHeader) + size + Batch::slack);
-}
-
 LaneDrain::LaneDrain(shm::Lane& lane, uint32_t index, const shm::Geometry& geometry,
                      const shm::ChannelConfig& config, const ChannelOutput& output)
     : reader_(lane, geometry, config.overwrite != 0),
@@ -132,22 +126,27 @@ void LaneDrain::drain_batch(const Transcoder& transcoder, Workspace& workspace) 
     Progress& progress = stream_.progress();
     const shm::LaneReader::TimeBound bound = reader_.bound_after(progress.tail, head_);
     const uint32_t unread = shm::bytes_between(progress.tail, bound.end);
-    const uint32_t size =
-        std::min(unread, std::max(config_.packet_size, shm::padded(std::exchange(next_size_, 0))));
-    workspace.prepare(size);
-    reader_.copy(progress.tail, size, workspace.records());
-    FURROW_STEP("collector.copied");
-    if (!reader_.is_intact(progress.tail))
-        return skip(config_.overwrite != 0 ? Loss::overwritten : Loss::damaged);
+    const uint32_t needed = shm::padded(std::exchange(next_size_, 0));
+    const uint32_t until_lane_end = geometry_.lane_size - (progress.tail & geometry_.mask());
+    const uint32_t size = std::min(unread, std::max(std::min(config_.packet_size, until_lane_end), needed));
+    const std::byte* records = reader_.address_of(progress.tail);
+    // Only a record that wraps around the lane's end is copied first.
+    if (size > until_lane_end) {
+        reader_.copy(progress.tail, size, workspace.records(size));
+        records = workspace.records(size);
+    }
 
     for (uint32_t done = 0; done < size;) {
-        const Batch batch{{workspace.records() + done, size - done},
+        const Batch batch{{records + done, size - done},
                           geometry_.lane_size - static_cast<uint32_t>(progress.tail & geometry_.mask()),
                           geometry_.is_spare(index_),
                           index_,
                           progress.time,
                           bound.latest_time};
-        const Transcoded result = transcoder.transcode(batch, workspace.packet(), stream_.written_keys());
+        const Transcoded result = transcoder.transcode(batch, workspace.packet(size), stream_.written_keys());
+        FURROW_STEP("collector.copied");
+        if (!reader_.is_intact(progress.tail))
+            return skip(config_.overwrite != 0 ? Loss::overwritten : Loss::damaged);
         const shm::Position reached = progress.tail + result.advance;
         // More records, or more bytes, than the head has counted.
         if (!reader_.is_plausible(reached, head_)) return skip(Loss::damaged);
@@ -174,7 +173,8 @@ void LaneDrain::skip(Loss cause) noexcept {
     progress.tally[cause] += is_counted ? shm::events_between(progress.tail, next) : 1;
     progress.tail = next;
     has_lost_its_start_ = has_lost_its_start_ || cause == Loss::overwritten;
-    if (cause == Loss::damaged) stream_.written_keys().clear();
+    // The events that were converted last may not have been written.
+    stream_.written_keys().clear();
 }
 
 /// Saves before it releases: writers may reuse only the space that no successor would read again.

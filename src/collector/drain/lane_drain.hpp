@@ -1,23 +1,10 @@
 #pragma once
 
 #include "collector/drain/transcoder.hpp"
-#include "os/mapping.hpp"
+#include "collector/drain/workspace.hpp"
 #include "shm/lane_reader.hpp"
 
 namespace furrow::collector {
-
-/// One thread's scratch buffers for converting records to a packet.
-class Workspace {
-public:
-    /// Grows the buffers to hold a batch of `size` bytes.
-    void prepare(size_t size);
-    std::byte* records() noexcept { return records_.data(); }
-    std::byte* packet() noexcept { return packet_.data(); }
-
-private:
-    std::vector<std::byte> records_;
-    std::vector<std::byte> packet_;
-};
 
 /// Moves the records of one lane to one stream. One thread at a time uses it.
 class LaneDrain {

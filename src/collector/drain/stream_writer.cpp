@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "os/pages.hpp"
+
 namespace furrow::collector {
 
 StreamWriter::StreamWriter(const ChannelOutput& channel, uint32_t number, uint32_t cpu)
@@ -88,22 +90,35 @@ void StreamWriter::count_losses(Loss cause, uint64_t count_unchecked) noexcept {
     }
 }
 
+/// A small packet right after a large one is the rest of a round. Its padding keeps the file's end aligned.
+bool StreamWriter::is_for_direct_write(const Packet& packet) {
+    const bool is_large = packet.bytes.size() >= DirectWrites::smallest_packet;
+    return (std::exchange(was_last_packet_large_, is_large) || is_large) && packet.events > 0 &&
+           channel_.may_wait_for_disk && channel_.file_size == 0 &&
+           channel_.folder.wants_direct_write(packet.bytes.size());
+}
+
 bool StreamWriter::append(const Packet& packet, uint64_t discarded) {
-    const uint64_t bits = packet.bytes.size() * 8;
+    const bool is_direct = is_for_direct_write(packet);
+    const uint64_t end = progress_.place.bytes + packet.bytes.size();
+    const size_t padding = is_direct ? os::round_up(end, DirectWrites::alignment) - end : 0;
+    std::memset(packet.bytes.data() + packet.bytes.size(), 0, padding);
+    const std::string_view bytes(reinterpret_cast<const char*>(packet.bytes.data()),
+                                 packet.bytes.size() + padding);
     const PacketHeader header{ctf::packet_magic,
                               channel_.uuid,
                               channel_.number,
                               number_,
                               packet.begin_time,
                               packet.end_time,
-                              bits,
-                              bits,
+                              packet.bytes.size() * 8,
+                              bytes.size() * 8,
                               progress_.sequence_number,
                               discarded,
                               packet.cpu};
     std::memcpy(packet.bytes.data(), &header, sizeof header);
-    const std::string_view bytes(reinterpret_cast<const char*>(packet.bytes.data()), packet.bytes.size());
-    const StreamFile file{key(), file_name(), channel_.file_size, splits_files() ? 0 : channel_.file_count};
+    const StreamFile file{key(), file_name(), channel_.file_size, splits_files() ? 0 : channel_.file_count,
+                          is_direct};
     if (!channel_.folder.append(file, progress_.place, bytes, packet.events)) return false;
     ++progress_.sequence_number;
     progress_.time = packet.end_time;

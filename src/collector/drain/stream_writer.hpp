@@ -34,7 +34,7 @@ struct Progress {
 inline constexpr size_t progress_stride = 256;
 static_assert(sizeof(Progress) <= progress_stride);
 
-/// Converted events. `bytes` starts with space for a PacketHeader.
+/// Converted events. `bytes` starts with space for a PacketHeader. If it has events, it lies in a Workspace.
 struct Packet {
     std::span<std::byte> bytes;
     uint64_t events = 0;
@@ -61,6 +61,8 @@ struct ChannelOutput {
     bool is_copy;
     /// The progress file. It is not open for a snapshot, or if it could not be created.
     os::File progress;
+    /// Whether all the session's channels block for as long as it takes, so that a slow write loses no event.
+    bool may_wait_for_disk = false;
 };
 
 /// One stream of a trace: numbers its packets, and keeps count of what is in them and what is not.
@@ -104,6 +106,7 @@ public:
     void save() const;
 
 private:
+    bool is_for_direct_write(const Packet& packet);
     bool append(const Packet& packet, uint64_t discarded);
     bool append_empty(uint64_t time, uint64_t discarded, uint64_t next_time = UINT64_MAX);
     bool begin_file(uint64_t next_time);
@@ -117,6 +120,7 @@ private:
     Progress progress_;
     WrittenKeys written_keys_;
     uint64_t first_time_ = UINT64_MAX;
+    bool was_last_packet_large_ = false;
 };
 
 }  // namespace furrow::collector

@@ -1,103 +1,133 @@
 #include "collector/drain/transcoder.hpp"
 
 #include <cstring>
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
 
+#include "os/vectors.hpp"
 #include "shm/context_types.hpp"
 #include "shm/geometry.hpp"
 
+// Records are read where programs can still write. So whatever decides how many bytes an event takes is
+// loaded once, and the output gets the value that was loaded.
 namespace furrow::collector {
 namespace {
 
-/// May read and write up to 32 bytes more than `size`.
+template <typename Number>
+[[gnu::always_inline]] inline Number load_once(const std::byte* from) noexcept {
+    auto number = shm::load<Number>(from);
+    asm volatile("" : "+r"(number));
+    return number;
+}
+
+[[gnu::always_inline]] inline shm::RecordHeader load_header(const std::byte* record) noexcept {
+    return {load_once<uint64_t>(record), load_once<uint32_t>(record + offsetof(shm::RecordHeader, size)),
+            load_once<uint32_t>(record + offsetof(shm::RecordHeader, id))};
+}
+
+/// Reads and writes up to 32 bytes more than `size`.
 [[gnu::always_inline]] inline void copy_roughly(std::byte* to, const std::byte* from, size_t size) noexcept {
-    std::memcpy(to, from, 32);
-    if (size > 32) std::memcpy(to, from, size);
+    size_t done = 0;
+    do {
+        os::store_16(to + done, os::load_16(from + done));
+        os::store_16(to + done + 16, os::load_16(from + done + 16));
+    } while (__builtin_expect((done += 32) < size, 0));
 }
 
-/// Whether any of the `size` bytes may be null. May read up to 32 bytes more.
-[[gnu::always_inline]] inline bool may_have_null([[maybe_unused]] const std::byte* text,
-                                                 size_t size) noexcept {
-#ifdef __SSE2__
-    const auto nulls_at = [](const std::byte* bytes) {
-        return static_cast<uint32_t>(_mm_movemask_epi8(
-            _mm_cmpeq_epi8(_mm_loadu_si128(reinterpret_cast<const __m128i*>(bytes)), _mm_setzero_si128())));
-    };
-    if (size <= 32) [[likely]] {
-        const uint64_t nulls = nulls_at(text) | nulls_at(text + 16) << 16U;
-        return (nulls & ((uint64_t{1} << size) - 1)) != 0;
+/// Copies `size` bytes, or those before a null byte, and returns their number. Reads and writes up to 16
+/// more.
+[[gnu::always_inline]] inline size_t copy_text(std::byte* to, const std::byte* from, size_t size) noexcept {
+    for (size_t done = 0;; done += 16) {
+        const os::Bytes16 bytes = os::load_16(from + done);
+        os::store_16(to + done, bytes);
+        const size_t length = done + os::first_marked(bytes == 0);
+        if (length >= size) return size;
+        if (length < done + 16) [[unlikely]]
+            return length;
     }
-#endif
-    return size != 0;
 }
 
-/// Converts the `left` bytes at `from`. Returns the end of the output, or null if the bytes are not what the
-/// steps describe.
-[[gnu::always_inline]] inline std::byte* convert_content(const Step* step, const std::byte* from, size_t left,
-                                                         std::byte* to, WrittenKeys& written) {
-    for (uint64_t fixed_size = 0;; ++step) {
-        fixed_size += step->fixed_size;
-        if (step->then == Step::end) {
-            if (fixed_size != left) return nullptr;
-            copy_roughly(to, from, left);
-            return to + left;
-        }
-        if (step->then == Step::sequence || step->then == Step::sequence_once) {
-            if (fixed_size + step->count_size > left) return nullptr;
-            const auto count =
-                shm::load<uint64_t>(from + fixed_size) & UINT64_MAX >> (64 - 8 * step->count_size);
-            if (count > left) return nullptr;
-            const uint64_t run = fixed_size + step->count_size + count * step->element_size;
-            if (step->then == Step::sequence ||
-                written.insert(shm::load<uint64_t>(from + fixed_size - sizeof(uint64_t))).second) {
-                // A sequence is the same in both formats, so it only lengthens the run.
-                fixed_size = run;
-                continue;
-            }
-            if (run > left) return nullptr;
-            copy_roughly(to, from, fixed_size);
-            to += std::exchange(fixed_size, 0);
-            std::memset(to, 0, sizeof count);
-            to += step->count_size;
-            from += run;
-            left -= run;
-            continue;
-        }
-        if (step->then == Step::tagged) [[unlikely]] {
-            if (fixed_size >= left) return nullptr;
-            const auto tag = static_cast<size_t>(from[fixed_size++]);
-            if (tag > std::size(shm::tagged_sizes)) return nullptr;
-            if (tag != static_cast<size_t>(shm::ValueTag::string)) {
-                fixed_size += shm::tagged_sizes[tag];
-                continue;
-            }
-        }
-        if (fixed_size + sizeof(uint32_t) > left) return nullptr;
-        const auto size = shm::load<uint32_t>(from + fixed_size);
-        left -= fixed_size + sizeof size;
-        if (size > left) return nullptr;
-        copy_roughly(to, from, fixed_size);
-        from += fixed_size + sizeof size;
-        to += std::exchange(fixed_size, 0);
-        // A string ends at its first null byte, even if it changed while the program copied it.
-        copy_roughly(to, from, size);
-        to += may_have_null(from, size) ? strnlen(reinterpret_cast<const char*>(from), size) : size;
-        *to++ = std::byte{0};
+/// What is left of a record's content, and where it goes.
+struct Content {
+    const std::byte* from;
+    size_t left;
+    std::byte* to;
+
+    [[gnu::always_inline]] void skip(size_t size) noexcept {
         from += size;
         left -= size;
     }
+
+    // Each returns false if the content is too short.
+
+    [[gnu::always_inline]] bool copy(uint64_t size) noexcept {
+        if (size > left) [[unlikely]]
+            return false;
+        copy_roughly(to, from, size);
+        skip(size);
+        to += size;
+        return true;
+    }
+
+    [[gnu::always_inline]] bool copy_string() noexcept {
+        const uint64_t size = load_once<uint32_t>(from);
+        if (sizeof(uint32_t) + size > left) [[unlikely]]
+            return false;
+        to += copy_text(to, from + sizeof(uint32_t), size);
+        *to++ = std::byte{0};
+        skip(sizeof(uint32_t) + size);
+        return true;
+    }
+
+    /// The key of a Step::sequence_once has just been copied.
+    [[gnu::always_inline]] bool copy_sequence(const Step& step, WrittenKeys& written) {
+        uint64_t count = load_once<uint64_t>(from) & UINT64_MAX >> (64 - 8 * step.count_size);
+        const uint64_t size = count * step.element_size;
+        if (count > left || step.count_size + size > left) return false;
+        if (step.then == Step::sequence_once &&
+            !written.insert(shm::load<uint64_t>(to - sizeof count)).second)
+            count = 0;
+        std::memcpy(to, &count, sizeof count);
+        to += step.count_size;
+        skip(step.count_size);
+        if (count != 0) return copy(size);
+        skip(size);
+        return true;
+    }
+
+    bool copy_tagged() noexcept {
+        const size_t tag = load_once<uint8_t>(from);
+        if (left == 0 || tag > std::size(shm::tagged_sizes)) return false;
+        *to++ = static_cast<std::byte>(tag);
+        skip(1);
+        return tag == static_cast<size_t>(shm::ValueTag::string) ? copy_string()
+                                                                 : copy(shm::tagged_sizes[tag]);
+    }
+};
+
+/// Returns the end of the output, or null if the content is not what the steps describe.
+[[gnu::always_inline]] inline std::byte* convert_content(const Step* step, Content content,
+                                                         WrittenKeys& written) {
+    for (; content.copy(step->fixed_size); ++step) {
+        if (step->then == Step::end) return content.left == 0 ? content.to : nullptr;
+        const bool is_sound = step->then == Step::string   ? content.copy_string()
+                              : step->then == Step::tagged ? content.copy_tagged()
+                                                           : content.copy_sequence(*step, written);
+        if (!is_sound) break;
+    }
+    return nullptr;
+}
+
+[[gnu::always_inline]] inline std::byte* put_compact_header(std::byte* to, uint32_t id,
+                                                            uint64_t time) noexcept {
+    // One 8-byte store; the two extra bytes are overwritten later.
+    const uint64_t header = id | time << 8 * offsetof(CompactEventHeader, timestamp);
+    std::memcpy(to, &header, sizeof header);
+    return to + sizeof(CompactEventHeader);
 }
 
 [[gnu::always_inline]] inline std::byte* put_event_header(std::byte* to, uint32_t id, uint64_t time,
                                                           uint64_t previous_time) noexcept {
-    if (id < ExtendedEventHeader::mark && time - previous_time <= UINT32_MAX) [[likely]] {
-        // One 8-byte store; the two extra bytes are overwritten later.
-        const uint64_t header = id | time << 8 * offsetof(CompactEventHeader, timestamp);
-        std::memcpy(to, &header, sizeof header);
-        return to + sizeof(CompactEventHeader);
-    }
+    if (id < ExtendedEventHeader::mark && time - previous_time <= UINT32_MAX) [[likely]]
+        return put_compact_header(to, id, time);
     const ExtendedEventHeader header{.id = id, .timestamp = time};
     std::memcpy(to, &header, sizeof header);
     return to + sizeof header;
@@ -111,42 +141,34 @@ struct Place {
 };
 
 /// Converts records of a CPU's lane while they are sound, have compact headers, and hold only fields of fixed
-/// size and short strings. It calls nothing and is not inlined, so that its state stays in registers.
+/// size and strings. It calls nothing and is not inlined, so that its state stays in registers.
 [[gnu::noinline]] void take_usual_records(Place& reached, const std::byte* end, const TimeSegment segment,
                                           const EventTable& table) noexcept {
     const std::span<const EventTable::Entry> entries = table.entries();
-    for (Place now = reached;; reached = now) {
-        const auto header = shm::load<shm::RecordHeader>(now.from);
+    Place now = reached;
+    for (;;) {
+        // The bytes are in another processor's cache, and the hardware stops prefetching at each page's end.
+        __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(now.from) + 2048));
+        const shm::RecordHeader header = load_header(now.from);
         const EventTable::Entry* event = EventTable::find(entries, header.id);
-        if (event == nullptr || header.time == shm::skip_to_start || !segment.covers(header.time) ||
-            static_cast<ptrdiff_t>(header.size) > end - now.from || header.size < sizeof header)
-            return;
+        if (event == nullptr || header.size < event->least_usual_size || header.time == shm::skip_to_start ||
+            !segment.covers(header.time) || static_cast<ptrdiff_t>(header.size) > end - now.from) [[unlikely]]
+            break;
         const uint64_t time = std::max(now.time, segment.convert(header.time));
-        if (event->class_id >= ExtendedEventHeader::mark || time - now.time > UINT32_MAX) return;
-        std::byte* to = put_event_header(now.to, event->class_id, time, time);
-        const std::byte* from = now.from + sizeof header;
-        size_t left = header.size - sizeof header;
+        if (time - now.time > UINT32_MAX) [[unlikely]]
+            break;
+        Content content{now.from + sizeof header, header.size - sizeof header,
+                        put_compact_header(now.to, event->class_id, time)};
+        // A record of a fixed layout takes this one step.
         const Step* step = event->steps;
-        for (; step->then == Step::string; ++step) {
-            if (step->fixed_size > 64 || step->fixed_size + sizeof(uint32_t) > left) return;
-            const size_t size = shm::load<uint32_t>(from + step->fixed_size);
-            std::memcpy(to, from, 32);
-            if (step->fixed_size > 32) std::memcpy(to + 32, from + 32, 32);
-            to += step->fixed_size;
-            from += step->fixed_size + sizeof(uint32_t);
-            left -= step->fixed_size + sizeof(uint32_t);
-            if (size > left || may_have_null(from, size)) return;
-            std::memcpy(to, from, 32);
-            to += size;
-            *to++ = std::byte{0};
-            from += size;
-            left -= size;
-        }
-        if (step->then != Step::end || step->fixed_size != left || left > 64) return;
-        std::memcpy(to, from, 32);
-        if (left > 32) std::memcpy(to + 32, from + 32, 32);
-        now = {now.from + shm::padded(header.size), to + left, time, now.events + 1};
+        bool is_sound = content.copy(step->fixed_size);
+        while (is_sound && step++->then == Step::string)
+            is_sound = content.copy_string() && (step->fixed_size == 0 || content.copy(step->fixed_size));
+        if (!is_sound || content.left != 0) [[unlikely]]
+            break;
+        now = {now.from + shm::padded(header.size), content.to, time, now.events + 1};
     }
+    reached = now;
 }
 
 }  // namespace
@@ -161,7 +183,10 @@ void EventTable::add(uint32_t id, const EventLayout& layout) {
         steps.insert(steps.end(), layout.steps.begin(), layout.steps.end())->fixed_size +=
             contexts_.back().fixed_size;
     }
-    entries_[index] = {id, class_id, steps.data()};
+    const bool is_usual =
+        class_id < ExtendedEventHeader::mark &&
+        std::ranges::all_of(steps, [](const Step& step) { return step.then <= Step::string; });
+    entries_[index] = {id, class_id, is_usual ? sizeof(shm::RecordHeader) : UINT64_MAX, steps.data()};
 }
 
 template <bool from_spare_lane>
@@ -191,7 +216,7 @@ Transcoded Transcoder::run(const Batch& batch, std::byte* output, WrittenKeys& w
             if (at >= batch_size) break;
         }
         // The slack makes this safe to read; what lies past the batch is not used.
-        const auto header = shm::load<shm::RecordHeader>(records + at);
+        const shm::RecordHeader header = load_header(records + at);
         if (!from_spare_lane && header.time == shm::skip_to_start) [[unlikely]] {
             const bool is_plausible =
                 at < batch.until_lane_end && batch.until_lane_end - at <= shm::largest_cpu_record;
@@ -206,7 +231,7 @@ Transcoded Transcoder::run(const Batch& batch, std::byte* output, WrittenKeys& w
         }
         if constexpr (from_spare_lane) {
             // A packet's events are all of one CPU.
-            const auto cpu = shm::load<uint32_t>(records + at + sizeof header);
+            const auto cpu = load_once<uint32_t>(records + at + sizeof header);
             if (events > 0 && cpu != result.packet.cpu) break;
             result.packet.cpu = cpu;
         }
@@ -218,8 +243,8 @@ Transcoded Transcoder::run(const Batch& batch, std::byte* output, WrittenKeys& w
         if (event != nullptr && header.size >= header_size && segment.covers(header.time)) [[likely]] {
             std::byte* content =
                 put_event_header(to, event->class_id, own_time, events == 0 ? own_time : time);
-            end = convert_content(event->steps, records + at + header_size, header.size - header_size,
-                                  content, written);
+            end = convert_content(event->steps,
+                                  {records + at + header_size, header.size - header_size, content}, written);
         }
         if (end == nullptr) [[unlikely]] {
             result.stop = Transcoded::damaged;

@@ -15,6 +15,8 @@ public:
     struct Entry {
         uint32_t id = shm::no_event_id;
         uint32_t class_id = 0;
+        /// No record is this large unless the quick loop can convert its type.
+        uint64_t least_usual_size = UINT64_MAX;
         const Step* steps = nullptr;
     };
 
@@ -41,10 +43,10 @@ private:
     std::vector<Entry> entries_;
 };
 
-/// Bytes copied out of a lane, which start with a record. Nothing in them is trusted.
+/// Bytes of a lane, which start with a record. Nothing in them is trusted, not even to stay the same.
 struct Batch {
-    /// Both buffers have this many bytes after their end, so that short copies need no exact size.
-    static constexpr size_t slack = 64;
+    /// The records and the output have this many bytes after their end, so that copies need no exact size.
+    static constexpr size_t slack = shm::guard_size;
 
     std::span<const std::byte> records;
     /// The bytes from the first record to the end of the lane's data.

@@ -1,7 +1,9 @@
 furrow_layer(furrow_sinks
     SOURCES
-        folder_sink.cpp
+        cache_limit.cpp
         checkpoint.cpp
+        direct_writes.cpp
+        folder_sink.cpp
         relay_sink.cpp
         relay_trace.cpp
         trace_folder.cpp

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "collector/sinks/cache_limit.hpp"
 #include "collector/sinks/sink.hpp"
-#include "os/directory.hpp"
 
 namespace furrow::collector {
 
@@ -28,12 +28,18 @@ public:
     /// Opens the current chunk's folder, creating it if need be.
     os::Directory open_current() const;
 
+    // All its traces share the disk and the cache.
+    DirectWrites& direct_writes() noexcept { return direct_writes_; }
+    CacheLimit& cache_limit() noexcept { return cache_limit_; }
+
 private:
     std::filesystem::path current() const;
     std::filesystem::path archive_former() const;
 
     std::filesystem::path output_;
     CheckpointFile& checkpoint_;
+    DirectWrites direct_writes_;
+    CacheLimit cache_limit_;
 };
 
 }  // namespace furrow::collector

@@ -30,13 +30,14 @@ void TraceFolder::flush_metadata() {
     const bool written = attempt([this] {
         const std::string text = unwritten_metadata();
         if (bytes_written_ > 0) return metadata_.write_at(bytes_written_, text);
-        folder_ = sink_.open_current().make_subdirectory(subfolder(), folder_mode);
-        indexes_ = folder_.make_subdirectory("index", folder_mode);
+        folder_ =
+            std::make_shared<os::Directory>(sink_.open_current().make_subdirectory(subfolder(), folder_mode));
+        indexes_ = folder_->make_subdirectory("index", folder_mode);
         // Keeping a file that is right needs no room on the disk, and leaves its readers undisturbed.
-        os::File file = folder_.open_if_present("metadata", O_RDWR);
+        os::File file = folder_->open_if_present("metadata", O_RDWR);
         if (!file || file.status().st_uid != geteuid() || file.size() != text.size() ||
             file.read_all() != text)
-            file = folder_.replace("metadata", text, folder_.status(".")->st_mode & 0660U);
+            file = folder_->replace("metadata", text, folder_->status(".")->st_mode & 0660U);
         metadata_ = {};
         flock(file.descriptor(), LOCK_EX | LOCK_NB);
         metadata_ = std::move(file);
@@ -54,6 +55,15 @@ bool TraceFolder::was_deleted() const noexcept {
     return metadata_ && fstat(metadata_.descriptor(), &status) == 0 && status.st_nlink == 0;
 }
 
+void TraceFolder::write_packet(const StreamFile& stream, FilePlace place, std::string_view packet,
+                               int flags) {
+    if (stream.is_direct && place.packets > 0 &&
+        sink_.direct_writes().write(*folder_, stream.name, place.bytes, packet))
+        return;
+    folder_->open(stream.name, flags).write_at(place.bytes, packet);
+    sink_.cache_limit().note(folder_, stream.name, place.bytes, packet.size());
+}
+
 // The files are opened for each packet, which costs little beside the write. No limit on descriptors then
 // limits the streams, and a file that was deleted is noticed.
 bool TraceFolder::append(const StreamFile& stream, FilePlace& place, std::string_view packet,
@@ -64,7 +74,7 @@ bool TraceFolder::append(const StreamFile& stream, FilePlace& place, std::string
     const bool written = attempt([&] {
         const int flags = is_first ? O_WRONLY | O_CREAT | O_EXCL : O_WRONLY;
         if (is_first) cut_back(file, place);
-        folder_.open(file, flags).write_at(place.bytes, packet);
+        write_packet(stream, place, packet, flags);
         FURROW_STEP("collector.packet_written");
         const std::string entry = ctf::encode_index_entry(index_entry_of(packet, place.bytes));
         if (is_first) {
@@ -85,7 +95,7 @@ bool TraceFolder::append(const StreamFile& stream, FilePlace& place, std::string
 
 bool TraceFolder::holds(const std::string& file, FilePlace place) const {
     if (place.packets == 0 || bytes_written_ == 0) return true;
-    const auto status = folder_.status(file);
+    const auto status = folder_->status(file);
     return status ? static_cast<uint64_t>(status->st_size) >= place.bytes : errno != ENOENT;
 }
 
@@ -94,11 +104,11 @@ void TraceFolder::cut_back(const std::string& file, FilePlace place) {
     attempt([&] {
         if (place.packets == 0) {
             indexes_.remove(file + ".idx");
-            folder_.remove(file);
+            folder_->remove(file);
         } else {
             if (const os::File index = indexes_.open_if_present(file + ".idx", O_WRONLY))
                 index.resize(index_size(place));
-            folder_.open(file, O_WRONLY).resize(place.bytes);
+            folder_->open(file, O_WRONLY).resize(place.bytes);
         }
     });
 }
@@ -112,7 +122,7 @@ bool TraceFolder::amend_discarded(const std::string& file, FilePlace place, uint
                index.read_at(entry_offset, bytes.data(), bytes.size());
                ctf::IndexEntry entry = ctf::decode_index_entry(bytes);
                entry.events_discarded = discarded;
-               folder_.open(file, O_WRONLY)
+               folder_->open(file, O_WRONLY)
                    .write_at(entry.offset + offsetof(PacketHeader, events_discarded),
                              os::bytes_of(discarded));
                index.write_at(entry_offset, ctf::encode_index_entry(entry));

@@ -3,6 +3,7 @@
 #include <mutex>
 #include <string>
 
+#include "collector/sinks/direct_writes.hpp"
 #include "collector/sinks/trace_layout.hpp"
 #include "ctf/index.hpp"
 
@@ -23,6 +24,8 @@ struct StreamFile {
     /// If both are set, the sink starts a new file at `size_limit` and keeps `count_limit` files.
     uint64_t size_limit = 0;
     uint64_t count_limit = 0;
+    /// Whether the packet has been padded for a direct write, and lies in memory that suits one.
+    bool is_direct = false;
 };
 
 /// The events of a stream that have been sent, but are not known to have arrived.
@@ -61,6 +64,8 @@ public:
 
     // For sinks whose files can change after they were written, through the collector or the user.
 
+    /// Whether a packet of `size` bytes should be padded and written as DirectWrites does.
+    virtual bool wants_direct_write(size_t /*size*/) { return false; }
     virtual bool was_deleted() const noexcept { return false; }
     /// Whether the file still reaches up to `place`.
     virtual bool holds(const std::string& /*file*/, FilePlace /*place*/) const { return true; }

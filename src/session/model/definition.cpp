@@ -17,7 +17,9 @@ namespace {
 /// Spare lanes beyond one per CPU, for threads that are preempted while they hold a lane.
 constexpr uint32_t extra_spare_lanes = 30;
 /// With its records, a packet of this size still fits the cache of the collector's CPU.
-constexpr uint64_t largest_packet = 256U << 10U;
+constexpr uint64_t usual_packet = 256U << 10U;
+/// A lossless channel's packets may go straight to the disk, which costs less the fewer they are.
+constexpr uint64_t lossless_packet = 1U << 20U;
 
 template <typename Item, typename Source, typename Convert>
 shm::Slice<Item> add_all(shm::BlobWriter& writer, const std::vector<Source>& sources, Convert convert) {
@@ -48,6 +50,8 @@ shm::ChannelConfig add_channel(shm::BlobWriter& writer, const Channel& channel, 
     // Wake the collector seldom enough to cost events nothing, but early enough to leave space for a burst.
     const uint64_t wake_size =
         session.is_trigger ? 1 : std::min(size / 4, std::max<uint64_t>(size / 8, 1U << 20U));
+    const uint64_t largest_packet =
+        channel.blocking_timeout == shm::wait_forever ? lossless_packet : usual_packet;
     // Leaves room in a file for the packet's header, and for an empty packet before it.
     const uint64_t fits_file = channel.file_size == 0 ? largest_packet : channel.file_size / 8 * 8 - 256;
     return {
