@@ -26,6 +26,7 @@ add_library(furrow SHARED
     scratch.cpp
     seccomp.cpp
     session.cpp
+    inline_prefilter.cpp
     prefilter.cpp
     resident_memory.cpp
     state_dump.cpp

@@ -17,6 +17,7 @@ static_assert(sizeof(shm::RecordHeader) == 16 && shm::record_alignment == 8);
 static_assert(sizeof(shm::RecordHeader) + sizeof(furrow_contexts::bytes) + FURROW_LARGEST_PAYLOAD <=
               shm::largest_cpu_record);
 static_assert(sizeof(furrow_contexts::bytes) <= shm::guard_size);
+static_assert(offsetof(EventType, inline_prefilter) == offsetof(furrow_prefiltered_route, prefilter));
 static_assert(offsetof(EventType, route) == 0 && offsetof(Plan, shortcut) == 0);
 
 /// There is one if the event needs nothing but the counter and constant contexts.
@@ -61,7 +62,29 @@ void add_quick_ways(Plan& plan) noexcept {
         plan.prefilter = prefilter_for(bindings.subspan(plan.is_beside_filters ? 1 : 0));
     // A probe that is about to take the shortcut has not asked any filter.
     if (bindings.size() == 1 || plan.prefilter != nullptr) plan.shortcut = shortcut;
-    if (plan.prefilter != nullptr) plan.coarse_prefilter = plan.prefilter->coarse();
+}
+
+/// Returns whether probes should ask it.
+bool publish_inline_prefilter(EventType& type, const Plan& plan) noexcept {
+    // A rejected event may go on to furrow_write(), which must then know to leave the filters' channels out.
+    const auto would_take_it = [](const Binding& each) {
+        return each.filters != nullptr && each.takes_serialized;
+    };
+    if (plan.prefilter == nullptr ||
+        (plan.is_beside_filters && std::ranges::any_of(plan.bindings, would_take_it)))
+        return false;
+    const InlinePrefilter derived(plan.prefilter->tests());
+    if (!derived.rejects_any()) return false;
+    if (type.inline_prefilter == nullptr) {
+        const size_t size =
+            offsetof(furrow_prefilter, ranges) +
+            std::min<size_t>(type.leaves.size(), FURROW_PREFILTER_FIELDS) * sizeof(furrow_range);
+        void* memory = allocate(size);
+        if (memory == nullptr) return false;
+        type.inline_prefilter = static_cast<furrow_prefilter*>(std::memset(memory, 0, size));
+    }
+    derived.publish(*type.inline_prefilter, plan.is_beside_filters);
+    return true;
 }
 
 }  // namespace
@@ -83,7 +106,7 @@ EventType* EventTypes::intern(const furrow_description& description) noexcept {
     }
     auto* type =
         create<EventType>(furrow_route{&idle_plan->shortcut, os::offset_from_thread_pointer(os::rseq_area())},
-                          std::move(leaves));
+                          nullptr, std::move(leaves));
     if (type == nullptr || !types_.push(type)) {
         destroy(type);
         return nullptr;
@@ -120,13 +143,15 @@ const Plan* EventTypes::replan(EventType& type, Plan draft) noexcept {
     add_quick_ways(draft);
     // Without memory the event is off: the former plan may lead to a session that is about to go.
     const Plan* plan = draft.bindings.empty() ? nullptr : create<Plan>(std::move(draft));
-    type.state.store(plan == nullptr ? FURROW_STATE_OFF
-                     : is_filtered   ? FURROW_STATE_FILTERED
-                                     : FURROW_STATE_PLAIN,
-                     std::memory_order_relaxed);
+    if (type.inline_prefilter != nullptr) InlinePrefilter::withdraw(*type.inline_prefilter);
     // Release: writers get the plan's content, and the channels that it names.
     __atomic_store_n(&type.route.shortcut, plan != nullptr ? &plan->shortcut : &idle_plan->shortcut,
                      __ATOMIC_RELEASE);
+    type.state.store(plan == nullptr                         ? FURROW_STATE_OFF
+                     : !is_filtered                          ? FURROW_STATE_PLAIN
+                     : publish_inline_prefilter(type, *plan) ? FURROW_STATE_PREFILTERED
+                                                             : FURROW_STATE_FILTERED,
+                     std::memory_order_relaxed);
     plans_published.store(serial, std::memory_order_relaxed);
     return former == &*idle_plan ? nullptr : former;
 }

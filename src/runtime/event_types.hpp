@@ -12,6 +12,8 @@ namespace furrow::runtime {
 struct EventType {
     /// Its shortcut is that of the current plan, and never null.
     furrow_route route;
+    /// Null until the type's filters first give one. It has only the ranges of the type's fields.
+    furrow_prefilter* inline_prefilter = nullptr;
     /// The fields that have a value, without their names.
     Vector<furrow_field> leaves;
 

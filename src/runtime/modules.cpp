@@ -23,9 +23,9 @@ int state_of(const furrow_event* event) noexcept {
     return type == nullptr ? FURROW_STATE_OFF : type->state.load(std::memory_order_relaxed);
 }
 
-/// Relaxed: a call site that sees a new state too early finds the old plan, which is still valid.
+/// Release: a probe that sees the state gets the event's type, and the prefilter that the state may speak of.
 void set_state(int& state, int value) noexcept {
-    if (__atomic_load_n(&state, __ATOMIC_RELAXED) != value) __atomic_store_n(&state, value, __ATOMIC_RELAXED);
+    if (__atomic_load_n(&state, __ATOMIC_RELAXED) != value) __atomic_store_n(&state, value, __ATOMIC_RELEASE);
 }
 
 /// Release: the call site gets the event's type with the pointer.

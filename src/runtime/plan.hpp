@@ -50,7 +50,6 @@ struct Plan {
     constexpr Plan() = default;
     Plan(Plan&& other) noexcept
         : shortcut(other.shortcut),
-          coarse_prefilter(other.coarse_prefilter),
           bindings(std::move(other.bindings)),
           prefilter(std::exchange(other.prefilter, nullptr)),
           is_beside_filters(other.is_beside_filters) {}
@@ -61,7 +60,6 @@ struct Plan {
 
     /// Must be the first member, so that a pointer to it is also a pointer to the plan.
     furrow_shortcut shortcut{};
-    CoarsePrefilter coarse_prefilter;
     Vector<Binding> bindings;
     /// Covers the bindings with filters. Null unless it can stand in for all their filters, and they are all
     /// of the bindings or, if the plan `is_beside_filters`, all but the first, which has the shortcut.

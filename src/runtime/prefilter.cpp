@@ -49,31 +49,10 @@ Prefilter::Test Prefilter::translate(const Filter& filter, unsigned number) cons
 
 bool Prefilter::add(const Filter& filter) noexcept {
     const unsigned added = filter.program().instruction_count();
-    if (!filter.program().has_only_tests() || count_ + added > max_tests) return false;
+    if (!filter.program().has_only_tests() || count_ + added > Test::max_count) return false;
     for (unsigned number = 0; number < added; ++number) tests_[count_ + number] = translate(filter, number);
     count_ += added;
     return true;
-}
-
-CoarsePrefilter Prefilter::coarse() const noexcept {
-    CoarsePrefilter coarse;
-    // For each test, the bit of the outcomes that says "outside"; 0 if it is left out.
-    unsigned bits[max_tests]{};
-    for (unsigned number = 0, used = 0; number < count_ && used < CoarsePrefilter::test_count; ++number) {
-        const Test& test = tests_[number];
-        if (test.is_text) continue;
-        coarse.lows[used] = test.low;
-        coarse.widths[used] = test.width;
-        coarse.offsets[used] = test.field * sizeof(furrow_value) + offsetof(furrow_value, bits);
-        bits[number] = 1U << (CoarsePrefilter::test_count - ++used);
-    }
-    for (unsigned outcomes = 0; outcomes < 1U << CoarsePrefilter::test_count; ++outcomes) {
-        unsigned next = 0;
-        while (next < count_ && bits[next] != 0)
-            next = (outcomes & bits[next]) != 0 ? tests_[next].outside : tests_[next].inside;
-        if (next == count_) coarse.rejected |= 1U << outcomes;
-    }
-    return coarse;
 }
 
 }  // namespace furrow::runtime

@@ -131,24 +131,17 @@ void record(const Binding& binding, const Origin& origin, const Payload& payload
 enum class Verdict { undecided, rejected, for_shortcut };
 
 /// Calls nothing, so that most events which filters reject need no stack frame.
-template <typename Rejects>
-[[gnu::always_inline]] inline Verdict verdict_of(const EventType& type, Rejects rejects) noexcept {
+[[gnu::always_inline]] inline Verdict prefilter(const EventType& type, const furrow_value* values) noexcept {
     ThreadState& thread = *current_thread;
     if (!thread.is_ready) [[unlikely]]
         return Verdict::undecided;
     const uint64_t token = EpochGuard::begin(thread);
     const Plan& plan = type.plan();
-    const Verdict verdict = !rejects(plan)           ? Verdict::undecided
+    const Verdict verdict = plan.prefilter == nullptr || !plan.prefilter->rejects(values) ? Verdict::undecided
                             : plan.is_beside_filters ? Verdict::for_shortcut
                                                      : Verdict::rejected;
     EpochGuard::end(thread, token);
     return verdict;
-}
-
-[[gnu::always_inline]] inline Verdict prefilter(const EventType& type, const furrow_value* values) noexcept {
-    return verdict_of(type, [values](const Plan& plan) {
-        return plan.prefilter != nullptr && plan.prefilter->rejects(values);
-    });
 }
 
 /// Lets the thread's next event take the shortcut.
@@ -204,13 +197,6 @@ void prepare_shortcut(const Plan& plan, const EpochGuard& reader) noexcept {
     const bool is_committed = buffer != nullptr && try_shortcut(event, values, buffer);
     if (buffer != nullptr) return_scratch(buffer, block);
     if (!is_committed) filter_and_record(*type_of(*event), values, caller);
-}
-
-[[gnu::noinline]] void prefilter_and_record(const furrow_event* event, furrow_value* values,
-                                            const void* caller) noexcept {
-    const Verdict verdict = prefilter(*type_of(*event), values);
-    if (verdict == Verdict::for_shortcut) return take_shortcut(event, values, caller);
-    if (verdict == Verdict::undecided) filter_and_record(*type_of(*event), values, caller);
 }
 
 /// Out of line, for the stack that the readings take.
@@ -303,14 +289,9 @@ void furrow_write_values(const furrow_event* event, furrow_value* values, const 
     const EventType* type = type_of(*event);
     if (type == nullptr) [[unlikely]]
         return;
-    const auto rejects = [values](const Plan& plan) {
-        return plan.coarse_prefilter.rejected != 0 && plan.coarse_prefilter.rejects(values);
-    };
-    const Verdict verdict = verdict_of(*type, rejects);
-    if (verdict == Verdict::rejected) [[likely]]
-        return;
-    verdict == Verdict::for_shortcut ? take_shortcut(event, values, caller)
-                                     : prefilter_and_record(event, values, caller);
+    const Verdict verdict = prefilter(*type, values);
+    if (verdict == Verdict::for_shortcut) return take_shortcut(event, values, caller);
+    if (verdict == Verdict::undecided) filter_and_record(*type, values, caller);
 }
 
 bool furrow_adapter_filter(const furrow_event* event, furrow_value* values, const void* caller) {

@@ -92,9 +92,10 @@ struct furrow_description {
 
 enum furrow_state {
     FURROW_STATE_OFF,
-    FURROW_STATE_PLAIN,       /* serializing in the probe is the quickest way */
-    FURROW_STATE_FILTERED,    /* furrow_write_values() may save the serializing */
-    FURROW_STATE_UNREGISTERED /* a C++ call site whose turn in static initialization has not come yet */
+    FURROW_STATE_PLAIN,        /* serializing in the probe is the quickest way */
+    FURROW_STATE_FILTERED,     /* furrow_write_values() may save the serializing */
+    FURROW_STATE_UNREGISTERED, /* a C++ call site whose turn in static initialization has not come yet */
+    FURROW_STATE_PREFILTERED   /* filtered, and the probe may ask the event's furrow_prefilter first */
 };
 
 /* The runtime writes `state` and `runtime`. */

@@ -89,8 +89,9 @@ extern void* furrow_no_object;
     struct furrow_value furrow_value_##number = furrow_copy_if( \
         furrow_kind_##number == 0 && FURROW_HAS_LATER_EFFECTS(number), &furrow_copied, \
         furrow_within(furrow_bound_##number, FURROW_VALUE_OF(FURROW_C_VALUE(field))), 1, 1);
+#define FURROW_C_TEST(event, number, field) FURROW_TEST(FURROW_C_TYPE(number), furrow_value_##number);
 #define FURROW_C_MEASURE(event, number, field) \
-    furrow_size += furrow_measure(FURROW_C_TYPE(number), &furrow_value_##number);
+    furrow_size += furrow_measure_short(FURROW_C_TYPE(number), &furrow_value_##number);
 #define FURROW_C_PUT(event, number, field) \
     furrow_to = furrow_put(furrow_to, FURROW_C_TYPE(number), furrow_value_##number);
 #define FURROW_C_LIST(event, number, field) furrow_value_##number,
@@ -124,10 +125,13 @@ FURROW_INLINE const void* furrow_here(void) {
         FURROW_C_SITE(furrow_site, level, "" FURROW_FIRST(__VA_ARGS__) suffix, furrow_fields, spelling, 0); \
         if (FURROW_IS_ON(furrow_site)) { \
             FURROW_DECLARE_EFFECTS(FURROW_EACH(FURROW_C_EFFECTS, __VA_ARGS__)); \
-            FURROW_DECLARE_COPIES(1); \
+            FURROW_DECLARE_COPIES(furrow_effects != 0); \
             FURROW_EACH(FURROW_C_EVALUATE, __VA_ARGS__) \
-            FURROW_SERIALIZE(&furrow_site, furrow_here(), FURROW_EACH(FURROW_C_MEASURE, __VA_ARGS__), \
-                             FURROW_EACH(FURROW_C_PUT, __VA_ARGS__), FURROW_EACH(FURROW_C_LIST, __VA_ARGS__)); \
+            int furrow_way; \
+            FURROW_PREFILTER(&furrow_site, furrow_way, FURROW_EACH(FURROW_C_TEST, __VA_ARGS__)); \
+            FURROW_SERIALIZE(&furrow_site, furrow_way, furrow_here(), \
+                             FURROW_EACH(FURROW_C_MEASURE, __VA_ARGS__), FURROW_EACH(FURROW_C_PUT, __VA_ARGS__), \
+                             FURROW_EACH(FURROW_C_LIST, __VA_ARGS__)); \
             then \
         } \
     } while (0)

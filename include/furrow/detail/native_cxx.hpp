@@ -122,9 +122,11 @@ inline constexpr bool may_convert = kind_of<Type>() == Kind::converted || kind_o
 
 template <typename... Leaves>
 FURROW_FOLDED void serialize(const furrow_event* event, const void* caller, Leaves... leaves) {
-    FURROW_SERIALIZE(event, caller, ((furrow_size += furrow_measure(Leaves::type, &leaves.value)), ...);
-                     , ((furrow_to = furrow_put(furrow_to, Leaves::type, leaves.value)), ...);
-                     , leaves.value..., );
+    int way = FURROW_STATE_OFF;
+    FURROW_PREFILTER(event, way, (FURROW_TEST(Leaves::type, leaves.value), ...););
+    FURROW_SERIALIZE(
+        event, way, caller, ((furrow_size += furrow_measure_short(Leaves::type, &leaves.value)), ...);
+        , ((furrow_to = furrow_put(furrow_to, Leaves::type, leaves.value)), ...);, leaves.value..., );
 }
 
 /// Turns the first `pending` arguments into leaves, one by one, and moves them to the end. Each step calls

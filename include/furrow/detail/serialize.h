@@ -3,7 +3,7 @@
 #ifndef FURROW_DETAIL_SERIALIZE_H
 #define FURROW_DETAIL_SERIALIZE_H
 
-#include "shortcut.h"
+#include "prefilter.h"
 
 /* Larger payloads are left to the runtime. The shortcut copies whole blocks of 32 bytes. */
 enum { FURROW_LARGEST_PAYLOAD = 512 };
@@ -49,8 +49,9 @@ FURROW_INLINE const char* furrow_address(struct furrow_value furrow_of) {
  * it. */
 #define FURROW_HAS_EFFECTS(...) (!__builtin_constant_p((FURROW_CAST(void, (__VA_ARGS__)), 1)))
 
-FURROW_INLINE void furrow_end_copies(struct furrow_copies* furrow_made) {
-    if (furrow_made->last) furrow_free_copies(furrow_made);
+/* Null if the probe makes none, so that the compiler drops all of it. */
+FURROW_INLINE void furrow_end_copies(struct furrow_copies* const* furrow_made) {
+    if (*furrow_made && (*furrow_made)->last) furrow_free_copies(*furrow_made);
 }
 
 #ifdef __cplusplus
@@ -65,7 +66,7 @@ template <>
 struct furrow_owned_copies<true> {
     struct furrow_copies made;
     __attribute__((__always_inline__, __no_instrument_function__)) ~furrow_owned_copies() {
-        furrow_end_copies(&made);
+        if (made.last) furrow_free_copies(&made);
     }
 };
 }
@@ -74,10 +75,11 @@ struct furrow_owned_copies<true> {
     furrow_owned_copies<(is_needed)> furrow_owned = {{furrow_space.bytes, 0, FURROW_NULL}}; \
     struct furrow_copies& furrow_copied __attribute__((__unused__)) = furrow_owned.made
 #else
-#define FURROW_DECLARE_COPIES(is_needed)                        \
-    struct furrow_copy_space furrow_space FURROW_UNINITIALIZED; \
-    struct furrow_copies furrow_copied                          \
-        __attribute__((__cleanup__(furrow_end_copies), __unused__)) = {furrow_space.bytes, 0, FURROW_NULL}
+#define FURROW_DECLARE_COPIES(is_needed)                                                                   \
+    struct furrow_copy_space furrow_space FURROW_UNINITIALIZED;                                            \
+    struct furrow_copies furrow_copied = {furrow_space.bytes, 0, FURROW_NULL};                             \
+    struct furrow_copies* const furrow_owned __attribute__((__cleanup__(furrow_end_copies), __unused__)) = \
+        (is_needed) ? &furrow_copied : FURROW_NULL
 #endif
 
 FURROW_INLINE struct furrow_value furrow_copy_if(int furrow_is_needed, struct furrow_copies* furrow_made,
@@ -111,6 +113,54 @@ FURROW_INLINE size_t furrow_measure(struct furrow_field furrow_type, struct furr
            furrow_of->count * furrow_type.number_size;
 }
 
+#if defined(__x86_64__) && defined(FURROW_MOVE_16)
+/* A bit for each null byte among the aligned 16 at that address. They lie in one page, so they can be read if
+ * one of them can. The load is assembly, since sanitizers would object to those that are not the string's. */
+FURROW_INLINE unsigned furrow_null_bytes(uintptr_t furrow_block) {
+    typedef char furrow_vector __attribute__((__vector_size__(16)));
+    const furrow_vector furrow_nulls = {0};
+    furrow_vector furrow_bytes;
+    __asm__ __volatile__(FURROW_MOVE_16 "{(%1), %0|%0, [%1]}"
+                         : "=x"(furrow_bytes)
+                         : "r"(furrow_block)
+                         : "memory");
+    return FURROW_CAST(unsigned, __builtin_ia32_pmovmskb128(
+                                     FURROW_REINTERPRET(furrow_vector, furrow_bytes == furrow_nulls)));
+}
+
+/* The length, or any number above FURROW_LARGEST_PAYLOAD if it is that long. A call of strlen() would have
+ * the probe save and restore its registers, for events that a filter rejects too. */
+FURROW_INLINE size_t furrow_short_length(const char* furrow_text) {
+    const uintptr_t furrow_first = FURROW_REINTERPRET(uintptr_t, furrow_text);
+    unsigned furrow_found;
+    size_t furrow_done = 0;
+    if (__builtin_constant_p(__builtin_strlen(furrow_text))) return __builtin_strlen(furrow_text);
+    furrow_found = furrow_null_bytes(furrow_first >> 4 << 4) >> (furrow_first & 15);
+    if (furrow_found == 0) {
+        furrow_done -= furrow_first & 15;
+        do {
+            furrow_done += 16;
+            if (furrow_done > FURROW_LARGEST_PAYLOAD) return furrow_done;
+            furrow_found = furrow_null_bytes(furrow_first + furrow_done);
+        } while (furrow_found == 0);
+    }
+    return furrow_done + FURROW_CAST(unsigned, __builtin_ctz(furrow_found));
+}
+#else
+#define furrow_short_length furrow_length
+#endif
+
+/* furrow_measure() for a probe, which leaves a long string to the runtime. */
+FURROW_INLINE size_t furrow_measure_short(struct furrow_field furrow_type, struct furrow_value* furrow_of) {
+    if (furrow_type.shape == FURROW_SHAPE_STRING && !(furrow_type.flags & FURROW_FIELD_UNWRITTEN) &&
+        furrow_of->count == FURROW_UNMEASURED) {
+        const size_t furrow_found = furrow_short_length(furrow_address(*furrow_of));
+        if (furrow_found <= FURROW_LARGEST_PAYLOAD) furrow_of->count = furrow_found;
+        return sizeof(uint32_t) + furrow_found;
+    }
+    return furrow_measure(furrow_type, furrow_of);
+}
+
 FURROW_INLINE unsigned char* furrow_put_integer(unsigned char* furrow_to, uint64_t furrow_bits,
                                                 size_t furrow_size) {
 #if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__ || __SIZEOF_POINTER__ != 8
@@ -132,21 +182,32 @@ FURROW_INLINE uint64_t furrow_narrowed(struct furrow_field furrow_type, uint64_t
     return furrow_bits;
 }
 
-/* Short runs are two overlapping moves: the compiler's own choice for a bounded size is `rep movs`. */
+/* Overlapping moves, with no call, for what fits a probe's buffer. */
 FURROW_INLINE unsigned char* furrow_put_bytes(unsigned char* furrow_to, const char* furrow_from,
                                               size_t furrow_size) {
-    if (!__builtin_constant_p(furrow_size)) {
-        /* Hides the bound, and the size of the source from warnings about the branches not taken. */
-        __asm__("" : "+r"(furrow_size), "+r"(furrow_from));
+    size_t furrow_done = 0;
+    if (__builtin_constant_p(furrow_size)) {
+        if (furrow_size != 0) __builtin_memcpy(furrow_to, furrow_from, furrow_size);
+        return furrow_to + furrow_size;
     }
-    if (furrow_size - 16 <= 16) {
-        __builtin_memcpy(furrow_to, furrow_from, 16);
+    /* Hides the bound, and the size of the source from warnings about the branches not taken. */
+    __asm__("" : "+r"(furrow_size), "+r"(furrow_from));
+    if (furrow_size >= 16) {
+        do {
+            __builtin_memcpy(furrow_to + furrow_done, furrow_from + furrow_done, 16);
+            __asm__("" : "+r"(furrow_done)); /* or the loop would become a call */
+        } while ((furrow_done += 16) + 16 < furrow_size);
         __builtin_memcpy(furrow_to + furrow_size - 16, furrow_from + furrow_size - 16, 16);
-    } else if (furrow_size - 8 < 8) {
+    } else if (furrow_size >= 8) {
         __builtin_memcpy(furrow_to, furrow_from, 8);
         __builtin_memcpy(furrow_to + furrow_size - 8, furrow_from + furrow_size - 8, 8);
+    } else if (furrow_size >= 4) {
+        __builtin_memcpy(furrow_to, furrow_from, 4);
+        __builtin_memcpy(furrow_to + furrow_size - 4, furrow_from + furrow_size - 4, 4);
     } else if (furrow_size != 0) {
-        __builtin_memcpy(furrow_to, furrow_from, furrow_size);
+        __builtin_memcpy(furrow_to, furrow_from, 1);
+        __builtin_memcpy(furrow_to + furrow_size / 2, furrow_from + furrow_size / 2, 1);
+        __builtin_memcpy(furrow_to + furrow_size - 1, furrow_from + furrow_size - 1, 1);
     }
     return furrow_to + furrow_size;
 }
@@ -202,12 +263,13 @@ FURROW_INLINE void furrow_close_timed_scope(const struct furrow_scope* furrow_op
     furrow_close_scope(furrow_open, furrow_end, &furrow_duration);
 }
 
-/* The body of a probe, once its values are in local variables. The three arguments are the statements that
- * add to `furrow_size`, that advance `furrow_to`, and the initializers of the values. */
-#define FURROW_SERIALIZE(event, caller, measure, put, ...)                                  \
+/* The body of a probe, once its values are in local variables and FURROW_PREFILTER has set `way`. The last
+ * three arguments are the statements that add to `furrow_size`, that advance `furrow_to`, and the
+ * initializers of the values. */
+#define FURROW_SERIALIZE(event, way, caller, measure, put, ...)                             \
     do {                                                                                    \
-        if (__builtin_expect(FURROW_STATE_OF(*(event)) == FURROW_STATE_PLAIN, 1)) {         \
-            size_t furrow_size = 0;                                                         \
+        size_t furrow_size = 0;                                                             \
+        if (__builtin_expect((way) == FURROW_STATE_PLAIN, 1)) {                             \
             measure if (__builtin_expect(furrow_size <= FURROW_LARGEST_PAYLOAD, 1)) {       \
                 FURROW_BUFFER(furrow_record);                                               \
                 unsigned char* furrow_to __attribute__((__unused__)) = furrow_record.bytes; \
@@ -215,7 +277,7 @@ FURROW_INLINE void furrow_close_timed_scope(const struct furrow_scope* furrow_op
                 break;                                                                      \
             }                                                                               \
         }                                                                                   \
-        {                                                                                   \
+        if ((way) != FURROW_STATE_OFF) {                                                    \
             struct furrow_value furrow_values[] = {__VA_ARGS__{0, 0}};                      \
             furrow_write_values(event, furrow_values, caller);                              \
         }                                                                                   \

@@ -101,7 +101,8 @@ struct furrow_route {
         : [event] "r"(furrow_which), [size] "re"(furrow_size), __VA_ARGS__ \
         : "rax", "rcx", "rdx", "r10", "r11", "xmm14", "xmm15", "cc", "memory")
 
-/* Returns whether the event is committed. Its state must have been FURROW_STATE_PLAIN. */
+/* Returns whether the event is committed. Its state must have been FURROW_STATE_PLAIN, or its prefilter
+ * must have rejected it. */
 FURROW_INLINE int furrow_take_shortcut(const struct furrow_event* furrow_which,
                                        unsigned char* furrow_payload, size_t furrow_size) {
     size_t furrow_declined;

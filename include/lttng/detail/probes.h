@@ -105,6 +105,25 @@
 #define FURROW_LTTNG_LIST_EVEN_STOP
 #define FURROW_LTTNG_LIST(shape, name, ...) furrow_own.FURROW_LTTNG_OF(name, __VA_ARGS__),
 
+#define FURROW_LTTNG_TEST_ODD(shape, ...) FURROW_LTTNG_STEP(FURROW_LTTNG_TEST, shape, __VA_ARGS__) FURROW_LTTNG_TEST_EVEN
+#define FURROW_LTTNG_TEST_EVEN(shape, ...) FURROW_LTTNG_STEP(FURROW_LTTNG_TEST, shape, __VA_ARGS__) FURROW_LTTNG_TEST_ODD
+#define FURROW_LTTNG_TEST_ODD_STOP
+#define FURROW_LTTNG_TEST_EVEN_STOP
+#define FURROW_LTTNG_TEST(shape, name, ...) { \
+        const struct furrow_field furrow_type[] = {FURROW_LTTNG_DESCRIBE_##shape(name, __VA_ARGS__)}; \
+        FURROW_TEST(furrow_type[0], furrow_own.FURROW_LTTNG_OF(name, __VA_ARGS__)); \
+    }
+
+/* Without side effects, an event can be rejected before any field that is not tested is evaluated. */
+#define FURROW_LTTNG_EARLY_ODD(shape, ...) FURROW_LTTNG_STEP(FURROW_LTTNG_EARLY, shape, __VA_ARGS__) FURROW_LTTNG_EARLY_EVEN
+#define FURROW_LTTNG_EARLY_EVEN(shape, ...) FURROW_LTTNG_STEP(FURROW_LTTNG_EARLY, shape, __VA_ARGS__) FURROW_LTTNG_EARLY_ODD
+#define FURROW_LTTNG_EARLY_ODD_STOP
+#define FURROW_LTTNG_EARLY_EVEN_STOP
+#define FURROW_LTTNG_EARLY(shape, name, ...) { \
+        const struct furrow_field furrow_type[] = {FURROW_LTTNG_DESCRIBE_##shape(name, __VA_ARGS__)}; \
+        FURROW_TEST(furrow_type[0], FURROW_LTTNG_VALUE_##shape(0, __VA_ARGS__)); \
+    }
+
 #define FURROW_LTTNG_PUT_ODD(shape, ...) FURROW_LTTNG_STEP(FURROW_LTTNG_PUT, shape, __VA_ARGS__) FURROW_LTTNG_PUT_EVEN
 #define FURROW_LTTNG_PUT_EVEN(shape, ...) FURROW_LTTNG_STEP(FURROW_LTTNG_PUT, shape, __VA_ARGS__) FURROW_LTTNG_PUT_ODD
 #define FURROW_LTTNG_PUT_ODD_STOP
@@ -122,7 +141,7 @@
 #define FURROW_LTTNG_MENTION(shape, name, flags, value) if (0) (void)(value);
 #define FURROW_LTTNG_MEASURE(shape, name, ...) { \
         const struct furrow_field furrow_type[] = {FURROW_LTTNG_DESCRIBE_##shape(name, __VA_ARGS__)}; \
-        furrow_size += furrow_measure(furrow_type[0], &furrow_own.FURROW_LTTNG_OF(name, __VA_ARGS__)); \
+        furrow_size += furrow_measure_short(furrow_type[0], &furrow_own.FURROW_LTTNG_OF(name, __VA_ARGS__)); \
     }
 
 /* Each expression is evaluated once, in order. In C++ the event is written within the same full expression,
@@ -166,11 +185,18 @@
         struct furrow_fields { FURROW_LTTNG_WALK(MEMBER, fields) char end; } furrow_own __attribute__((__unused__)) FURROW_UNINITIALIZED; \
         size_t furrow_last_effect __attribute__((__unused__)) = 0; \
         const int furrow_effects __attribute__((__unused__)) = 0 FURROW_LTTNG_WALK(ANY, fields); \
+        int furrow_way = FURROW_STATE_OFF; \
         FURROW_DECLARE_COPIES(furrow_effects != 0); \
+        if (furrow_effects == 0) { \
+            FURROW_PREFILTER(furrow_which, furrow_way, FURROW_LTTNG_WALK(EARLY, fields)); \
+            if (furrow_way == FURROW_STATE_OFF) return; \
+        } \
         FURROW_LTTNG_WALK(EFFECTS, fields) \
         FURROW_LTTNG_WITH_VALUES(FURROW_LTTNG_WALK(EVALUATE, fields), \
-            FURROW_SERIALIZE(furrow_which, FURROW_LTTNG_CALLER, FURROW_LTTNG_WALK(MEASURE, fields), \
-                             FURROW_LTTNG_WALK(PUT, fields), FURROW_LTTNG_WALK(LIST, fields))); \
+            if (furrow_effects != 0) FURROW_PREFILTER(furrow_which, furrow_way, FURROW_LTTNG_WALK(TEST, fields)); \
+            FURROW_SERIALIZE(furrow_which, furrow_way, FURROW_LTTNG_CALLER, \
+                             FURROW_LTTNG_WALK(MEASURE, fields), FURROW_LTTNG_WALK(PUT, fields), \
+                             FURROW_LTTNG_WALK(LIST, fields))); \
     }
 #define FURROW_LTTNG_PROBES_furrow_instance(class_provider, class_name, provider, name, arguments) \
     FURROW_LTTNG_DECLARE_FIELDS(class_provider, class_name) \
