@@ -105,15 +105,17 @@ void LaneReader::release(Position tail) const noexcept {
 // Relaxed: a writer that sees too small a number makes a needless call.
 void LaneReader::commit_ahead() const noexcept {
     constexpr uint32_t piece = 256U << 10U;
-    const uint32_t used = lane_->limit.load(std::memory_order_relaxed) & geometry_.mask();
+    const auto used = [this] { return lane_->limit.load(std::memory_order_relaxed) & geometry_.mask(); };
     uint32_t committed = lane_->committed.load(std::memory_order_relaxed);
-    if (!geometry_.runs_short(used, committed)) return;
-    const auto target = static_cast<uint32_t>(std::min<uint64_t>(uint64_t{used} * 4, geometry_.lane_size));
-    while (committed < target) {
-        const uint32_t end = std::min(committed + piece, target);
-        if (!os::commit_pages_at_once(data_of(*lane_) + committed, end - committed + guard_size)) return;
-        if (lane_->committed.compare_exchange_strong(committed, end, std::memory_order_relaxed))
-            committed = end;
+    if (!geometry_.runs_short(used(), committed)) return;
+    // Bounded by the lane's size even if a program stores to `committed`.
+    for (uint32_t end = 0;
+         (end = std::max(end, committed)) < std::min<uint64_t>(used() * 4, geometry_.lane_size);) {
+        const uint32_t start = std::exchange(end, std::min(end + piece, geometry_.lane_size));
+        if (!os::commit_pages_at_once(data_of(*lane_) + start, end - start + guard_size)) return;
+        // Writers have committed pages of this piece themselves meanwhile.
+        committed = lane_->committed.load(std::memory_order_relaxed);
+        if (committed < end) lane_->committed.store(end, std::memory_order_relaxed);
     }
 }
 

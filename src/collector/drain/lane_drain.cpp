@@ -44,10 +44,10 @@ bool LaneDrain::is_pressing() const noexcept {
 }
 
 void LaneDrain::drain(const Transcoder& transcoder, Workspace& workspace) {
-    if (!is_copy_ && config_.wake_size != 0) reader_.commit_ahead();
     stream_.start_anew_if_cut();
     const shm::Position& tail = stream_.progress().tail;
     while (tail != head_) {
+        if (!is_copy_ && config_.wake_size != 0) reader_.commit_ahead();
         if (!stream_.wait_for_space()) return keep_count();
         if (reader_.is_plausible(tail, head_)) {
             drain_batch(transcoder, workspace);
