@@ -7,7 +7,7 @@ PAGE ?= ON
 BUILD_JOBS := build $(if $(filter ON,$(PAGE)),page)
 STAGING := build/release/staging
 
-.PHONY: all install package demo test test-real sanitize sanitize-parsers sanitize-threads lint faults bench clean
+.PHONY: all install package demo test test-real test-aarch64 sanitize sanitize-parsers sanitize-threads lint faults bench clean
 
 all:
 	scripts/install-packages $(BUILD_JOBS)
@@ -41,6 +41,12 @@ test sanitize sanitize-threads:
 test-real: $(STAGING)
 	scripts/install-packages package test real
 	FURROW_PREFIX="$(abspath $(STAGING))" PYTHONDONTWRITEBYTECODE=1 pytest-3 tests/real -k "$(subst $() , or ,$(strip $(ONLY)))"
+
+# TESTS="test_record.py -k burst" runs others of tests/system.
+TESTS ?= test_faults_of_writers.py test_sequences.py
+test-aarch64:
+	scripts/install-packages build aarch64
+	tests/aarch64/run build/aarch64 $(TESTS)
 
 sanitize-parsers:
 	scripts/install-packages $(BUILD_JOBS) test

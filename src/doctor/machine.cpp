@@ -77,12 +77,17 @@ Check check_trace_space() {
 }
 
 Check check_restartable_sequences() {
+    // As the library would.
+    const bool registers = os::should_register_own_area(std::getenv("FURROW_RSEQ"));
+    if (registers) os::set_sequences_registered(true);
     if (os::current_cpu(os::rseq_area()) < os::possible_cpus())
         return {"rseq", Check::ok, "threads have restartable sequences, so events take no lock"};
     const std::string cause =
-        !os::has_restartable_copy ? "Furrow has them only for x86-64"
-        : &__rseq_size == nullptr
-            ? fmt::format("they need glibc 2.35, and this is {}", gnu_get_libc_version())
+        &__rseq_size == nullptr && !registers
+            ? fmt::format(
+                  "glibc {} registers none, nor does Furrow under a seccomp filter or with FURROW_RSEQ=0; "
+                  "set FURROW_RSEQ=1 if the filter allows rseq()",
+                  gnu_get_libc_version())
         : os::environment("GLIBC_TUNABLES").find("glibc.pthread.rseq=0") != std::string::npos
             ? "take glibc.pthread.rseq=0 out of GLIBC_TUNABLES"
             : "they need Linux 4.18, and no seccomp filter, sandbox or emulator that refuses rseq()";

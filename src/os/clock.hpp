@@ -36,13 +36,13 @@ inline void sleep_for(uint64_t nanoseconds) noexcept {
     if (may_make(Calls::futex)) syscall(SYS_futex, &unchanging, FUTEX_WAIT_PRIVATE, 0, &duration, nullptr, 0);
 }
 
-// read_counter() is not fenced: the processor may take the reading some tens of nanoseconds out of program
-// order. The compiler may not.
 #if defined(__x86_64__)
 
 /// The kernel's name for the cycle counter, as a clock source.
 inline constexpr const char* counter_clock_source = "tsc";
 
+/// Not fenced: the processor may take the reading some tens of nanoseconds out of program order. The compiler
+/// may not.
 [[gnu::always_inline]] inline uint64_t read_counter() noexcept {
     uint64_t low = 0;
     uint64_t high = 0;
@@ -56,9 +56,11 @@ inline void finish_earlier_instructions() noexcept { asm volatile("lfence" : : :
 
 inline constexpr const char* counter_clock_source = "arch_sys_counter";
 
+/// Without the barrier the architecture allows the reading to be taken any time earlier, even before an
+/// earlier reading.
 [[gnu::always_inline]] inline uint64_t read_counter() noexcept {
     uint64_t count = 0;
-    asm volatile("mrs %0, cntvct_el0" : "=r"(count) : : "memory");
+    asm volatile("isb\nmrs %0, cntvct_el0" : "=r"(count) : : "memory");
     return count;
 }
 

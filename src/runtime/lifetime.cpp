@@ -78,6 +78,7 @@ void after_change_of_identity() noexcept {
     is_debugging();
     LockedTracer()->read_environment();
     watch_thread_exits();
+    choose_sequences();
     watch_process();
     watch_programs_calls();
     load_plug_ins();

@@ -107,6 +107,7 @@ constexpr SampleCall sample_calls[] = {
     {for_joining | may_fail, SYS_madvise, {some_address, some_size, MADV_DONTFORK}},
     {for_joining | for_thread | may_fail, SYS_madvise, {some_address, some_size, MADV_DONTNEED}},
     {for_joining | bit_of(Calls::locking) | may_fail, SYS_prlimit64, {0, RLIMIT_FSIZE}},
+    {for_joining | may_fail, SYS_prlimit64, {0, RLIMIT_AS}},
     {for_joining, SYS_getuid},
     {for_joining, SYS_geteuid},
     {for_joining | may_fail, SYS_getgid},

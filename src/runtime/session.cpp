@@ -1,6 +1,7 @@
 #include "runtime/session.hpp"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 
 #include <cstdio>
 
@@ -273,6 +274,12 @@ Channel* Session::channel_at(uint32_t index) noexcept {
         channel->bit = uint64_t{1} << channels_opened++ % 64;
         channel->rings.set_announced_namespace(presence_.pid_namespace);
         prepare_for_events();
+        // Most programs write from the thread that starts them. Under a limit, address space is the program's
+        // first.
+        if (rlimit space{}; os::may_make(os::Calls::ids) && gettid() == getpid() &&
+                            getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur == RLIM_INFINITY) {
+            if (const EpochGuard adopted; adopted) channel->rings.prepare(adopted.thread().writing.area);
+        }
         if (os::is_forbidden_to_any(os::Calls::remapping)) channel->rings.map().map_ahead();
         // There may have been no room for the message until now.
         if (channel_error_ != 0) report_channel_error();

@@ -9,6 +9,7 @@
 #include "runtime/for_helpers.hpp"
 #include "runtime/process_events.hpp"
 #include "shm/buffer_files.hpp"
+#include "shm/run_directory.hpp"
 
 __thread bool furrow_adapter_is_in_allocator [[gnu::tls_model("initial-exec")]] = false;
 
@@ -46,6 +47,10 @@ constinit std::atomic<uint32_t> search_position{0};
 constinit std::atomic<uint32_t> stateless_readers{0};
 /// For a sandbox that forbids asking. Relaxed: it changes only while the process has one thread.
 constinit std::atomic<pid_t> last_known_process{0};
+
+/// Whether threads register our own area. Relaxed: a thread that does so late gives it up when it is asked
+/// to.
+constinit std::atomic<bool> registers_sequences{false};
 
 /// Its destructor runs when a thread ends. Set while the library is loaded.
 constinit std::optional<pthread_key_t> exit_key;
@@ -175,6 +180,9 @@ ThreadState* take_state() noexcept {
     const os::ErrnoGuard keep_errno;
     ThreadState* state = take_state();
     if (state == nullptr) return nullptr;
+    // It fails, and does no harm, if the program has registered an area of its own.
+    if (registers_sequences.load(std::memory_order_relaxed) && os::current_cpu(os::rseq_area()) > INT32_MAX)
+        os::set_sequences_registered(true);
     if (exit_key) pthread_setspecific(*exit_key, state);
     state->is_ready = true;
     std::atomic_signal_fence(std::memory_order_seq_cst);
@@ -223,8 +231,7 @@ void fence_all_threads() noexcept {
     const bool is_fenced =
         run_barrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED);
     if (is_fenced &&
-        (!os::has_restartable_copy ||
-         run_barrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED_RSEQ, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_RSEQ)))
+        run_barrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED_RSEQ, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_RSEQ))
         return;
     // Where a call is refused: no processor holds a store back, or runs a sequence, for this long.
     wait_while(os::monotonic_now() + 20 * os::millisecond, [] { return true; });
@@ -245,6 +252,18 @@ void watch_thread_exits() noexcept {
         note_thread_end();
     };
     if (pthread_key_create(&key, on_exit) == 0 && key < keys_without_allocation) exit_key = key;
+}
+
+void choose_sequences() noexcept {
+    registers_sequences.store(os::should_register_own_area(shm::setting("FURROW_RSEQ")),
+                              std::memory_order_relaxed);
+}
+
+void give_up_sequences() noexcept {
+    if (os::has_glibc_area()) return;
+    const os::ErrnoGuard keep_errno;
+    registers_sequences.store(false, std::memory_order_relaxed);
+    if (os::current_cpu(os::rseq_area()) <= INT32_MAX) os::set_sequences_registered(false);
 }
 
 void prepare_for_events() noexcept {
@@ -300,7 +319,8 @@ void begin_sharing_storage(bool is_concurrent) noexcept {
     if (sharers == 0) {
         suspended_state = chunks[0].load() != nullptr ? own_state() : nullptr;
         // The child would find this thread's CPU number in the area, and run sequences that nothing aborts.
-        has_suspended_sequences = os::set_sequences_registered(false);
+        has_suspended_sequences =
+            os::current_cpu(os::rseq_area()) <= INT32_MAX && os::set_sequences_registered(false);
     }
     // Two that run at once cannot both use the scratch memory, whose address an adapter may have kept.
     if (is_concurrent && suspended_state != nullptr) suspended_state->adapter.scratch_size = 0;

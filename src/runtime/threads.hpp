@@ -86,6 +86,10 @@ extern constinit ThreadFacts facts_before_sandbox;
 
 /// Once, when the library is loaded. A thread that is cancelled in mid-event then frees what it holds.
 void watch_thread_exits() noexcept;
+/// Once, when the library is loaded: decides whether threads register for restartable sequences themselves.
+void choose_sequences() noexcept;
+/// Before the program registers an area of its own, since a thread can have only one.
+void give_up_sequences() noexcept;
 /// Makes the system calls that a thread's first event would otherwise need, before a sandbox can forbid them.
 void prepare_for_events() noexcept;
 

@@ -176,6 +176,7 @@ constexpr Word landlock_restrict_self_number = 446;  // which older headers lack
 
 constexpr bool is_watched(Word number) noexcept {
     switch (number) {
+        case SYS_rseq:
         case SYS_seccomp:
         case SYS_prctl:
         case SYS_unshare:
@@ -199,6 +200,9 @@ constexpr bool is_watched(Word number) noexcept {
         return call_original<"syscall", Word>(number, first, second, third, fourth, fifth);
     };
     switch (number) {
+        case SYS_rseq:
+            if (reinterpret_cast<rseq*>(first) != os::rseq_area()) give_up_sequences();
+            return call();
         case SYS_prctl: return control_process(first, second, third, call);
         case SYS_unshare: return leave_namespaces(first, call);
         case SYS_setns: return enter_namespaces(second, call);

@@ -19,6 +19,7 @@ constexpr int max_interruptions = 8;
 constexpr uint64_t orphan_timeout = 2 * os::second;
 /// How long a lossless writer tries for a spare lane. Only stopped processes hold them all for that long.
 constexpr uint64_t spare_timeout = 10 * os::second;
+constexpr uint32_t smallest_page = 4096;
 
 /// Stands in the table for a lane that is not open. Its limit is its head, so nothing is ever written to it.
 constinit Lane unopened{};
@@ -117,6 +118,13 @@ Lane* RingWriter::open_lane(uint32_t index) noexcept {
     return lane;
 }
 
+void RingWriter::prepare(const rseq* area) noexcept {
+    const uint32_t cpu = os::current_cpu(area);
+    std::byte* start = cpu < geometry_.cpu_lanes ? map_.map(cpu) : nullptr;
+    if (start != nullptr) os::commit_pages(start, lane_data_offset + 1);
+    os::map_committed_pages(reinterpret_cast<const std::byte*>(&map_.header()), 1);
+}
+
 /// During this process's first lap it also maps the pages that others have committed, which costs far less
 /// than a fault on each. Relaxed: a stale number costs a needless call.
 bool RingWriter::commit_data(uint32_t index, Lane& lane, uint32_t offset, uint32_t size) noexcept {
@@ -125,11 +133,11 @@ bool RingWriter::commit_data(uint32_t index, Lane& lane, uint32_t offset, uint32
     const uint32_t committed = lane.committed.load(relaxed);
     if (!first_lap && committed >= end) return true;
     if (channel_.wake_size != 0 && geometry_.runs_short(end, committed)) wake_collector_if_asleep(*status_);
-    if (committed > end) {
-        os::map_committed_pages(data_of(lane) + offset, end - offset + guard_size);
-    } else if (!commit(data_of(lane) + offset, end - offset + guard_size)) {
-        return false;
-    }
+    // A lane that is being opened has no committed guard yet.
+    const uint32_t ready =
+        committed == 0 ? offset : std::clamp(committed + guard_size, offset, end + guard_size);
+    if (ready != offset) os::map_committed_pages(data_of(lane) + offset, ready - offset);
+    if (ready != end + guard_size && !commit(data_of(lane) + ready, end + guard_size - ready)) return false;
     mapped_bytes_[index].fetch_add(first_lap ? size : 0, relaxed);
     FURROW_STEP("writer.memory_committed");
     raise_to(lane.committed, end);
@@ -155,6 +163,13 @@ RingWriter::Space RingWriter::make_space(uint32_t index, uint32_t size, Wait& wa
     const os::ErrnoGuard keep_errno;
     const uint32_t unread = bytes_between(wait.tail, head);
     auto window = static_cast<uint32_t>(os::round_up(offset + size, geometry_.step()) - offset);
+    // Fresh memory takes microseconds a page, so no event commits more than it needs. The guard stays in that
+    // page. Relaxed: as in commit_data().
+    if (const uint32_t committed = lane->committed.load(relaxed);
+        offset + window > committed && committed < geometry_.lane_size) {
+        const uint64_t page_end = os::round_up(offset + size + guard_size, smallest_page);
+        window = std::min(window, std::max(committed, static_cast<uint32_t>(page_end - guard_size)) - offset);
+    }
     if (channel_.overwrite == 0) {
         const uint32_t usable = geometry_.lane_size - guard_size;
         // A thread that was held up after loading the tail sees more unread bytes than there are.
@@ -321,6 +336,24 @@ bool RingWriter::take_spare(WritingThread& thread, uint32_t cpu, uint32_t& index
     }
 }
 
+/// Readers merge lanes by time, so a coarse counter must tick between a thread's records on two. The records
+/// on its CPU's lane know nothing of this one. A plug-in's clock may stand still.
+uint64_t RingWriter::time_for_spare(WritingThread& thread, const Lane& lane) const noexcept {
+    const auto first_time_after = [this](uint64_t earlier) {
+        uint64_t time = read_clock();
+        while (time == earlier && clock_ != Clock::plug_in) time = read_clock();
+        return time;
+    };
+    if (os::current_cpu(thread.area) < geometry_.cpu_lanes) {
+        thread.last_time = first_time_after(read_clock());
+        first_time_after(thread.last_time);
+    } else {
+        thread.last_time = &lane == thread.last_spare ? read_clock() : first_time_after(thread.last_time);
+    }
+    thread.last_spare = &lane;
+    return thread.last_time;
+}
+
 SpareRecord RingWriter::reserve(WritingThread& thread, uint32_t id, uint64_t content_size) noexcept {
     const uint32_t cpu = cpu_number(thread.area);
     const uint64_t whole_size = sizeof(RecordHeader) + sizeof cpu + content_size;
@@ -348,13 +381,7 @@ SpareRecord RingWriter::reserve(WritingThread& thread, uint32_t id, uint64_t con
             continue;
         }
         if (space == Space::ready && fits()) {
-            // Readers merge lanes by time, so a coarse counter must tick between a thread's records on two.
-            // A plug-in's clock may stand still.
-            uint64_t time = read_clock();
-            while (time == thread.last_time && &lane != thread.last_spare && clock_ != Clock::plug_in)
-                time = read_clock();
-            thread.last_time = time;
-            thread.last_spare = &lane;
+            const uint64_t time = time_for_spare(thread, lane);
             Output output(data_of(lane), geometry_.lane_size, head & geometry_.mask());
             output.put(RecordHeader{time, size, id});
             output.put(cpu);

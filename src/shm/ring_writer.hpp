@@ -64,6 +64,10 @@ public:
     /// Call before other threads use the writer. The process keeps its Presence for as long as it writes.
     void set_announced_namespace(std::optional<uint32_t> number) noexcept { announced_namespace_ = number; }
 
+    /// Maps the lane of the calling thread's CPU and commits its first pages, which spares the first event
+    /// that.
+    void prepare(const rseq* area) noexcept;
+
     /// No more than this of the lanes that the process has opened can be in its memory.
     uint64_t committed_bytes() const noexcept;
     LaneMap& map() noexcept { return map_; }
@@ -105,6 +109,7 @@ private:
     static bool tell_of_wait(WritingThread& thread, Wait& wait) noexcept;
     bool may_try_again(Space space, uint32_t index, Wait& wait) noexcept;
     bool wait_for_collector(Lane& lane, Wait& wait) noexcept;
+    uint64_t time_for_spare(WritingThread& thread, const Lane& lane) const noexcept;
     bool take_spare(WritingThread& thread, uint32_t cpu, uint32_t& index, Lane*& note) noexcept;
 
     LaneMap map_;

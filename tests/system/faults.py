@@ -3,7 +3,6 @@
 FURROW_FAULT_SCALE multiplies the rounds, and FURROW_FAULT_SEED chooses another series."""
 
 import os
-import platform
 import random
 import re
 import struct
@@ -18,9 +17,7 @@ WITHOUT_RSEQ = {"GLIBC_TUNABLES": "glibc.pthread.rseq=0"}
 EVENTS = ("enable-event", "-c", "c", "load:*")
 MODES = {"discard": [], "overwrite": ["--overwrite"], "lossless": ["--blocking-timeout=inf"]}
 
-needs_killer = pytest.mark.skipif(
-    platform.machine() != "x86_64" or bool(SANITIZERS), reason="sets x86 breakpoints, which sanitizers resent"
-)
+needs_killer = pytest.mark.skipif(bool(SANITIZERS), reason="sets breakpoints, which sanitizers resent")
 
 
 def dice(*salt):

@@ -1,6 +1,5 @@
 import json
 import os
-import platform
 import shutil
 import signal
 
@@ -78,7 +77,6 @@ def test_space(furrow):
     )
 
 
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86-64 has the sequences")
 def test_restartable_sequences(furrow):
     found = examine(furrow, "rseq", env={"GLIBC_TUNABLES": "glibc.pthread.rseq=0"}, status=0)
     assert found.startswith("warning") and found.endswith("out of GLIBC_TUNABLES")

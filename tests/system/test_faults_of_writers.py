@@ -22,7 +22,7 @@ from faults import (
 )
 from harness import ONE_CPU, counted, not_sanitized
 
-LANES = {"cpu": {}, "spare": WITHOUT_RSEQ}
+LANES = {"cpu": {}, "spare": WITHOUT_RSEQ, "own": WITHOUT_RSEQ | {"FURROW_RSEQ": "1"}}
 ALONE = {"FURROW_ATTACH": "0"}
 
 
@@ -132,9 +132,9 @@ def test_at_each_named_step(furrow, step, action):
 def test_at_each_instruction_of_the_inlined_sequence(furrow):
     victims = Victims(furrow)
     listing = furrow.run("objdump", "--disassemble", "--no-show-raw-insn", victims.program).stdout
-    sequence = re.search(r"%fs:0x4\(.*?0x53053053", listing, re.S)[0]
+    sequence = re.search(r"%fs:0x4\(.*?0x53053053|tpidr_el0(?:(?!tpidr_el0).)*?#0x45e0", listing, re.S)[0]
     addresses = re.findall(r"^ +(\w+):", sequence, re.M)
-    assert "rdtsc" in sequence and len(addresses) > 30
+    assert re.search("rdtsc|cntvct_el0", sequence) and len(addresses) > 30
     with furrow.session(channel("lossless"), EVENTS, ("add-context", "-t", "vtid")) as trace:
         for address in addresses:
             command = killer(furrow, "kill", "at", 1, victims.program, ["0x" + address])

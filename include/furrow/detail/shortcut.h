@@ -131,6 +131,90 @@ FURROW_INLINE int furrow_take_shortcut(const struct furrow_event* furrow_which,
     return furrow_declined == 0;
 }
 /* clang-format on */
+#elif defined(__aarch64__) && !defined(__CUDACC__)
+/* clang-format off */
+/* The same steps. `copy` puts the payload at x15, may change x15 to x17, and may spoil 16 bytes after it. Each
+ * pointer leads to the next load, and the stores depend on the branch on the limit, so no load needs a barrier.
+ * The signature before label 4 is a breakpoint. */
+#define FURROW_SEQUENCE(copy, ...) \
+    __asm__ __volatile__( \
+        ".pushsection __rseq_cs, \"aw?\"\n" \
+        ".balign 32\n" \
+        "3: .quad 0, 1f, 2f - 1f, 4f\n" \
+        ".popsection\n" \
+        "ldr x10, [%[event], 8]\n" \
+        "mrs x9, tpidr_el0\n" \
+        "ldr %[declined], [x10, 8]\n" \
+        "add %[declined], %[declined], x9\n" \
+        "adrp x11, 3b\n" \
+        "add x11, x11, :lo12:3b\n" \
+        "str x11, [%[declined], 8]\n" \
+        "1: ldr w11, [%[declined], 4]\n" /* the CPU */ \
+        "ldr x10, [x10]\n" \
+        "ldp w12, w14, [x10, 8]\n" \
+        "cmp w11, w12\n" \
+        "b.hs 4f\n" \
+        "ldr x12, [x10]\n" \
+        "ldr x12, [x12, w11, uxtw 3]\n" /* its lane */ \
+        "ldr x13, [x12]\n" \
+        "ldr x11, [x12, 8]\n" \
+        "ldp x16, x17, [x10, 16]\n" \
+        "and w14, w14, w13\n" \
+        "add x14, x14, x12\n" \
+        "add x14, x14, 1, lsl 12\n" \
+        "add x13, x13, x17\n" \
+        "add x13, x13, %[size]\n" \
+        "and x13, x13, -8\n" /* the next head */ \
+        "cmp w11, w13\n" \
+        "b.mi 4f\n" \
+        "prfm pstl1keep, [x14, 1024]\n" \
+        "add x11, x16, %[size]\n" \
+        "add x15, x14, 16\n" \
+        "ldr x16, [x10, 32]\n" \
+        "cbz x16, 5f\n" \
+        "ldr x9, [x9, x16]\n" \
+        "ldr x16, [x9]\n" \
+        "ldp x17, x10, [x10, 40]\n" \
+        "cmp x16, x17\n" \
+        "b.ne 4f\n" \
+        "ldp x16, x17, [x9, 8]\n" \
+        "stp x16, x17, [x15]\n" \
+        "ldp x16, x17, [x9, 24]\n" \
+        "stp x16, x17, [x15, 16]\n" \
+        "add x15, x15, x10\n" \
+        "5:" copy \
+        "isb\n" /* or the counter could be read any time earlier */ \
+        "mrs x16, cntvct_el0\n" \
+        "stp x16, x11, [x14]\n" \
+        "stlr x13, [x12]\n" /* the commit, which releases the record */ \
+        "2: str xzr, [%[declined], 8]\n" \
+        "mov %[declined], 0\n" \
+        "b 4f\n" \
+        ".inst 0xD428BC00\n" \
+        "4:" \
+        : [declined] "=&r"(furrow_declined) \
+        : [event] "r"(furrow_which), [size] "r"(furrow_size), __VA_ARGS__ \
+        : "x9", "x10", "x11", "x12", "x13", "x14", "x15", "x16", "x17", "cc", "memory")
+
+FURROW_INLINE int furrow_take_shortcut(const struct furrow_event* furrow_which,
+                                       unsigned char* furrow_payload, size_t furrow_size) {
+    size_t furrow_declined;
+    uint64_t furrow_words[2] = {0, 0};
+    if (__builtin_constant_p(furrow_size) && furrow_size <= 16) {
+        __builtin_memcpy(furrow_words, furrow_payload, furrow_size);
+        FURROW_SEQUENCE("stp %[first], %[second], [x15]\n", [first] "r"(furrow_words[0]), [second] "r"(furrow_words[1]));
+    } else {
+        FURROW_SEQUENCE("mov x9, %[payload]\n"
+                        "mov x10, %[size]\n"
+                        "6: ldp x16, x17, [x9], 16\n"
+                        "stp x16, x17, [x15], 16\n"
+                        "subs x10, x10, 16\n"
+                        "b.gt 6b\n",
+                        [payload] "r"(furrow_payload));
+    }
+    return furrow_declined == 0;
+}
+/* clang-format on */
 #else
 #define furrow_take_shortcut(event, payload, size) 0
 #endif

@@ -1,24 +1,38 @@
-/* Runs a command under ptrace, and ends it at an exact place. For x86-64.
+/* Runs a command under ptrace, and ends it at an exact place:
  *
- *     killer kill|hold at COUNT FILE ADDRESS,... COMMAND...   the COUNTth time it reaches one of these in
- * FILE killer kill|hold call COUNT - - COMMAND...              before its COUNTth system call killer
- * kill|hold step COUNT - - COMMAND...              COUNT instructions after it raises SIGUSR2
+ *     killer kill|hold at COUNT FILE ADDRESS,... COMMAND...   the COUNTth time it reaches one of these
+ *     killer kill|hold call COUNT - - COMMAND...              before its COUNTth system call
+ *     killer kill|hold step COUNT - - COMMAND...              COUNT instructions after it raises SIGUSR2
  *
- * With a COUNT above 1 the addresses must be those of one-byte idle instructions. `hold` prints a line, waits
- * for one, and lets the command go on. The exit status is 0 if the place was reached and 3 if not. */
+ * With a COUNT above 1 the addresses must be those of FURROW_STEP's idle instructions. `hold` prints a line,
+ * waits for one, and lets the command go on. The exit status is 0 if the place was reached and 3 if not. */
 #define _GNU_SOURCE
+#include <elf.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ptrace.h>
+#include <sys/uio.h>
 #include <sys/user.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#ifdef __x86_64__
+#define PROGRAM_COUNTER rip
+typedef unsigned char Trap;
+static const Trap trap = 0xCC;
+static const long passed_by_trap = 1;
+#else
+#define PROGRAM_COUNTER pc
+typedef unsigned Trap;
+static const Trap trap = 0xD4200000;
+static const long passed_by_trap = 0;
+#endif
+
 static pid_t child;
 static unsigned long traps[256];
-static unsigned char originals[256];
+static Trap originals[256];
 static int trap_count;
 
 /* Returns the signal that it stopped for; other signals are passed on. */
@@ -32,10 +46,18 @@ static int resume(enum __ptrace_request how) {
     }
 }
 
-static unsigned char exchange_byte(unsigned long address, unsigned char byte) {
-    const long word = ptrace(PTRACE_PEEKTEXT, child, address, 0);
-    ptrace(PTRACE_POKETEXT, child, address, (word & ~0xFFL) | byte);
-    return (unsigned char)word;
+static Trap exchange_code(unsigned long address, Trap code) {
+    const unsigned long word = (unsigned long)ptrace(PTRACE_PEEKTEXT, child, address, 0);
+    ptrace(PTRACE_POKETEXT, child, address, word - (Trap)word + code);
+    return (Trap)word;
+}
+
+static void move_program_counter(long bytes) {
+    struct user_regs_struct registers;
+    struct iovec place = {&registers, sizeof registers};
+    ptrace(PTRACE_GETREGSET, child, NT_PRSTATUS, &place);
+    registers.PROGRAM_COUNTER += (unsigned long)bytes;
+    ptrace(PTRACE_SETREGSET, child, NT_PRSTATUS, &place);
 }
 
 /* 0 until its code is mapped. */
@@ -55,17 +77,16 @@ static unsigned long base_of(const char* file) {
 }
 
 static void run_to_addresses(long count, const char* file, char* list) {
-    struct user_regs_struct registers;
     while (!base_of(file)) resume(PTRACE_SYSCALL);
     for (char* word = strtok(list, ","); word && trap_count < 256; word = strtok(NULL, ","), trap_count++) {
         traps[trap_count] = base_of(file) + strtoul(word, NULL, 0);
-        originals[trap_count] = exchange_byte(traps[trap_count], 0xCC);
+        originals[trap_count] = exchange_code(traps[trap_count], trap);
     }
-    while (count > 0) count -= resume(PTRACE_CONT) == SIGTRAP;
-    while (trap_count-- > 0) exchange_byte(traps[trap_count], originals[trap_count]);
-    ptrace(PTRACE_GETREGS, child, 0, &registers);
-    registers.rip--;
-    ptrace(PTRACE_SETREGS, child, 0, &registers);
+    while (count > 0) {
+        if (resume(PTRACE_CONT) != SIGTRAP) continue;
+        move_program_counter((--count > 0 ? (long)sizeof(Trap) : 0) - passed_by_trap);
+    }
+    while (trap_count-- > 0) exchange_code(traps[trap_count], originals[trap_count]);
 }
 
 int main(int count, char** words) {
