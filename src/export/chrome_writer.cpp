@@ -152,7 +152,7 @@ private:
             view::add_json_object(made, annotated_fields(*event->layout));
             return made;
         });
-        plan.print(*event, output_.buffer(), scratch_);
+        plan.print(*event, output_.buffer());
     }
 
     io::Output& output_;
@@ -164,7 +164,6 @@ private:
     std::unordered_map<uint64_t, AsyncSlice> async_slices_;
     uint64_t async_count_ = 0;
     ctf::PerClass<view::Plan> plans_;
-    std::string scratch_;
 };
 
 }  // namespace

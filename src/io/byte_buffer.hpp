@@ -8,6 +8,8 @@
 #include <memory>
 #include <string_view>
 
+#include "os/vectors.hpp"
+
 namespace furrow::io {
 
 /// Bytes that are written through a pointer and never initialized. Beyond what is reserved lie `slack`
@@ -68,9 +70,11 @@ inline uint64_t load_little_endian(const char* bytes) {
 
 /// Copies short text without a call. ByteBuffer::slack must follow both it and its place at `out`.
 [[gnu::always_inline]] inline char* copy_padded(char* out, std::string_view text) {
+    static_assert(ByteBuffer::slack == 64);
     size_t done = 0;
     do {
-        std::memcpy(out + done, text.data() + done, ByteBuffer::slack);
+        os::copy_32(out + done, text.data() + done);
+        os::copy_32(out + done + 32, text.data() + done + 32);
         done += ByteBuffer::slack;
     } while (done < text.size());
     return out + text.size();

@@ -29,6 +29,10 @@ inline void store_little_endian(char* out, uint64_t word) {
 char* write_long_decimal(char* out, uint64_t value);
 
 [[gnu::always_inline]] inline char* write_decimal(char* out, uint64_t value) {
+    if (value < 10) {
+        *out = static_cast<char>('0' + value);
+        return out + 1;
+    }
     if (value >= 100'000'000) return write_long_decimal(out, value);
     const uint64_t digits = eight_digits(value);
     // The last digit counts even if it is zero.
@@ -46,15 +50,30 @@ char* write_long_decimal(char* out, uint64_t value);
     return write_decimal(out, magnitude);
 }
 
-/// With leading zeros; `value` is less than 1,000,000,000.
-[[gnu::always_inline]] inline char* write_nine_digits(char* out, uint32_t value) {
+/// `zeros` has nine, and one more byte, as `out` has already. `value` is less than 1,000,000,000.
+[[gnu::always_inline]] inline void add_nine_digits(char* out, uint32_t value, const char* zeros) {
     // Nanoseconds are as good as random, so they use only the part of the table that stays in the cache.
-    const auto three_digits = [](uint32_t part) { return (four_digits[part] >> 8U) + ascii_zeros; };
-    const uint32_t thousands = value / 1000;
-    const uint32_t millions = value / 1'000'000;
-    store_little_endian(out, three_digits(millions));
-    store_little_endian(out + 3, three_digits(thousands - 1000 * millions));
-    store_little_endian(out + 6, three_digits(value - 1000 * thousands));
+    const auto add_three = [&](size_t place, uint32_t part) {
+        uint32_t word = 0;
+        std::memcpy(&word, zeros + place, sizeof word);
+        word += four_digits[part] >> 8U;
+        std::memcpy(out + place, &word, sizeof word);
+    };
+    if (value >= 1000) {
+        const uint32_t thousands = value / 1000;
+        const uint32_t millions = value / 1'000'000;
+        add_three(0, millions);
+        add_three(3, thousands - 1000 * millions);
+        value -= 1000 * thousands;
+    }
+    add_three(6, value);
+}
+
+/// With leading zeros; `value` is less than 1,000,000,000.
+inline char* write_nine_digits(char* out, uint32_t value) {
+    static constexpr char zeros[] = "000000000";
+    std::memcpy(out, zeros, sizeof zeros);
+    add_nine_digits(out, value, zeros);
     return out + 9;
 }
 

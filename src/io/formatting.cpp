@@ -17,20 +17,16 @@ constexpr std::string_view lower_digits = "0123456789abcdef";
 
 char* put(char* out, std::string_view text) { return std::copy(text.begin(), text.end(), out); }
 
-using Block = unsigned char __attribute__((vector_size(16)));
+using Block = os::Bytes16;
 
 /// Copies `text` a block at a time, and lets `escape(out, rest)` take what it will from the start of `rest`
 /// wherever `is_special` marks a byte.
 template <typename IsSpecial, typename Escape>
 char* copy_escaping(char* out, std::string_view text, IsSpecial is_special, Escape escape) {
     while (!text.empty()) {
-        Block block;
-        std::memcpy(&block, text.data(), sizeof block);
-        std::memcpy(out, &block, sizeof block);
-        const auto marks = std::bit_cast<std::array<char, 16>>(is_special(block));
-        const uint64_t first = load_little_endian(marks.data());
-        const size_t plain = first != 0 ? std::countr_zero(first) / 8
-                                        : 8 + std::countr_zero(load_little_endian(marks.data() + 8)) / 8;
+        const Block block = os::load_16(text.data());
+        os::store_16(out, block);
+        const size_t plain = os::first_marked(is_special(block));
         if (plain >= text.size()) return out + text.size();
         out += plain;
         text.remove_prefix(plain);
@@ -147,7 +143,7 @@ char* write_in_base(char* out, uint64_t value, unsigned base, unsigned bits) {
     return out;
 }
 
-char* write_short_real(char* out, double value) {
+char* write_any_short_real(char* out, double value) {
     static constexpr double powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9, 1e10,
                                         1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20};
     const auto exactly = [&] {

@@ -158,8 +158,9 @@ private:
                 if (!format_) start_format();
                 if (!printer) printer.emplace(*format_);
                 line.truncate(0);
-                printer->consume(*event, line);
-                consume({event->time, event->cycles, line.view()});
+                if (!ctf::add_record(*event, *printer, line)) continue;
+                const auto* record = reinterpret_cast<const ctf::Record*>(line.data());
+                consume({&record, 1});
             }
             output_->flush();
             notices_.report_damage();
@@ -173,20 +174,35 @@ private:
         if (!has_printed_ && !request_.catalog.follows) warn_of_missed_range();
     }
 
-    bool consume(const ctf::Record& record) override {
+    bool consume(std::span<const ctf::Record* const> records) override {
         if (is_terminal_) notices_.progress.erase();
         has_printed_ = true;
-        io::ByteBuffer& buffer = output_->buffer();
-        char* out = buffer.reserve(TimeWriter::longest + io::Output::capacity);
-        if (times_) out = times_->write(out, record.time, record.cycles);
-        if (record.bytes.size() <= io::Output::capacity) [[likely]] {
-            buffer.commit(io::copy_padded(out, record.bytes));
-            output_->flush_if_full();
-        } else {
-            buffer.commit(out);
-            output_->write_through(record.bytes);
-        }
+        os::run_with_best_vectors(
+            [](Listing * self, std::span<const ctf::Record* const> all)
+                __attribute__((always_inline)) { self->print(all); },
+            this, records);
         return output_->is_open();
+    }
+
+    [[gnu::always_inline]] void print(std::span<const ctf::Record* const> records) {
+        constexpr size_t capacity = io::Output::capacity;
+        io::ByteBuffer& buffer = output_->buffer();
+        TimeWriter* const times = times_ ? &*times_ : nullptr;
+        char* out = buffer.reserve(2 * capacity + TimeWriter::longest);
+        const char* const full = buffer.data() + capacity;
+        for (const ctf::Record* record : records) {
+            const std::string_view bytes = record->bytes();
+            if (times != nullptr) out = times->write(out, record->time, record->cycles);
+            const bool is_long = bytes.size() > capacity;
+            if (!is_long) [[likely]]
+                out = io::copy_padded(out, bytes);
+            if (out < full && !is_long) [[likely]]
+                continue;
+            buffer.commit(out);
+            output_->write_through(is_long ? bytes : "");
+            out = buffer.data();
+        }
+        buffer.commit(out);
     }
 
     bool note_progress(uint64_t bytes) override {

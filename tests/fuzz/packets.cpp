@@ -13,8 +13,8 @@ namespace {
 constexpr std::string_view separator = "--stream--\n";
 
 struct Joiner final : ctf::RecordConsumer {
-    bool consume(const ctf::Record& record) override {
-        text += record.bytes;
+    bool consume(std::span<const ctf::Record* const> records) override {
+        for (const ctf::Record* record : records) text += record->bytes();
         return true;
     }
     bool note_progress(uint64_t) override { return true; }

@@ -42,8 +42,8 @@ struct furrow_route {
 #define FURROW_MOVE_16 "movups "
 #endif
 
-/* `copy` puts the payload at 4112(%rcx, %rax), may change %rax and %rdx, and may spoil 32 bytes after it. Declining and being interrupted
- * both lead to label 4 with `declined` not zero; furrow_write() then disarms the sequence, which must not
+/* `copy` puts the payload at 4112(%rdx), may change %rax and %rcx, and may spoil 32 bytes after it. Declining and
+ * being interrupted both lead to label 4 with `declined` not zero; furrow_write() then disarms the sequence, which must not
  * outlive its shared library. The kernel wants glibc's signature before that label: it is the operand of an
  * idle instruction, which keeps the label within the function, where unwinders know the frame. */
 #define FURROW_SEQUENCE(copy, ...) \
@@ -52,45 +52,46 @@ struct furrow_route {
         ".balign 32\n" \
         "3: .quad 0, 1f, 2f - 1f, 4f\n" \
         ".popsection\n" \
-        "movq 8(%[event]), %%rdx\n" \
-        "movq 8(%%rdx), %[declined]\n" \
+        "movq 8(%[event]), %%rcx\n" \
+        "movq 8(%%rcx), %[declined]\n" \
         "leaq 3b(%%rip), %%rax\n" \
         "movq %%rax, %%fs:8(%[declined])\n" \
         "1: movl %%fs:4(%[declined]), %%eax\n" /* the CPU */ \
-        "movq (%%rdx), %%rdx\n" \
-        "cmpl 8(%%rdx), %%eax\n" \
+        "movq (%%rcx), %%rcx\n" \
+        "cmpl 8(%%rcx), %%eax\n" \
         "jae 4f\n" \
-        "movq (%%rdx), %%r10\n" \
+        "movq (%%rcx), %%r10\n" \
         "movq (%%r10, %%rax, 8), %%r10\n" /* its lane */ \
+        "rdtsc\n" /* early, so that the loads that follow overlap it */ \
+        "shlq $32, %%rdx\n" \
+        "orq %%rdx, %%rax\n" \
         "movq (%%r10), %%r11\n" \
-        "movl 12(%%rdx), %%ecx\n" \
-        "andl %%r11d, %%ecx\n" \
-        "addq %%r10, %%rcx\n" \
-        "addq 24(%%rdx), %%r11\n" \
+        "movl 12(%%rcx), %%edx\n" \
+        "andl %%r11d, %%edx\n" \
+        "addq %%r10, %%rdx\n" \
+        "addq 24(%%rcx), %%r11\n" \
         "addq %[size], %%r11\n" \
         "andq $-8, %%r11\n" /* the next head */ \
         "cmpl %%r11d, 8(%%r10)\n" \
         "js 4f\n" \
-        "prefetchw 5120(%%rcx)\n" \
-        "movq 16(%%rdx), %%rax\n" \
+        "prefetchw 5120(%%rdx)\n" \
+        "movq %%rax, 4096(%%rdx)\n" \
+        "movq 16(%%rcx), %%rax\n" \
         "addq %[size], %%rax\n" \
-        "movq %%rax, 4104(%%rcx)\n" \
-        "movq 32(%%rdx), %%rax\n" \
+        "movq %%rax, 4104(%%rdx)\n" \
+        "movq 32(%%rcx), %%rax\n" \
         "testq %%rax, %%rax\n" \
         "jz 5f\n" \
         "movq %%fs:(%%rax), %%rax\n" \
         FURROW_MOVE_16 "8(%%rax), %%xmm14\n" \
         FURROW_MOVE_16 "24(%%rax), %%xmm15\n" \
         "movq (%%rax), %%rax\n" \
-        "cmpq 40(%%rdx), %%rax\n" \
+        "cmpq 40(%%rcx), %%rax\n" \
         "jne 4f\n" \
-        FURROW_MOVE_16 "%%xmm14, 4112(%%rcx)\n" \
-        FURROW_MOVE_16 "%%xmm15, 4128(%%rcx)\n" \
-        "movq 48(%%rdx), %%rax\n" \
+        FURROW_MOVE_16 "%%xmm14, 4112(%%rdx)\n" \
+        FURROW_MOVE_16 "%%xmm15, 4128(%%rdx)\n" \
+        "addq 48(%%rcx), %%rdx\n" \
         "5:" copy \
-        "rdtsc\n" \
-        "movl %%eax, 4096(%%rcx)\n" \
-        "movl %%edx, 4100(%%rcx)\n" \
         "movq %%r11, (%%r10)\n" /* the commit; x86 keeps the stores before it in order */ \
         "2: movq $0, %%fs:8(%[declined])\n" \
         "xorq %[declined], %[declined]\n" \
@@ -109,22 +110,22 @@ FURROW_INLINE int furrow_take_shortcut(const struct furrow_event* furrow_which,
     uint64_t furrow_words[2] = {0, 0};
     if (__builtin_constant_p(furrow_size) && furrow_size <= 8) {
         __builtin_memcpy(furrow_words, furrow_payload, furrow_size);
-        FURROW_SEQUENCE("movq %[first], 4112(%%rcx, %%rax)\n", [first] "r"(furrow_words[0]));
+        FURROW_SEQUENCE("movq %[first], 4112(%%rdx)\n", [first] "r"(furrow_words[0]));
     } else if (__builtin_constant_p(furrow_size) && furrow_size <= 16) {
         __builtin_memcpy(&furrow_words[0], furrow_payload, 8);
         __builtin_memcpy(&furrow_words[1], furrow_payload + 8, furrow_size - 8);
-        FURROW_SEQUENCE("movq %[first], 4112(%%rcx, %%rax)\n"
-                        "movq %[second], 4120(%%rcx, %%rax)\n",
+        FURROW_SEQUENCE("movq %[first], 4112(%%rdx)\n"
+                        "movq %[second], 4120(%%rdx)\n",
                         [first] "r"(furrow_words[0]), [second] "r"(furrow_words[1]));
     } else {
-        FURROW_SEQUENCE("addq %%rcx, %%rax\n"
-                        "xorl %%edx, %%edx\n"
-                        "6:" FURROW_MOVE_16 "(%[payload], %%rdx), %%xmm14\n"
-                        FURROW_MOVE_16 "16(%[payload], %%rdx), %%xmm15\n"
-                        FURROW_MOVE_16 "%%xmm14, 4112(%%rax, %%rdx)\n"
-                        FURROW_MOVE_16 "%%xmm15, 4128(%%rax, %%rdx)\n"
-                        "addq $32, %%rdx\n"
-                        "cmpq %[size], %%rdx\n"
+        FURROW_SEQUENCE("xorl %%eax, %%eax\n"
+                        "6: prefetchw 5184(%%rdx, %%rax)\n"
+                        FURROW_MOVE_16 "(%[payload], %%rax), %%xmm14\n"
+                        FURROW_MOVE_16 "16(%[payload], %%rax), %%xmm15\n"
+                        FURROW_MOVE_16 "%%xmm14, 4112(%%rdx, %%rax)\n"
+                        FURROW_MOVE_16 "%%xmm15, 4128(%%rdx, %%rax)\n"
+                        "addq $32, %%rax\n"
+                        "cmpq %[size], %%rax\n"
                         "jb 6b\n",
                         [payload] "r"(furrow_payload));
     }

@@ -23,13 +23,24 @@ namespace {
 
 constinit thread_local furrow_adapter_thread* known_thread = nullptr;
 
-Draft* Draft::begin_slowly(const AdaptedEvent& event, size_t size, size_t capacity) noexcept {
+Draft* Draft::begin_slowly(const AdaptedEvent& event, size_t size) noexcept {
+    const size_t capacity = capacity_for(event, size);
     furrow_scratch_block block{};
-    unsigned char* start =
-        capacity < size ? nullptr : furrow_adapter_map_scratch(&own_thread(), capacity, &block);
-    if (start != nullptr) return new (start) Draft(block);
+    unsigned char* start = capacity < size ? nullptr : runtime::take_scratch(own_thread(), capacity, block);
+    if (start != nullptr) return new (start) Draft(event, block);
     furrow_adapter_count_lost(&event.registered.event);
     return nullptr;
+}
+
+void Draft::write_long_string(void*& end, const char* text, size_t size) noexcept {
+    const auto length = static_cast<uint32_t>(size == 0 ? 0 : strnlen(text, size - 1));
+    write(end, &length, sizeof length);
+    write(end, text, length);
+}
+
+void Draft::commit_slowly(size_t size, bool was_filtered, const void* caller) noexcept {
+    (was_filtered ? furrow_adapter_write_accepted : furrow_write)(event_, payload(), size, caller);
+    runtime::return_scratch(this, block_);
 }
 
 bool run_filters(const AdaptedEvent& event, const char* stack, const void* caller) noexcept {

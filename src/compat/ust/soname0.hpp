@@ -113,8 +113,9 @@ struct WriteContext {
     size_t data_size;
     int largest_alignment;
     int cpu;
-    void* own;
-    size_t slot_size;
+    /// These two are the tracer's own: the Draft, and where its payload goes on.
+    void* draft;
+    void* end;
     /// Probes advance it on machines that align their fields.
     uint64_t offset;
     uint64_t former_offset;

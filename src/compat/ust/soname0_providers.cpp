@@ -19,7 +19,6 @@ struct OwnEvent {
 };
 
 const AdaptedEvent& event_of(const void* own) noexcept { return *static_cast<const AdaptedEvent*>(own); }
-Draft& draft_of(WriteContext* context) noexcept { return *static_cast<Draft*>(context->own); }
 
 constexpr Operations operations{
     .unused = {},
@@ -27,20 +26,21 @@ constexpr Operations operations{
     .deprecated = nullptr,
     .reserve =
         [](WriteContext* context, uint32_t /*id*/) {
-            context->own = Draft::begin(event_of(context->event->own), context->data_size);
             context->offset = 0;
-            return context->own != nullptr ? 0 : -ENOMEM;
+            return reserve(event_of(context->event->own), *context);
         },
     .commit =
         [](WriteContext* context) {
             const Event& event = *context->event;
-            draft_of(context).commit(event_of(event.own), event.filters.next != &event.filters, context->ip);
+            static_cast<Draft*>(context->draft)
+                ->commit(context->end, event.filters.next != &event.filters,
+                         [context] { return context->ip; });
         },
     .write = [](WriteContext* context, const void* bytes,
-                size_t size) { draft_of(context).write(bytes, size); },
+                size_t size) { Draft::write(context->end, bytes, size); },
     .more_unused = {},
     .write_string = [](WriteContext* context, const char* text,
-                       size_t size) { draft_of(context).write_string(text, size); }};
+                       size_t size) { Draft::write_string(context->end, text, size); }};
 
 // To a probe, there is always one session with one channel. The runtime knows the real ones.
 constexpr int is_active = 1;

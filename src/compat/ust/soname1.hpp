@@ -133,10 +133,15 @@ struct Recorder;
 struct WriteContext {
     uint32_t struct_size;
     const Recorder* recorder;
-    size_t data_size;
+    /// The probe does not read it back, so it serves for the Draft from then on.
+    union {
+        size_t data_size;
+        void* draft;
+    };
     int largest_alignment;
     const ProbeContext* probe;
-    void* own;
+    /// The tracer's own: where the payload goes on.
+    void* end;
 };
 struct Operations {
     uint32_t struct_size;

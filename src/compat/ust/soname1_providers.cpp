@@ -19,27 +19,23 @@ struct Event {
 const AdaptedEvent& event_of(const EventCommon& common) noexcept {
     return *static_cast<const AdaptedEvent*>(common.own);
 }
-Draft& draft_of(WriteContext* context) noexcept { return *static_cast<Draft*>(context->own); }
 
 constexpr Operations operations{
     .struct_size = sizeof(Operations),
     .own = nullptr,
-    .reserve =
-        [](WriteContext* context) {
-            context->own = Draft::begin(event_of(*context->recorder->common), context->data_size);
-            return context->own != nullptr ? 0 : -ENOMEM;
-        },
+    .reserve = [](WriteContext* context) { return reserve(event_of(*context->recorder->common), *context); },
     .commit =
         [](WriteContext* context) {
-            const EventCommon& common = *context->recorder->common;
-            draft_of(context).commit(event_of(common), common.has_filter != 0, context->probe->ip);
+            static_cast<Draft*>(context->draft)
+                ->commit(context->end, context->recorder->common->has_filter != 0,
+                         [context] { return context->probe->ip; });
         },
     .write = [](WriteContext* context, const void* bytes, size_t size,
-                size_t /*alignment*/) { draft_of(context).write(bytes, size); },
+                size_t /*alignment*/) { Draft::write(context->end, bytes, size); },
     .write_string = [](WriteContext* context, const char* text,
-                       size_t size) { draft_of(context).write_string(text, size); },
+                       size_t size) { Draft::write_string(context->end, text, size); },
     .write_padded_text = [](WriteContext* context, const char* text,
-                            size_t size) { draft_of(context).write_padded_text(text, size); }};
+                            size_t size) { Draft::write_padded_text(context->end, text, size); }};
 
 // To a probe, there is always one session with one channel. The runtime knows the real ones.
 constexpr Session session{sizeof(Session), nullptr, 1};

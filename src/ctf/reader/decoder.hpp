@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "ctf/reader/field.hpp"
+#include "os/vectors.hpp"
 
 namespace furrow::ctf {
 
@@ -15,42 +16,39 @@ inline uint64_t advance_clock(uint64_t clock, uint64_t low_bits, uint64_t mask) 
 /// The number of bytes before the first zero; `size` or more if there is none among those.
 [[gnu::always_inline]] inline size_t string_length(const char* bytes, size_t size) {
     // Most strings are short enough to end before a call of memchr() would have paid for itself.
-    constexpr size_t short_string = 32;
-    constexpr uint64_t ones = 0x0101'0101'0101'0101;
-#pragma GCC unroll 4
-    for (size_t at = 0; at < short_string; at += 8) {
-        const uint64_t word = io::load_little_endian(bytes + at);
-        const uint64_t zeros = (word - ones) & ~word & ones << 7U;
-        if (zeros != 0) return at + static_cast<size_t>(std::countr_zero(zeros)) / 8;
-    }
+    const uint32_t first = os::marks_of(os::load_16(bytes) == 0, os::load_16(bytes + 16) == 0);
+    if (first != 0) [[likely]]
+        return static_cast<unsigned>(__builtin_ctz(first));
     const void* end = std::memchr(bytes, 0, size);
     return end == nullptr ? size : static_cast<size_t>(static_cast<const char*>(end) - bytes);
 }
 
-/// Runs a routine whose `is_plain` is set from the position `at`, as Decoder would. Returns the position
+/// Runs the legs of a plain routine from the position `at`, as Decoder would. Returns the position
 /// after the record; if that is beyond `limit`, it tells nothing more.
-[[gnu::always_inline]] inline uint64_t pass_plain_record(const Operation* operation, uint64_t* frame,
-                                                         uintptr_t origin, uint64_t at, uint64_t limit) {
-    for (;;) {
-        if (operation->code == Operation::Code::run) {
-            at = (at + operation->mask) & ~operation->mask;
-            frame[operation->slot] = at;
-            at += operation->size;
-            if (at > limit) return at;
-            ++operation;
-        }
-        if (operation->code == Operation::Code::string) {
-            at = (at + 7) / 8 * 8;
+[[gnu::always_inline]] inline uint64_t pass_plain_record(const Leg* leg, uint64_t* frame, uintptr_t origin,
+                                                         uint64_t at, uint64_t limit) {
+    for (;; ++leg) {
+        at = (at + leg->mask) & ~leg->mask;
+        frame[leg->run_slot] = at;
+        at += leg->size;
+        if (leg->string_slot != Leg::no_string) {
+            if (at >= limit) [[unlikely]]
+                return at + 8;
             const size_t length =
-                at < limit ? string_length(reinterpret_cast<const char*>(origin + at / 8), (limit - at) / 8)
-                           : 0;
-            uint64_t* const cells = frame + operation->slot;
+                string_length(reinterpret_cast<const char*>(origin + at / 8), (limit - at) / 8);
+            uint64_t* const cells = frame + leg->string_slot;
             cells[0] = at;
-            cells[1] = length;
-            at += 8 * length + 8;
-            ++operation;
+            // If the string is as long as the last one, the processor can go on before it has been measured.
+            uint64_t known = cells[1];
+            uint64_t compared = known;
+            asm("" : "+r"(compared));
+            if (compared != length) {
+                asm volatile("");
+                known = cells[1] = length;
+            }
+            at += 8 * known + 8;
         }
-        if (operation->code == Operation::Code::end) return at;
+        if (leg->is_last) return at;
     }
 }
 

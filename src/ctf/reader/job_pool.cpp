@@ -12,6 +12,7 @@ public:
 
     void run(Job& job) {
         times_ = {};
+        rejections_ = 0;
         // With many streams the output may be full long before a window is used up.
         reader_.start_small(job.output_limit / 4);
         size_t finished = 0;
@@ -31,6 +32,9 @@ public:
 private:
     // Small enough to stay in the processor's cache between the read and the decoding.
     static constexpr size_t window_size = 128 << 10;
+
+    /// In a row. Skipping decodes the next wanted event twice, so it pays only if most are unwanted.
+    static constexpr unsigned rejections_before_skipping = 4;
 
     static uint64_t horizon(const Job& job, const Packet& packet) {
         const Packet& last = job.packets.back().file == packet.file ? job.packets.back() : packet;
@@ -57,22 +61,37 @@ private:
         }
     }
 
-    [[gnu::noinline]] PacketReader::Outcome take_events(Job& job) {
-        return reader_.read_while([&](const Event& event)
-                                      __attribute__((always_inline)) { return take(job, event); });
+    /// The outcome is `event` only if the output is full.
+    PacketReader::Outcome take_events(Job& job) {
+        for (;;) {
+            rejections_ = 0;
+            const PacketReader::Outcome outcome = os::run_with_best_vectors(
+                [](Worker * self, Job * own) __attribute__((always_inline)) {
+                    return self->reader_.read_while([=](const Event& event) __attribute__((always_inline)) {
+                        return self->take(*own, event);
+                    });
+                },
+                this, &job);
+            if (outcome != PacketReader::Outcome::event || rejections_ < rejections_before_skipping)
+                return outcome;
+            times_.steps_back(os::run_with_best_vectors(
+                [](Worker * self) __attribute__((always_inline)) {
+                    return self->reader_.skip_rejected([=](const EventLayout& layout) __attribute__((
+                        always_inline)) { return self->selector_.prefilter_for(layout); });
+                },
+                this));
+        }
     }
 
-    /// False if the output is full.
+    /// False if the output is full, or if it is time to skip.
     [[gnu::always_inline]] bool take(Job& job, const Event& event) {
         if (times_.steps_back(event.time)) [[unlikely]]
             warn(job, event);
-        if (!selector_.accepts(event)) return true;
-        const size_t before = job.output.size();
-        prefetch_ahead(job.output.data() + before);
-        consumer_.consume(event, job.output);
-        if (job.output.size() == before) return true;
-        job.entries.push_back({event.time, event.cycles, job.output.size()});
-        return job.output.size() + job.entries.size() * sizeof(Job::Entry) < job.output_limit;
+        if (!selector_.accepts(event)) return ++rejections_ != rejections_before_skipping;
+        rejections_ = 0;
+        prefetch_ahead<true>(job.output.data() + job.output.size());
+        add_record(event, consumer_, job.output);
+        return job.output.size() < job.output_limit;
     }
 
     [[gnu::cold, gnu::noinline]] static void warn(Job& job, const Event& event) {
@@ -81,6 +100,7 @@ private:
     }
 
     TimeChecker times_;
+    unsigned rejections_ = 0;
     PacketReader reader_{{window_size, true}};
     Selector selector_;
     EventConsumer& consumer_;

@@ -14,13 +14,6 @@ namespace furrow::ctf {
 /// Consecutive packets of one stream, and the records made of them. From submit() until await() returns, it
 /// belongs to the pool. It shares no cache line with a job that another thread is writing.
 struct alignas(128) Job {
-    struct Entry {
-        int64_t time;
-        uint64_t cycles;
-        /// Of its record, in `output`.
-        size_t end;
-    };
-
     const Stream* stream = nullptr;
     /// Afterwards, those that are left because the output reached `output_limit`.
     std::vector<Packet> packets;
@@ -28,8 +21,8 @@ struct alignas(128) Job {
     PacketReader::Mark mark;
     size_t output_limit = 0;
 
+    /// Records, one after another.
     io::ByteBuffer output;
-    std::vector<Entry> entries;
     std::vector<Notice> notices;
     /// Of all events decoded, selected or not.
     int64_t first_time = no_time;
@@ -46,10 +39,12 @@ struct alignas(128) Job {
 
 /// Prefetching pays here, because a job's output is larger than a core's cache and the hardware prefetcher
 /// stops at the end of each page.
-[[gnu::always_inline]] inline void prefetch_ahead(const char* record) {
+template <bool is_for_writing>
+[[gnu::always_inline]] inline void prefetch_ahead(const void* record) {
     const uintptr_t ahead = reinterpret_cast<uintptr_t>(record) + 1536;
-    __builtin_prefetch(reinterpret_cast<const char*>(ahead));
-    __builtin_prefetch(reinterpret_cast<const char*>(ahead + 64));
+    __builtin_prefetch(reinterpret_cast<const char*>(ahead), is_for_writing);
+    __builtin_prefetch(reinterpret_cast<const char*>(ahead + 64), is_for_writing);
+    __builtin_prefetch(reinterpret_cast<const char*>(ahead + 128), is_for_writing);
 }
 
 /// Runs jobs on threads of its own, and on the thread that waits for one.

@@ -79,12 +79,24 @@ struct Choice {
     uint32_t target;
 };
 
+/// A run of a plain routine, which may be empty, and the string after it.
+struct Leg {
+    static constexpr uint32_t no_string = UINT32_MAX;
+
+    /// As in Operation.
+    uint64_t mask = 0;
+    uint64_t size = 0;
+    uint32_t run_slot = 0;
+    uint32_t string_slot = no_string;
+    bool is_last = false;
+};
+
 struct Routine {
     std::vector<Operation> operations;
     std::vector<Choice> choices;
     uint32_t frame_size = 0;
-    /// Whether it has only runs, and strings that are aligned on a byte.
-    bool is_plain = false;
+    /// The same work, if the routine is plain: it has only runs, and strings that are aligned on a byte.
+    std::vector<Leg> legs;
 };
 
 /// Turns a clock's cycles into nanoseconds from its origin, rounding as Babeltrace does.

@@ -106,6 +106,26 @@ public:
             if (outcome != Outcome::event || !take(event_)) return outcome;
         }
     }
+    /// After an event: passes over as many of the next as it quickly can, while the prefilter that
+    /// `prefilter_for(layout)` points to rejects them. Their times only rise. Returns that of the last.
+    template <typename PrefilterFor>
+    [[gnu::always_inline]] int64_t skip_rejected(PrefilterFor prefilter_for) {
+        decltype(prefilter_for(*event_.layout)) prefilter = nullptr;
+        const uintptr_t origin = decoder_.origin;
+        const uint64_t* const frame = cells_.data();
+        Mark reached = mark();
+        visit_plain_events(
+            [&](const EventLayout& layout)
+                __attribute__((always_inline)) { prefilter = prefilter_for(layout); },
+            [&](uint64_t position, uint64_t cycles) __attribute__((always_inline)) {
+                if (!prefilter->surely_rejects(origin, frame)) return false;
+                reached = {position, cycles};
+                return true;
+            });
+        if (reached.position == decoder_.position) return event_.time;
+        go_to(reached);
+        return stream_->clock->nanoseconds(reached.clock);
+    }
     const Event& event() const { return event_; }
 
     /// After a fault: whether more metadata could make the event readable.
@@ -114,42 +134,55 @@ public:
     Notice recover();
 
 private:
-    /// The usual events: a compact header, numbers and strings, all in the window. Stops before any other.
-    /// Each event's start depends on the one before, so that chain is kept in registers, and the class is
-    /// looked up behind a branch, which the processor can guess.
-    template <typename Take>
-    [[gnu::always_inline]] bool take_plain_events(Take& take) {
-        if (stream_ == nullptr || is_cut_ || !stream_->clock) return true;
-        const CompactHeader& compact = stream_->compact_header;
-        const Clock& clock = *stream_->clock;
-        const Operation* operations = nullptr;
+    /// Goes over the usual events: a compact header, numbers and strings, all in the window. It stops before
+    /// any other, or when `visit(position after it, cycles)` returns false. `turn_to(layout)` comes before an
+    /// event of another class than the last. Each event's start depends on the one before, so that chain is
+    /// kept in registers, and the class is looked up behind a branch, which the processor can guess.
+    template <typename TurnTo, typename Visit>
+    [[gnu::always_inline]] bool visit_plain_events(TurnTo turn_to, Visit visit) {
+        if (stream_ == nullptr || is_cut_ || !stream_->clock || decoder_.limit < stream_->compact_header.bits)
+            return true;
+        const CompactHeader compact = stream_->compact_header;
+        const uintptr_t origin = decoder_.origin;
+        const uint64_t limit = decoder_.limit;
+        const uint64_t last_start = limit - compact.bits;
+        uint64_t* const frame = cells_.data();
+        const Leg* legs = nullptr;
         uint64_t latest_id = UINT64_MAX;
-        for (uint64_t position = decoder_.position;;) {
+        for (uint64_t position = decoder_.position, cycles = decoder_.clock;;) {
             const uint64_t start = (position + 7) & ~uint64_t{7};
-            if (start + compact.bits > decoder_.limit) return true;
-            const uint64_t word =
-                io::load_little_endian(reinterpret_cast<const char*>(decoder_.origin + start / 8));
+            if (start > last_start) [[unlikely]]
+                return true;
+            const uint64_t word = io::load_little_endian(reinterpret_cast<const char*>(origin + start / 8));
             if ((word & compact.id_mask) != latest_id) {
                 latest_id = word & compact.id_mask;
                 const EventLayout* layout =
                     latest_id < compact.id_count ? stream_->find_event(latest_id) : nullptr;
-                if (layout == nullptr || !layout->routine.is_plain ||
-                    layout->routine.frame_size > cells_.size())
+                if (layout == nullptr || layout->routine.legs.empty() ||
+                    layout->routine.frame_size > cells_.size()) [[unlikely]]
                     return true;
-                event_.layout = layout;
-                event_.frame = cells_.data();
-                operations = layout->routine.operations.data();
+                legs = layout->routine.legs.data();
+                turn_to(*layout);
             }
-            position = pass_plain_record(operations, cells_.data(), decoder_.origin, start + compact.bits,
-                                         decoder_.limit);
-            if (position > decoder_.limit) return true;
-            const uint64_t cycles =
-                advance_clock(decoder_.clock, word >> compact.timestamp_shift, compact.timestamp_mask);
-            decoder_.position = position;
-            event_.cycles = decoder_.clock = cycles;
-            event_.time = clock.nanoseconds(cycles);
-            if (!take(event_)) return false;
+            position = pass_plain_record(legs, frame, origin, start + compact.bits, limit);
+            if (position > limit) [[unlikely]]
+                return true;
+            cycles = advance_clock(cycles, word >> compact.timestamp_shift, compact.timestamp_mask);
+            if (!visit(position, cycles)) return false;
         }
+    }
+
+    template <typename Take>
+    [[gnu::always_inline]] bool take_plain_events(Take& take) {
+        event_.frame = cells_.data();
+        return visit_plain_events(
+            [&](const EventLayout& layout) __attribute__((always_inline)) { event_.layout = &layout; },
+            [&](uint64_t position, uint64_t cycles) __attribute__((always_inline)) {
+                decoder_.position = position;
+                event_.cycles = decoder_.clock = cycles;
+                event_.time = stream_->clock->nanoseconds(cycles);
+                return take(event_);
+            });
     }
 
     [[gnu::always_inline]] Decoder::Outcome decode_event() {

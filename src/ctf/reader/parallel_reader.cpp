@@ -11,6 +11,8 @@ namespace {
 /// For the output of all jobs together, in bytes.
 constexpr size_t memory = 32 << 20;
 constexpr size_t open_streams = 32;
+/// In records. So many are still in the first cache when their consumer gets them.
+constexpr size_t batch_size = 64;
 /// Beyond this, the one thread that merges and writes is the limit.
 constexpr size_t max_threads = 8;
 
@@ -36,21 +38,25 @@ public:
         TimeHeap heap;
         for (const auto& input : inputs_) plan(*input, 1);
         for (const auto& input : inputs_) {
-            if (take_job(*input)) heap.push({input->entry->time, input->stream.number});
+            if (take_job(*input)) heap.push({input->next->time, input->stream.number});
         }
+        const Record* batch[batch_size];
         while (!heap.empty() && !is_stopped_) {
-            const size_t number = heap.top().stream;
-            Input& input = *inputs_[number];
-            const Job::Entry& entry = *input.entry++;
-            const char* const bytes = input.current->output.data() + input.start;
-            prefetch_ahead(bytes);
-            if (!sink_.consume({entry.time, entry.cycles, {bytes, entry.end - input.start}})) return;
-            input.start = entry.end;
-            if (input.entry != input.last_entry || take_job(input)) {
-                heap.replace_top({input.entry->time, number});
-            } else {
-                heap.pop();
+            // A batch ends with a job, whose memory is then used again and whose notices come next.
+            size_t count = 0;
+            Input* input = nullptr;
+            for (;;) {
+                const size_t number = heap.top().stream;
+                input = inputs_[number].get();
+                const Record* const record = batch[count++] = input->next;
+                prefetch_ahead<false>(record);
+                if ((input->next = record->next()) == input->end) break;
+                heap.replace_top({input->next->time, number});
+                if (count == batch_size) break;
             }
+            if (!sink_.consume({batch, count})) return;
+            if (input->next != input->end) continue;
+            take_job(*input) ? heap.replace_top({input->next->time, input->stream.number}) : heap.pop();
         }
     }
 
@@ -66,9 +72,8 @@ private:
         std::vector<std::unique_ptr<Job>> jobs;
         /// The job whose records are being merged, and the next of them.
         std::unique_ptr<Job> current;
-        const Job::Entry* entry = nullptr;
-        const Job::Entry* last_entry = nullptr;
-        size_t start = 0;
+        const Record* next = nullptr;
+        const Record* end = nullptr;
         /// As the latest job left them.
         uint64_t clock = 0;
         int64_t latest_time = no_time;
@@ -80,13 +85,11 @@ private:
         auto job = std::make_unique<Job>();
         if (!spare_jobs_.empty()) {
             job->output = std::move(spare_jobs_.back()->output);
-            job->entries = std::move(spare_jobs_.back()->entries);
             spare_jobs_.pop_back();
             job->output.truncate(0);
-            job->entries.clear();
         }
         // Pages that are never written cost nothing, and growing would touch each several times.
-        job->output.reserve(output_limit_);
+        job->output.reserve(output_limit_ + (4 << 10));
         job->stream = &input.stream;
         job->output_limit = output_limit_;
         return job;
@@ -142,10 +145,9 @@ private:
             }
             plan(input, depth_);
             report(input, job);
-            if (job.entries.empty()) continue;
-            input.entry = job.entries.data();
-            input.last_entry = input.entry + job.entries.size();
-            input.start = 0;
+            if (job.output.size() == 0) continue;
+            input.next = reinterpret_cast<const Record*>(job.output.data());
+            input.end = reinterpret_cast<const Record*>(job.output.view().end());
             return true;
         }
     }

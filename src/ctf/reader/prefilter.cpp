@@ -85,6 +85,8 @@ Prefilter::Test Prefilter::fit(const filter::Program& program, unsigned number,
                type.encoding == Encoding::utf8) {
         test.form = Form::text;
         test.text = program.text_constant(instruction);
+        const size_t size = test.text.copy(reinterpret_cast<char*>(&test.lowest), sizeof test.lowest);
+        std::memset(&test.mask, 0xFF, size);
     }
     return test;
 }

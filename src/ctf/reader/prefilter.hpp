@@ -32,10 +32,9 @@ public:
             };
             bool holds = false;
             if (test->form == Form::integer) {
-                holds = ((io::load_little_endian(address()) - test->lowest) & test->mask) <= test->span;
+                holds = test->holds_for_integer(io::load_little_endian(address()));
             } else if (test->form == Form::real) {
-                const auto value = std::bit_cast<double>(io::load_little_endian(address()));
-                holds = value >= test->lowest_real && value <= test->highest_real;
+                holds = test->holds_for_real(io::load_little_endian(address()));
             } else if (test->form == Form::text) {
                 holds = event.frame[test->slot + 1] == test->text.size() &&
                         std::memcmp(address(), test->text.data(), test->text.size()) == 0;
@@ -56,6 +55,28 @@ public:
         }
     }
 
+    /// For the event whose cells are at `frame`. False if it would take more than a look at numbers, and at
+    /// the sizes and first bytes of strings.
+    [[gnu::always_inline]] bool surely_rejects(uintptr_t origin, const uint64_t* frame) const {
+        const Test* test = entry_;
+        while (test->form <= Form::text) {
+            const uint64_t* cells = frame + test->slot;
+            const uint64_t word =
+                io::load_little_endian(reinterpret_cast<const char*>(origin + cells[0] / 8 + test->offset));
+            if (test->form == Form::text) {
+                if (cells[1] == test->text.size() && (word & test->mask) == test->lowest) return false;
+            } else if (test->form == Form::integer ? test->holds_for_integer(word)
+                                                   : test->holds_for_real(word)) {
+                // As above.
+                asm volatile("");
+                test = test->if_true;
+                continue;
+            }
+            test = test->if_false;
+        }
+        return test->form == Form::reject;
+    }
+
 private:
     enum class Form : uint8_t { integer, real, text, unfitted, accept, reject };
 
@@ -72,7 +93,13 @@ private:
         uint64_t span = 0;
         double lowest_real = 0;
         double highest_real = 0;
+        /// `lowest` has its first eight bytes, which `mask` covers.
         std::string_view text = {};
+
+        bool holds_for_integer(uint64_t bits) const { return ((bits - lowest) & mask) <= span; }
+        bool holds_for_real(uint64_t bits) const {
+            return std::bit_cast<double>(bits) <= highest_real && std::bit_cast<double>(bits) >= lowest_real;
+        }
     };
 
     static void fit_integer(Test& test, const FieldClass& type, uint8_t relation, int64_t constant);

@@ -41,15 +41,34 @@ public:
             if (type) field(*type, node);
         }
         emit({.code = Code::end});
+        routine_.legs = legs();
         routine_.frame_size = frame_size_;
-        routine_.is_plain =
-            std::all_of(routine_.operations.begin(), routine_.operations.end(), [](const Operation& each) {
-                return each.code <= Code::run || (each.code == Code::string && each.mask == 7);
-            });
         return std::move(routine_);
     }
 
 private:
+    std::vector<Leg> legs() {
+        std::vector<Leg> legs;
+        uint64_t bits = 0;
+        for (const Operation& each : routine_.operations) {
+            if (each.code == Code::run) {
+                legs.push_back({each.mask, each.size, each.slot});
+                // The legs' sizes are added up before any is checked.
+                if ((bits = add(bits, add(each.size, each.mask))) == huge) return {};
+            } else if (each.code == Code::string && each.mask == 7) {
+                if (legs.empty() || legs.back().string_slot != Leg::no_string || legs.back().mask < 7 ||
+                    legs.back().size % 8 != 0)
+                    legs.push_back({.mask = 7, .run_slot = each.slot});
+                legs.back().string_slot = each.slot;
+            } else if (each.code != Code::end) {
+                return {};
+            }
+        }
+        if (legs.empty()) legs.push_back({.run_slot = allocate(1)});
+        legs.back().is_last = true;
+        return legs;
+    }
+
     /// Whether the size is fixed, and decoding has nothing to do but pass over it.
     bool is_regular(const FieldClass& type) const {
         if (is_number(type.kind)) {

@@ -34,6 +34,12 @@ public:
         return binding_->prefilter.passes(event, [&](unsigned number) { return run_test(event, number); });
     }
 
+    /// No event of the class that it rejects is accepted. It lasts until the next call of either method.
+    [[gnu::always_inline]] const Prefilter* prefilter_for(const EventLayout& layout) {
+        if (layout.serial != serial_) turn_to(layout);
+        return &binding_->prefilter;
+    }
+
     /// Whether the name is wanted and the filter's fields exist.
     bool may_accept(const EventLayout& layout) { return bind(layout).has_value(); }
 

@@ -26,7 +26,7 @@ struct alignas(128) Counter final : EventConsumer {
 
 struct ProgressOnly final : RecordConsumer {
     explicit ProgressOnly(const std::function<void(uint64_t)>& function) : note(function) {}
-    bool consume(const Record&) override { return true; }
+    bool consume(std::span<const Record* const>) override { return true; }
     bool note_progress(uint64_t bytes) override {
         note(bytes);
         return true;

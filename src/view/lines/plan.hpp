@@ -60,16 +60,32 @@ public:
     /// Whether the nodes added from now on are in the packet's context.
     void set_in_packet(bool is_in_packet) { is_in_packet_ = is_in_packet; }
 
-    void print(const ctf::Event& event, io::ByteBuffer& output, std::string& scratch) const;
+    void print(const ctf::Event& event, io::ByteBuffer& output) const;
 
 private:
     static constexpr size_t short_text = 32;
+
+    /// A step that needs no more than its own members. Most are, and they are tested for in this order.
+    enum class Quick : uint8_t {
+        unsigned_decimal,
+        signed_decimal,
+        string,
+        short_real,
+        remembered,
+        none,
+        other
+    };
 
     struct Step {
         /// What comes before the value: its size, and its start padded so that it can be copied in one move.
         size_t size = 0;
         char head[short_text] = {};
         Action action = Action::none;
+        Quick quick = Quick::none;
+        /// Copies of the node's members.
+        uint8_t spare_bits = 0;
+        uint32_t slot = 0;
+        uint64_t offset = 0;
         bool is_in_packet = false;
         const ctf::Node* node = nullptr;
         std::string text;
@@ -77,9 +93,11 @@ private:
         const std::string* variable = nullptr;
 
         [[gnu::always_inline]] char* write_text(char* out) const {
-            std::memcpy(out, head, short_text);
-            if (size > short_text) std::memcpy(out, text.data(), size);
-            return out + size;
+            const size_t count = size;
+            os::copy_32(out, head);
+            if (count > short_text) [[unlikely]]
+                std::memcpy(out, text.data(), count);
+            return out + count;
         }
     };
 
@@ -93,15 +111,21 @@ private:
         // Each with io::ByteBuffer::slack more bytes.
         std::string context = {};
         std::string text = {};
+        size_t text_size = 0;
     };
 
-    std::string_view recall(const Step& step, const ctf::Event& event, std::string& scratch) const;
-    void memorize(const Step& step, const ctf::Event& event, std::string_view context,
-                  std::string& scratch) const;
-    void run(const ctf::Event& event, const ctf::Field& within, const ctf::Field& packet,
-             io::ByteBuffer& output, std::string& scratch) const;
+    /// What the remembered text may take without a look at the buffer's capacity.
+    static constexpr size_t usual_memory = 256;
+
+    static Quick quick_form_of(Action action, const ctf::Node* node);
+    bool remembers(const ctf::Event& event) const;
+    void memorize(const Step& step, const ctf::Event& event) const;
+    void run(const ctf::Event& event, const uint64_t* frame, uintptr_t origin, uint64_t shift,
+             io::ByteBuffer& output) const;
+    char* run_step(const Step& step, const ctf::Event& event, const ctf::Field& field, io::ByteBuffer& output,
+                   char* out) const;
     static void run_compound(const Step& step, const ctf::Event& event, const ctf::Field& field,
-                             io::ByteBuffer& output, std::string& scratch);
+                             io::ByteBuffer& output);
 
     /// The last step has only text, and no action.
     std::vector<Step> steps_;
@@ -129,9 +153,13 @@ public:
     void consume(const ctf::Event& event, io::ByteBuffer& output) override;
 
 private:
+    void turn_to(const ctf::Event& event, io::ByteBuffer& output);
+
     const LineFormat& format_;
     ctf::PerClass<Plan> plans_;
-    std::string scratch_;
+    /// That of the latest event's class.
+    uint64_t serial_ = 0;
+    const Plan* plan_ = nullptr;
 };
 
 }  // namespace furrow::view

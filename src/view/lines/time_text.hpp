@@ -28,24 +28,27 @@ public:
         if (time < previous_time_ || time >= usual_until_) [[unlikely]]
             return write_unusual(out, time, cycles);
         const auto delta = static_cast<uint32_t>(time - std::exchange(previous_time_, time));
-        out = io::write_nine_digits(second_.write(out), static_cast<uint32_t>(time - second_start_));
-        out = before_short_delta_.write(out);
-        return style_.shows_delta ? after_delta_.write(io::write_nine_digits(out, delta)) : out;
+        const auto nanoseconds = static_cast<uint32_t>(time - second_start_);
+        const Line::Places places = line_.places;
+        os::copy_32(out, line_.bytes);
+        os::copy_32(out + 32, line_.bytes + 32);
+        if (places.end > 64) [[unlikely]]
+            std::memcpy(out + 64, line_.bytes + 64, sizeof line_.bytes - 64);
+        io::add_nine_digits(out + places.nanoseconds, nanoseconds, line_.bytes + places.nanoseconds);
+        if (places.delta != 0) io::add_nine_digits(out + places.delta, delta, line_.bytes + places.delta);
+        return out + places.end;
     }
 
 private:
-    /// Short text that is copied in one move.
-    struct Piece {
-        char bytes[64] = {};
-        size_t size = 0;
-
-        Piece& operator=(std::string_view text);
-        char* write(char* out) const {
-            constexpr size_t usual = 32;
-            std::memcpy(out, bytes, usual);
-            if (size > usual) std::memcpy(out + usual, bytes + usual, sizeof bytes - usual);
-            return out + size;
-        }
+    /// What write() gives for the start of a second, after a line of the same time.
+    struct Line {
+        char bytes[128] = {};
+        struct Places {
+            uint32_t nanoseconds = 0;
+            /// Its nanoseconds; 0 if it is not shown.
+            uint32_t delta = 0;
+            uint32_t end = 0;
+        } places;
     };
 
     char* write_unusual(char* out, int64_t time, uint64_t cycles);
@@ -54,12 +57,10 @@ private:
 
     TextStyle style_;
     std::string opening_;
-    Piece after_time_;
-    /// `after_time_`, and the start of a delta of less than a second if deltas are shown.
-    Piece before_short_delta_;
-    Piece after_delta_;
-    /// The opening and all before the nanoseconds, for the second that starts at `second_start_`.
-    Piece second_;
+    std::string after_time_;
+    std::string after_delta_;
+    /// For the second that starts at `second_start_`.
+    Line line_;
     int64_t second_start_ = 0;
     /// The end of that second, if the line before was in it; otherwise before any time.
     int64_t usual_until_ = ctf::no_time;
