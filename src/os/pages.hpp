@@ -11,6 +11,9 @@
 
 namespace furrow::os {
 
+/// In bytes, on x86-64, and on AArch64 with pages of 4 KiB.
+inline constexpr size_t huge_page = 2U << 20U;
+
 constexpr uint64_t round_up(uint64_t value, uint64_t power_of_two) noexcept {
     return (value + power_of_two - 1) & ~(power_of_two - 1);
 }

@@ -102,23 +102,6 @@ void LaneReader::release(Position tail) const noexcept {
     if (lane_->writers_wait.load() != 0 && lane_->writers_wait.exchange(0) != 0) os::futex_wake(&lane_->tail);
 }
 
-// Relaxed: a writer that sees too small a number makes a needless call.
-void LaneReader::commit_ahead() const noexcept {
-    constexpr uint32_t piece = 256U << 10U;
-    const auto used = [this] { return lane_->limit.load(std::memory_order_relaxed) & geometry_.mask(); };
-    uint32_t committed = lane_->committed.load(std::memory_order_relaxed);
-    if (!geometry_.runs_short(used(), committed)) return;
-    // Bounded by the lane's size even if a program stores to `committed`.
-    for (uint32_t end = 0;
-         (end = std::max(end, committed)) < std::min<uint64_t>(used() * 4, geometry_.lane_size);) {
-        const uint32_t start = std::exchange(end, std::min(end + piece, geometry_.lane_size));
-        if (!os::commit_pages_at_once(data_of(*lane_) + start, end - start + guard_size)) return;
-        // Writers have committed pages of this piece themselves meanwhile.
-        committed = lane_->committed.load(std::memory_order_relaxed);
-        if (committed < end) lane_->committed.store(end, std::memory_order_relaxed);
-    }
-}
-
 void LaneReader::withdraw_space() const noexcept {
     // Only the limit's low half counts as room. The high half changes too, so that the exchange of a writer
     // that looked at the status before it changed must fail. Release: a writer that sees this sees that.

@@ -72,10 +72,6 @@ public:
     /// Gives the bytes before `tail` back to the writers.
     void release(Position tail) const noexcept;
 
-    /// Commits memory ahead of busy writers, up to four times what they have used. It is the larger part of
-    /// an event's cost in a lane's first lap.
-    void commit_ahead() const noexcept;
-
     /// Withdraws the writers' free space, so that they check the session's status before they go on.
     void withdraw_space() const noexcept;
 

@@ -5,6 +5,7 @@ furrow_layer(furrow_drain
         event_layout.cpp
         retained_records.cpp
         lane_drain.cpp
+        lane_memory.cpp
         registry_file.cpp
         rings_file.cpp
         stream_writer.cpp

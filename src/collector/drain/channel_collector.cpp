@@ -29,9 +29,9 @@ std::string ChannelCollector::declaration(const session::TraceSettings& trace,
 std::string ChannelCollector::declare_events(const Catalog& catalog, const ctf::MetadataWriter& writer) {
     if (std::exchange(revision_seen_, config_.revision()) != config_.revision()) {
         aliases_seen_ = 0;
-        output_.may_wait_for_disk = true;
+        output_.may_wait = true;
         for (const shm::ChannelConfig channel : config_.channels())
-            output_.may_wait_for_disk &= channel.blocking_timeout == shm::wait_forever;
+            output_.may_wait &= channel.blocking_timeout == shm::wait_forever;
     }
     declared_.resize(catalog.events().size());
     const shm::Blob config = config_.blob();

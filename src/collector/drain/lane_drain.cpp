@@ -8,6 +8,7 @@ namespace furrow::collector {
 LaneDrain::LaneDrain(shm::Lane& lane, uint32_t index, const shm::Geometry& geometry,
                      const shm::ChannelConfig& config, const ChannelOutput& output)
     : reader_(lane, geometry, config.overwrite != 0),
+      memory_(lane, index, geometry),
       index_(index),
       geometry_(geometry),
       config_(config),
@@ -47,7 +48,7 @@ void LaneDrain::drain(const Transcoder& transcoder, Workspace& workspace) {
     stream_.start_anew_if_cut();
     const shm::Position& tail = stream_.progress().tail;
     while (tail != head_) {
-        if (!is_copy_ && config_.wake_size != 0) reader_.commit_ahead();
+        if (!is_copy_ && config_.wake_size != 0) memory_.commit_ahead(stream_.may_wait());
         if (!stream_.wait_for_space()) return keep_count();
         if (reader_.is_plausible(tail, head_)) {
             drain_batch(transcoder, workspace);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "collector/drain/lane_memory.hpp"
 #include "collector/drain/transcoder.hpp"
 #include "collector/drain/workspace.hpp"
 #include "shm/lane_reader.hpp"
@@ -59,6 +60,7 @@ private:
     void checkpoint();
 
     shm::LaneReader reader_;
+    LaneMemory memory_;
     uint32_t index_;
     shm::Geometry geometry_;
     shm::ChannelConfig config_;

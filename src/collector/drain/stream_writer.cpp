@@ -94,7 +94,7 @@ void StreamWriter::count_losses(Loss cause, uint64_t count_unchecked) noexcept {
 bool StreamWriter::is_for_direct_write(const Packet& packet) {
     const bool is_large = packet.bytes.size() >= DirectWrites::smallest_packet;
     return (std::exchange(was_last_packet_large_, is_large) || is_large) && packet.events > 0 &&
-           channel_.may_wait_for_disk && channel_.file_size == 0 &&
+           channel_.may_wait && channel_.file_size == 0 &&
            channel_.folder.wants_direct_write(packet.bytes.size());
 }
 

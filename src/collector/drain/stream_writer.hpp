@@ -61,8 +61,9 @@ struct ChannelOutput {
     bool is_copy;
     /// The progress file. It is not open for a snapshot, or if it could not be created.
     os::File progress;
-    /// Whether all the session's channels block for as long as it takes, so that a slow write loses no event.
-    bool may_wait_for_disk = false;
+    /// Whether all the session's channels block for as long as it takes, so that a slow collector loses no
+    /// event.
+    bool may_wait = false;
 };
 
 /// One stream of a trace: numbers its packets, and keeps count of what is in them and what is not.
@@ -83,6 +84,7 @@ public:
     /// The keys for the next packet. A caller that adds keys but does not write them must clear the set.
     WrittenKeys& written_keys() noexcept;
 
+    bool may_wait() const noexcept { return channel_.may_wait; }
     bool wait_for_space() const { return channel_.folder.wait_for_space(); }
     /// Writes a packet whose events end at `tail` in their lane. If that fails, they count as lost.
     void write(const Packet& packet, shm::Position tail = 0);

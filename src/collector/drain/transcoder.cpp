@@ -27,8 +27,7 @@ template <typename Number>
 [[gnu::always_inline]] inline void copy_roughly(std::byte* to, const std::byte* from, size_t size) noexcept {
     size_t done = 0;
     do {
-        os::store_16(to + done, os::load_16(from + done));
-        os::store_16(to + done + 16, os::load_16(from + done + 16));
+        os::copy_32(to + done, from + done);
     } while (__builtin_expect((done += 32) < size, 0));
 }
 
@@ -42,6 +41,21 @@ template <typename Number>
         if (length >= size) return size;
         if (length < done + 16) [[unlikely]]
             return length;
+    }
+}
+
+/// Returns false if a null byte is among the `size`. Reads and writes up to 32 bytes more.
+[[gnu::always_inline]] inline bool copy_whole_text(std::byte* to, const std::byte* from,
+                                                   size_t size) noexcept {
+    for (;; to += 32, from += 32, size -= 32) {
+        const os::Bytes16 first = os::load_16(from);
+        const os::Bytes16 second = os::load_16(from + 16);
+        os::store_16(to, first);
+        os::store_16(to + 16, second);
+        const uint64_t nulls = os::marks_of(first == 0, second == 0);
+        if (size <= 32) [[likely]]
+            return (nulls & ((uint64_t{1} << size) - 1)) == 0;
+        if (nulls != 0) return false;
     }
 }
 
@@ -140,33 +154,55 @@ struct Place {
     uint64_t events;
 };
 
-/// Converts records of a CPU's lane while they are sound, have compact headers, and hold only fields of fixed
-/// size and strings. It calls nothing and is not inlined, so that its state stays in registers.
-[[gnu::noinline]] void take_usual_records(Place& reached, const std::byte* end, const TimeSegment segment,
-                                          const EventTable& table) noexcept {
-    const std::span<const EventTable::Entry> entries = table.entries();
+/// The part of `segment` whose events get compact headers after one at `time`. No reading in it is
+/// shm::skip_to_start.
+TimeSegment within_compact_reach(TimeSegment segment, uint64_t time) noexcept {
+    const uint64_t latest = time + UINT32_MAX;
+    if (latest < time || latest < segment.start.nanoseconds || segment.slope == 0) return {};
+    const __uint128_t reach =
+        (__uint128_t{latest - segment.start.nanoseconds} << TimeSegment::fraction_bits) / segment.slope;
+    segment.length =
+        static_cast<uint64_t>(std::min<__uint128_t>({segment.length, reach, ~segment.start.counter}));
+    return segment;
+}
+
+/// Converts records of a CPU's lane while they are sound, lie in `segment`, and have a fixed layout but for
+/// one string. It calls nothing, so that its state stays in registers.
+[[gnu::always_inline]] inline void take_usual_records(
+    Place& reached, const std::byte* end, const TimeSegment segment,
+    const std::span<const EventTable::Entry> entries) noexcept {
     Place now = reached;
     for (;;) {
         // The bytes are in another processor's cache, and the hardware stops prefetching at each page's end.
         __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(now.from) + 2048));
         const shm::RecordHeader header = load_header(now.from);
         const EventTable::Entry* event = EventTable::find(entries, header.id);
-        if (event == nullptr || header.size < event->least_usual_size || header.time == shm::skip_to_start ||
-            !segment.covers(header.time) || static_cast<ptrdiff_t>(header.size) > end - now.from) [[unlikely]]
+        if (event == nullptr || !segment.covers(header.time) ||
+            static_cast<ptrdiff_t>(header.size) > end - now.from) [[unlikely]]
+            break;
+        // All that the record has beyond the least size must be the text of its string.
+        const uint64_t length = header.size - event->least_size;
+        if (length > event->longest_text) [[unlikely]]
             break;
         const uint64_t time = std::max(now.time, segment.convert(header.time));
-        if (time - now.time > UINT32_MAX) [[unlikely]]
-            break;
-        Content content{now.from + sizeof header, header.size - sizeof header,
-                        put_compact_header(now.to, event->class_id, time)};
-        // A record of a fixed layout takes this one step.
-        const Step* step = event->steps;
-        bool is_sound = content.copy(step->fixed_size);
-        while (is_sound && step++->then == Step::string)
-            is_sound = content.copy_string() && (step->fixed_size == 0 || content.copy(step->fixed_size));
-        if (!is_sound || content.left != 0) [[unlikely]]
-            break;
-        now = {now.from + shm::padded(header.size), content.to, time, now.events + 1};
+        const size_t before = event->size_before;
+        const std::byte* from = now.from + sizeof header;
+        std::byte* to = put_compact_header(now.to, event->class_id, time);
+        copy_roughly(to, from, before);
+        to += before;
+        if (event->longest_text != 0) {
+            from += before + sizeof(uint32_t);
+            if (shm::load<uint32_t>(from - sizeof(uint32_t)) != length || !copy_whole_text(to, from, length))
+                [[unlikely]]
+                break;
+            to += length;
+            *to++ = std::byte{0};
+            if (const size_t after = event->size_after; after != 0) {
+                copy_roughly(to, from + length, after);
+                to += after;
+            }
+        }
+        now = {now.from + shm::padded(header.size), to, time, now.events + 1};
     }
     reached = now;
 }
@@ -183,10 +219,17 @@ void EventTable::add(uint32_t id, const EventLayout& layout) {
         steps.insert(steps.end(), layout.steps.begin(), layout.steps.end())->fixed_size +=
             contexts_.back().fixed_size;
     }
-    const bool is_usual =
-        class_id < ExtendedEventHeader::mark &&
-        std::ranges::all_of(steps, [](const Step& step) { return step.then <= Step::string; });
-    entries_[index] = {id, class_id, is_usual ? sizeof(shm::RecordHeader) : UINT64_MAX, steps.data()};
+    Entry& entry = entries_[index] = {.id = id, .class_id = class_id, .steps = steps.data()};
+    const bool has_string = steps.size() == 2 && steps[0].then == Step::string;
+    const uint64_t before = steps[0].fixed_size;
+    const uint64_t after = has_string ? steps[1].fixed_size : 0;
+    if (class_id >= ExtendedEventHeader::mark || (steps.size() > 1 && !has_string) ||
+        before + after > shm::largest_cpu_record)
+        return;
+    entry.size_before = static_cast<uint16_t>(before);
+    entry.size_after = static_cast<uint16_t>(after);
+    entry.longest_text = has_string ? shm::largest_cpu_record : 0;
+    entry.least_size = sizeof(shm::RecordHeader) + before + (has_string ? sizeof(uint32_t) : 0) + after;
 }
 
 template <bool from_spare_lane>
@@ -206,7 +249,10 @@ Transcoded Transcoder::run(const Batch& batch, std::byte* output, WrittenKeys& w
     while (at < batch_size) {
         if (!from_spare_lane && events >= next_try) {
             Place reached{records + at, to, time, events};
-            take_usual_records(reached, records + batch_size, segment, events_);
+            os::run_with_best_vectors(
+                [](Place * place, auto... rest)
+                    __attribute__((always_inline)) { take_usual_records(*place, rest...); },
+                &reached, records + batch_size, within_compact_reach(segment, time), events_.entries());
             at = static_cast<size_t>(reached.from - records);
             to = reached.to;
             time = reached.time;

@@ -15,9 +15,14 @@ public:
     struct Entry {
         uint32_t id = shm::no_event_id;
         uint32_t class_id = 0;
-        /// No record is this large unless the quick loop can convert its type.
-        uint64_t least_usual_size = UINT64_MAX;
         const Step* steps = nullptr;
+        // For a type whose layout is fixed but for at most one string. For others no record has the least
+        // size.
+        uint64_t least_size = uint64_t{1} << 32U;
+        uint32_t longest_text = 0;
+        /// The bytes before and after the string. Without one, all are before.
+        uint16_t size_before = 0;
+        uint16_t size_after = 0;
     };
 
     /// `contexts` are the steps that come before each event's own.

@@ -15,9 +15,8 @@ std::byte* Workspace::packet(size_t size) {
     const size_t needed = sizeof(PacketHeader) + size + Batch::slack + DirectWrites::alignment;
     if (needed <= capacity_) return packet_;
     // From one huge page a direct write is one transfer. From small ones it can take four times as long.
-    constexpr size_t huge_page = 2U << 20U;
     const bool is_large = size > DirectWrites::smallest_packet;
-    const size_t alignment = is_large ? huge_page : DirectWrites::alignment;
+    const size_t alignment = is_large ? os::huge_page : DirectWrites::alignment;
     const size_t capacity = os::round_up(std::max(needed, DirectWrites::smallest_packet), alignment);
     os::Mapping memory = os::Mapping::anonymous(capacity + alignment);
     if (!memory) throw SystemError("cannot allocate memory for a packet");
