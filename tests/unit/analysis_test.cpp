@@ -2,8 +2,8 @@
 #include <rapidcheck/gtest.h>
 
 #include "analysis/model/distribution.hpp"
+#include "analysis/trackers/batch_queue.hpp"
 #include "analysis/trackers/block_table.hpp"
-#include "analysis/trackers/event_queue.hpp"
 #include "symbols/names.hpp"
 
 namespace furrow::analysis {
@@ -46,10 +46,10 @@ RC_GTEST_PROP(BlockTable, HoldsWhatAMapWould, (const std::vector<uint8_t>& keys)
     }
 }
 
-TEST(EventQueue, KeepsTheOrderAndPassesOnAFailure) {
+TEST(BatchQueue, KeepsTheOrderAndPassesOnAFailure) {
     constexpr int64_t count = 100'000;
     int64_t next = 0;
-    EventQueue queue([&](std::span<const TypedEvent> facts) {
+    BatchQueue queue([&](std::span<const TypedEvent> facts) {
         for (const TypedEvent& fact : facts) {
             if (fact.time != next++) throw std::runtime_error("out of order");
         }

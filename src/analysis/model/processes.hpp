@@ -37,7 +37,7 @@ struct Process {
     /// See Origins.
     uint32_t origin = 0;
     AddressSpace addresses;
-    /// The time of its latest event. It has a cache line of its own, because the EventQueue's thread reads
+    /// The time of its latest event. It has a cache line of its own, because the BatchQueue's thread reads
     /// the other members.
     alignas(64) int64_t end = 0;
 };

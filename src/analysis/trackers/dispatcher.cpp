@@ -13,7 +13,9 @@ bool is_about_heap(Role role) { return role >= Role::allocation && role <= Role:
 }  // namespace
 
 Dispatcher::Dispatcher(Parts parts)
-    : parts_(std::move(parts)), queue_([this](std::span<const TypedEvent> events) { track(events); }) {}
+    : parts_(std::move(parts)), queue_([this](std::span<const std::byte> bytes) {
+          track({reinterpret_cast<const TypedEvent*>(bytes.data()), bytes.size() / sizeof(TypedEvent)});
+      }) {}
 
 [[gnu::always_inline]] inline void Dispatcher::track(const TypedEvent& typed) const {
     if (typed.role == Role::function_entry)
@@ -24,6 +26,13 @@ Dispatcher::Dispatcher(Parts parts)
     if (typed.role < Role::lock_request || typed.role > Role::shared_lock) [[unlikely]]
         return track_rare(typed);
     parts_.locks->take(*typed.thread, typed.role, typed.lock, typed.time);
+}
+
+bool Dispatcher::keeps_thread_busy() const {
+    const Vocabulary& vocabulary = parts_.vocabulary;
+    return parts_.is_pipelined && ((parts_.calls != nullptr && vocabulary.has(Role::function_entry)) ||
+                                   (parts_.locks != nullptr && vocabulary.has(Role::lock_result)) ||
+                                   (parts_.heap != nullptr && vocabulary.has(Role::allocation)));
 }
 
 void Dispatcher::track_rare(const TypedEvent& typed) const {
@@ -52,11 +61,7 @@ template <typename Fill>
 [[gnu::always_inline]] inline void Dispatcher::pass_on(const Thread& thread, Role role, int64_t time,
                                                        const Fill& fill) {
     TypedEvent own;
-    TypedEvent& typed = parts_.is_pipelined ? queue_.add() : own;
-    // The other thread read this memory last, so it is fetched ahead for writing.
-    __builtin_prefetch(
-        reinterpret_cast<const char*>(reinterpret_cast<uintptr_t>(&typed) + prefetch_distance * sizeof typed),
-        1);
+    TypedEvent& typed = parts_.is_pipelined ? *new (queue_.add(sizeof own)) TypedEvent : own;
     typed.thread = &thread;
     typed.time = time;
     typed.role = role;

@@ -1,7 +1,8 @@
 #pragma once
 
+#include "analysis/model/typed_event.hpp"
+#include "analysis/trackers/batch_queue.hpp"
 #include "analysis/trackers/call_tracker.hpp"
-#include "analysis/trackers/event_queue.hpp"
 #include "analysis/trackers/heap_tracker.hpp"
 #include "analysis/trackers/lock_sites.hpp"
 #include "analysis/trackers/lock_tracker.hpp"
@@ -29,7 +30,7 @@ public:
         const Coverage& coverage;
         /// The time of events that have none.
         int64_t begin;
-        /// Whether calls, locks and the heap are tracked through an EventQueue.
+        /// Whether calls, locks and the heap are tracked through a BatchQueue.
         bool is_pipelined;
         std::function<void()> note_progress;
     };
@@ -37,8 +38,10 @@ public:
     explicit Dispatcher(Parts parts);
 
     void take(const ctf::Event& event) override;
-    /// See EventQueue::drain().
+    /// See BatchQueue::drain().
     void drain() { queue_.drain(); }
+    /// Whether its own second thread is likely to have work.
+    bool keeps_thread_busy() const;
     bool has_paused() const { return !resumptions_.empty() && *std::ranges::max_element(resumptions_) != 0; }
     /// For how many nanoseconds threads have waited for the collector, in all.
     uint64_t collector_wait() const { return collector_wait_; }
@@ -61,7 +64,7 @@ private:
     /// By process: when its recording last went on after a pause.
     std::vector<int64_t> resumptions_;
     LockSites lock_sites_{parts_.symbolizer};
-    EventQueue queue_;
+    BatchQueue queue_;
     uint32_t count_ = 0;
     uint64_t collector_wait_ = 0;
 };

@@ -26,7 +26,7 @@ public:
     HeapTracker(Observers observers, const std::deque<Thread>& threads, StackTable& stacks)
         : observers_(std::move(observers)), threads_(threads), stacks_(stacks) {}
 
-    // These three run on the thread that reads the trace. The EventQueue must be drained before
+    // These three run on the thread that reads the trace. The BatchQueue must be drained before
     // define_stack().
     bool knows_stack(const ctf::Event& event, const Binding& binding) const;
     void define_stack(const ctf::Event& event, const Binding& binding);
@@ -40,7 +40,7 @@ public:
     }
     void take(const TypedEvent& typed);
 
-    /// The stack of any event that has one. The EventQueue must be drained.
+    /// The stack of any event that has one. The BatchQueue must be drained.
     StackNumber stack_of(Process& process, const ctf::Event& event, const Binding& binding);
 
     void for_each_live_block(const std::function<void(const Block&)>& visit) const;

@@ -14,7 +14,7 @@ public:
     bool is_new(const ctf::Event& event, const Binding& binding) const {
         return binding.has_stack(event) && !sites_.contains(binding.stack_id.read(event));
     }
-    /// It uses the symbolizer, so the EventQueue must have been drained.
+    /// It uses the symbolizer, so the BatchQueue must have been drained.
     void learn(Process& process, const ctf::Event& event, const Binding& binding);
 
     /// A return address. Without a stack it is the `ip` context, or else zero.

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include "analysis/trackers/dispatcher.hpp"
+#include "analysis/trackers/event_relay.hpp"
+#include "ctf/reader/parallel_reader.hpp"
 #include "ctf/reader/stream_scanner.hpp"
 #include "ctf/reader/time_span.hpp"
 
@@ -46,6 +48,7 @@ void Pass::inspect_start(const ctf::Stream& stream) {
 
 void Pass::take_notice(const ctf::Notice& notice) {
     if (is_surveying_coverage_) return;
+    if (relay_ != nullptr) relay_->drain();
     const bool is_gap =
         notice.is_loss() && !notice.is_overwriting && (notice.count > 0 || !losses_.whole_from);
     if (is_gap && drain_) drain_();
@@ -117,8 +120,12 @@ void Pass::read_trace(const Observers& observers, bool is_pipelined) {
     heap_ = std::make_unique<HeapTracker>(wanting(&Topics::heap), threads(), *stacks_);
 
     ctf::Cursor cursor(catalog_);
+    // Relaxed: it is only shown.
+    std::atomic<uint64_t> progress{0};
     const auto note_progress = [&] {
-        if (options_.note_progress) options_.note_progress(cursor.progress());
+        if (options_.note_progress)
+            options_.note_progress(relay_ != nullptr ? progress.load(std::memory_order_relaxed)
+                                                     : cursor.progress());
     };
     Dispatcher dispatcher(
         {.vocabulary = vocabulary_,
@@ -136,7 +143,22 @@ void Pass::read_trace(const Observers& observers, bool is_pipelined) {
          .is_pipelined = is_pipelined,
          .note_progress = note_progress});
     drain_ = [&] { dispatcher.drain(); };
-    cursor.drain(dispatcher);
+    if (ctf::reader_thread_count() > (dispatcher.keeps_thread_busy() ? 2 : 1)) {
+        // The sum over all streams is too slow for each packet of a trace that has many.
+        const auto update_progress = [&, packets = size_t{0}]() mutable {
+            if (++packets % (catalog_.streams().size() / 16 + 1) == 0)
+                progress.store(cursor.progress(), std::memory_order_relaxed);
+        };
+        // Cleared last, when the relay's thread has ended.
+        const std::unique_ptr<Pass, void (*)(Pass*)> clearing(this,
+                                                              [](Pass* pass) { pass->relay_ = nullptr; });
+        EventRelay relay(dispatcher, catalog_.streams().size(), update_progress);
+        relay_ = &relay;
+        cursor.drain(relay);
+        relay.drain();
+    } else {
+        cursor.drain(dispatcher);
+    }
     std::exchange(drain_, {})();
     losses_.has_paused = dispatcher.has_paused();
     losses_.collector_wait = dispatcher.collector_wait();

@@ -9,6 +9,8 @@
 
 namespace furrow::analysis {
 
+class EventRelay;
+
 /// The most slow instances of one range that a report lists.
 inline constexpr size_t max_slow_instances = 100'000;
 
@@ -58,10 +60,10 @@ public:
     /// reports at their start the calls that began before the trace, and can name a library's constructors
     /// even if its load is recorded after them. A timeline needs both. Notices are reported by run() alone.
     void look_ahead(Observer* survey = nullptr);
-    /// Passes on what an observer throws. If it `is_pipelined`, a second thread tracks calls, locks and
-    /// blocks and reports them late. An observer's methods for those must then not share state with its
-    /// methods for ranges and events, nor ask for names. Such a run is for sums, so it also limits the names
-    /// of ranges: see RangeTracker::max_names.
+    /// Passes on what an observer throws. Observers may be called on another thread than the caller's. If it
+    /// `is_pipelined`, a further thread tracks calls, locks and blocks and reports them late. An observer's
+    /// methods for those must then not share state with its methods for ranges and events, nor ask for names.
+    /// Such a run is for sums, so it also limits the names of ranges: see RangeTracker::max_names.
     void run(const Observers& observers, bool is_pipelined = false);
 
     // During and after a run.
@@ -99,8 +101,10 @@ private:
     bool is_surveying_coverage_ = false;
     /// Whether `processes_` and `calls_` hold what look_ahead() has learnt about calls.
     bool has_looked_ahead_ = false;
-    /// During a pass: see EventQueue::drain().
+    /// During a pass: see BatchQueue::drain().
     std::function<void()> drain_;
+    /// Set while one thread decodes and another does all the rest.
+    EventRelay* relay_ = nullptr;
     symbols::Symbolizer symbolizer_;
     LocationTable locations_;
     std::unique_ptr<StackTable> stacks_;

@@ -98,7 +98,7 @@ void RangeTracker::drop_oldest(Queue& queue) {
 void RangeTracker::note_collector_wait(const Thread& thread, uint64_t nanoseconds, int64_t time) {
     auto& waits = element(waits_, thread.number);
     waits.emplace_back(time, (waits.empty() ? 0 : waits.back().second) + nanoseconds);
-    is_irregular_ = true;
+    latest_wait_ = std::max(latest_wait_, time);
 }
 
 void RangeTracker::close_completed(Range range, const Ending& ending) {
@@ -260,8 +260,8 @@ void RangeTracker::begin(const Thread& thread, const ctf::Event& event, const Bi
 
 bool RangeTracker::end(const Thread& thread, const ctf::Event& event, const Binding& binding, int64_t time) {
     Queue* const queue = usual_queue(thread, binding);
-    if (queue == nullptr || queue->ranges.size() == queue->first || is_irregular_ || !identities_.empty())
-        [[unlikely]]
+    if (queue == nullptr || queue->ranges.size() == queue->first || is_irregular_ || !identities_.empty() ||
+        queue->ranges.back().range.begin < latest_wait_) [[unlikely]]
         return end_any(thread, event, binding, time);
     close(queue->ranges.back().range, time, &event);
     queue->ranges.pop_back();

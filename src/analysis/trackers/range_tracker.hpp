@@ -122,6 +122,7 @@ private:
     std::vector<int64_t> resumptions_;
     /// By thread: the end of each wait for the collector, with the nanoseconds of all up to there.
     std::vector<std::vector<std::pair<int64_t, uint64_t>>> waits_;
+    int64_t latest_wait_ = INT64_MIN;
     /// Whether ends need more than the latest begin of their thread.
     bool is_irregular_ = coverage_ != nullptr;
     uint64_t interrupted_ = 0;

@@ -175,6 +175,7 @@ TimeSegment within_compact_reach(TimeSegment segment, uint64_t time) noexcept {
     for (;;) {
         // The bytes are in another processor's cache, and the hardware stops prefetching at each page's end.
         __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(now.from) + 2048));
+        __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(now.to) + 1024), 1);
         const shm::RecordHeader header = load_header(now.from);
         const EventTable::Entry* event = EventTable::find(entries, header.id);
         if (event == nullptr || !segment.covers(header.time) ||

@@ -85,6 +85,8 @@ public:
         return execute(routine, routine.operations.data(), 0);
     }
 
+    /// Of the latest record.
+    size_t cells_used() const { return cells_used_; }
     const std::string& cause() const { return cause_; }
 
 private:

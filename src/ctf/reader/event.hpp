@@ -22,6 +22,14 @@ struct Event {
     const uint64_t* packet_frame = nullptr;
     uintptr_t packet_origin = 0;
 
+    // What a copy needs: the event's bits in its packet and its cells, and the size of the same for the
+    // packet's context.
+    uint64_t start = 0;
+    uint64_t end = 0;
+    size_t cell_count = 0;
+    size_t packet_bytes = 0;
+    size_t packet_cell_count = 0;
+
     const std::string& name() const { return layout->type->name; }
 
     /// `node` is a context or the payload of `layout`, or lies within one through structures alone.

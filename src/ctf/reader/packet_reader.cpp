@@ -165,6 +165,8 @@ void PacketReader::open(const Stream& stream, const Packet& packet, Mark mark, u
     context_bytes_.append({reinterpret_cast<const char*>(decoder_.origin), bytes_for(header.bits)});
     event_.packet_origin = reinterpret_cast<uintptr_t>(context_bytes_.data());
     event_.packet_frame = context_cells_.data();
+    event_.packet_bytes = context_bytes_.size();
+    event_.packet_cell_count = decoder_.cells_used();
     const uint64_t end = decoder_.registers[size_t(Role::end_timestamp)];
     if ((decoder_.roles_seen & bit_of(Role::end_timestamp)) != 0 && end != 0) {
         end_clock_ = advance_clock(decoder_.clock, end, stream_->end_timestamp_mask);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "ctf/reader/decoder.hpp"
 #include "ctf/reader/event.hpp"
 #include "ctf/reader/window.hpp"
@@ -176,9 +178,12 @@ private:
     [[gnu::always_inline]] bool take_plain_events(Take& take) {
         event_.frame = cells_.data();
         return visit_plain_events(
-            [&](const EventLayout& layout) __attribute__((always_inline)) { event_.layout = &layout; },
+            [&](const EventLayout& layout) __attribute__((always_inline)) {
+                event_.layout = &layout;
+                event_.cell_count = layout.routine.frame_size;
+            },
             [&](uint64_t position, uint64_t cycles) __attribute__((always_inline)) {
-                decoder_.position = position;
+                event_.start = std::exchange(decoder_.position, event_.end = position);
                 event_.cycles = decoder_.clock = cycles;
                 event_.time = stream_->clock->nanoseconds(cycles);
                 return take(event_);
@@ -207,7 +212,10 @@ private:
             return refuse_id(id);
         event_.cycles = decoder_.clock;
         if (stream_->clock) event_.time = stream_->clock->nanoseconds(decoder_.clock);
+        event_.start = decoder_.position;
         const Decoder::Outcome outcome = decoder_.decode(event_.layout->routine, cells_);
+        event_.end = decoder_.position;
+        event_.cell_count = decoder_.cells_used();
         event_.frame = cells_.data();
         return outcome;
     }
