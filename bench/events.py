@@ -1,6 +1,7 @@
 """What an event costs the program and the collector. Each trace is checked to hold every event."""
 
 import os
+import resource
 import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -36,6 +37,8 @@ class Throughput(NamedTuple):
     million_events: float
     megabytes: float
     collector_nanoseconds: float
+    all_nanoseconds: float
+    cached_mib: float
     plain_megabytes: float
 
 
@@ -51,19 +54,47 @@ def plain_writes(folder: Path, size: int) -> float:
     return seconds
 
 
+def children_seconds() -> float:
+    """The processor time of all commands that have ended."""
+    return float(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]))
+
+
+def cached_mib(tracer: Tracer, trace: Path) -> float:
+    listing = tracer.run("fincore", "--bytes", "--noheadings", "--output=RES", *trace.rglob("main_*"))
+    return sum(map(int, listing.split())) / 2**20
+
+
+def at_steady_rate(tracer: Tracer, program: Path) -> tuple[float, float]:
+    """In a session that may discard: the collector's nanoseconds for each event, and the cached MiB."""
+    events = 10 * EVENTS
+    with tracer.session(contexts=IDS, is_lossless=False) as trace:
+        used = tracer.collector_seconds()
+        tracer.run(program, "paced", events // 2, 1)
+        tracer.run("lttng", "stop")
+        used = tracer.collector_seconds() - used
+    cached = cached_mib(tracer, trace)
+    tracer.verify_and_remove(trace, events)
+    return used / events * 1e9, cached
+
+
 def throughput(tracer: Tracer, program: Path) -> Throughput:
     events = 10 * EVENTS
     with tracer.session(contexts=IDS) as trace:
         start, used = time.perf_counter(), tracer.collector_seconds()
+        writers = children_seconds()
         tracer.run(program, "mixed", events // 2, 1)
+        writers = children_seconds() - writers
         tracer.run("lttng", "stop")
         seconds, used = time.perf_counter() - start, tracer.collector_seconds() - used
     size = sum(file.stat().st_size for file in trace.rglob("main_*"))
+    cached = cached_mib(tracer, trace)
     tracer.verify_and_remove(trace, events)
     return Throughput(
         events / seconds / 1e6,
         size / seconds / 1e6,
         used / events * 1e9,
+        (used + writers) / events * 1e9,
+        cached,
         size / plain_writes(tracer.folder, size) / 1e6,
     )
 
@@ -86,6 +117,13 @@ def measure(furrow: Furrow, lttng: Lttng) -> Iterator[Figure]:
         "ns",
         cost(furrow, ours, "mixed", IDS),
         cost(lttng, theirs, "mixed", IDS),
+    )
+    yield race(
+        "Four fields with a string, vpid and vtid",
+        "ns",
+        cost(furrow, ours, "mixed", IDS),
+        lambda: float(furrow.run(ours, "counter", EVENTS, 1)),
+        peer="counter read",
     )
     for language, program in (("C", native_c), ("C++", native_cxx)):
         for kind, contexts in (("small", ()), ("mixed", IDS)):
@@ -111,7 +149,7 @@ def measure(furrow: Furrow, lttng: Lttng) -> Iterator[Figure]:
         lambda: float(lttng.run(theirs, "small", 200 * EVENTS, 1)),
     )
 
-    own, other = zip(*((throughput(furrow, ours), throughput(lttng, theirs)) for _ in range(3)))
+    own, other = zip(*((throughput(furrow, ours), throughput(lttng, theirs)) for _ in range(5)))
     yield Figure(
         "Sustained lossless rate to disk, four fields",
         "million/s",
@@ -133,3 +171,23 @@ def measure(furrow: Furrow, lttng: Lttng) -> Iterator[Figure]:
         min(run.collector_nanoseconds for run in own),
         min(run.collector_nanoseconds for run in other),
     )
+    yield Figure(
+        "All processor time for each of those events",
+        "ns",
+        min(run.all_nanoseconds for run in own),
+        min(run.all_nanoseconds for run in other),
+    )
+    yield Figure(
+        "Page cache that their trace holds",
+        "MiB",
+        max(run.cached_mib for run in own),
+        max(run.cached_mib for run in other),
+    )
+    steady = [(at_steady_rate(furrow, ours), at_steady_rate(lttng, theirs)) for _ in range(3)]
+    for place, (name, unit) in enumerate((("The collector's cost", "ns"), ("Page cache", "MiB"))):
+        yield Figure(
+            f"{name}, at a steady rate, not lossless",
+            unit,
+            min(pair[0][place] for pair in steady),
+            min(pair[1][place] for pair in steady),
+        )

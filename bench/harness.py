@@ -78,13 +78,14 @@ class Tracer:
         return program
 
     @contextlib.contextmanager
-    def session(self, *rule: str, contexts: Sequence[str] = (), url: str = "") -> Iterator[Path]:
-        """A lossless session of `bench:*`, with 16 MiB for each CPU. Yields the trace's folder."""
+    def session(self, *rule: str, contexts: Sequence[str] = (), url: str = "",
+                is_lossless: bool = True) -> Iterator[Path]:
+        """A session of `bench:*`, with 16 MiB for each CPU. Yields the trace's folder."""
         trace = self.fresh("trace")
         self.run("lttng", "create", trace.name, f"--set-url={url}" if url else f"--output={trace}")
         try:
             self.run("lttng", "enable-channel", "-u", "main", "--subbuf-size=4M", "--num-subbuf=4",
-                     "--blocking-timeout=inf")
+                     *(["--blocking-timeout=inf"] if is_lossless else []))
             self.run("lttng", "enable-event", "-u", "-c", "main", "bench:*", *rule)
             for context in contexts:
                 self.run("lttng", "add-context", "-u", "-t", context)

@@ -17,7 +17,7 @@ GROUPS = [
     "deployment",
     "reading",
     "reports",
-    "others",
+    "scaling",
 ]
 
 

@@ -12,7 +12,7 @@ from harness import Figure, Furrow, Lttng, Tracer, race
 
 PROGRAMS = 500
 CYCLES = 2000
-IDLE_SECONDS = 10
+IDLE_SECONDS = 30
 
 
 @contextlib.contextmanager
@@ -59,7 +59,7 @@ def idle_share(tracer: Tracer, program: Path) -> float:
             return tracer.collector_seconds() + sum(int(task.read_text().split()[0]) for task in tasks) / 1e9
 
         emit_one(child)
-        time.sleep(1)
+        time.sleep(3)
         before = used()
         time.sleep(IDLE_SECONDS)
         return (used() - before) / IDLE_SECONDS * 100

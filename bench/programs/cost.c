@@ -1,6 +1,7 @@
-/* Usage: cost small|mixed|counter COUNT THREADS
+/* Usage: cost small|mixed|paced|counter COUNT THREADS [NANOSECONDS]
  * Each thread makes COUNT events twice. Prints the second pass's processor time in nanoseconds per event, for
- * the slowest thread. Compiles against LTTng and Furrow alike; with -DNATIVE it uses <furrow/trace.h>. */
+ * the slowest thread. `paced` is `mixed` with an event every NANOSECONDS, by default 500.
+ * Compiles against LTTng and Furrow alike; with -DNATIVE it uses <furrow/trace.h>. */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
@@ -28,6 +29,7 @@ enum { most_threads = 64 };
 static const char* volatile request = "/catalog/items/8675309";
 static const char* kind;
 static long count;
+static double period;
 
 static double processor_time(void) {
     struct timespec now;
@@ -51,6 +53,11 @@ static void* measure(void* result) {
             for (long number = 0; number < events; number++) SMALL(number);
         } else if (strcmp(kind, "mixed") == 0) {
             for (long number = 0; number < events; number++) MIXED(number, 200, (const char*)request);
+        } else if (strcmp(kind, "paced") == 0) {
+            for (long number = 0; number < events; number++) {
+                MIXED(number, 200, (const char*)request);
+                while (number % 100 == 0 && processor_time() < start + period * (double)number) continue;
+            }
         } else {
             for (long number = 0; number < events; number++) read_counter();
         }
@@ -62,10 +69,11 @@ static void* measure(void* result) {
 int main(int argc, char** argv) {
     pthread_t threads[most_threads];
     double results[most_threads];
-    const int thread_count = argc == 4 ? atoi(argv[3]) : 0;
+    const int thread_count = argc >= 4 ? atoi(argv[3]) : 0;
     if (thread_count < 1 || thread_count > most_threads) return 2;
     kind = argv[1];
     count = atol(argv[2]);
+    period = argc > 4 ? atof(argv[4]) : 500;
     for (int index = 1; index < thread_count; index++)
         pthread_create(&threads[index], NULL, measure, &results[index]);
     measure(&results[0]);

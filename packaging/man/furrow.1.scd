@@ -75,6 +75,9 @@ had been made already. *furrow record* exits with its program's status.
 *FURROW_ATTACH*=0
 	The library starts no thread, so the program joins only the sessions that run when it starts.
 
+*FURROW_RSEQ*=1 or 0
+	Whether the library registers threads for restartable sequences where glibc has not.
+
 *FURROW_DEBUG*
 	The library says on standard error why it ignores a session.
 

@@ -140,6 +140,12 @@ uint64_t BufferSet::undelivered_events() const noexcept {
     return events;
 }
 
+void BufferSet::add_signs(Signs& signs) const {
+    signs.add_file(registry_.file().descriptor());
+    if (owner_.process) signs.add(has_programs() ? 1 : 0);
+    for (const auto& channel : channels_) channel->add_signs(signs);
+}
+
 bool BufferSet::has_programs() const noexcept { return shm::has_programs(registry_.file().descriptor()); }
 
 }  // namespace furrow::collector

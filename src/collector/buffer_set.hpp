@@ -48,6 +48,7 @@ public:
     const TraceSink& folder() const noexcept { return *folder_; }
     uint64_t undelivered_events() const noexcept;
     bool has_programs() const noexcept;
+    void add_signs(Signs& signs) const;
 
 private:
     void add_channel(uint32_t number);

@@ -93,6 +93,7 @@ void BufferSets::add(const std::string& name) {
 /// Warns of buffers that a program could not create, since it has no space to report that itself. A recent
 /// file is ignored unless the file system is full, because its program may still be creating it.
 void BufferSets::note_unfinished(const struct stat& file) {
+    has_unfinished_files_ = true;
     struct statvfs space {};
     const bool is_full =
         fstatvfs(session_.buffers.descriptor(), &space) == 0 && space.f_blocks != 0 && space.f_bavail == 0;
@@ -102,6 +103,7 @@ void BufferSets::note_unfinished(const struct stat& file) {
 }
 
 void BufferSets::find() {
+    has_unfinished_files_ = false;
     const std::vector<std::string> files = session_.buffers.names();
     for (const std::string& warning : session::foreign_programs(files)) {
         note(warning);

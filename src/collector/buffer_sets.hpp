@@ -33,6 +33,8 @@ public:
     const BufferSet& at(const std::string& name) const { return sets_.at(name); }
 
     bool has_programs() const noexcept;
+    /// Whether the last find() met files that a program was still creating.
+    bool has_unfinished_files() const noexcept { return has_unfinished_files_; }
     /// The sets of processes that have ended, in the order in which that was noticed.
     std::vector<std::string> abandoned();
     /// Deletes a set's files. Its counts of kept and lost events stay in the report.
@@ -59,6 +61,7 @@ private:
     SessionParts session_;
     std::map<std::string, BufferSet> sets_;
     std::vector<std::string> abandoned_;
+    bool has_unfinished_files_ = false;
     /// The notices, the failures, and the counts of the sets that have been removed.
     Report departed_;
 };

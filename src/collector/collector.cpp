@@ -87,6 +87,13 @@ void Collector::run_round(Effort effort) {
     remove_abandoned(abandoned, holds_ || is_live ? max_held_sets : 0);
 }
 
+void Collector::sample_clock() {
+    const uint64_t restarts = times_.restarts();
+    times_.sample();
+    if (times_.restarts() != restarts)
+        sets_.for_each_channel([this](const ChannelCollector& channel) { channel.mark_restart(times_); });
+}
+
 void Collector::write_out(const std::vector<Job>& jobs, Effort effort) {
     viewers_.announce_streams();
     if (jobs.empty() && effort == Effort::routine && times_.age() < sample_interval) return;
@@ -95,10 +102,7 @@ void Collector::write_out(const std::vector<Job>& jobs, Effort effort) {
     config_.refresh();
     sets_.refresh();
     if (!jobs.empty()) replace_deleted_traces();
-    const uint64_t restarts = times_.restarts();
-    times_.sample();
-    if (times_.restarts() != restarts)
-        sets_.for_each_channel([this](const ChannelCollector& channel) { channel.mark_restart(times_); });
+    sample_clock();
     effort == Effort::complete ? workers_.drain_all(jobs, *sink_) : workers_.drain(jobs);
     if (std::ranges::any_of(jobs, [](const Job& job) { return job.lane->observed_bytes() != 0; }))
         due_at_ = 0;
@@ -170,6 +174,8 @@ void Collector::run(const Round& round) {
 // Sequentially consistent, here and in wake(): whoever comes second sees what the other has stored.
 void Collector::sleep(uint64_t nanoseconds) {
     constexpr uint64_t shortest_sleep = 200 * os::microsecond;
+    const bool may_doze = std::exchange(may_doze_, false) && !has_backlog_ && !sets_.has_unfinished_files() &&
+                          due_at_ == UINT64_MAX && sink_->medium() != Medium::network;
     const uint64_t until_due = due_at_ - std::min(due_at_, os::monotonic_now());
     nanoseconds = std::min(nanoseconds, std::max(until_due, shortest_sleep));
     if (!sink_->is_open() && (is_recording() || has_backlog_)) {
@@ -183,8 +189,41 @@ void Collector::sleep(uint64_t nanoseconds) {
     bool is_needed = woken_.exchange(false);
     sets_.for_each_channel(
         [&](const ChannelCollector& channel) { is_needed = is_needed || channel.is_pressing(); });
-    if (!is_needed) os::futex_wait(&role_.status().collector_sleeps, 1, nanoseconds);
+    if (!is_needed && may_doze) {
+        doze(nanoseconds);
+    } else if (!is_needed) {
+        os::futex_wait(&role_.status().collector_sleeps, 1, nanoseconds);
+    }
     role_.status().collector_sleeps.store(0);
+}
+
+void Collector::read_signs(Signs& signs) {
+    signs.clear();
+    signs.add_file(buffers_.descriptor());
+    signs.add_file(config_.file().descriptor());
+    sets_.for_each_set([&](const BufferSet& set) { set.add_signs(signs); });
+}
+
+/// A round runs on cold caches here, and costs several times as much as a look at the signs. They count only
+/// if they were the same before the last round, which has then seen all that they tell of, even within one
+/// tick of the files' clock.
+void Collector::doze(uint64_t nanoseconds) {
+    constexpr uint64_t longest_doze = 30 * os::second;
+    // Any event brings a round, and so a sample, soon after it.
+    constexpr uint64_t dozing_sample_interval = 5 * os::second;
+    Signs now;
+    read_signs(now);
+    const bool is_settled = now == signs_ && searched_at_ >= signs_read_at_ + search_interval;
+    if (now != signs_) {
+        signs_ = now;
+        signs_read_at_ = os::monotonic_now();
+    }
+    while (os::futex_wait(&role_.status().collector_sleeps, 1, nanoseconds) == ETIMEDOUT && is_settled &&
+           os::monotonic_now() - searched_at_ < longest_doze) {
+        read_signs(now);
+        if (now != signs_) break;
+        if (times_.age() >= dozing_sample_interval) sample_clock();
+    }
 }
 
 void Collector::wake() noexcept {

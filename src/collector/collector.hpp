@@ -31,6 +31,9 @@ public:
     /// The collector's loop. It sleeps between rounds, until the next is due, writers need one, or wake() is
     /// called.
     void run(const Round& round);
+    /// For a round that has no work of its own ahead: the sleep after it may go on for as long as nothing
+    /// happens. The time that the round returns is then only that between two quick looks.
+    void allow_dozing() noexcept { may_doze_ = true; }
     /// Ends the current sleep, or else the next one. Safe in any thread or signal handler.
     void wake() noexcept;
 
@@ -72,6 +75,9 @@ private:
     using Processes = std::map<const BufferSet*, std::set<pid_t>>;
 
     void sleep(uint64_t nanoseconds);
+    void doze(uint64_t nanoseconds);
+    void read_signs(Signs& signs);
+    void sample_clock();
     void run_round(Effort effort);
     /// Returns the sets whose processes had ended before the search.
     std::vector<std::string> search();
@@ -106,6 +112,10 @@ private:
     bool has_backlog_ = false;
     /// The time, on the trace's clock, of the last round in which the link was open.
     uint64_t linked_at_ = 0;
+    bool may_doze_ = false;
+    /// The latest, and when they were first seen.
+    Signs signs_;
+    uint64_t signs_read_at_ = 0;
     std::atomic<bool> woken_{false};
 };
 

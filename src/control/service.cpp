@@ -54,7 +54,9 @@ private:
             collector_.finish();
         } else if (answer()) {
             collector_.collect();
-            return std::min(round_interval(), rotate_if_due());
+            const uint64_t until_rotation = rotate_if_due();
+            if (until_rotation == UINT64_MAX) collector_.allow_dozing();
+            return std::min(round_interval(), until_rotation);
         }
         return std::nullopt;
     }

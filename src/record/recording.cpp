@@ -136,6 +136,8 @@ Recording record(const RecordingRequest& request) {
             collect(collector, trigger);
             if (command.has_ended() && !orphans.are_followed(collector, command, request))
                 return std::nullopt;
+            // The command's end wakes the collector.
+            if (!command.has_ended()) collector.allow_dozing();
             return recording_flush_interval;
         });
         recording.left_programs = command.has_descendants() && collector.has_programs();

@@ -178,9 +178,9 @@ RingWriter::Space RingWriter::make_space(uint32_t index, uint32_t size, Wait& wa
     }
     if (!commit_data(index, *lane, offset, window)) return Space::no_memory;
     // Relaxed: any head that was ever seen is a valid mark, and readers check its age. The flag is set
-    // again in case a stray store has cleared it.
+    // again only if a stray store has cleared it, since all CPUs share its cache line.
     lane->marks[offset / (geometry_.lane_size / mark_count)].store(head, relaxed);
-    used_flag(map_.header(), index).store(1, relaxed);
+    if (used_flag(map_.header(), index).load(relaxed) == 0) used_flag(map_.header(), index).store(1, relaxed);
     FURROW_STEP("writer.marked");
     // If it fails, another writer has moved the limit. The fence puts the limit before the bytes that it
     // allows: a reader that copied any of those then sees that it was overtaken.

@@ -90,3 +90,7 @@ class Victims:
         if loses_nothing:
             assert lost == 0 and all(numbers == counted(len(numbers)) for numbers in found.values())
         assert self.furrow("info", trace).stderr == ""
+
+
+def in_own_mounts(furrow, script, *arguments, **options):
+    return furrow.run("unshare", "--mount", "sh", "-ec", script, *arguments, **options)

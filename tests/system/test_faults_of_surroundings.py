@@ -6,12 +6,8 @@ import signal
 
 import pytest
 
-from faults import EVENTS, SCALE, WITHOUT_RSEQ, channel, dice
+from faults import EVENTS, SCALE, WITHOUT_RSEQ, channel, dice, in_own_mounts
 from harness import ONE_CPU, counted, eventually, needs_root, not_sanitized
-
-
-def in_own_mounts(furrow, script, *arguments, **options):
-    return furrow.run("unshare", "--mount", "sh", "-ec", script, *arguments, **options)
 
 
 def shared_file(furrow, trace, pattern):

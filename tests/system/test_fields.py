@@ -1,8 +1,12 @@
 """What the macros record of fields that share memory, and what they refuse to compile."""
 
 import json
+import re
+import string
 
 import pytest
+
+from harness import SANITIZERS, Furrow
 
 COMPILERS = [
     "gcc -O2 -std=c11 -Wpedantic -Wvla",
@@ -79,3 +83,19 @@ def test_a_jump_past_a_scope_does_not_compile(furrow, compiler, macro):
     assert "jump" in compile_body("switch (n) { case 0:; SCOPE; break; case 1:; }", 1)
     compile_body("SCOPE; SCOPE; if (n) goto done; done:;", 0)
     compile_body("if (n) goto done; { SCOPE; } done: switch (n) { case 0: { SCOPE; break; } case 1:; }", 0)
+
+
+@pytest.mark.parametrize("way", ["plain", "filtered", "valgrind", "unmodified"])
+def test_strings_of_every_length_are_read_within_their_memory(furrow, way):
+    if way in ("valgrind", "unmodified") and SANITIZERS:
+        pytest.skip("does not work with a sanitized build")
+    stock = ["-llttng-ust", "-ldl"] if way == "unmodified" else []
+    driver = Furrow(furrow.prefix, furrow.folder, furrow.program_cache)
+    driver.env = furrow.plain_env if stock else furrow.env
+    program = driver.build("strings.c", *stock, package=None if stock else "lttng-ust")
+    wrapper = ["valgrind", "-q", "--error-exitcode=1"] if way == "valgrind" or stock else []
+    rule = ['--filter=text == "abcdefghij*" || number < 10'] if way == "filtered" else []
+    trace, _ = furrow.record(*wrapper, program, options=["-e", "load:*", *rule])
+    letters = string.ascii_lowercase * 24
+    found = re.findall(r'text = "(.*)"', "\n".join(furrow.lines(trace)))
+    assert found == [letters[:length] for length in range(601) for _ in range(3)]

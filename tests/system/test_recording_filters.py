@@ -1,9 +1,12 @@
 """Filters in programs, against Python's reading of the same expression."""
 
+import json
 import operator
 import random
 
 import pytest
+
+from harness import counted
 
 RELATIONS = {
     "==": operator.eq,
@@ -70,3 +73,25 @@ def test_an_event_is_kept_if_any_of_its_filters_holds(furrow, seed):
 def test_comparing_a_string_with_a_number_gives_a_warning(furrow, expression, words):
     _, result = furrow.record(furrow.load, "emit=1", options=["-e", "load:item", "--filter", expression])
     assert words in result.stderr
+
+
+def test_no_event_is_lost_while_other_filters_come_and_go(furrow):
+    """Probes read their own tests while the runtime changes them."""
+    with furrow.session(("enable-event", "load:item", "--filter=digit == 3")) as trace:
+        program = furrow.serve()
+        for turn in range(30):
+            program.process.stdin.write("emit=300000\n")
+            program.process.stdin.flush()
+            furrow("create", "other", "--no-output")
+            furrow("enable-event", "load:item", f"--filter=digit < 0 && number > {turn}")
+            furrow("start")
+            furrow("destroy")
+            program.answer()
+    assert json.loads(furrow("info", "--json", trace).stdout)["events"] == 900_000
+
+
+def test_a_channel_without_a_filter_gets_what_another_rejects(furrow):
+    with furrow.session() as everything, furrow.session(("enable-event", "load:*", "--filter=digit == 3")) as few:
+        furrow.run(furrow.load, "emit=1000", "length=700", "emit=20")
+    assert furrow.sequences(everything) == {0: counted(1020)}
+    assert furrow.sequences(few) == {0: counted(1020)[3::10]}

@@ -57,3 +57,14 @@ def test_events_stay_in_order_between_the_two_kinds_of_lane(furrow):
     trace, _ = record(furrow, "alternate")
     assert furrow.sequences(trace) == {0: counted(4000)}
     assert on_lanes_of_cpus(furrow, trace) == counted(4000)[::2]
+
+
+@not_sanitized
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two CPUs")
+def test_writers_on_two_cpus_store_to_no_common_cache_line(furrow):
+    program = furrow.build("sharing.c", "-Wl,-z,now")
+    options = ["-e", "load:*", "--flight-recorder", "--buffer-size=256K"]
+    _, result = furrow.record(program, *sorted(os.sched_getaffinity(0))[:2], options=options)
+    first, second = (set(line.split()) for line in result.stdout.splitlines())
+    assert min(len(first), len(second)) > 256 * 1024 // os.sysconf("SC_PAGESIZE")
+    assert first & second == set()

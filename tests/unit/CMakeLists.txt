@@ -5,8 +5,10 @@ find_package(rapidcheck REQUIRED)
 add_executable(unit_tests
     analysis_test.cpp
     call_tree_test.cpp
+    collector_test.cpp
     filter_test.cpp
     formatting_test.cpp
+    inline_prefilter_test.cpp
     json_writer_test.cpp
     lanes_test.cpp
     page_test.cpp
@@ -23,6 +25,7 @@ add_executable(unit_tests
     time_map_test.cpp
     timeline_test.cpp
     trackers_test.cpp
+    ${PROJECT_SOURCE_DIR}/src/runtime/inline_prefilter.cpp
     ${PROJECT_SOURCE_DIR}/src/runtime/seccomp.cpp)
 set_target_properties(unit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}
                                             UNITY_BUILD_BATCH_SIZE 0)

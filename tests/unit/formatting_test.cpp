@@ -27,6 +27,23 @@ TEST(Formatting, IntegersOfEveryLength) {
     EXPECT_EQ(written(write_signed, INT64_MIN), "-9223372036854775808");
 }
 
+TEST(Formatting, APlainStringIsWrittenAsTheGeneralWayWould) {
+    size_t written_quickly = 0;
+    for (size_t size = 1; size <= longest_plain_string + 1; size += 4) {
+        for (int byte = 0; byte < 256; ++byte) {
+            std::string text = std::string(size - 1, 'a') + static_cast<char>(byte) + std::string(64, '"');
+            char out[256];
+            const char* end = try_plain_string(out, {text.data(), size});
+            if (end == nullptr) continue;
+            text.resize(size);
+            EXPECT_EQ(std::string_view(out, end), c_string(text, true));
+            EXPECT_EQ(std::string_view(out, end), json_string(text));
+            ++written_quickly;
+        }
+    }
+    EXPECT_EQ(written_quickly, 16U * 91);
+}
+
 TEST(Formatting, HexadecimalNumbersOfEveryLength) {
     const auto write = [](char* out, uint64_t value) { return write_in_base(out, value, 16, 64); };
     for (uint64_t value = 0xFEDC'BA98'7654'3210; value != 0; value >>= 1U)

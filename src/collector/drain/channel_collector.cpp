@@ -118,6 +118,18 @@ void ChannelCollector::report_refusals(uint64_t time) {
     refusals_->save();
 }
 
+// Relaxed: a round looks again, with the orderings that it needs.
+void ChannelCollector::add_signs(Signs& signs) const {
+    if (!rings_) return;
+    signs.add_file(rings_->file().descriptor());
+    uint64_t counts = 0;
+    for (const auto& refused : header().refused) counts += refused.load(std::memory_order_relaxed);
+    for (uint32_t index = 0; index < geometry_.lanes(); ++index)
+        counts += shm::used_flag(header(), index).load(std::memory_order_relaxed);
+    signs.add(counts);
+    for (const auto& [index, lane] : lanes_) signs.add(lane.activity());
+}
+
 bool ChannelCollector::is_pressing() const noexcept {
     return std::any_of(lanes_.begin(), lanes_.end(),
                        [](const auto& entry) { return entry.second.is_pressing(); });

@@ -6,6 +6,7 @@
 #include "collector/drain/lane_drain.hpp"
 #include "collector/drain/retained_records.hpp"
 #include "collector/drain/rings_file.hpp"
+#include "collector/drain/signs.hpp"
 #include "ctf/metadata_writer.hpp"
 #include "session/files/shared_files.hpp"
 
@@ -41,6 +42,7 @@ public:
     /// Reports, at `time`, the losses that belong to no lane, such as events that were too large.
     void report_refusals(uint64_t time);
 
+    void add_signs(Signs& signs) const;
     bool is_pressing() const noexcept;
     void stop_writers() const noexcept;
     /// Once writers have stopped for good: frees the lanes' memory, which programs may keep mapped.

@@ -47,6 +47,8 @@ public:
         reader_.mark_restart(times.restarts(), [&] { return times.now(); });
     }
 
+    /// Changes with each event, kept or lost.
+    uint64_t activity() const noexcept { return reader_.head() + reader_.discarded(); }
     /// Whether writers need the collector now.
     bool is_pressing() const noexcept;
 

@@ -17,6 +17,8 @@ public:
     void refresh();
     /// For the collector: restores the latest config if the file is damaged or gone. Returns true if it did.
     bool mend();
+    /// The one that was read last, which may have been replaced since.
+    const os::File& file() const noexcept { return file_; }
     /// Counts the configs read.
     uint64_t revision() const noexcept { return revision_; }
 
