@@ -63,6 +63,7 @@ std::vector<std::string> Collector::search() {
     return abandoned;
 }
 
+// Whatever this looks for needs a sign in read_signs() too, or a dozing collector would miss it.
 void Collector::run_round(Effort effort) {
     tend_link();
     const bool is_live = viewers_.is_live();

@@ -2,6 +2,7 @@
 
 #include <furrow/detail/serialize.h>
 
+#include "os/valgrind.hpp"
 #include "runtime/description.hpp"
 #include "runtime/permanent.hpp"
 
@@ -74,7 +75,9 @@ bool publish_inline_prefilter(EventType& type, const Plan& plan) noexcept {
         (plan.is_beside_filters && std::ranges::any_of(plan.bindings, would_take_it)))
         return false;
     const InlinePrefilter derived(plan.prefilter->tests());
-    if (!derived.rejects_any()) return false;
+    // A probe that passed over one of them would look up the wrong outcomes.
+    const auto can_be_tested = [&](uint32_t field) { return furrow_can_be_tested(type.leaves[field]) != 0; };
+    if (!derived.rejects_any() || !std::ranges::all_of(derived.fields(), can_be_tested)) return false;
     if (type.inline_prefilter == nullptr) {
         const size_t size =
             offsetof(furrow_prefilter, ranges) +
@@ -147,7 +150,10 @@ const Plan* EventTypes::replan(EventType& type, Plan draft) noexcept {
     // Release: writers get the plan's content, and the channels that it names.
     __atomic_store_n(&type.route.shortcut, plan != nullptr ? &plan->shortcut : &idle_plan->shortcut,
                      __ATOMIC_RELEASE);
+    // Probes read past a string's end within its block of 16 bytes. Valgrind may object, so there the library
+    // does their work.
     type.state.store(plan == nullptr                         ? FURROW_STATE_OFF
+                     : os::is_under_valgrind()               ? FURROW_STATE_FILTERED
                      : !is_filtered                          ? FURROW_STATE_PLAIN
                      : publish_inline_prefilter(type, *plan) ? FURROW_STATE_PREFILTERED
                                                              : FURROW_STATE_FILTERED,

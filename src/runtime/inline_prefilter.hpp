@@ -29,6 +29,8 @@ public:
 
     bool rejects_any() const noexcept { return rejected_ != 0; }
 
+    std::span<const uint32_t> fields() const noexcept { return {fields_, count_}; }
+
     /// Makes probes let every event through. `target` may be in use, but has no other writer.
     static void withdraw(furrow_prefilter& target) noexcept;
     /// After withdraw(). `target` has a range for each field that the tests name.

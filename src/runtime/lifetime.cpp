@@ -6,6 +6,7 @@
 
 #include <memory>
 
+#include "os/valgrind.hpp"
 #include "runtime/debug.hpp"
 #include "runtime/facts.hpp"
 #include "runtime/listener.hpp"
@@ -76,6 +77,7 @@ void after_change_of_identity() noexcept {
     lttng_ust_loaded = 1;
     if (gettid() == getpid()) os::exempt_calls = UINT32_MAX;
     is_debugging();
+    os::is_under_valgrind();
     LockedTracer()->read_environment();
     watch_thread_exits();
     choose_sequences();

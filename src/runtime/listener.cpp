@@ -1,4 +1,5 @@
 #include "runtime/listener.hpp"
+#include "os/valgrind.hpp"
 
 #include <fcntl.h>
 #include <linux/capability.h>
@@ -54,8 +55,6 @@ struct Listener {
     pthread_t thread{};
     bool is_running = false;
     std::atomic<pid_t> thread_id{0};
-    /// Valgrind prints a warning for each system call that it does not know.
-    bool is_under_valgrind = false;
     bool keeps_standard_error = false;
     /// Has a value in the main thread, so that its destructor tells when that leaves by pthread_exit().
     pthread_key_t main_thread_key = 0;
@@ -145,10 +144,11 @@ Wake wait_for_a_ring(uint64_t timeout) noexcept {
 
 /// With a table of its own, the thread takes no descriptor number from under the program, and loses none to
 /// it. Otherwise it shares the program's, and keeps nothing there while it waits. A seccomp filter may be
-/// older than the call, and kill for it. ThreadSanitizer would mistake equal numbers for equal files.
+/// older than the call, and kill for it. Valgrind warns of a call that it does not know. ThreadSanitizer
+/// would mistake equal numbers for equal files.
 void leave_programs_descriptors() noexcept {
     constexpr long close_range = 436;  // which older headers lack
-    if (listener->is_under_valgrind || listener->keeps_standard_error || __tsan_init != nullptr ||
+    if (os::is_under_valgrind() || listener->keeps_standard_error || __tsan_init != nullptr ||
         prctl(PR_GET_SECCOMP) != 0)
         return;
     syscall(close_range, 0U, ~0U, CLOSE_RANGE_UNSHARE);
@@ -252,8 +252,7 @@ void on_main_thread_leaving(void* /*value*/) noexcept {
 
 /// Valgrind would report what libc has allocated for a thread that still runs.
 [[gnu::destructor]] void on_process_exit() noexcept {
-    if (!listener->is_under_valgrind || listener->main_thread_has_left || listener->process != getpid())
-        return;
+    if (!os::is_under_valgrind() || listener->main_thread_has_left || listener->process != getpid()) return;
     const std::lock_guard lock(listener->mutex);
     if (listener->is_running) end_thread();
     listener->is_on_duty = false;
@@ -291,9 +290,6 @@ void start_listening(bool can_start_thread) noexcept {
         can_start_thread && LockedTracer()->places.allows_thread() && sandbox_allows_thread();
     if (listener->is_allowed) {
         if (!listener->has_key) {
-            const char* preloaded = std::getenv("LD_PRELOAD");
-            listener->is_under_valgrind =
-                preloaded != nullptr && std::strstr(preloaded, "vgpreload") != nullptr;
             listener->keeps_standard_error = is_debugging();
             listener->has_key = pthread_key_create(&listener->main_thread_key, on_main_thread_leaving) == 0;
         }

@@ -276,7 +276,7 @@ Channel* Session::channel_at(uint32_t index) noexcept {
         prepare_for_events();
         // Most programs write from the thread that starts them. Under a limit, address space is the program's
         // first.
-        if (rlimit space{}; os::may_make(os::Calls::ids) && gettid() == getpid() &&
+        if (rlimit space{}; os::has_glibc_area() && os::may_make(os::Calls::ids) && gettid() == getpid() &&
                             getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur == RLIM_INFINITY) {
             if (const EpochGuard adopted; adopted) channel->rings.prepare(adopted.thread().writing.area);
         }

@@ -70,7 +70,7 @@ os::Mapping LaneMap::map_from_anchor(uint32_t lane) const noexcept {
 std::byte* LaneMap::map(uint32_t lane) noexcept {
     if (std::byte* known = lane_at(lane)) return known;
     mappings_.attempt([&] {
-        os::Mapping own = anchors_ ? map_from_anchor(lane) : os::Mapping();
+        os::Mapping own = map_in_passing(lane);
         std::byte* start = own.data();
         if (whole_file_ && os::may_make(os::Calls::protection)) {
             start = whole_file_.data() + geometry_.lane_offset(lane);

@@ -27,6 +27,11 @@ public:
     /// The lane's start, or null if it cannot be mapped just now. For any thread or signal handler.
     std::byte* map(uint32_t lane) noexcept;
 
+    /// A mapping of the lane that is the caller's own; empty if there can be none.
+    os::Mapping map_in_passing(uint32_t lane) const noexcept {
+        return anchors_ ? map_from_anchor(lane) : os::Mapping();
+    }
+
     /// Maps the lanes that a program is likely to need, before a sandbox forbids that.
     void map_ahead() noexcept;
 

@@ -120,8 +120,8 @@ Lane* RingWriter::open_lane(uint32_t index) noexcept {
 
 void RingWriter::prepare(const rseq* area) noexcept {
     const uint32_t cpu = os::current_cpu(area);
-    std::byte* start = cpu < geometry_.cpu_lanes ? map_.map(cpu) : nullptr;
-    if (start != nullptr) os::commit_pages(start, lane_data_offset + 1);
+    if (const os::Mapping lane = cpu < geometry_.cpu_lanes ? map_.map_in_passing(cpu) : os::Mapping())
+        os::commit_pages(lane.data(), lane_data_offset + 1);
     os::map_committed_pages(reinterpret_cast<const std::byte*>(&map_.header()), 1);
 }
 
@@ -337,11 +337,15 @@ bool RingWriter::take_spare(WritingThread& thread, uint32_t cpu, uint32_t& index
 }
 
 /// Readers merge lanes by time, so a coarse counter must tick between a thread's records on two. The records
-/// on its CPU's lane know nothing of this one. A plug-in's clock may stand still.
+/// on its CPU's lane know nothing of this one.
 uint64_t RingWriter::time_for_spare(WritingThread& thread, const Lane& lane) const noexcept {
+    // These take longer than a tick of the slowest counter, of 1 MHz. A program may replace other clocks with
+    // one that stands still.
+    constexpr int max_readings = 256;
     const auto first_time_after = [this](uint64_t earlier) {
         uint64_t time = read_clock();
-        while (time == earlier && clock_ != Clock::plug_in) time = read_clock();
+        for (int count = 0; time == earlier && clock_ != Clock::plug_in && count < max_readings; ++count)
+            time = read_clock();
         return time;
     };
     if (os::current_cpu(thread.area) < geometry_.cpu_lanes) {

@@ -64,8 +64,7 @@ public:
     /// Call before other threads use the writer. The process keeps its Presence for as long as it writes.
     void set_announced_namespace(std::optional<uint32_t> number) noexcept { announced_namespace_ = number; }
 
-    /// Maps the lane of the calling thread's CPU and commits its first pages, which spares the first event
-    /// that.
+    /// Commits the first pages of the lane of the calling thread's CPU, which spares the first event that.
     void prepare(const rseq* area) noexcept;
 
     /// No more than this of the lanes that the process has opened can be in its memory.

@@ -85,15 +85,15 @@ def test_a_jump_past_a_scope_does_not_compile(furrow, compiler, macro):
     compile_body("if (n) goto done; { SCOPE; } done: switch (n) { case 0: { SCOPE; break; } case 1:; }", 0)
 
 
-@pytest.mark.parametrize("way", ["plain", "filtered", "valgrind", "unmodified"])
+@pytest.mark.parametrize("way", ["plain", "filtered", "valgrind", "unmodified", "unmodified valgrind"])
 def test_strings_of_every_length_are_read_within_their_memory(furrow, way):
-    if way in ("valgrind", "unmodified") and SANITIZERS:
+    if way not in ("plain", "filtered") and SANITIZERS:
         pytest.skip("does not work with a sanitized build")
-    stock = ["-llttng-ust", "-ldl"] if way == "unmodified" else []
+    stock = ["-llttng-ust", "-ldl"] if "unmodified" in way else []
     driver = Furrow(furrow.prefix, furrow.folder, furrow.program_cache)
     driver.env = furrow.plain_env if stock else furrow.env
     program = driver.build("strings.c", *stock, package=None if stock else "lttng-ust")
-    wrapper = ["valgrind", "-q", "--error-exitcode=1"] if way == "valgrind" or stock else []
+    wrapper = ["valgrind", "-q", "--error-exitcode=1", "--partial-loads-ok=no"] if "valgrind" in way else []
     rule = ['--filter=text == "abcdefghij*" || number < 10'] if way == "filtered" else []
     trace, _ = furrow.record(*wrapper, program, options=["-e", "load:*", *rule])
     letters = string.ascii_lowercase * 24

@@ -9,7 +9,7 @@ import time
 import pytest
 
 from faults import EVENTS, channel, in_own_mounts
-from harness import counted, eventually, needs_root
+from harness import ONE_CPU, counted, eventually, needs_root
 
 # With its text, each event takes a kilobyte, in a lane and in the trace.
 LARGE = "length=1000"
@@ -54,6 +54,17 @@ def test_a_collector_that_is_killed_among_large_packets(furrow):
             program.answer()
     assert furrow.sequences(trace) == {0: counted(8 * COUNT)}
     assert json.loads(furrow("info", "--json", trace).stdout)["events"] == 8 * COUNT
+
+
+@pytest.mark.parametrize("kilobytes", [300, 700, 1200, 2500])
+def test_a_lane_takes_at_most_four_times_the_memory_that_it_has_used(furrow, kilobytes):
+    with furrow.session(channel("lossless", size="8M"), EVENTS) as trace:
+        program = furrow.serve("length=950", wrapper=ONE_CPU)
+        for _ in range(10):
+            program(f"emit={kilobytes // 10}")
+            furrow("status")
+        rings = next((furrow.run_directory / "sessions" / trace.name).glob("buffers/*.0"))
+        assert kilobytes < rings.stat().st_blocks / 2 < 4 * kilobytes + 600
 
 
 MOUNTS = {

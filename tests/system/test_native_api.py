@@ -137,7 +137,7 @@ def test_a_scope_that_began_unwatched_has_no_duration(furrow):
     assert furrow.run(furrow.build("timed.c", "-DFURROW_DISABLE")).stdout == ""
 
 
-STRICT = "-Wpedantic -Wshadow -Wconversion -Wcast-qual".split()
+STRICT = "-Wpedantic -Wshadow -Wconversion -Wsign-conversion -Wcast-qual".split()
 STRICT_CXX = [*STRICT, "-std=c++17", "-Wold-style-cast", "-Wzero-as-null-pointer-constant"]
 
 

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from harness import PROGRAMS, not_sanitized
+from harness import ONE_CPU, PROGRAMS, not_sanitized
 from made_traces import parse
 from scripted_traces import by_name, pick, report, stacks
 
@@ -274,3 +274,13 @@ def test_a_snapshot_says_whether_it_starts_in_mid_run(furrow, count, has_wrapped
         furrow.run(furrow.load, f"emit={count}")
         furrow("snapshot", "record")
     assert report(furrow, "events", trace)["starts_in_mid_run"] == has_wrapped
+
+
+def test_a_report_is_the_same_on_any_number_of_threads(furrow):
+    options = ["--memory", "--functions", "-e", "*"]
+    trace, _ = furrow.record(furrow.build("load.c", "-finstrument-functions"), "each=5000", "threads=3", options=options)
+    command = [furrow.command, "report", "--json", trace]
+    # It tells the command that it has eight CPUs.
+    many = ["strace", "-f", "-o", "/dev/null", "-e", "inject=sched_getaffinity:poke_exit=@arg3=ff"]
+    reports = {furrow.run(*wrapper, *command).stdout for wrapper in (ONE_CPU, [], many)}
+    assert len(reports) == 1 and "emit" in reports.pop()

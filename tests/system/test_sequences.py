@@ -53,6 +53,13 @@ def test_an_aborted_event_is_written_once(furrow, env):
     assert furrow.sequences(trace) == {0: counted(events)}
 
 
+@not_sanitized
+def test_a_clock_that_stands_still_holds_no_event_up(furrow):
+    command = [furrow.build("sequences.c", "-rdynamic"), "freeze", "large", "large"]
+    trace, _ = furrow.record(*command, options=["-e", "load:*", "--clock=monotonic"], timeout=20)
+    assert furrow.sequences(trace) == {0: counted(2)}
+
+
 def test_events_stay_in_order_between_the_two_kinds_of_lane(furrow):
     trace, _ = record(furrow, "alternate")
     assert furrow.sequences(trace) == {0: counted(4000)}

@@ -66,14 +66,17 @@ FURROW_INLINE int furrow_starts_with(struct furrow_value furrow_text, uint64_t f
     return 1;
 }
 
+FURROW_INLINE int furrow_can_be_tested(struct furrow_field furrow_type) {
+    return furrow_type.shape <= FURROW_SHAPE_STRING &&
+           !(furrow_type.flags & (FURROW_FIELD_REAL | FURROW_FIELD_BIG_ENDIAN));
+}
+
 /* For each field in turn. With a constant type, it is false at compile time for those that cannot be tested.
  */
 FURROW_INLINE int furrow_is_tested(struct furrow_trial* furrow_own, struct furrow_field furrow_type) {
     const unsigned furrow_number = furrow_own->fields++;
     int furrow_bit;
-    if (furrow_number >= FURROW_PREFILTER_FIELDS || furrow_type.shape > FURROW_SHAPE_STRING ||
-        (furrow_type.flags & (FURROW_FIELD_REAL | FURROW_FIELD_BIG_ENDIAN)))
-        return 0;
+    if (furrow_number >= FURROW_PREFILTER_FIELDS || !furrow_can_be_tested(furrow_type)) return 0;
     furrow_bit = furrow_own->control >> (FURROW_PREFILTER_FIRST_FIELD + furrow_number) & 1;
     /* The loop over a string's bytes is best kept out of the way. */
     return furrow_type.shape == FURROW_SHAPE_STRING ? __builtin_expect(furrow_bit, 0) != 0 : furrow_bit;
@@ -82,10 +85,10 @@ FURROW_INLINE int furrow_is_tested(struct furrow_trial* furrow_own, struct furro
 FURROW_INLINE void furrow_test(struct furrow_trial* furrow_own, struct furrow_field furrow_type,
                                struct furrow_value furrow_of) {
     const struct furrow_range* furrow_its = &furrow_own->prefilter->ranges[furrow_own->fields - 1];
-    furrow_own->outcomes =
-        2 * furrow_own->outcomes + (furrow_type.shape == FURROW_SHAPE_STRING
-                                        ? !furrow_starts_with(furrow_of, furrow_its->low)
-                                        : furrow_its->width < furrow_of.bits - furrow_its->low);
+    const int furrow_is_outside = furrow_type.shape == FURROW_SHAPE_STRING
+                                      ? !furrow_starts_with(furrow_of, furrow_its->low)
+                                      : furrow_its->width < furrow_of.bits - furrow_its->low;
+    furrow_own->outcomes = 2 * furrow_own->outcomes + FURROW_CAST(unsigned, furrow_is_outside);
 }
 
 /* The fence keeps the loads of the ranges before the second load of `control`, which so tells whether the

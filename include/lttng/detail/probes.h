@@ -144,8 +144,8 @@
         furrow_size += furrow_measure_short(furrow_type[0], &furrow_own.FURROW_LTTNG_OF(name, __VA_ARGS__)); \
     }
 
-/* Each expression is evaluated once, in order. In C++ the event is written within the same full expression,
- * so that `object.name().c_str()` is still valid then. */
+/* Expressions with side effects are evaluated once, in order. In C++ the event is written within the same full
+ * expression, so that `object.name().c_str()` is still valid then. */
 #ifdef __cplusplus
 #define FURROW_LTTNG_WITH_VALUES(values, ...) \
     values [&]() __attribute__((__always_inline__)) FURROW_UNTRACED { __VA_ARGS__; }()

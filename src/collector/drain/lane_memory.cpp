@@ -33,10 +33,13 @@ uint32_t LaneMemory::used() const noexcept {
     return lane_->limit.load(std::memory_order_relaxed) & geometry_.mask();
 }
 
+uint32_t LaneMemory::allowance() const noexcept {
+    return static_cast<uint32_t>(std::min<uint64_t>(uint64_t{used()} * 4, geometry_.lane_size));
+}
+
 // A page that writers are about to reach is left small, since they would have to wait for it.
 void LaneMemory::take_huge_pages(uint32_t committed) noexcept {
-    for (; next_huge_page_ + os::huge_page <= geometry_.lane_size && next_huge_page_ <= uint64_t{used()} * 8;
-         next_huge_page_ += os::huge_page) {
+    for (; next_huge_page_ + os::huge_page <= allowance(); next_huge_page_ += os::huge_page) {
         if (next_huge_page_ >= committed && next_huge_page_ >= used() + commit_piece &&
             !make_huge_page(shm::data_of(*lane_) + next_huge_page_))
             next_huge_page_ = geometry_.lane_size;
@@ -47,10 +50,14 @@ void LaneMemory::commit_ahead(bool may_wait) noexcept {
     uint32_t committed = lane_->committed.load(std::memory_order_relaxed);
     if (!geometry_.runs_short(used(), committed)) return;
     // Bounded by the lane's size even if a program stores to `committed`.
-    for (uint32_t end = 0;
-         (end = std::max(end, committed)) < std::min<uint64_t>(uint64_t{used()} * 4, geometry_.lane_size);) {
+    for (uint32_t end = 0; (end = std::max(end, committed)) < allowance();) {
         if (may_wait) take_huge_pages(end);
-        const uint32_t start = std::exchange(end, std::min(end + commit_piece, geometry_.lane_size));
+        // Small pages stop short of a huge one that is not allowed yet, if writers are far from it.
+        const bool awaits_huge_page = may_wait && next_huge_page_ >= uint64_t{used()} * 2 &&
+                                      next_huge_page_ + os::huge_page <= geometry_.lane_size;
+        const uint32_t last = awaits_huge_page ? next_huge_page_ : geometry_.lane_size;
+        if (end >= last) return;
+        const uint32_t start = std::exchange(end, std::min(end + commit_piece, last));
         if (!os::commit_pages_at_once(shm::data_of(*lane_) + start, end - start + shm::guard_size)) return;
         // Writers may have committed pages of this piece themselves meanwhile.
         committed = lane_->committed.load(std::memory_order_relaxed);

@@ -16,6 +16,8 @@ public:
 
 private:
     uint32_t used() const noexcept;
+    /// How much of the data may be committed.
+    uint32_t allowance() const noexcept;
     void take_huge_pages(uint32_t committed) noexcept;
 
     shm::Lane* lane_;

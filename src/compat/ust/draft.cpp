@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "os/valgrind.hpp"
 #include "shm/blob.hpp"
 
 namespace furrow::compat {
@@ -19,8 +20,13 @@ namespace {
                    });
 }
 
+[[gnu::constructor]] void choose_string_limit() {
+    short_string_limit = os::is_under_valgrind() ? 0 : FURROW_LARGEST_PAYLOAD;
+}
+
 }  // namespace
 
+constinit size_t short_string_limit = 0;
 constinit thread_local furrow_adapter_thread* known_thread = nullptr;
 
 Draft* Draft::begin_slowly(const AdaptedEvent& event, size_t size) noexcept {

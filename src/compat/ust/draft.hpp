@@ -42,6 +42,10 @@ extern constinit thread_local furrow_adapter_thread* known_thread asm(FURROW_THR
     __atomic_store_n(&nesting, nesting - 1, __ATOMIC_RELEASE);
 }
 
+/// Strings below this length are measured as probes do, by blocks. It is 0 under Valgrind, which may object
+/// to that.
+[[gnu::visibility("hidden")]] extern constinit size_t short_string_limit;
+
 /// A payload that a probe hands over field by field. The runtime gets it only when it is whole, so a probe
 /// that is stopped or throws holds up nobody. The probe's own context holds where its next byte goes, which
 /// saves each field a load.
@@ -80,7 +84,7 @@ public:
 
     /// `size` counts the null byte. The probe has evaluated the string again since it measured it.
     [[gnu::always_inline]] static void write_string(void*& end, const char* text, size_t size) noexcept {
-        if (size - 1 >= FURROW_LARGEST_PAYLOAD) [[unlikely]]
+        if (size - 1 >= short_string_limit) [[unlikely]]
             return write_long_string(end, text, size);
         const size_t length = std::min(furrow_short_length(text), size - 1);
         end = furrow_put_bytes(furrow_put_integer(static_cast<unsigned char*>(end), length, sizeof(uint32_t)),

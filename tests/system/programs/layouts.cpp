@@ -108,7 +108,7 @@ FITS(WriteContext, ring_buffer_ctx);
 SAME(WriteContext, recorder, ring_buffer_ctx, client_priv);
 SAME(WriteContext, data_size, ring_buffer_ctx, data_size);
 SAME(WriteContext, probe, ring_buffer_ctx, probe_ctx);
-SAME(WriteContext, own, ring_buffer_ctx, priv);
+SAME(WriteContext, end, ring_buffer_ctx, priv);
 
 FITS(Operations, channel_buffer_ops);
 SAME(Operations, reserve, channel_buffer_ops, event_reserve);

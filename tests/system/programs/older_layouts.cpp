@@ -60,7 +60,8 @@ SAME(Tracepoint, signature, ust_tracepoint, signature);
 
 SAME(WriteContext, event, ust_lib_ring_buffer_ctx, priv);
 SAME(WriteContext, data_size, ust_lib_ring_buffer_ctx, data_size);
-SAME(WriteContext, own, ust_lib_ring_buffer_ctx, buf);
+SAME(WriteContext, draft, ust_lib_ring_buffer_ctx, buf);
+SAME(WriteContext, end, ust_lib_ring_buffer_ctx, slot_size);
 SAME(WriteContext, offset, ust_lib_ring_buffer_ctx, buf_offset);
 SAME(WriteContext, ip, ust_lib_ring_buffer_ctx, ip);
 

@@ -22,6 +22,14 @@ static const uint32_t signature = 0xD428BC00;
 static long next_number;
 static volatile sig_atomic_t aborts;
 
+/* As a test's mock of the clock does. */
+static struct timespec frozen;
+int clock_gettime(clockid_t clock, struct timespec* time) {
+    if (frozen.tv_sec == 0) return (int)syscall(SYS_clock_gettime, clock, time);
+    *time = frozen;
+    return 0;
+}
+
 static void emit(const char* text) { lttng_ust_tracepoint(load, item, next_number++, 0, text); }
 
 static void* emit_some(void* unused) {
@@ -58,6 +66,8 @@ int main(int count, char** words) {
         if (strcmp(word, "thread") == 0 && pthread_create(&thread, NULL, emit_some, NULL) == 0)
             pthread_join(thread, NULL);
         if (strcmp(word, "register") == 0) printf("%ld\n", syscall(SYS_rseq, &area, 32, 0, 0x12345678));
+        if (strcmp(word, "freeze") == 0) syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &frozen);
+        if (strcmp(word, "large") == 0) emit(large);
         if (strcmp(word, "abort") == 0) emit_until_aborted();
         while (strcmp(word, "alternate") == 0 && next_number < 4000) emit(next_number % 2 != 0 ? large : "");
     }
