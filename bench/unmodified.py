@@ -21,7 +21,8 @@ def measure(furrow: Furrow, lttng: Lttng) -> Iterator[Figure]:
     def recorded(program: Path, option: str, *arguments: object) -> Callable[[], float]:
         def once() -> float:
             trace = furrow.fresh("trace")
-            options = (option, "--lossless", "-x", "lttng_ust_statedump:*", "-o", trace)
+            # The rare events that describe the process are left out, so that the count can be exact.
+            options = (option, "--lossless", "-x", "lttng_ust_statedump:*", "-x", "furrow_*", "-o", trace)
             nanoseconds = float(furrow.run(furrow.command, "record", *options, program, EVENTS, *arguments))
             furrow.verify_and_remove(trace, 2 * EVENTS)
             return nanoseconds

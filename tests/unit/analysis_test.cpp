@@ -49,19 +49,20 @@ RC_GTEST_PROP(BlockTable, HoldsWhatAMapWould, (const std::vector<uint8_t>& keys)
 TEST(BatchQueue, KeepsTheOrderAndPassesOnAFailure) {
     constexpr int64_t count = 100'000;
     int64_t next = 0;
-    BatchQueue queue([&](std::span<const TypedEvent> facts) {
-        for (const TypedEvent& fact : facts) {
-            if (fact.time != next++) throw std::runtime_error("out of order");
+    BatchQueue queue([&](std::span<const std::byte> batch) {
+        for (size_t at = 0; at < batch.size(); at += sizeof next, ++next) {
+            if (std::memcmp(&batch[at], &next, sizeof next) != 0) throw std::runtime_error("out of order");
         }
     });
+    const auto add = [&](int64_t time) { std::memcpy(queue.add(sizeof time), &time, sizeof time); };
     for (int64_t time = 0; time < count; ++time) {
-        queue.add().time = time;
+        add(time);
         if (time % 30'001 != 0) continue;
         queue.drain();
         ASSERT_EQ(next, time + 1);
     }
     const auto go_wrong = [&] {
-        for (int64_t time = 0; time < count; ++time) queue.add().time = 0;
+        for (int64_t time = 0; time < count; ++time) add(0);
         queue.drain();
     };
     EXPECT_THROW(go_wrong(), std::runtime_error);
