@@ -33,6 +33,19 @@ enum furrow_level {
     FURROW_LEVEL_DEBUG = 14
 };
 
+/* From now on the process holds the events whose names match one of `patterns`, such as
+ * "app:node_*,app:config". Each later session begins with them. Returns 0, or an errno value. */
+#ifdef FURROW_DISABLE
+#define furrow_retain(patterns) \
+    __extension__({             \
+        (void)sizeof(patterns); \
+        0;                      \
+    })
+#else
+#include "detail/abi.h"
+FURROW_API int furrow_retain(const char* patterns);
+#endif
+
 #if defined(FURROW_DISABLE)
 #include "detail/native_disabled.h"
 #elif defined(__cplusplus) && __cplusplus < 201703L

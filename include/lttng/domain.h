@@ -1,4 +1,4 @@
-/* Furrow has the domains UST and PYTHON. For the others, calls fail with LTTNG_ERR_NOT_SUPPORTED. */
+/* For the kernel's domain, calls fail with LTTNG_ERR_NOT_SUPPORTED. */
 #ifndef FURROW_LTTNG_DOMAIN_H
 #define FURROW_LTTNG_DOMAIN_H
 
@@ -15,6 +15,7 @@ enum lttng_domain_type {
     LTTNG_DOMAIN_JUL = 3,
     LTTNG_DOMAIN_LOG4J = 4,
     LTTNG_DOMAIN_PYTHON = 5,
+    LTTNG_DOMAIN_LOG4J2 = 6,
 };
 
 enum lttng_buffer_type {

@@ -65,7 +65,8 @@ enum lttng_rotation_status lttng_session_add_rotation_schedule(
 enum lttng_rotation_status lttng_session_remove_rotation_schedule(
     const char* session_name, const struct lttng_rotation_schedule* schedule);
 
-/* The list owns its schedules. */
+/* Unlike the other functions that return an int, it gives LTTNG_OK for success. The list owns its schedules.
+ */
 int lttng_session_list_rotation_schedules(const char* session_name,
                                           struct lttng_rotation_schedules** schedules);
 void lttng_rotation_schedules_destroy(struct lttng_rotation_schedules* schedules);

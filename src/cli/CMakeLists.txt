@@ -24,6 +24,10 @@ add_executable(furrow_cli
     sessions/listing_json.cpp
     sessions/listing_text.cpp
     sessions/listing_xml.cpp
+    sessions/map_channels.cpp
+    sessions/map_export.cpp
+    sessions/map_tables.cpp
+    sessions/reclaim.cpp
     sessions/regenerate.cpp
     sessions/rotation.cpp
     sessions/save_load.cpp

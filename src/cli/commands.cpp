@@ -37,6 +37,7 @@ constexpr Command table[] = {
     {"enable-rotation", run_enable_rotation, "Archive by time or by size"},
     {"disable-rotation", run_disable_rotation, "Stop archiving by time or by size"},
     {"clear", run_clear, "Delete what is recorded so far"},
+    {"reclaim-memory", run_reclaim_memory, "Give the memory of buffers back to the system"},
     {"regenerate", run_regenerate, "Write the metadata or the state dump again"},
     {"status", run_status, "Show the current session"},
     {"list", run_list, "List the sessions, or the running programs and their events"},
@@ -46,6 +47,7 @@ constexpr Command table[] = {
     {"destroy", run_destroy, "End a session"},
     {"supervise", run_supervise, "Restart collectors that die, as lttng-sessiond", Command::furrow_only},
     {"collector", run_collector, "", Command::nobody},
+    {"agent-server", run_agent_server, "", Command::nobody},
     {"control", run_control, "", Command::nobody},
 
     {"add-trigger", run_add_trigger, "Take a snapshot, or act otherwise, when an event comes", Command::both,
@@ -53,6 +55,9 @@ constexpr Command table[] = {
     {"list-triggers", run_list_triggers, "List the triggers, and what they have done"},
     {"remove-trigger", run_remove_trigger, "Remove a trigger"},
     {"notifications", run_notifications, "Print what triggers have said", Command::furrow_only},
+    {"add-map-channel", run_add_map_channel, "Add counters for triggers to increment"},
+    {"show-maps", run_show_maps, "Show the counters"},
+    {"export-maps", run_export_maps, "Print the counters as a script for SQLite"},
 
     {"help", run_help, "Show the help of a command", Command::both, "Other"},
     {"doctor", run_doctor, "Explain an empty trace or a slow path", Command::furrow_only},

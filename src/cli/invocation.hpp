@@ -12,6 +12,8 @@ namespace furrow::cli {
 struct Invocation {
     std::string program = "furrow";
     bool is_quiet = false;
+    /// A listing sets it, to leave out its empty lines.
+    bool is_compact = false;
     std::optional<std::string> group;
     std::optional<std::string> relay_program;
     /// With --mi, standard output gets one XML document in place of the lines of say().

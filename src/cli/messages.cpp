@@ -20,6 +20,7 @@ void print_line(std::string_view prefix, std::string_view message) {
 }  // namespace
 
 void print_text(std::string_view line) {
+    if (line.empty() && invocation.is_compact) return;
     if (!invocation.is_quiet && !invocation.is_for_machine) std::puts(text::printable(line).c_str());
 }
 

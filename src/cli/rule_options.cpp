@@ -3,7 +3,7 @@
 #include "cli/completers.hpp"
 #include "filter/compiler.hpp"
 #include "os/error.hpp"
-#include "session/model/python.hpp"
+#include "session/model/logging.hpp"
 
 namespace furrow::cli {
 
@@ -26,33 +26,19 @@ void RuleOptions::add_to(Options& options, Completer events) {
     options.exclude("--loglevel", {"--loglevel-only"});
 }
 
-std::vector<session::Rule> RuleOptions::rules(const std::vector<std::string>& patterns) const {
-    session::Rule common{.pattern = "", .exclusions = patterns_of(exclusions_, "--exclude")};
-    if (level_) common.least_severe = session::parse_log_level(*level_, "--loglevel");
-    if (only_level_)
-        common.most_severe = common.least_severe = session::parse_log_level(*only_level_, "--loglevel-only");
-    if (filter_) {
-        filter::compile(*filter_);
-        common.filter = *filter_;
-    }
-    std::vector<session::Rule> rules(patterns.size(), common);
-    for (size_t index = 0; index < patterns.size(); ++index) rules[index].pattern = patterns[index];
-    return rules;
-}
-
-std::vector<session::Rule> RuleOptions::python_rules(const std::vector<std::string>& patterns) const {
-    if (!exclusions_.empty())
-        throw UsageError("--exclude is not for Python's loggers; try --filter 'logger_name != \"NAME\"'");
-    session::LoggerChoice logger{.filter = filter_.value_or("")};
+std::vector<session::Rule> RuleOptions::rules(const std::vector<std::string>& patterns,
+                                              session::Domain domain) const {
+    session::LoggerChoice wanted{.filter = filter_.value_or(""), .domain = domain};
+    if (filter_) filter::compile(*filter_);
     if (level_ || only_level_) {
-        logger.test = level_ ? session::LevelTest::at_least : session::LevelTest::exactly;
-        logger.level = level_ ? session::parse_python_level(*level_, "--loglevel")
-                              : session::parse_python_level(*only_level_, "--loglevel-only");
+        wanted.test = level_ ? session::LevelTest::at_least : session::LevelTest::exactly;
+        wanted.level = level_ ? session::parse_level(domain, *level_, "--loglevel")
+                              : session::parse_level(domain, *only_level_, "--loglevel-only");
     }
     std::vector<session::Rule> rules;
     for (const std::string& pattern : patterns) {
-        logger.pattern = pattern;
-        rules.push_back(session::python_rule(logger));
+        wanted.pattern = pattern;
+        rules.push_back(session::rule_for(wanted, patterns_of(exclusions_, "--exclude")));
     }
     return rules;
 }

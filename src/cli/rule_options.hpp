@@ -14,9 +14,8 @@ public:
     void add_to(Options& options, Completer events);
 
     /// One for each pattern. Throws UsageError.
-    std::vector<session::Rule> rules(const std::vector<std::string>& patterns) const;
-    /// The same for the Python domain, where the patterns are for the names of loggers.
-    std::vector<session::Rule> python_rules(const std::vector<std::string>& patterns) const;
+    std::vector<session::Rule> rules(const std::vector<std::string>& patterns,
+                                     session::Domain domain = session::Domain::user) const;
 
 private:
     std::vector<std::string> exclusions_;

@@ -9,14 +9,16 @@ namespace furrow::cli {
 class TraceOptions {
 public:
     void add_to(Options& options) {
-        options.choice("--trace-format", "FORMAT", format_, {"ctf-1.8", "ctf-2"},
+        options.choice("-F,--trace-format", "FORMAT", format_, {"ctf-1.8", "ctf-2", "default"},
                        "ctf-1.8 (default) or ctf-2");
         options.choice("--clock", "CLOCK", clock_, {"auto", "monotonic"},
                        "monotonic: call clock_gettime() in place of reading the cycle counter");
     }
 
     bool uses_counter() const { return clock_.value_or(0) == 0; }
-    ctf::Format format() const { return static_cast<ctf::Format>(format_.value_or(0)); }
+    ctf::Format format(ctf::Format usual = ctf::Format::ctf_1_8) const {
+        return format_.value_or(2) == 2 ? usual : static_cast<ctf::Format>(*format_);
+    }
 
 private:
     std::optional<size_t> format_;

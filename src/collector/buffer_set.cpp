@@ -13,6 +13,7 @@ BufferSet::BufferSet(const SessionParts& session, TraceOwner owner, const std::s
       writer_(ctf::metadata_writer(session.settings.format)),
       folder_(session.sink.make_trace(folder)),
       catalog_(std::move(catalog)) {
+    if (session.settings.has_metadata_packets) folder_->use_packets(uuid_of_trace(session.settings, owner_));
     folder_->start_over(preamble());
 }
 
@@ -23,6 +24,11 @@ std::string BufferSet::preamble() const {
 void BufferSet::rewrite_metadata() {
     folder_->start_over(preamble());
     folder_->flush_metadata();
+}
+
+void BufferSet::regenerate_metadata() {
+    folder_->distrust_metadata();
+    rewrite_metadata();
 }
 
 void BufferSet::add_channel(uint32_t number) {
@@ -45,7 +51,8 @@ void BufferSet::add_channel(uint32_t number) {
                          .file_size = settings.file_size,
                          .file_count = settings.file_count,
                          .is_copy = session_.progress == nullptr,
-                         .progress = std::move(progress)};
+                         .progress = std::move(progress),
+                         .is_live = session_.sink.is_live()};
     auto channel = std::make_unique<ChannelCollector>(config, std::move(output));
     folder_->add_metadata(channel->declaration(session_.settings, writer_));
     channels_.push_back(std::move(channel));

@@ -38,6 +38,8 @@ public:
     bool replace_deleted_trace();
     /// Writes the metadata anew, in the current chunk and with the current settings.
     void rewrite_metadata();
+    /// The same, also where the sink takes it to be there already.
+    void regenerate_metadata();
 
     RetainedRecords retained_records() const;
     /// Rewrites the retained records that the lanes have overwritten. Call it after the last drain.

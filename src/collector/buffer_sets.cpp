@@ -147,6 +147,11 @@ bool BufferSets::has_programs() const noexcept {
     return std::ranges::any_of(sets_, [](const auto& entry) { return entry.second.has_programs(); });
 }
 
+bool BufferSets::has_java_events() const noexcept {
+    return std::ranges::any_of(sets_,
+                               [](const auto& entry) { return entry.second.catalog().has_java_events(); });
+}
+
 std::vector<std::string> BufferSets::abandoned() {
     if (session_.config.session().scheme == shm::Scheme::per_user) return {};
     std::vector<std::string> names;

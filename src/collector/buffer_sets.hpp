@@ -33,6 +33,7 @@ public:
     const BufferSet& at(const std::string& name) const { return sets_.at(name); }
 
     bool has_programs() const noexcept;
+    bool has_java_events() const noexcept;
     /// Whether the last find() met files that a program was still creating.
     bool has_unfinished_files() const noexcept { return has_unfinished_files_; }
     /// The sets of processes that have ended, in the order in which that was noticed.

@@ -309,6 +309,19 @@ void Collector::clear() {
     sets_.for_each_set([](BufferSet& set) { set.rewrite_metadata(); });
 }
 
+uint64_t Collector::reclaim(uint32_t channel, uint64_t age) {
+    uint64_t bytes = 0;
+    sets_.for_each_channel(
+        [&](ChannelCollector& each) { bytes += each.number() == channel ? each.reclaim(age, holds_) : 0; });
+    return bytes;
+}
+
+void Collector::preallocate(uint32_t channel) {
+    sets_.for_each_channel([channel](ChannelCollector& each) {
+        if (each.number() == channel) each.preallocate();
+    });
+}
+
 void Collector::regenerate_metadata() {
     if (viewers_.is_live())
         throw Error("the metadata of a live session cannot be regenerated, since viewers are using it");
@@ -316,7 +329,7 @@ void Collector::regenerate_metadata() {
         settings_.epoch_offset = checkpoint_.epoch_offset =
             os::monotonic_epoch_offset() + os::time_namespace_offset - settings_.namespace_offset;
     checkpoint_.save();
-    sets_.for_each_set([](BufferSet& set) { set.rewrite_metadata(); });
+    sets_.for_each_set([](BufferSet& set) { set.regenerate_metadata(); });
     sink_->wait_for_acknowledgement();
 }
 

@@ -53,6 +53,11 @@ public:
     uint64_t chunk_bytes() const { return total().bytes - checkpoint_.bytes_before; }
     /// Deletes the current chunk and what the buffers hold.
     void clear();
+    /// Frees the memory of a channel's records that are `age` nanoseconds old. Returns how many bytes that
+    /// was.
+    uint64_t reclaim(uint32_t channel, uint64_t age);
+    /// Commits the memory of the channel's buffers that lack it. Throws if there is no room.
+    void preallocate(uint32_t channel);
     /// Takes a new reading of the wall clock into the metadata.
     void regenerate_metadata();
     /// Ends the session. Returns the last chunk's archive, if there were rotations and it is not empty.
@@ -63,6 +68,7 @@ public:
 
     void note_failure(const std::string& failure) { sets_.note_failure(failure); }
     bool has_programs() const noexcept { return sets_.has_programs(); }
+    bool has_java_events() const noexcept { return sets_.has_java_events(); }
     Tally total() const { return sets_.total(); }
     Report report() const;
     const os::Directory& folder() const noexcept { return folder_; }

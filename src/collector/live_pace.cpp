@@ -12,6 +12,7 @@ void LivePace::announce_streams() const {
     });
     if (unknown.empty()) return;
     for (StreamWriter* stream : unknown) stream->announce(latest);
+    link_.publish_streams();
     // The relay tells a viewer of new streams only with a packet of a stream that the viewer already reads.
     sets_.for_each_channel([latest](ChannelCollector& channel) {
         bool is_first = true;

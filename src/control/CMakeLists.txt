@@ -1,12 +1,16 @@
 furrow_layer(furrow_control
     SOURCES
+        agents.cpp
+        buffer_usage.cpp
         clock.cpp
         control.cpp
         creation.cpp
         diagnostics.cpp
         leftovers.cpp
         mailbox.cpp
+        maps.cpp
         programs.cpp
+        rotations.cpp
         search_paths.cpp
         service.cpp
         snapshots.cpp

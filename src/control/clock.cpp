@@ -66,11 +66,8 @@ shm::Clock choose_clock(bool is_automatic, const os::Directory& run_directory,
 }
 
 void leave_clock_choice(const os::File& supervisors_file) {
-    std::string path = os::environment(variable);
-    // A name without a slash is left for the loader to search.
-    if (path.find('/') != std::string::npos) path = std::filesystem::absolute(path);
     supervisors_file.resize(0);
-    supervisors_file.write_at(0, path);
+    supervisors_file.write_at(0, os::environment(variable));
 }
 
 }  // namespace furrow::control

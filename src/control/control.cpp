@@ -193,7 +193,9 @@ Diagnostics Control::apply(const session::Editor& editor) {
     ensure_collector();
     change_to(editor.definition(), is_recording());
     Diagnostics diagnostics;
-    if (is_recording()) diagnostics.warnings = ring();
+    if (entry_.is_own && has_java_rules(definition_))
+        diagnostics.warnings = reach_agents(os::Directory(entry_.run_directory));
+    if (is_recording()) append(diagnostics.warnings, ring());
     // Wake the collector, so that it picks up new timers and schedules.
     os::futex_wake(&status_->collector_sleeps);
     append(diagnostics.warnings, editor.warnings());
@@ -201,14 +203,30 @@ Diagnostics Control::apply(const session::Editor& editor) {
 }
 
 Diagnostics Control::start() {
-    if (definition_.channels.empty())
+    if (definition_.channels.empty() && definition_.map_channels.empty())
         throw Error("the session has no channel; 'enable-event' makes one", ErrorCode::no_channels);
+    session::Definition former = definition_;
     session::Definition started = definition_;
     started.has_started = true;
     change_to(std::move(started), true);
-    const Reply reply = ask({Kind::start});
+    Reply reply;
+    try {
+        reply = ask({Kind::start});
+    } catch (const CollectorError&) {
+        throw;
+    } catch (const Error&) {
+        // No program has joined, so what was sealed for them can change again.
+        if (status_->dump_serial.load() == 0) {
+            change_to(std::move(former), false);
+            ask({Kind::start_over});
+        }
+        throw;
+    }
+    Diagnostics diagnostics;
+    if (entry_.is_own && has_java_rules(definition_))
+        diagnostics.warnings = reach_agents(os::Directory(entry_.run_directory));
     if (settings_.has_local_output() && entry_.is_own) session::remember_latest(settings_.output);
-    Diagnostics diagnostics{.warnings = ring()};
+    append(diagnostics.warnings, ring());
     // Only their owner can list the buffers.
     if (entry_.is_own)
         append(diagnostics.warnings, session::foreign_programs(folder_.subdirectory("buffers").names()));
@@ -260,6 +278,11 @@ Reply Control::rotate() {
 }
 
 void Control::clear() { ask({Kind::clear}); }
+
+uint64_t Control::reclaim(const std::string& channel, uint64_t age) {
+    const uint32_t number = edit().number_of(channel);
+    return ask({.kind = Kind::reclaim, .channel = number, .age = age}).number;
+}
 
 void Control::regenerate_metadata() {
     require_started();

@@ -29,6 +29,7 @@ public:
     const session::SessionEntry& entry() const noexcept { return entry_; }
     const session::Settings& settings() const noexcept { return settings_; }
     const session::Definition& definition() const noexcept { return definition_; }
+    const os::Directory& folder() const noexcept { return folder_; }
     bool is_recording() const noexcept;
     /// The collector's process id, or 0 if none is running.
     pid_t collector_id() const noexcept;
@@ -45,6 +46,9 @@ public:
     Reply report();
     Reply rotate();
     void clear();
+    /// Frees the memory of the events in a channel that are `age` microseconds old. Returns how many bytes
+    /// that was.
+    uint64_t reclaim(const std::string& channel, uint64_t age);
     void regenerate_metadata();
     Diagnostics dump_state();
 
@@ -56,6 +60,8 @@ public:
     /// These throw what take_snapshot() and add_snapshot_output() would, whatever the output.
     void require_snapshots() const;
     void require_free_snapshot_output() const;
+    /// Throws for a member of the tracing group. `action` is such as "choose a folder".
+    void require_owner(const char* action) const;
 
     /// Ends and deletes a session. One that is too damaged to open is deleted too, and its events are lost.
     static Reply destroy(const session::SessionEntry& entry);
@@ -67,7 +73,6 @@ private:
     void change_to(session::Definition definition, bool will_record);
     std::vector<std::string> ring();
     void require_started() const;
-    void require_owner(const char* action) const;
 
     session::SessionEntry entry_;
     os::Directory folder_;

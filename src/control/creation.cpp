@@ -104,10 +104,12 @@ session::SessionEntry create_session(const NewSession& request) {
     remove_idle_run_directories();
     const os::Directory run_directory = session::open_run_directory();
     const std::optional<gid_t> group = session::tracing_group(run_directory, request.group);
+    session::link_run_directory(run_directory);
     const os::Directory sessions = session::open_sessions_folder(run_directory);
     const os::File lock = sessions.lock();
     session::SessionEntry entry{run_directory.path(), choose_name(request, sessions)};
     session::TraceSettings trace = session::TraceSettings::for_new_session(entry.name, request.format);
+    trace.has_metadata_packets = !request.is_native && request.format == ctf::Format::ctf_1_8;
     session::Definition definition =
         session::Definition::for_this_machine(choose_clock(request.use_counter, run_directory, trace));
     const session::Settings settings = settings_for(request, std::move(trace));

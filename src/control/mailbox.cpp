@@ -17,6 +17,8 @@ void visit_members(Request& request, Visit visit) {
     visit("kind", request.kind);
     visit("name", request.name);
     visit("most_bytes", request.max_bytes);
+    visit("channel", request.channel);
+    visit("age", request.age);
     visit("rings_doorbells", request.rings_doorbells);
     visit("serial", request.serial);
 }

@@ -23,13 +23,19 @@ struct Request {
         number_snapshot,
         finish,
         /// Does nothing beyond what `rings_doorbells` asks for.
-        ring
+        ring,
+        reclaim,
+        /// After a first start that has failed: deletes the buffers, and ends the collector.
+        start_over
     };
 
     Kind kind = Kind::none;
     /// These override the snapshot output's name and size limit, unless they are empty or 0.
     std::string name = {};
     uint64_t max_bytes = 0;
+    /// Which channel's memory to reclaim, and from what age in microseconds.
+    uint32_t channel = 0;
+    uint64_t age = 0;
     /// Asks the collector to ring for a member of the tracing group, who cannot reach other users' doorbells.
     bool rings_doorbells = false;
     /// A random number that pairs the request with its reply.
@@ -44,7 +50,8 @@ struct Reply {
     std::string error = {};
     /// The folder of the archive or snapshot; at a first start, where an earlier trace was moved to.
     std::string folder = {};
-    /// The snapshot's number and the clock's offset, for a command that writes a snapshot itself.
+    /// The snapshot's number and the clock's offset, for a command that writes a snapshot itself. The
+    /// first is also the bytes that were reclaimed.
     uint64_t number = 0;
     int64_t epoch_offset = 0;
     /// The tallies are indexed by channel. Only `report`, `stop`, `snapshot` and `finish` fill these two.

@@ -14,6 +14,7 @@
 #include "session/files/shared_files.hpp"
 #include "session/files/store.hpp"
 #include "session/files/versions.hpp"
+#include "session/model/codec.hpp"
 #include "shm/buffer_files.hpp"
 #include "shm/doorbell.hpp"
 #include "shm/run_directory.hpp"
@@ -188,6 +189,31 @@ std::vector<std::string> wait_for_programs(const os::Directory& run_directory) {
     return wait_at(std::move(rung));
 }
 
+std::vector<LoggingProgram> Survey::logging_programs(session::Domain domain) const {
+    std::vector<LoggingProgram> found;
+    for (const collector::Catalog& program : programs) {
+        const auto is_record = [domain](const collector::Catalog::Event& event) {
+            return session::domain_of_event(event.layout.event_class.name) == domain;
+        };
+        if (std::ranges::none_of(program.events(), is_record)) continue;
+        LoggingProgram& own = found.emplace_back(
+            LoggingProgram{static_cast<pid_t>(program.process()->id), program.process()->command});
+        for (const LoggerList& list : loggers) {
+            if (list.process == own.process && list.domain == domain) own.loggers = list.names;
+        }
+    }
+    return found;
+}
+
+Survey survey_programs(session::Domain domain) {
+    Survey survey = survey_programs();
+    if (!session::facts_of(domain).is_java() || survey.logging_programs(domain).empty()) return survey;
+    const std::vector<std::string> warnings = reach_agents(session::open_run_directory());
+    survey = survey_programs();
+    survey.warnings.insert(survey.warnings.end(), warnings.begin(), warnings.end());
+    return survey;
+}
+
 Survey survey_programs() {
     const os::Directory run_directory = session::open_run_directory();
     Survey survey;
@@ -205,6 +231,8 @@ Survey survey_programs() {
         for (const std::string& name : names) {
             try {
                 const os::File registry = buffers.open(name, O_RDONLY);
+                if (name == loggers_file && registry.status().st_uid == geteuid())
+                    survey.loggers = session::decode<std::vector<LoggerList>>(registry.read_all());
                 collector::Catalog catalog;
                 if (shm::has_programs(registry.descriptor())) catalog.refresh(registry);
                 if (catalog.process()) survey.programs.push_back(std::move(catalog));

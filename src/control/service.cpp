@@ -4,7 +4,9 @@
 
 #include "collector/collector.hpp"
 #include "control/mailbox.hpp"
+#include "control/maps.hpp"
 #include "control/programs.hpp"
+#include "control/rotations.hpp"
 #include "control/snapshots.hpp"
 #include "os/process.hpp"
 #include "os/step.hpp"
@@ -54,9 +56,9 @@ private:
             collector_.finish();
         } else if (answer()) {
             collector_.collect();
-            const uint64_t until_rotation = rotate_if_due();
-            if (until_rotation == UINT64_MAX) collector_.allow_dozing();
-            return std::min(round_interval(), until_rotation);
+            const uint64_t until_due = std::min(rotate_if_due(), tend_memory());
+            if (until_due == UINT64_MAX) collector_.allow_dozing();
+            return std::min(round_interval(), until_due);
         }
         return std::nullopt;
     }
@@ -73,11 +75,64 @@ private:
         uint64_t interval =
             live_timer_ == 0 ? flush_interval : std::min(flush_interval, live_timer_ * os::microsecond);
         for (const session::Channel& channel : definition().channels) {
-            for (const uint64_t timer : {channel.switch_timer, channel.read_timer, channel.monitor_timer}) {
+            for (const uint64_t timer :
+                 {channel.switch_timer, channel.read_timer, channel.monitor_timer, channel.watchdog_timer}) {
                 if (channel.enabled && timer != 0) interval = std::min(interval, timer * os::microsecond);
             }
         }
         return interval;
+    }
+
+    /// Applies the channels' policies for memory. Returns the nanoseconds until that is due again.
+    uint64_t tend_memory() {
+        uint64_t until_due = UINT64_MAX;
+        try {
+            for (uint32_t number = 0; number < definition().channels.size(); ++number) {
+                const session::Channel& channel = definition().channels[number];
+                if (channel.is_preallocated != 0) collector_.preallocate(number);
+                if (channel.reclaim_age == 0) continue;
+                const uint64_t age = channel.reclaim_age == session::reclaim_when_consumed
+                                         ? 0
+                                         : channel.reclaim_age * os::microsecond;
+                collector_.reclaim(number, age);
+                until_due = std::min(until_due, std::max(age / 2, 100 * os::millisecond));
+            }
+            if (os::monotonic_now() - folded_at_ >= flush_interval) {
+                folded_at_ = os::monotonic_now();
+                fold_ended_processes(collector_.folder(), definition());
+            }
+        } catch (const Error& error) {
+            collector_.note_failure(error.what());
+        }
+        return collector_.has_started() ? until_due : UINT64_MAX;
+    }
+
+    std::string rotate() {
+        RotationNews news{entry_.name, collector_.checkpoint().chunk};
+        tell_triggers(entry_.run_directory, news);
+        news.archive = collector_.rotate();
+        tell_triggers(entry_.run_directory, news);
+        return news.archive;
+    }
+
+    /// The last chunk of a session that has been rotated is archived too.
+    std::string finish() {
+        const uint64_t chunk = collector_.checkpoint().chunk;
+        std::string archive = collector_.finish();
+        if (!archive.empty()) {
+            tell_triggers(entry_.run_directory, {entry_.name, chunk});
+            tell_triggers(entry_.run_directory, {entry_.name, chunk, archive});
+        }
+        return archive;
+    }
+
+    void delete_buffers() const {
+        for (const char* name : {"buffers", "progress"}) {
+            const os::Directory folder = collector_.folder().subdirectory(name);
+            for (const std::string& file : folder.names()) {
+                if (file != "ledger") folder.remove(file);
+            }
+        }
     }
 
     /// Returns the nanoseconds until the next periodic rotation.
@@ -94,7 +149,7 @@ private:
         if ((period != 0 && age() >= period) ||
             (schedule.bytes != 0 && collector_.chunk_bytes() >= schedule.bytes)) {
             try {
-                collector_.rotate();
+                rotate();
             } catch (const Error& error) {
                 if (collector_.can_rotate()) collector_.note_failure(error.what());
                 not_before_ = os::host_monotonic_now();
@@ -103,7 +158,7 @@ private:
         return period == 0 ? UINT64_MAX : period - std::min(period, age());
     }
 
-    /// Returns false once the session is gone.
+    /// Returns false once this collector has to end.
     bool answer() {
         const Request request = mailbox_.request();
         if (request.kind == Kind::none || request.serial == answered_) return true;
@@ -124,7 +179,7 @@ private:
         }
         reply.is_done = true;
         mailbox_.send(reply);
-        return request.kind != Kind::finish;
+        return request.kind != Kind::finish && request.kind != Kind::start_over;
     }
 
     void carry_out(const Request& request, Reply& reply) {
@@ -138,14 +193,20 @@ private:
                 session::prepare_own_buffers(collector_.folder());
                 collector_.start_recording();
                 // Send the metadata now, so that the trace decodes even if the relay dies.
-                return collector_.flush();
+                collector_.flush();
+                tend_memory();
+                return;
             case Kind::rotate:
                 session::require_rotation(settings);
-                reply.folder = collector_.rotate();
+                reply.folder = rotate();
                 return;
             case Kind::clear:
                 if (collector_.has_started()) collector_.clear();
+                return clear_counters(collector_.folder(), definition());
+            case Kind::reclaim:
+                reply.number = collector_.reclaim(request.channel, request.age * os::microsecond);
                 return;
+            case Kind::start_over: return collector_.has_started() ? void() : delete_buffers();
             case Kind::regenerate_metadata: return collector_.regenerate_metadata();
             case Kind::ring: return;
             case Kind::dump_state: return collector_.ask_for_state_dump();
@@ -155,7 +216,7 @@ private:
                 return;
             case Kind::snapshot: return snapshot(settings.snapshot_output, request, reply);
             case Kind::stop: collector_.stop_recording(); break;
-            case Kind::finish: reply.folder = collector_.finish(); break;
+            case Kind::finish: reply.folder = finish(); break;
             default: break;
         }
         summarize(collector_.report(), reply);
@@ -192,6 +253,7 @@ private:
     /// A period counts from when it was set, and only while the session records.
     uint64_t period_seen_ = 0;
     uint64_t not_before_ = 0;
+    uint64_t folded_at_ = 0;
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <csignal>
 #include <set>
 
+#include "control/agents.hpp"
 #include "control/clock.hpp"
 #include "control/control.hpp"
 #include "os/host.hpp"
@@ -74,6 +75,9 @@ void supervise(const SupervisorOptions& options) {
     if (flock(lock.descriptor(), LOCK_EX | LOCK_NB) != 0) throw Error("a session daemon is already running");
     session::choose_tracing_group(run_directory, options.group);
     leave_clock_choice(lock);
+    session::prefer_ctf_2(run_directory, options.prefers_ctf_2);
+    session::open_sessions_folder(run_directory);
+    session::link_run_directory(run_directory);
     PidFiles pid_files;
     if (options.pid_file) {
         pid_files.add(*options.pid_file);
@@ -81,6 +85,15 @@ void supervise(const SupervisorOptions& options) {
         pid_files.add_if_free(os::folder_to_write_at_home(".lttng") / "lttng-sessiond.pid");
         if (geteuid() == 0 && os::environment("FURROW_RUNDIR").empty())
             pid_files.add_if_free("/var/run/lttng/lttng-sessiond.pid");
+    }
+    // An agent that finds no server holds up its program's start. It knows nothing of FURROW_RUNDIR, though.
+    const bool serves_agents = options.agent_port || os::environment("FURROW_RUNDIR").empty() ||
+                               !os::environment("LTTNG_HOME").empty();
+    try {
+        if (serves_agents) start_agent_server(run_directory, options.agent_port);
+    } catch (const Error& error) {
+        if (options.agent_port) throw;
+        options.warn(std::string("Java's loggers are not recorded: ") + error.what());
     }
     options.on_ready();
 
@@ -96,11 +109,19 @@ void supervise(const SupervisorOptions& options) {
                 Control(entry).ensure_collector();
         });
         for (const std::string& failure : options.revive_others()) warn(failure);
+        try {
+            const os::File server = run_directory.open_if_present(agent_lock_file, O_RDONLY);
+            if (server && !server.is_locked() && has_java_rules(run_directory))
+                start_agent_server(run_directory, options.agent_port);
+        } catch (const Error& error) {
+            warn(error.what());
+        }
     }
     options.on_ending();
     for_each_own_session(options.warn, [&](const session::SessionEntry& entry) {
         for (const std::string& failure : Control::destroy(entry).diagnostics.failures) options.warn(failure);
     });
+    stop_agent_server(run_directory);
     session::choose_tracing_group(run_directory, std::nullopt);
 }
 

@@ -12,6 +12,9 @@ struct SupervisorOptions {
     std::optional<std::string> group;
     /// Replaces the pid files at LTTng's usual paths.
     std::optional<std::filesystem::path> pid_file;
+    bool prefers_ctf_2 = false;
+    /// For the server of Java's agents.
+    std::optional<uint16_t> agent_port;
     std::function<void()> on_ready;
     std::function<void(const std::string&)> warn;
     /// Called at each check to restart other processes, such as watchers. Returns a message per failure.

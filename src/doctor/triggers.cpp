@@ -30,7 +30,11 @@ void check_trigger(Checks& checks, const std::string& topic, const os::Directory
                                           text::count_of(action.failed, "time"), action.last_failure)});
     }
     if (checks.size() == former)
-        checks.push_back({topic, Check::ok, "it has matched " + text::count_of(counts.matches, "event")});
+        checks.push_back({topic, Check::ok,
+                          !trigger.needs_watcher() ? "it counts; 'show-maps' has the counts"
+                          : trigger.condition.is_on_events()
+                              ? "it has matched " + text::count_of(counts.matches, "event")
+                              : "it has fired " + text::count_of(counts.matches, "time")});
 }
 
 }  // namespace

@@ -148,6 +148,20 @@ private:
         return value(left, spare, value(right, spare + 1, emit(instruction)));
     }
 
+    /// As in LTTng, two strings that end with their only wildcard are equal if a text could match both.
+    Label comparison_of_prefixes(const Expression& left, const Expression& right, Instruction instruction) {
+        const auto prefix_of = [](std::string_view pattern) {
+            return pattern.ends_with('*') ? plain_text(pattern.substr(0, pattern.size() - 1)) : std::nullopt;
+        };
+        const std::optional<std::string> first = prefix_of(left.text);
+        const std::optional<std::string> second = prefix_of(right.text);
+        if (!first || !second)
+            refuse(source_, right.position, "only one side may have wildcards other than at its end");
+        const bool are_equal = first->starts_with(*second) || second->starts_with(*first);
+        return are_equal == (instruction.modifier == bytecode::equal) ? instruction.if_true
+                                                                      : instruction.if_false;
+    }
+
     Label text_comparison(const Expression& left, const Expression& right, Instruction instruction) {
         const std::optional<std::string> plain = plain_text(right.text);
         if (!plain && instruction.modifier != bytecode::equal &&
@@ -156,7 +170,7 @@ private:
         }
         if (left.kind == Kind::text) {
             const std::optional<std::string> other = plain_text(left.text);
-            if (!other && !plain) refuse(source_, right.position, "only one side may have wildcards");
+            if (!other && !plain) return comparison_of_prefixes(left, right, instruction);
             if (!other) return text_comparison(right, left, instruction);
             const int order = plain ? other->compare(*plain) : matches_wildcard(right.text, *other) ? 0 : 1;
             const uint8_t outcome = order < 0   ? bytecode::less

@@ -30,6 +30,8 @@ enum class ErrorCode {
     file_exists,
     not_saved,
     invalid_file,
+    trigger_exists,
+    no_such_trigger,
     // From here on the call itself is wrong.
     usage,
     unknown_command,

@@ -5,7 +5,7 @@ furrow_layer(furrow_record
         recording_trigger.cpp
         signal_witness.cpp
         supervised_command.cpp
-    USES furrow_triggers)
+    USES furrow_agent furrow_triggers)
 
 set(CMAKE_CXX_IMPLICIT_LINK_LIBRARIES "")
 add_executable(signal-witness signal_witness_program.cpp)

@@ -1,5 +1,6 @@
 #include "record/recording.hpp"
 
+#include "agent/server.hpp"
 #include "collector/collector.hpp"
 #include "control/clock.hpp"
 #include "control/search_paths.hpp"
@@ -93,6 +94,38 @@ private:
     bool has_said_ = false;
 };
 
+/// Serves the Java agents of the command's programs, unless the run directory has a server. A process of its
+/// own would be one of the command's descendants to us.
+class JavaAgents {
+public:
+    explicit JavaAgents(const os::Directory& run_directory) : run_directory_(run_directory) {}
+
+    /// Call it now and then once there may be an agent, since another's server can end.
+    void serve() {
+        if (server_ || !failure_.empty() || os::monotonic_now() - tried_at_ < os::second) return;
+        tried_at_ = os::monotonic_now();
+        try {
+            server_ = agent::Server::start(run_directory_.path());
+        } catch (const Error& error) {
+            failure_ = error.what();
+        }
+    }
+
+    /// Leaves a server behind if sessions have come to rely on ours.
+    void finish(bool has_seen_agent, std::vector<std::string>& warnings) {
+        if (has_seen_agent && !failure_.empty())
+            warnings.push_back("Java's loggers were not recorded: " + failure_);
+        if (std::exchange(server_, nullptr) && control::has_java_rules(run_directory_))
+            control::start_agent_server(run_directory_);
+    }
+
+private:
+    const os::Directory& run_directory_;
+    std::unique_ptr<agent::Server> server_;
+    uint64_t tried_at_ = 0;
+    std::string failure_;
+};
+
 }  // namespace
 
 Recording record(const RecordingRequest& request) {
@@ -119,6 +152,9 @@ Recording record(const RecordingRequest& request) {
 
     collector.hold(definition.is_held);
     collector.start_recording();
+    JavaAgents agents(run_directory);
+    // An agent that finds no server tries again only after three seconds.
+    if (name == "java") agents.serve();
     const SupervisedCommand command(launch, [&collector] { collector.wake(); });
     output.keep();
     FURROW_STEP("record.command_started");
@@ -134,6 +170,7 @@ Recording record(const RecordingRequest& request) {
         if (trigger) trigger->start([&collector] { collector.wake(); });
         collector.run([&, orphans = Orphans()]() mutable -> std::optional<uint64_t> {
             collect(collector, trigger);
+            if (collector.has_java_events()) agents.serve();
             if (command.has_ended() && !orphans.are_followed(collector, command, request))
                 return std::nullopt;
             // The command's end wakes the collector.
@@ -144,6 +181,7 @@ Recording record(const RecordingRequest& request) {
         collector.hold(false);
         collector.finish();
         if (trigger) recording.trigger_matches = trigger->finish(recording.warnings);
+        agents.finish(collector.has_java_events(), recording.warnings);
     } catch (const std::exception& error) {
         // The command goes on without a trace, and without waiting for us.
         failure = error.what();

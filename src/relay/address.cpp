@@ -6,6 +6,8 @@
 #include <charconv>
 #include <vector>
 
+#include <filesystem>
+
 #include "os/error.hpp"
 #include "text/printable.hpp"
 
@@ -128,6 +130,18 @@ std::optional<Address> Address::from_location(const std::string& location) {
     };
     return Address{location.substr(start, control - start), port(control), port(data),
                    location.substr(slash + 1)};
+}
+
+std::string output_of_url(const std::string& url, const std::string& data_url) {
+    constexpr std::string_view local = "file://";
+    if (!data_url.empty()) return Address::from_urls(url, data_url).url();
+    if (url.starts_with("file:///")) return url.substr(local.size());
+    if (url.starts_with(local)) throw UsageError(text::in_quotes(url) + " must hold an absolute path");
+    if (is_url(url)) return Address::parse(url).url();
+    if (url.find("://") != std::string::npos && !url.starts_with('/'))
+        throw UsageError(text::in_quotes(url) +
+                         " is not supported; a URL starts with file://, net:// or net6://");
+    return url.empty() ? "" : std::filesystem::absolute(url).string();
 }
 
 }  // namespace furrow::relay

@@ -36,4 +36,8 @@ struct Address {
     static std::optional<Address> from_location(const std::string& location);
 };
 
+/// A session's output: an absolute folder, or a relay's full URL. `url` can also be a path, or the URL of a
+/// relay's control port if there is a `data_url`. Empty gives empty. Throws a UsageError.
+std::string output_of_url(const std::string& url, const std::string& data_url = "");
+
 }  // namespace furrow::relay

@@ -3,6 +3,7 @@ add_library(furrow SHARED
     contexts.cpp
     counters.cpp
     description.cpp
+    descriptor_tracker.cpp
     elf_image.cpp
     event_types.cpp
     facts.cpp
@@ -11,6 +12,7 @@ add_library(furrow SHARED
     lifetime.cpp
     listener.cpp
     loaded_objects.cpp
+    maps.cpp
     memory.cpp
     memory_locks.cpp
     messages.cpp
@@ -22,6 +24,7 @@ add_library(furrow SHARED
     process_events.cpp
     redirection.cpp
     registration.cpp
+    retention.cpp
     scopes.cpp
     scratch.cpp
     seccomp.cpp

@@ -26,7 +26,8 @@ struct furrow_adapted_site {
     uint64_t name_key;
     /// For a message.
     const char* name;
-    const furrow_adapted_event* provider;
+    /// The runtime's: all that have the site's name.
+    const void* group;
 };
 
 struct furrow_adapter_thread {

@@ -24,7 +24,9 @@ static_assert(offsetof(EventType, route) == 0 && offsetof(Plan, shortcut) == 0);
 /// There is one if the event needs nothing but the counter and constant contexts.
 furrow_shortcut shortcut_for(const Binding& binding) noexcept {
     const Channel* channel = binding.channel;
-    if (binding.filters != nullptr || channel->listener != nullptr || shm::has_cpu_override()) return {};
+    if (binding.use != Use::record || binding.filters != nullptr || channel->listener != nullptr ||
+        shm::has_cpu_override())
+        return {};
     const uint32_t id = binding.id;
     const Contexts& contexts = channel->contexts;
     if (id == shm::no_event_id || channel->rings.clock() != shm::Clock::counter ||
@@ -115,6 +117,7 @@ EventType* EventTypes::intern(const furrow_description& description) noexcept {
         return nullptr;
     }
     type->entry = std::move(entry);
+    type->number = static_cast<uint32_t>(types_.size() - 1);
     by_checksum_.insert(checksum, type);
     return type;
 }
@@ -129,8 +132,8 @@ EventType* EventTypes::intern_own(const char* name, const furrow_field* fields) 
 const Plan* EventTypes::replan(EventType& type, Plan draft) noexcept {
     const Plan* former = &type.plan();
     const auto same = [](const Binding& left, const Binding& right) {
-        return left.channel == right.channel && left.id == right.id &&
-               left.filters_checksum == right.filters_checksum;
+        return left.channel == right.channel && left.id == right.id && left.use == right.use &&
+               left.target == right.target && left.filters_checksum == right.filters_checksum;
     };
     const bool has_stale_shortcut = former->shortcut.lane_count != 0 && shm::has_cpu_override();
     if (!has_stale_shortcut && std::ranges::equal(draft.bindings, former->bindings, same)) return nullptr;
@@ -141,7 +144,7 @@ const Plan* EventTypes::replan(EventType& type, Plan draft) noexcept {
         const bool is_new = earlier == former->bindings.end();
         is_filtered = is_filtered || binding.filters != nullptr;
         binding.takes_serialized = binding.filters == nullptr || (!is_new && earlier->takes_serialized);
-        binding.since = is_new ? serial : earlier->since;
+        binding.since = is_new || binding.use == Use::retain ? serial : earlier->since;
     }
     add_quick_ways(draft);
     // Without memory the event is off: the former plan may lead to a session that is about to go.

@@ -25,6 +25,8 @@ struct EventType {
 
     // The rest is under the runtime's lock.
     Vector<char> entry = {};
+    /// Its place in EventTypes::all().
+    uint32_t number = 0;
     /// False once all the libraries that had this event are known to be unloaded.
     bool is_loaded = true;
 

@@ -1,5 +1,7 @@
 #include "runtime/modules.hpp"
 
+#include "runtime/permanent.hpp"
+
 namespace furrow::runtime {
 
 uint64_t signature_checksum(const char* name, const char* signature) noexcept {
@@ -18,7 +20,25 @@ uint64_t signature_checksum(const char* name, const char* signature) noexcept {
 
 namespace {
 
+/// A lasting copy of a list that call sites may be reading at any time; null without memory. Equal lists
+/// share one, so a library that is loaded again and again seldom costs more.
+void* lasting_copy(const Vector<uintptr_t>& words) noexcept {
+    static constinit Permanent<HashTable<void*>> copies;
+    const std::string_view bytes(reinterpret_cast<const char*>(words.data()),
+                                 words.size() * sizeof(uintptr_t));
+    if (void* const* known = copies->find(shm::checksum(bytes))) return *known;
+    void* copy = allocate(bytes.size());
+    if (copy != nullptr) copies->insert(shm::checksum(bytes), std::memcpy(copy, bytes.data(), bytes.size()));
+    return copy;
+}
+
 int state_of(const furrow_event* event) noexcept {
+    if (event != nullptr && event->state == FURROW_STATE_SEVERAL) {
+        int state = FURROW_STATE_OFF;
+        for (auto* each = reinterpret_cast<const furrow_event* const*>(event + 1); *each != nullptr; ++each)
+            state = std::max(state, state_of(*each));
+        return state;
+    }
     const EventType* type = event == nullptr ? nullptr : type_of(*event);
     return type == nullptr ? FURROW_STATE_OFF : type->state.load(std::memory_order_relaxed);
 }
@@ -34,32 +54,74 @@ void set_event(furrow_tracepoint& tracepoint, furrow_event* event) noexcept {
     set_state(tracepoint.state, state_of(event));
 }
 
+/// The list that the site is to call: that of its one enabled provider, or one made of those of several.
+const void* probes_for(const furrow_adapted_site& site) noexcept {
+    const auto* group = static_cast<const ProviderIndex::Group*>(site.group);
+    if (group == nullptr) return nullptr;
+    // A probe is a function and its data. An empty one ends the list.
+    constexpr size_t probe_words = 2;
+    const uintptr_t* first = nullptr;
+    Vector<uintptr_t> all;
+    for (const ProviderIndex::Entry& entry : group->providers) {
+        const furrow_adapted_event& provider = *entry.module->adapted_events[entry.number];
+        const int state = state_of(&provider.event);
+        if (entry.key != site.key || state == FURROW_STATE_OFF) continue;
+        const auto* own = static_cast<const uintptr_t*>(
+            state == FURROW_STATE_PLAIN ? provider.plain_probes : provider.filtered_probes);
+        if (first == nullptr) {
+            first = own;
+        } else if ((all.empty() && !all.append({first, probe_words})) || !all.append({own, probe_words})) {
+            return first;
+        }
+    }
+    const void* several = !all.empty() && all.resize(all.size() + probe_words) ? lasting_copy(all) : nullptr;
+    return several != nullptr ? several : first;
+}
+
 /// Release: the call site gets what the probes point to. They come before the state that leads to them.
 void update_site(const furrow_adapted_site& site) noexcept {
-    const int state = site.provider == nullptr ? FURROW_STATE_OFF : state_of(&site.provider->event);
-    const void* probes = state == FURROW_STATE_OFF     ? nullptr
-                         : state == FURROW_STATE_PLAIN ? site.provider->plain_probes
-                                                       : site.provider->filtered_probes;
+    const void* probes = probes_for(site);
     if (*site.probes != probes) __atomic_store_n(site.probes, probes, __ATOMIC_RELEASE);
-    set_state(*site.state, state != FURROW_STATE_OFF ? 1 : 0);
+    set_state(*site.state, probes != nullptr ? 1 : 0);
+}
+
+/// What furrow_tracepoint::event is to be.
+furrow_event* event_for(const ProviderIndex::Group& group, uint64_t key) noexcept {
+    furrow_event* first = nullptr;
+    Vector<uintptr_t> words;
+    for (const ProviderIndex::Entry& entry : group.providers) {
+        furrow_event* event = entry.module->events[entry.number];
+        const auto address = reinterpret_cast<uintptr_t>(event);
+        // Libraries that export the same provider all register the one that the loader has chosen.
+        if (entry.key != key || std::ranges::count(words, address) != 0) continue;
+        if (first == nullptr) {
+            first = event;
+            const uintptr_t copy[] = {FURROW_STATE_SEVERAL, reinterpret_cast<uintptr_t>(event->runtime),
+                                      reinterpret_cast<uintptr_t>(event->description)};
+            static_assert(sizeof copy == sizeof(furrow_event));
+            if (!words.append(copy)) return first;
+        }
+        if (!words.push(address)) return first;
+    }
+    const bool are_several = words.size() * sizeof(uintptr_t) > sizeof(furrow_event) + sizeof(uintptr_t);
+    void* several = are_several && words.push(0) ? lasting_copy(words) : nullptr;
+    return several != nullptr ? static_cast<furrow_event*>(several) : first;
 }
 
 auto joining_loose(Modules::Mismatch mismatch, void* data) noexcept {
     return [=](const ProviderIndex::Group& group, const ProviderIndex::Entry& site) {
-        const ProviderIndex::Entry* provider = group.provider_of(site.key);
         furrow_tracepoint& tracepoint = *site.module->loose[site.number];
-        set_event(tracepoint, provider != nullptr ? provider->module->events[provider->number] : nullptr);
-        if (provider == nullptr && !group.providers.empty()) mismatch(data, tracepoint.name);
+        set_event(tracepoint, event_for(group, site.key));
+        if (!group.has_provider(site.key) && !group.providers.empty()) mismatch(data, tracepoint.name);
     };
 }
 
 auto joining_adapted(Modules::Mismatch mismatch, void* data) noexcept {
     return [=](const ProviderIndex::Group& group, const ProviderIndex::Entry& entry) {
-        const ProviderIndex::Entry* provider = group.provider_of(entry.key);
         furrow_adapted_site& site = entry.module->adapted_sites[entry.number];
-        site.provider = provider != nullptr ? provider->module->adapted_events[provider->number] : nullptr;
+        site.group = &group;
         update_site(site);
-        if (provider == nullptr && !group.providers.empty()) mismatch(data, site.name);
+        if (!group.has_provider(entry.key) && !group.providers.empty()) mismatch(data, site.name);
     };
 }
 
@@ -84,7 +146,7 @@ bool Modules::remove(const void* key, Mismatch mismatch, void* data) noexcept {
     modules_.remove_if([module](const Module* each) { return each == module; });
     for (furrow_tracepoint* tracepoint : module->loose) set_event(*tracepoint, nullptr);
     for (furrow_adapted_site& site : module->adapted_sites) {
-        site.provider = nullptr;
+        site.group = nullptr;
         update_site(site);
     }
 

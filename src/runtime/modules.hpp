@@ -38,11 +38,10 @@ public:
     /// Called for a tracepoint that has a provider only by name.
     using Mismatch = void (*)(void* data, const char* name);
 
-    /// Returns whether it held a provider that other modules' tracepoints were using. Those get another if
-    /// there is one.
+    /// Returns whether it held a provider that other modules' tracepoints were using. Those keep any others.
     bool remove(const void* key, Mismatch mismatch, void* data) noexcept;
 
-    /// After additions: gives each loose tracepoint the event of the first loaded provider that fits it.
+    /// After additions: gives each loose tracepoint the events of the loaded providers that fit it.
     void connect(Mismatch mismatch, void* data) noexcept;
     void connect_adapted(Mismatch mismatch, void* data) noexcept;
 

@@ -14,13 +14,20 @@ constexpr uid_t unmapped_user = 65534;
 
 void Places::read_environment() noexcept {
     if (const char* folders = shm::setting("FURROW_SESSION")) recordings_.append(std::string_view(folders));
-    if (const char* chosen = shm::setting("FURROW_RUNDIR")) {
+    const char* own = shm::setting("FURROW_RUNDIR");
+    const char* meeting_place = own == nullptr ? shm::setting("LTTNG_UST_APP_PATH") : nullptr;
+    is_linked_ = meeting_place != nullptr;
+    if (const char* chosen = is_linked_ ? meeting_place : own) {
         shm::RunPath current;
         if (*chosen != '/' && getcwd(current.text, sizeof current.text) != nullptr) {
             chosen_.append(std::string_view(current.text));
             chosen_.push('/');
         }
-        if (!chosen_.append({chosen, std::strlen(chosen) + 1})) chosen_ = {};
+        // Of a list, LTTng takes the first too.
+        if (!chosen_.append({chosen, is_linked_ ? std::strcspn(chosen, ":") : std::strlen(chosen)}) ||
+            (is_linked_ && (!chosen_.push('/') || !chosen_.append(shm::run_directory_link))) ||
+            !chosen_.push('\0'))
+            chosen_ = {};
     }
     key_ = shm::RunKey::from_environment();
     const char* attach = shm::setting("FURROW_ATTACH");
@@ -41,7 +48,7 @@ os::Descriptor Places::open_run_directory(size_t number, shm::RunPath& path, boo
     // Anyone can leave a link in /dev/shm. One that the user has named is their own choice.
     const int flags = O_PATH | O_DIRECTORY | O_CLOEXEC | (is_chosen ? 0 : O_NOFOLLOW);
     os::Descriptor folder(open(path.text, flags));
-    if (!folder && errno == ENOENT && create && number == 0) {
+    if (!folder && errno == ENOENT && create && number == 0 && !is_linked_) {
         shm::make_run_directory(path.text);
         folder = os::Descriptor(open(path.text, flags));
     }

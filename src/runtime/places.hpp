@@ -25,8 +25,9 @@ public:
 
 private:
     Vector<char> recordings_;
-    /// FURROW_RUNDIR, absolute, with a null byte.
+    /// FURROW_RUNDIR, or else the link in LTTNG_UST_APP_PATH; absolute, with a null byte.
     Vector<char> chosen_;
+    bool is_linked_ = false;
     shm::RunKey key_;
     bool allows_thread_ = false;
     bool allows_blocking_ = false;

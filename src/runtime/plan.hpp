@@ -19,6 +19,28 @@ struct Channel {
     std::atomic<uint32_t> mark_ids[2] = {shm::no_event_id, shm::no_event_id};
     shm::RingWriter rings{};
     Contexts contexts{};
+    /// Its place in the session's config.
+    uint32_t number = 0;
+    /// By EventType::number: the channel has the retained events of the plans up to this value of
+    /// plans_published. Under the runtime's lock.
+    Vector<uint64_t> retained_until{};
+
+    /// Set for a map channel, which has these in place of rings.
+    struct Counters {
+        const shm::Status* status;
+        uint32_t cpus;
+        size_t row_size;
+    } counters{};
+};
+
+/// What a binding does with an event.
+enum class Use : uint8_t {
+    record,
+    /// Also adds it to the session's retained records, for later chunks and snapshots.
+    record_and_keep,
+    count,
+    /// Holds it in this process, for later sessions.
+    retain
 };
 
 /// One place that an event goes to.
@@ -35,6 +57,11 @@ struct Binding {
     uint64_t filters_checksum;
     /// The value of plans_published with which the channel began to take the event.
     uint64_t since;
+    Use use = Use::record;
+    /// For a count, the counter of CPU 0. For Use::retain, the EventType.
+    void* target = nullptr;
+
+    bool has_rings() const noexcept { return use <= Use::record_and_keep; }
 };
 
 /// Relaxed: it only tells an event that began before a binding from one that did not.

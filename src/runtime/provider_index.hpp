@@ -21,10 +21,8 @@ public:
         Vector<Entry> providers{};
         Vector<Entry> sites{};
 
-        /// The first loaded provider with this key; null if there is none.
-        const Entry* provider_of(uint64_t key) const noexcept {
-            const Entry* found = std::ranges::find(providers, key, &Entry::key);
-            return found != providers.end() ? found : nullptr;
+        bool has_provider(uint64_t key) const noexcept {
+            return std::ranges::count(providers, key, &Entry::key) != 0;
         }
     };
 
@@ -34,8 +32,7 @@ public:
     template <typename Join>
     void add_provider(uint64_t name_key, Entry provider, Vector<Group*>& groups, Join join) noexcept {
         Group* group = enter(name_key, groups);
-        const bool is_first = group != nullptr && group->provider_of(provider.key) == nullptr;
-        if (group == nullptr || !group->providers.push(provider) || !is_first) return;
+        if (group == nullptr || !group->providers.push(provider)) return;
         for (const Entry& site : group->sites) join(*group, site);
     }
 
@@ -52,11 +49,8 @@ public:
         bool was_used = false;
         for (Group* group : groups) {
             group->sites.remove_if(is_its);
-            const bool was_first = std::ranges::any_of(group->providers, [&](const Entry& each) {
-                return is_its(each) && group->provider_of(each.key) == &each;
-            });
+            if (std::ranges::none_of(group->providers, is_its)) continue;
             group->providers.remove_if(is_its);
-            if (!was_first) continue;
             was_used = was_used || !group->sites.empty();
             for (const Entry& site : group->sites) join(*group, site);
         }

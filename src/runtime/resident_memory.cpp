@@ -58,7 +58,7 @@ Amounts estimate() noexcept {
     if (highest <= known_high_water.exchange(highest, std::memory_order_relaxed)) return {};
     uint64_t buffers = 0;
     for (const Binding& binding : memory_sampled.type()->plan().bindings)
-        buffers += binding.channel->rings.committed_bytes();
+        buffers += binding.has_rings() ? binding.channel->rings.committed_bytes() : 0;
     const uint64_t bytes = highest - std::min(buffers, highest);
     return {bytes, bytes};
 }

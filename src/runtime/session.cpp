@@ -1,6 +1,7 @@
 #include "runtime/session.hpp"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <sys/resource.h>
 
 #include <cstdio>
@@ -70,6 +71,12 @@ Vector<char> Session::read_config() const noexcept {
     return bytes;
 }
 
+void Session::read_maps() noexcept {
+    const os::ErrnoGuard keep_errno;
+    if (const os::Descriptor file = open_in_folder("control/maps", O_RDONLY))
+        maps_.refresh(read_from(file.get(), 0, shm::largest_config));
+}
+
 bool Session::open(std::string_view folder, bool may_wait_for_others) noexcept {
     if (!folder_.append(folder) || !folder_.push('\0')) return false;
     os::Descriptor file = open_in_folder("status", O_RDONLY);
@@ -97,6 +104,7 @@ bool Session::open(std::string_view folder, bool may_wait_for_others) noexcept {
     }
     if (!status_) return false;
     rules_.build(config());
+    read_maps();
     may_wait_ = may_wait_for_others || about.st_uid == geteuid();
     decide_whether_active();
     return true;
@@ -139,6 +147,7 @@ bool Session::refresh() noexcept {
         if (shm::Blob(text_of(latest)).root<shm::SessionConfig>().identity != root().identity) return false;
         config_ = std::move(latest);
         rules_.build(config());
+        read_maps();
         decide_whether_active();
         return true;
     }
@@ -150,7 +159,7 @@ bool Session::refresh() noexcept {
 void Session::notice_fork() noexcept {
     dumped_serial_.reset();
     has_paused_ = false;
-    has_parents_buffers_ = root().scheme != shm::Scheme::per_user;
+    has_parents_buffers_ = root().scheme != shm::Scheme::per_user || maps_.are_per_process();
 }
 
 bool Session::take_dump_request() noexcept {
@@ -222,16 +231,21 @@ void Session::describe(std::span<EventType* const> types) noexcept {
     if (!lacks_descriptions_) types_described_ = types.size();
 }
 
-void Session::keep(const Channel& channel, std::string_view record) noexcept {
-    if (is_trigger() || !os::may_make(os::Calls::joining_sessions)) return;
-    const auto number = static_cast<uint32_t>(std::ranges::find(channels_, &channel) - channels_.begin());
-    const Vector<char> entry = make_entry(shm::EntryKind::record, [&](shm::BlobWriter& writer) {
-        const auto root = writer.reserve<shm::RecordEntry>(1);
-        writer.set(root, 0, {writer.add(record), number, getpid(), presence_.pid_namespace.value_or(0)});
-    });
-    const os::Descriptor file = shm::open_retained(folder_.data(), set_);
-    if (file && !shm::append_entries(file.get(), text_of(entry), shm::max_retained_size) && errno == EFBIG)
-        debug("no room is left in %s for copies of the state dump", folder_.data());
+void Session::keep(const Channel& channel, std::string_view record, std::span<char> scratch) const noexcept {
+    if (channel.listener != nullptr || !os::may_make(os::Calls::joining_sessions)) return;
+    const os::ErrnoGuard keep_errno;
+    shm::BlobWriter writer(scratch);
+    const auto root = writer.reserve<shm::RecordEntry>(1);
+    writer.set(root, 0, {writer.add(record), channel.number, getpid(), presence_.pid_namespace.value_or(0)});
+    const shm::Blob entry =
+        writer.finish(shm::Magic::registry, static_cast<uint32_t>(shm::EntryKind::record));
+    // A tracepoint is no cancellation point.
+    int cancel_state = 0;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    if (const os::Descriptor file = entry ? shm::open_retained(folder_.data(), set_) : os::Descriptor();
+        file && !shm::append_entries(file.get(), entry.bytes(), shm::max_retained_size) && errno == EFBIG)
+        debug("no room is left in %s for copies of retained events", folder_.data());
+    pthread_setcancelstate(cancel_state, nullptr);
 }
 
 void Session::notify(std::string_view message) noexcept {
@@ -272,6 +286,7 @@ Channel* Session::channel_at(uint32_t index) noexcept {
         channel->contexts.assign(config(), config()[settings.contexts])) {
         static constinit unsigned channels_opened = 0;
         channel->bit = uint64_t{1} << channels_opened++ % 64;
+        channel->number = index;
         channel->rings.set_announced_namespace(presence_.pid_namespace);
         prepare_for_events();
         // Most programs write from the thread that starts them. Under a limit, address space is the program's
@@ -353,6 +368,7 @@ void Session::bind(const EventType& type, Plan& plan) noexcept {
         if (binding.channel != nullptr && type.scope_name) find_marks(index, *binding.channel);
         if (binding.channel == nullptr || !plan.bindings.push(binding)) destroy_filters(binding.filters);
     }
+    maps_.bind(*this, type, plan);
 }
 
 }  // namespace furrow::runtime

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "os/descriptor.hpp"
-#include "runtime/event_types.hpp"
+#include "runtime/maps.hpp"
 #include "shm/buffer_files.hpp"
 #include "shm/rule_index.hpp"
 
@@ -30,6 +30,10 @@ public:
     bool has_buffers_of_other_user() const noexcept { return presence_.mapping && user_ != geteuid(); }
 
     bool is_trigger() const noexcept { return root().is_trigger != 0; }
+    uint32_t cpus() const noexcept { return std::max<uint32_t>(root().cpu_lanes, 1); }
+    const shm::Status& status() const noexcept {
+        return *reinterpret_cast<const shm::Status*>(status_.data());
+    }
 
     /// Puts those of `types` that are new into the registry.
     void describe(std::span<EventType* const> types) noexcept;
@@ -52,8 +56,10 @@ public:
         }
     }
 
-    /// Appends a copy of a record to the retained records, where no later one overwrites it.
-    void keep(const Channel& channel, std::string_view record) noexcept;
+    /// Appends a copy of a record to the retained records, where no later one overwrites it. It works in
+    /// `scratch`, which has `entry_overhead` more bytes than the record, and needs no lock.
+    void keep(const Channel& channel, std::string_view record, std::span<char> scratch) const noexcept;
+    static constexpr size_t entry_overhead = 64;
 
     /// Leaves a message for the session's user.
     void notify(std::string_view message) noexcept;
@@ -61,6 +67,7 @@ public:
 private:
     os::Descriptor open_in_folder(const char* name, int flags) const noexcept;
     Vector<char> read_config() const noexcept;
+    void read_maps() noexcept;
     void decide_whether_active() noexcept;
     void check_plug_ins() noexcept;
     os::Descriptor open_registry() noexcept;
@@ -73,9 +80,6 @@ private:
     Channel* channel_at(uint32_t index) noexcept;
     shm::Blob config() const noexcept { return shm::Blob(text_of(config_)); }
     shm::SessionConfig root() const noexcept { return config().root<shm::SessionConfig>(); }
-    const shm::Status& status() const noexcept {
-        return *reinterpret_cast<const shm::Status*>(status_.data());
-    }
 
     /// With a null byte.
     Vector<char> folder_;
@@ -103,6 +107,7 @@ private:
     Vector<Channel*> channels_;
     /// The cause of the last failure to open a channel, until one opens.
     int channel_error_ = 0;
+    Maps maps_;
 };
 
 }  // namespace furrow::runtime

@@ -83,10 +83,11 @@ void Tracer::plan(std::span<EventType* const> types) noexcept {
     for (EventType* type : types) {
         Plan draft;
         for (Session* session : sessions_) session->bind(*type, draft);
+        retention.bind(*type, draft);
         // Without memory for the list, the plan is never freed, which is safe.
         if (const Plan* former = EventTypes::replan(*type, std::move(draft))) retired_plans_.push(former);
     }
-    types_planned_ = types_.all().size();
+    retention.catch_up(types, std::exchange(types_planned_, types_.all().size()));
 }
 
 void Tracer::plan_new_types() noexcept {
@@ -100,7 +101,10 @@ void Tracer::plan_new_types() noexcept {
 }
 
 void Tracer::plan_anew() noexcept {
-    if (sessions_.empty()) return;
+    if (!sessions_.empty()) plan_all();
+}
+
+void Tracer::plan_all() noexcept {
     plan(types_.all());
     modules.update_all();
 }

@@ -5,6 +5,7 @@
 #include "runtime/libraries.hpp"
 #include "runtime/modules.hpp"
 #include "runtime/places.hpp"
+#include "runtime/retention.hpp"
 #include "runtime/session.hpp"
 #include "runtime/state_dump.hpp"
 
@@ -20,12 +21,14 @@ public:
     Modules modules;
     OwnEvents own_events;
     Libraries libraries;
+    Retention retention;
     /// Whether the constructor has come to look for sessions.
     bool has_started = false;
 
     void read_environment() noexcept {
         places.read_environment();
         state_dump_.read_environment();
+        retention.read_environment();
     }
 
     /// Gives the event its type, which has a plan after plan_new_types().
@@ -33,6 +36,8 @@ public:
     void plan_new_types() noexcept;
     /// After a change in what the process can do, with the same sessions.
     void plan_anew() noexcept;
+    /// The same, also without a session.
+    void plan_all() noexcept;
 
     /// Joins the sessions that have started, applies their changes, and leaves those that have ended.
     void follow_sessions() noexcept;

@@ -8,6 +8,7 @@
 #include "runtime/facts.hpp"
 #include "runtime/for_helpers.hpp"
 #include "runtime/process_events.hpp"
+#include "runtime/retention.hpp"
 #include "runtime/scratch.hpp"
 #include "runtime/session.hpp"
 #include "shm/status.hpp"
@@ -102,9 +103,51 @@ template <typename Payload>
     append(binding, origin, payload, contexts_size + payload.size, &readings);
 }
 
+/// Out of line, for the stack that the readings take.
+template <typename Payload>
+[[gnu::noinline]] void keep(const Binding& binding, const Origin& origin, const Payload& payload) noexcept {
+    const Channel& channel = *binding.channel;
+    Contexts::Readings readings;
+    const uint32_t cpu = shm::cpu_number(origin.thread.writing.area);
+    const size_t size = sizeof(shm::RecordHeader) + sizeof cpu +
+                        channel.contexts.measure(origin.thread, readings) + payload.size;
+    if (binding.id == shm::no_event_id || size > shm::largest_description / 2) return;
+    const size_t capacity = os::round_up(size, 16);
+    furrow_scratch_block block{};
+    auto* bytes = reinterpret_cast<char*>(
+        take_scratch(origin.thread.adapter, 2 * capacity + Session::entry_overhead, block));
+    if (bytes == nullptr) return;
+    std::memset(bytes, 0, 2 * capacity + Session::entry_overhead);
+    shm::Output output(reinterpret_cast<std::byte*>(bytes), capacity);
+    output.put(shm::RecordHeader{channel.rings.read_clock(), static_cast<uint32_t>(size), binding.id});
+    output.put(cpu);
+    channel.contexts.put(output, origin, &readings);
+    payload.put(output);
+    channel.session->keep(channel, {bytes, shm::padded(static_cast<uint32_t>(size))},
+                          {bytes + capacity, capacity + Session::entry_overhead});
+    return_scratch(bytes, block);
+}
+
+template <typename Payload>
+[[gnu::noinline]] void retain(const Binding& binding, const Payload& payload) noexcept {
+    Retention::Entry* entry = Retention::claim(payload.size);
+    if (entry == nullptr) return;
+    shm::Output output(reinterpret_cast<std::byte*>(entry->payload()),
+                       os::round_up(payload.size, alignof(Retention::Entry)));
+    payload.put(output);
+    entry->plan = binding.since;
+    // Release: whoever replays the entry gets its content.
+    entry->type.store(static_cast<const EventType*>(binding.target), std::memory_order_release);
+}
+
 template <typename Payload>
 void record(const Binding& binding, const Origin& origin, const Payload& payload) noexcept {
     Channel& channel = *binding.channel;
+    if (binding.use != Use::record) [[unlikely]] {
+        if (binding.use == Use::count) return count(binding, origin.thread.writing.area);
+        if (binding.use == Use::retain) return retain(binding, payload);
+        if (origin.thread.is_dumping || !Retention::is_full()) keep(binding, origin, payload);
+    }
     if (binding.id == shm::no_event_id) return channel.rings.refuse(shm::Refusal::undescribed);
     // Relaxed: forget_facts() sends the thread here again after it has changed the edition.
     if (origin.thread.named_edition != facts_edition.load(std::memory_order_relaxed) &&
@@ -199,34 +242,36 @@ void prepare_shortcut(const Plan& plan, const EpochGuard& reader) noexcept {
     if (!is_committed) filter_and_record(*type_of(*event), values, caller);
 }
 
-/// Out of line, for the stack that the readings take.
-[[gnu::noinline]] void keep(const Binding& binding, const Origin& origin,
-                            const ValuePayload& payload) noexcept {
-    const Channel& channel = *binding.channel;
-    Contexts::Readings readings;
-    const uint32_t cpu = shm::cpu_number(origin.thread.writing.area);
-    const auto size = static_cast<uint32_t>(sizeof(shm::RecordHeader) + sizeof cpu +
-                                            channel.contexts.measure(origin.thread, readings) + payload.size);
-    Vector<char> bytes;
-    if (binding.id == shm::no_event_id || !bytes.resize(shm::padded(size))) return;
-    shm::Output output(reinterpret_cast<std::byte*>(bytes.data()), bytes.size());
-    output.put(shm::RecordHeader{channel.rings.read_clock(), size, binding.id});
-    output.put(cpu);
-    channel.contexts.put(output, origin, &readings);
-    payload.put(output);
-    channel.session->keep(channel, text_of(bytes));
-}
+/// While it lasts, the thread's events have the name of the process, and not the one that the thread
+/// remembers.
+class Dumping {
+public:
+    explicit Dumping(ThreadState& thread) noexcept : thread_(thread) { set(true); }
+    Dumping(const Dumping&) = delete;
+    Dumping& operator=(const Dumping&) = delete;
+    ~Dumping() { set(false); }
+
+private:
+    void set(bool is_dumping) const noexcept {
+        thread_.is_dumping = is_dumping;
+        thread_.facts.known = 0;
+    }
+
+    ThreadState& thread_;
+};
 
 }  // namespace
 
 [[gnu::noinline]] void count_lost(const EventType& type) noexcept {
-    for (const Binding& binding : type.plan().bindings)
-        binding.channel->rings.refuse(shm::Refusal::no_memory);
+    for (const Binding& binding : type.plan().bindings) {
+        if (binding.has_rings()) binding.channel->rings.refuse(shm::Refusal::no_memory);
+    }
 }
 
 /// Out of line, so that an event which its filter rejects needs little of the stack.
 [[gnu::noinline]] void record_values(const Binding& binding, const Origin& origin, const EventType& type,
                                      furrow_value* values) noexcept {
+    if (binding.use == Use::count) return count(binding, origin.thread.writing.area);
     ValuePayload payload{type, values};
     payload.measure();
     record(binding, origin, payload);
@@ -249,22 +294,27 @@ void write_own(const EventType& type, furrow_value* values, const Audience& audi
     const EpochGuard reader;
     if (!reader) return count_lost(type);
     const Origin origin{reader.thread(), audience.caller};
-    // The name that the thread remembers is its own; a dump's events have that of the process.
     const bool is_dump = audience.session != nullptr;
-    const auto set_dumping = [&](bool is_dumping) {
-        origin.thread.is_dumping = is_dumping;
-        origin.thread.facts.known = 0;
-    };
-    if (is_dump) set_dumping(true);
+    std::optional<Dumping> dumping;
+    if (is_dump) dumping.emplace(origin.thread);
     ValuePayload payload{type, values};
     payload.measure();
     for (const Binding& binding : type.plan().bindings) {
         if (is_dump && binding.channel->session != audience.session) continue;
         if (binding.since <= audience.bound_after || !passes(binding, values, origin)) continue;
-        if (delivery != Delivery::recorded) keep(binding, origin, payload);
+        if (delivery != Delivery::recorded && binding.use == Use::record) keep(binding, origin, payload);
         if (delivery != Delivery::retained) record(binding, origin, payload);
     }
-    if (is_dump) set_dumping(false);
+}
+
+void write_again(const Binding& binding, furrow_value* values,
+                 std::span<const unsigned char> payload) noexcept {
+    const EpochGuard reader;
+    if (!reader) return binding.channel->rings.refuse(shm::Refusal::no_memory);
+    const Origin origin{reader.thread(), __builtin_return_address(0)};
+    const Dumping dumping(origin.thread);
+    if (passes(binding, values, origin))
+        record(binding, origin, SerializedPayload{payload.data(), payload.size()});
 }
 
 }  // namespace furrow::runtime

@@ -13,12 +13,17 @@ struct Audience {
     uint64_t bound_after = 0;
 };
 
-/// Later chunks and snapshots repeat an event that is retained. That takes the runtime's lock.
+/// Later chunks and snapshots repeat an event that is retained.
 enum class Delivery { recorded, retained, both };
 
 /// Like furrow_write_values().
 void write_own(const EventType& type, furrow_value* values, const Audience& audience,
                Delivery delivery) noexcept;
+
+/// Writes a retained event to one more channel, on behalf of the process. The values are for the binding's
+/// filters.
+void write_again(const Binding& binding, furrow_value* values,
+                 std::span<const unsigned char> payload) noexcept;
 
 // The parts of an event's path, for a caller that holds an EpochGuard and chooses among the bindings itself.
 bool is_accepted(const Binding& binding, furrow_value* values, const Origin& origin) noexcept;

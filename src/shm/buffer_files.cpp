@@ -8,6 +8,7 @@
 
 #include "os/range_lock.hpp"
 #include "os/step.hpp"
+#include "shm/map_file.hpp"
 #include "shm/run_directory.hpp"
 
 namespace furrow::shm {
@@ -66,6 +67,25 @@ os::Descriptor open_registry(const char* session, const SetName& set) noexcept {
 
 os::Descriptor open_retained(const char* session, const SetName& set) noexcept {
     return open_for_appending(session, set, "kept");
+}
+
+os::Descriptor open_counters(const char* session, Scheme scheme, uint32_t map, uint64_t size) noexcept {
+    constexpr unsigned max_names = 256;
+    if (size > max_file_size()) return errno = EFBIG, os::Descriptor();
+    for (unsigned attempt = 0; attempt < max_names; ++attempt) {
+        char name[sizeof(SetName) + 16];
+        const bool is_shared = scheme == Scheme::per_user;
+        std::snprintf(name, sizeof name, "%s-%u-%lu.%u%s", is_shared ? "uid" : "pid",
+                      is_shared ? geteuid() : getpid(), is_shared ? attempt : os::monotonic_now(), map,
+                      map_suffix);
+        struct stat status {};
+        os::Descriptor file = open_own_file(session, name, 0, status);
+        // The lock comes first: the tools take a whole file without one for that of a process that has ended.
+        if (file && os::take_read_lock(file.get(), 0) && ftruncate(file.get(), static_cast<off_t>(size)) == 0)
+            return file;
+        if (file || errno != EACCES) break;
+    }
+    return {};
 }
 
 uint32_t own_pid_namespace() noexcept {

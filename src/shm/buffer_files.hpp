@@ -34,6 +34,10 @@ os::Descriptor open_retained(const char* session, const SetName& set) noexcept;
 os::Descriptor open_rings(const char* session, const SetName& set, uint32_t channel,
                           const Geometry& geometry) noexcept;
 
+/// Opens the counters of a map channel, with their full size. The file is the calling user's or, if the
+/// `scheme` says so, a new one of this process. A read lock tells the tools that it is in use.
+os::Descriptor open_counters(const char* session, Scheme scheme, uint32_t map, uint64_t size) noexcept;
+
 /// The inode number of this process's PID namespace, or 0 without /proc.
 uint32_t own_pid_namespace() noexcept;
 

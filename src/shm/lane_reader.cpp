@@ -115,4 +115,12 @@ void LaneReader::withdraw_space() const noexcept {
     }
 }
 
+// Sequentially consistent, for simplicity. A writer that has not seen the barrier fails to move the limit,
+// whose high half changes here.
+bool LaneReader::set_barrier(Position place) const noexcept {
+    lane_->barrier.store(has_barrier | (place & UINT32_MAX));
+    const Position limit = lane_->limit.fetch_add(one_event);
+    return is_within(limit, place) && is_within(head(), place);
+}
+
 }  // namespace furrow::shm

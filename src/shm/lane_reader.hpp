@@ -75,6 +75,11 @@ public:
     /// Withdraws the writers' free space, so that they check the session's status before they go on.
     void withdraw_space() const noexcept;
 
+    /// Keeps writers from going past `place` until lift_barrier(). Returns false if they may do so already.
+    bool set_barrier(Position place) const noexcept;
+    /// Release: a writer that goes on finds the memory as we have left it.
+    void lift_barrier() const noexcept { lane_->barrier.store(0, std::memory_order_release); }
+
 private:
     Lane* lane_;
     Geometry geometry_;

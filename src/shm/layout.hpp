@@ -13,10 +13,12 @@
 //     RUN/sessions/NAME            a SESSION, or a link to one
 //     RUN/sessions/.trigger-NAME   the SESSION that records the matches of a trigger
 //     SESSION/control/config       what to record; never changed, only replaced by rename
+//     SESSION/control/maps         what to count, if the session has map channels; replaced likewise
 //     SESSION/status               one page that the collector writes and the programs read
 //     SESSION/buffers/SET.registry the descriptions of events; programs append to it
 //     SESSION/buffers/SET.kept     copies of the events that say what is loaded where; programs append to it
 //     SESSION/buffers/SET.N        the lanes of channel N
+//     SESSION/buffers/SET.N.map    the counters of map channel N
 //
 // A SET is the buffers of one user, or of one process. Numbers are little-endian. Nothing shared holds a
 // pointer.
@@ -35,6 +37,8 @@ enum class Magic : uint32_t {
     doorbell = 0x44575246,    // "FRWD"
     checkpoint = 0x4C575246,  // "FRWL"
     message = 0x4D575246,     // "FRWM"
+    maps = 0x41575246,        // "FRWA"
+    counters = 0x4E575246,    // "FRWN"
 };
 
 struct FileHeader {
@@ -184,7 +188,7 @@ struct ChannelConfig {
     uint8_t overwrite;
     uint8_t enabled;
     uint8_t sealed;
-    uint8_t unused;
+    uint8_t is_per_channel;  // then all events go to the first spare lane that is free
 };
 static_assert(sizeof(ChannelConfig) == 64);
 
@@ -214,6 +218,41 @@ struct SessionConfig {
     uint32_t is_trigger;  // then each event wakes the collector, after the sessions have got it
 };
 static_assert(sizeof(SessionConfig) == 80);
+
+// ---- maps
+
+inline constexpr uint32_t max_map_keys = 1U << 20U;
+/// In bytes, with the null byte. Longer keys are cut.
+inline constexpr size_t map_key_size = 256;
+
+struct MapConfig {
+    uint32_t max_keys;
+    Scheme scheme;
+    uint32_t counts_each_rule;  // otherwise an event adds 1 to a key, however many rules lead there
+};
+
+struct CountConfig {
+    RuleConfig rule;
+    Text key;  // with {event_name} and {provider_name} for those, and {{ and }} for braces
+    uint32_t map;
+};
+
+struct MapsConfig {
+    Slice<MapConfig> maps;
+    Slice<CountConfig> counts;
+};
+
+// A file of counters. It is sparse, and map_file.hpp has the offsets.
+//
+//     | CountersHeader | a 64-bit checksum for each key | each key's text | CPU 0's counters | CPU 1's | ...
+//
+// A key takes the first slot from its checksum on that has that checksum, or 0. Each CPU has one counter more
+// than there are slots, for the keys that found none.
+
+struct CountersHeader {
+    FileHeader file;
+    char process_name[16];  // of the last process that opened it
+};
 
 // ---- status
 
@@ -353,7 +392,15 @@ struct Lane {
         std::atomic<Position> head;
         std::atomic<uint64_t> time;  // on the trace's clock; no record before `head` is later
     } restarts[16];
+
+    // Written by the collector when it gives memory back to the system.
+
+    /// While `has_barrier` is set in it, writers keep the limit before this place.
+    alignas(128) std::atomic<uint64_t> barrier;
+    /// Set while pages within `committed` may be missing.
+    std::atomic<uint32_t> is_sparse;
 };
+inline constexpr uint64_t has_barrier = uint64_t{1} << 32U;
 inline constexpr size_t lane_data_offset = 4096;
 static_assert(sizeof(Lane) <= lane_data_offset && std::atomic<Position>::is_always_lock_free);
 

@@ -73,7 +73,7 @@ bool RingWriter::open(int rings, const SessionConfig& session, const ChannelConf
     mapped_bytes_ = reinterpret_cast<std::atomic<uint32_t>*>(lanes_ + geometry_.lanes());
     // Relaxed: no other thread has the writer yet.
     for (uint32_t index = 0; index < geometry_.lanes(); ++index) lanes_[index].store(&unopened, relaxed);
-    cpu_lanes_ = {lanes_, geometry_.cpu_lanes, geometry_.mask()};
+    cpu_lanes_ = {lanes_, channel.is_per_channel != 0 ? 0 : geometry_.cpu_lanes, geometry_.mask()};
     return true;
 }
 
@@ -120,7 +120,7 @@ Lane* RingWriter::open_lane(uint32_t index) noexcept {
 
 void RingWriter::prepare(const rseq* area) noexcept {
     const uint32_t cpu = os::current_cpu(area);
-    if (const os::Mapping lane = cpu < geometry_.cpu_lanes ? map_.map_in_passing(cpu) : os::Mapping())
+    if (const os::Mapping lane = cpu < cpu_lanes_.count ? map_.map_in_passing(cpu) : os::Mapping())
         os::commit_pages(lane.data(), lane_data_offset + 1);
     os::map_committed_pages(reinterpret_cast<const std::byte*>(&map_.header()), 1);
 }
@@ -130,14 +130,18 @@ void RingWriter::prepare(const rseq* area) noexcept {
 bool RingWriter::commit_data(uint32_t index, Lane& lane, uint32_t offset, uint32_t size) noexcept {
     const uint32_t end = std::min(offset + size, geometry_.lane_size);
     const bool first_lap = mapped_bytes_[index].load(relaxed) < geometry_.lane_size;
-    const uint32_t committed = lane.committed.load(relaxed);
+    // Nothing is known of its pages then. The limit's acquire in make_space() covers the flag.
+    const uint32_t committed = lane.is_sparse.load(relaxed) != 0 ? 0 : lane.committed.load(relaxed);
     if (!first_lap && committed >= end) return true;
-    if (channel_.wake_size != 0 && geometry_.runs_short(end, committed)) wake_collector_if_asleep(*status_);
+    if (channel_.wake_size != 0 && committed != 0 && geometry_.runs_short(end, committed))
+        wake_collector_if_asleep(*status_);
     // A lane that is being opened has no committed guard yet.
     const uint32_t ready =
         committed == 0 ? offset : std::clamp(committed + guard_size, offset, end + guard_size);
     if (ready != offset) os::map_committed_pages(data_of(lane) + offset, ready - offset);
     if (ready != end + guard_size && !commit(data_of(lane) + ready, end + guard_size - ready)) return false;
+    if (committed == 0 && offset + size > end && !commit(data_of(lane), offset + size - end + guard_size))
+        return false;
     mapped_bytes_[index].fetch_add(first_lap ? size : 0, relaxed);
     FURROW_STEP("writer.memory_committed");
     raise_to(lane.committed, end);
@@ -165,7 +169,7 @@ RingWriter::Space RingWriter::make_space(uint32_t index, uint32_t size, Wait& wa
     auto window = static_cast<uint32_t>(os::round_up(offset + size, geometry_.step()) - offset);
     // Fresh memory takes microseconds a page, so no event commits more than it needs. The guard stays in that
     // page. Relaxed: as in commit_data().
-    if (const uint32_t committed = lane->committed.load(relaxed);
+    if (const uint32_t committed = lane->is_sparse.load(relaxed) != 0 ? 0 : lane->committed.load(relaxed);
         offset + window > committed && committed < geometry_.lane_size) {
         const uint64_t page_end = os::round_up(offset + size + guard_size, smallest_page);
         window = std::min(window, std::max(committed, static_cast<uint32_t>(page_end - guard_size)) - offset);
@@ -175,6 +179,13 @@ RingWriter::Space RingWriter::make_space(uint32_t index, uint32_t size, Wait& wa
         // A thread that was held up after loading the tail sees more unread bytes than there are.
         if (unread > usable - size) return lane->tail.load(relaxed) == wait.tail ? Space::full : Space::ready;
         window = std::min(window, usable - unread);
+    }
+    // Acquire: once the barrier is gone, so are the pages behind it. One that is set after this load makes
+    // the exchange below fail.
+    if (const uint64_t barrier = lane->barrier.load(acquire);
+        (barrier & has_barrier) != 0 && collector_is_alive(*status_)) {
+        if (!is_within(head + size, barrier)) return Space::full;
+        window = std::min(window, bytes_between(head, barrier));
     }
     if (!commit_data(index, *lane, offset, window)) return Space::no_memory;
     // Relaxed: any head that was ever seen is a valid mark, and readers check its age. The flag is set
@@ -287,7 +298,8 @@ void RingWriter::append(WritingThread& thread, const RecordLabel* label) noexcep
         record.output().put(label + 1, content_size);
 }
 
-/// Each CPU starts with a different lane. If it returns false, the event has been counted.
+/// Each CPU starts with a different lane, unless they are to share one. If it returns false, the event has
+/// been counted.
 bool RingWriter::take_spare(WritingThread& thread, uint32_t cpu, uint32_t& index, Lane*& note) noexcept {
     constexpr int brief_rounds = 50;
     const uint64_t self =
@@ -296,7 +308,8 @@ bool RingWriter::take_spare(WritingThread& thread, uint32_t cpu, uint32_t& index
     for (int round = 0;; ++round) {
         bool any_open = false;
         bool may_open = true;
-        for (uint32_t tried = 0, spare = cpu; tried < geometry_.spare_lanes; ++tried, ++spare) {
+        for (uint32_t tried = 0, spare = channel_.is_per_channel != 0 ? 0 : cpu;
+             tried < geometry_.spare_lanes; ++tried, ++spare) {
             if (spare >= geometry_.spare_lanes) spare %= geometry_.spare_lanes;
             index = geometry_.cpu_lanes + spare;
             // After one failure the others would only take address space.
@@ -348,7 +361,7 @@ uint64_t RingWriter::time_for_spare(WritingThread& thread, const Lane& lane) con
             time = read_clock();
         return time;
     };
-    if (os::current_cpu(thread.area) < geometry_.cpu_lanes) {
+    if (os::current_cpu(thread.area) < cpu_lanes_.count) {
         thread.last_time = first_time_after(read_clock());
         first_time_after(thread.last_time);
     } else {

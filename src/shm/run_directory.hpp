@@ -28,6 +28,9 @@ struct RunPath {
     }
 };
 
+/// In each folder of LTTNG_UST_CTL_PATH, a link of this name leads to the run directory.
+inline constexpr std::string_view run_directory_link = "furrow";
+
 inline const char* setting(const char* name) noexcept {
     const char* value = secure_getenv(name);
     return value != nullptr && *value != '\0' ? value : nullptr;

@@ -20,6 +20,13 @@ std::string spell_number(const ctf::Field& field) {
     return field.type().is_signed ? std::to_string(field.signed_value()) : std::to_string(field.bits());
 }
 
+Capture::Type type_of(const ctf::Field& field) {
+    if (field.kind() == ctf::Kind::real) return Capture::Type::real;
+    if (field.type().mappings.empty())
+        return field.type().is_signed ? Capture::Type::signed_integer : Capture::Type::unsigned_integer;
+    return field.type().is_signed ? Capture::Type::signed_label : Capture::Type::unsigned_label;
+}
+
 ctf::Field follow(ctf::Field field, const filter::FieldPath::Part& part) {
     if (!field) return {};
     if (!part.member.empty()) return field.member(part.member);
@@ -50,9 +57,11 @@ Capture CaptureDescriptor::take_from(const ctf::Event& event) const {
         return {text_, Capture::Form::text, std::string(field.text(scratch).substr(0, longest_value))};
     if (field.kind() != ctf::Kind::array) {
         std::string number = spell_number(field);
-        return {text_, number.empty() ? Capture::Form::absent : Capture::Form::number, number};
+        return {text_, number.empty() ? Capture::Form::absent : Capture::Form::number, number,
+                type_of(field)};
     }
     Capture capture{text_, Capture::Form::numbers};
+    if (field.size() != 0) capture.type = type_of(field.element(0));
     for (uint64_t index = 0; index < field.size() && capture.value.size() < longest_value; ++index)
         capture.value += (index == 0 ? "" : ", ") + spell_number(field.element(index));
     return capture;

@@ -2,7 +2,7 @@
 
 #include "ctf/reader/event.hpp"
 #include "filter/syntax.hpp"
-#include "triggers/trigger.hpp"
+#include "triggers/model/trigger.hpp"
 
 namespace furrow::triggers {
 

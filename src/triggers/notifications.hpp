@@ -1,7 +1,7 @@
 #pragma once
 
 #include "os/directory.hpp"
-#include "triggers/trigger.hpp"
+#include "triggers/model/trigger.hpp"
 
 // A trigger's latest notifications, a line each, in two files of its folder. When the newer is full it takes
 // the place of the older.

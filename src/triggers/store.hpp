@@ -1,7 +1,7 @@
 #pragma once
 
 #include "os/directory.hpp"
-#include "triggers/trigger.hpp"
+#include "triggers/model/trigger.hpp"
 
 // The calling user's triggers, by name.
 namespace furrow::triggers {
@@ -12,7 +12,8 @@ struct AddedTrigger {
     std::vector<std::string> warnings;
 };
 
-/// Names the trigger if it has no name. Running programs have applied it when this returns.
+/// Names the trigger if it has no name; with the name "." it stays anonymous. Running programs have applied
+/// it when this returns.
 AddedTrigger add_trigger(Trigger trigger);
 /// Returns the trigger that was removed.
 Trigger remove_trigger(const std::string& name);
@@ -22,6 +23,8 @@ std::vector<std::string> trigger_names();
 /// Throws if there is no such trigger.
 os::Directory open_trigger(const std::string& name);
 
+/// Those that can be read.
+std::vector<Trigger> all_triggers();
 Trigger read_trigger(const os::Directory& folder);
 TriggerCounts read_counts(const os::Directory& folder);
 void write_counts(const os::Directory& folder, const TriggerCounts& counts);

@@ -98,7 +98,7 @@ TEST_F(SessionModel, EachRefusalHasItsCode) {
               ErrorCode::other_buffer_scheme);
     EXPECT_EQ(refusal_of([&] { editor.disable_channel("other"); }), ErrorCode::no_such_channel);
     EXPECT_EQ(refusal_of([&] { editor.enable_rule({}, {"a"}); }), ErrorCode::channel_name_needed);
-    EXPECT_EQ(refusal_of([&] { editor.enable_rule(python_channel_name, {"a"}); }), ErrorCode::other_domain);
+    EXPECT_EQ(refusal_of([&] { editor.enable_rule(facts_of(Domain::python).channel, {"a"}); }), ErrorCode::other_domain);
     EXPECT_EQ(refusal_of([&] { editor.disable_rules("own", "a"); }), ErrorCode::no_such_rule);
     EXPECT_EQ(refusal_of([&] { editor.enable_rotation({.bytes = 2}); }), ErrorCode::schedule_exists);
     EXPECT_EQ(refusal_of([&] { editor.disable_rotation({.microseconds = 1}); }), ErrorCode::no_such_schedule);

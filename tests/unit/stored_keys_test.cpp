@@ -7,7 +7,7 @@
 
 #include "control/mailbox.hpp"
 #include "session/model/codec.hpp"
-#include "triggers/trigger.hpp"
+#include "triggers/model/trigger.hpp"
 
 namespace furrow::session {
 namespace {

@@ -95,7 +95,8 @@ enum furrow_state {
     FURROW_STATE_PLAIN,        /* serializing in the probe is the quickest way */
     FURROW_STATE_FILTERED,     /* furrow_write_values() may save the serializing */
     FURROW_STATE_UNREGISTERED, /* a C++ call site whose turn in static initialization has not come yet */
-    FURROW_STATE_PREFILTERED   /* filtered, and the probe may ask the event's furrow_prefilter first */
+    FURROW_STATE_PREFILTERED,  /* filtered, and the probe may ask the event's furrow_prefilter first */
+    FURROW_STATE_SEVERAL       /* a copy of the first of several providers' events; see furrow_tracepoint */
 };
 
 /* The runtime writes `state` and `runtime`. */
@@ -106,7 +107,8 @@ struct furrow_event {
 };
 
 /* What LTTng's call sites test. `event` is fixed at link time or, if null at first, set by the runtime for
- * as long as a provider of the same name and signature is loaded. */
+ * as long as a provider of the same name and signature is loaded. An event in FURROW_STATE_SEVERAL is
+ * followed by pointers to those of all such providers, and a null pointer. */
 struct furrow_tracepoint {
     int state;
     uint32_t size; /* of this structure */

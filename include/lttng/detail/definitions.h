@@ -80,7 +80,12 @@ FURROW_AT_UNLOAD void furrow_unload_tracepoints(void) {
             struct furrow_visit furrow_inside __attribute__((__cleanup__(furrow_end_visit), __unused__)) = { \
                 furrow_self, furrow_self->enter()}; \
             const struct furrow_event* furrow_found = __atomic_load_n(&furrow_self->event, __ATOMIC_ACQUIRE); \
-            if (furrow_found) { \
+            const struct furrow_event* const* furrow_next = FURROW_NULL; \
+            if (furrow_found && __atomic_load_n(&furrow_found->state, __ATOMIC_RELAXED) == FURROW_STATE_SEVERAL) { \
+                furrow_next = (const struct furrow_event* const*)(const void*)(furrow_found + 1); \
+                furrow_found = *furrow_next++; \
+            } \
+            for (; furrow_found; furrow_found = furrow_next ? *furrow_next++ : FURROW_NULL) { \
                 ((void (*)(FURROW_LTTNG_PROBE_PARAMETERS(arguments)))furrow_found->description->probe)( \
                     furrow_found, __builtin_return_address(0) FURROW_LTTNG_PAIRS(FURROW_LTTNG_ARGUMENT, arguments)); \
             } \

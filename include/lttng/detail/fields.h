@@ -74,6 +74,15 @@
 #define lttng_ust_field_sequence_text_nowrite(type, name, first, count_type, count) \
     (furrow_sequence, name, FURROW_FIELD_UNWRITTEN | FURROW_FIELD_TEXT, type, first, count_type, count)
 
+/* A BLOB is recorded as hexadecimal bytes, as LTTng does in CTF 1.8, and without its media type. */
+#define lttng_ust_field_fixed_length_blob(name, first, count, media_type) lttng_ust_field_array_hex(uint8_t, name, first, count)
+#define lttng_ust_field_fixed_length_blob_nowrite(name, first, count, media_type) \
+    lttng_ust_field_array_nowrite_hex(uint8_t, name, first, count)
+#define lttng_ust_field_variable_length_blob(name, first, count_type, count, media_type) \
+    lttng_ust_field_sequence_hex(uint8_t, name, first, count_type, count)
+#define lttng_ust_field_variable_length_blob_nowrite(name, first, count_type, count, media_type) \
+    lttng_ust_field_sequence_nowrite_hex(uint8_t, name, first, count_type, count)
+
 #define lttng_ust_field_enum_value(label, value) {label, (uint64_t)(value), (uint64_t)(value), 0},
 #define lttng_ust_field_enum_range(label, first, last) {label, (uint64_t)(first), (uint64_t)(last), 0},
 #define lttng_ust_field_enum_auto(label) {label, 0, 0, 1},

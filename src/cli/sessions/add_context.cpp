@@ -37,8 +37,9 @@ int run_add_context(Arguments arguments) {
 
     control::Control control = choice.open();
     Changes changes(control);
-    if (domain.is_python() && control.definition().find_channel(session::python_channel_name) == nullptr)
-        changes.editor.enable_channel(session::python_channel_name, {});
+    if (domain.only() != session::Domain::user &&
+        control.definition().find_channel(channel.value_or("")) == nullptr)
+        changes.editor.enable_channel(channel.value_or(""), {});
     for (const std::string& type : patterns_of(types, "--type")) {
         // A script that asks for one of the session's defaults has done nothing twice.
         const bool is_default = std::ranges::count(control.definition().contexts, type) != 0;

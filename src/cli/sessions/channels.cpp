@@ -19,8 +19,11 @@ public:
         options.exclude("--discard", {"--overwrite"});
         options.flag("--buffers-uid", per_user_, "Buffers for each user (default)");
         options.flag("--buffers-pid", per_process_, "Buffers and a trace for each process");
-        options.exclude("--buffers-uid", {"--buffers-pid"});
-        constexpr const char* value_words[] = {"SIZE", "COUNT", "TIME", "TIME"};
+        options.choice("--buffer-ownership", "OWNER", owner_, {"user", "process"},
+                       "user or process: the same as those two");
+        options.exclude("--buffers-uid", {"--buffers-pid", "--buffer-ownership"});
+        options.exclude("--buffers-pid", {"--buffer-ownership"});
+        constexpr const char* value_words[] = {"SIZE", "COUNT", "TIME", "TIME", "POLICY", "POLICY"};
         auto value = request_.values.begin();
         for (const session::ChannelAttribute& attribute : session::channel_attributes()) {
             options.number(attribute.option, value_words[static_cast<size_t>(attribute.unit)], *value++,
@@ -31,8 +34,8 @@ public:
 
     const session::ChannelRequest& request() {
         if (discards_ || overwrites_) request_.overwrite = overwrites_;
-        if (per_user_ || per_process_)
-            request_.scheme = per_user_ ? shm::Scheme::per_user : shm::Scheme::per_process;
+        if (per_user_ || per_process_ || owner_)
+            request_.scheme = per_user_ || owner_ == 0U ? shm::Scheme::per_user : shm::Scheme::per_process;
         return request_;
     }
 
@@ -41,6 +44,7 @@ private:
     bool overwrites_ = false;
     bool per_user_ = false;
     bool per_process_ = false;
+    std::optional<size_t> owner_;
     std::optional<size_t> output_;
     session::ChannelRequest request_;
 };

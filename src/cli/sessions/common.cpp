@@ -15,8 +15,7 @@ void add_domain_options(Options& options, bool& is_user_space) {
     options.refuse(
         "-k,--kernel,--syscall,--probe,--function,--userspace-probe,--buffers-global",
         "Furrow traces user space only. Record the kernel with LTTng's kernel tracer (lttng-modules and "
-        "'env -u LD_LIBRARY_PATH /usr/bin/lttng'), then 'furrow view KERNEL_TRACE OUR_TRACE' merges the two");
-    options.refuse("-j,--jul,-l,--log4j", "Furrow has no agent for that logging framework");
+        "/usr/bin/lttng), then 'furrow view KERNEL_TRACE OUR_TRACE' merges the two");
 }
 
 }  // namespace
@@ -45,25 +44,47 @@ int Changes::apply() {
 }
 
 void DomainChoice::add_to(Options& options) {
-    add_domain_options(options, is_user_space_);
-    options.flag("-p,--python", is_python_, "The Python domain, whose events are log records");
-    options.exclude("--userspace", {"--python"});
+    add_domain_options(options, is_named_[0]);
+    for (const session::DomainFacts& facts : session::logging_domains())
+        options.flag(facts.options, is_named_.at(static_cast<size_t>(facts.domain)),
+                     fmt::format("The records of {}", facts.title));
+}
+
+std::vector<session::Domain> DomainChoice::named() const {
+    std::vector<session::Domain> domains;
+    for (const session::DomainFacts& facts : session::all_domains()) {
+        if (is_named_.at(static_cast<size_t>(facts.domain))) domains.push_back(facts.domain);
+    }
+    return domains;
+}
+
+session::Domain DomainChoice::only() const {
+    const std::vector<session::Domain> domains = named();
+    const auto option = [&](size_t place) {
+        return domains[place] == session::Domain::user ? "userspace" : session::facts_of(domains[place]).name;
+    };
+    if (domains.size() > 1)
+        throw UsageError(fmt::format("--{} and --{} exclude each other", option(0), option(1)));
+    return domains.empty() ? session::Domain::user : domains[0];
 }
 
 std::optional<std::string> DomainChoice::channel(const std::optional<std::string>& named) const {
-    if (!is_python()) return named;
+    if (only() == session::Domain::user) return named;
+    const session::DomainFacts& facts = session::facts_of(only());
     // LTTng takes any name, and says nothing.
-    if (named && *named != session::python_channel_name)
-        print_warning(fmt::format("Python's records go to the channel {}, and not to {}",
-                                  session::python_channel_name, *named));
-    return session::python_channel_name;
+    if (named && *named != facts.channel)
+        print_warning(fmt::format("the records of {} go to the channel {}, and not to {}", facts.title,
+                                  facts.channel, *named));
+    return facts.channel;
 }
 
 void add_domain_options(Options& options) {
     add_domain_options(options, ignored);
-    options.refuse("--python",
-                   fmt::format("Python's records follow the trackers of user space, and go to its channel {}",
-                               session::python_channel_name));
+    for (const session::DomainFacts& facts : session::logging_domains()) {
+        options.refuse(fmt::format("--{}", facts.name),
+                       fmt::format("its records follow the trackers of user space, and go to its channel {}",
+                                   facts.channel));
+    }
 }
 
 void RelayOptions::add_to(Options& options) {
@@ -83,7 +104,7 @@ void add_no_wait_option(Options& options) {
 
 std::string output_of_url(const std::string& url) {
     if (url.empty()) throw UsageError("the name of the output folder is empty");
-    return xml::output_of_url(url);
+    return relay::output_of_url(url);
 }
 
 int print_diagnostics(const control::Diagnostics& diagnostics) {

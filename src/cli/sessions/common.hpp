@@ -52,20 +52,22 @@ private:
     std::vector<std::string> repeats_;
 };
 
-/// For the commands that have the Python domain too.
+/// For the commands that have the domains of loggers too.
 class DomainChoice {
 public:
-    /// Takes -u and -p, and refuses LTTng's other domains.
+    /// Refuses the kernel's.
     void add_to(Options& options);
 
-    bool names_user_space() const { return is_user_space_; }
-    bool is_python() const noexcept { return is_python_; }
+    /// All that are named.
+    std::vector<session::Domain> named() const;
+    /// User space by default. Throws a UsageError if several are named.
+    session::Domain only() const;
     /// The one that the user has named, unless the domain has its own.
     std::optional<std::string> channel(const std::optional<std::string>& named) const;
 
 private:
-    bool is_user_space_ = false;
-    bool is_python_ = false;
+    /// Indexed by session::Domain.
+    std::array<bool, 5> is_named_{};
 };
 
 /// Takes -u, and refuses LTTng's other domains.

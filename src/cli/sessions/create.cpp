@@ -6,6 +6,7 @@
 #include "relay/address.hpp"
 #include "relay/local.hpp"
 #include "session/files/current.hpp"
+#include "session/files/run_directory.hpp"
 #include "text/quantity.hpp"
 
 namespace furrow::cli {
@@ -25,6 +26,24 @@ uint32_t parse_live_timer(const std::string& text) {
     if (microseconds == 0 || microseconds > UINT32_MAX)
         throw UsageError("--live: the time is from 1us to 71m");
     return static_cast<uint32_t>(microseconds);
+}
+
+/// As in LTTng, a time can also follow --live after a space. A word that is none is the session's name.
+Words with_live_timer_attached(Arguments arguments) {
+    Words words;
+    for (const std::string& word : arguments) {
+        try {
+            if (!words.empty() && words.back() == "--live" &&
+                text::parse_microseconds(word, "--live") != UINT64_MAX) {
+                words.back() += "=" + word;
+                continue;
+            }
+        } catch (const UsageError&) {
+            // It stays a word of its own.
+        }
+        words.push_back(word);
+    }
+    return words;
 }
 
 }  // namespace
@@ -60,7 +79,7 @@ int run_create(Arguments arguments) {
     options.exclude("--no-output", {"--output", "--set-url", "--ctrl-url", "--data-url"});
     options.exclude("--output", {"--set-url", "--ctrl-url", "--data-url"});
     options.exclude("--set-url", {"--ctrl-url", "--data-url"});
-    options.parse(arguments);
+    options.parse(with_live_timer_attached(arguments));
 
     const std::optional<std::string> ports = relay_options.output();
     if (output || url || ports) request.output = output_of_url(output ? *output : url ? *url : *ports);
@@ -76,7 +95,8 @@ int run_create(Arguments arguments) {
     request.buffer_folder = buffer_folder;
     request.is_native = !invocation.is_lttng();
     if (request.is_native && !no_context) request.contexts = session::default_contexts;
-    request.format = trace_options.format();
+    request.format = trace_options.format(
+        session::prefers_ctf_2(session::open_run_directory()) ? ctf::Format::ctf_2 : ctf::Format::ctf_1_8);
     request.use_counter = trace_options.uses_counter();
 
     control::Control control(control::create_session(request));

@@ -1,5 +1,6 @@
 #include <csignal>
 
+#include "agent/server.hpp"
 #include "cli/commands.hpp"
 #include "cli/sessions/common.hpp"
 #include "compat/ctl/server.hpp"
@@ -8,7 +9,9 @@
 #include "control/supervisor.hpp"
 #include "os/host.hpp"
 #include "os/process.hpp"
+#include "text/quantity.hpp"
 #include "triggers/store.hpp"
+#include "triggers/subscribers.hpp"
 #include "triggers/watcher.hpp"
 
 namespace furrow::cli {
@@ -18,6 +21,18 @@ int run_collector(Arguments arguments) {
     try {
         const session::SessionEntry entry{arguments[0], arguments[1]};
         entry.name.starts_with(session::trigger_prefix) ? triggers::watch(entry) : control::serve(entry);
+        return 0;
+    } catch (const std::exception& error) {
+        os::report_ready(error.what());
+        throw;
+    }
+}
+
+int run_agent_server(Arguments arguments) {
+    if (arguments.size() != 2) throw UsageError("this command is started by the others, for Java's agents");
+    try {
+        agent::serve_agents(arguments[0],
+                            static_cast<uint16_t>(text::parse_count(arguments[1], "the port", UINT16_MAX)));
         return 0;
     } catch (const std::exception& error) {
         os::report_ready(error.what());
@@ -44,14 +59,19 @@ int run_supervise(Arguments arguments) {
     bool signals_parent = false;
     bool is_verbose = false;
     bool no_kernel = false;
+    std::optional<std::string> unused;
+    std::optional<uint64_t> port;
+    std::optional<size_t> format;
     control::SupervisorOptions settings{.group = invocation.group,
                                         .pid_file = {},
+                                        .agent_port = {},
                                         .on_ready = {},
                                         .warn = print_warning,
                                         .revive_others = triggers::revive_watchers,
                                         .on_ending = [] {
                                             for (const std::string& name : triggers::trigger_names())
                                                 triggers::remove_trigger(name);
+                                            triggers::remove_subscribers();
                                         }};
     Options options(
         invocation.is_lttng() ? "" : "supervise",
@@ -70,11 +90,29 @@ int run_supervise(Arguments arguments) {
     options.value("-l,--load", "PATH", saved,
                   "Load the saved sessions of this file or folder, unless they exist");
     options.refuse("-f,--config", "Furrow reads no configuration files");
-    options.refuse("--extra-kmod-probes,--kmod-probes,--event-notifier-error-buffer-size-kernel",
-                   "Furrow traces user space only");
-    options.refuse("-a,--apps-sock,-c,--client-sock,--agent-tcp-port",
-                   "Furrow uses no sockets; FURROW_RUNDIR names its folder");
+    options.number(
+        "--agent-tcp-port", "PORT", port,
+        [](std::string_view text, std::string_view option) {
+            return text::parse_count(text, option, UINT16_MAX);
+        },
+        "On 127.0.0.1, for Java's agents; default: any that is free");
+    options.choice("--default-trace-format", "FORMAT", format, {"ctf-1.8", "ctf-2"},
+                   "Of the sessions that 'create' makes; default: ctf-1.8");
+    options.flag("--spawn-consumers", no_kernel, "No effect: each session has its collector from the start");
+    for (const char* name :
+         {"--consumerd32-path", "--consumerd32-libdir", "--consumerd64-path", "--consumerd64-libdir",
+          "--kconsumerd-cmd-sock", "--kconsumerd-err-sock", "--ustconsumerd32-cmd-sock",
+          "--ustconsumerd32-err-sock", "--ustconsumerd64-cmd-sock", "--ustconsumerd64-err-sock"})
+        options.value(name, "PATH", unused, "No effect: there is no consumer daemon");
+    for (const char* name :
+         {"--event-notifier-error-buffer-size-kernel", "--event-notifier-error-buffer-size-userspace"})
+        options.value(name, "COUNT", unused, "No effect: any number of triggers count their errors");
+    options.refuse("--extra-kmod-probes,--kmod-probes", "Furrow traces user space only");
+    options.refuse("-a,--apps-sock,-c,--client-sock",
+                   "Furrow uses no such sockets; FURROW_RUNDIR names its folder");
     options.parse(arguments);
+    if (port) settings.agent_port = static_cast<uint16_t>(*port);
+    settings.prefers_ctf_2 = format == 1U;
     if (pid_file) settings.pid_file = std::filesystem::absolute(*pid_file);
     std::vector<std::filesystem::path> to_load;
     if (saved) {
@@ -91,10 +129,13 @@ int run_supervise(Arguments arguments) {
         if (signals_parent) kill(parent, SIGUSR1);
         if (detaches) os::report_ready();
     };
+    // Others use these from other folders. A plug-in's name without a slash is left for the loader to search.
+    for (const std::string variable : {"FURROW_RUNDIR", "LTTNG_UST_CLOCK_PLUGIN"}) {
+        const std::string path = os::environment(variable.c_str());
+        if (variable == "FURROW_RUNDIR" ? !path.empty() : path.find('/') != std::string::npos)
+            setenv(variable.c_str(), std::filesystem::absolute(path).c_str(), 1);
+    }
     if (detaches) {
-        // The daemon leaves the current folder.
-        if (const std::string chosen = os::environment("FURROW_RUNDIR"); !chosen.empty())
-            setenv("FURROW_RUNDIR", std::filesystem::absolute(chosen).c_str(), 1);
         os::start_daemon([&] { control::supervise(settings); }, !daemonizes);
     } else {
         control::supervise(settings);

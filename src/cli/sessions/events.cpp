@@ -58,8 +58,7 @@ int run_enable_event(Arguments arguments) {
     options.parse(arguments);
     std::vector<std::string> patterns = choice.patterns();
     if (choice.all) patterns = {"*"};
-    const std::vector<session::Rule> rules =
-        choice.domain.is_python() ? rule_options.python_rules(patterns) : rule_options.rules(patterns);
+    const std::vector<session::Rule> rules = rule_options.rules(patterns, choice.domain.only());
     choice.channel = choice.domain.channel(choice.channel);
 
     control::Control control = choice.session.open();

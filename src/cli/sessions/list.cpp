@@ -3,7 +3,6 @@
 #include "cli/commands.hpp"
 #include "cli/sessions/common.hpp"
 #include "cli/sessions/listings.hpp"
-#include "session/model/python.hpp"
 
 namespace furrow::cli {
 namespace {
@@ -23,21 +22,13 @@ int show_session(const SessionView& view, const Selection& selection, bool as_js
     return 0;
 }
 
-int list_programs(bool only_python, bool with_fields, bool as_json) {
-    control::Survey survey = control::survey_programs();
-    const auto is_log_record = [](const collector::Catalog::Event& event) {
-        return event.layout.event_class.name == session::python_event_name;
-    };
-    if (only_python) {
-        std::erase_if(survey.programs, [&](const collector::Catalog& program) {
-            return std::ranges::none_of(program.events(), is_log_record);
-        });
-    }
+int list_programs(session::Domain domain, bool with_fields, bool as_json) {
+    const control::Survey survey = control::survey_programs(domain);
     if (as_json) {
-        print_json(survey);
-    } else if (only_python) {
-        print_python_programs(survey);
-        xml::add_python_programs(invocation.output, survey);
+        print_json(survey, domain);
+    } else if (domain != session::Domain::user) {
+        print_loggers(survey, domain);
+        xml::add_loggers(invocation.output, survey, domain);
     } else {
         print_programs(survey, with_fields);
         xml::add_programs(invocation.output, survey, with_fields);
@@ -67,6 +58,54 @@ int list_sessions(bool as_json) {
     return status;
 }
 
+/// What `list` and `status` have in common.
+struct ListingOptions {
+    SessionChoice choice;
+    DomainChoice domains;
+    Selection selection;
+    bool as_json = false;
+
+    void add_to(Options& options) {
+        choice.add_operand(options);
+        domains.add_to(options);
+        options.value("-c,--channel", "CHANNEL", selection.channel, "Only this channel of the session",
+                      choice.channels());
+        options.value("--map-channel", "CHANNEL", selection.map_channel,
+                      "Only this map channel of the session");
+        options.choice("--mem-usage", "MODE", memory_, {"total", "compact", "full"},
+                       "A channel's memory in total (default), for each user or process (compact), or for "
+                       "each CPU (full)");
+        options.choice("--style", "STYLE", style_, {"breathe", "compact"},
+                       "breathe (default), or compact: no empty lines");
+        options.flag("--no-truncate", keeps_lines_, "Print whole lines, as Furrow always does");
+        options.flag("--json", as_json, "As JSON");
+    }
+
+    void settle() {
+        check_format(as_json);
+        if (as_json && (selection.channel || selection.map_channel || selection.only_domains))
+            throw UsageError("--json always gives the whole session");
+        selection.domains = domains.named();
+        selection.memory = static_cast<Selection::Memory>(memory_.value_or(0));
+        invocation.is_compact = style_ == 1U;
+    }
+
+    int show() const {
+        const SessionView view = SessionView::of(choice.find());
+        if (selection.channel && view.definition.find_channel(*selection.channel) == nullptr)
+            throw Error("the session has no channel '" + *selection.channel + "'");
+        if (selection.map_channel && std::ranges::count(view.definition.map_channels, *selection.map_channel,
+                                                        &session::MapChannel::name) == 0)
+            throw Error("the session has no map channel '" + *selection.map_channel + "'");
+        return show_session(view, selection, as_json);
+    }
+
+private:
+    std::optional<size_t> memory_;
+    std::optional<size_t> style_;
+    bool keeps_lines_ = false;
+};
+
 }  // namespace
 
 SessionView SessionView::of(const session::SessionEntry& entry) {
@@ -77,54 +116,44 @@ SessionView SessionView::of(const session::SessionEntry& entry) {
             control.definition(),
             std::move(report),
             control.is_recording(),
-            control.collector_id()};
+            control.collector_id(),
+            control::measure_buffers(control.folder())};
 }
 
 int run_status(Arguments arguments) {
-    SessionChoice choice;
-    bool as_json = false;
+    ListingOptions listing;
     Options options("status",
                     "Show a session, what it has recorded and lost, and which of its rules match nothing.",
                     "  furrow status\n  furrow status web --json");
-    choice.add_operand(options);
-    options.flag("--json", as_json, "As JSON");
+    listing.add_to(options);
     options.parse(arguments);
-    check_format(as_json);
-    return show_session(SessionView::of(choice.find()), {}, as_json);
+    listing.settle();
+    return listing.show();
 }
 
 int run_list(Arguments arguments) {
-    SessionChoice choice;
-    std::optional<std::string> channel;
-    DomainChoice domain;
+    ListingOptions listing;
     bool with_fields = false;
-    bool lists_domains = false;
-    bool as_json = false;
     Options options("list",
                     "List the sessions, or one of them; with -u, the running programs and their events; with "
-                    "-p, those that log from Python.",
+                    "another domain, those that log there.",
                     "  furrow list\n  furrow list -u --fields");
-    choice.add_operand(options);
-    domain.add_to(options);
+    listing.add_to(options);
     options.flag("-f,--fields", with_fields, "The programs' events with their fields");
-    options.value("-c,--channel", "CHANNEL", channel, "Only this channel of the session", choice.channels());
-    options.flag("-d,--domain", lists_domains, "Only the session's domains");
-    options.flag("--json", as_json, "As JSON");
+    options.flag("-d,--domain", listing.selection.only_domains, "Only the session's domains");
     options.parse(arguments);
-    check_format(as_json);
-    const bool is_python = domain.is_python();
-    if (is_python && with_fields) throw UsageError("--fields is for --userspace");
-    if (as_json && (channel || lists_domains)) throw UsageError("--json always gives the whole session");
-
-    if (choice.is_named()) {
-        const SessionView view = SessionView::of(choice.find());
-        if (channel && view.definition.find_channel(*channel) == nullptr)
-            throw Error("the session has no channel '" + *channel + "'");
-        return show_session(view, {channel, !is_python, !domain.names_user_space(), lists_domains}, as_json);
-    }
-    if (channel || lists_domains) throw UsageError("--channel and --domain need a session's name");
-    if (!domain.names_user_space() && !is_python && !with_fields) return list_sessions(as_json);
-    return list_programs(is_python, with_fields, as_json);
+    listing.settle();
+    const Selection& selection = listing.selection;
+    if (with_fields && !selection.takes(session::Domain::user))
+        throw UsageError("--fields is for --userspace");
+    if (listing.choice.is_named()) return listing.show();
+    if (selection.channel || selection.map_channel || selection.only_domains)
+        throw UsageError("--channel, --map-channel and --domain need a session's name");
+    if (selection.domains.empty() && !with_fields) return list_sessions(listing.as_json);
+    if (listing.as_json || invocation.is_for_machine || selection.domains.empty())
+        return list_programs(listing.domains.only(), with_fields, listing.as_json);
+    for (const session::Domain domain : selection.domains) list_programs(domain, with_fields, false);
+    return 0;
 }
 
 }  // namespace furrow::cli

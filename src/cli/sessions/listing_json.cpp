@@ -14,6 +14,8 @@ void write_channel(io::JsonWriter& json, const session::Channel& channel, const 
     for (const session::ChannelAttribute& each : session::channel_attributes()) {
         if (each.unit == session::ChannelAttribute::Unit::timeout) {
             json.member(each.json_key, session::timeout_in_microseconds(channel.*each.member));
+        } else if (each.unit >= session::ChannelAttribute::Unit::choice) {
+            json.member(each.json_key, each.typed_text(channel));
         } else {
             json.member(each.json_key, channel.*each.member);
         }
@@ -26,7 +28,7 @@ void write_channel(io::JsonWriter& json, const session::Channel& channel, const 
         json.member("most_severe", rule.most_severe);
         json.member("least_severe", rule.least_severe);
         json.member_or_null("filter", rule.filter);
-        if (rule.is_python()) json.member("logger", rule.logger.pattern);
+        if (rule.is_for_loggers()) json.member("logger", rule.logger.pattern);
     });
     json.member("events", tally.kept);
     json.member("discarded", discarded);
@@ -49,6 +51,7 @@ void write_session(io::JsonWriter& json, const SessionView& view) {
                                                                 : view.settings.output);
     json.member("collector_pid", view.collector != 0 ? std::optional(view.collector) : std::nullopt);
     json.member("buffers", definition.scheme == shm::Scheme::per_user ? "uid" : "pid");
+    json.member("live_timer_us", view.settings.live_timer);
     json.key("tracked").object([&] {
         constexpr const char* attributes[] = {"vpid", "vuid", "vgid"};
         for (size_t attribute = 0; attribute < shm::attribute_count; ++attribute)
@@ -62,7 +65,13 @@ void write_session(io::JsonWriter& json, const SessionView& view) {
         for (size_t number = 0; number < definition.channels.size(); ++number)
             json.object([&] {
                 write_channel(json, definition.channels[number], view.tally(number), view.discarded(number));
+                json.member("memory_bytes", view.memory(number));
             });
+    });
+    json.key("map_channels").objects(definition.map_channels, [&](const session::MapChannel& map) {
+        json.member("name", map.name);
+        json.member("max_key_count", map.max_keys);
+        json.member("buffers", map.scheme == shm::Scheme::per_user ? "uid" : "pid");
     });
     json.member("warnings", view.report.diagnostics.warnings);
     json.member("losses", view.report.diagnostics.losses);
@@ -97,8 +106,16 @@ void print_json(const std::vector<SessionView>& sessions) {
     print_json_list("sessions", sessions, write_session);
 }
 
-void print_json(const control::Survey& survey) {
-    print_json_list("programs", survey.programs, write_program);
+void print_json(const control::Survey& survey, session::Domain domain) {
+    if (domain == session::Domain::user) return print_json_list("programs", survey.programs, write_program);
+    print_json_list("programs", survey.logging_programs(domain),
+                    [&](io::JsonWriter& json, const control::LoggingProgram& program) {
+                        const auto has_id = [&](const collector::Catalog& each) {
+                            return each.process()->id == program.process;
+                        };
+                        write_program(json, *std::ranges::find_if(survey.programs, has_id));
+                        json.member("loggers", program.loggers);
+                    });
 }
 
 }  // namespace furrow::cli

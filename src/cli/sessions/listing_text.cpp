@@ -6,6 +6,7 @@
 #include "cli/messages.hpp"
 #include "cli/parsed_messages.hpp"
 #include "cli/sessions/listings.hpp"
+#include "text/quantity.hpp"
 
 namespace furrow::cli {
 namespace {
@@ -57,7 +58,7 @@ void print_trackers(const session::Definition& definition) {
 std::string level_test_of(const session::Rule& rule) {
     if (rule.level_test() == session::LevelTest::any) return "";
     return fmt::format(" (loglevel {} {})", rule.level_test() == session::LevelTest::exactly ? "==" : "<=",
-                       rule.is_python() ? rule.level_name() : level_text(rule.level()));
+                       rule.is_for_loggers() ? rule.level_name() : level_text(rule.level()));
 }
 
 void print_rule(const session::Rule& rule) {
@@ -66,7 +67,32 @@ void print_rule(const session::Rule& rule) {
         rule.filter.empty() ? "" : " [filter: '" + rule.filter + "']");
 }
 
-void print_channel(const SessionView& view, size_t number) {
+void print_memory(const std::vector<control::BufferUsage>& buffers, uint32_t cpus, Selection::Memory detail) {
+    for (const control::BufferUsage& each :
+         detail == Selection::Memory::total ? std::vector<control::BufferUsage>() : buffers) {
+        say("        {}: {}", each.owner, text::format_size(each.memory));
+        for (const auto& [lane, bytes] : each.lane_memory) {
+            if (detail == Selection::Memory::by_lane)
+                say("          {} {}: {}", lane < cpus ? "CPU" : "spare buffer",
+                    lane < cpus ? lane : lane - cpus, text::format_size(bytes));
+        }
+    }
+}
+
+void print_map_channel(const session::MapChannel& map) {
+    const bool is_per_user = map.scheme == shm::Scheme::per_user;
+    say("- {}:", map.name);
+    say("      Value type:       signed-int-{}",
+        map.value_type == session::MapChannel::ValueType::int32 ? 32 : 64);
+    say("      Most keys:        {}", map.max_keys);
+    say("      Update policy:    {}", map.counts_each_rule ? "per-rule-match" : "per-event");
+    say("      Ownership:        {}", is_per_user ? "user" : "process");
+    if (!is_per_user)
+        say("      Ended processes:  {}", map.drops_ended_processes ? "drop" : "sum-into-shared");
+    say("");
+}
+
+void print_channel(const SessionView& view, size_t number, Selection::Memory detail) {
     const session::Channel& channel = view.definition.channels[number];
     const auto attribute = [](const std::string& label, const std::string& value) {
         say("      {:<18}{}", label, value);
@@ -85,11 +111,13 @@ void print_channel(const SessionView& view, size_t number) {
     say("    Statistics:");
     attribute("Discarded events:", std::to_string(view.discarded(number)));
     if (!view.definition.is_held) attribute("Recorded events:", std::to_string(view.tally(number).kept));
+    if (view.entry.is_own) attribute("Memory:", text::format_size(view.memory(number)));
+    print_memory(view.buffers.at(number), view.definition.cpus, detail);
     say("");
     say("    Recording event rules:");
-    if (channel.rules.empty() || channel.is_python()) say("      None");
+    if (channel.rules.empty() || channel.is_for_loggers()) say("      None");
     for (const session::Rule& rule : channel.rules) {
-        if (!rule.is_python()) print_rule(rule);
+        if (!rule.is_for_loggers()) print_rule(rule);
     }
     say("");
 }
@@ -97,12 +125,16 @@ void print_channel(const SessionView& view, size_t number) {
 void print_domains(const session::Definition& definition) {
     say("Domains:");
     say("-------------");
-    print_text(definition.channels.empty() ? "  None" : "  - UST global");
-    if (definition.find_channel(session::python_channel_name) != nullptr) say("  - Python (logging)");
+    // Indexed by session::Domain.
+    constexpr const char* labels[] = {"UST global", "Python (logging)", "JUL (Java Util Logging)",
+                                      "LOG4j (Logging for Java)", "LOG4j2 (Logging for Java)"};
+    if (definition.domains().empty()) say("  None");
+    for (const session::Domain domain : definition.domains())
+        say("  - {}", labels[static_cast<size_t>(domain)]);
 }
 
-void print_python_domain(const session::Channel& channel) {
-    say("=== Domain: Python logging ===");
+void print_logging_domain(const session::Channel& channel) {
+    say("=== Domain: {} ===", session::facts_of(channel.domain()).title);
     say("");
     say("Events (Logger name):");
     say("---------------------");
@@ -114,9 +146,8 @@ void print_python_domain(const session::Channel& channel) {
     say("");
 }
 
-void print_user_space(const SessionView& session, const std::optional<std::string>& channel) {
+void print_user_space(const SessionView& session, const Selection& selection) {
     const session::Definition& definition = session.definition;
-    if (definition.channels.empty()) return;
     say("=== Domain: User space ===");
     say("");
     say("Buffering scheme: {}", definition.scheme == shm::Scheme::per_user ? "per-user" : "per-process");
@@ -125,7 +156,13 @@ void print_user_space(const SessionView& session, const std::optional<std::strin
     say("Channels:");
     say("-------------");
     for (size_t number = 0; number < definition.channels.size(); ++number) {
-        if (!channel || *channel == definition.channels[number].name) print_channel(session, number);
+        if (selection.takes(definition.channels[number])) print_channel(session, number, selection.memory);
+    }
+    if (definition.map_channels.empty()) return;
+    say("Map channels:");
+    say("-------------");
+    for (const session::MapChannel& map : definition.map_channels) {
+        if (selection.takes(map)) print_map_channel(map);
     }
 }
 
@@ -152,18 +189,23 @@ void print_session_list(const std::vector<SessionView>& sessions) {
 void print_session(const SessionView& session, const Selection& selection) {
     print_heading(session);
     if (selection.only_domains) return print_domains(session.definition);
-    if (selection.user_space) print_user_space(session, selection.channel);
-    const session::Channel* python = session.definition.find_channel(session::python_channel_name);
-    if (selection.python && python != nullptr) print_python_domain(*python);
+    for (const session::Domain domain : session.definition.domains()) {
+        if (!selection.takes(domain)) continue;
+        domain == session::Domain::user
+            ? print_user_space(session, selection)
+            : print_logging_domain(*session.definition.find_channel(session::facts_of(domain).channel));
+    }
 }
 
-void print_python_programs(const control::Survey& survey) {
-    say("python events (Logger name):");
+void print_loggers(const control::Survey& survey, session::Domain domain) {
+    say("{} events (Logger name):", session::facts_of(domain).name);
     say("-------------------------");
-    if (survey.programs.empty()) say("None");
-    for (const collector::Catalog& program : survey.programs) {
+    const std::vector<control::LoggingProgram> programs = survey.logging_programs(domain);
+    if (programs.empty()) say("None");
+    for (const control::LoggingProgram& program : programs) {
         say("");
-        say("PID: {} - Name: {}", program.process()->id, program.process()->command);
+        say("PID: {} - Name: {}", program.process, program.command);
+        for (const std::string& logger : program.loggers) say("      - {}", logger);
     }
     say("");
 }

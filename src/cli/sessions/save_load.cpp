@@ -3,7 +3,6 @@
 #include "cli/sessions/common.hpp"
 #include "compat/xml/session_files.hpp"
 #include "session/files/current.hpp"
-#include "triggers/store.hpp"
 
 namespace furrow::cli {
 
@@ -18,13 +17,12 @@ int run_save(Arguments arguments) {
     options.flag("-a,--all", all, "All sessions that 'list' shows");
     options.value("-o,--output-path", "DIR", folder, "Default: ~/.lttng/sessions");
     options.flag("-f,--force", request.replaces, "Replace files that exist");
+    options.flag("--no-triggers", request.omits_triggers, "Leave your triggers out of the files");
     options.parse(arguments);
     if (all && request.session) throw UsageError("--all takes no session's name");
     if (folder) request.folder = xml::folder_of_url(*folder, "--output-path");
 
     print_diagnostics({.warnings = xml::save(request)});
-    if (!triggers::trigger_names().empty() && !invocation.is_lttng())
-        print_note("triggers are not saved; 'list-triggers' shows those to add again");
     const std::string path = request.folder.value_or(xml::own_sessions_folder());
     invocation.output.add("save").set("path", path).add("session").set("name", request.session.value_or("*"));
     if (request.session) {
@@ -49,6 +47,7 @@ int run_load(Arguments arguments) {
     options.value("-i,--input-path", "PATH", path,
                   "A file or a folder; default: ~/.lttng/sessions, then /etc/lttng/sessions");
     options.flag("-f,--force", request.replaces, "Destroy sessions that have the same names");
+    options.flag("--no-triggers", request.omits_triggers, "Do not add the triggers that the files hold");
     options.value("--override-name", "NAME", request.overrides.name, "Give SESSION this name");
     options.value("--override-url", "URL", url,
                   "Give the sessions this output: a folder, file://DIR or net://HOST");

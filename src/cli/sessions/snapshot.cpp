@@ -42,6 +42,8 @@ int run_snapshot(Arguments arguments) {
     options.parse(arguments);
     if (words.empty()) throw UsageError("name an action: record, add-output, del-output or list-output");
     const auto action = static_cast<SnapshotAction>(choice("snapshot", words[0], actions));
+    // Scripts pass a variable that may be empty.
+    if (action == record) std::erase(words, "");
     if (action == del_output && words.size() == 1 && name) words.push_back(*name);
     if (const auto ports = relay_options.output()) words.push_back(*ports);
     if (words.size() > (action == list_output ? 1 : 2))

@@ -3,6 +3,7 @@
 #include "cli/commands.hpp"
 #include "cli/parsed_messages.hpp"
 #include "cli/sessions/common.hpp"
+#include "filter/wildcard.hpp"
 #include "session/files/current.hpp"
 #include "session/files/session_folder.hpp"
 #include "triggers/store.hpp"
@@ -10,32 +11,52 @@
 namespace furrow::cli {
 namespace {
 
-/// Does `action` with the chosen session, or with each of the user's own. One that fails stops no other.
-template <typename Action>
-int for_chosen_sessions(const SessionChoice& choice, bool all, Action action) {
-    const xml::Element done = invocation.output.add("sessions");
-    if (!all) return action(choice.find(), done);
-    if (choice.is_named()) throw UsageError("--all takes no session's name");
-    std::vector<session::SessionEntry> entries = session::list_sessions();
-    std::erase_if(entries, [](const session::SessionEntry& entry) { return !entry.is_own; });
-    if (entries.empty()) say("There is no session.");
-    int status = 0;
-    for (const session::SessionEntry& entry : entries) {
-        try {
-            status = std::max(status, action(entry, done));
-        } catch (const Error& error) {
-            print_error(error.what());
-            status = 1;
-        }
+/// One session, or several of the user's own.
+class SessionsChoice {
+public:
+    void add_to(Options& options) {
+        one_.add_operand(options);
+        options.flag("-a,--all", is_all_, "All your sessions");
+        options.value("-g,--glob", "PATTERN", pattern_,
+                      "Your sessions whose names match, with * for any text");
+        options.exclude("--all", {"--glob"});
     }
-    return status;
-}
 
-void tell_machine(const control::Control& control) {
-    invocation.output.add("sessions")
-        .add("session")
-        .set("name", control.entry().name)
-        .set("enabled", control.is_recording());
+    bool is_several() const { return is_all_ || pattern_; }
+
+    /// One session that fails stops no other.
+    template <typename Action>
+    int for_each(Action action) const {
+        const xml::Element done = invocation.output.add("sessions");
+        if (!is_several()) return action(one_.find(), done);
+        if (one_.is_named())
+            throw UsageError(is_all_ ? "--all takes no session's name" : "--glob takes no session's name");
+        std::vector<session::SessionEntry> entries = session::list_sessions();
+        std::erase_if(entries, [&](const session::SessionEntry& entry) {
+            return !entry.is_own || !filter::matches_wildcard(pattern_.value_or("*"), entry.name);
+        });
+        if (entries.empty()) print_text(is_all_ ? "There is no session." : "No session matches.");
+        int status = 0;
+        for (const session::SessionEntry& entry : entries) {
+            try {
+                // Among several, one that needs no change is no failure.
+                if (const int own = action(entry, done); own != nothing_to_do) status = std::max(status, own);
+            } catch (const Error& error) {
+                print_error(error.what());
+                status = 1;
+            }
+        }
+        return status;
+    }
+
+private:
+    SessionChoice one_;
+    bool is_all_ = false;
+    std::optional<std::string> pattern_;
+};
+
+void tell_machine(xml::Element sessions, const control::Control& control) {
+    sessions.add("session").set("name", control.entry().name).set("enabled", control.is_recording());
 }
 
 /// Without its lock, and empty if its files are damaged: that must not keep it from being destroyed.
@@ -56,59 +77,65 @@ int print_outcome(const control::Reply& reply, bool counts_overwritten) {
     return print_diagnostics(reply.diagnostics);
 }
 
-}  // namespace
-
-int run_start(Arguments arguments) {
-    SessionChoice choice;
-    Options options("start", "Start recording. Running programs have joined when it returns.",
-                    "  furrow create quick && furrow enable-event --all && furrow start");
-    choice.add_operand(options);
-    options.parse(arguments);
-    control::Control control = choice.open();
+int start_session(const session::SessionEntry& entry, xml::Element done) {
+    control::Control control(entry);
     if (control.is_recording()) {
         control.ensure_collector();
-        tell_machine(control);
-        print_warning("the session " + control.entry().name + " is already started");
+        tell_machine(done, control);
+        print_warning("the session " + entry.name + " is already started");
         return nothing_to_do;
     }
     print_diagnostics(control.start());
-    tell_machine(control);
+    tell_machine(done, control);
     print_diagnostics({.warnings = triggers::revive_watchers()});
-    say("Started session {}", control.entry().name);
+    say("Started session {}", entry.name);
     return 0;
 }
 
-int run_stop(Arguments arguments) {
-    SessionChoice choice;
-    Options options("stop", "Stop recording. All events are in the trace when it returns.",
-                    "  furrow stop web");
-    choice.add_operand(options);
-    add_no_wait_option(options);
-    options.parse(arguments);
-    control::Control control = choice.open();
+int stop_session(const session::SessionEntry& entry, xml::Element done) {
+    control::Control control(entry);
     const bool was_recording = control.is_recording();
     // Also if it is stopped: the command that did so may have been killed before the trace was complete.
     const control::Reply reply = control.stop();
-    tell_machine(control);
+    tell_machine(done, control);
     if (!was_recording) {
-        print_warning("the session " + control.entry().name + " is already stopped");
+        print_warning("the session " + entry.name + " is already stopped");
         return nothing_to_do;
     }
     const int status = print_outcome(reply, !control.definition().is_held);
-    say("Stopped session {}", control.entry().name);
+    say("Stopped session {}", entry.name);
     return status;
 }
 
-int run_destroy(Arguments arguments) {
-    SessionChoice choice;
-    bool all = false;
-    Options options("destroy", "Stop a session, complete its trace and free its buffers. The trace stays.",
-                    "  furrow destroy web\n  furrow destroy --all");
-    choice.add_operand(options);
-    options.flag("-a,--all", all, "All your sessions");
+}  // namespace
+
+int run_start(Arguments arguments) {
+    SessionsChoice choice;
+    Options options("start", "Start recording. Running programs have joined when it returns.",
+                    "  furrow create quick && furrow enable-event --all && furrow start");
+    choice.add_to(options);
+    options.parse(arguments);
+    return choice.for_each(start_session);
+}
+
+int run_stop(Arguments arguments) {
+    SessionsChoice choice;
+    Options options("stop", "Stop recording. All events are in the trace when it returns.",
+                    "  furrow stop web\n  furrow stop --glob 'test-*'");
+    choice.add_to(options);
     add_no_wait_option(options);
     options.parse(arguments);
-    return for_chosen_sessions(choice, all, [](const session::SessionEntry& entry, xml::Element done) {
+    return choice.for_each(stop_session);
+}
+
+int run_destroy(Arguments arguments) {
+    SessionsChoice choice;
+    Options options("destroy", "Stop a session, complete its trace and free its buffers. The trace stays.",
+                    "  furrow destroy web\n  furrow destroy --all");
+    choice.add_to(options);
+    add_no_wait_option(options);
+    options.parse(arguments);
+    return choice.for_each([](const session::SessionEntry& entry, xml::Element done) {
         const session::Settings settings = settings_of(entry);
         const control::Reply reply = control::Control::destroy(entry);
         xml::add_session(done, entry.name, settings, false);
@@ -121,15 +148,13 @@ int run_destroy(Arguments arguments) {
 }
 
 int run_clear(Arguments arguments) {
-    SessionChoice choice;
-    bool all = false;
+    SessionsChoice choice;
     Options options("clear",
                     "Delete what a session has recorded so far, other than its archives and snapshots.",
                     "  furrow clear web");
-    choice.add_operand(options);
-    options.flag("-a,--all", all, "All your sessions");
+    choice.add_to(options);
     options.parse(arguments);
-    return for_chosen_sessions(choice, all, [](const session::SessionEntry& entry, xml::Element done) {
+    return choice.for_each([](const session::SessionEntry& entry, xml::Element done) {
         control::Control control(entry);
         control.clear();
         xml::add_session(done, entry.name, control.settings(), control.is_recording());

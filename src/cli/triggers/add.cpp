@@ -1,10 +1,12 @@
+#include <charconv>
+
 #include "cli/commands.hpp"
 #include "cli/completers.hpp"
 #include "cli/parsed_messages.hpp"
 #include "cli/sessions/common.hpp"
 #include "compat/xml/triggers.hpp"
 #include "filter/compiler.hpp"
-#include "session/model/python.hpp"
+#include "session/model/logging.hpp"
 #include "text/printable.hpp"
 #include "text/quantity.hpp"
 #include "triggers/store.hpp"
@@ -18,14 +20,21 @@ using triggers::Condition;
 constexpr const char* trigger_description =
     R"(Act when an event comes, in any program, whether or not a session records it.
 
-  add-trigger [--name NAME] --condition event-rule-matches [RULE]...
+  add-trigger [--name NAME] --condition CONDITION
               (--action ACTION [OPTION]...)...
 
+CONDITION: event-rule-matches [RULE]...
+        channel-buffer-usage-ge|-le --session SESSION --channel CHANNEL
+            --threshold-size SIZE | --threshold-ratio RATIO
+        session-consumed-size-ge --session SESSION --threshold-size SIZE
+        session-rotation-starts|-finishes --session SESSION
 RULE:   --name PATTERN, --exclude-name PATTERN, --filter EXPR,
-        --log-level LEVEL[..], --type user|python, --capture FIELD
+        --log-level LEVEL[..], --capture FIELD,
+        --type user|python|jul|log4j|log4j2
 ACTION: notify, start-session SESSION, stop-session SESSION,
         rotate-session SESSION, snapshot-session SESSION [--name NAME]
-        [--max-size SIZE] [--path DIR | --url URL]
+        [--max-size SIZE] [--path DIR | --url URL],
+        incr-map-value --session SESSION --channel CHANNEL --key KEY
 OPTION: --rate-policy every:COUNT|once-after:COUNT)";
 
 constexpr const char* trigger_examples =
@@ -63,6 +72,20 @@ triggers::RatePolicy parse_rate_policy(const std::string& text) {
     const uint64_t count = text::parse_count(text.substr(colon + 1), "--rate-policy");
     if (count == 0) throw UsageError("--rate-policy: the count cannot be 0");
     return {count, kind == "once-after"};
+}
+
+/// Such as "jul" or "jul:logging".
+session::Domain parse_domain(const char* option, const std::optional<std::string>& text) {
+    if (text && text->starts_with("kernel"))
+        throw UsageError(fmt::format("{} {} is not supported: Furrow traces user space only", option, *text));
+    Words names;
+    for (const session::DomainFacts& facts : session::all_domains()) {
+        if (text == fmt::format("{}:{}", facts.name,
+                                facts.domain == session::Domain::user ? "tracepoint" : "logging"))
+            return facts.domain;
+        names.emplace_back(facts.name);
+    }
+    return static_cast<session::Domain>(choice(option, text, names));
 }
 
 void require_caller(const std::optional<std::string>& owner) {
@@ -104,7 +127,9 @@ public:
             } else {
                 trigger_.condition.kind = static_cast<Condition::Kind>(
                     choice("--condition", part.words[0], {Condition::names.begin(), Condition::names.end()}));
-                parse_rule(options, Arguments(part.words).subspan(1));
+                const Arguments rest = Arguments(part.words).subspan(1);
+                trigger_.condition.is_on_events() ? parse_rule(options, rest)
+                                                  : parse_session_condition(options, rest);
             }
         }
         if (!has_condition || trigger_.actions.empty())
@@ -123,7 +148,7 @@ private:
         std::optional<std::string> filter;
         std::optional<std::string> level;
         session::Rule& rule = trigger_.condition.rule;
-        options.value("-t,--type", "TYPE", type, "user, which is the default, or python");
+        options.value("-t,--type", "TYPE", type, "user (default), python, jul, log4j or log4j2");
         options.value("-n,--name", "PATTERN", pattern, "Of the events, with * for any text; default: all",
                       completers::running_events);
         options.repeated("-x,--exclude-name", "PATTERN", rule.exclusions, "Leave these events out",
@@ -135,30 +160,24 @@ private:
                          "Put this field or context into notifications");
         options.refuse("-E,--event-name,-L,--location", "Furrow traces user space only");
         parse_part(options, words);
-        const bool is_python =
-            choice("--type", type, {"user", "user:tracepoint", "python", "python:logging"}) >= 2;
-        if (pattern && pattern->empty()) throw UsageError("--name: the pattern is empty");
+        session::LoggerChoice wanted{.pattern = pattern.value_or("*"),
+                                     .filter = filter.value_or(""),
+                                     .domain = parse_domain("--type", type)};
+        if (wanted.pattern.empty()) throw UsageError("--name: the pattern is empty");
         if (filter) filter::compile(*filter);
-        session::LoggerChoice wanted{.pattern = pattern.value_or("*"), .filter = filter.value_or("")};
         if (level && *level != "..") {
             wanted.test = level->ends_with("..") ? session::LevelTest::at_least : session::LevelTest::exactly;
-            wanted.level = (is_python ? session::parse_python_level : session::parse_log_level)(
-                level->substr(0, level->rfind("..")), "--log-level");
+            wanted.level =
+                session::parse_level(wanted.domain, level->substr(0, level->rfind("..")), "--log-level");
         }
-        if (is_python) {
-            if (!rule.exclusions.empty()) throw UsageError("--exclude-name is not for Python's loggers");
-            rule = session::python_rule(wanted);
-        } else {
-            rule.pattern = wanted.pattern;
-            rule.filter = wanted.filter;
-            rule.choose_levels(wanted.test, wanted.level);
-        }
+        rule = session::rule_for(wanted, rule.exclusions);
     }
 
     void parse_action(Options& options, const std::string& kind, Arguments words) {
         Action& action = trigger_.actions.emplace_back();
         action.kind =
             static_cast<Action::Kind>(choice("--action", kind, {Action::names.begin(), Action::names.end()}));
+        if (action.kind == Action::Kind::increment) return parse_increment(options, words, action);
         std::optional<std::string> rate;
         std::optional<std::string> session_name;
         options.value("--rate-policy", "POLICY", rate,
@@ -175,6 +194,60 @@ private:
         if (action.kind == Action::Kind::notify) return;
         if (!session_name) throw UsageError("--action " + kind + " needs the name of a session");
         session::check_name(action.session = *session_name, "a session");
+    }
+
+    void parse_increment(Options& options, Arguments words, Action& action) {
+        std::optional<std::string> session_name;
+        std::optional<std::string> channel;
+        std::optional<std::string> key;
+        std::optional<size_t> type;
+        options.value("-s,--session", "SESSION", session_name, "It need not exist yet", completers::sessions);
+        options.value("-c,--channel", "CHANNEL", channel, "Its map channel");
+        options.value("-k,--key", "KEY", key,
+                      "The counter's name, with {event_name} or {provider_name} for those");
+        options.choice("-t,--type", "TYPE", type, {"user"}, "user, which is the only one");
+        options.value("--name", "NAME", name_, "The trigger's");
+        options.refuse("--rate-policy", "incr-map-value counts every match");
+        parse_part(options, words);
+        if (!session_name || !channel || !key)
+            throw UsageError("--action incr-map-value needs --session, --channel and --key");
+        action = {.kind = action.kind, .session = *session_name, .channel = *channel, .key = *key};
+    }
+
+    void parse_session_condition(Options& options, Arguments words) {
+        Condition& condition = trigger_.condition;
+        std::optional<std::string> session_name;
+        std::optional<std::string> channel;
+        std::optional<std::string> domain;
+        std::optional<uint64_t> size;
+        std::optional<std::string> ratio;
+        options.value("-s,--session", "SESSION", session_name, "It need not exist yet", completers::sessions);
+        options.value("--name", "NAME", name_, "The trigger's");
+        if (!condition.is_on_rotation())
+            options.number("-t,--threshold-size", "SIZE", size, text::parse_size, "In bytes");
+        if (condition.is_on_usage()) {
+            options.value("-c,--channel", "CHANNEL", channel, "The fullest of its buffers counts");
+            options.value("-d,--domain", "DOMAIN", domain, "user (default), python, jul, log4j or log4j2");
+            options.value("--threshold-ratio", "RATIO", ratio, "From 0 to 1, of a buffer's size");
+            options.exclude("--threshold-size", {"--threshold-ratio"});
+        }
+        parse_part(options, words);
+        const auto require = [&](bool is_given, const char* option) {
+            if (!is_given) throw UsageError(fmt::format("--condition {} needs {}", condition.name(), option));
+        };
+        require(session_name.has_value(), "--session");
+        require(channel || !condition.is_on_usage(), "--channel");
+        require(size || ratio || condition.is_on_rotation(),
+                condition.is_on_usage() ? "--threshold-size or --threshold-ratio" : "--threshold-size");
+        condition.session = session_name.value_or("");
+        condition.channel = channel.value_or("");
+        condition.domain = parse_domain("--domain", domain);
+        condition.threshold = size.value_or(0);
+        if (ratio && (std::from_chars(ratio->data(), ratio->data() + ratio->size(), condition.ratio).ptr !=
+                          ratio->data() + ratio->size() ||
+                      !condition.has_ratio()))
+            throw UsageError("--threshold-ratio: " + text::in_quotes(*ratio) +
+                             " is not a number from 0 to 1");
     }
 
     static session::SnapshotOutput parse_snapshot(Options& options, Arguments words) {

@@ -21,11 +21,13 @@ struct Listed {
 
 std::string describe(const session::Rule& rule) {
     std::string text =
-        rule.name() + (rule.is_python() ? " (type: python:logging" : " (type: user tracepoint");
+        rule.name() + (rule.is_for_loggers()
+                           ? fmt::format(" (type: {}:logging", session::facts_of(rule.domain()).name)
+                           : " (type: user tracepoint");
     const std::string& filter = rule.typed_filter();
     if (!filter.empty()) text += ", filter: " + filter;
     if (rule.level_test() != session::LevelTest::any) {
-        // Without its prefix, TRACE_ or PYTHON_.
+        // Without its prefix, such as TRACE_.
         const std::string level = rule.level_name();
         text +=
             rule.level_test() == session::LevelTest::exactly ? ", log level is " : ", log level at least ";
@@ -38,6 +40,9 @@ std::string describe(const session::Rule& rule) {
 std::string describe(const Action& action) {
     std::string text = Action::names.at(static_cast<size_t>(action.kind));
     std::ranges::replace(text, '-', ' ');
+    if (action.kind == Action::Kind::increment)
+        return fmt::format("increment key `{}` of map channel `{}` of session `{}`", action.key,
+                           action.channel, action.session);
     if (!action.session.empty()) text += " `" + action.session + "`";
     const session::SnapshotOutput& output = action.snapshot;
     if (!output.folder.empty())
@@ -50,22 +55,43 @@ std::string describe(const Action& action) {
     return text;
 }
 
+void print_condition(const triggers::Condition& condition) {
+    // Indexed by Condition::Kind.
+    constexpr const char* titles[] = {"event rule matches",       "buffer usage high",
+                                      "buffer usage low",         "session consumed size",
+                                      "session rotation ongoing", "session rotation completed"};
+    say("  condition: {}", titles[static_cast<size_t>(condition.kind)]);
+    if (condition.is_on_events()) {
+        say("    rule: {}", describe(condition.rule));
+        if (!condition.captures.empty()) say("    captures:");
+        for (const std::string& capture : condition.captures) say("      - {}", capture);
+        return;
+    }
+    say("    session name: {}", condition.session);
+    if (!condition.is_on_usage())
+        return condition.is_on_rotation() ? void() : say("    threshold: {} bytes", condition.threshold);
+    say("    channel name: {}", condition.channel);
+    say("    domain: {}",
+        condition.domain == session::Domain::user ? "ust" : session::facts_of(condition.domain).name);
+    condition.has_ratio() ? say("    threshold (ratio): {:.2f}", condition.ratio)
+                          : say("    threshold (bytes): {}", condition.threshold);
+}
+
 /// In LTTng's layout; `furrow` adds the counts.
 void print_trigger(const Listed& listed) {
     const auto& [trigger, counts] = listed;
     say("- name: {}", trigger.name);
     say("  owner uid: {}", geteuid());
-    say("  condition: event rule matches");
-    say("    rule: {}", describe(trigger.condition.rule));
-    if (!trigger.condition.captures.empty()) say("    captures:");
-    for (const std::string& capture : trigger.condition.captures) say("      - {}", capture);
-    if (!invocation.is_lttng()) say("    matches: {}", counts.matches);
+    print_condition(trigger.condition);
+    if (!invocation.is_lttng() && trigger.needs_watcher()) say("    matches: {}", counts.matches);
     say("    errors: none");
-    say("  actions:");
+    print_text(trigger.has_list ? "  actions:" : "  action:");
     for (size_t place = 0; place < trigger.actions.size(); ++place) {
         const triggers::ActionCounts& own = counts.actions[place];
         say("    {}", describe(trigger.actions[place]));
-        if (!invocation.is_lttng()) say("      done: {}", own.done);
+        const bool is_programs_work =
+            trigger.actions[place].kind == Action::Kind::increment && trigger.condition.is_on_events();
+        if (!invocation.is_lttng() && !is_programs_work) say("      done: {}", own.done);
         say("      errors:{}", own.failed + own.skipped == 0 ? " none" : "");
         if (own.failed != 0)
             say("        total execution failures: {} (the last: {})", own.failed, own.last_failure);
@@ -76,7 +102,9 @@ void print_trigger(const Listed& listed) {
 
 void write_trigger(io::JsonWriter& json, const Listed& listed) {
     json.member("name", listed.trigger.name);
-    json.member("pattern", listed.trigger.condition.rule.name());
+    json.member("condition", listed.trigger.condition.name());
+    json.member_or_null("session", listed.trigger.condition.session);
+    json.member_or_null("pattern", listed.trigger.condition.rule.name());
     json.member_or_null("filter", listed.trigger.condition.rule.filter);
     json.member("matches", listed.counts.matches);
     size_t place = 0;
@@ -105,6 +133,8 @@ int run_list_triggers(Arguments arguments) {
         try {
             const os::Directory folder = triggers::open_trigger(name);
             Listed listed{triggers::read_trigger(folder), triggers::read_counts(folder)};
+            // As in LTTng, those without a name are their clients' own business.
+            if (listed.trigger.is_anonymous() && invocation.is_lttng()) continue;
             listed.counts.actions.resize(listed.trigger.actions.size());
             for (const std::string& warning : listed.counts.warnings)
                 diagnostics.warnings.push_back(fmt::format("the trigger {}: {}", name, warning));

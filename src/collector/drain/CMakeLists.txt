@@ -6,6 +6,7 @@ furrow_layer(furrow_drain
         retained_records.cpp
         lane_drain.cpp
         lane_memory.cpp
+        lane_reclaimer.cpp
         registry_file.cpp
         rings_file.cpp
         stream_writer.cpp

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "os/error.hpp"
+#include "session/model/domains.hpp"
 #include "shm/registry.hpp"
 #include "text/printable.hpp"
 
@@ -43,6 +44,8 @@ void Catalog::add_event(const shm::Blob& description, uint32_t id) {
             Event event{lay_out_event(description), std::string(description.bytes())};
             event.layout.event_class.id = events_.size();
             by_checksum_[checksum] = static_cast<uint32_t>(events_.size());
+            has_java_events_ |=
+                session::facts_of(session::domain_of_event(event.layout.event_class.name)).is_java();
             events_.push_back(std::move(event));
         } catch (const Error& error) {
             const std::string name = text::in_quotes(description[description.root<shm::EventEntry>().name]);

@@ -39,6 +39,8 @@ public:
     const std::vector<std::string>& notices() const noexcept { return notices_; }
     /// The process that owns the set. Empty for a per-user set, and until the process has described itself.
     const std::optional<TraceOwner::Process>& process() const noexcept { return process_; }
+    /// Whether a program has loaded one of LTTng's Java agents.
+    bool has_java_events() const noexcept { return has_java_events_; }
 
 private:
     void add_event(const shm::Blob& description, uint32_t id);
@@ -49,6 +51,7 @@ private:
     std::vector<std::string> notices_;
     std::optional<TraceOwner::Process> process_;
     std::unordered_map<uint64_t, uint32_t> by_checksum_;
+    bool has_java_events_ = false;
     size_t bytes_read_ = 0;
     uint64_t size_seen_ = 0;
 };

@@ -89,7 +89,11 @@ void ChannelCollector::observe(const TimeMap& times, std::vector<Job>& jobs) {
     if (!rings_) return;
     for (uint32_t index = 0; index < geometry_.lanes(); ++index) {
         // Acquire: the lane's first page has been committed.
-        if (shm::used_flag(header(), index).load(std::memory_order_acquire) == 0) continue;
+        const bool is_used = shm::used_flag(header(), index).load(std::memory_order_acquire) != 0;
+        if (!is_used &&
+            (!output_.is_live || lanes_.contains(index) ||
+             !os::commit_pages(reinterpret_cast<std::byte*>(&rings_->lane(index)), sizeof(shm::Lane))))
+            continue;
         lanes_.try_emplace(index, rings_->lane(index), index, geometry_, settings(), output_);
     }
     for (auto& [index, lane] : lanes_) {
@@ -141,6 +145,24 @@ void ChannelCollector::stop_writers() const noexcept {
 
 void ChannelCollector::free_memory() const noexcept {
     if (rings_) rings_->free_memory();
+}
+
+uint64_t ChannelCollector::reclaim(uint64_t age, bool is_held) {
+    if (!rings_) return 0;
+    const int64_t blocks = rings_->file().status().st_blocks;
+    // What a flight recorder loses this way, it would have overwritten in time.
+    for (auto& [index, lane] : lanes_) lane.reclaim(age, is_held && settings().overwrite != 0);
+    return static_cast<uint64_t>(std::max<int64_t>(blocks - rings_->file().status().st_blocks, 0)) *
+           S_BLKSIZE;
+}
+
+void ChannelCollector::preallocate() {
+    if (!rings_ || std::exchange(is_preallocated_, true)) return;
+    const bool is_one = settings().is_per_channel != 0;
+    if (fallocate(rings_->file().descriptor(), 0,
+                  static_cast<off_t>(geometry_.lane_offset(is_one ? geometry_.cpu_lanes : 0)),
+                  static_cast<off_t>(geometry_.lane_stride() * (is_one ? 1 : geometry_.cpu_lanes))) != 0)
+        os::fail_to("preallocate", rings_->file().path());
 }
 
 void ChannelCollector::mark_restart(const TimeMap& times) const noexcept {

@@ -47,6 +47,10 @@ public:
     void stop_writers() const noexcept;
     /// Once writers have stopped for good: frees the lanes' memory, which programs may keep mapped.
     void free_memory() const noexcept;
+    /// As LaneDrain::reclaim(), for all lanes. Returns the bytes that it has freed.
+    uint64_t reclaim(uint64_t age, bool is_held);
+    /// Commits the memory of the lanes that events usually take, once.
+    void preallocate();
 
     /// Marks in each lane that the cycle counter has restarted. Call it after the sample that showed this.
     void mark_restart(const TimeMap& times) const noexcept;
@@ -97,6 +101,7 @@ private:
 
     std::optional<RingsFile> rings_;
     uint64_t missing_pages_seen_ = 0;
+    bool is_preallocated_ = false;
     std::map<uint32_t, LaneDrain> lanes_;
     /// A stream of empty packets that carries the losses of no lane. It is numbered after the lanes.
     std::optional<StreamWriter> refusals_;

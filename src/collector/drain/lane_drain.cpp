@@ -9,6 +9,7 @@ LaneDrain::LaneDrain(shm::Lane& lane, uint32_t index, const shm::Geometry& geome
                      const shm::ChannelConfig& config, const ChannelOutput& output)
     : reader_(lane, geometry, config.overwrite != 0),
       memory_(lane, index, geometry),
+      reclaimer_(lane, geometry),
       index_(index),
       geometry_(geometry),
       config_(config),
@@ -25,6 +26,7 @@ bool LaneDrain::observe() noexcept {
     // Load the count first: its events were lost before this head, or while the lane stood at it.
     discarded_ = reader_.discarded();
     head_ = reader_.head();
+    if (!is_copy_) reclaimer_.note(head_);
     return head_ != progress.tail || discarded_ != progress.counts_seen[static_cast<size_t>(Loss::full)] ||
            progress.tally.lost() != progress.reported;
 }
@@ -106,6 +108,10 @@ void LaneDrain::freeze(uint64_t max_bytes) {
     // As with LTTng, the number of the first packet tells readers that there were earlier ones. One more than
     // the count of the earlier events, it also tells them how far two snapshots overlap.
     if (has_lost_its_start_) stream_.progress().sequence_number += uint64_t{1} + shm::events_between(0, from);
+}
+
+void LaneDrain::reclaim(uint64_t age, bool takes_unread) {
+    if (!was_wiped()) reclaimer_.reclaim(age, takes_unread ? head_ : stream_.progress().tail);
 }
 
 void LaneDrain::clear() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "collector/drain/lane_memory.hpp"
+#include "collector/drain/lane_reclaimer.hpp"
 #include "collector/drain/transcoder.hpp"
 #include "collector/drain/workspace.hpp"
 #include "shm/lane_reader.hpp"
@@ -40,6 +41,10 @@ public:
     }
     bool start_over_if_wiped() noexcept;
 
+    /// Frees the memory of records that are `age` nanoseconds old. Unless `takes_unread`, only of those that
+    /// are read.
+    void reclaim(uint64_t age, bool takes_unread);
+
     /// Forgets all that the lane holds, and all that was counted.
     void clear();
     void stop_writers() const noexcept;
@@ -63,6 +68,7 @@ private:
 
     shm::LaneReader reader_;
     LaneMemory memory_;
+    LaneReclaimer reclaimer_;
     uint32_t index_;
     shm::Geometry geometry_;
     shm::ChannelConfig config_;

@@ -48,7 +48,8 @@ void LaneMemory::take_huge_pages(uint32_t committed) noexcept {
 
 void LaneMemory::commit_ahead(bool may_wait) noexcept {
     uint32_t committed = lane_->committed.load(std::memory_order_relaxed);
-    if (!geometry_.runs_short(used(), committed)) return;
+    if (!geometry_.runs_short(used(), committed) || lane_->is_sparse.load(std::memory_order_relaxed) != 0)
+        return;
     // Bounded by the lane's size even if a program stores to `committed`.
     for (uint32_t end = 0; (end = std::max(end, committed)) < allowance();) {
         if (may_wait) take_huge_pages(end);

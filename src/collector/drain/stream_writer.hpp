@@ -64,6 +64,9 @@ struct ChannelOutput {
     /// Whether all the session's channels block for as long as it takes, so that a slow collector loses no
     /// event.
     bool may_wait = false;
+    /// Then every lane has its stream from the start, since Babeltrace 1 ignores those that a trace gains
+    /// later.
+    bool is_live = false;
 };
 
 /// One stream of a trace: numbers its packets, and keeps count of what is in them and what is not.

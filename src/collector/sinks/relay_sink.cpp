@@ -114,6 +114,10 @@ void RelaySink::drop_connection(const std::string& cause) {
     cause_ += " (it drops each connection, as it does when its disk is full)";
 }
 
+void RelaySink::publish_streams() {
+    if (client_ && std::exchange(has_unpublished_streams_, false)) client_->publish_streams();
+}
+
 bool RelaySink::is_moving() const { return client_ && client_->connection().stalled_for() < command_timeout; }
 
 bool RelaySink::allow_waiting() {
@@ -131,6 +135,7 @@ bool RelaySink::wait_for_space() {
 
 bool RelaySink::wait_for_acknowledgement(uint64_t nanoseconds) {
     const uint64_t start = os::monotonic_now();
+    publish_streams();
     for (uint64_t pause = 0; client_ && !client_->is_acknowledged();) {
         // The relay has answered every query with "still pending", so back off.
         if (client_->connection().is_answered()) {

@@ -30,6 +30,8 @@ public:
     bool wait_for_acknowledgement(uint64_t nanoseconds = UINT64_MAX) override;
     std::string trouble() const override;
     std::string history() const override;
+    bool is_live() const override { return facts_.live_timer != 0; }
+    void publish_streams() override;
     Medium medium() const override { return Medium::network; }
 
     std::string location() const { return address_.location_of(folder_); }
@@ -39,7 +41,7 @@ public:
     std::mutex& mutex() noexcept { return mutex_; }
     /// Null while there is no connection. Either call that exchanges data below may drop the connection.
     relay::Client* client() const noexcept { return client_.get(); }
-    bool is_live() const noexcept { return facts_.live_timer != 0; }
+    void note_new_stream() noexcept { has_unpublished_streams_ = true; }
     uint64_t chunk() const noexcept { return checkpoint_.chunk; }
     void exchange(uint64_t nanoseconds);
     bool wait_for_space();
@@ -71,6 +73,7 @@ private:
     unsigned short_lives_ = 0;
     uint64_t waits_until_ = 0;
     bool is_new_ = false;
+    bool has_unpublished_streams_ = false;
     bool has_rotated_ = false;
     std::string folder_;
     /// Why there is no connection; empty before the first attempt.

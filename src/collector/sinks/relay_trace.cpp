@@ -17,7 +17,7 @@ void RelayTrace::send_metadata(relay::Client& client) {
         client.send_metadata(*metadata_, sent_);
     if (bytes_written_ == metadata_size()) return;
     std::string part = unwritten_metadata();
-    if (bytes_written_ == 0 && part.starts_with(text_)) {
+    if (bytes_written_ == 0 && !std::exchange(is_distrusted_, false) && part.starts_with(text_)) {
         part.erase(0, text_.size());
     } else if (bytes_written_ == 0) {
         client.reset_metadata(*metadata_);
@@ -52,7 +52,7 @@ bool RelayTrace::append(const StreamFile& file, FilePlace& place, std::string_vi
     }
     send_metadata(*client);
     client->send_packet(*files.streams.back(), packet, index_entry_of(packet, place.bytes), events);
-    if (is_new) client->publish_streams();
+    if (is_new) sink_.note_new_stream();
     place = {place.bytes + packet.size(), place.packets + 1};
     sink_.exchange(0);
     return true;

@@ -13,6 +13,7 @@ public:
     ~RelayTrace() override;
 
     void flush_metadata() override;
+    void distrust_metadata() override { is_distrusted_ = true; }
     bool append(const StreamFile& file, FilePlace& place, std::string_view packet, uint64_t events) override;
 
     bool reuses_files() const noexcept override { return true; }
@@ -40,6 +41,7 @@ private:
     std::string text_;
     std::string sent_;
     uint64_t chunk_ = 0;
+    bool is_distrusted_ = false;
     std::map<StreamKey, Files> files_;
 };
 

@@ -33,6 +33,9 @@ public:
     /// A sentence on where the traces went on after a break; empty if there was none.
     virtual std::string history() const { return ""; }
     /// Selects the advice that users get with a loss.
+    virtual bool is_live() const { return false; }
+    /// Shows live viewers the streams that have begun since the last call, all at once.
+    virtual void publish_streams() {}
     virtual Medium medium() const { return Medium::disk; }
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mutex>
+#include <optional>
 #include <string>
 
 #include "collector/sinks/direct_writes.hpp"
@@ -46,8 +47,12 @@ public:
 
     /// Makes the next flush rewrite all the metadata, starting with `preamble`, in the chunk that is current
     /// at that flush.
-    void start_over(std::string preamble);
-    void add_metadata(std::string_view text) { declarations_ += text; }
+    void start_over(std::string_view preamble);
+    void add_metadata(std::string_view text) { declarations_ += wrapped(text); }
+    /// Call before any metadata is added: each part then goes into a packet of the trace with this UUID.
+    void use_packets(const ctf::Uuid& uuid) { packet_uuid_ = uuid; }
+    /// The next rewriting is to happen even if the metadata has not changed.
+    virtual void distrust_metadata() {}
     size_t metadata_size() const noexcept { return preamble_.size() + declarations_.size(); }
     /// The first call replaces what an earlier collector wrote. Packets are refused until a call succeeds.
     virtual void flush_metadata() = 0;
@@ -99,7 +104,10 @@ protected:
     size_t bytes_written_ = 0;
 
 private:
+    std::string wrapped(std::string_view text) const;
+
     std::string subfolder_;
+    std::optional<ctf::Uuid> packet_uuid_;
     std::string preamble_;
     std::string declarations_;
 

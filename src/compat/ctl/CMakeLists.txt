@@ -1,18 +1,26 @@
 # The half of liblttng-ctl that runs in `furrow control`.
-furrow_layer(furrow_control_server SOURCES server.cpp USES furrow_xml)
+furrow_layer(furrow_control_server SOURCES server.cpp trigger_server.cpp USES furrow_xml)
 
 add_library(furrow_lttng_ctl SHARED
+    actions.cpp
     archives.cpp
     channels.cpp
     client.cpp
+    conditions.cpp
+    error_queries.cpp
     error_text.cpp
+    event_rules.cpp
     events.cpp
+    expressions.cpp
+    health.cpp
+    notifications.cpp
     saving.cpp
     sessions.cpp
     snapshots.cpp
     trackers.cpp
+    triggers.cpp
     unsupported.cpp)
-target_link_libraries(furrow_lttng_ctl PRIVATE furrow_relay furrow_session_model ${CMAKE_DL_LIBS})
+target_link_libraries(furrow_lttng_ctl PRIVATE furrow_relay furrow_step_aside furrow_trigger_model ${CMAKE_DL_LIBS})
 # now: the child that shares the caller's memory must not enter the loader.
 target_link_options(furrow_lttng_ctl PRIVATE
     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,--gc-sections,-z,now)

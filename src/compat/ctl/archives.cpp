@@ -4,20 +4,10 @@
 #include <memory>
 #include <optional>
 
-#include "compat/ctl/client.hpp"
-#include "relay/address.hpp"
+#include "compat/ctl/outputs.hpp"
 
 using namespace furrow;
 using namespace furrow::ctl;
-
-struct lttng_trace_archive_location {
-    /// Empty if there is no archive.
-    std::string output;
-    std::optional<relay::Address> relay;
-
-    explicit lttng_trace_archive_location(std::string where)
-        : output(std::move(where)), relay(furrow::relay::Address::from_location(output)) {}
-};
 
 struct lttng_rotation_handle {
     lttng_trace_archive_location location;
@@ -193,7 +183,7 @@ lttng_rotation_status lttng_session_remove_rotation_schedule(const char* session
 }
 
 int lttng_session_list_rotation_schedules(const char* session_name, lttng_rotation_schedules** schedules) {
-    return number_of([&] {
+    const lttng_error_code code = code_of([&] {
         needed(schedules) = nullptr;
         const session::RotationSchedule own = call(operation::define, needed_text(session_name)).rotation;
         auto made = std::make_unique<lttng_rotation_schedules>();
@@ -202,6 +192,7 @@ int lttng_session_list_rotation_schedules(const char* session_name, lttng_rotati
         if (own.bytes != 0) made->list.push_back({LTTNG_ROTATION_SCHEDULE_TYPE_SIZE_THRESHOLD, own.bytes});
         *schedules = made.release();
     });
+    return code == LTTNG_OK ? code : -code;
 }
 
 lttng_rotation_status lttng_rotation_schedules_get_count(const lttng_rotation_schedules* schedules,

@@ -79,7 +79,7 @@ int lttng_enable_channel(lttng_handle* handle, lttng_channel* chan) {
     return number_of([&] {
         const Place place = place_of(handle);
         const lttng_channel_attr& attr = needed(chan).attr;
-        require(!place.is_python, LTTNG_ERR_INVALID_CHANNEL_DOMAIN);
+        require(place.domain == session::Domain::user, LTTNG_ERR_INVALID_CHANNEL_DOMAIN);
         require(attr.output == LTTNG_EVENT_MMAP, LTTNG_ERR_NOT_SUPPORTED);
         const Extension extension = attr.extended.ptr != nullptr ? extension_of(chan) : Extension();
         const session::Channel channel{
@@ -106,8 +106,8 @@ int lttng_list_channels(lttng_handle* handle, lttng_channel** channels) {
         needed(channels) = nullptr;
         const Place place = place_of(handle);
         std::vector<session::Channel> list = call(operation::define, place.session).channels;
-        // The Python domain's channel is listed in user space.
-        if (place.is_python || list.empty()) return size_t{0};
+        // The channels of loggers are listed in user space.
+        if (place.domain != session::Domain::user || list.empty()) return size_t{0};
         const uint32_t live_timer = call(operation::describe, place.session).settings.live_timer;
         std::vector<uint64_t> discarded = call(operation::count_discarded, place.session);
         discarded.resize(list.size());

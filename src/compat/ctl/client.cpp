@@ -112,18 +112,6 @@ private:
     int error_ = 0;
 };
 
-/// A thread that is cancelled unwinds with an exception, which the library would have to let out.
-class NoCancellation {
-public:
-    NoCancellation() noexcept { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &former_); }
-    NoCancellation(const NoCancellation&) = delete;
-    NoCancellation& operator=(const NoCancellation&) = delete;
-    ~NoCancellation() { pthread_setcancelstate(former_, nullptr); }
-
-private:
-    int former_ = 0;
-};
-
 lttng_error_code told(lttng_error_code code, const char* cause) noexcept {
     const NoCancellation no_cancellation;
     if (secure_getenv("FURROW_DEBUG") != nullptr)
@@ -177,12 +165,19 @@ lttng_error_code code_of_exception() noexcept {
     }
 }
 
+session::Domain domain_of(lttng_domain_type type) {
+    require(type != LTTNG_DOMAIN_NONE, LTTNG_ERR_UNKNOWN_DOMAIN);
+    const auto found = std::ranges::find(session::all_domains(), static_cast<int>(type),
+                                         &session::DomainFacts::lttng_number);
+    require(found != session::all_domains().end(), LTTNG_ERR_NOT_SUPPORTED);
+    return found->domain;
+}
+
 Place place_of(const lttng_handle* handle) {
     const lttng_domain& domain = needed(handle).domain;
-    require(domain.type != LTTNG_DOMAIN_NONE, LTTNG_ERR_UNKNOWN_DOMAIN);
-    require(domain.type == LTTNG_DOMAIN_UST || domain.type == LTTNG_DOMAIN_PYTHON, LTTNG_ERR_NOT_SUPPORTED);
+    const session::Domain own = domain_of(domain.type);
     require(domain.buf_type != LTTNG_BUFFER_GLOBAL, LTTNG_ERR_BUFFER_NOT_SUPPORTED);
-    return {text_in(handle->session_name), domain.type == LTTNG_DOMAIN_PYTHON,
+    return {text_in(handle->session_name), own,
             domain.buf_type == LTTNG_BUFFER_PER_UID ? shm::Scheme::per_user : shm::Scheme::per_process};
 }
 

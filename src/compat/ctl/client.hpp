@@ -1,5 +1,7 @@
 #pragma once
 
+#include <pthread.h>
+
 #include <cstdlib>
 #include <cstring>
 #include <new>
@@ -9,6 +11,18 @@
 // What the library's functions share. Inside they throw a Refusal, which one of the two wrappers below turns
 // into their result: no exception reaches the caller.
 namespace furrow::ctl {
+
+/// A thread that is cancelled unwinds with an exception, which the library would have to let out.
+class NoCancellation {
+public:
+    NoCancellation() noexcept { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &former_); }
+    NoCancellation(const NoCancellation&) = delete;
+    NoCancellation& operator=(const NoCancellation&) = delete;
+    ~NoCancellation() { pthread_setcancelstate(former_, nullptr); }
+
+private:
+    int former_ = 0;
+};
 
 /// Runs the operation in `furrow control`, and returns the encoded result. Safe in any thread.
 std::string exchange(std::string_view operation, const Words& arguments);
@@ -71,7 +85,16 @@ void copy_text(char (&array)[Size], const std::string& text) {
     text.copy(array, Size - 1);
 }
 
-/// Refuses the domains that Furrow lacks.
+/// What `make` returns, or null if it throws.
+template <typename Make>
+auto created(Make make) noexcept {
+    decltype(make()) object = nullptr;
+    code_of([&] { object = make(); });
+    return object;
+}
+
+/// Both refuse the kernel's domain.
+session::Domain domain_of(lttng_domain_type type);
 Place place_of(const lttng_handle* handle);
 
 /// A zeroed array with `extra` more bytes behind it, for one call of free().

@@ -67,6 +67,9 @@ const char* lttng_strerror(int code) {
         case LTTNG_ERR_ROTATION_SCHEDULE_NOT_SET: return "The session has no such schedule";
         case LTTNG_ERR_ROTATION_FAIL_CONSUMER: return "The trace could not be archived";
         case LTTNG_ERR_CLEAR_FAIL_CONSUMER: return "The trace could not be deleted";
+        case LTTNG_ERR_INVALID_TRIGGER: return "The trigger is incomplete, or has a mistake";
+        case LTTNG_ERR_TRIGGER_EXISTS: return "Such a trigger is registered already";
+        case LTTNG_ERR_TRIGGER_NOT_FOUND: return "No such trigger is registered";
         case LTTNG_ERR_USER_NOT_FOUND: return "There is no such user";
         case LTTNG_ERR_GROUP_NOT_FOUND: return "There is no such group";
         case LTTNG_ERR_PROCESS_ATTR_TRACKER_INVALID_TRACKING_POLICY:

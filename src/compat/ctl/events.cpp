@@ -46,7 +46,7 @@ Context context_of(const lttng_event_context& context) {
     throw Refusal{LTTNG_ERR_UST_CONTEXT_INVAL};
 }
 
-session::Rule rule_of(const lttng_event& event, bool is_python, const char* filter,
+session::Rule rule_of(const lttng_event& event, session::Domain domain, const char* filter,
                       std::span<char*> exclusions) {
     require(event.type == LTTNG_EVENT_TRACEPOINT || event.type == LTTNG_EVENT_ALL, LTTNG_ERR_NOT_SUPPORTED);
     require(static_cast<unsigned>(event.loglevel_type) <= LTTNG_EVENT_LOGLEVEL_SINGLE);
@@ -56,11 +56,12 @@ session::Rule rule_of(const lttng_event& event, bool is_python, const char* filt
                        .filter = text_or_empty(filter)};
     for (const char* exclusion : exclusions) {
         const size_t size = rule.exclusions.emplace_back(needed_text(exclusion)).size();
-        require(!is_python && size > 0 && size < LTTNG_SYMBOL_NAME_LEN, LTTNG_ERR_EXCLUSION_INVAL);
+        require(domain == session::Domain::user && size > 0 && size < LTTNG_SYMBOL_NAME_LEN,
+                LTTNG_ERR_EXCLUSION_INVAL);
     }
-    if (is_python) {
-        rule.logger = {rule.pattern, test, event.loglevel, rule.filter};
-    } else {
+    if (domain != session::Domain::user) {
+        rule.logger = {rule.pattern, test, event.loglevel, rule.filter, domain};
+    } else if (event.loglevel != -1) {
         rule.choose_levels(test, event.loglevel);
     }
     return rule;
@@ -88,9 +89,7 @@ void describe(lttng_event& event, const Tracepoint& tracepoint) {
 }
 
 std::vector<Tracepoint> tracepoints_for(const lttng_handle* handle, bool with_fields) {
-    // Programs do not tell the names of their loggers.
-    require(!place_of(handle).is_python, LTTNG_ERR_NOT_SUPPORTED);
-    return call(operation::list_tracepoints, with_fields);
+    return call(operation::list_tracepoints, place_of(handle).domain, with_fields);
 }
 
 }  // namespace
@@ -106,7 +105,7 @@ int lttng_enable_event_with_exclusions(lttng_handle* handle, lttng_event* event,
         const Place place = place_of(handle);
         require(exclusion_count == 0 || (exclusion_count > 0 && exclusion_names != nullptr));
         call(operation::enable_rule, place, text_or_empty(channel_name),
-             rule_of(needed(event), place.is_python, filter_expression,
+             rule_of(needed(event), place.domain, filter_expression,
                      {exclusion_names, static_cast<size_t>(exclusion_count)}));
     });
 }
@@ -149,10 +148,11 @@ int lttng_list_events(lttng_handle* handle, const char* channel_name, lttng_even
         needed(events) = nullptr;
         const Place place = place_of(handle);
         const session::Definition definition = call(operation::define, place.session);
+        const bool is_for_loggers = place.domain != session::Domain::user;
         const session::Channel* channel = definition.find_channel(
-            place.is_python ? session::python_channel_name : needed_text(channel_name));
-        require(channel != nullptr || place.is_python, LTTNG_ERR_UST_CHAN_NOT_FOUND);
-        if (channel == nullptr || channel->is_python() != place.is_python || channel->rules.empty())
+            is_for_loggers ? session::facts_of(place.domain).channel : needed_text(channel_name));
+        require(channel != nullptr || is_for_loggers, LTTNG_ERR_UST_CHAN_NOT_FOUND);
+        if (channel == nullptr || channel->domain() != place.domain || channel->rules.empty())
             return size_t{0};
         size_t extra = 0;
         Words strings;

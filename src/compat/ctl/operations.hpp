@@ -5,6 +5,7 @@
 #include "compat/ctl/words.hpp"
 #include "session/model/definition.hpp"
 #include "session/model/settings.hpp"
+#include "triggers/model/trigger.hpp"
 
 // What liblttng-ctl asks of `furrow control`. The work is done there because it needs a process of its own:
 // it forks, takes file locks, handles SIGBUS and raises limits.
@@ -54,10 +55,10 @@ struct SessionFacts {
 /// What an lttng_handle names.
 struct Place {
     std::string session;
-    bool is_python = false;
+    session::Domain domain = session::Domain::user;
     shm::Scheme scheme = shm::Scheme::per_user;
 
-    auto members() { return std::tie(session, is_python, scheme); }
+    auto members() { return std::tie(session, domain, scheme); }
 };
 
 struct Context {
@@ -114,6 +115,13 @@ struct LoadRequest {
     auto members() { return std::tie(session, path, replaces, new_name, new_output); }
 };
 
+struct CollectorHealth {
+    std::string name;
+    bool answers = false;
+
+    auto members() { return std::tie(name, answers); }
+};
+
 template <typename Signature>
 struct Operation {
     std::string_view name;
@@ -145,16 +153,16 @@ constexpr Operation<SessionFacts(string)> describe{"describe"};
 constexpr Operation<session::Definition(string)> define{"define"};
 /// The result is indexed by channel number.
 constexpr Operation<std::vector<uint64_t>(string)> count_discarded{"count-discarded"};
-/// The argument is whether to include the fields.
-constexpr Operation<std::vector<Tracepoint>(bool)> list_tracepoints{"list-tracepoints",
-                                                                    LTTNG_ERR_UST_LIST_FAIL};
+/// Or the loggers of the domain. The second argument is whether to include the fields.
+constexpr Operation<std::vector<Tracepoint>(session::Domain, bool)> list_tracepoints{"list-tracepoints",
+                                                                                     LTTNG_ERR_UST_LIST_FAIL};
 
 /// The last argument is whether the channel's `overwrite` counts.
 constexpr Operation<void(Place, session::Channel, bool)> enable_channel{"enable-channel",
                                                                         LTTNG_ERR_UST_CHAN_FAIL};
 // The second argument of these is the channel's name.
 constexpr Operation<void(Place, string)> disable_channel{"disable-channel", LTTNG_ERR_UST_CHAN_DISABLE_FAIL};
-/// Only the `logger` member of a Python rule is used.
+/// Only the `logger` member of a rule for loggers is used.
 constexpr Operation<void(Place, string, session::Rule)> enable_rule{"enable-rule", LTTNG_ERR_UST_ENABLE_FAIL};
 constexpr Operation<void(Place, string, string)> disable_rules{"disable-rules", LTTNG_ERR_UST_DISABLE_FAIL};
 constexpr Operation<void(Place, string, Context)> add_context{"add-context", LTTNG_ERR_UST_CONTEXT_INVAL,
@@ -176,6 +184,21 @@ constexpr Operation<void(string, SnapshotRequest)> take_snapshot{"take-snapshot"
 
 constexpr Operation<void(SaveRequest)> save{"save", LTTNG_ERR_SAVE_IO_FAIL};
 constexpr Operation<void(LoadRequest)> load{"load", LTTNG_ERR_LOAD_IO_FAIL};
+
+/// Returns the trigger's name.
+constexpr Operation<string(triggers::Trigger)> add_trigger{"add-trigger", LTTNG_ERR_UNK,
+                                                           LTTNG_ERR_INVALID_TRIGGER};
+// These two find the trigger by its name, if it has one, and by what it does.
+constexpr Operation<void(triggers::Trigger)> remove_trigger{"remove-trigger"};
+constexpr Operation<triggers::TriggerCounts(triggers::Trigger)> count_errors{"count-errors"};
+constexpr Operation<std::vector<triggers::Trigger>()> list_triggers{"list-triggers"};
+
+/// Returns the subscriber's folder, whose name is the first argument of the next.
+constexpr Operation<string()> add_subscriber{"add-subscriber"};
+/// The last argument is whether to add the subscription. Returns whether that has changed anything.
+constexpr Operation<bool(string, triggers::Condition, bool)> subscribe{"subscribe"};
+
+constexpr Operation<std::vector<CollectorHealth>()> check_collectors{"check-collectors"};
 
 }  // namespace operation
 }  // namespace furrow::ctl

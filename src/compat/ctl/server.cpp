@@ -5,13 +5,16 @@
 #include <algorithm>
 
 #include "compat/ctl/operations.hpp"
+#include "compat/ctl/trigger_server.hpp"
 #include "compat/xml/machine_interface.hpp"
 #include "compat/xml/session_files.hpp"
 #include "compat/xml/vocabulary.hpp"
 #include "filter/compiler.hpp"
 #include "os/host.hpp"
 #include "session/files/run_directory.hpp"
-#include "session/model/python.hpp"
+#include "session/model/logging.hpp"
+#include "triggers/store.hpp"
+#include "triggers/subscribers.hpp"
 
 namespace furrow::ctl {
 namespace {
@@ -32,7 +35,7 @@ std::optional<string> if_given(const string& text) {
 }
 
 string output_at(const Destination& destination) {
-    return xml::output_of_url(destination.url, destination.data_url);
+    return relay::output_of_url(destination.url, destination.data_url);
 }
 
 template <typename Change>
@@ -150,9 +153,18 @@ std::vector<uint64_t> count_discarded(const string& name) {
     return counts;
 }
 
-std::vector<Tracepoint> list_tracepoints(bool with_fields) {
+std::vector<Tracepoint> list_tracepoints(session::Domain domain, bool with_fields) {
     std::vector<Tracepoint> list;
-    for (const collector::Catalog& program : control::survey_programs().programs) {
+    const control::Survey survey = control::survey_programs(domain);
+    if (domain != session::Domain::user) {
+        // Python's programs do not tell the names of their loggers.
+        require(session::facts_of(domain).is_java(), LTTNG_ERR_NOT_SUPPORTED);
+        for (const control::LoggingProgram& program : survey.logging_programs(domain)) {
+            for (const string& logger : program.loggers) list.push_back({program.process, logger, 0, {}});
+        }
+        return list;
+    }
+    for (const collector::Catalog& program : survey.programs) {
         for (const collector::Catalog::Event& event : program.events()) {
             list.push_back({static_cast<pid_t>(program.process()->id),
                             event.layout.event_class.name,
@@ -165,6 +177,19 @@ std::vector<Tracepoint> list_tracepoints(bool with_fields) {
                                               static_cast<lttng_event_field_type>(xml::field_type_of(field)),
                                               (field.flags & FURROW_FIELD_UNWRITTEN) != 0});
             }
+        }
+    }
+    return list;
+}
+
+std::vector<CollectorHealth> check_collectors() {
+    std::vector<CollectorHealth> list;
+    for (const session::SessionEntry& entry : session::list_sessions()) {
+        try {
+            list.push_back({"Collector of session " + entry.name, Control(entry).report().is_done});
+        } catch (const Error&) {
+            if (std::filesystem::exists(entry.path()))
+                list.push_back({"Collector of session " + entry.name, false});
         }
     }
     return list;
@@ -191,11 +216,11 @@ void disable_channel(const Place& place, const string& channel) {
 
 /// Returns the name of the channel that a call about rules refers to.
 string channel_for(const Place& place, const string& given, const session::Definition& definition) {
-    if (place.is_python) return session::python_channel_name;
-    require(given != session::python_channel_name, LTTNG_ERR_INVALID_CHANNEL_DOMAIN);
+    if (place.domain != session::Domain::user) return session::facts_of(place.domain).channel;
+    require(session::domain_of_channel(given) == session::Domain::user, LTTNG_ERR_INVALID_CHANNEL_DOMAIN);
     if (!given.empty()) return given;
     require(definition.find_channel(session::default_channel_name) != nullptr ||
-                std::ranges::all_of(definition.channels, &session::Channel::is_python),
+                std::ranges::all_of(definition.channels, &session::Channel::is_for_loggers),
             LTTNG_ERR_NEED_CHANNEL_NAME);
     return session::default_channel_name;
 }
@@ -210,7 +235,7 @@ void create_if_missing(session::Editor& editor, const Place& place, const string
 
 void enable_rule(const Place& place, const string& given, session::Rule rule) {
     try {
-        if (place.is_python) rule = session::python_rule(rule.logger);
+        if (place.domain != session::Domain::user) rule = session::logger_rule(rule.logger);
         if (!rule.filter.empty()) filter::compile(rule.filter);
     } catch (const UsageError& error) {
         throw Refusal{LTTNG_ERR_FILTER_INVAL, error.what()};
@@ -233,9 +258,10 @@ void add_context(const Place& place, const string& given, const Context& context
                             ? xml::counter_name(context.counter_type, context.counter_config, context.name)
                             : context.name;
     edit(place.session, [&](session::Editor& editor) {
+        const bool is_for_loggers = place.domain != session::Domain::user;
         const std::optional<string> channel =
-            place.is_python ? session::python_channel_name : if_given(given);
-        if (place.is_python || (!channel && editor.definition().channels.empty()))
+            is_for_loggers ? session::facts_of(place.domain).channel : if_given(given);
+        if (is_for_loggers || (!channel && editor.definition().channels.empty()))
             create_if_missing(editor, place, channel.value_or(session::default_channel_name));
         require(!channel || editor.definition().find_channel(*channel) != nullptr,
                 LTTNG_ERR_UST_CHAN_NOT_FOUND);
@@ -340,6 +366,8 @@ constexpr std::pair<ErrorCode, lttng_error_code> lttng_codes[] = {
     {ErrorCode::not_saved, LTTNG_ERR_LOAD_SESSION_NOENT},
     {ErrorCode::invalid_file, LTTNG_ERR_LOAD_INVALID_CONFIG},
     {ErrorCode::invalid_channel_name, LTTNG_ERR_INVALID_CHANNEL_NAME},
+    {ErrorCode::trigger_exists, LTTNG_ERR_TRIGGER_EXISTS},
+    {ErrorCode::no_such_trigger, LTTNG_ERR_TRIGGER_NOT_FOUND},
     {ErrorCode::no_such_user, LTTNG_ERR_USER_NOT_FOUND},
     {ErrorCode::no_such_group, LTTNG_ERR_GROUP_NOT_FOUND},
 };
@@ -430,6 +458,13 @@ std::string answer(const std::string& request) {
     call.handle(operation::take_snapshot, take_snapshot);
     call.handle(operation::save, save);
     call.handle(operation::load, load);
+    call.handle(operation::add_trigger, register_trigger);
+    call.handle(operation::remove_trigger, unregister_trigger);
+    call.handle(operation::count_errors, count_errors);
+    call.handle(operation::list_triggers, triggers::all_triggers);
+    call.handle(operation::add_subscriber, triggers::create_subscriber);
+    call.handle(operation::subscribe, change_subscription);
+    call.handle(operation::check_collectors, check_collectors);
     if (call.reply().empty())
         return session::encode(Words{to_word(LTTNG_ERR_UND), "the library is of another version"});
     return session::encode(call.reply());

@@ -204,11 +204,13 @@ int lttng_list_domains(const char* session_name, lttng_domain** domains) {
     return number_of([&] {
         needed(domains) = nullptr;
         const session::Definition definition = call(operation::define, needed_text(session_name));
-        if (definition.channels.empty()) return 0;
-        const int count = definition.find_channel(session::python_channel_name) != nullptr ? 2 : 1;
+        const std::vector<session::Domain> own = definition.domains();
+        const auto count = static_cast<int>(own.size());
+        if (count == 0) return 0;
         *domains = allocate<lttng_domain>(count);
         for (int index = 0; index < count; ++index) {
-            (*domains)[index].type = index == 0 ? LTTNG_DOMAIN_UST : LTTNG_DOMAIN_PYTHON;
+            (*domains)[index].type =
+                static_cast<lttng_domain_type>(session::facts_of(own[index]).lttng_number);
             (*domains)[index].buf_type =
                 definition.scheme == shm::Scheme::per_user ? LTTNG_BUFFER_PER_UID : LTTNG_BUFFER_PER_PID;
         }

@@ -2,18 +2,10 @@
 
 #include <memory>
 
-#include "compat/ctl/client.hpp"
-#include "relay/address.hpp"
+#include "compat/ctl/outputs.hpp"
 
 using namespace furrow;
 using namespace furrow::ctl;
-
-struct lttng_snapshot_output {
-    uint32_t id = 0;
-    uint64_t max_bytes = UINT64_MAX;
-    std::string name = {};
-    Destination destination = {};
-};
 
 struct lttng_snapshot_output_list {
     std::vector<lttng_snapshot_output> outputs;
@@ -24,12 +16,6 @@ namespace {
 
 SnapshotRequest request_of(const lttng_snapshot_output& output) {
     return {output.name, output.destination, output.max_bytes == UINT64_MAX ? 0 : output.max_bytes};
-}
-
-Destination destination_of(const std::string& output) {
-    if (!relay::is_url(output)) return {output, ""};
-    const relay::Address address = relay::Address::parse(output);
-    return {address.control_url(), address.data_url()};
 }
 
 }  // namespace

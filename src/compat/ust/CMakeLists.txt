@@ -19,6 +19,7 @@ foreach(soname 0 1)
     furrow_companion(tracepoint ${soname})
 endforeach()
 furrow_companion(common 1)
+target_link_libraries(furrow_common1 PRIVATE furrow_step_aside)
 target_compile_definitions(furrow_soname0 PRIVATE FURROW_THREAD_SYMBOL="furrow_soname0_thread")
 target_compile_definitions(furrow_soname1 PRIVATE FURROW_THREAD_SYMBOL="lttng_ust_urcu_reader")
 

@@ -6,6 +6,7 @@ furrow_layer(furrow_xml
         session_files.cpp
         session_reader.cpp
         session_writer.cpp
+        trigger_reader.cpp
         triggers.cpp
         vocabulary.cpp
         writer.cpp

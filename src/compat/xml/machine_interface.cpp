@@ -37,8 +37,8 @@ Element add_program(Element programs, const collector::TraceOwner::Process& proc
     return programs.add("pid").set("id", process.id).set("name", short_name(process.command)).add("events");
 }
 
-Element add_program_list(Element parent, bool is_python) {
-    return add_domain(parent.add("domains"), is_python, shm::Scheme::per_process).add("pids");
+Element add_program_list(Element parent, session::Domain domain) {
+    return add_domain(parent.add("domains"), domain, shm::Scheme::per_process).add("pids");
 }
 
 }  // namespace
@@ -75,8 +75,10 @@ Element add_session(Element parent, const std::string& name, const session::Sett
         .set("live_timer_interval", settings.live_timer);
 }
 
-Element add_domain(Element parent, bool is_python, shm::Scheme scheme) {
-    return parent.add("domain").set("type", is_python ? "PYTHON" : "UST").set("buffer_type", name_of(scheme));
+Element add_domain(Element parent, session::Domain domain, shm::Scheme scheme) {
+    return parent.add("domain")
+        .set("type", session::facts_of(domain).xml_name)
+        .set("buffer_type", name_of(scheme));
 }
 
 Element add_channel(Element parent, const session::Channel& channel, const session::Settings& settings,
@@ -152,7 +154,7 @@ FieldType field_type_of(const shm::FieldEntry& field) {
 }
 
 void add_programs(Element parent, const control::Survey& survey, bool with_fields) {
-    const Element programs = add_program_list(parent, false);
+    const Element programs = add_program_list(parent, session::Domain::user);
     for (const collector::Catalog& program : survey.programs) {
         const Element events = add_program(programs, *program.process());
         for (const collector::Catalog::Event& each : program.events()) {
@@ -172,9 +174,12 @@ void add_programs(Element parent, const control::Survey& survey, bool with_field
     }
 }
 
-void add_python_programs(Element parent, const control::Survey& survey) {
-    const Element programs = add_program_list(parent, true);
-    for (const collector::Catalog& program : survey.programs) add_program(programs, *program.process());
+void add_loggers(Element parent, const control::Survey& survey, session::Domain domain) {
+    const Element programs = add_program_list(parent, domain);
+    for (const control::LoggingProgram& program : survey.logging_programs(domain)) {
+        const Element events = add_program(programs, {"", program.command, program.process, 0});
+        for (const std::string& logger : program.loggers) add_event(events, {.pattern = logger});
+    }
 }
 
 }  // namespace furrow::xml

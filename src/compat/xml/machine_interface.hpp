@@ -29,7 +29,7 @@ private:
 void add_version(Element parent, const std::string& number, std::string_view description);
 Element add_session(Element parent, const std::string& name, const session::Settings& settings,
                     bool is_recording);
-Element add_domain(Element parent, bool is_python, shm::Scheme scheme);
+Element add_domain(Element parent, session::Domain domain, shm::Scheme scheme);
 Element add_channel(Element parent, const session::Channel& channel, const session::Settings& settings,
                     uint64_t discarded);
 Element add_event(Element parent, const session::Rule& rule);
@@ -43,7 +43,7 @@ void add_location(Element parent, const std::string& output);
 
 /// The <domains> of the running programs.
 void add_programs(Element parent, const control::Survey& survey, bool with_fields);
-void add_python_programs(Element parent, const control::Survey& survey);
+void add_loggers(Element parent, const control::Survey& survey, session::Domain domain);
 
 /// The numbers are those of LTTng's lttng_event_field_type.
 enum class FieldType { other, integer, enumeration, real, string };

@@ -7,6 +7,7 @@
 #include "os/host.hpp"
 #include "relay/address.hpp"
 #include "text/printable.hpp"
+#include "triggers/counting.hpp"
 
 namespace furrow::xml {
 namespace {
@@ -58,10 +59,12 @@ private:
         session::Definition definition = control.definition();
         definition.scheme = saved.definition.scheme;
         definition.channels = saved.definition.channels;
+        definition.map_channels = saved.definition.map_channels;
         definition.trackers = saved.definition.trackers;
         definition.rotation = saved.definition.rotation;
         for (session::Channel& channel : definition.channels) channel.sealed = false;
         note(control.apply(session::Editor(std::move(definition), control.settings(), 0)));
+        triggers::publish_counts(control);
         if (!saved.snapshot_output.folder.empty()) control.add_snapshot_output(saved.snapshot_output);
     }
 
@@ -144,18 +147,6 @@ std::vector<std::string> restore(const std::vector<SavedSession>& sessions, bool
         }
         throw;
     }
-}
-
-std::string output_of_url(const std::string& url, const std::string& data_url) {
-    constexpr std::string_view local = "file://";
-    if (!data_url.empty()) return relay::Address::from_urls(url, data_url).url();
-    if (url.starts_with("file:///")) return url.substr(local.size());
-    if (url.starts_with(local)) throw UsageError(text::in_quotes(url) + " must hold an absolute path");
-    if (relay::is_url(url)) return relay::Address::parse(url).url();
-    if (url.find("://") != std::string::npos && !url.starts_with('/'))
-        throw UsageError(text::in_quotes(url) +
-                         " is not supported; a URL starts with file://, net:// or net6://");
-    return url.empty() ? "" : std::filesystem::absolute(url).string();
 }
 
 std::string listed_path(const std::string& output) {

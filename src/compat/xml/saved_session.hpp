@@ -1,6 +1,7 @@
 #pragma once
 
 #include "control/control.hpp"
+#include "relay/address.hpp"
 
 // A session apart from any run directory: all that it takes to make it again.
 namespace furrow::xml {
@@ -8,7 +9,7 @@ namespace furrow::xml {
 struct SavedSession {
     /// The name is always set. A snapshot session's output is in `snapshot_output`, not here.
     control::NewSession request;
-    /// Only its scheme, channels, trackers and rotation count.
+    /// Only its scheme, channels, map channels, trackers and rotation count.
     session::Definition definition = {};
     /// Its folder is empty if there is none.
     session::SnapshotOutput snapshot_output = {};
@@ -24,10 +25,6 @@ struct SavedSession {
 /// Creates all the sessions or none: if one fails, those that `replaces` has destroyed are created again.
 /// Returns the warnings.
 std::vector<std::string> restore(const std::vector<SavedSession>& sessions, bool replaces);
-
-/// A session's output: an absolute folder, or a relay's full URL. `url` can also be a path, or the URL of a
-/// relay's control port if there is a `data_url`. Empty gives empty. Throws a UsageError.
-std::string output_of_url(const std::string& url, const std::string& data_url = "");
 
 /// An output as LTTng lists it.
 std::string listed_path(const std::string& output);

@@ -6,6 +6,7 @@
 #include "compat/xml/reader.hpp"
 #include "os/host.hpp"
 #include "text/printable.hpp"
+#include "triggers/store.hpp"
 
 namespace furrow::xml {
 namespace {
@@ -51,6 +52,7 @@ ReadSessions read_all(const std::vector<fs::path>& paths, const LoadRequest& req
         for (const fs::path& file : files_at(path)) {
             ReadSessions read = read_sessions(file, read_limited(file), request.session, request.overrides);
             all.warnings.insert(all.warnings.end(), read.warnings.begin(), read.warnings.end());
+            if (!request.omits_triggers) std::ranges::move(read.triggers, std::back_inserter(all.triggers));
             for (SavedSession& saved : read.sessions) {
                 if (const auto [known, is_new] = origins.emplace(saved.name(), file); !is_new)
                     throw Error(file.string() + ": the session " + saved.name() + " is also in " +
@@ -66,8 +68,34 @@ ReadSessions read_all(const std::vector<fs::path>& paths, const LoadRequest& req
     return all;
 }
 
+/// Leaves out those that exist, or come twice. Throws if two of one name differ.
+std::vector<triggers::Trigger> missing_triggers(const std::vector<triggers::Trigger>& wanted) {
+    std::vector<triggers::Trigger> all = wanted.empty() ? wanted : triggers::all_triggers();
+    const auto existing = std::ssize(all);
+    for (const triggers::Trigger& trigger : wanted) {
+        const auto namesake = std::ranges::find(all, trigger.name, &triggers::Trigger::name);
+        if (namesake == all.end()) {
+            all.push_back(trigger);
+        } else if (!namesake->does_the_same(trigger)) {
+            throw Error("there are two different triggers named " + trigger.name +
+                            "; remove one, or give --no-triggers",
+                        ErrorCode::trigger_exists);
+        }
+    }
+    return {all.begin() + existing, all.end()};
+}
+
+/// The triggers come first, so that they miss nothing of a session that starts.
 ReadSessions restored(ReadSessions read, bool replaces) {
-    for (std::string& warning : restore(read.sessions, replaces)) read.warnings.push_back(std::move(warning));
+    std::vector<std::string> added;
+    try {
+        for (const triggers::Trigger& trigger : missing_triggers(read.triggers))
+            added.push_back(triggers::add_trigger(trigger).name);
+        std::ranges::move(restore(read.sessions, replaces), std::back_inserter(read.warnings));
+    } catch (const Error&) {
+        std::ranges::for_each(added, triggers::remove_trigger);
+        throw;
+    }
     return read;
 }
 
@@ -78,7 +106,7 @@ constexpr const char* sessions_at_home = ".lttng/sessions";
 fs::path own_sessions_folder() { return fs::absolute(os::home_folder()) / sessions_at_home; }
 
 fs::path folder_of_url(const std::string& url, const std::string& option) {
-    const std::string path = output_of_url(url);
+    const std::string path = relay::output_of_url(url);
     if (!path.starts_with('/')) throw UsageError(option + ": " + text::in_quotes(url) + " is no local path");
     return path;
 }
@@ -86,12 +114,15 @@ fs::path folder_of_url(const std::string& url, const std::string& option) {
 std::vector<std::string> save(const SaveRequest& request) {
     std::map<std::string, std::string> files;
     std::vector<std::string> warnings;
+    std::vector<triggers::Trigger> named =
+        request.omits_triggers ? std::vector<triggers::Trigger>() : triggers::all_triggers();
+    std::erase_if(named, std::mem_fn(&triggers::Trigger::is_anonymous));
     for (const session::SessionEntry& entry :
          request.session ? std::vector{session::find_session(request.session)} : session::list_sessions()) {
         SavedSession saved = SavedSession::of(control::Control(entry));
         if (request.omits_output) saved.set_output("");
         try {
-            WrittenSession written = write_session(saved);
+            WrittenSession written = write_session(saved, named);
             // The user's own come first, and hide root's.
             files.emplace(entry.name + extension, std::move(written.text));
             warnings.insert(warnings.end(), written.warnings.begin(), written.warnings.end());

@@ -18,6 +18,8 @@ struct SaveRequest {
     bool replaces = false;
     /// Leaves the session's output out of the file.
     bool omits_output = false;
+    /// Otherwise each file gets all the user's triggers that have names.
+    bool omits_triggers = false;
 };
 
 /// Writes nothing if a file exists already or a session cannot be expressed in XML. Returns the warnings.
@@ -33,6 +35,7 @@ struct LoadRequest {
     std::optional<std::string> group = {};
     /// As in session::Definition. The files do not say.
     bool is_native = false;
+    bool omits_triggers = false;
 };
 
 /// Loads all or nothing. Returns what it has loaded.

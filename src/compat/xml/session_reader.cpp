@@ -2,10 +2,11 @@
 
 #include "compat/xml/reader.hpp"
 #include "compat/xml/session_format.hpp"
+#include "compat/xml/triggers.hpp"
 #include "compat/xml/vocabulary.hpp"
 #include "filter/compiler.hpp"
 #include "relay/address.hpp"
-#include "session/model/python.hpp"
+#include "session/model/logging.hpp"
 #include "text/printable.hpp"
 
 namespace furrow::xml {
@@ -44,9 +45,9 @@ std::string read_destination(const Node& consumer) {
     consumer.expect({"enabled", "destination"});
     const Node destination = consumer["destination"].one_of({"path", "net_output"});
     const std::string output = destination.blame([&] {
-        if (destination.name() == "path") return output_of_url(destination.text());
+        if (destination.name() == "path") return relay::output_of_url(destination.text());
         destination.expect({"control_uri", "data_uri"});
-        return output_of_url(destination["control_uri"].word(), destination["data_uri"].word());
+        return relay::output_of_url(destination["control_uri"].word(), destination["data_uri"].word());
     });
     return flag(consumer, "enabled", true) ? output : "";
 }
@@ -67,6 +68,43 @@ void read_output(const Node& output, SavedSession& saved) {
     }
 }
 
+std::optional<uint64_t> read_attribute(const Node& channel, const session::ChannelAttribute& attribute) {
+    using Unit = session::ChannelAttribute::Unit;
+    if (attribute.unit == Unit::reclaim_policy) {
+        const std::optional<Node> policy = channel.find(attribute.xml_name);
+        if (!policy) return std::nullopt;
+        const Node kind = policy->one_of({"periodic", "consumed"});
+        return kind.name() == "consumed" ? session::reclaim_when_consumed
+                                         : kind["age_threshold"].number(UINT64_MAX / 1000);
+    }
+    const std::optional<Node> node = given(channel, attribute.xml_name);
+    if (!node) return std::nullopt;
+    if (attribute.unit == Unit::timeout)
+        return session::timeout_from_microseconds(
+            node->signed_number(-1, static_cast<int64_t>(attribute.xml_limit)));
+    if (attribute.unit != Unit::choice) return node->number(attribute.xml_limit);
+    const std::string words[] = {as_constant(attribute.words[0]), as_constant(attribute.words[1])};
+    return node->choice(std::array{words[0].c_str(), words[1].c_str()});
+}
+
+session::MapChannel read_map_channel(const Node& node) {
+    node.expect({"name", "key_type", "value_type", "update_policy", "max_entry_count", "buffer_ownership",
+                 "dead_group_policy"});
+    const auto chosen = [&](const char* name, std::span<const char* const> words, size_t usual = 0) {
+        const std::optional<Node> found = given(node, name);
+        return found ? found->choice(words) : usual;
+    };
+    chosen("key_type", std::array{"STRING"});
+    return {
+        .name = node["name"].text(),
+        .value_type = static_cast<session::MapChannel::ValueType>(chosen("value_type", value_type_names, 2)),
+        .max_keys = static_cast<uint32_t>(
+            number(node, "max_entry_count", UINT32_MAX).value_or(session::MapChannel().max_keys)),
+        .counts_each_rule = chosen("update_policy", counts_each_rule_names) == 1,
+        .scheme = static_cast<shm::Scheme>(chosen("buffer_ownership", std::array{"PER_UID", "PER_PID"})),
+        .drops_ended_processes = chosen("dead_group_policy", drops_ended_processes_names) == 1};
+}
+
 session::ChannelRequest read_channel_request(const Node& channel) {
     constexpr const char* modes[] = {"DISCARD", "OVERWRITE"};
     constexpr const char* outputs[] = {"MMAP", "SPLICE"};
@@ -79,13 +117,8 @@ session::ChannelRequest read_channel_request(const Node& channel) {
     channel["read_timer_interval"].number(UINT32_MAX);
     number(channel, "live_timer_interval", UINT32_MAX);
     auto value = request.values.begin();
-    for (const session::ChannelAttribute& each : session::channel_attributes()) {
-        const std::optional<Node> node = given(channel, each.xml_name);
-        *value++ = node && each.unit == session::ChannelAttribute::Unit::timeout
-                       ? session::timeout_from_microseconds(
-                             node->signed_number(-1, static_cast<int64_t>(each.xml_limit)))
-                       : number(channel, each.xml_name, each.xml_limit);
-    }
+    for (const session::ChannelAttribute& each : session::channel_attributes())
+        *value++ = read_attribute(channel, each);
     return request;
 }
 
@@ -96,7 +129,7 @@ std::string read_pattern(const Node& node) {
     return pattern;
 }
 
-session::Rule read_rule(const Node& event, bool is_python) {
+session::Rule read_rule(const Node& event, session::Domain domain) {
     event.expect(
         {"name", "enabled", "type", "loglevel_type", "loglevel", "filter", "exclusions", "attributes"});
     if (const auto type = given(event, "type"); type && type->word() != "TRACEPOINT" && type->word() != "ALL")
@@ -105,23 +138,24 @@ session::Rule read_rule(const Node& event, bool is_python) {
         attributes->fail("a tracepoint has no <attributes>");
     session::Rule rule{.pattern = given(event, "name") ? read_pattern(event["name"]) : "*"};
     const std::optional<Node> test_node = given(event, "loglevel_type");
-    const auto test =
-        test_node ? static_cast<LevelTest>(test_node->choice(level_test_names)) : LevelTest::any;
+    auto test = test_node ? static_cast<LevelTest>(test_node->choice(level_test_names)) : LevelTest::any;
     const auto level = static_cast<int32_t>(test != LevelTest::any || given(event, "loglevel")
                                                 ? event["loglevel"].signed_number(INT32_MIN, INT32_MAX)
                                                 : 0);
+    // LTTng's word for no level.
+    if (level == -1 && domain == session::Domain::user) test = LevelTest::any;
     if (const std::optional<Node> filter = given(event, "filter")) {
         rule.filter = filter->text();
         filter->blame([&] { filter::compile(rule.filter); });
     }
     for (const Node& exclusion : items(event, "exclusions", {"exclusion"})) {
-        if (is_python) exclusion.fail("a rule of the Python domain has no exclusions");
+        if (domain != session::Domain::user) exclusion.fail("a rule for loggers has no exclusions");
         rule.exclusions.push_back(read_pattern(exclusion));
     }
-    if (is_python) {
-        session::LoggerChoice logger{rule.pattern, test, level, rule.filter};
+    if (domain != session::Domain::user) {
+        session::LoggerChoice logger{rule.pattern, test, level, rule.filter, domain};
         logger.filter = session::without_logger_tests(logger);
-        rule = session::python_rule(logger);
+        rule = session::logger_rule(logger);
     } else if (test != LevelTest::any) {
         event["loglevel"].blame([&] { rule.choose_levels(test, level); });
     }
@@ -173,21 +207,24 @@ public:
     }
 
     void read_domain(const Node& domain) {
-        constexpr const char* types[] = {"UST", "PYTHON", "KERNEL", "JUL", "LOG4J", "LOG4J2"};
+        constexpr const char* types[] = {"UST", "PYTHON", "JUL", "LOG4J", "LOG4J2", "KERNEL"};
         constexpr const char* schemes[] = {"PER_UID", "PER_PID"};
-        domain.expect({"type", "buffer_type", "channels", "process_attr_trackers", "trackers"});
+        domain.expect(
+            {"type", "buffer_type", "channels", "map_channels", "process_attr_trackers", "trackers"});
         const size_t type = domain["type"].choice(types);
         const std::vector<Node> channels = items(domain, "channels", {"channel"});
-        if (type > 1) {
-            // LTTng saves each agent's domain, used or not.
+        if (type == session::all_domains().size()) {
             if (channels.empty()) return;
-            domain["type"].fail(
-                "the domain " + domain["type"].word() + " is not supported: " +
-                (type == 2 ? "Furrow traces user space only" : "Furrow has no agent for Java"));
+            domain["type"].fail("the domain KERNEL is not supported: Furrow traces user space only");
         }
+        // LTTng saves each agent's domain, used or not.
+        if (type != 0 && channels.empty()) return;
         const shm::Scheme scheme =
             domain["buffer_type"].choice(schemes) == 0 ? shm::Scheme::per_user : shm::Scheme::per_process;
-        for (const Node& channel : channels) read_channel(channel, scheme, type == 1);
+        for (const Node& channel : channels)
+            read_channel(channel, scheme, static_cast<session::Domain>(type));
+        for (const Node& map : items(domain, "map_channels", {"map_channel"}))
+            map.blame([&] { editor_.add_map_channel(read_map_channel(map)); });
         for (const Node& tracker :
              items(domain, "process_attr_trackers",
                    {"vpid_process_attr_tracker", "vuid_process_attr_tracker", "vgid_process_attr_tracker",
@@ -200,7 +237,7 @@ private:
     /// LTTng's default, for a channel that gives no size.
     static constexpr uint64_t usual_buffer_size = 2U << 20U;
 
-    void read_channel(const Node& channel, shm::Scheme scheme, bool is_python) {
+    void read_channel(const Node& channel, shm::Scheme scheme, session::Domain domain) {
         std::vector<std::string> elements{
             "name", "enabled", "overwrite_mode", "output_type", "live_timer_interval", "events", "contexts"};
         for (const session::ChannelAttribute& each : session::channel_attributes())
@@ -209,9 +246,9 @@ private:
         const std::string name = channel["name"].text();
         if (definition().find_channel(name) != nullptr)
             channel["name"].fail("the session has a channel " + text::in_quotes(name) + " already");
-        if (is_python && name != session::python_channel_name)
-            channel["name"].fail(std::string("the channel of the Python domain is ") +
-                                 session::python_channel_name);
+        if (domain != session::Domain::user && name != session::facts_of(domain).channel)
+            channel["name"].fail(std::string("the channel of this domain is ") +
+                                 session::facts_of(domain).channel);
         session::ChannelRequest request = read_channel_request(channel);
         request.scheme = scheme;
         const size_t known = editor_.warnings().size();
@@ -220,7 +257,7 @@ private:
             warnings_.push_back(channel.place() + ": " + editor_.warnings()[index]);
         if (!flag(channel, "enabled", true)) editor_.disable_channel(name);
         for (const Node& event : items(channel, "events", {"event"}))
-            event.blame([&] { editor_.enable_rule(name, read_rule(event, is_python)); });
+            event.blame([&] { editor_.enable_rule(name, read_rule(event, domain)); });
         for (const Node& context : items(channel, "contexts", {"context"}, instruction_target))
             context.blame([&] { editor_.add_context(name, read_context(context)); });
     }
@@ -262,6 +299,8 @@ control::NewSession read_request(const Node& session, const std::string& name) {
     control::NewSession request{.name = name, .has_output = false};
     if (const std::optional<Node> path = given(session, "shared_memory_path"))
         request.buffer_folder = path->text();
+    if (const std::optional<Node> format = given(session, "trace_format"))
+        request.format = static_cast<ctf::Format>(format->choice(std::array{"CTF_1_8", "CTF_2"}));
     for (const Node& instruction : session.instructions(instruction_target)) {
         const std::string setting = instruction.word();
         if (setting == "trace-format=ctf-2" || setting == "trace-format=ctf-1.8") {
@@ -282,7 +321,8 @@ control::NewSession read_request(const Node& session, const std::string& name) {
 
 SavedSession read_session(const Node& session, const Overrides& overrides,
                           std::vector<std::string>& warnings) {
-    session.expect({"name", "shared_memory_path", "domains", "started", "attributes", "output"});
+    session.expect(
+        {"name", "shared_memory_path", "trace_format", "domains", "started", "attributes", "output"});
     SavedSession saved{read_request(session, overrides.name.value_or(session["name"].text()))};
     if (const std::optional<Node> output = session.find("output")) read_output(*output, saved);
     if (overrides.output) saved.set_output(*overrides.output);
@@ -298,7 +338,7 @@ SavedSession read_session(const Node& session, const Overrides& overrides,
     saved.definition = reader.definition();
     session.blame([&] { session::compile(saved.definition); });
     saved.is_started = flag(session, "started", false);
-    if (saved.is_started && saved.definition.channels.empty())
+    if (saved.is_started && saved.definition.channels.empty() && saved.definition.map_channels.empty())
         session["started"].fail("a session without a channel cannot be started");
     return saved;
 }
@@ -311,12 +351,24 @@ ReadSessions read_sessions(const std::string& file_name, std::string bytes,
     const Node root = source.root();
     if (root.name() != "sessions")
         root.fail("the root element is " + text::in_quotes(root.name()) + ", not <sessions>");
-    const std::vector<Node> sessions = root.items({"session"});
-    if (sessions.empty()) root.fail("<sessions> lacks <session>");
+    const std::vector<Node> items = root.items({"session", "triggers"}, instruction_target);
+    if (std::ranges::count(items, "session", &Node::name) == 0) root.fail("<sessions> lacks <session>");
     ReadSessions read;
-    for (const Node& session : sessions) {
-        if (!wanted || session["name"].text() == *wanted)
-            read.sessions.push_back(read_session(session, overrides, read.warnings));
+    const auto read_triggers = [&](const Node& list) {
+        if (list.name() != "triggers") list.fail("it holds no <triggers>");
+        for (const Node& trigger : list.items({"trigger"}))
+            read.triggers.push_back(read_saved_trigger(trigger));
+    };
+    for (const Node& item : items) {
+        if (item.name() == "session" && (!wanted || item["name"].text() == *wanted))
+            read.sessions.push_back(read_session(item, overrides, read.warnings));
+    }
+    for (const Node& item : read.sessions.empty() ? std::vector<Node>() : items) {
+        if (item.is_instruction()) {
+            read_triggers(Source(item.place() + ", in the instruction", item.word()).root());
+        } else if (item.name() == "triggers") {
+            read_triggers(item);
+        }
     }
     return read;
 }

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "compat/xml/session_format.hpp"
+#include "compat/xml/triggers.hpp"
 #include "compat/xml/vocabulary.hpp"
 #include "relay/address.hpp"
 #include "text/printable.hpp"
@@ -33,9 +34,37 @@ void write_rule(Element event, const session::Rule& rule) {
     for (const std::string& exclusion : rule.exclusions) exclusions.set("exclusion", exact(exclusion));
 }
 
+/// LTTng 2.13 refuses these elements, so they are left out where they have their defaults.
+void write_newer_attributes(Element element, const session::Channel& channel) {
+    using Unit = session::ChannelAttribute::Unit;
+    for (const session::ChannelAttribute& each : session::channel_attributes()) {
+        const uint64_t value = channel.*each.member;
+        if (each.xml_place >= 0 || value == session::Channel().*each.member) continue;
+        if (each.unit != Unit::reclaim_policy) {
+            element.set(each.xml_name, as_constant(each.typed_text(channel)));
+        } else if (value == session::reclaim_when_consumed) {
+            element.add(each.xml_name).add("consumed");
+        } else {
+            element.add(each.xml_name).add("periodic").set("age_threshold", value);
+        }
+    }
+}
+
+void write_triggers(Element root, const std::vector<triggers::Trigger>& triggers, bool as_element) {
+    if (triggers.empty()) return;
+    const Document own("triggers");
+    const Element list = as_element ? root.add("triggers") : own.root();
+    for (const triggers::Trigger& trigger : triggers) add_saved_trigger(list, trigger);
+    if (as_element) return;
+    // Without the declaration. All other '>' in its text are escaped, so nothing ends the instruction early.
+    const std::string text = own.text(Document::Layout::indented);
+    root.instruct(instruction_target, text.substr(text.find("<triggers")));
+}
+
 void write_channel(Element element, const session::Channel& channel, uint64_t live_timer) {
     describe_attributes(element.set("name", exact(channel.name)).set("enabled", channel.enabled), channel,
                         live_timer);
+    write_newer_attributes(element, channel);
     const Element events = element.add("events");
     for (const session::Rule& rule : channel.rules) write_rule(events.add("event"), rule);
     const Element contexts = element.add("contexts");
@@ -59,22 +88,20 @@ void write_trackers(Element trackers, const session::Definition& definition) {
 
 void write_domains(Element domains, const SavedSession& saved) {
     const session::Definition& definition = saved.definition;
-    const auto write_domain = [&](bool is_python) {
+    for (const session::Domain each : definition.domains()) {
         const Element domain = domains.add("domain")
-                                   .set("type", is_python ? "PYTHON" : "UST")
+                                   .set("type", session::facts_of(each).xml_name)
                                    .set("buffer_type", name_of(definition.scheme));
         const Element channels = domain.add("channels");
         for (const session::Channel& channel : definition.channels) {
-            if (channel.is_python() == is_python)
+            if (channel.domain() == each)
                 write_channel(channels.add("channel"), channel, saved.request.live_timer);
         }
-        return domain;
-    };
-    if (definition.channels.empty() &&
-        std::ranges::all_of(definition.trackers, &session::Tracker::allows_all))
-        return;
-    write_trackers(write_domain(false).add("process_attr_trackers"), definition);
-    if (definition.find_channel(session::python_channel_name) != nullptr) write_domain(true);
+        if (each != session::Domain::user) continue;
+        const Element maps = definition.map_channels.empty() ? Element() : domain.add("map_channels");
+        for (const session::MapChannel& map : definition.map_channels) add_map_channel(maps, map);
+        write_trackers(domain.add("process_attr_trackers"), definition);
+    }
 }
 
 void write_attributes(Element session, const SavedSession& saved) {
@@ -114,7 +141,7 @@ std::vector<std::string> obstacles_for_lttng(const session::Definition& definiti
 
 }  // namespace
 
-WrittenSession write_session(const SavedSession& saved) {
+WrittenSession write_session(const SavedSession& saved, const std::vector<triggers::Trigger>& triggers) {
     const control::NewSession& request = saved.request;
     const Document document("sessions");
     const Element session = document.root().add("session").set("name", exact(saved.name()));
@@ -130,6 +157,8 @@ WrittenSession write_session(const SavedSession& saved) {
     } else if (request.output) {
         write_destination(session.add("output"), *request.output);
     }
+    // Only LTTng 2.16 loads a session with map channels anyway.
+    write_triggers(document.root(), triggers, !saved.definition.map_channels.empty());
     return {document.text(Document::Layout::indented), obstacles_for_lttng(saved.definition)};
 }
 

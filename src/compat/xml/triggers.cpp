@@ -1,5 +1,7 @@
 #include "compat/xml/triggers.hpp"
 
+#include <fmt/core.h>
+
 #include "compat/xml/machine_interface.hpp"
 #include "filter/syntax.hpp"
 
@@ -9,8 +11,7 @@ namespace {
 using triggers::Action;
 
 void add_rule(Element parent, const session::Rule& rule) {
-    const Element element =
-        parent.add(rule.is_python() ? "event_rule_python_logging" : "event_rule_user_tracepoint");
+    const Element element = parent.add(rule_tag(rule.domain()).c_str());
     element.set("name_pattern", rule.name());
     const std::string& filter = rule.typed_filter();
     if (!filter.empty()) element.set("filter_expression", filter);
@@ -50,10 +51,14 @@ void add_capture(Element parent, const std::string& text) {
 }
 
 void add_action(Element parent, const Action& action) {
-    constexpr const char* tags[] = {"action_notify", "action_start_session", "action_stop_session",
-                                    "action_rotate_session", "action_snapshot_session"};
-    const Element element = parent.add(tags[static_cast<size_t>(action.kind)]);
+    const Element element = parent.add(action_tags.at(static_cast<size_t>(action.kind)).c_str());
     if (!action.session.empty()) element.set("session_name", action.session);
+    if (action.kind == Action::Kind::increment) {
+        element.set("channel_type", "user")
+            .set("channel_name", action.channel)
+            .set("key_template", action.key);
+        return;
+    }
     const session::SnapshotOutput& wanted = action.snapshot;
     if (!wanted.name.empty() || !wanted.folder.empty() || wanted.max_bytes != 0) {
         const Element output = element.add("output");
@@ -75,16 +80,29 @@ void add_errors(Element parent, const char* name, const char* description, uint6
         .set("value", count);
 }
 
-}  // namespace
+void add_condition(Element parent, const triggers::Condition& condition) {
+    const Element element = parent.add(condition_tags.at(static_cast<size_t>(condition.kind)).c_str());
+    if (condition.is_on_events()) {
+        add_rule(element.add("event_rule"), condition.rule);
+        const Element captures = element.add("capture_descriptors");
+        for (const std::string& capture : condition.captures) add_capture(captures, capture);
+        return;
+    }
+    element.set("session_name", condition.session);
+    if (condition.is_on_usage())
+        element.set("channel_name", condition.channel)
+            .set("domain", session::facts_of(condition.domain).xml_name);
+    if (condition.has_ratio()) {
+        element.set("threshold_ratio", fmt::format("{}", condition.ratio));
+    } else if (!condition.is_on_rotation()) {
+        element.set("threshold_bytes", condition.threshold);
+    }
+}
 
-void add_trigger(Element parent, const triggers::Trigger& trigger, const triggers::TriggerCounts* counts) {
-    const Element element = parent.add("trigger").set("name", trigger.name).set("owner_uid", geteuid());
+void add_parts(Element element, const triggers::Trigger& trigger, const triggers::TriggerCounts* counts) {
     const Element condition = element.add("condition");
-    const Element matches = condition.add("condition_event_rule_matches");
-    add_rule(matches.add("event_rule"), trigger.condition.rule);
-    const Element captures = matches.add("capture_descriptors");
-    for (const std::string& capture : trigger.condition.captures) add_capture(captures, capture);
-    const Element actions = element.add("action").add("action_list");
+    add_condition(condition, trigger.condition);
+    const Element actions = trigger.has_list ? element.add("action").add("action_list") : element;
     for (size_t place = 0; place < trigger.actions.size(); ++place) {
         const Element action = actions.add("action");
         add_action(action, trigger.actions[place]);
@@ -93,8 +111,33 @@ void add_trigger(Element parent, const triggers::Trigger& trigger, const trigger
                    counts->actions[place].failed + counts->actions[place].skipped);
     }
     if (counts == nullptr) return;
-    add_errors(condition, "discarded tracer messages", "Matches that were not counted", 0);
+    if (trigger.condition.is_on_events()) {
+        add_errors(condition, "discarded tracer messages", "Matches that were not counted", 0);
+    } else {
+        condition.add("error_query_results");
+    }
     element.add("error_query_results");
+}
+
+}  // namespace
+
+std::string rule_tag(session::Domain domain) {
+    return fmt::format("event_rule_{}_{}", session::facts_of(domain).name,
+                       domain == session::Domain::user ? "tracepoint" : "logging");
+}
+
+void add_trigger(Element parent, const triggers::Trigger& trigger, const triggers::TriggerCounts* counts) {
+    add_parts(parent.add("trigger").set("name", trigger.name).set("owner_uid", geteuid()), trigger, counts);
+}
+
+void add_saved_trigger(Element parent, const triggers::Trigger& trigger) {
+    const auto require_exact = [&](const std::string& text) {
+        if (representable(text) != text)
+            throw Error("the trigger " + trigger.name + " has bytes that XML cannot hold");
+    };
+    require_exact(trigger.condition.rule.name() + trigger.condition.rule.filter);
+    for (const Action& action : trigger.actions) require_exact(action.snapshot.folder + action.key);
+    add_parts(parent.add("trigger").set("name", trigger.name), trigger, nullptr);
 }
 
 }  // namespace furrow::xml

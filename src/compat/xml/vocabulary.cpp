@@ -30,6 +30,24 @@ std::string raw_counter_name(uint64_t config, const std::string& field_name) {
 
 }  // namespace
 
+std::string as_constant(std::string word) {
+    std::ranges::transform(word, word.begin(),
+                           [](unsigned char letter) { return letter == '-' ? '_' : std::toupper(letter); });
+    return word;
+}
+
+void add_map_channel(Element parent, const session::MapChannel& map) {
+    const Element element = parent.add("map_channel")
+                                .set("name", map.name)
+                                .set("key_type", "STRING")
+                                .set("value_type", value_type_names[static_cast<size_t>(map.value_type)])
+                                .set("update_policy", counts_each_rule_names[map.counts_each_rule ? 1 : 0])
+                                .set("max_entry_count", map.max_keys)
+                                .set("buffer_ownership", name_of(map.scheme));
+    if (map.scheme != shm::Scheme::per_user)
+        element.set("dead_group_policy", drops_ended_processes_names[map.drops_ended_processes ? 1 : 0]);
+}
+
 void describe_context(Element context, const std::string& name) {
     const shm::ContextConfig config = session::parse_context(name);
     if (config.kind == shm::ContextKind::counter) {
@@ -44,9 +62,7 @@ void describe_context(Element context, const std::string& name) {
             .set("provider_name", both.substr(0, colon))
             .set("ctx_name", both.substr(colon + 1));
     } else {
-        std::string type = name;
-        std::ranges::transform(type, type.begin(), [](unsigned char letter) { return std::toupper(letter); });
-        context.set("type", type);
+        context.set("type", as_constant(name));
     }
 }
 
@@ -72,6 +88,7 @@ void describe_attributes(Element parent, const session::Channel& channel, uint64
         {7, {"output_type", "MMAP"}},
         {10, {"live_timer_interval", std::to_string(std::min<uint64_t>(live_timer, UINT32_MAX))}}};
     for (const session::ChannelAttribute& each : session::channel_attributes()) {
+        if (each.xml_place < 0) continue;
         const uint64_t value = channel.*each.member;
         const int64_t timeout =
             std::min(session::timeout_in_microseconds(value), static_cast<int64_t>(each.xml_limit));

@@ -11,6 +11,14 @@ inline constexpr const char* level_test_names[] = {"ALL", "RANGE", "SINGLE"};
 /// Indexed by shm::Attribute.
 inline constexpr const char* attribute_names[] = {"vpid", "vuid", "vgid"};
 
+/// Indexed by MapChannel::ValueType, and by the flags of a map channel that have the same names.
+inline constexpr const char* value_type_names[] = {"SIGNED_INT_32", "SIGNED_INT_64", "SIGNED_INT_MAX"};
+inline constexpr const char* counts_each_rule_names[] = {"PER_EVENT", "PER_RULE_MATCH"};
+inline constexpr const char* drops_ended_processes_names[] = {"SUM_INTO_SHARED", "DROP"};
+
+/// "per-cpu" gives "PER_CPU".
+std::string as_constant(std::string word);
+
 inline const char* name_of(session::LevelTest test) { return level_test_names[static_cast<size_t>(test)]; }
 inline const char* name_of(shm::Scheme scheme) {
     return scheme == shm::Scheme::per_user ? "PER_UID" : "PER_PID";
@@ -23,6 +31,8 @@ std::string counter_name(uint32_t type, uint64_t config, const std::string& fiel
 
 /// Adds the elements that describe a channel's buffers and timers.
 void describe_attributes(Element parent, const session::Channel& channel, uint64_t live_timer);
+/// Adds a <map_channel> of LTTng 2.16.
+void add_map_channel(Element parent, const session::MapChannel& map);
 /// Adds <periodic> and <size_threshold>, as far as the schedule has them.
 void describe_schedule(Element parent, session::RotationSchedule schedule);
 /// Adds the attribute's tracker, and returns its <process_attr_values>.

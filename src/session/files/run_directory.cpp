@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <sstream>
 #include <thread>
 
 #include "os/error.hpp"
@@ -53,6 +54,35 @@ std::vector<os::Directory> visible_run_directories() {
     shm::default_run_directory(0, {}, path);
     add(path, 0);
     return found;
+}
+
+std::vector<std::filesystem::path> meeting_places() {
+    std::vector<std::filesystem::path> folders;
+    std::istringstream list(os::environment("LTTNG_UST_CTL_PATH"));
+    for (std::string folder; std::getline(list, folder, ':');) {
+        if (!folder.empty()) folders.push_back(std::filesystem::absolute(folder));
+    }
+    return folders;
+}
+
+void link_run_directory(const os::Directory& run_directory) {
+    for (const std::filesystem::path& folder : meeting_places()) {
+        const std::filesystem::path link = os::Directory::make(folder).path() / shm::run_directory_link;
+        std::error_code error;
+        if (std::filesystem::equivalent(link, run_directory.path(), error)) continue;
+        if (is_symlink(link, error)) remove(link, error);
+        if (symlink(run_directory.path().c_str(), link.c_str()) != 0) os::fail_to("create the link", link);
+    }
+}
+
+bool prefers_ctf_2(const os::Directory& run_directory) {
+    const os::File supervisor = run_directory.open_if_present("supervisor", O_RDONLY);
+    return supervisor && supervisor.is_locked() && run_directory.status("ctf-2");
+}
+
+void prefer_ctf_2(const os::Directory& run_directory, bool prefers) {
+    run_directory.remove("ctf-2");
+    if (prefers) run_directory.replace("ctf-2", "", 0644);
 }
 
 std::optional<gid_t> tracing_group(const os::Directory& run_directory,

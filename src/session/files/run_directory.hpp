@@ -12,6 +12,16 @@ os::Directory open_run_directory();
 /// The run directories whose sessions the user may be able to control: their own, then root's. Creates none.
 std::vector<os::Directory> visible_run_directories();
 
+/// The folders of LTTNG_UST_CTL_PATH, made absolute.
+std::vector<std::filesystem::path> meeting_places();
+/// Puts a link to the run directory into each of those, for programs that have it as their
+/// LTTNG_UST_APP_PATH.
+void link_run_directory(const os::Directory& run_directory);
+
+/// The format of new sessions: the one that a running supervisor was given, or else CTF 1.8.
+bool prefers_ctf_2(const os::Directory& run_directory);
+void prefer_ctf_2(const os::Directory& run_directory, bool prefers);
+
 /// Like Directory::make_subdirectory(), but with exactly this mode, whatever the umask.
 os::Directory make_folder(const os::Directory& parent, const std::string& name, mode_t mode);
 

@@ -4,9 +4,11 @@ furrow_layer(furrow_session_model
         codec.cpp
         contexts.cpp
         definition.cpp
+        domains.cpp
         edits.cpp
-        implied_rules.cpp log_level.cpp
+        implied_rules.cpp
+        log_level.cpp
+        logging.cpp
         names.cpp
-        python.cpp
         settings.cpp
     USES furrow_ctf_model furrow_filter furrow_shm)

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include "os/clock.hpp"
+#include "os/error.hpp"
+#include "text/printable.hpp"
 #include "text/quantity.hpp"
 
 namespace furrow::session {
@@ -19,6 +21,19 @@ std::string timeout_text(const Channel& channel) {
 std::string file_count_text(const Channel& channel) {
     if (channel.file_size != 0 && channel.file_count == 0) return "unlimited";
     return fmt::format("{} per stream", std::max<uint64_t>(channel.file_count, 1));
+}
+
+constexpr std::string_view older_than = "older-than:";
+
+uint64_t parse_reclaim_policy(std::string_view text, std::string_view option) {
+    if (text == "off") return 0;
+    if (text == "consumed") return reclaim_when_consumed;
+    if (!text.starts_with(older_than))
+        throw UsageError(
+            fmt::format("{}: {} is not off, consumed or older-than:TIME", option, text::in_quotes(text)));
+    const uint64_t age = text::parse_microseconds(text.substr(older_than.size()), option);
+    if (age == 0) throw UsageError(fmt::format("{}: the age cannot be 0; 'consumed' is the soonest", option));
+    return age;
 }
 
 constexpr ChannelAttribute attributes[] = {
@@ -99,6 +114,40 @@ constexpr ChannelAttribute attributes[] = {
      .xml_name = "tracefile_size",
      .xml_place = 8,
      .label = "Trace file size"},
+    {.member = &Channel::watchdog_timer,
+     .unit = Unit::microseconds,
+     .option = "--watchdog-timer",
+     .help = "Look for buffers that a killed program holds at least this often",
+     .stored_key = "watchdog_timer",
+     .json_key = "watchdog_timer_us",
+     .xml_name = "watchdog_timer_interval",
+     .label = "Watchdog timer"},
+    {.member = &Channel::is_per_channel,
+     .unit = Unit::choice,
+     .option = "--buffer-allocation",
+     .help = "per-cpu (default), or per-channel: less memory, and slower events",
+     .stored_key = "is_per_channel",
+     .json_key = "buffer_allocation",
+     .xml_name = "allocation_policy",
+     .label = "Allocation",
+     .words = {"per-cpu", "per-channel"}},
+    {.member = &Channel::is_preallocated,
+     .unit = Unit::choice,
+     .option = "--buffer-preallocation",
+     .help = "on-demand (default), or preallocate: take all the memory at the start",
+     .stored_key = "is_preallocated",
+     .json_key = "buffer_preallocation",
+     .xml_name = "preallocation_policy",
+     .label = "Preallocation",
+     .words = {"on-demand", "preallocate"}},
+    {.member = &Channel::reclaim_age,
+     .unit = Unit::reclaim_policy,
+     .option = "--auto-reclaim-memory",
+     .help = "off (default), consumed or older-than:TIME: when memory goes back to the system",
+     .stored_key = "reclaim_age",
+     .json_key = "auto_reclaim_memory",
+     .xml_name = "reclaim_policy",
+     .label = "Memory reclaim"},
 };
 
 }  // namespace
@@ -109,7 +158,23 @@ uint64_t ChannelAttribute::parse(std::string_view text, std::string_view option_
     if (unit == Unit::bytes) return text::parse_size(text, option_name);
     if (unit == Unit::count) return text::parse_count(text, option_name);
     if (unit == Unit::microseconds) return text::parse_microseconds(text, option_name);
+    if (unit == Unit::reclaim_policy) return parse_reclaim_policy(text, option_name);
+    if (unit == Unit::choice) {
+        if (text == words[0] || text == words[1]) return text == words[1] ? 1 : 0;
+        throw UsageError(
+            fmt::format("{}: {} is not {} or {}", option_name, text::in_quotes(text), words[0], words[1]));
+    }
     return text == "inf" ? shm::wait_forever : text::parse_microseconds(text, option_name) * os::microsecond;
+}
+
+std::string ChannelAttribute::typed_text(const Channel& channel) const {
+    const uint64_t value = channel.*member;
+    if (unit == Unit::choice) return words.at(value != 0 ? 1 : 0);
+    if (unit == Unit::timeout)
+        return value == shm::wait_forever ? "inf" : std::to_string(timeout_in_microseconds(value));
+    if (unit != Unit::reclaim_policy) return std::to_string(value);
+    if (value == 0) return "off";
+    return value == reclaim_when_consumed ? "consumed" : fmt::format("{}{}", older_than, value);
 }
 
 std::string ChannelAttribute::listed_text(const Channel& channel) const {
@@ -117,7 +182,7 @@ std::string ChannelAttribute::listed_text(const Channel& channel) const {
     const uint64_t value = channel.*member;
     if (unit == Unit::bytes) return value == 0 ? "unlimited" : fmt::format("{} bytes", value);
     if (unit == Unit::microseconds) return value == 0 ? "inactive" : fmt::format("{} us", value);
-    return std::to_string(value);
+    return typed_text(channel);
 }
 
 int64_t timeout_in_microseconds(uint64_t timeout) {

@@ -8,7 +8,7 @@
 #include "session/model/codec.hpp"
 #include "session/model/contexts.hpp"
 #include "session/model/implied_rules.hpp"
-#include "session/model/python.hpp"
+#include "session/model/logging.hpp"
 #include "text/printable.hpp"
 
 namespace furrow::session {
@@ -27,6 +27,19 @@ shm::Slice<Item> add_all(shm::BlobWriter& writer, const std::vector<Source>& sou
     for (size_t index = 0; index < sources.size(); ++index)
         writer.set<Item>(slice, index, convert(sources[index]));
     return slice;
+}
+
+/// `write(BlobWriter&)` is called twice, first to measure.
+template <typename Write>
+std::string make_config(shm::Magic magic, Write write) {
+    shm::BlobWriter measure;
+    write(measure);
+    if (measure.size() > shm::largest_config) throw Error("the session's rules would take more than 16 MiB");
+    std::string bytes(measure.size(), '\0');
+    shm::BlobWriter writer(bytes);
+    write(writer);
+    writer.finish(magic);
+    return bytes;
 }
 
 shm::RuleConfig add_rule(shm::BlobWriter& writer, const Rule& rule) {
@@ -67,7 +80,7 @@ shm::ChannelConfig add_channel(shm::BlobWriter& writer, const Channel& channel, 
         .overwrite = channel.overwrite,
         .enabled = channel.enabled,
         .sealed = channel.sealed,
-        .unused = 0};
+        .is_per_channel = channel.is_per_channel != 0};
 }
 
 void write_config(shm::BlobWriter& writer, const Definition& definition, std::string_view source) {
@@ -98,14 +111,12 @@ bool Rule::matches_name(std::string_view name) const {
 }
 
 LevelTest Rule::level_test() const {
-    if (is_python()) return logger.test;
+    if (is_for_loggers()) return logger.test;
     if (most_severe == least_severe) return LevelTest::exactly;
     return least_severe < least_severe_level ? LevelTest::at_least : LevelTest::any;
 }
 
-std::string Rule::level_name() const {
-    return is_python() ? python_level_name(logger.level) : log_level_name(least_severe);
-}
+std::string Rule::level_name() const { return session::level_name(domain(), level()); }
 
 void Rule::choose_levels(LevelTest test, int32_t level) {
     if (test != LevelTest::any && (level < 0 || level > least_severe_level))
@@ -119,20 +130,39 @@ const Channel* Definition::find_channel(std::string_view name) const {
     return found == channels.end() ? nullptr : &*found;
 }
 
+std::vector<Domain> Definition::domains() const {
+    std::vector<Domain> found;
+    if (!channels.empty() || !map_channels.empty() || !std::ranges::all_of(trackers, &Tracker::allows_all))
+        found.push_back(Domain::user);
+    for (const DomainFacts& facts : logging_domains()) {
+        if (find_channel(facts.channel) != nullptr) found.push_back(facts.domain);
+    }
+    return found;
+}
+
 Definition Definition::for_this_machine(shm::Clock clock) {
     return {.identity = os::random_number(), .clock = clock, .cpus = os::possible_cpus()};
 }
 
 std::string compile(const Definition& definition) {
     const std::string source = encode(definition);
-    shm::BlobWriter measure;
-    write_config(measure, definition, source);
-    if (measure.size() > shm::largest_config) throw Error("the session's rules would take more than 16 MiB");
-    std::string bytes(measure.size(), '\0');
-    shm::BlobWriter writer(bytes);
-    write_config(writer, definition, source);
-    writer.finish(shm::Magic::config);
-    return bytes;
+    return make_config(shm::Magic::config,
+                       [&](shm::BlobWriter& writer) { write_config(writer, definition, source); });
+}
+
+std::string compile_maps(const std::vector<MapChannel>& maps, const std::vector<CountRule>& rules) {
+    return make_config(shm::Magic::maps, [&](shm::BlobWriter& writer) {
+        const auto root = writer.reserve<shm::MapsConfig>(1);
+        const auto map = [](const MapChannel& each) {
+            return shm::MapConfig{each.max_keys, each.scheme, each.counts_each_rule};
+        };
+        const auto count = [&](const CountRule& each) {
+            return shm::CountConfig{add_rule(writer, each.rule), writer.add(each.key), each.map};
+        };
+        writer.set(
+            root, 0,
+            {add_all<shm::MapConfig>(writer, maps, map), add_all<shm::CountConfig>(writer, rules, count)});
+    });
 }
 
 Definition decompile(const shm::Blob& config) {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "session/model/domains.hpp"
 #include "session/model/log_level.hpp"
 #include "shm/blob.hpp"
 
@@ -13,14 +14,16 @@ namespace furrow::session {
 /// The numbers are those of LTTng's lttng_loglevel_type.
 enum class LevelTest { any, at_least, exactly };
 
-/// What a rule of the Python domain asks of a log record.
+/// What a rule of a domain of loggers asks of a log record.
 struct LoggerChoice {
     /// Matches the logger's name.
     std::string pattern = {};
     LevelTest test = LevelTest::any;
-    /// Python's number, which grows with severity.
+    /// The domain's own number.
     int32_t level = 0;
     std::string filter = {};
+    /// Stored rules that name none are Python's.
+    Domain domain = Domain::python;
 
     bool operator==(const LoggerChoice&) const = default;
 };
@@ -34,15 +37,16 @@ struct Rule {
     /// As it was typed; empty for none.
     std::string filter = {};
     bool enabled = true;
-    /// Only in the Python domain, where python_rule() derives the other members from it.
+    /// Only in the domains of loggers, where logger_rule() derives the other members from it.
     LoggerChoice logger = {};
 
-    bool is_python() const { return !logger.pattern.empty(); }
+    bool is_for_loggers() const { return !logger.pattern.empty(); }
+    Domain domain() const { return is_for_loggers() ? logger.domain : Domain::user; }
     /// The pattern, the filter and the log level as the user gave them, in the rule's own domain.
-    const std::string& name() const { return is_python() ? logger.pattern : pattern; }
-    const std::string& typed_filter() const { return is_python() ? logger.filter : filter; }
+    const std::string& name() const { return is_for_loggers() ? logger.pattern : pattern; }
+    const std::string& typed_filter() const { return is_for_loggers() ? logger.filter : filter; }
     LevelTest level_test() const;
-    int32_t level() const { return is_python() ? logger.level : least_severe; }
+    int32_t level() const { return is_for_loggers() ? logger.level : least_severe; }
     std::string level_name() const;
     /// For a rule of tracepoints. Throws a UsageError unless there is such a level.
     void choose_levels(LevelTest test, int32_t level);
@@ -55,8 +59,9 @@ struct Rule {
 inline constexpr const char* default_channel_name = "channel0";
 /// Without these, analyses cannot tell processes and threads apart.
 inline const std::vector<std::string> default_contexts{"vpid", "vtid"};
-/// It holds the rules of the Python domain, and no others.
-inline constexpr const char* python_channel_name = "lttng_python_channel";
+
+/// For Channel::reclaim_age: as soon as the collector has read the memory.
+inline constexpr uint64_t reclaim_when_consumed = UINT64_MAX;
 
 struct Channel {
     std::string name = default_channel_name;
@@ -72,6 +77,13 @@ struct Channel {
     uint64_t switch_timer = 0;
     uint64_t read_timer = 0;
     uint64_t monitor_timer = 1'000'000;
+    uint64_t watchdog_timer = 2'000'000;
+    /// 1 if all CPUs share a buffer.
+    uint64_t is_per_channel = 0;
+    /// 1 if the buffers get all their memory before events need it.
+    uint64_t is_preallocated = 0;
+    /// The microseconds after which memory goes back to the system, or reclaim_when_consumed; 0 for never.
+    uint64_t reclaim_age = 0;
     /// As in shm::ChannelConfig.
     uint64_t file_size = 0;
     uint64_t file_count = 0;
@@ -81,7 +93,23 @@ struct Channel {
     bool sealed = false;
 
     uint64_t buffer_size() const { return subbuffer_size * subbuffer_count; }
-    bool is_python() const { return name == python_channel_name; }
+    Domain domain() const { return domain_of_channel(name); }
+    bool is_for_loggers() const { return domain() != Domain::user; }
+};
+
+/// Counters by name, which the actions of triggers increment.
+struct MapChannel {
+    /// The numbers are stored.
+    enum class ValueType { int32, int64, widest };
+
+    std::string name;
+    ValueType value_type = ValueType::widest;
+    uint32_t max_keys = 4096;
+    /// Otherwise an event adds 1 to a key, however many triggers match it.
+    bool counts_each_rule = false;
+    shm::Scheme scheme = shm::Scheme::per_user;
+    /// Otherwise the counts of a process that has ended join the shared ones.
+    bool drops_ended_processes = false;
 };
 
 struct Tracker {
@@ -118,9 +146,14 @@ struct Definition {
     bool is_native = false;
     /// What each new channel starts with.
     std::vector<std::string> contexts = {};
+    /// A session only ever gains these too. Programs get them with the triggers' rules, in a file of their
+    /// own.
+    std::vector<MapChannel> map_channels = {};
 
     /// Null if there is none.
     const Channel* find_channel(std::string_view name) const;
+    /// Those that the session has a channel or a tracker for.
+    std::vector<Domain> domains() const;
 
     static Definition for_this_machine(shm::Clock clock);
 };
@@ -128,6 +161,16 @@ struct Definition {
 /// The content of the `config` file.
 std::string compile(const Definition& definition);
 Definition decompile(const shm::Blob& config);
+
+/// Adds 1 to a key of the session's map channel number `map`, for each event that the rule selects.
+struct CountRule {
+    Rule rule;
+    /// As in shm::CountConfig.
+    std::string key;
+    uint32_t map;
+};
+/// The content of the `maps` file.
+std::string compile_maps(const std::vector<MapChannel>& maps, const std::vector<CountRule>& rules);
 
 /// The items of an argument such as "shop:*,cart:add", in which `\,` is no separator. Throws a UsageError
 /// that names `option`.

@@ -26,25 +26,28 @@ constexpr uint64_t process_buffer_size = 4U << 20U;
 
 Tracker::Value parse_tracked(shm::Attribute attribute, const std::string& text) {
     constexpr const char* options[] = {"--vpid", "--vuid", "--vgid"};
-    const char* option = options[static_cast<size_t>(attribute)];
+    return {parse_id(attribute, text, options[static_cast<size_t>(attribute)]), text};
+}
+
+}  // namespace
+
+uint32_t parse_id(shm::Attribute attribute, const std::string& text, const char* option) {
     constexpr ErrorCode codes[] = {ErrorCode::usage, ErrorCode::no_such_user, ErrorCode::no_such_group};
     const ErrorCode code = codes[static_cast<size_t>(attribute)];
     try {
         if (attribute == shm::Attribute::process || text.find_first_not_of("0123456789") == std::string::npos)
-            return {static_cast<uint32_t>(text::parse_count(text, option, UINT32_MAX - 1)), text};
+            return static_cast<uint32_t>(text::parse_count(text, option, UINT32_MAX - 1));
     } catch (const UsageError& error) {
         throw UsageError(error.what(), code);
     }
     if (attribute == shm::Attribute::user) {
-        if (const passwd* user = getpwnam(text.c_str())) return {user->pw_uid, text};
+        if (const passwd* user = getpwnam(text.c_str())) return user->pw_uid;
     } else if (const group* found = getgrnam(text.c_str())) {
-        return {found->gr_gid, text};
+        return found->gr_gid;
     }
     const char* kind = attribute == shm::Attribute::user ? "user" : "group";
     throw UsageError(fmt::format("{}: there is no {} {}", option, kind, text::in_quotes(text)), code);
 }
-
-}  // namespace
 
 bool ChannelRequest::has(uint64_t Channel::*member) const {
     const auto attributes = channel_attributes();
@@ -100,9 +103,12 @@ Channel Editor::make_channel(const std::string& name, const ChannelRequest& requ
                          " for each CPU; the limit is 1 GiB");
     if (channel.blocking_timeout != 0 && channel.overwrite)
         throw UsageError("--blocking-timeout is for a channel that does not overwrite");
-    if (channel.blocking_timeout != 0 && definition_.is_held)
-        throw UsageError(
-            "--blocking-timeout would stop programs for good: nothing empties this session's buffers");
+    if (channel.blocking_timeout == shm::wait_forever && definition_.is_held)
+        warnings_.emplace_back(
+            "nothing empties this session's buffers, so a full one makes programs wait until it is cleared "
+            "or stopped");
+    if (channel.reclaim_age == reclaim_when_consumed && definition_.is_held)
+        throw UsageError("--auto-reclaim-memory=consumed is for a session that writes its trace as it goes");
     if (channel.file_count != 0 && channel.file_size == 0)
         throw UsageError("--tracefile-count needs --tracefile-size");
     if (channel.file_size != 0 && channel.file_size < shm::smallest_lane) {
@@ -154,9 +160,26 @@ bool Editor::enable_channel(const std::string& name, const ChannelRequest& reque
 
 void Editor::disable_channel(const std::string& name) { existing(name).enabled = false; }
 
+const MapChannel& Editor::add_map_channel(MapChannel map) {
+    std::vector<MapChannel>& maps = definition_.map_channels;
+    const auto exists = [&](const std::string& name) {
+        return std::ranges::count(maps, name, &MapChannel::name) != 0;
+    };
+    for (size_t number = 0; map.name.empty(); ++number) {
+        if (const std::string name = "map" + std::to_string(number); !exists(name)) map.name = name;
+    }
+    check_name(map.name, "a map channel");
+    if (exists(map.name))
+        throw Error("the session has a map channel " + text::in_quotes(map.name) + " already");
+    if (maps.size() >= max_channels) throw Error("a session has at most 256 map channels");
+    if (map.max_keys == 0 || map.max_keys > shm::max_map_keys)
+        throw UsageError(fmt::format("a map channel has from 1 to {} keys", shm::max_map_keys));
+    return maps.emplace_back(std::move(map));
+}
+
 Channel& Editor::channel_for_rules(const std::optional<std::string>& name, bool may_create) {
     const std::string wanted = name.value_or(default_channel_name);
-    const auto own = std::ranges::find_if_not(definition_.channels, &Channel::is_python);
+    const auto own = std::ranges::find_if_not(definition_.channels, &Channel::is_for_loggers);
     if (!name && find(wanted) == nullptr && own != definition_.channels.end())
         throw Error("the session has channels of its own; name one with --channel, such as " + own->name,
                     ErrorCode::channel_name_needed);
@@ -165,11 +188,13 @@ Channel& Editor::channel_for_rules(const std::optional<std::string>& name, bool 
 }
 
 bool Editor::enable_rule(const std::optional<std::string>& channel, const Rule& rule) {
-    if (!rule.is_python() && channel == python_channel_name)
-        throw Error(fmt::format("the channel {} takes only rules of --python", python_channel_name),
-                    ErrorCode::other_domain);
+    if (const Domain own = domain_of_channel(channel.value_or(""));
+        !rule.is_for_loggers() && own != Domain::user)
+        throw Error(
+            fmt::format("the channel {} takes only rules of --{}", facts_of(own).channel, facts_of(own).name),
+            ErrorCode::other_domain);
     std::vector<Rule>& rules =
-        channel_for_rules(rule.is_python() ? python_channel_name : channel, true).rules;
+        channel_for_rules(rule.is_for_loggers() ? facts_of(rule.domain()).channel : channel, true).rules;
     Rule opposite = rule;
     opposite.enabled = !rule.enabled;
     for (Rule& known : rules) {
@@ -190,7 +215,7 @@ void Editor::disable_rules(const std::optional<std::string>& channel,
     }
     if (!pattern || std::ranges::find(patterns, *pattern) != patterns.end()) return;
     const auto wider = std::ranges::find_if(found.rules, [&](const Rule& rule) {
-        return rule.enabled && !rule.is_python() && rule.matches_name(*pattern);
+        return rule.enabled && !rule.is_for_loggers() && rule.matches_name(*pattern);
     });
     throw Error("the channel " + found.name + " has no rule " + text::in_quotes(*pattern) +
                     (wider == found.rules.end() ? text::suggestion(*pattern, patterns)

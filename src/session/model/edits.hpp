@@ -31,11 +31,18 @@ public:
     /// Warnings about values that were rounded and channels that were left out.
     const std::vector<std::string>& warnings() const noexcept { return warnings_; }
 
+    /// Throws if there is no such channel.
+    uint32_t number_of(const std::string& channel) {
+        return static_cast<uint32_t>(&existing(channel) - definition_.channels.data());
+    }
+
     bool enable_channel(const std::string& name, const ChannelRequest& request);
     void disable_channel(const std::string& name);
+    /// Names the channel if it has no name.
+    const MapChannel& add_map_channel(MapChannel map);
 
     /// Adds the rule to `channel`, which is created if need be. Without a name it uses the default channel,
-    /// unless the session has only others. A Python rule always goes to the Python channel.
+    /// unless the session has only others. A rule for loggers always goes to its domain's channel.
     bool enable_rule(const std::optional<std::string>& channel, const Rule& rule);
     /// Disables the channel's rules that have this pattern, or all of its rules without one.
     void disable_rules(const std::optional<std::string>& channel, const std::optional<std::string>& pattern);
@@ -64,6 +71,9 @@ private:
     uint64_t buffer_size_;
     std::vector<std::string> warnings_;
 };
+
+/// From a number, or the name of a user or group. Throws a UsageError that names `option`.
+uint32_t parse_id(shm::Attribute attribute, const std::string& text, const char* option);
 
 /// Throws unless the session writes its trace as it goes.
 void require_rotation(const Settings& settings);

@@ -37,6 +37,8 @@ struct TraceSettings {
     int64_t namespace_offset = 0;
     /// The clock that replaces CLOCK_MONOTONIC, if its frequency is not 0.
     PlugInClock plug_in = {};
+    /// Whether the metadata is wrapped in packets, as LTTng's is. Otherwise it is plain text.
+    bool has_metadata_packets = false;
 
     static TraceSettings for_new_session(std::string name, ctf::Format format);
     /// Nothing if `created` is damaged.
@@ -51,6 +53,8 @@ struct SnapshotOutput {
     std::string folder = {};
     /// 0 for no limit.
     uint64_t max_bytes = 0;
+
+    bool operator==(const SnapshotOutput&) const = default;
 };
 
 /// What only a session's owner may change, because it says where the collector writes.

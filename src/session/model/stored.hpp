@@ -28,7 +28,7 @@
 
 namespace furrow::session {
 
-FURROW_STORED(LoggerChoice, pattern, test, level, filter)
+FURROW_STORED(LoggerChoice, pattern, test, level, filter, domain)
 FURROW_STORED(Rule, pattern, exclusions, most_severe, least_severe, filter, enabled, logger)
 
 template <typename Visit>

@@ -1,4 +1,4 @@
-#include "session/model/python.hpp"
+#include "session/model/logging.hpp"
 
 #include <fmt/core.h>
 
@@ -11,9 +11,6 @@
 
 namespace furrow::session {
 namespace {
-
-constexpr std::pair<std::string_view, int32_t> levels[] = {{"CRITICAL", 50}, {"ERROR", 40}, {"WARNING", 30},
-                                                           {"INFO", 20},     {"DEBUG", 10}, {"NOTSET", 0}};
 
 /// In a pattern a backslash makes any character plain; in a filter's string, only three.
 std::string string_of_pattern(std::string_view pattern) {
@@ -32,8 +29,9 @@ std::vector<std::string> tests_of(const LoggerChoice& logger) {
     std::vector<std::string> tests;
     if (logger.pattern != "*") tests.push_back("logger_name == " + string_of_pattern(logger.pattern));
     if (logger.test != LevelTest::any)
-        tests.push_back(
-            fmt::format("int_loglevel {} {}", logger.test == LevelTest::exactly ? "==" : ">=", logger.level));
+        tests.push_back(fmt::format(
+            "int_loglevel {} {}",
+            logger.test == LevelTest::exactly ? "==" : facts_of(logger.domain).more_severe, logger.level));
     return tests;
 }
 
@@ -45,14 +43,27 @@ std::string with_tests(std::string filter, const std::vector<std::string>& tests
 
 }  // namespace
 
-Rule python_rule(LoggerChoice logger) {
+Rule logger_rule(LoggerChoice logger) {
     if (logger.pattern.empty()) throw UsageError("the name of a logger is empty");
     if (logger.test == LevelTest::any) logger.level = 0;
     // Compile the user's filter alone first: error columns then fit, and "a) || (b" cannot escape.
     if (!logger.filter.empty()) filter::compile(logger.filter);
-    Rule rule{.pattern = python_event_name, .filter = with_tests(logger.filter, tests_of(logger))};
+    Rule rule{.pattern = facts_of(logger.domain).event,
+              .filter = with_tests(logger.filter, tests_of(logger))};
     if (!rule.filter.empty()) filter::compile(rule.filter);
     rule.logger = std::move(logger);
+    return rule;
+}
+
+Rule rule_for(const LoggerChoice& wanted, std::vector<std::string> exclusions) {
+    if (wanted.domain != Domain::user) {
+        if (!exclusions.empty())
+            throw UsageError("loggers cannot be excluded by name; try the filter 'logger_name != \"NAME\"'");
+        return logger_rule(wanted);
+    }
+    if (!wanted.filter.empty()) filter::compile(wanted.filter);
+    Rule rule{.pattern = wanted.pattern, .exclusions = std::move(exclusions), .filter = wanted.filter};
+    rule.choose_levels(wanted.test, wanted.level);
     return rule;
 }
 
@@ -76,23 +87,25 @@ std::string without_logger_tests(const LoggerChoice& logger) {
     return own == alone ? "" : std::string(own);
 }
 
-int32_t parse_python_level(std::string_view text, std::string_view option) {
+int32_t parse_level(Domain domain, std::string_view text, std::string_view option) {
+    if (domain == Domain::user) return parse_log_level(text, option);
     std::string name(text);
     std::ranges::transform(name, name.begin(), [](unsigned char letter) { return std::toupper(letter); });
-    for (const auto& [word, level] : levels) {
-        if (name == word || name == python_level_name(level)) return level;
+    std::string known;
+    for (const auto& [word, level] : facts_of(domain).levels) {
+        if (name == word || name == level_name(domain, level)) return level;
+        known += fmt::format("{}{}", known.empty() ? "" : ", ", word);
     }
     if (!name.empty() && std::isdigit(static_cast<unsigned char>(name[0])) != 0)
         return static_cast<int32_t>(text::parse_count(text, option, INT32_MAX));
-    throw UsageError(
-        fmt::format("{}: {} is not a log level of Python; they are CRITICAL, ERROR, WARNING, INFO, DEBUG, "
-                    "NOTSET and numbers",
-                    option, text::in_quotes(text)));
+    throw UsageError(fmt::format("{}: {} is not a log level of {}; they are {} and numbers", option,
+                                 text::in_quotes(text), facts_of(domain).title, known));
 }
 
-std::string python_level_name(int32_t level) {
-    for (const auto& [word, number] : levels) {
-        if (number == level) return "PYTHON_" + std::string(word);
+std::string level_name(Domain domain, int32_t level) {
+    if (domain == Domain::user) return log_level_name(level);
+    for (const auto& [word, number] : facts_of(domain).levels) {
+        if (number == level) return fmt::format("{}_{}", facts_of(domain).xml_name, word);
     }
     return std::to_string(level);
 }

@@ -1,0 +1,1 @@
+furrow_layer(furrow_trigger_model SOURCES trigger.cpp USES furrow_session_model)
