@@ -20,6 +20,10 @@ public:
         for (auto& [name, set] : sets_) action(set);
     }
     template <typename Action>
+    void for_each_set(Action action) const {
+        for (const auto& [name, set] : sets_) action(set);
+    }
+    template <typename Action>
     void for_each_channel(Action action) const {
         for (const auto& [name, set] : sets_) {
             for (const auto& channel : set.channels()) action(*channel);

@@ -52,6 +52,31 @@ os::File lock_session(const os::Directory& folder, const session::SessionEntry& 
     throw Destroyed(entry);
 }
 
+/// A relay makes a new folder for each session, unless it is given a path.
+bool is_same_output(const std::string& first, const std::string& second) {
+    if (relay::is_url(first)) return first == second && !relay::Address::parse(first).path.empty();
+    std::error_code error;
+    return std::filesystem::equivalent(first, second, error);
+}
+
+/// Of two sessions with one output, only one can be started. Each has published that it is, before it looks
+/// here.
+void require_unused(const session::SessionEntry& own, const std::string& output) {
+    for (const session::SessionEntry& other : session::list_sessions()) {
+        const std::optional<FoundDefinition> found =
+            other.path() == own.path() ? std::nullopt : find_definition(other.path());
+        try {
+            if (!found || !found->definition.has_started ||
+                !is_same_output(output, session::read_settings(os::Directory(other.path())).output))
+                continue;
+        } catch (const Error&) {
+            continue;
+        }
+        throw Error("the session " + other.name + " writes to " + output +
+                    "; destroy it, or choose another folder");
+    }
+}
+
 void append(std::vector<std::string>& to, const std::vector<std::string>& more) {
     to.insert(to.end(), more.begin(), more.end());
 }
@@ -211,6 +236,7 @@ Diagnostics Control::start() {
     change_to(std::move(started), true);
     Reply reply;
     try {
+        if (!former.has_started) require_unused(entry_, settings_.output);
         reply = ask({Kind::start});
     } catch (const CollectorError&) {
         throw;

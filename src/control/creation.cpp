@@ -50,24 +50,6 @@ fs::path choose_folder(const NewSession& request, const std::string& name) {
     return output;
 }
 
-/// A relay makes a new folder for each session, unless it is given a path.
-bool is_same_output(const std::string& first, const std::string& second) {
-    if (relay::is_url(first)) return first == second && !relay::Address::parse(first).path.empty();
-    std::error_code error;
-    return fs::equivalent(first, second, error);
-}
-
-void require_unused(const std::string& output) {
-    for (const session::SessionEntry& other : session::list_sessions()) {
-        try {
-            if (!is_same_output(output, session::read_settings(os::Directory(other.path())).output)) continue;
-        } catch (const Error&) {
-            continue;
-        }
-        throw Error("the session " + other.name + " writes to " + output + "; choose another folder");
-    }
-}
-
 session::Settings settings_for(const NewSession& request, session::TraceSettings trace) {
     session::Settings settings{.trace = std::move(trace),
                                .takes_snapshots = request.takes_snapshots,
@@ -82,7 +64,6 @@ session::Settings settings_for(const NewSession& request, session::TraceSettings
     if (request.takes_snapshots) {
         settings.snapshot_output = {++settings.snapshot_outputs_added, "snapshot-1", output};
     } else {
-        require_unused(output);
         settings.output = output;
     }
     return settings;

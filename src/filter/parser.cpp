@@ -64,7 +64,7 @@ private:
     [[noreturn]] void fail_at_operator(const std::string& expectation) const {
         if (peek() == '=') fail("'=' is not an operator; compare with '=='");
         if (std::string_view("+-*/%").find(peek()) != std::string_view::npos)
-            fail("filters have no arithmetic");
+            fail("arithmetic is not supported in filters");
         fail(expectation);
     }
 

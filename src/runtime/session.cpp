@@ -105,7 +105,8 @@ bool Session::open(std::string_view folder, bool may_wait_for_others) noexcept {
     if (!status_) return false;
     rules_.build(config());
     read_maps();
-    may_wait_ = may_wait_for_others || about.st_uid == geteuid();
+    has_consent_ = may_wait_for_others;
+    is_own_ = about.st_uid == geteuid();
     decide_whether_active();
     return true;
 }
@@ -276,7 +277,8 @@ Channel* Session::channel_at(uint32_t index) noexcept {
     if (channels_[index] != nullptr || !os::may_make(os::Calls::joining_sessions)) return channels_[index];
     const shm::SessionConfig session = root();
     shm::ChannelConfig settings = config()[session.channels][index];
-    if (!may_wait_) settings.blocking_timeout = 0;
+    if (!has_consent_ && (!is_own_ || (settings.flags & shm::consent_flag) != 0))
+        settings.blocking_timeout = 0;
     const auto geometry = shm::Geometry::of(session, settings);
     if (!geometry.is_valid() || (!presence_.mapping && !open_registry())) return nullptr;
 

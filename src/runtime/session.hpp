@@ -86,7 +86,9 @@ private:
     Vector<char> config_;
     shm::RuleIndex<Vector<shm::RuleEntry>> rules_;
     os::Mapping status_;
-    bool may_wait_ = false;
+    /// The program allows any channel to make it wait.
+    bool has_consent_ = false;
+    bool is_own_ = false;
     /// Started, and tracking this process.
     bool is_active_ = false;
     bool has_paused_ = false;

@@ -174,6 +174,11 @@ struct RuleConfig {
 
 inline constexpr uint64_t wait_forever = UINT64_MAX;
 
+/// All events go to the first spare lane that is free.
+inline constexpr uint8_t per_channel_flag = 1;
+/// Only programs with LTTNG_UST_ALLOW_BLOCKING wait for room.
+inline constexpr uint8_t consent_flag = 2;
+
 /// A session only ever gains channels, and a channel's sizes and contexts are fixed once it is `sealed`.
 struct ChannelConfig {
     Text name;
@@ -188,7 +193,7 @@ struct ChannelConfig {
     uint8_t overwrite;
     uint8_t enabled;
     uint8_t sealed;
-    uint8_t is_per_channel;  // then all events go to the first spare lane that is free
+    uint8_t flags;
 };
 static_assert(sizeof(ChannelConfig) == 64);
 

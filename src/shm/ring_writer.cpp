@@ -73,7 +73,8 @@ bool RingWriter::open(int rings, const SessionConfig& session, const ChannelConf
     mapped_bytes_ = reinterpret_cast<std::atomic<uint32_t>*>(lanes_ + geometry_.lanes());
     // Relaxed: no other thread has the writer yet.
     for (uint32_t index = 0; index < geometry_.lanes(); ++index) lanes_[index].store(&unopened, relaxed);
-    cpu_lanes_ = {lanes_, channel.is_per_channel != 0 ? 0 : geometry_.cpu_lanes, geometry_.mask()};
+    cpu_lanes_ = {lanes_, (channel.flags & per_channel_flag) != 0 ? 0 : geometry_.cpu_lanes,
+                  geometry_.mask()};
     return true;
 }
 
@@ -308,7 +309,7 @@ bool RingWriter::take_spare(WritingThread& thread, uint32_t cpu, uint32_t& index
     for (int round = 0;; ++round) {
         bool any_open = false;
         bool may_open = true;
-        for (uint32_t tried = 0, spare = channel_.is_per_channel != 0 ? 0 : cpu;
+        for (uint32_t tried = 0, spare = (channel_.flags & per_channel_flag) != 0 ? 0 : cpu;
              tried < geometry_.spare_lanes; ++tried, ++spare) {
             if (spare >= geometry_.spare_lanes) spare %= geometry_.spare_lanes;
             index = geometry_.cpu_lanes + spare;

@@ -44,7 +44,11 @@ CaptureDescriptor::CaptureDescriptor(const std::string& text) : text_(text) {
     path_ = expression.field;
     if (path_.scope == filter::Scope::payload) return;
     context_ = path_.scope == filter::Scope::context ? path_.name : "$app." + path_.name;
-    session::parse_context(context_);
+    try {
+        session::parse_context(context_);
+    } catch (const UsageError& error) {
+        mistake_ = error.what();
+    }
 }
 
 Capture CaptureDescriptor::take_from(const ctf::Event& event) const {

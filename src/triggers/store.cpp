@@ -52,7 +52,8 @@ session::Definition definition_of(const Trigger& trigger) {
     if (!trigger.condition.is_on_events()) return Matches::definition_for({}, {}, false);
     std::vector<std::string> contexts;
     for (const std::string& capture : trigger.condition.captures) {
-        if (const CaptureDescriptor descriptor(capture); !descriptor.context().empty())
+        if (const CaptureDescriptor descriptor(capture);
+            !descriptor.context().empty() && descriptor.mistake().empty())
             session::add_context(contexts, descriptor.context());
     }
     return Matches::definition_for({trigger.condition.rule}, std::move(contexts), trigger.notifies());
@@ -108,6 +109,10 @@ AddedTrigger add_trigger(Trigger trigger) {
     AddedTrigger added{trigger.name, {}};
     if (session::facts_of(trigger.condition.rule.domain()).is_java())
         added.warnings = control::reach_agents(run_directory);
+    for (const std::string& capture : trigger.condition.captures) {
+        if (const CaptureDescriptor descriptor(capture); !descriptor.mistake().empty())
+            added.warnings.push_back(capture + " will be absent: " + descriptor.mistake());
+    }
     std::ranges::move(control::ring_and_wait(run_directory), std::back_inserter(added.warnings));
     return added;
 }

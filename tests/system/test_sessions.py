@@ -206,7 +206,10 @@ def test_commands_at_the_same_time_all_take_effect(furrow):
 def test_an_earlier_trace_is_moved_aside(furrow):
     for count in (2, 3):
         furrow("create", "-o", "out")
-        assert "writes to" in furrow("create", "other", "-o", "out/", status=1).stderr
+        furrow("create", "other", "-o", "out/")
+        furrow("enable-event", "load:*")
+        assert "writes to" in furrow("start", status=1).stderr
+        furrow("destroy", "other")
         furrow(*EVERYTHING)
         furrow("start")
         furrow.run(furrow.load, f"emit={count}")

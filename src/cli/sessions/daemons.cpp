@@ -9,6 +9,7 @@
 #include "control/supervisor.hpp"
 #include "os/host.hpp"
 #include "os/process.hpp"
+#include "text/printable.hpp"
 #include "text/quantity.hpp"
 #include "triggers/store.hpp"
 #include "triggers/subscribers.hpp"
@@ -60,6 +61,7 @@ int run_supervise(Arguments arguments) {
     bool is_verbose = false;
     bool no_kernel = false;
     std::optional<std::string> unused;
+    Words extra;
     std::optional<uint64_t> port;
     std::optional<size_t> format;
     control::SupervisorOptions settings{.group = invocation.group,
@@ -107,10 +109,13 @@ int run_supervise(Arguments arguments) {
     for (const char* name :
          {"--event-notifier-error-buffer-size-kernel", "--event-notifier-error-buffer-size-userspace"})
         options.value(name, "COUNT", unused, "No effect: any number of triggers count their errors");
+    if (invocation.is_lttng()) options.operands("IGNORED", extra, "No effect, as in LTTng");
     options.refuse("--extra-kmod-probes,--kmod-probes", "Furrow traces user space only");
     options.refuse("-a,--apps-sock,-c,--client-sock",
                    "Furrow uses no such sockets; FURROW_RUNDIR names its folder");
     options.parse(arguments);
+    for (const std::string& word : extra)
+        print_warning("the argument " + text::in_quotes(word) + " is ignored");
     if (port) settings.agent_port = static_cast<uint16_t>(*port);
     settings.prefers_ctf_2 = format == 1U;
     if (pid_file) settings.pid_file = std::filesystem::absolute(*pid_file);

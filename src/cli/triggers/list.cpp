@@ -45,8 +45,18 @@ std::string describe(const Action& action) {
                            action.channel, action.session);
     if (!action.session.empty()) text += " `" + action.session + "`";
     const session::SnapshotOutput& output = action.snapshot;
-    if (!output.folder.empty())
-        text += (relay::is_url(output.folder) ? ", url: " : ", path: ") + output.folder;
+    if (relay::is_url(output.folder)) {
+        const relay::Address address = relay::Address::parse(output.folder);
+        const bool has_usual_ports = address.control_port == relay::Address().control_port &&
+                                     address.data_port == relay::Address().data_port;
+        const std::string ports = fmt::format(":{}:{}", address.control_port, address.data_port);
+        text +=
+            has_usual_ports
+                ? ", url: " + std::string(output.folder).erase(output.folder.find(ports), ports.size())
+                : fmt::format(", control url: {}, data url: {}", address.control_url(), address.data_url());
+    } else if (!output.folder.empty()) {
+        text += ", path: " + output.folder;
+    }
     if (!output.name.empty()) text += ", name: " + output.name;
     if (output.max_bytes != 0) text += fmt::format(", max size: {}", output.max_bytes);
     if (action.rate.is_once || action.rate.count != 1)

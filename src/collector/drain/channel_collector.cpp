@@ -158,7 +158,7 @@ uint64_t ChannelCollector::reclaim(uint64_t age, bool is_held) {
 
 void ChannelCollector::preallocate() {
     if (!rings_ || std::exchange(is_preallocated_, true)) return;
-    const bool is_one = settings().is_per_channel != 0;
+    const bool is_one = (settings().flags & shm::per_channel_flag) != 0;
     if (fallocate(rings_->file().descriptor(), 0,
                   static_cast<off_t>(geometry_.lane_offset(is_one ? geometry_.cpu_lanes : 0)),
                   static_cast<off_t>(geometry_.lane_stride() * (is_one ? 1 : geometry_.cpu_lanes))) != 0)

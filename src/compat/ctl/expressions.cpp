@@ -10,7 +10,8 @@ namespace furrow::ctl {
 
 std::string model_of(const lttng_event_expr& expression) {
     switch (expression.type) {
-        case LTTNG_EVENT_EXPR_TYPE_CHANNEL_CONTEXT_FIELD: return "$ctx." + expression.name;
+        case LTTNG_EVENT_EXPR_TYPE_CHANNEL_CONTEXT_FIELD:
+            return (expression.name.starts_with("$ctx.") ? "" : "$ctx.") + expression.name;
         case LTTNG_EVENT_EXPR_TYPE_APP_SPECIFIC_CONTEXT_FIELD:
             return "$app." + expression.provider + ":" + expression.name;
         case LTTNG_EVENT_EXPR_TYPE_ARRAY_FIELD_ELEMENT:

@@ -31,6 +31,7 @@ struct lttng_evaluation {
 struct lttng_notification {
     Reference<lttng_trigger> trigger;
     lttng_evaluation evaluation;
+    int64_t time;
 };
 
 struct lttng_notification_channel {
@@ -39,6 +40,7 @@ struct lttng_notification_channel {
     os::Spool spool;
     /// A forked child that destroys its copy leaves the folder to this process.
     pid_t creator = getpid();
+    std::atomic<int> subscriptions = 0;
     std::mutex mutex;
     /// Guarded by the mutex. A null one stands for those that were dropped.
     std::deque<std::unique_ptr<lttng_notification>> waiting;
@@ -72,7 +74,15 @@ Number number_in(const lttng_event_field_value& value) {
 
 /// Returns whether any is waiting. The caller holds the mutex.
 bool fetch(lttng_notification_channel& channel) {
-    for (const std::string& message : channel.waiting.empty() ? channel.spool.take() : Words()) {
+    if (!channel.waiting.empty()) return true;
+    Words messages = channel.spool.take();
+    // Each trigger has a watcher of its own. A moment lets the others catch up, so that the order is the
+    // events'.
+    if (!messages.empty() && channel.subscriptions > 1) {
+        os::sleep_for(20 * os::millisecond);
+        std::ranges::move(channel.spool.take(), std::back_inserter(messages));
+    }
+    for (const std::string& message : messages) {
         if (message.empty()) {
             channel.waiting.emplace_back();
             continue;
@@ -85,10 +95,12 @@ bool fetch(lttng_notification_channel& channel) {
                                    value_of);
             if (evaluation.type == LTTNG_CONDITION_TYPE_SESSION_ROTATION_COMPLETED)
                 evaluation.location.emplace(notification.captures.at(1).value);
-            channel.waiting.emplace_back(
-                new lttng_notification{another_reference(trigger.get()), std::move(evaluation)});
+            channel.waiting.emplace_back(new lttng_notification{another_reference(trigger.get()),
+                                                                std::move(evaluation), notification.time});
         }
     }
+    std::ranges::stable_sort(channel.waiting, {},
+                             [](const auto& each) { return each ? each->time : INT64_MAX; });
     return !channel.waiting.empty();
 }
 
@@ -106,10 +118,12 @@ lttng_notification_channel_status on_channel(lttng_notification_channel* channel
 
 lttng_notification_channel_status change_subscription(lttng_notification_channel* channel,
                                                       const lttng_condition* condition, bool adds) {
-    return on_channel(channel, [&](const lttng_notification_channel& own) {
+    return on_channel(channel, [&](lttng_notification_channel& own) {
         if (call(operation::subscribe, own.spool.folder().path().filename(), model_of(needed(condition)),
-                 adds))
+                 adds)) {
+            own.subscriptions += adds ? 1 : -1;
             return LTTNG_NOTIFICATION_CHANNEL_STATUS_OK;
+        }
         return adds ? LTTNG_NOTIFICATION_CHANNEL_STATUS_ALREADY_SUBSCRIBED
                     : LTTNG_NOTIFICATION_CHANNEL_STATUS_UNKNOWN_CONDITION;
     });

@@ -80,7 +80,8 @@ shm::ChannelConfig add_channel(shm::BlobWriter& writer, const Channel& channel, 
         .overwrite = channel.overwrite,
         .enabled = channel.enabled,
         .sealed = channel.sealed,
-        .is_per_channel = channel.is_per_channel != 0};
+        .flags = static_cast<uint8_t>((channel.is_per_channel != 0 ? shm::per_channel_flag : 0) |
+                                      (session.is_held ? shm::consent_flag : 0))};
 }
 
 void write_config(shm::BlobWriter& writer, const Definition& definition, std::string_view source) {

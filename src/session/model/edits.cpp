@@ -103,10 +103,10 @@ Channel Editor::make_channel(const std::string& name, const ChannelRequest& requ
                          " for each CPU; the limit is 1 GiB");
     if (channel.blocking_timeout != 0 && channel.overwrite)
         throw UsageError("--blocking-timeout is for a channel that does not overwrite");
-    if (channel.blocking_timeout == shm::wait_forever && definition_.is_held)
+    if (channel.blocking_timeout != 0 && definition_.is_held)
         warnings_.emplace_back(
-            "nothing empties this session's buffers, so a full one makes programs wait until it is cleared "
-            "or stopped");
+            "nothing empties this session's buffers, so only programs with LTTNG_UST_ALLOW_BLOCKING will "
+            "wait for room");
     if (channel.reclaim_age == reclaim_when_consumed && definition_.is_held)
         throw UsageError("--auto-reclaim-memory=consumed is for a session that writes its trace as it goes");
     if (channel.file_count != 0 && channel.file_size == 0)
