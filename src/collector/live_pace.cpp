@@ -39,6 +39,9 @@ void LivePace::announce_streams() const {
     link_.publish_streams();
     // The relay tells a viewer of new streams only with a packet of a stream that the viewer already reads.
     for (StreamWriter* stream : firsts) stream->announce(latest);
+    // Each packet waits for the relay to name its stream, which would otherwise take a round of the
+    // collector.
+    link_.wait_for_acknowledgement(100 * os::millisecond);
 }
 
 void LivePace::tell_quiet_streams(uint64_t time, bool at_once) {

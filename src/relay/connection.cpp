@@ -1,5 +1,7 @@
 #include "relay/connection.hpp"
 
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <poll.h>
 #include <sys/socket.h>
 
@@ -78,6 +80,9 @@ void Connection::send() {
 
 void Connection::receive() {
     read_from(control_, inbox_);
+    // The relay holds an answer back until the one before is acknowledged, which TCP would delay by 40 ms.
+    const int enabled = 1;
+    setsockopt(control_.get(), IPPROTO_TCP, TCP_QUICKACK, &enabled, sizeof enabled);
     std::string_view rest = inbox_;
     while (!rest.empty()) {
         if (awaited_.empty()) throw Error("it has sent what nobody asked for");

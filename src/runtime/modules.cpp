@@ -1,5 +1,7 @@
 #include "runtime/modules.hpp"
 
+#include <optional>
+
 #include "runtime/permanent.hpp"
 
 namespace furrow::runtime {
@@ -55,9 +57,10 @@ void set_event(furrow_tracepoint& tracepoint, furrow_event* event) noexcept {
 }
 
 /// The list that the site is to call: that of its one enabled provider, or one made of those of several.
-const void* probes_for(const furrow_adapted_site& site) noexcept {
+/// Nothing if none is enabled. The list is null for an event such as tracef, which its site writes by itself.
+std::optional<const void*> probes_for(const furrow_adapted_site& site) noexcept {
     const auto* group = static_cast<const ProviderIndex::Group*>(site.group);
-    if (group == nullptr) return nullptr;
+    if (group == nullptr) return std::nullopt;
     // A probe is a function and its data. An empty one ends the list.
     constexpr size_t probe_words = 2;
     const uintptr_t* first = nullptr;
@@ -68,21 +71,24 @@ const void* probes_for(const furrow_adapted_site& site) noexcept {
         if (entry.key != site.key || state == FURROW_STATE_OFF) continue;
         const auto* own = static_cast<const uintptr_t*>(
             state == FURROW_STATE_PLAIN ? provider.plain_probes : provider.filtered_probes);
+        if (own == nullptr) return nullptr;
         if (first == nullptr) {
             first = own;
         } else if ((all.empty() && !all.append({first, probe_words})) || !all.append({own, probe_words})) {
             return first;
         }
     }
+    if (first == nullptr) return std::nullopt;
     const void* several = !all.empty() && all.resize(all.size() + probe_words) ? lasting_copy(all) : nullptr;
     return several != nullptr ? several : first;
 }
 
 /// Release: the call site gets what the probes point to. They come before the state that leads to them.
 void update_site(const furrow_adapted_site& site) noexcept {
-    const void* probes = probes_for(site);
+    const std::optional<const void*> enabled = probes_for(site);
+    const void* probes = enabled.value_or(nullptr);
     if (*site.probes != probes) __atomic_store_n(site.probes, probes, __ATOMIC_RELEASE);
-    set_state(*site.state, probes != nullptr ? 1 : 0);
+    set_state(*site.state, enabled ? 1 : 0);
 }
 
 /// What furrow_tracepoint::event is to be.

@@ -163,10 +163,14 @@ void Session::notice_fork() noexcept {
     has_parents_buffers_ = root().scheme != shm::Scheme::per_user || maps_.are_per_process();
 }
 
-bool Session::take_dump_request() noexcept {
+bool Session::take_dump_request(bool is_wanted) noexcept {
+    bool is_punctual = false;
+    for (const shm::ChannelConfig channel : config()[root().channels])
+        is_punctual = (channel.flags & shm::punctual_dump_flag) != 0;
+    if (!is_wanted && !is_punctual) return false;
     // Relaxed: the doorbell, or the flag's acquire, came after the store.
     const uint32_t serial = status().dump_serial.load(std::memory_order_relaxed);
-    return is_active_ && !is_trigger() && std::exchange(dumped_serial_, serial) != serial;
+    return is_active_ && !is_trigger() && std::exchange(dumped_serial_, serial) != serial && is_wanted;
 }
 
 bool Session::uses_counters() const noexcept {

@@ -42,7 +42,7 @@ public:
     void bind(const EventType& type, Plan& plan) noexcept;
 
     /// True once for each dump of the process's state that the session asks for.
-    bool take_dump_request() noexcept;
+    bool take_dump_request(bool is_wanted) noexcept;
     /// True once each time that the session has started again.
     bool take_resumption() noexcept { return is_active_ && std::exchange(has_paused_, false); }
     bool uses_counters() const noexcept;

@@ -13,8 +13,8 @@ void StateDump::read_environment() noexcept {
 }
 
 void StateDump::write(const OwnEvents& events, Session& session) const noexcept {
-    if (!events.are_wanted(OwnEvents::dump_start, OwnEvents::dump_debug_link, &session) ||
-        !session.take_dump_request())
+    if (!session.take_dump_request(
+            events.are_wanted(OwnEvents::dump_start, OwnEvents::dump_debug_link, &session)))
         return;
     const Audience audience{&session, __builtin_return_address(0)};
     events.write(OwnEvents::dump_start, audience);

@@ -178,6 +178,8 @@ inline constexpr uint64_t wait_forever = UINT64_MAX;
 inline constexpr uint8_t per_channel_flag = 1;
 /// Only programs with LTTNG_UST_ALLOW_BLOCKING wait for room.
 inline constexpr uint8_t consent_flag = 2;
+/// A state dump that no rule wants when it is due is skipped, as in LTTng. Otherwise it waits for a rule.
+inline constexpr uint8_t punctual_dump_flag = 4;
 
 /// A session only ever gains channels, and a channel's sizes and contexts are fixed once it is `sealed`.
 struct ChannelConfig {

@@ -44,6 +44,8 @@ std::string ChannelCollector::declare_events(const Catalog& catalog, const ctf::
             declared_[alias.event] = true;
             return false;
         };
+        // Babeltrace 1, as a live viewer, overlooks a class whose id is below one that it already knows.
+        if (!declared_[alias.event] && output_.is_live) declare({});
         if (!declared_[alias.event])
             config_.rules().for_each_selecting(config, output_.number, event.layout.event_class.name,
                                                event.level(), declare);

@@ -81,7 +81,8 @@ shm::ChannelConfig add_channel(shm::BlobWriter& writer, const Channel& channel, 
         .enabled = channel.enabled,
         .sealed = channel.sealed,
         .flags = static_cast<uint8_t>((channel.is_per_channel != 0 ? shm::per_channel_flag : 0) |
-                                      (session.is_held ? shm::consent_flag : 0))};
+                                      (session.is_held ? shm::consent_flag : 0) |
+                                      (session.is_native ? 0 : shm::punctual_dump_flag))};
 }
 
 void write_config(shm::BlobWriter& writer, const Definition& definition, std::string_view source) {
