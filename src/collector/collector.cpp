@@ -309,10 +309,11 @@ void Collector::clear() {
     sets_.for_each_set([](BufferSet& set) { set.rewrite_metadata(); });
 }
 
-uint64_t Collector::reclaim(uint32_t channel, uint64_t age) {
+uint64_t Collector::reclaim(uint32_t channel, Reclamation wanted) {
     uint64_t bytes = 0;
-    sets_.for_each_channel(
-        [&](ChannelCollector& each) { bytes += each.number() == channel ? each.reclaim(age, holds_) : 0; });
+    sets_.for_each_channel([&](ChannelCollector& each) {
+        bytes += each.number() == channel ? each.reclaim(wanted, holds_) : 0;
+    });
     return bytes;
 }
 

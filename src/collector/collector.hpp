@@ -55,7 +55,7 @@ public:
     void clear();
     /// Frees the memory of a channel's records that are `age` nanoseconds old. Returns how many bytes that
     /// was.
-    uint64_t reclaim(uint32_t channel, uint64_t age);
+    uint64_t reclaim(uint32_t channel, Reclamation wanted);
     /// Commits the memory of the channel's buffers that lack it. Throws if there is no room.
     void preallocate(uint32_t channel);
     /// Takes a new reading of the wall clock into the metadata.

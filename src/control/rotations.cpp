@@ -6,7 +6,7 @@
 
 namespace furrow::control {
 
-FURROW_STORED(RotationNews, session, chunk, archive)
+FURROW_STORED(RotationNews, session, chunk, archive, time)
 
 void tell_triggers(const std::filesystem::path& run_directory, const RotationNews& news) {
     std::error_code error;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "os/clock.hpp"
 #include "session/files/store.hpp"
 
 // How a session's collector tells the triggers of its rotations.
@@ -14,6 +15,8 @@ struct RotationNews {
     uint64_t chunk = 0;
     /// Empty while the rotation is under way.
     std::string archive = {};
+    /// Nanoseconds since 1970. It orders the notifications of different triggers.
+    uint64_t time = os::read_clock(CLOCK_REALTIME);
 };
 
 /// A trigger that cannot be told does not keep the session from rotating.

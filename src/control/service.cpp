@@ -94,7 +94,7 @@ private:
                 const uint64_t age = channel.reclaim_age == session::reclaim_when_consumed
                                          ? 0
                                          : channel.reclaim_age * os::microsecond;
-                collector_.reclaim(number, age);
+                collector_.reclaim(number, {age, false});
                 until_due = std::min(until_due, std::max(age / 2, 100 * os::millisecond));
             }
             if (os::monotonic_now() - folded_at_ >= flush_interval) {
@@ -108,11 +108,11 @@ private:
     }
 
     std::string rotate() {
-        RotationNews news{entry_.name, collector_.checkpoint().chunk};
-        tell_triggers(entry_.run_directory, news);
-        news.archive = collector_.rotate();
-        tell_triggers(entry_.run_directory, news);
-        return news.archive;
+        const uint64_t chunk = collector_.checkpoint().chunk;
+        tell_triggers(entry_.run_directory, {entry_.name, chunk});
+        std::string archive = collector_.rotate();
+        tell_triggers(entry_.run_directory, {entry_.name, chunk, archive});
+        return archive;
     }
 
     /// The last chunk of a session that has been rotated is archived too.
@@ -204,7 +204,7 @@ private:
                 if (collector_.has_started()) collector_.clear();
                 return clear_counters(collector_.folder(), definition());
             case Kind::reclaim:
-                reply.number = collector_.reclaim(request.channel, request.age * os::microsecond);
+                reply.number = collector_.reclaim(request.channel, {request.age * os::microsecond, true});
                 return;
             case Kind::start_over: return collector_.has_started() ? void() : delete_buffers();
             case Kind::regenerate_metadata: return collector_.regenerate_metadata();

@@ -41,7 +41,7 @@ void watch_rotations(Actions& actions) {
                 continue;
             std::vector<Capture> captures{amount("id", news.chunk)};
             if (!news.archive.empty()) captures.push_back({"archive", Capture::Form::text, news.archive});
-            fire_once(actions, notification_of(condition, std::move(captures)));
+            fire_once(actions, {0, static_cast<int64_t>(news.time), condition.name(), std::move(captures)});
         }
     }
 }

@@ -151,3 +151,9 @@ def test_the_library_needs_libc_alone(furrow):
     assert {name for name in re.findall(r"NEEDED.*\[(.*)\]", listing) if "ld-linux" not in name} == {
         "libc.so.6"
     }
+
+
+def test_blobs_and_the_tracker_of_descriptors(furrow):
+    trace, _ = furrow.record(furrow.build("later.c"), options=["--no-context"])
+    assert furrow.events(trace)[0].startswith(
+        "later:blobs: { fixed = [ [0] = 0x0, [1] = 0xFE ], _a_length = 1, a = [ [0] = 0x0 ], _b_length = 0")

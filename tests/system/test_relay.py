@@ -1,6 +1,7 @@
 """Streaming to LTTng's relay daemon, and its live viewers."""
 
 import json
+import os
 import re
 import socket
 import time
@@ -162,3 +163,38 @@ def test_a_live_session_without_a_url_gets_a_relay_and_a_viewer(furrow):
     # The relay ends with the namespace of processes.
     furrow.run("unshare", "--net", "--pid", "--kill-child", "--mount-proc", "sh", "-ec", script, timeout=30)
     assert furrow.sequences(furrow.folder / "lttng-traces")[0][:100] == counted(100)
+
+
+@pytest.mark.parametrize("reader", ["babeltrace", "babeltrace2"])
+def test_a_viewer_that_comes_before_the_programs(furrow, reader):
+    relay = Relay(furrow)
+    relay.session(("enable-event", "later:*,load:*"), create=["--live", "20000"])
+    seen = furrow.fresh("seen")
+    url = f"net://127.0.0.1:{relay.live}/host/{socket.gethostname()}/streamed"
+    with seen.open("w") as output:
+        viewer = furrow.spawn("stdbuf", "-oL", reader, "-i", "lttng-live", url, stdout=output, stderr=output)
+    eventually(lambda: "1 client" in furrow.run(reader, "-i", "lttng-live", url.split("/host")[0]).stdout)
+    furrow.run(furrow.build("later.c"))
+    eventually(lambda: "later:blobs" in seen.read_text())
+    for cpu in sorted(os.sched_getaffinity(0))[:4]:
+        furrow.run("taskset", "--cpu-list", cpu, furrow.load, f"mark={cpu}")
+        eventually(lambda: f"value = {cpu} " in seen.read_text())
+    # This class was described before the others, and is only now selected.
+    furrow.serve()
+    furrow("enable-event", "lttng_ust_statedump:start")
+    furrow("regenerate", "statedump")
+    eventually(lambda: "statedump:start" in seen.read_text())
+    furrow("destroy")
+    assert viewer.wait(20) == 0
+
+
+@pytest.mark.parametrize("trace_format", ["ctf-1.8", "ctf-2"])
+def test_metadata_is_regenerated(furrow, trace_format):
+    relay = Relay(furrow)
+    relay.session(create=["-F", trace_format])
+    furrow.run(furrow.load, "emit=10")
+    furrow("stop")
+    next(relay.output.rglob("metadata")).write_bytes(b"")
+    for words in ("start",), ("regenerate", "metadata"), ("stop",):
+        furrow(*words)
+    assert furrow("view", relay.output).stdout.count("load:item") == 10

@@ -149,11 +149,11 @@ void ChannelCollector::free_memory() const noexcept {
     if (rings_) rings_->free_memory();
 }
 
-uint64_t ChannelCollector::reclaim(uint64_t age, bool is_held) {
+uint64_t ChannelCollector::reclaim(Reclamation wanted, bool is_held) {
     if (!rings_) return 0;
     const int64_t blocks = rings_->file().status().st_blocks;
     // What a flight recorder loses this way, it would have overwritten in time.
-    for (auto& [index, lane] : lanes_) lane.reclaim(age, is_held && settings().overwrite != 0);
+    for (auto& [index, lane] : lanes_) lane.reclaim(wanted, is_held && settings().overwrite != 0);
     return static_cast<uint64_t>(std::max<int64_t>(blocks - rings_->file().status().st_blocks, 0)) *
            S_BLKSIZE;
 }

@@ -48,7 +48,7 @@ public:
     /// Once writers have stopped for good: frees the lanes' memory, which programs may keep mapped.
     void free_memory() const noexcept;
     /// As LaneDrain::reclaim(), for all lanes. Returns the bytes that it has freed.
-    uint64_t reclaim(uint64_t age, bool is_held);
+    uint64_t reclaim(Reclamation wanted, bool is_held);
     /// Commits the memory of the lanes that events usually take, once.
     void preallocate();
 

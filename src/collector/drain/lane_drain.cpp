@@ -110,8 +110,8 @@ void LaneDrain::freeze(uint64_t max_bytes) {
     if (has_lost_its_start_) stream_.progress().sequence_number += uint64_t{1} + shm::events_between(0, from);
 }
 
-void LaneDrain::reclaim(uint64_t age, bool takes_unread) {
-    if (!was_wiped()) reclaimer_.reclaim(age, takes_unread ? head_ : stream_.progress().tail);
+void LaneDrain::reclaim(Reclamation wanted, bool takes_unread) {
+    if (!was_wiped()) reclaimer_.reclaim(wanted, takes_unread ? head_ : stream_.progress().tail);
 }
 
 void LaneDrain::clear() {

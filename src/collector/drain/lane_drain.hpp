@@ -43,7 +43,7 @@ public:
 
     /// Frees the memory of records that are `age` nanoseconds old. Unless `takes_unread`, only of those that
     /// are read.
-    void reclaim(uint64_t age, bool takes_unread);
+    void reclaim(Reclamation wanted, bool takes_unread);
 
     /// Forgets all that the lane holds, and all that was counted.
     void clear();

@@ -50,13 +50,16 @@ void LaneReclaimer::free_pages(shm::Position end, uint32_t size) const noexcept 
     reader_.lift_barrier();
 }
 
-void LaneReclaimer::reclaim(uint64_t age, shm::Position bound) noexcept {
+void LaneReclaimer::reclaim(Reclamation wanted, shm::Position bound) noexcept {
     const uint64_t now = os::monotonic_now();
     const auto old = std::find_if(sightings_.rbegin(), sightings_.rend(),
-                                  [&](const Sighting& each) { return now - each.time >= age; });
+                                  [&](const Sighting& each) { return now - each.time >= wanted.age; });
     if (old == sightings_.rend()) return;
     const shm::Position kept = shm::is_within(old->head, bound) ? old->head : bound;
-    if (kept == freed_to_ || !reader_.is_plausible(kept, reader_.head())) return;
+    const bool is_quiet = kept == freed_to_;
+    if (std::exchange(is_swept_, is_quiet) && is_quiet && !wanted.is_thorough) return;
+    if (!reader_.is_plausible(kept, reader_.head())) return;
+    if (is_quiet || wanted.is_thorough) freed_to_.reset();
     // Relaxed: set_barrier() orders it before any change of the pages.
     lane_->is_sparse.store(1, std::memory_order_relaxed);
     if (shm::is_within(reader_.oldest(reader_.head()), kept)) reader_.set_floor(kept);

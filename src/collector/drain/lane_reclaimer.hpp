@@ -7,6 +7,13 @@
 
 namespace furrow::collector {
 
+struct Reclamation {
+    /// Nanoseconds since a byte was written, from which on it may go.
+    uint64_t age;
+    /// Goes over the whole lane again, for pages that writers or the kernel held on to the last time.
+    bool is_thorough;
+};
+
 /// Gives the pages of a lane that hold nothing of value back to the system, while writers go on.
 class LaneReclaimer {
 public:
@@ -16,8 +23,8 @@ public:
     /// Call it with each head that is observed.
     void note(shm::Position head);
 
-    /// Frees what was written at least `age` nanoseconds ago, and lies before `bound`.
-    void reclaim(uint64_t age, shm::Position bound) noexcept;
+    /// Frees only what lies before `bound`.
+    void reclaim(Reclamation wanted, shm::Position bound) noexcept;
 
 private:
     struct Sighting {
@@ -34,6 +41,8 @@ private:
     std::vector<Sighting> sightings_;
     /// Up to where the last call has freed, until writers have been through all the lane again.
     std::optional<shm::Position> freed_to_;
+    /// Whether the whole lane has been gone over since it fell quiet.
+    bool is_swept_ = false;
 };
 
 }  // namespace furrow::collector

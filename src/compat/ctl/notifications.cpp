@@ -53,15 +53,21 @@ lttng_endpoint command_endpoint;
 
 lttng_event_field_value value_of(const triggers::Capture& capture) {
     using Form = triggers::Capture::Form;
-    const auto number_type = static_cast<lttng_event_field_value_type>(capture.type);
+    // LTTng's clients get a number as signed only if it is negative.
+    const auto number = [&](std::string digits) -> lttng_event_field_value {
+        auto type = static_cast<lttng_event_field_value_type>(capture.type);
+        if (!digits.starts_with('-') && type == LTTNG_EVENT_FIELD_VALUE_TYPE_SIGNED_INT)
+            type = LTTNG_EVENT_FIELD_VALUE_TYPE_UNSIGNED_INT;
+        if (!digits.starts_with('-') && type == LTTNG_EVENT_FIELD_VALUE_TYPE_SIGNED_ENUM)
+            type = LTTNG_EVENT_FIELD_VALUE_TYPE_UNSIGNED_ENUM;
+        return {type, std::move(digits)};
+    };
     if (capture.form == Form::absent) return {};
-    if (capture.form != Form::numbers)
-        return {capture.form == Form::text ? LTTNG_EVENT_FIELD_VALUE_TYPE_STRING : number_type,
-                capture.value};
+    if (capture.form == Form::text) return {LTTNG_EVENT_FIELD_VALUE_TYPE_STRING, capture.value};
+    if (capture.form != Form::numbers) return number(capture.value);
     lttng_event_field_value array{LTTNG_EVENT_FIELD_VALUE_TYPE_ARRAY};
     for (size_t start = 0; start < capture.value.size(); start += array.elements.back().text.size() + 2)
-        array.elements.push_back(
-            {number_type, capture.value.substr(start, capture.value.find(',', start) - start)});
+        array.elements.push_back(number(capture.value.substr(start, capture.value.find(',', start) - start)));
     return array;
 }
 

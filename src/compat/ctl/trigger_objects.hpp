@@ -124,8 +124,6 @@ struct lttng_trigger : furrow::ctl::Counted {
     furrow::ctl::Reference<lttng_action> action = {};
     std::string name = {};
     std::optional<uid_t> owner = {};
-    /// An object is registered only once, and then has its name for good.
-    bool was_registered = false;
 };
 
 namespace furrow::ctl {

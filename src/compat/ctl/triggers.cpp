@@ -43,13 +43,12 @@ namespace {
 
 /// `name` is as for triggers::add_trigger().
 void register_as(lttng_trigger& trigger, const std::string& name) {
-    require(!trigger.was_registered);
+    require(trigger.name.empty());
     triggers::Trigger model = model_of(trigger);
     model.name = name;
     const std::string given = call(operation::add_trigger, model);
     trigger.name = given.starts_with('.') ? "" : given;
     trigger.owner = geteuid();
-    trigger.was_registered = true;
 }
 
 }  // namespace

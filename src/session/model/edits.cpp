@@ -101,8 +101,12 @@ Channel Editor::make_channel(const std::string& name, const ChannelRequest& requ
     if (channel.buffer_size() > shm::largest_lane)
         throw UsageError("the sub-buffers would take " + text::format_size(channel.buffer_size()) +
                          " for each CPU; the limit is 1 GiB");
-    if (channel.blocking_timeout != 0 && channel.overwrite)
-        throw UsageError("--blocking-timeout is for a channel that does not overwrite");
+    if (channel.blocking_timeout != 0 && channel.overwrite) {
+        if (!settings_.takes_snapshots)
+            throw UsageError("--blocking-timeout is for a channel that does not overwrite");
+        warnings_.emplace_back("this channel overwrites its oldest events, so no program will wait for room");
+        channel.blocking_timeout = 0;
+    }
     if (channel.blocking_timeout != 0 && definition_.is_held)
         warnings_.emplace_back(
             "nothing empties this session's buffers, so only programs with LTTNG_UST_ALLOW_BLOCKING will "
