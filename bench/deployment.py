@@ -1,4 +1,4 @@
-"""Streaming to a relay, triggers that do not match, and Python's log records."""
+"""Streaming to a relay, triggers that do not match, counts, and Python's log records."""
 
 import contextlib
 import shutil
@@ -125,6 +125,23 @@ def measure(furrow: Furrow, lttng: Lttng) -> Iterator[Figure]:
         peer="without",
         rounds=5,
     )
+
+    def counted() -> float:
+        furrow.run("lttng", "create", "counting", "--no-output")
+        furrow.run("lttng", "add-map-channel", "counts")
+        furrow.run("lttng", "start")
+        action = ["--action=incr-map-value", "--session=counting", "--channel=counts", "--key={event_name}"]
+        furrow.run("lttng", "add-trigger", "--name=count", "--condition=event-rule-matches", "--name=bench:*", *action)
+        try:
+            nanoseconds = float(furrow.run(ours, "mixed", EVENTS, 1))
+            if f"{2 * EVENTS}" not in furrow.run("lttng", "show-maps").replace(",", ""):
+                raise RuntimeError("the count is not exact")
+            return nanoseconds
+        finally:
+            furrow.run("lttng", "remove-trigger", "count")
+            furrow.run("lttng", "destroy", "counting")
+
+    yield race("A count in a map", "ns", counted, cost(furrow, ours, "mixed", IDS), peer="recorded event", rounds=5)
 
     yield race(
         "A Python log record, in the handler",

@@ -15,7 +15,7 @@ enum lttng_health_consumerd {
     LTTNG_HEALTH_CONSUMERD_UST_32,
     LTTNG_HEALTH_CONSUMERD_UST_64,
     LTTNG_HEALTH_CONSUMERD_KERNEL,
-    LTTNG_NR_HEALTH_CONSUMERD,
+    NR_LTTNG_HEALTH_CONSUMERD,
 };
 
 struct lttng_health* lttng_health_create_sessiond(void);

@@ -78,6 +78,9 @@ had been made already. *furrow record* exits with its program's status.
 *FURROW_RSEQ*=1 or 0
 	Whether the library registers threads for restartable sequences where glibc has not.
 
+*FURROW_RETAIN*=_PATTERN_,...
+	The program holds these events, and each later session begins with them.
+
 *FURROW_DEBUG*
 	The library says on standard error why it ignores a session.
 

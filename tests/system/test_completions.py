@@ -26,7 +26,7 @@ def stage(furrow):
 
 def test_words(stage):
     expected = {
-        "re": ["record", "recover", "regenerate", "remove-trigger", "report"],
+        "re": ["reclaim-memory", "record", "recover", "regenerate", "remove-trigger", "report"],
         "-q --mi xml sta": ["start", "status"],
         "help doc": ["doctor"],
         "destroy ": ["web", "worker"],
@@ -52,7 +52,7 @@ def test_words(stage):
         "record --memory ": "programs",
         "record -- ./shop --me": "files",
         "add-trigger --a": ["--action"],
-        "add-trigger --condition ": ["event-rule-matches"],
+        "add-trigger --condition e": ["event-rule-matches"],
         "add-trigger --condition event-rule-matches --name shop:o": ["shop:order"],
         "add-trigger --condition event-rule-matches --action sn": ["snapshot-session"],
         "add-trigger --condition event-rule-matches --action stop-session we": ["web"],

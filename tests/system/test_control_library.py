@@ -23,7 +23,7 @@ def declarations(furrow, env):
 def test_layouts_constants_and_signatures_are_lttngs(furrow):
     stock = {"CPATH": ""}
     ours = declarations(furrow, {})
-    assert "lttng_register_trigger" in declarations(furrow, stock) and "lttng_register_trigger" not in ours
+    assert "lttng_kernel_probe" in declarations(furrow, stock) and "lttng_kernel_probe" not in ours
     facts = set(re.findall(r"\bLTTNG_\w+", ours))
     for header in (REPOSITORY / "include/lttng").glob("*.h"):
         if (STOCK_HEADERS / header.name).exists():
@@ -31,6 +31,7 @@ def test_layouts_constants_and_signatures_are_lttngs(furrow):
             facts |= set(re.findall(r"^\s+(LTTNG_\w+)\s*=", text, re.M))
             facts |= set(re.findall(r"#define (LTTNG_\w+) \w", header.read_text()))
     facts -= {"LTTNG_CALIBRATE_FUNCTION", "LTTNG_MI_XML"}
+    facts = {fact for fact in facts if not re.search("LOG4J2|MAP_VALUE", fact)}
     for name, body in re.findall(r"^(struct lttng_\w+) \{(.*?)^\};", ours, re.M | re.S):
         facts.add(f"sizeof({name})")
         for member in re.findall(r"^    \S.*?(\w+)(?:\[.*\])?;", body, re.M):

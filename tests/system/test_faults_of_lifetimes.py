@@ -1,5 +1,8 @@
 """Processes, threads, libraries and sessions that come and go under running tracepoints."""
 
+import collections
+import itertools
+
 import pytest
 
 from faults import EVENTS, SCALE, WITHOUT_RSEQ, channel, dice
@@ -13,6 +16,11 @@ PLUG_IN = ["-DPLUG_IN", "-shared", "-fPIC"]
 
 def check(furrow, trace, rounds, is_shipped=False):
     found = furrow.sequences(trace)
+    if is_shipped:
+        # As with LTTng, the plug-in's copy of the provider records each event too, while it is loaded.
+        for writer, numbers in found.items():
+            assert max(collections.Counter(numbers).values()) <= 2
+            found[writer] = [number for number, _ in itertools.groupby(numbers)]
     for writer in (1, 2):
         numbers = found.pop(writer)
         assert numbers == counted(len(numbers))

@@ -75,10 +75,9 @@ def test_strange_answers(furrow, answers, cause):
         threading.Thread(target=answer, daemon=True).start()
         furrow("create", f"--set-url=net://127.0.0.1:{control.getsockname()[1]}:{data.getsockname()[1]}")
         furrow("enable-event", "load:*")
-        collector = furrow.status()["collector_pid"]
         failure = furrow("start", status=1).stderr
         is_over.set()
-    assert cause in failure and furrow.status()["collector_pid"] == collector
+    assert cause in failure and furrow.status()["channels"][0]["events"] == 0
 
 
 def test_a_frozen_relay_blocks_no_program_and_each_loss_is_counted(furrow):

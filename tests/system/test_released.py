@@ -77,9 +77,11 @@ def test_the_binary_interface_has_only_grown(furrow, release):
 def test_the_libraries_export_only_what_their_headers_declare(furrow):
     names = [
         "furrow/context",
+        "furrow/trace",
         "lttng/tracef",
         "lttng/tracelog",
         "lttng/ust-clock",
+        "lttng/ust-fd",
         "lttng/ust-fork",
         "lttng/ust-getcpu",
         "lttng/ust-thread",

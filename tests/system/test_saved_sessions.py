@@ -150,8 +150,10 @@ def test_a_loaded_session_records_with_furrows_own_settings(furrow):
 
 
 def test_force_replaces_files_and_sessions(furrow):
-    furrow("create", "a", "-o", "a")
-    furrow("create", "b", "-o", "b")
+    for name in "ab":
+        furrow("create", name, "-o", name)
+        furrow("enable-event", "y")
+        furrow("start")
     furrow("save", "b", "-o", "saved")
     assert "b.lttng exists already" in furrow("save", "-o", "saved", status=1).stderr
     assert os.listdir(furrow.folder / "saved") == ["b.lttng"]
@@ -162,11 +164,11 @@ def test_force_replaces_files_and_sessions(furrow):
     assert "named b exists already" in furrow("load", "-i", "saved", status=1).stderr
     assert names(furrow) == ["b"]
 
-    # Two sessions cannot have one output, which shows only when the second is made.
+    # Two sessions cannot have one output, which shows only when the second is started.
     assert "session b: " in furrow("load", "-f", "-i", "saved", "--override-url=both", status=1).stderr
-    assert names(furrow) == ["b"] and furrow.status("b")["channels"][0]["rules"][0]["pattern"] == "x"
+    assert names(furrow) == ["b"] and furrow.status("b")["channels"][0]["rules"][-1]["pattern"] == "x"
     furrow("load", "-f", "-i", "saved")
-    assert names(furrow) == ["a", "b"] and furrow.status("b")["channels"] == []
+    assert names(furrow) == ["a", "b"] and len(furrow.status("b")["channels"][0]["rules"]) == 1
 
 
 def test_what_xml_cannot_hold_is_not_saved(furrow):
@@ -241,7 +243,7 @@ MISTAKES = [
     ("<started>", "<?furrow clock=sundial?><started>", 18, "unknown setting"),
     ("&gt; 1", "= 1", 12, "column 8"),
     ("UST", "KERNEL", 7, "the domain KERNEL is not supported"),
-    ("UST", "JUL", 7, "the domain JUL is not supported"),
+    ("UST", "JUL", 9, "the channel of this domain is lttng_jul_channel"),
     ("MMAP", "SPLICE", 9, "SPLICE"),
     ("<name>load:*", "<type>SYSCALL</type><name>load:*", 11, "'SYSCALL' are not supported"),
     (

@@ -205,15 +205,14 @@ def test_commands_at_the_same_time_all_take_effect(furrow):
 
 def test_an_earlier_trace_is_moved_aside(furrow):
     for count in (2, 3):
-        furrow("create", "-o", "out")
-        furrow("create", "other", "-o", "out/")
-        furrow("enable-event", "load:*")
-        assert "writes to" in furrow("start", status=1).stderr
-        furrow("destroy", "other")
+        furrow("create", "first", "-o", "out")
         furrow(*EVERYTHING)
         furrow("start")
+        furrow("create", "other", "-o", "out/")
+        furrow(*EVERYTHING)
+        assert "writes to" in furrow("start", status=1).stderr
         furrow.run(furrow.load, f"emit={count}")
-        furrow("destroy")
+        furrow("destroy", "--all")
     (earlier,) = furrow.folder.glob("out.until-*")
     assert (furrow.sequences(earlier), furrow.sequences("out")) == ({0: counted(2)}, {0: counted(3)})
 

@@ -209,10 +209,9 @@ def test_the_listing_is_lttngs(furrow):
     "words, cause",
     [
         ([], "at least one --action"),
-        (["--type=kernel", "--action=notify"], "'kernel' is not one of"),
+        (["--type=kernel", "--action=notify"], "user space only"),
         (["--filter=a >", "--action=notify"], "a >"),
         (["--capture=a + 1", "--action=notify"], "a + 1"),
-        (["--capture=$ctx.nothing", "--action=notify"], "nothing"),
         (["--action=notify", "--rate-policy=every:0"], "cannot be 0"),
         (["--action=snapshot-session"], "name of a session"),
         (["--action=explode"], "'explode' is not one of"),

@@ -59,6 +59,8 @@ TEST_F(SessionModel, SizesAreRoundedUpWithAWarning) {
 TEST_F(SessionModel, EachAttributeIsSetStoredAndFixed) {
     for (const ChannelAttribute& attribute : channel_attributes()) {
         SCOPED_TRACE(attribute.option);
+        // The system tests cover the policies, which are words.
+        if (attribute.words[0] != nullptr || attribute.member == &Channel::reclaim_age) continue;
         const std::string name = attribute.stored_key;
         const std::string option = attribute.option;
         std::map<std::string, std::string> options{{"--tracefile-size", "8192"}, {"--subbuf-size", "8192"}};
@@ -98,7 +100,8 @@ TEST_F(SessionModel, EachRefusalHasItsCode) {
               ErrorCode::other_buffer_scheme);
     EXPECT_EQ(refusal_of([&] { editor.disable_channel("other"); }), ErrorCode::no_such_channel);
     EXPECT_EQ(refusal_of([&] { editor.enable_rule({}, {"a"}); }), ErrorCode::channel_name_needed);
-    EXPECT_EQ(refusal_of([&] { editor.enable_rule(facts_of(Domain::python).channel, {"a"}); }), ErrorCode::other_domain);
+    EXPECT_EQ(refusal_of([&] { editor.enable_rule(facts_of(Domain::python).channel, {"a"}); }),
+              ErrorCode::other_domain);
     EXPECT_EQ(refusal_of([&] { editor.disable_rules("own", "a"); }), ErrorCode::no_such_rule);
     EXPECT_EQ(refusal_of([&] { editor.enable_rotation({.bytes = 2}); }), ErrorCode::schedule_exists);
     EXPECT_EQ(refusal_of([&] { editor.disable_rotation({.microseconds = 1}); }), ErrorCode::no_such_schedule);
