@@ -42,13 +42,16 @@ private:
 
 /// For a binding with Use::count. The CPU may change meanwhile, so the addition is atomic; it is seldom
 /// contended. Relaxed, both: a count orders nothing.
-[[gnu::always_inline]] inline void count(const Binding& binding, const rseq* area) noexcept {
+[[gnu::always_inline]] inline void count_on(const Binding& binding, uint32_t cpu) noexcept {
     const Channel::Counters& counters = binding.channel->counters;
     if (counters.status->recording.load(std::memory_order_relaxed) == 0) return;
-    const uint32_t cpu = shm::cpu_number(area);
     std::byte* place =
         static_cast<std::byte*>(binding.target) + (cpu < counters.cpus ? cpu : 0) * counters.row_size;
     reinterpret_cast<std::atomic<uint64_t>*>(place)->fetch_add(1, std::memory_order_relaxed);
+}
+
+[[gnu::always_inline]] inline void count(const Binding& binding, const rseq* area) noexcept {
+    count_on(binding, shm::cpu_number(area));
 }
 
 }  // namespace furrow::runtime

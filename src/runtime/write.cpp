@@ -212,6 +212,34 @@ void prepare_shortcut(const Plan& plan, const EpochGuard& reader) noexcept {
     origin.thread.scopes.accepting_channels = accepting;
 }
 
+/// Does all for an event whose one binding is a plain count, with no stack frame. Returns whether it was so.
+[[gnu::always_inline]] inline bool count_alone(const EventType& type) noexcept {
+    ThreadState& thread = *current_thread;
+    if (!thread.is_ready) [[unlikely]]
+        return false;
+    const uint64_t token = EpochGuard::begin(thread);
+    const Vector<Binding>& bindings = type.plan().bindings;
+    const uint32_t cpu = os::current_cpu(thread.writing.area);
+    const bool counts = bindings.size() == 1 && bindings[0].use == Use::count &&
+                        bindings[0].takes_serialized && cpu <= INT32_MAX;
+    if (counts) count_on(bindings[0], cpu);
+    EpochGuard::end(thread, token);
+    if (counts) os::disarm_sequence(thread.writing.area);
+    return counts;
+}
+
+[[gnu::noinline]] void record_serialized(const EventType& type, SerializedPayload payload,
+                                         const void* caller) noexcept {
+    const EpochGuard reader;
+    if (!reader) return count_lost(type);
+    const Origin origin{reader.thread(), caller};
+    const Plan& plan = type.plan();
+    prepare_shortcut(plan, reader);
+    for (const Binding& binding : plan.bindings) {
+        if (binding.takes_serialized) record(binding, origin, payload);
+    }
+}
+
 /// Serializes into `buffer`, which has room for FURROW_LARGEST_PAYLOAD bytes and the excess of a copy.
 [[gnu::always_inline]] inline bool try_shortcut(const furrow_event* event, furrow_value* values,
                                                 unsigned char* buffer) noexcept {
@@ -324,15 +352,7 @@ using namespace furrow::runtime;
 
 void furrow_write(const furrow_event* event, const unsigned char* payload, size_t size, const void* caller) {
     const EventType* type = type_of(*event);
-    if (type == nullptr) return;
-    const EpochGuard reader;
-    if (!reader) return count_lost(*type);
-    const Origin origin{reader.thread(), caller};
-    const Plan& plan = type->plan();
-    prepare_shortcut(plan, reader);
-    for (const Binding& binding : plan.bindings) {
-        if (binding.takes_serialized) record(binding, origin, SerializedPayload{payload, size});
-    }
+    if (type != nullptr && !count_alone(*type)) record_serialized(*type, {payload, size}, caller);
 }
 
 void furrow_write_values(const furrow_event* event, furrow_value* values, const void* caller) {
