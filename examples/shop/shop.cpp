@@ -1,5 +1,6 @@
 // A small server under load: clients queue orders, and workers price them through a cache. A few orders miss
-// the cache and wait for the database, and the trace shows which. It also has a leak.
+// the cache and wait for the database, and the trace shows which. A few more wait behind a lock, and
+// --profile says whose. It also has a leak.
 
 #include <furrow/trace.h>
 #include <pthread.h>
@@ -72,6 +73,12 @@ public:
         return cache_[article] = price;
     }
 
+    /// It holds the lock while it asks the database, and so holds up every checkout.
+    void refresh_offers() {
+        const std::lock_guard lock(mutex_);
+        for (int article = 0; article < 40; ++article) cache_[article] = ask_database(article);
+    }
+
 private:
     static double ask_database(int article) {
         FURROW_SCOPE("shop:query", article);
@@ -130,6 +137,8 @@ int main() {
         first_id += orders_per_client;
     }
     pthread_setname_np(pthread_self(), "shop");
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    prices.refresh_offers();
     for (std::thread& client : clients) client.join();
     queue.close();
     for (std::thread& worker : workers) worker.join();

@@ -17,7 +17,7 @@ int run_export(Arguments arguments) {
     Words allocators;
     PairOptions pairs;
     const std::vector<std::string> formats = exports::format_names();
-    Options options("export", "Convert a trace for Perfetto, chrome://tracing or a flame graph tool.",
+    Options options("export", "Convert a trace for Perfetto, chrome://tracing, pprof or a flame graph tool.",
                     "  furrow export --to perfetto -o shop.pftrace\n"
                     "  furrow record --memory -- ./program\n"
                     "  furrow export --to folded --weight leaked -o leaks.folded");
@@ -25,9 +25,10 @@ int run_export(Arguments arguments) {
     options.choice("--to", "FORMAT", format, Words(formats.begin(), formats.end()),
                    text::word_list(formats, "or"));
     options.value("-o,--output", "FILE", request.output, "Write to this file; - is standard output");
-    options.choice(
-        "--weight", "WHAT", weight, {"auto", "time", "allocated", "allocations", "leaked"},
-        "Of folded stacks: time, allocated, allocations or leaked; by default the first that the trace has");
+    options.choice("--weight", "WHAT", weight,
+                   {"auto", "time", "allocated", "allocations", "leaked", "cpu", "off-cpu"},
+                   "Of folded and pprof: time, allocated, allocations, leaked, cpu or off-cpu; by default "
+                   "the first that the trace has");
     options.repeated("--allocator", "PATTERN", allocators,
                      "End folded stacks at the caller of such a function; * is any text");
     pairs.add_to(options);
@@ -39,8 +40,10 @@ int run_export(Arguments arguments) {
     request.format = formats[*format];
     if (!request.output) throw UsageError("say where to write with -o FILE, or -o - for standard output");
     if (request.output == "-") request.output.reset();
-    if ((weight || !allocators.empty()) && request.format != "folded")
-        throw UsageError(std::string(weight ? "--weight" : "--allocator") + " applies only to --to folded");
+    if (weight && request.format != "folded" && request.format != "pprof")
+        throw UsageError("--weight applies only to --to folded and --to pprof");
+    if (!allocators.empty() && request.format != "folded")
+        throw UsageError("--allocator applies only to --to folded");
     request.weight = Request::Weight(weight.value_or(0));
     request.pass = {.search = symbols.search(), .pairs = pairs.pairs()};
     request.pass.search.allocators = std::move(allocators);

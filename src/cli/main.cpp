@@ -23,9 +23,9 @@ int run_for_machine(const Command& command, std::string_view typed_name, Argumen
         throw UsageError("--mi is for the commands that LTTng has, and not for " +
                          text::in_quotes(command.name));
     if (command.name == "view") print_warning("--mi does not apply to the command 'view'");
-    if (command.name == "show-maps" || command.name == "export-maps")
+    if (command.name == "export-maps")
         throw UsageError("--mi is not for " + text::in_quotes(command.name) +
-                         "; 'export-maps' is for machines");
+                         ", whose script is for machines already");
     if (command.name == "view" || command.name == "help") return command.run(arguments);
 
     const xml::Answer answer(name_for_machine(typed_name));

@@ -42,6 +42,7 @@ void clear_up() {
 constexpr const char* examples = R"(  furrow record -- ./server --port 8080
   furrow record -e 'shop:*' -x shop:heartbeat --lossless -o trace -- ./server
   furrow record --trigger 'shop:reply if micros > 50000' -- ./server
+  furrow record --profile -- ./server && furrow report
   furrow record --memory -- ls -l && furrow report)";
 
 uint64_t parse_buffer_size(const std::string& text) {
@@ -65,7 +66,7 @@ std::vector<session::Rule> choose_rules(const std::vector<std::string>& events, 
         events.empty() ? std::vector<std::string>{"*"} : patterns_of(events, "--event");
     for (const record::Helper& helper : helpers) {
         // With all events too, since its own rule brings those that go with it.
-        patterns.emplace_back(helper.events);
+        if (!helper.events.empty()) patterns.emplace_back(helper.events);
     }
     std::vector<session::Rule> rules = options.rules(patterns);
     // Whatever the filter and the level: a helper's addresses mean nothing without these.
@@ -97,6 +98,7 @@ record::RecordingRequest parse_request(Arguments arguments) {
     std::vector<std::string> contexts;
     std::vector<std::string> triggers;
     std::optional<std::string> functions;
+    std::optional<std::string> profile;
     bool memory = false;
     bool locks = false;
     bool libraries = false;
@@ -127,6 +129,9 @@ record::RecordingRequest parse_request(Arguments arguments) {
                  "Keep only the latest events, and write them at the end");
     options.repeated("--trigger", "'PATTERN [if EXPR]'", triggers,
                      "A flight recorder that also writes its events whenever this one comes", known_events);
+    options.attached_value(
+        "--profile", "HZ", profile,
+        "Also record where each thread runs, waits and is preempted; default: 997 samples a second");
     options.flag("--memory", memory, "Record malloc(), mmap() and their kin, with call stacks");
     options.attached_value("--functions", "fast", functions,
                            "Record the calls of code built with -finstrument-functions",
@@ -136,6 +141,7 @@ record::RecordingRequest parse_request(Arguments arguments) {
                  "Record dlopen() and dlclose(), and the libraries that come and go");
     options.flag("--roctx", roctx, "Supply the ROCTx libraries, and record their annotations");
     trace_options.add_to(options);
+    options.exclude("--profile", {"--no-context"});
     options.exclude("--lossless", {"--flight-recorder", "--trigger"});
     options.exclude("--discard", {"--lossless", "--flight-recorder", "--trigger"});
     options.parse(arguments);
@@ -159,6 +165,8 @@ record::RecordingRequest parse_request(Arguments arguments) {
                                                      : record::fast_function_helper);
     if (memory) request.helpers.push_back(record::memory_helper);
     if (locks) request.helpers.push_back(record::lock_helper);
+    if (profile) request.profile_rate = session::parse_profile_rate(*profile);
+    if (profile) request.helpers.push_back(record::profile_helper);
     if (libraries) request.helpers.push_back(record::library_helper);
     if (roctx) request.helpers.push_back(record::roctx_helper);
     request.channel.rules = choose_rules(events, rule_options, request.helpers);

@@ -306,7 +306,14 @@ void Collector::clear() {
     checkpoint_.bytes_before = 0;
     checkpoint_.save();
     sink_->delete_current();
-    sets_.for_each_set([](BufferSet& set) { set.rewrite_metadata(); });
+    sets_.for_each_set([this](BufferSet& set) {
+        set.rewrite_metadata();
+        // A snapshot repeats them for itself.
+        if (holds_) return;
+        RetainedRecords kept = set.retained_records();
+        kept.leave_out(kept.ended_processes());
+        for (const auto& channel : set.channels()) channel->repeat(kept, times_, times_.now(), UINT64_MAX);
+    });
 }
 
 uint64_t Collector::reclaim(uint32_t channel, Reclamation wanted) {

@@ -94,6 +94,10 @@ Report write_snapshot(const std::filesystem::path& session, session::TraceSettin
     Workers().drain_all(jobs, sink);
     if (has_space_for_repeats)
         sets.for_each_set([&](const BufferSet& set) { set.repeat_overwritten(times); });
+    if (!has_space_for_repeats)
+        sets.note(
+            "the snapshot is too small to repeat the retained events and the list of binaries, which take " +
+            text::format_size(repeats));
     sets.for_each_channel([](ChannelCollector& channel) { channel.report_refusals(0); });
     if (!sink.wait_for_acknowledgement()) throw Error(sink.trouble());
     sink.finish(0);

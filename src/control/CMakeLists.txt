@@ -15,4 +15,4 @@ furrow_layer(furrow_control
         service.cpp
         snapshots.cpp
         supervisor.cpp
-    USES furrow_collector furrow_ctf_metadata)
+    USES furrow_sampler furrow_ctf_metadata)

@@ -228,11 +228,12 @@ Diagnostics Control::apply(const session::Editor& editor) {
 }
 
 Diagnostics Control::start() {
-    if (definition_.channels.empty() && definition_.map_channels.empty())
+    if (definition_.channels.empty() && definition_.map_channels.empty() && definition_.profile_rate == 0)
         throw Error("the session has no channel; 'enable-event' makes one", ErrorCode::no_channels);
     session::Definition former = definition_;
     session::Definition started = definition_;
     started.has_started = true;
+    started.add_profile_channels(session::default_buffer_size(entry_.path()));
     change_to(std::move(started), true);
     Reply reply;
     try {
@@ -253,6 +254,9 @@ Diagnostics Control::start() {
         diagnostics.warnings = reach_agents(os::Directory(entry_.run_directory));
     if (settings_.has_local_output() && entry_.is_own) session::remember_latest(settings_.output);
     append(diagnostics.warnings, ring());
+    // The programs have joined by now, and can be found.
+    if (definition_.profile_rate != 0)
+        append(diagnostics.warnings, ask({Kind::profile}).diagnostics.warnings);
     // Only their owner can list the buffers.
     if (entry_.is_own)
         append(diagnostics.warnings, session::foreign_programs(folder_.subdirectory("buffers").names()));

@@ -97,6 +97,8 @@ session::SessionEntry create_session(const NewSession& request) {
     definition.is_held = settings.output.empty();
     definition.is_native = request.is_native;
     definition.contexts = request.contexts;
+    definition.profile_rate = request.profile_rate;
+    if (request.profile_rate != 0) session::require_profile_clock(definition.clock);
 
     const os::Directory parent = request.buffer_folder
                                      ? make_buffer_folder(resolve(*request.buffer_folder, "--shm-path"))

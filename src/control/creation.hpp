@@ -22,6 +22,7 @@ struct NewSession {
     /// As in Definition.
     bool is_native = false;
     std::vector<std::string> contexts = {};
+    uint32_t profile_rate = 0;
 };
 
 /// Creates the session atomically. It does not start the collector.

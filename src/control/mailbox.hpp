@@ -26,7 +26,9 @@ struct Request {
         ring,
         reclaim,
         /// After a first start that has failed: deletes the buffers, and ends the collector.
-        start_over
+        start_over,
+        /// After a start, once programs have joined: starts the sampler.
+        profile
     };
 
     Kind kind = Kind::none;

@@ -1,5 +1,7 @@
 #include "control/service.hpp"
 
+#include <fmt/core.h>
+
 #include <csignal>
 
 #include "collector/collector.hpp"
@@ -11,6 +13,7 @@
 #include "os/process.hpp"
 #include "os/step.hpp"
 #include "os/time_namespace.hpp"
+#include "sampler/sampler.hpp"
 #include "session/files/output_folder.hpp"
 #include "session/files/session_folder.hpp"
 #include "session/model/edits.hpp"
@@ -39,6 +42,7 @@ public:
         if (const Reply last = mailbox_.reply(); last.is_done) answered_ = last.serial;
         period_seen_ = definition().rotation.microseconds;
         running_collector = &collector_;
+        if (collector_.is_recording()) start_sampler();
     }
     Service(const Service&) = delete;
     Service& operator=(const Service&) = delete;
@@ -107,7 +111,24 @@ private:
         return collector_.has_started() ? until_due : UINT64_MAX;
     }
 
+    /// Returns warnings.
+    std::vector<std::string> start_sampler() {
+        if (definition().profile_rate == 0) return {};
+        try {
+            if (!sampler_) sampler_.emplace(collector_.folder(), definition(), true);
+        } catch (const Error& error) {
+            collector_.note_failure(error.what());
+            return {std::string("there will be no profile: ") + error.what()};
+        }
+        if (sampler_->refusal() == 0) return sampler_->warnings();
+        return {
+            fmt::format("the kernel refuses perf_event_open ({}), so only programs that were started with "
+                        "LD_PRELOAD=libfurrow-profile.so.1 FURROW_PROFILE_RATE={} are profiled",
+                        sampler::explain_refusal(sampler_->refusal()), definition().profile_rate)};
+    }
+
     std::string rotate() {
+        if (sampler_) sampler_->flush();
         const uint64_t chunk = collector_.checkpoint().chunk;
         tell_triggers(entry_.run_directory, {entry_.name, chunk});
         std::string archive = collector_.rotate();
@@ -184,8 +205,14 @@ private:
 
     void carry_out(const Request& request, Reply& reply) {
         const session::Settings settings = session::read_settings(collector_.folder());
+        if (sampler_) {
+            sampler_->flush();
+            sampler_warnings_ = sampler_->warnings();
+            if (request.kind == Kind::stop || request.kind == Kind::finish) sampler_.reset();
+        }
         collector_.collect(true);
         switch (request.kind) {
+            case Kind::profile: reply.diagnostics.warnings = start_sampler(); return;
             case Kind::start:
                 require_reachable(settings.trace, settings.snapshot_output);
                 if (!collector_.has_started() && settings.has_local_output())
@@ -240,12 +267,16 @@ private:
             if (number < reply.tallies.size()) reply.tallies[number] = tally;
         }
         reply.diagnostics = explain(report, definition(), Remedies::for_session(collector_.folder().path()));
+        std::ranges::copy(sampler_warnings_, std::back_inserter(reply.diagnostics.warnings));
     }
 
     session::SessionEntry entry_;
     uint64_t live_timer_;
     collector::Collector collector_;
     Mailbox mailbox_;
+    /// While the session records a profile.
+    std::optional<sampler::Sampler> sampler_;
+    std::vector<std::string> sampler_warnings_;
     uint64_t answered_ = 0;
 
     session::Definition definition_;

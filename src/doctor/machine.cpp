@@ -6,9 +6,11 @@
 #include "control/leftovers.hpp"
 #include "doctor/checks.hpp"
 #include "os/clock.hpp"
+#include "os/cpu_timers.hpp"
 #include "os/error.hpp"
 #include "os/host.hpp"
 #include "os/rseq.hpp"
+#include "sampler/kernel_events.hpp"
 #include "session/files/run_directory.hpp"
 #include "text/quantity.hpp"
 
@@ -95,6 +97,18 @@ Check check_restartable_sequences() {
             cause};
 }
 
+Check check_profiling() {
+    const int refusal = sampler::perf_refusal();
+    if (refusal == 0) return {"profiling", Check::ok, "--profile gets samples and switches from the kernel"};
+    return {
+        "profiling", Check::warning,
+        os::cpu_timers_spare_calls()
+            ? "the kernel refuses perf_event_open, so --profile uses timers, which are coarser and miss "
+              "static programs"
+            : "the kernel refuses perf_event_open and is too old for timers, so --profile records only waits",
+        sampler::explain_refusal(refusal)};
+}
+
 Check check_clock() {
     if (const std::string plug_in = os::environment("LTTNG_UST_CLOCK_PLUGIN"); !plug_in.empty())
         return {"clock", Check::warning, "each event calls the plug-in " + plug_in,
@@ -133,7 +147,8 @@ bool check_machine(Checks& checks) {
     } catch (const std::runtime_error& error) {
         checks.push_back({"run directory", Check::problem, error.what()});
     }
-    checks.insert(checks.end(), {check_trace_space(), check_restartable_sequences(), check_clock()});
+    checks.insert(checks.end(),
+                  {check_trace_space(), check_restartable_sequences(), check_clock(), check_profiling()});
     return has_run_directory;
 }
 

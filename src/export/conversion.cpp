@@ -3,7 +3,7 @@
 #include "analysis/profiles/profile.hpp"
 #include "analysis/trackers/pass_runner.hpp"
 #include "ctf/reader/input_guard.hpp"
-#include "export/folded.hpp"
+#include "export/stacks.hpp"
 #include "export/track_feeder.hpp"
 #include "os/error.hpp"
 #include "text/quantity.hpp"
@@ -13,8 +13,6 @@ namespace {
 
 using analysis::Role;
 
-using Weight = ConversionRequest::Weight;
-
 void write_tracks(analysis::Pass& pass, TrackWriter& writer) {
     analysis::NestingSurvey survey;
     const bool has_ranges =
@@ -22,6 +20,7 @@ void write_tracks(analysis::Pass& pass, TrackWriter& writer) {
     pass.look_ahead(has_ranges ? &survey : nullptr);
     TrackFeeder feeder(pass, survey, writer);
     pass.run({&feeder});
+    feeder.add_profile();
     writer.finish();
 }
 
@@ -36,40 +35,15 @@ void write_chrome(analysis::Pass& pass, const ConversionRequest& request) {
     write_tracks(pass, *chrome_writer(output, pass.span().begin));
 }
 
-void write_folded_stacks(analysis::Pass& pass, const ConversionRequest& request) {
-    const bool wants_time = request.weight <= Weight::time;
-    const bool wants_heap = request.weight != Weight::time;
-    analysis::HeapStacks heap;
-    const std::unique_ptr<analysis::Profile> profile = analysis::function_profile(pass);
-    std::vector<analysis::Observer*> observers;
-    if (wants_time) observers.push_back(profile.get());
-    if (wants_heap) observers.push_back(&heap);
-    pass.run(observers);
-    const std::optional<analysis::Table> functions = profile->finish();
-
-    if (!functions && heap.sums().empty()) {
-        const std::string calls =
-            "build with -finstrument-functions and record with 'furrow record --functions'";
-        const std::string blocks = "record with 'furrow record --memory'";
-        throw Error(!wants_heap   ? "the trace has no function calls; " + calls
-                    : !wants_time ? "the trace has no allocations; " + blocks
-                                  : "the trace has no stacks; " + calls + ", or " + blocks);
-    }
-    const auto weight = analysis::HeapWeight(int(std::max(request.weight, Weight::allocated_bytes)) -
-                                             int(Weight::allocated_bytes));
-    io::Output output(request.output);
-    write_folded(
-        functions ? analysis::FlameGraph((*functions)[0]) : analysis::FlameGraph(pass, heap, weight, false),
-        output);
-}
-
 struct Format {
     std::string_view name;
     void (*write)(analysis::Pass&, const ConversionRequest&);
 };
 
-constexpr Format formats[] = {
-    {"perfetto", write_perfetto}, {"chrome", write_chrome}, {"folded", write_folded_stacks}};
+constexpr Format formats[] = {{"perfetto", write_perfetto},
+                              {"chrome", write_chrome},
+                              {"folded", write_folded_stacks},
+                              {"pprof", write_pprof_stacks}};
 
 void warn_of_gaps(analysis::Pass& pass, ctf::Messages messages) {
     const ctf::Tally& lost = pass.losses().tally;

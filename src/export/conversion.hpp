@@ -6,8 +6,8 @@
 namespace furrow::exports {
 
 struct ConversionRequest {
-    /// What folded stacks weigh. The last three are those of HeapWeight.
-    enum class Weight : uint8_t { whichever, time, allocated_bytes, allocations, leaked_bytes };
+    /// What stacks weigh. Those of the heap are in the order of HeapWeight.
+    enum class Weight : uint8_t { whichever, time, allocated_bytes, allocations, leaked_bytes, cpu, off_cpu };
 
     std::vector<std::filesystem::path> paths;
     analysis::PassOptions pass;

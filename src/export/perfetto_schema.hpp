@@ -14,6 +14,7 @@ enum class TracePacket : uint32_t {
     interned_data = 12,
     sequence_flags = 13,
     track_descriptor = 60,
+    perf_sample = 66,
 };
 enum SequenceFlag : uint32_t { state_cleared = 1, needs_state = 2 };
 
@@ -59,8 +60,19 @@ enum class InternedData : uint32_t {
     event_names = 2,
     debug_annotation_names = 3,
     source_locations = 4,
+    function_names = 5,
+    frames = 6,
+    callstacks = 7,
+    build_ids = 16,
+    mapping_paths = 17,
+    mappings = 19,
 };
 /// Any of those. `text` is a source location's file, and only that has the other two.
 enum class InternedEntry : uint32_t { iid = 1, text = 2, function_name = 3, line_number = 4 };
+
+enum class PerfSample : uint32_t { pid = 2, tid = 3, callstack_iid = 4 };
+enum class Callstack : uint32_t { iid = 1, frame_ids = 2 };
+enum class StackFrame : uint32_t { iid = 1, function_name_id = 2, mapping_id = 3, rel_pc = 4 };
+enum class Mapping : uint32_t { iid = 1, build_id = 2, path_string_ids = 7 };
 
 }  // namespace furrow::exports::perfetto

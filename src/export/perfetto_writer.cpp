@@ -4,6 +4,7 @@
 #include <set>
 
 #include "export/perfetto_annotations.hpp"
+#include "export/perfetto_samples.hpp"
 
 namespace furrow::exports {
 namespace {
@@ -28,6 +29,7 @@ public:
     void describe_thread(uint32_t thread, uint32_t process, int32_t tid, std::string_view name) override {
         if (thread >= threads_.size()) threads_.resize(size_t{thread} + 1);
         threads_[thread].process = process;
+        threads_[thread].tid = tid;
         describe_track(threads_[thread].track, processes_[process].track,
                        [&](pbf_builder<TrackDescriptor>& track) {
                            pbf_builder<ThreadDescriptor> descriptor(track, TrackDescriptor::thread);
@@ -72,6 +74,20 @@ public:
         add_end(end, track, nullptr);
     }
 
+    void state(const Mark& mark, int64_t end) override {
+        Thread& thread = threads_[mark.thread];
+        if (thread.state_track == 0) thread.state_track = add_named_track(thread.track, "state");
+        add_mark(slice_begin, thread.state_track, mark);
+        add_end(end, thread.state_track, nullptr);
+    }
+
+    void sample(int64_t time, uint32_t thread, const symbols::Frames& stack) override {
+        if (stack.empty()) return;
+        output_.buffer().append(
+            samples_.packet_of(time, processes_[threads_[thread].process].pid, threads_[thread].tid, stack));
+        output_.flush_if_full();
+    }
+
     void instant(const Mark& mark) override { add_mark(instant_event, threads_[mark.thread].track, mark); }
 
     void counter(const CounterSample& sample) override {
@@ -106,6 +122,8 @@ private:
     struct Thread {
         uint32_t process = 0;
         uint64_t track = 0;
+        int32_t tid = 0;
+        uint64_t state_track = 0;
         /// By the end of their latest slices.
         std::multimap<int64_t, uint64_t> hold_tracks;
     };
@@ -208,6 +226,7 @@ private:
 
     io::Output& output_;
     Interner interner_;
+    SampleSequence samples_;
     Annotator annotator_{interner_};
     /// Whether no packet has been written since the interner was emptied.
     bool is_fresh_ = true;

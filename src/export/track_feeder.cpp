@@ -1,6 +1,7 @@
 #include "export/track_feeder.hpp"
 
 #include "analysis/model/names.hpp"
+#include "analysis/profiles/causes.hpp"
 
 namespace furrow::exports {
 namespace {
@@ -110,6 +111,19 @@ void TrackFeeder::slice_completed(const analysis::Slice& slice, int64_t end, con
     if (slice.kind == analysis::TrackKind::events) return writer_.instant(mark);
     writer_.begin(mark);
     writer_.end(advance(*slice.thread, end), mark.thread, nullptr);
+}
+
+void TrackFeeder::add_profile() {
+    analysis::CauseFinder finder(pass());
+    for (const analysis::ThreadHistory& history : pass().histories().threads) {
+        for (const analysis::StateSpan& span : history.spans) {
+            const analysis::Cause cause = finder.cause_of(history, span, pass().span());
+            const std::string name = cause.description(&symbols::Frame::name);
+            writer_.state({span.begin, use(*history.thread), Category::state, name}, span.end);
+        }
+        for (const analysis::StackSample& sample : history.samples)
+            writer_.sample(sample.time, use(*history.thread), finder.frames_of(sample.stack));
+    }
 }
 
 void TrackFeeder::heap_changed(const analysis::HeapSample& sample) {

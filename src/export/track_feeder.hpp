@@ -12,6 +12,9 @@ public:
     TrackFeeder(analysis::Pass& pass, const analysis::NestingSurvey& survey, TrackWriter& writer)
         : Timeline(pass), survey_(survey), writer_(writer) {}
 
+    /// After the pass: the states and the samples of threads.
+    void add_profile();
+
 private:
     void process_described(const analysis::Process& process) override;
     void thread_described(const analysis::Thread& thread) override;

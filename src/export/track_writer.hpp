@@ -7,10 +7,12 @@
 #include "io/output.hpp"
 #include "view/lines/json_format.hpp"
 
+#include "symbols/frame.hpp"
+
 namespace furrow::exports {
 
-enum class Category : uint8_t { call, range, lock, event, loss };
-constexpr std::string_view category_names[] = {"call", "range", "lock", "event", "loss"};
+enum class Category : uint8_t { call, range, lock, event, loss, state };
+constexpr std::string_view category_names[] = {"call", "range", "lock", "event", "loss", "state"};
 
 /// The start of a slice, or an instant.
 struct Mark {
@@ -61,6 +63,11 @@ public:
 
     /// A slice beside its thread's others. It is reported when it ends, and need not nest.
     virtual void hold(const Mark& mark, int64_t end) = 0;
+
+    /// A thread's states come in order, after all else of it, and do not overlap.
+    virtual void state(const Mark& mark, int64_t end) { hold(mark, end); }
+    /// So do its samples, if the format has those.
+    virtual void sample(int64_t /*time*/, uint32_t /*thread*/, const symbols::Frames& /*stack*/) {}
 
     virtual void instant(const Mark& mark) = 0;
     virtual void counter(const CounterSample& sample) = 0;

@@ -170,9 +170,17 @@ pid_t start_process(const Launch& launch) {
     if (pipe2(ends, O_CLOEXEC) != 0) throw SystemError("cannot create a pipe");
     const Descriptor report(ends[0]);
     Descriptor child_end(ends[1]);
+    // The child waits until this pipe is closed.
+    if (pipe2(ends, O_CLOEXEC) != 0) throw SystemError("cannot create a pipe");
+    const Descriptor gate(ends[0]);
+    Descriptor bolt(ends[1]);
     const pid_t child = fork();
     if (child < 0) throw SystemError("cannot start a process");
+    if (child != 0 && launch.before_exec) launch.before_exec(child);
+    bolt = Descriptor();
     if (child == 0) {
+        if (char nothing = 0; launch.before_exec && TEMP_FAILURE_RETRY(read(gate.get(), &nothing, 1)) < 0)
+            _exit(126);
         if (launch.ignores_children) signal(SIGCHLD, SIG_IGN);
         sigprocmask(SIG_SETMASK, &launch.blocked_signals, nullptr);
         execvpe(launch.program.c_str(), argument_pointers.data(), variable_pointers.data());

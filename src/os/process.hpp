@@ -32,6 +32,8 @@ struct Launch {
     sigset_t blocked_signals = {};
     /// It starts with SIGCHLD ignored.
     bool ignores_children = false;
+    /// If set, it is called with the child's id before that calls exec(). It must not throw.
+    std::function<void(pid_t)> before_exec = {};
 };
 
 /// Starts a child process. Throws LaunchError if the program cannot be executed.

@@ -28,6 +28,7 @@ enum class Calls : uint32_t {
     /// Not a call: seccomp's strict mode also takes away the cycle counter, which every clock reads.
     clock = 1U << 17U,
     capabilities = 1U << 18U,
+    profiling = 1U << 19U,
 };
 
 /// The groups that a filter of any of the program's threads punishes. Relaxed: the bits are set before the

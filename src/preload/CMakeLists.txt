@@ -17,11 +17,15 @@ furrow_preload(lttng-ust-dl 1 lttng/lib libraries.cpp)
 set_source_files_properties(libraries.cpp PROPERTIES COMPILE_OPTIONS
                             "-O2;-foptimize-sibling-calls;-fno-sanitize=all;-fno-stack-protector")
 
-set(stacks addresses.cpp stacks/call_stack.cpp stacks/rule_cache.cpp stacks/unwind_tables.cpp)
+set(stacks addresses.cpp stacks/call_stack.cpp stacks/rule_cache.cpp ../unwinding/unwind_tables.cpp)
 furrow_preload(lttng-ust-libc-wrapper 1 lttng/lib ${stacks} memory/allocator.cpp memory/mappings.cpp)
 furrow_preload(lttng-ust-pthread-wrapper 1 lttng/lib ${stacks} locks/lock_events.cpp locks/mutexes.cpp
                locks/other_locks.cpp locks/shared_memory.cpp)
-foreach(helper furrow_lttng-ust-libc-wrapper furrow_lttng-ust-pthread-wrapper)
+furrow_preload(furrow-profile 1 lttng/lib ${stacks} profile/descriptor_names.cpp profile/files.cpp profile/locks.cpp
+               profile/sleeps.cpp profile/timers.cpp profile/waits.cpp)
+# Its functions have the names of some that a fortified build would define inline.
+target_compile_options(furrow_furrow-profile PRIVATE -U_FORTIFY_SOURCE)
+foreach(helper furrow_lttng-ust-libc-wrapper furrow_lttng-ust-pthread-wrapper furrow_furrow-profile)
     # A sanitizer allocates while it starts, before it could check any of this, and would not let a stack be read.
     target_compile_options(${helper} PRIVATE -fno-sanitize=all -fno-builtin-malloc)
 endforeach()

@@ -48,6 +48,7 @@ private:
     [[gnu::noinline]] void* look_up() const noexcept {
         void* const next = dlsym(RTLD_NEXT, name_);
         void* const versioned = version_ != nullptr ? dlvsym(RTLD_NEXT, name_, version_) : nullptr;
+        if (versioned == next) return next;
         // dlvsym() passes over a library in between, such as ThreadSanitizer.
         Dl_info first{}, second{};
         const bool is_same_library = versioned != nullptr && dladdr(next, &first) != 0 &&

@@ -87,9 +87,11 @@ std::string preload(const std::vector<Helper>& helpers, os::Launch& launch,
                     const os::Directory& run_directory) {
     const os::Executable executable = os::inspect_command(launch.program, launch.arguments);
     const auto warning = [&](const char* why) {
-        return helpers.empty() ? ""
-                               : fmt::format("{} has no effect on {}, which {}", helpers[0].option,
-                                             executable.path.string(), why);
+        if (helpers.empty()) return std::string();
+        const bool has_samples = helpers[0].option == profile_helper.option && !executable.changes_identity;
+        return fmt::format("{} {} {}, which {}", helpers[0].option,
+                           has_samples ? "names only the longer waits of" : "has no effect on",
+                           executable.path.string(), why);
     };
     // The loader would only complain.
     if (executable.is_32_bit) return warning("is a 32-bit program");

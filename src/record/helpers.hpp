@@ -31,6 +31,7 @@ inline constexpr Helper fast_function_helper{"--functions=fast", "liblttng-ust-c
 inline constexpr Helper lock_helper{"--locks", "liblttng-ust-pthread-wrapper.so.1", "",
                                     "lttng_ust_pthread:*"};
 inline constexpr Helper memory_helper{"--memory", "liblttng-ust-libc-wrapper.so.1", "", "lttng_ust_libc:*"};
+inline constexpr Helper profile_helper{"--profile", "libfurrow-profile.so.1", "", ""};
 inline constexpr Helper library_helper{"--libraries", "liblttng-ust-dl.so.1", "", "lttng_ust_dl:*"};
 inline constexpr Helper roctx_helper{"--roctx",
                                      "librocprofiler-sdk-roctx.so.1 libroctx64.so.4",

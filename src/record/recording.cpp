@@ -1,14 +1,18 @@
 #include "record/recording.hpp"
 
+#include <fmt/core.h>
+
 #include "agent/server.hpp"
 #include "collector/collector.hpp"
 #include "control/clock.hpp"
 #include "control/search_paths.hpp"
 #include "os/clock.hpp"
+#include "os/cpu_timers.hpp"
 #include "os/host.hpp"
 #include "os/step.hpp"
 #include "record/recording_trigger.hpp"
 #include "record/supervised_command.hpp"
+#include "sampler/sampler.hpp"
 #include "session/files/latest.hpp"
 #include "session/files/output_folder.hpp"
 #include "session/files/run_directory.hpp"
@@ -43,6 +47,10 @@ session::Definition definition_for(const RecordingRequest& request, const os::Di
         channel.subbuffer_count;
     channel.sealed = definition.has_started = definition.is_native = true;
     definition.is_held = channel.overwrite;
+    definition.profile_rate = request.profile_rate;
+    if (request.profile_rate != 0) session::require_profile_clock(clock);
+    // A small buffer is asked for the program's events, and the sampler writes in bursts.
+    definition.add_profile_channels(std::max<uint64_t>(channel.buffer_size(), 1U << 20U));
     return definition;
 }
 
@@ -58,8 +66,21 @@ std::map<std::string, std::string> environment_for(const session::PassingSession
                                    (outer.empty() ? "" : ":" + outer)}};
 }
 
-void collect(collector::Collector& collector, std::optional<RecordingTrigger>& trigger) {
+/// Has the command followed from its exec() on or, where the kernel refuses that, sample itself.
+void arrange_profile(sampler::Sampler& sampler, const RecordingRequest& request, os::Launch& launch) {
+    launch.before_exec = [&sampler](pid_t child) { sampler.follow_command(child); };
+    if (sampler.refusal() == 0) return;
+    launch.environment["FURROW_PROFILE_RATE"] = std::to_string(request.profile_rate);
+    request.say(fmt::format("the kernel refuses perf_event_open, so {}; 'furrow doctor' says more",
+                            os::cpu_timers_spare_calls()
+                                ? "timers take the samples, and the profile is coarser"
+                                : "the profile has waits but no samples"));
+}
+
+void collect(collector::Collector& collector, std::optional<RecordingTrigger>& trigger,
+             std::optional<sampler::Sampler>& sampler) {
     if (!trigger || !trigger->has_fired()) return collector.collect();
+    if (sampler) sampler->flush();
     collector.hold(false);
     collector.collect(true);
     collector.hold(true);
@@ -152,6 +173,9 @@ Recording record(const RecordingRequest& request) {
 
     collector.hold(definition.is_held);
     collector.start_recording();
+    std::optional<sampler::Sampler> sampler;
+    if (request.profile_rate != 0)
+        arrange_profile(sampler.emplace(session.folder(), definition, false), request, launch);
     JavaAgents agents(run_directory);
     // An agent that finds no server tries again only after three seconds.
     if (name == "java") agents.serve();
@@ -169,7 +193,7 @@ Recording record(const RecordingRequest& request) {
         session::remember_latest(output.path());
         if (trigger) trigger->start([&collector] { collector.wake(); });
         collector.run([&, orphans = Orphans()]() mutable -> std::optional<uint64_t> {
-            collect(collector, trigger);
+            collect(collector, trigger, sampler);
             if (collector.has_java_events()) agents.serve();
             if (command.has_ended() && !orphans.are_followed(collector, command, request))
                 return std::nullopt;
@@ -178,6 +202,11 @@ Recording record(const RecordingRequest& request) {
             return recording_flush_interval;
         });
         recording.left_programs = command.has_descendants() && collector.has_programs();
+        if (sampler) {
+            sampler->flush();
+            recording.warnings = sampler->warnings();
+            sampler.reset();
+        }
         collector.hold(false);
         collector.finish();
         if (trigger) recording.trigger_matches = trigger->finish(recording.warnings);

@@ -21,6 +21,8 @@ struct RecordingRequest {
     std::vector<Helper> helpers;
     /// With a channel that overwrites, the buffers are also written whenever an event matches one of these.
     std::vector<session::Rule> triggers;
+    /// As in session::Definition.
+    uint32_t profile_rate = 0;
     bool use_counter = true;
     ctf::Format format = ctf::Format::ctf_1_8;
     /// Prints a message to the user during the recording.

@@ -41,9 +41,9 @@ bool has_more_than_counts(const std::filesystem::path& trace) {
     try {
         const ctf::Catalog catalog({trace}, [](const ctf::Notice&) {});
         const analysis::Vocabulary vocabulary(catalog.event_classes(), {});
-        return std::ranges::any_of(
-            std::array{allocation, function_entry, lock_result, pair_begin, range_push, range_start},
-            [&](analysis::Role role) { return vocabulary.has(role); });
+        return std::ranges::any_of(std::array{allocation, function_entry, lock_result, pair_begin, range_push,
+                                              range_start, thread_state},
+                                   [&](analysis::Role role) { return vocabulary.has(role); });
     } catch (const Error&) {
         return false;
     }

@@ -20,6 +20,9 @@ FURROW_API bool furrow_adapter_is_readable(uint64_t address);
 /// Whether a seccomp filter may punish a call that asks the kernel about a file.
 FURROW_API bool furrow_adapter_is_in_sandbox(void);
 
+/// Whether no seccomp filter punishes the calls that the helper for profiles makes.
+FURROW_API bool furrow_adapter_may_profile(void);
+
 /// A helper whose events hold addresses defines this. What the process has loaded is then kept for snapshots
 /// and later chunks.
 FURROW_EXTERN FURROW_VISIBLE const bool furrow_helper_records_addresses;

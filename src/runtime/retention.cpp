@@ -2,8 +2,6 @@
 
 #include <furrow/trace.h>
 
-#include <cstdio>
-
 #include "filter/wildcard.hpp"
 #include "runtime/tracer.hpp"
 #include "runtime/write.hpp"
@@ -28,17 +26,20 @@ Retention::Entry* retained_at(size_t offset) noexcept {
                : nullptr;
 }
 
-/// Such as "4096", "64K" or "4MiB"; 0 for anything else.
+/// Such as "4096", "64K" or "1.5 MiB"; 0 for anything else. The tools' parser needs the C++ library.
 size_t parse_retention_limit(const char* text) noexcept {
     char* end = nullptr;
-    const uint64_t number = std::strtoull(text, &end, 10);
+    auto number = static_cast<double>(std::strtoull(text, &end, 10));
+    for (double unit = *end == '.' ? (++end, 0.1) : 0; unit != 0 && *end >= '0' && *end <= '9'; unit /= 10)
+        number += unit * (*end++ - '0');
     while (*end == ' ') ++end;
     constexpr std::string_view units = "kmg";
     const size_t unit = units.find(static_cast<char>(*end | 0x20));
     if (unit != std::string_view::npos) ++end;
     if (*end != '\0' && strcasecmp(end, "b") != 0 && strcasecmp(end, "ib") != 0) return 0;
     const size_t shift = unit == std::string_view::npos ? 0 : 10 * (unit + 1);
-    return number > largest_retention >> shift ? 0 : number << shift;
+    number *= static_cast<double>(size_t{1} << shift);
+    return number > largest_retention ? 0 : static_cast<size_t>(number);
 }
 
 /// The inverse of serializing, for filters. An unwritten field is 0 or empty.
@@ -94,9 +95,14 @@ bool Retention::add(std::string_view patterns) noexcept {
         retained.start = os::Mapping::anonymous(limit_).release();
         retained.size = retained.start == nullptr ? 0 : limit_;
     }
+    if (os::may_make(os::Calls::ids)) process_ = getpid();
     if (channel_ == nullptr) channel_ = create<Channel>(nullptr);
     return retained.start != nullptr && channel_ != nullptr && patterns_.append(patterns) &&
            patterns_.push(',');
+}
+
+pid_t Retention::note_fork() noexcept {
+    return process_ == 0 || !os::may_make(os::Calls::ids) ? 0 : std::exchange(process_, getpid());
 }
 
 bool Retention::selects(std::string_view name) const noexcept {
@@ -114,8 +120,11 @@ void Retention::bind(EventType& type, Plan& plan) noexcept {
     if (!type.is_loaded || !selects(description[description.root<shm::EventEntry>().name])) return;
     prepare_for_events();
     for (Binding& binding : plan.bindings) {
-        if (binding.use == Use::record && binding.channel->listener == nullptr)
-            binding.use = Use::record_and_keep;
+        if (binding.use != Use::record || binding.channel->listener != nullptr) continue;
+        binding.use = Use::record_and_keep;
+        if (has_bad_limit_)
+            binding.channel->session->notify_once(
+                "a program's FURROW_RETAIN_SIZE is not a size up to 1G, so it retains 4M");
     }
     plan.bindings.push({channel_, 0, true, nullptr, 0, 0, Use::retain, &type});
 }
@@ -171,7 +180,7 @@ void Retention::catch_up(std::span<EventType* const> types, size_t first_new) no
             // An event that began under the former plan has to be among the entries.
             if (!std::exchange(has_waited, true)) wait_for_readers(50 * os::millisecond);
             if (type->number < plans.size() || plans.resize(type->number + 1)) plans[type->number] = plan;
-            tell_of_limit(*binding.channel->session);
+            if (is_full()) tell_of_limit(*binding.channel->session);
         }
     }
     // Acquire: pairs with the store that completes an entry.
@@ -194,15 +203,10 @@ void Retention::catch_up(std::span<EventType* const> types, size_t first_new) no
     }
 }
 
-void Retention::tell_of_limit(Session& session) const noexcept {
-    if (!is_full() && !has_bad_limit_) return;
-    char message[256];
-    std::snprintf(message, sizeof message,
-                  is_full() ? "%s has retained only its first %zu bytes of events; raise FURROW_RETAIN_SIZE, "
-                              "or narrow the patterns"
-                            : "the FURROW_RETAIN_SIZE of %s is not a size up to 1G, so it retains %zu bytes",
-                  program_invocation_short_name, limit_);
-    session.notify(message);
+void Retention::tell_of_limit(Session& session) noexcept {
+    session.notify_once(
+        "a program has reached its FURROW_RETAIN_SIZE, so later sessions, snapshots and chunks get only "
+        "the first of its retained events; raise that, or narrow the patterns");
 }
 
 }  // namespace furrow::runtime

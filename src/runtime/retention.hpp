@@ -5,7 +5,7 @@
 namespace furrow::runtime {
 
 /// Holds the events that a program writes only once, such as the descriptions of its parts, and gives them to
-/// the channels that come later. Under the runtime's lock, apart from claim() and is_full().
+/// the channels that come later. Under the runtime's lock, apart from the static members.
 class Retention {
 public:
     /// The events, back to back.
@@ -34,16 +34,21 @@ public:
     /// Room for a payload; null if the limit is reached, and then the event is counted. Async-signal-safe.
     static Entry* claim(size_t payload_size) noexcept;
     static bool is_full() noexcept;
+    static void tell_of_limit(Session& session) noexcept;
+    /// In a forked child. Returns the parent's id if events are retained, and otherwise 0.
+    pid_t note_fork() noexcept;
 
 private:
     bool selects(std::string_view name) const noexcept;
-    void tell_of_limit(Session& session) const noexcept;
     static void replay(Entry& entry, const EventType& type, uint64_t plan) noexcept;
 
     /// Each ends with a comma.
     Vector<char> patterns_;
     size_t limit_ = 4U << 20U;
     bool has_bad_limit_ = false;
+    /// This one's id, once events are retained. A daemon's parent may have ended before it could ask for
+    /// that.
+    pid_t process_ = 0;
     /// Stands for the retention in bindings.
     Channel* channel_ = nullptr;
 };

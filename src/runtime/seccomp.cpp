@@ -33,8 +33,10 @@ struct SampleCall {
 
 constexpr uint32_t for_thread = bit_of(Calls::running_thread);
 constexpr uint32_t for_joining = bit_of(Calls::joining_sessions);
+constexpr uint32_t for_profiling = bit_of(Calls::profiling);
 constexpr uint32_t for_reading = bit_of(Calls::reading_files) | for_joining;
-constexpr uint32_t for_mapping = bit_of(Calls::mapping) | bit_of(Calls::counters) | for_reading | for_thread;
+constexpr uint32_t for_mapping =
+    bit_of(Calls::mapping) | bit_of(Calls::counters) | for_reading | for_thread | for_profiling;
 
 /// Not a group: a session can be joined although the call returns an error.
 constexpr uint32_t may_fail = 1U << 31U;
@@ -78,6 +80,18 @@ constexpr SampleCall sample_calls[] = {
     {bit_of(Calls::counters), SYS_perf_event_open, {some_address, 0, -1, -1}},
     {bit_of(Calls::counters), SYS_getrusage, {RUSAGE_THREAD}},
     {bit_of(Calls::counters), SYS_clock_gettime, {CLOCK_THREAD_CPUTIME_ID}},
+
+    {for_profiling, SYS_getpeername, {some_file}},
+    {for_profiling, SYS_getsockname, {some_file}},
+    {for_profiling, SYS_readlinkat, {AT_FDCWD}},
+    {for_profiling, SYS_getrusage, {RUSAGE_THREAD}},
+    {for_profiling, SYS_clock_gettime, {CLOCK_THREAD_CPUTIME_ID}},
+    {for_profiling, SYS_timer_create, {CLOCK_THREAD_CPUTIME_ID}},
+    {for_profiling, SYS_timer_settime},
+    {for_profiling, SYS_timer_delete},
+    {for_profiling, SYS_sigaltstack},
+    {for_profiling, SYS_rt_sigprocmask, {SIG_UNBLOCK}},
+    {for_profiling, SYS_gettid},
 
     {for_reading, SYS_openat, {AT_FDCWD, some_address, O_RDONLY | O_CLOEXEC}},
     {for_reading, SYS_read, {some_file}},

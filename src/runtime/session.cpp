@@ -236,21 +236,66 @@ void Session::describe(std::span<EventType* const> types) noexcept {
     if (!lacks_descriptions_) types_described_ = types.size();
 }
 
-void Session::keep(const Channel& channel, std::string_view record, std::span<char> scratch) const noexcept {
-    if (channel.listener != nullptr || !os::may_make(os::Calls::joining_sessions)) return;
+namespace {
+
+/// A tracepoint is no cancellation point.
+class NoCancellation {
+public:
+    NoCancellation() noexcept { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &former_); }
+    NoCancellation(const NoCancellation&) = delete;
+    ~NoCancellation() { pthread_setcancelstate(former_, nullptr); }
+
+private:
+    int former_ = 0;
+};
+
+}  // namespace
+
+void Session::keep(const Channel& channel, std::string_view record, std::span<char> scratch) noexcept {
+    if (channel.listener == nullptr &&
+        !append_retained(channel.number, record, scratch, shm::max_retained_size))
+        notify_once(
+            "the session's 16 MiB for copies of retained events are full, so snapshots and later chunks lack "
+            "some");
+}
+
+void Session::keep_for_heir(pid_t parent) noexcept {
+    const shm::RecordHeader record{0, sizeof record, static_cast<uint32_t>(parent)};
+    char scratch[sizeof record + entry_overhead];
+    if (presence_.mapping)
+        append_retained(shm::heir_channel, {reinterpret_cast<const char*>(&record), sizeof record}, scratch,
+                        shm::max_retained_size / 2);
+}
+
+bool Session::append_retained(uint32_t channel, std::string_view record, std::span<char> scratch,
+                              uint32_t limit) const noexcept {
+    if (!os::may_make(os::Calls::joining_sessions)) return true;
     const os::ErrnoGuard keep_errno;
     shm::BlobWriter writer(scratch);
     const auto root = writer.reserve<shm::RecordEntry>(1);
-    writer.set(root, 0, {writer.add(record), channel.number, getpid(), presence_.pid_namespace.value_or(0)});
+    writer.set(root, 0, {writer.add(record), channel, getpid(), presence_.pid_namespace.value_or(0)});
     const shm::Blob entry =
         writer.finish(shm::Magic::registry, static_cast<uint32_t>(shm::EntryKind::record));
-    // A tracepoint is no cancellation point.
-    int cancel_state = 0;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    if (const os::Descriptor file = entry ? shm::open_retained(folder_.data(), set_) : os::Descriptor();
-        file && !shm::append_entries(file.get(), entry.bytes(), shm::max_retained_size) && errno == EFBIG)
-        debug("no room is left in %s for copies of retained events", folder_.data());
-    pthread_setcancelstate(cancel_state, nullptr);
+    const NoCancellation no_cancellation;
+    const os::Descriptor file = entry ? shm::open_retained(folder_.data(), set_) : os::Descriptor();
+    return !file || shm::append_entries(file.get(), entry.bytes(), limit) || errno != EFBIG;
+}
+
+// Relaxed: the flag orders nothing.
+void Session::notify_once(std::string_view message) noexcept {
+    if (has_notified_.load(std::memory_order_relaxed) ||
+        has_notified_.exchange(true, std::memory_order_relaxed) || !os::may_make(os::Calls::joining_sessions))
+        return;
+    const os::ErrnoGuard keep_errno;
+    const NoCancellation no_cancellation;
+    char scratch[256];
+    shm::BlobWriter writer(scratch);
+    const auto root = writer.reserve<shm::Text>(1);
+    writer.set(root, 0, writer.add(message));
+    const shm::Blob entry =
+        writer.finish(shm::Magic::registry, static_cast<uint32_t>(shm::EntryKind::notice));
+    if (const os::Descriptor registry = shm::open_registry(folder_.data(), set_))
+        shm::append_entries(registry.get(), entry.bytes());
 }
 
 void Session::notify(std::string_view message) noexcept {

@@ -58,13 +58,20 @@ public:
 
     /// Appends a copy of a record to the retained records, where no later one overwrites it. It works in
     /// `scratch`, which has `entry_overhead` more bytes than the record, and needs no lock.
-    void keep(const Channel& channel, std::string_view record, std::span<char> scratch) const noexcept;
+    void keep(const Channel& channel, std::string_view record, std::span<char> scratch) noexcept;
+    /// In a forked child: has the copies of the parent's retained events last as long as this process.
+    void keep_for_heir(pid_t parent) noexcept;
+    /// Tells the session of the first trouble with retained events. It takes no lock.
+    void notify_once(std::string_view message) noexcept;
     static constexpr size_t entry_overhead = 64;
 
     /// Leaves a message for the session's user.
     void notify(std::string_view message) noexcept;
 
 private:
+    /// Returns false if the file has reached `limit`.
+    bool append_retained(uint32_t channel, std::string_view record, std::span<char> scratch,
+                         uint32_t limit) const noexcept;
     os::Descriptor open_in_folder(const char* name, int flags) const noexcept;
     Vector<char> read_config() const noexcept;
     void read_maps() noexcept;
@@ -94,6 +101,7 @@ private:
     bool has_paused_ = false;
     bool has_parents_buffers_ = false;
     std::optional<uint32_t> dumped_serial_;
+    std::atomic<bool> has_notified_{false};
 
     /// Holds the lock that tells the tools that a program is attached.
     shm::Presence presence_;

@@ -178,7 +178,11 @@ void Tracer::follow_sessions() noexcept {
 
 void Tracer::notice_fork() noexcept {
     is_reclaiming_ = false;
-    for (Session* session : sessions_) session->notice_fork();
+    const pid_t parent = retention.note_fork();
+    for (Session* session : sessions_) {
+        session->notice_fork();
+        if (parent != 0) session->keep_for_heir(parent);
+    }
 }
 
 void Tracer::close_unused_counters() const noexcept {

@@ -143,11 +143,10 @@ template <typename Payload>
 template <typename Payload>
 void record(const Binding& binding, const Origin& origin, const Payload& payload) noexcept {
     Channel& channel = *binding.channel;
-    if (binding.use != Use::record) [[unlikely]] {
-        if (binding.use == Use::count) return count(binding, origin.thread.writing.area);
-        if (binding.use == Use::retain) return retain(binding, payload);
-        if (origin.thread.is_dumping || !Retention::is_full()) keep(binding, origin, payload);
-    }
+    if (binding.use == Use::count) [[unlikely]]
+        return count(binding, origin.thread.writing.area);
+    if (binding.use == Use::retain) [[unlikely]]
+        return retain(binding, payload);
     if (binding.id == shm::no_event_id) return channel.rings.refuse(shm::Refusal::undescribed);
     // Relaxed: forget_facts() sends the thread here again after it has changed the edition.
     if (origin.thread.named_edition != facts_edition.load(std::memory_order_relaxed) &&
@@ -160,6 +159,10 @@ void record(const Binding& binding, const Origin& origin, const Payload& payload
     }
     if (channel.listener != nullptr) [[unlikely]]
         call_listener(*channel.listener);
+    // After the record, so that a copy which is older than all that its lane holds is not also there.
+    if (binding.use == Use::record_and_keep) [[unlikely]]
+        origin.thread.is_dumping || !Retention::is_full() ? keep(binding, origin, payload)
+                                                          : Retention::tell_of_limit(*channel.session);
 }
 
 [[gnu::always_inline]] inline bool passes(const Binding& binding, furrow_value* values,
@@ -416,6 +419,8 @@ void furrow_adapter_write_or_substitute(const furrow_event* event, const furrow_
 uint64_t furrow_now() { return os::may_make(os::Calls::clock) ? os::monotonic_now() : 0; }
 
 bool furrow_adapter_is_in_sandbox() { return !os::may_make(os::Calls::joining_sessions); }
+
+bool furrow_adapter_may_profile() { return os::may_make(os::Calls::profiling); }
 
 bool furrow_adapter_is_readable(uint64_t address) {
     const os::ErrnoGuard keep_errno;

@@ -311,6 +311,8 @@ struct RecordEntry {
     int32_t process;
     uint32_t pid_namespace;
 };
+/// An entry with this channel has only a header, whose id is the process that has forked the entry's.
+inline constexpr uint32_t heir_channel = UINT32_MAX;
 /// Programs add nothing to a SET.kept of this size.
 inline constexpr uint32_t max_retained_size = 16U << 20U;
 

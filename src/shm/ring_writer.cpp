@@ -350,6 +350,27 @@ bool RingWriter::take_spare(WritingThread& thread, uint32_t cpu, uint32_t& index
     }
 }
 
+// Relaxed: the head is this writer's own. Acquire and release: as in try_append().
+void RingWriter::append_for(uint32_t cpu, std::span<const std::byte> record) noexcept {
+    const uint32_t index = cpu % geometry_.cpu_lanes;
+    const uint32_t size = padded(static_cast<uint32_t>(record.size()));
+    for (Wait wait;;) {
+        Lane& lane = *lanes_[index].load(acquire);
+        const Position head = lane.head.load(relaxed);
+        const uint32_t offset = head & geometry_.mask();
+        const uint32_t step = std::min(size, geometry_.lane_size - offset);
+        if (!is_within(head + step, lane.limit.load(acquire))) {
+            if (!may_try_again(make_space(index, size, wait), index, wait)) return;
+        } else if (step < size) {
+            std::memcpy(data_of(lane) + offset, &skip_to_start, sizeof skip_to_start);
+            lane.head.store(head + step, release);
+        } else {
+            std::memcpy(data_of(lane) + offset, record.data(), record.size());
+            return lane.head.store(head + one_event + size, release);
+        }
+    }
+}
+
 /// Readers merge lanes by time, so a coarse counter must tick between a thread's records on two. The records
 /// on its CPU's lane know nothing of this one.
 uint64_t RingWriter::time_for_spare(WritingThread& thread, const Lane& lane) const noexcept {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include <optional>
 
 #include "os/mapping.hpp"
@@ -84,6 +86,11 @@ public:
 
     /// Starts a record of any size. The caller puts exactly `content_size` bytes: contexts and payload.
     SpareRecord reserve(WritingThread& thread, uint32_t id, uint64_t content_size) noexcept;
+
+    /// For the only writer of a channel, which tells of what has happened elsewhere. Appends a whole record
+    /// of at most largest_cpu_record bytes to that CPU's lane, with the time that it has. Times must not
+    /// fall.
+    void append_for(uint32_t cpu, std::span<const std::byte> record) noexcept;
 
     void refuse(Refusal cause) noexcept;
 

@@ -7,6 +7,7 @@
 #include <zlib.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "os/descriptor.hpp"
 #include "os/error.hpp"
@@ -185,6 +186,33 @@ std::vector<Symbol> ElfFile::read_packed_symbols() const {
     // The names may be in libelf's own memory, which ends with `inner`.
     for (Symbol& symbol : symbols) symbol.name = unpacked_.emplace_back(symbol.name);
     return symbols;
+}
+
+// The form that all linkers write: four bytes of versions and encodings, a pointer, a count, and then sorted
+// pairs of a function and its entry, as distances from the section's start.
+uint64_t ElfFile::start_of_function(uint64_t address) const {
+    constexpr std::string_view usual_form = "\x01\x1B\x03\x3B";
+    constexpr size_t header_size = 12;
+    const auto found = sections_.find(".eh_frame_hdr");
+    GElf_Shdr header{};
+    if (found == sections_.end() || byte_order() != std::endian::native ||
+        gelf_getshdr(found->second, &header) == nullptr)
+        return address;
+    const std::string_view index = section(found->first);
+    if (index.size() < header_size || !index.starts_with(usual_form)) return address;
+    uint64_t start = address;
+    for (size_t low = 0, high = (index.size() - header_size) / 8; low < high;) {
+        const size_t middle = (low + high) / 2;
+        int32_t distance = 0;
+        std::memcpy(&distance, &index[header_size + 8 * middle], sizeof distance);
+        if (header.sh_addr + distance <= address) {
+            start = header.sh_addr + distance;
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return start;
 }
 
 std::vector<Symbol> ElfFile::read_symbols() const { return symbols_of(handle_); }

@@ -55,6 +55,9 @@ public:
     /// As in Module.
     uint64_t size_in_memory() const { return end_address_ - lowest_address_; }
 
+    /// By the index of the unwind tables; the address itself if there is none.
+    uint64_t start_of_function(uint64_t address) const;
+
     bool has_debug_info() const { return has_section(".debug_info"); }
     /// If not, it has at most the symbols that it exports.
     bool has_all_symbols() const { return has_section(".symtab"); }

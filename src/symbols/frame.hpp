@@ -7,6 +7,12 @@
 
 namespace furrow::symbols {
 
+/// The path of a Module of generated code.
+inline constexpr const char* generated_code_name = "[generated]";
+/// The functions of Modules without a path, which stand for frames that a stack lacks.
+inline constexpr const char* missing_frames_name = "(missing frames)";
+inline constexpr const char* kernel_name = "(kernel)";
+
 /// An executable or a library, as a trace describes it.
 struct Module {
     std::string path;
@@ -22,6 +28,8 @@ struct Module {
     bool is_executable = false;
     /// Whether the process that has it mapped runs one of the system's programs.
     bool serves_system_program = false;
+    /// If set, it is no file, but this one function: generated code, or one of the names below.
+    std::string function = {};
 
     auto operator<=>(const Module&) const = default;  // NOLINT(modernize-use-nullptr): it misreads the 0
 };

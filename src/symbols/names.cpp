@@ -105,7 +105,7 @@ bool is_runtime_library(std::string_view path) {
         {"libc.so",       "libc-2.",        "libstdc++.so", "libc++.so",   "libc++abi.so", "libgcc_s.so",
          "libpthread.so", "libpthread-2.",  "libdl.so",     "libdl-2.",    "ld-linux",     "ld-2.",
          "ld-musl",       "libjemalloc.so", "libtcmalloc",  "libmimalloc", "libfurrow.so", "libfurrow-",
-         "liblttng-ust",  "liburcu",        "[linux-vdso"});
+         "liblttng-ust",  "liburcu",        "[linux-vdso",  "[vdso]"});
 }
 
 bool is_packaged(std::string_view path) {

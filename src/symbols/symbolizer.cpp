@@ -152,6 +152,7 @@ void Symbolizer::note_problem(const Location& location, const Target& target, co
 }
 
 Frames Symbolizer::frames(const Location& location, uint64_t back, bool wants_lines) {
+    if (const Frame* frame = whole_function(location)) return {frame};
     const Target target = aim(location, back);
     std::vector<SourcePlace> places;
     if (DebugInfo* info = wants_lines ? debug_info_of(target) : nullptr)
@@ -166,6 +167,37 @@ Frames Symbolizer::frames(const Location& location, uint64_t back, bool wants_li
 
 Frames Symbolizer::frames_of_call(const Location& location) {
     return frames(location, 1, location.module == nullptr || !is_runtime_library(location.module->path));
+}
+
+const Frame* Symbolizer::whole_function(const Location& location) {
+    const Module* const module = location.module;
+    if (module == nullptr || module->function.empty()) return nullptr;
+    return &*frames_
+                 .insert({.function = module->function,
+                          .binary = module->path,
+                          .author = module->path.empty() ? Author::runtime : Author::user})
+                 .first;
+}
+
+const Frame& Symbolizer::function_around(const Location& location) {
+    if (const Frame* frame = whole_function(location)) return *frame;
+    const Target target = aim(location, 1);
+    const ElfFile* file = target.binary != nullptr ? target.binary->files.binary : nullptr;
+    const bool is_named = target.symbol != nullptr && target.symbol->is_code;
+    return make_frame(location, target, {},
+                      is_named          ? target.symbol->address
+                      : file != nullptr ? file->start_of_function(target.address)
+                                        : target.address,
+                      false);
+}
+
+bool Symbolizer::has_lines(const Location& location) {
+    const Module* const module = location.module;
+    if (module != nullptr && !module->function.empty()) return false;
+    const auto known = binaries_.find(module);
+    const Binary* binary = known != binaries_.end() ? &known->second : aim(location).binary;
+    return binary != nullptr && binary->files.with_debug_info != nullptr &&
+           (module == nullptr || !is_runtime_library(module->path));
 }
 
 Frames Symbolizer::frames_at(const Location& location) { return frames(location, 0, true); }

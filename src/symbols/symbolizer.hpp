@@ -44,6 +44,11 @@ public:
     Frames frames_at(const Location& location);
     /// The function that starts at `location`, with the line of its definition.
     const Frame& function_at(const Location& location);
+    /// The function that makes the call which returns to `location`, without a look at the debug information.
+    /// One that has no symbol goes by its start, which the unwind tables give.
+    const Frame& function_around(const Location& location);
+    /// Whether frames_of_call() would look for lines.
+    bool has_lines(const Location& location);
     /// "name" or "name+0x10" for a place in a global variable; otherwise empty.
     std::string variable_at(const Location& location);
 
@@ -84,6 +89,8 @@ private:
         bool operator()(const Frame& left, const Frame& right) const;
     };
 
+    /// Null unless the location's module is one function.
+    const Frame* whole_function(const Location& location);
     Target aim(const Location& location, uint64_t back = 0);
     Binary read(FileSearch::Found files);
     DebugInfo* debug_info_of(const Target& target);

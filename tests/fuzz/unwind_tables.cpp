@@ -1,6 +1,6 @@
 // The input is a loaded object that starts with its .eh_frame_hdr.
 
-#include "preload/stacks/unwind_tables.hpp"
+#include "unwinding/unwind_tables.hpp"
 
 #include "target.hpp"
 
@@ -9,11 +9,11 @@ namespace {
 
 constexpr int32_t function_offset = 0x1000;
 
-std::optional<preload::FrameRule> rule_at(std::string_view input, uint64_t distance) {
+std::optional<unwinding::FrameRule> rule_at(std::string_view input, uint64_t distance) {
     // Of exactly that size, so that a sanitizer sees any read past it.
     const std::vector<char> image(input.begin(), input.end());
     const auto start = reinterpret_cast<uintptr_t>(image.data());
-    return preload::read_rule(std::as_bytes(std::span(image)), start, start + function_offset + distance);
+    return unwinding::read_rule(std::as_bytes(std::span(image)), start, start + function_offset + distance);
 }
 
 }  // namespace
@@ -43,8 +43,8 @@ std::vector<std::string> seeds() {
     };
     const std::string bytes(os::bytes_of(Tables{}));
     const auto is = [&](uint64_t distance, bool starts_at_frame_pointer, int64_t offset) {
-        const std::optional<preload::FrameRule> rule = rule_at(bytes, distance);
-        return rule && rule->kind() == preload::FrameRule::direct && rule->return_offset() == -8 &&
+        const std::optional<unwinding::FrameRule> rule = rule_at(bytes, distance);
+        return rule && rule->kind() == unwinding::FrameRule::direct && rule->return_offset() == -8 &&
                rule->starts_at_frame_pointer() == starts_at_frame_pointer && rule->origin_offset() == offset;
     };
     require(is(0, false, 8) && is(1, false, 16) && is(4, true, 16) && is(8, false, 8) && is(9, true, 16) &&

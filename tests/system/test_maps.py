@@ -92,3 +92,12 @@ def test_maps_and_their_triggers_are_saved(furrow):
     furrow("set-session", session)
     furrow.run(furrow.load, "emit=5")
     assert exported(furrow) == {"k": 3}
+
+
+def test_the_machine_interface_and_a_misspelt_channel(furrow):
+    session = furrow.start(("add-map-channel", "counts")).name
+    count(furrow, session, "k", "--name=load:item")
+    count(furrow, session, "k", "--name=load:item", name="u", channel="cuonts")
+    furrow.run(furrow.load, "emit=5")
+    assert '<value has_overflow="false">5</value>' in furrow("--mi=xml", "show-maps", "--key-glob=[jk]").stdout
+    assert "has no map channel cuonts" in furrow("list-triggers").stderr

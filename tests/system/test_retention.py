@@ -1,5 +1,7 @@
 """Events that a program writes once, and that later sessions begin with."""
 
+import os
+
 import pytest
 
 from harness import counted, not_sanitized
@@ -74,11 +76,11 @@ def test_an_unmodified_binary(furrow):
     assert marks(furrow, trace) == [5]
 
 
-@pytest.mark.parametrize("size", ["4K", "4 kib", "4096"])
+@pytest.mark.parametrize("size", ["4K", "4 kib", "0.004M"])
 def test_the_bound_keeps_the_first_and_says_so(furrow, size):
     furrow.serve("emit=1000", env={"FURROW_RETAIN": "load:*", "FURROW_RETAIN_SIZE": size})
     trace = furrow.start()
-    assert "retained only its first 4096 bytes" in furrow("destroy").stderr
+    assert "has reached its FURROW_RETAIN_SIZE" in furrow("destroy").stderr
     numbers = furrow.sequences(trace)[0]
     assert 50 < len(numbers) < 200 and numbers == counted(len(numbers))
 
@@ -93,3 +95,40 @@ def test_a_program_names_them_itself(furrow):
     with furrow.session(("enable-event", "lttng_ust_tracef:*")) as trace:
         pass
     assert [line.split("msg = ")[1] for line in furrow.events(trace)] == ['"node 7" }']
+
+
+def test_a_snapshot_has_them_once_if_only_another_buffer_has_wrapped(furrow):
+    cpus = sorted(os.sched_getaffinity(0))
+    channel = ("enable-channel", "c", "--subbuf-size=4k", "--num-subbuf=2")
+    trace = furrow.start(channel, ("enable-event", "-c", "c", "load:*"), create=["--snapshot"])
+    furrow.serve("mark=1", "mark=2", env=RETAINED, wrapper=["taskset", "--cpu-list", cpus[0]])
+    furrow.run("taskset", "--cpu-list", cpus[-1], furrow.load, "emit=100000")
+    furrow("snapshot", "record")
+    assert marks(furrow, trace) == [1, 2]
+
+
+@pytest.mark.parametrize("create", [[], ["--snapshot"]])
+def test_clearing_leaves_them(furrow, create):
+    program = furrow.serve("mark=1", env=RETAINED)
+    with furrow.session(create=create) as trace:
+        program("emit=3")
+        furrow("clear")
+        program("mark=2", "emit=1")
+        if create:
+            furrow("snapshot", "record")
+    assert marks(furrow, trace) == [1, 2] and furrow.sequences(trace) == {0: [3]}
+
+
+def test_a_daemon_keeps_those_of_its_parent(furrow):
+    with furrow.session() as trace:
+        program = furrow.serve("mark=1", "detach", env=RETAINED)
+        program.process.wait()
+        furrow("rotate")
+        program("emit=1")
+    assert [marks(furrow, chunk) for chunk in (trace / "archives").iterdir()] == [[1], [1]]
+
+
+def test_a_bound_that_is_reached_during_a_session_is_told(furrow):
+    furrow.start()
+    furrow.run(furrow.load, "emit=1000", env={"FURROW_RETAIN": "load:*", "FURROW_RETAIN_SIZE": "1k"})
+    assert "FURROW_RETAIN_SIZE" in furrow("destroy").stderr

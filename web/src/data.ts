@@ -1,7 +1,7 @@
 // What src/report/html writes into the page. Times are nanoseconds since the trace's start.
 
 export type Unit = "count" | "ns" | "time" | "bytes" | "rate" | "number";
-export type SectionName = "functions" | "ranges" | "memory" | "locks" | "events";
+export type SectionName = "functions" | "ranges" | "cpu" | "memory" | "locks" | "events";
 
 /** An index into `labels`. */
 export type LabelId = number;
@@ -29,7 +29,7 @@ export interface Figure {
     section?: SectionName;
 }
 
-export type TrackKind = "tasks" | "ranges" | "calls" | "waits" | "holds" | "sleeps" | "blocks" | "events";
+export type TrackKind = "tasks" | "ranges" | "calls" | "waits" | "holds" | "sleeps" | "blocks" | "events" | "states";
 
 /** Whether its slices have no length. */
 export function hasInstants(kind: TrackKind): boolean {
@@ -150,6 +150,26 @@ export interface Commands {
     report: string;
 }
 
+/** A depth of 1 is for what the holder of the cause before did meanwhile. */
+export type CauseRow = [depth: number, kind: number, description: LabelId, time: number];
+
+export interface StacksOverTime {
+    /** The parent and the label of each node, from 1 on. Parents come first, and 0 is the root. */
+    nodes: number[];
+    /** Pieces that are shorter than this have been joined; 0 if none have. */
+    resolution: number;
+    /** In the order of `states`. For each piece: its begin since the one before, its length, its node and its weight. */
+    threads: number[][];
+}
+
+export interface Profile {
+    causes: [thread: ThreadId, begin: number, end: number, causes: CauseRow[]][];
+    /** For each slice: the gap before it, its length, its kind of cause, its label, and how many it merges. */
+    states: { thread: ThreadId; slices: number[] }[];
+    on_cpu: StacksOverTime;
+    off_cpu: StacksOverTime;
+}
+
 export interface PageData {
     title: string;
     commands: Commands;
@@ -163,6 +183,7 @@ export interface PageData {
     flames: Flame[];
     charts: Chart[];
     timeline: Timeline;
+    profile: Profile | null;
     labels: Label[];
     threads: Thread[];
     field_names: string[][];

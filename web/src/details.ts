@@ -30,6 +30,7 @@ function isOf(section: SectionName, label: LabelId, { kind, slice, thread }: Ite
 
 export function sectionOf(kind: Item["kind"]): SectionName {
     if (kind === "ranges" || kind === "tasks") return "ranges";
+    if (kind === "states") return "cpu";
     return kind === "calls" ? "functions" : kind === "blocks" ? "memory" : kind === "events" ? kind : "locks";
 }
 

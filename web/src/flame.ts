@@ -1,38 +1,29 @@
-import flamegraph, { type FlameGraph, type Frame } from "d3-flame-graph";
+import type { FlameGraph, Frame } from "d3-flame-graph";
 import { select } from "d3-selection";
 
 import { followAddress, recall, recallNumber, remember } from "./address";
-import { data, type Flame, type LabelId, nameOf, placeOf } from "./data";
+import { data, type Flame, type LabelId, nameOf, placeOf, type StacksOverTime } from "./data";
 import { allocationsIn, itemsOf, showFrame } from "./details";
 import { button, element, fill, followWidth, type Matcher, searchBox, setSearch, stepOnEnter } from "./dom";
-import { briefName, count, countOf, percent, quantity } from "./format";
+import { cellHeight, type FlameNode, newGraph, treeOf } from "./flame-tree";
+import { count, countOf, moment, percent, quantity } from "./format";
 import { type Item, listedItems } from "./items";
 import { matchingLabels } from "./names";
 import type { Fact } from "./panel";
+import { flameOf } from "./profile";
 import { colorOfName, onThemeChange, style } from "./theme";
 import { hideTooltip, showTooltip } from "./tooltip";
+import { view } from "./view";
 
-const cellHeight = 20;
 /** In pixels. A hit that is narrower gets a mark of this width, since the frame may not be drawn at all. */
 const markWidth = 4;
 
-interface FlameNode {
-    /** As it is drawn. */
-    name: string;
-    /** The root has none. */
-    label?: LabelId;
-    value: number;
-    children: FlameNode[];
-}
-
-function treeOf({ nodes, total }: Flame): FlameNode {
-    const path: FlameNode[] = [{ name: "all", value: total, children: [] }];
-    for (let at = 0; at < nodes.length; at += 3) {
-        const [depth, label, value] = nodes.slice(at, at + 3);
-        path[depth + 1] = { name: briefName(nameOf(label)), label, value, children: [] };
-        path[depth].children.push(path[depth + 1]);
-    }
-    return path[0];
+/** Those of a profile are of the stretch that the timeline shows. */
+function currentFlames(): Flame[] {
+    if (!data.profile) return data.flames;
+    const { on_cpu, off_cpu } = data.profile;
+    const shown = (title: string, stacks: StacksOverTime): Flame => flameOf(title, [stacks], view.begin, view.end);
+    return [shown("On the CPU", on_cpu), shown("Off the CPU", off_cpu), ...data.flames];
 }
 
 /** The leaked blocks whose stacks lead through the frame. */
@@ -60,8 +51,10 @@ export class FlameCard {
     private readonly found = element("span.status");
     private readonly box = searchBox("Find in the flame graph", (matcher) => this.search(matcher));
     private readonly foot = element("div.foot");
-    private readonly choices = data.flames.map((flame) => button(flame.title, () => this.choose(flame)));
-    private flame = data.flames[0];
+    private flames = currentFlames();
+    private readonly choices = this.flames.map(({ title }, index) => button(title, () => this.choose(this.flames[index])));
+    private flame = this.flames[0];
+    private redrawTimer?: number;
     private graph?: FlameGraph<FlameNode>;
     /** The root is the first. */
     private frames: Frame<FlameNode>[] = [];
@@ -77,7 +70,9 @@ export class FlameCard {
         fill(card, toolbar, element("div.scroller", this.area), this.foot);
         stepOnEnter(this.box, (step) => this.visit(step));
         followAddress(() => {
-            this.choose(data.flames.find(({ title }) => title === recall("flame")) ?? data.flames[0]);
+            clearTimeout(this.redrawTimer);
+            this.flames = currentFlames();
+            this.choose(this.flames.find(({ title }) => title === recall("flame")) ?? this.flames[0]);
             setSearch(this.box, recall("flame-find") ?? "");
             const frame = this.frames.at(recallNumber("frame") ?? 0);
             if (frame?.parent) this.zoomTo(frame);
@@ -87,27 +82,28 @@ export class FlameCard {
             this.markNarrowHits();
         });
         onThemeChange(() => this.graph?.update());
+        view.onChange(() => {
+            clearTimeout(this.redrawTimer);
+            if (data.profile) this.redrawTimer = window.setTimeout(() => this.followView(), 100);
+        });
+    }
+
+    private followView(): void {
+        const index = this.flames.indexOf(this.flame);
+        this.flames = currentFlames();
+        if (this.flames[index] !== this.flame) this.draw(this.flames[index]);
     }
 
     private choose(flame: Flame): void {
+        remember({ at: "flame", flame: flame === this.flames[0] ? undefined : flame.title });
+        this.draw(flame);
+    }
+
+    private draw(flame: Flame): void {
         this.flame = flame;
-        const isDefault = flame === data.flames[0];
-        remember({ at: "flame", flame: isDefault ? undefined : flame.title });
-        this.choices.forEach((choice, index) => (choice.ariaPressed = String(data.flames[index] === flame)));
-        // The library's own tooltip can take markup, and its search takes only regular expressions.
-        const tooltip = Object.assign(() => undefined, {
-            show: (event: MouseEvent, frame: Frame<FlameNode>) => this.tell(event, frame.data),
-            hide: hideTooltip,
-        });
+        this.choices.forEach((choice, index) => (choice.ariaPressed = String(this.flames[index] === flame)));
         this.graph?.destroy();
-        this.graph = flamegraph<FlameNode>()
-            .width(this.holder.clientWidth)
-            .cellHeight(cellHeight)
-            .minFrameSize(1)
-            .inverted(true)
-            .resetHeightOnZoom(true)
-            .transitionDuration(0)
-            .tooltip(tooltip)
+        this.graph = newGraph(this.holder.clientWidth, (event, node) => this.tell(event, node))
             .setColorMapper((frame) => this.colorOf(frame.data))
             .onClick((frame) => this.zoomed(frame));
         select(this.holder).datum(treeOf(flame)).call(this.graph);
@@ -154,7 +150,8 @@ export class FlameCard {
         this.markNarrowHits();
         if (label === undefined) {
             remember({ frame: undefined });
-            fill(this.foot, "Callers are above what they call · click a frame to zoom to it");
+            const stretch = `From ${moment(view.begin)} to ${moment(view.end)}, as the timeline is zoomed · `;
+            fill(this.foot, !data.flames.includes(this.flame) && stretch, "Callers are above what they call · click a frame to zoom to it");
             return;
         }
         remember({ at: "flame", frame: this.frames.indexOf(frame) });

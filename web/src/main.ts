@@ -17,6 +17,7 @@ import "./parts.css";
 
 const tableSections: [SectionName, string][] = [
     ["ranges", "Ranges"],
+    ["cpu", "CPU"],
     ["functions", "Functions"],
     ["memory", "Memory"],
     ["locks", "Locks"],
@@ -42,12 +43,12 @@ const themeSwitch = button("◐", switchTheme, "Switch between light and dark");
 document.body.prepend(element("header", element("span.brand", "Furrow"), navigation, themeSwitch));
 
 addSummary(addSection("summary", "Summary"));
-if (data.timeline.threads.length > 0 || data.charts.length > 0) {
+if (data.timeline.threads.length > 0 || data.charts.length > 0 || data.profile) {
     const section = addSection("timeline", "Timeline");
     leadTo(new Timeline(addCard(section), section));
     if (data.charts.length > 0) addCharts(addCard(section));
 }
-if (data.flames.length > 0) new FlameCard(addCard(addSection("flame", "Flame graph")));
+if (data.flames.length > 0 || data.profile) new FlameCard(addCard(addSection("flame", "Flame graph")));
 for (const [name, title] of tableSections) {
     const tables = data.tables.filter((table) => table.section === name);
     if (tables.length === 0) continue;

@@ -1,5 +1,7 @@
 #include "analysis/model/call_tree.hpp"
 
+#include <algorithm>
+
 namespace furrow::analysis {
 
 uint32_t CallTree::find_child(uint32_t parent, uint32_t key) {
@@ -38,6 +40,33 @@ void CallTree::merge(const CallTree& other, const std::function<uint32_t(uint32_
             pending.emplace_back(theirs, ours);
         });
     }
+}
+
+std::vector<CallTree::FlatNode> CallTree::flattened() const {
+    // Nodes with their depths.
+    std::vector<std::pair<uint32_t, uint32_t>> pending;
+    const auto add_children = [&](uint32_t parent, uint32_t depth) {
+        const auto first = static_cast<ptrdiff_t>(pending.size());
+        for_each_child(parent, [&](uint32_t child) { pending.emplace_back(child, depth); });
+        std::ranges::sort(pending.begin() + first, pending.end(), {}, [&](const auto& entry) {
+            return std::pair(nodes_[entry.first].weight, entry.first);
+        });
+    };
+    add_children(root_, 0);
+    std::vector<FlatNode> flat;
+    std::vector<uint32_t> path;
+    std::vector<uint32_t> times_on_path;
+    while (!pending.empty()) {
+        const auto [number, depth] = pending.back();
+        pending.pop_back();
+        add_children(number, depth + 1);
+        for (; path.size() > depth; path.pop_back()) --times_on_path[path.back()];
+        const Node& node = nodes_[number];
+        flat.push_back({node.key, depth, node.count, node.weight, self_weight(number),
+                        element(times_on_path, node.key)++ != 0});
+        path.push_back(node.key);
+    }
+    return flat;
 }
 
 void CallTree::accumulate_weights() {

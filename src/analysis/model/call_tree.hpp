@@ -27,6 +27,18 @@ public:
         uint64_t weight = 0;
     };
 
+    /// A node in a list that is depth first. Its parent is the nearest earlier one of less depth.
+    struct FlatNode {
+        uint32_t key;
+        /// Zero for an outermost frame.
+        uint32_t depth;
+        uint64_t count;
+        uint64_t weight;
+        uint64_t self_weight;
+        /// Whether an ancestor has the same key.
+        bool is_recursive;
+    };
+
     /// The root has no key. Its children are the outermost frames.
     uint32_t root() const { return root_; }
     /// One more than the highest node number. Nodes are numbered in the order in which they are added.
@@ -59,6 +71,8 @@ public:
     /// For a tree that was filled with self weights, and without enclose(): adds each weight to its
     /// ancestors.
     void accumulate_weights();
+    /// The heaviest of siblings comes first. The keys must be small numbers.
+    std::vector<FlatNode> flattened() const;
 
 private:
     static uint64_t edge(uint32_t parent, uint32_t key) { return uint64_t{parent} << 32U | key; }

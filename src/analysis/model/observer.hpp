@@ -77,6 +77,8 @@ struct Topics {
     bool heap = false;
     /// event_met(), instant() and counter_changed().
     bool events = false;
+    /// Pass::histories(), after the run.
+    bool histories = false;
 };
 
 /// Its methods are called in the order of time, unless they say otherwise. A process is described before its

@@ -106,7 +106,7 @@ Thread& Processes::find_thread(const ctf::Event& event, const Binding& binding, 
     // A new program starts in the thread that has the process's id, and with a state dump if that is
     // recorded.
     const bool follows_exec = slot.is_executing && tid == pid && binding.role != Role::exec_failure &&
-                              binding.role != Role::collector_wait;
+                              binding.role != Role::collector_wait && !is_of_profile(binding.role);
     if (follows_exec) replace_process(slot, time);
     return *(quick_threads_[key] = &thread_in(*slot.process, tid, time));
 }
@@ -146,8 +146,14 @@ Thread& Processes::take_aside(Thread& thread, const ctf::Event& event, const Bin
         if (thread.tid == thread.process->pid) rename(*thread.process, thread.name);
         listener_.thread_described(thread);
     }
+    // After exec() the name is that of the next program, which will tell it itself.
+    if (binding.role == Role::profiled_name && !thread.process->has_ended) {
+        const std::string name(event.field(*binding.name).text(scratch_));
+        if (name != thread.name) rename(thread, name);
+    }
     ++thread.events;
-    thread.process->end = time;
+    // The sampler sees a process for longer than that runs its own code.
+    if (!is_of_profile(binding.role) || !thread.process->has_ended) thread.process->end = time;
     return thread;
 }
 

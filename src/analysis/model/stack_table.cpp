@@ -12,6 +12,10 @@ StackNumber StackTable::intern(AddressSpace& space, std::span<const uint64_t> ad
     std::vector<LocationId> ids;
     ids.reserve(addresses.size());
     for (const uint64_t address : addresses) ids.push_back(space.id_at(address));
+    return intern(std::move(ids));
+}
+
+StackNumber StackTable::intern(std::vector<LocationId> ids) {
     const auto [entry, is_new] =
         numbers_.try_emplace(std::move(ids), static_cast<StackNumber>(stacks_.size()));
     if (is_new) stacks_.push_back(&entry->first);

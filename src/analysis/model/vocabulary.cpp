@@ -43,6 +43,7 @@ std::vector<Term> make_terms() {
     const Names own_calls{"furrow_calls"};
     const Names own_memory{"furrow_memory"};
     const Names own_locks{"furrow_locks"};
+    const Names profile{"furrow_profile"};
     const Names own_scope{"furrow_scope"};
     const Names own_process{"furrow_process"};
     const Names allocators{"malloc", "memalign", "aligned_alloc", "valloc", "pvalloc"};
@@ -64,6 +65,11 @@ std::vector<Term> make_terms() {
     const WantedField lock{&Binding::address, "lock"};
     const WantedField kind{&Binding::kind, "kind"};
     const std::vector<WantedField> scope{{&Binding::key, "number"}, {&Binding::owner, "tid"}};
+
+    const WantedField name{&Binding::name, "name", Kind::string};
+    const WantedField object{&Binding::address, "object"};
+    const WantedField owner{&Binding::owner, "owner"};
+    const WantedField duration{&Binding::duration, "duration_ns"};
 
     std::vector<Term> terms{
         {calls, {"func_entry"}, Role::function_entry, {function}, {call_site}},
@@ -108,13 +114,36 @@ std::vector<Term> make_terms() {
          {"thread_name"},
          Role::thread_name,
          {{&Binding::tid, "tid"}, {&Binding::thread_name, "name", Kind::string}}},
-        {own_process, {"collector_wait"}, Role::collector_wait, {{&Binding::duration, "duration_ns"}}},
+        {own_process, {"collector_wait"}, Role::collector_wait, {duration}},
         {own_process, {"resumed"}, Role::resumption},
         {own_process, {"thread_end"}, Role::thread_end},
         {own_process, {"end"}, Role::process_end},
         {own_process, {"child_end"}, Role::child_end, {{&Binding::owner, "pid"}}},
         {own_process, {"exec"}, Role::exec},
         {own_process, {"exec_failed"}, Role::exec_failure},
+        {profile, {"state"}, Role::thread_state, {{&Binding::kind, "state"}}},
+        {profile, {"sample"}, Role::sample, {{&Binding::duration, "period_ns"}, stack_id, stack}},
+        {profile, {"blocked"}, Role::blocked_call, {kind, object, owner, stack_id, stack}},
+        {profile, {"lost"}, Role::profile_loss, {{&Binding::count, "count"}}},
+        {profile,
+         {"binary"},
+         Role::profile_binary,
+         {{&Binding::key, "number"},
+          {&Binding::size, "memsz"},
+          {&Binding::is_position_independent, "is_pic"},
+          {&Binding::build_id, "build_id", Kind::string},
+          {&Binding::name, "path", Kind::string}}},
+        {profile, {"jit_symbol"}, Role::jit_symbol, {{&Binding::address, "address"}, size, name}},
+        {profile, {"thread"}, Role::profiled_name, {name}},
+        {profile, {"target", "blocked_on"}, Role::wait_target, {name}},
+        {profile, {"wait"}, Role::wait, {kind, duration, object, owner, stack_id, stack}},
+        {profile, {"wake"}, Role::wake, {object, stack_id, stack}},
+        {profile,
+         {"tick", "usage"},
+         Role::usage,
+         {{&Binding::duration, "cpu_ns"}, {&Binding::count, "blocks"}, {&Binding::value, "preemptions"}},
+         {stack_id, stack}},
+
         {roctx, {"range_push"}, Role::range_push, {message}, {level}},
         {roctx, {"range_pop"}, Role::range_pop, {}, {level}},
         {roctx, {"range_start"}, Role::range_start, {message, id}},

@@ -38,7 +38,19 @@ enum class Role : uint8_t {
     counter,          ///< value
     scope_numbered,   ///< key, owner
     scope_ending,     ///< key, owner; count
-    // The rest describe a process. The first three come between a thread's own events, and are none of them.
+    // The rest describe a process. Those up to resident_memory come between a thread's own events, and are
+    // none of them. First those of --profile.
+    thread_state,     ///< kind
+    sample,           ///< duration, stack_id, stack
+    blocked_call,     ///< kind, address, owner, stack_id, stack
+    profile_loss,     ///< count
+    profile_binary,   ///< key, size, is_position_independent, build_id, name
+    jit_symbol,       ///< address, size, name
+    profiled_name,    ///< name
+    wait_target,      ///< name
+    wait,             ///< kind, duration, address, owner, stack_id, stack
+    wake,             ///< address, stack_id, stack
+    usage,            ///< duration, count, value; stack_id, stack
     thread_name,      ///< Its tid and thread_name are those of the payload.
     collector_wait,   ///< duration
     resident_memory,  ///< size, peak_size
@@ -58,8 +70,9 @@ enum class Role : uint8_t {
     unloaded_module,  ///< address
 };
 
-inline bool describes_process(Role role) { return role >= Role::thread_name; }
-inline bool is_aside(Role role) { return role >= Role::thread_name && role <= Role::resident_memory; }
+inline bool describes_process(Role role) { return role >= Role::thread_state; }
+inline bool is_of_profile(Role role) { return role >= Role::thread_state && role <= Role::usage; }
+inline bool is_aside(Role role) { return role >= Role::thread_state && role <= Role::resident_memory; }
 
 /// Two events that begin and end a range.
 struct EventPair {

@@ -52,6 +52,16 @@ FlameGraph::FlameGraph(Pass& pass, const HeapStacks& stacks, HeapWeight weight, 
     tree_.accumulate_weights();
 }
 
+FlameGraph::FlameGraph(const WeightedStacks& stacks) {
+    for (const WeightedStacks::Entry& entry : stacks.entries()) {
+        uint32_t node = tree_.root();
+        for (auto frame = entry.frames.rbegin(); frame != entry.frames.rend(); ++frame)
+            node = child(node, **frame);
+        tree_[node].weight += entry.time;
+    }
+    tree_.accumulate_weights();
+}
+
 uint32_t FlameGraph::child(uint32_t parent, const symbols::Frame& frame) {
     const auto [key, is_new_frame] = keys_by_frame_.try_emplace(&frame);
     if (is_new_frame)

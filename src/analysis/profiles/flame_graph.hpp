@@ -4,6 +4,7 @@
 
 #include "analysis/model/call_tree.hpp"
 #include "analysis/profiles/profile.hpp"
+#include "analysis/profiles/weighted_stacks.hpp"
 
 namespace furrow::analysis {
 
@@ -36,6 +37,8 @@ public:
     explicit FlameGraph(const Row& functions);
     /// If it `is_trimmed`, stacks begin and end with the user's own frames, not those of libraries.
     FlameGraph(Pass& pass, const HeapStacks& stacks, HeapWeight weight, bool is_trimmed);
+
+    explicit FlameGraph(const WeightedStacks& stacks);
 
     const CallTree& tree() const { return tree_; }
     /// The first frame that had the node's name at that place.

@@ -13,16 +13,8 @@ struct FunctionReport {
         /// One for each call.
         Distribution durations = {};
     };
-    /// The calls with one stack, in all threads.
-    struct Node {
-        /// An index of `functions`.
-        uint32_t function = 0;
-        /// Zero for an outermost call. The parent is the nearest earlier node with one less.
-        uint32_t depth = 0;
-        uint64_t calls = 0;
-        uint64_t total_time = 0;
-        uint64_t self_time = 0;
-    };
+    /// The calls with one stack, in all threads. Its key is an index of `functions`.
+    using Node = CallTree::FlatNode;
 
     /// Most self time first.
     std::vector<Function> functions;
@@ -44,14 +36,14 @@ Schema<FunctionReport> function_schema(const FunctionReport& report) {
             .add("total_ns", Type::duration, &Function::total_time)
             .add("self_ns", Type::duration, &Function::self_time)
             .include(&Function::durations, duration_schema());
-    const auto frame_of = [&report](const Node& node) { return report.functions[node.function].frame; };
+    const auto frame_of = [&report](const Node& node) { return report.functions[node.key].frame; };
     const auto nodes = Schema<Node>()
                            .add("name", Type::text, [=](const Node& node) { return frame_of(node)->name(); })
-                           .add("function", Type::number, &Node::function)
+                           .add("function", Type::number, &Node::key)
                            .add("depth", Type::number, &Node::depth)
-                           .add("calls", Type::count, &Node::calls)
-                           .add("total_ns", Type::duration, &Node::total_time)
-                           .add("self_ns", Type::duration, &Node::self_time)
+                           .add("calls", Type::count, &Node::count)
+                           .add("total_ns", Type::duration, &Node::weight)
+                           .add("self_ns", Type::duration, &Node::self_weight)
                            .add_for_layouts("frame", Type::function, frame_of);
     const auto repairs = Schema<CallTracker::Repairs>()
                              .add("unwound_calls", Type::count, &CallTracker::Repairs::unwound)
@@ -115,7 +107,7 @@ public:
         std::vector<uint32_t> places(result_.functions.size());
         for (uint32_t place = 0; place < places.size(); ++place)
             places[numbers[result_.functions[place].frame]] = place;
-        for (FunctionReport::Node& node : result_.tree) node.function = places[node.function];
+        for (FunctionReport::Node& node : result_.tree) node.key = places[node.key];
         result_.repairs = pass_.calls().repairs();
         return function_schema(result_).table(result_);
     }
@@ -152,34 +144,14 @@ private:
         trees_[thread].reset();
     }
 
-    /// Lists the tree depth first, with the longest of siblings first, and sums up each function's time.
+    /// Lists the tree, and sums up each function's time.
     void flatten(const CallTree& tree) {
-        // Nodes with their depths.
-        std::vector<std::pair<uint32_t, uint32_t>> pending;
-        const auto add_children = [&](uint32_t parent, uint32_t depth) {
-            const auto first = static_cast<ptrdiff_t>(pending.size());
-            tree.for_each_child(parent, [&](uint32_t child) { pending.emplace_back(child, depth); });
-            std::ranges::sort(pending.begin() + first, pending.end(), {}, [&](const auto& entry) {
-                return std::pair(tree[entry.first].weight, entry.first);
-            });
-        };
-        add_children(tree.root(), 0);
         result_.total_time = tree.weight_of_children(tree.root());
-        std::vector<uint32_t> path;
-        // A recursive function's total time counts only its outermost call on the path.
-        std::vector<uint32_t> times_on_path(result_.functions.size());
-        while (!pending.empty()) {
-            const auto [number, depth] = pending.back();
-            pending.pop_back();
-            add_children(number, depth + 1);
-            for (; path.size() > depth; path.pop_back()) --times_on_path[path.back()];
-            const CallTree::Node& node = tree[number];
-            const uint64_t self_time = tree.self_weight(number);
-            result_.tree.push_back({node.key, depth, node.count, node.weight, self_time});
+        result_.tree = tree.flattened();
+        for (const CallTree::FlatNode& node : result_.tree) {
             result_.calls += node.count;
-            result_.functions[node.key].self_time += self_time;
-            if (times_on_path[node.key]++ == 0) result_.functions[node.key].total_time += node.weight;
-            path.push_back(node.key);
+            result_.functions[node.key].self_time += node.self_weight;
+            if (!node.is_recursive) result_.functions[node.key].total_time += node.weight;
         }
     }
 

@@ -20,6 +20,7 @@ std::unique_ptr<Profile> memory_profile(Pass& pass);
 std::unique_ptr<Profile> function_profile(Pass& pass);
 std::unique_ptr<Profile> lock_profile(Pass& pass);
 std::unique_ptr<Profile> range_profile(Pass& pass);
+std::unique_ptr<Profile> cpu_profile(Pass& pass);
 std::unique_ptr<Profile> event_profile(Pass& pass);
 
 /// The percentiles and the histogram of some durations.

@@ -1,4 +1,5 @@
 #include "analysis/profiles/profile.hpp"
+#include "analysis/profiles/typical_causes.hpp"
 
 namespace furrow::analysis {
 namespace {
@@ -15,6 +16,8 @@ struct RangeReport {
         std::string thread_context = {};
         /// The first few numbers and strings of the event that began it, by name. Long strings are cut short.
         FieldValues fields = {};
+        /// Longest first. Empty unless the trace has a profile.
+        std::vector<Cause> causes = {};
     };
     struct Kind {
         std::string name;
@@ -24,6 +27,7 @@ struct RangeReport {
         uint64_t stray_ends = 0;
         /// Slowest first.
         std::vector<Instance> slowest = {};
+        std::optional<Comparison> comparison = {};
     };
 
     /// Most time first.
@@ -42,6 +46,7 @@ Schema<RangeReport> range_schema() {
             .add("end_ns", Type::time, &Instance::end)
             .add("thread", Type::thread, &Instance::thread)
             .add("fields", Type::fields, [](const Instance& instance) { return &instance.fields; })
+            .nest("causes", Type::whole_list, &Instance::causes, cause_schema())
             .add_for_layouts("thread_context", Type::text, &Instance::thread_context);
     const auto kinds =
         Schema<Kind>()
@@ -51,7 +56,8 @@ Schema<RangeReport> range_schema() {
             .add("unfinished", Type::count, &Kind::unfinished)
             .add("unmatched_ends", Type::count, &Kind::stray_ends)
             .include(&Kind::durations, duration_schema())
-            .nest("slowest", Type::list, &Kind::slowest, instances);
+            .nest("slowest", Type::list, &Kind::slowest, instances)
+            .nest("comparison", Type::record, &Kind::comparison, comparison_schema());
     return Schema<RangeReport>()
         .add("interrupted", Type::count, &RangeReport::interrupted)
         .nest("ranges", Type::list, &RangeReport::ranges, kinds);
@@ -134,7 +140,7 @@ public:
         }
     }
 
-    Topics topics() const override { return {.ranges = true}; }
+    Topics topics() const override { return {.ranges = true, .histories = has_profile_}; }
 
     void range_began(const Range& range, const ctf::Event& event) override {
         element(openings_, range.slot).take(event, fields_[event.layout->number]);
@@ -151,6 +157,8 @@ public:
             return set_aside(doubts_[std::min(range.name, RangeTracker::max_names)], kind,
                              instance_of(range, duration, *event, openings_[range.slot]));
         kind.durations.add(duration);
+        if (has_profile_ && is_in_one_thread(range, *event)) [[unlikely]]
+            kind.sample.add({range.thread, {range.begin, end}, range.left_out});
         if (duration >= kind.threshold) [[unlikely]]
             keep(kind, instance_of(range, duration, *event, openings_[range.slot]));
     }
@@ -166,17 +174,21 @@ public:
         for (const auto& [name, doubts] : doubts_) settle(doubts, kinds_[name]);
         result_.interrupted += pass_.ranges().interrupted();
         std::vector<RangeReport::Kind>& rows = result_.ranges;
+        const Histories& histories = pass_.histories();
+        CauseFinder finder(pass_);
         for (uint32_t name = 0; name < kinds_.size(); ++name) {
             Kind& kind = kinds_[name];
             if (kind.durations.count() + kind.unfinished + element(stray_ends, name) == 0) continue;
             const bool is_rest = name == RangeTracker::max_names;
             rows.push_back({is_rest ? "(all further names)" : pass_.range_name(name),
                             std::move(kind.durations), kind.unfinished, stray_ends[name]});
+            if (!histories.threads.empty()) rows.back().comparison = kind.sample.compare(finder, histories);
             std::ranges::sort_heap(kind.slowest, is_slower);
             for (const Instance& slow : kind.slowest) {
                 rows.back().slowest.push_back(
                     {slow.duration, slow.begin, slow.end, slow.thread,
                      slow.thread_context != nullptr ? std::string(slow.thread_context->name) : ""});
+                if (!histories.threads.empty()) rows.back().slowest.back().causes = causes_of(slow, finder);
                 // ROCTx's message is otherwise the range's name already.
                 if (const ctf::EventLayout* layout = slow.opening.layout();
                     layout != nullptr && (is_rest || !is_roctx(pass_.vocabulary()[*layout])))
@@ -203,6 +215,7 @@ private:
         std::vector<Instance> slowest;
         /// The shortest duration that would get into `slowest`.
         uint64_t threshold = 0;
+        RangeSample sample;
     };
 
     struct Doubts {
@@ -210,6 +223,18 @@ private:
         /// A heap, as in Kind. All others have been counted.
         std::vector<Instance> longest;
     };
+
+    bool is_in_one_thread(const Range& range, const ctf::Event& end) const {
+        return range.thread->tid == pass_.vocabulary()[*end.layout].tid.read(end);
+    }
+
+    std::vector<Cause> causes_of(const Instance& instance, CauseFinder& finder) const {
+        // What the first thread did after it had handed the work on explains nothing.
+        if (instance.thread_context == nullptr)
+            return {{.activity = "in several threads", .duration = instance.duration}};
+        return finder.causes_of(pass_.histories().of(*instance.thread), {instance.begin, instance.end},
+                                elapsed(instance.begin, instance.end) - instance.duration);
+    }
 
     static bool is_roctx(const Binding& binding) {
         return binding.role == Role::range_push || binding.role == Role::range_start;
@@ -278,6 +303,7 @@ private:
 
     Pass& pass_;
     size_t kept_instances_;
+    bool has_profile_ = pass_.vocabulary().has(Role::thread_state);
     /// By name.
     std::vector<Kind> kinds_;
     /// By name.

@@ -34,6 +34,8 @@ constexpr Analysis analyses[] = {
      "PROGRAM', or name two events with --pair BEGIN,END",
      "Counts of ranges are too low. Ranges that span a known gap are left out, but not every loss has a "
      "known time: the slowest are in doubt."},
+    {cpu_profile, "the trace has no profile; record one with 'furrow record --profile -- PROGRAM'",
+     "Samples are missing, and so are the states of threads around the losses."},
     {event_profile, "", "Counts and rates of events are too low."},
 };
 
@@ -105,6 +107,19 @@ void add_time_caveats(Report& report) {
             fmt::format("Threads waited {} for the collector. The times of locks include that; a "
                         "larger --buffer-size shortens it.",
                         text::format_duration(wait)));
+}
+
+void add_profile_caveats(Report& report) {
+    const Histories& histories = report.pass->histories();
+    if (histories.dropped != 0)
+        report.caveats.push_back(
+            "The kernel dropped " + count_of(histories.dropped, "record") +
+            " of the profile. Samples are missing, and so are the states of threads at those times.");
+    if (histories.is_from_timers)
+        report.caveats.emplace_back(
+            "Timers took these samples, as the kernel refused perf_event_open. Running and preemption are "
+            "placed only to "
+            "within a few milliseconds, and preemption cannot be told from brief or unknown waits near it.");
 }
 
 /// A process that is silent may be idle, or may have ended unseen.
@@ -182,6 +197,7 @@ Report make_report(Pass& pass, std::optional<Subject> subject, const Observers& 
     if (subject && report.sections.empty()) throw Error(std::string(analyses[size_t(*subject)].remedy));
     add_loss_caveats(report);
     add_time_caveats(report);
+    add_profile_caveats(report);
     add_peak_caveat(report);
     add_context_caveats(report);
     report.symbol_problems = pass.symbolizer().problems();

@@ -5,8 +5,9 @@
 namespace furrow::analysis {
 
 /// The analyses, in the order in which a report shows them.
-enum class Subject : uint8_t { memory, functions, locks, ranges, events };
-inline const std::vector<std::string> subject_names{"memory", "functions", "locks", "ranges", "events"};
+enum class Subject : uint8_t { memory, functions, locks, ranges, cpu, events };
+inline const std::vector<std::string> subject_names{"memory", "functions", "locks",
+                                                    "ranges", "cpu",       "events"};
 
 /// The result of one analysis.
 struct Section {

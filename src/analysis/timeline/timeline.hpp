@@ -64,7 +64,7 @@ public:
     /// The result lasts until the next call. Looking up a function's name is slow the first time.
     SliceLabel label_of(TrackKind kind, uint32_t name);
 
-    Topics topics() const final { return {true, true, true, true, true}; }
+    Topics topics() const final { return {true, true, true, true, true, true}; }
 
 protected:
     /// Calls, ranges and tasks are reported at both ends. `event` is null for a call and for a missing end.

@@ -72,7 +72,9 @@ template <typename Fill>
 [[gnu::noinline]] void Dispatcher::take_rare(const Thread& thread, const ctf::Event& event,
                                              const Binding& binding, int64_t time) {
     const Role role = binding.role;
-    if (role == Role::collector_wait) {
+    if (is_of_profile(role)) {
+        if (parts_.histories != nullptr) parts_.histories->take(thread, event, binding, time);
+    } else if (role == Role::collector_wait) {
         collector_wait_ += binding.duration.read(event);
         if (parts_.ranges != nullptr)
             parts_.ranges->note_collector_wait(thread, binding.duration.read(event), time);

@@ -4,6 +4,7 @@
 #include "analysis/trackers/batch_queue.hpp"
 #include "analysis/trackers/call_tracker.hpp"
 #include "analysis/trackers/heap_tracker.hpp"
+#include "analysis/trackers/history_tracker.hpp"
 #include "analysis/trackers/lock_sites.hpp"
 #include "analysis/trackers/lock_tracker.hpp"
 #include "analysis/trackers/mapping_tracker.hpp"
@@ -24,6 +25,7 @@ public:
         RangeTracker* ranges;
         LockTracker* locks;
         HeapTracker* heap;
+        HistoryTracker* histories;
         MappingTracker& mappings;
         Observers heap_observers;
         Observers listeners;

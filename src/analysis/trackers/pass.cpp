@@ -118,6 +118,7 @@ void Pass::read_trace(const Observers& observers, bool is_pipelined) {
                                              coverage_->has_gaps() ? &*coverage_ : nullptr, is_pipelined);
     locks_ = std::make_unique<LockTracker>(wanting(&Topics::locks));
     heap_ = std::make_unique<HeapTracker>(wanting(&Topics::heap), threads(), *stacks_);
+    histories_ = std::make_unique<HistoryTracker>(locations_, *stacks_, *coverage_, [this] { drain_(); });
 
     ctf::Cursor cursor(catalog_);
     // Relaxed: it is only shown.
@@ -135,6 +136,7 @@ void Pass::read_trace(const Observers& observers, bool is_pipelined) {
          .ranges = wanting(&Topics::ranges).empty() ? nullptr : ranges_.get(),
          .locks = wanting(&Topics::locks).empty() ? nullptr : locks_.get(),
          .heap = wanting(&Topics::heap).empty() ? nullptr : heap_.get(),
+         .histories = wanting(&Topics::histories).empty() ? nullptr : histories_.get(),
          .mappings = mappings,
          .heap_observers = wanting(&Topics::heap),
          .listeners = wanting(&Topics::events),
@@ -165,6 +167,7 @@ void Pass::read_trace(const Observers& observers, bool is_pipelined) {
     for (const Process& process : processes()) calls_->finish(process);
     // Only a snapshot or a later chunk repeats a state dump without its start.
     if (processes_->starts_with_repeats() && !losses_.whole_from) losses_.whole_from = span_.begin;
+    histories_->finish({losses_.whole_from.value_or(span_.begin), span_.end});
     ranges_->finish();
     locks_->finish();
 }
@@ -174,6 +177,14 @@ const symbols::Frame& Pass::function_of(LocationId function) {
     if (frame == nullptr) frame = &symbolizer_.function_at(locations_[function]);
     return *frame;
 }
+
+const symbols::Frame& Pass::function_around(LocationId call) {
+    const symbols::Frame*& frame = element(functions_around_, call);
+    if (frame == nullptr) frame = &symbolizer_.function_around(locations_[call]);
+    return *frame;
+}
+
+bool Pass::has_lines(LocationId call) { return symbolizer_.has_lines(locations_[call]); }
 
 const symbols::Frames& Pass::frames_of(LocationId call) {
     if (call >= frames_.size()) frames_.resize(call + 1);

@@ -2,6 +2,7 @@
 
 #include "analysis/trackers/call_tracker.hpp"
 #include "analysis/trackers/heap_tracker.hpp"
+#include "analysis/trackers/history_tracker.hpp"
 #include "analysis/trackers/lock_tracker.hpp"
 #include "analysis/trackers/mapping_tracker.hpp"
 #include "analysis/trackers/range_tracker.hpp"
@@ -72,6 +73,7 @@ public:
     const std::string& range_name(uint32_t number) const { return ranges_->name(number); }
     const Lock& lock(uint32_t number) const { return locks_->lock(number); }
     const StackTable& stacks() const { return *stacks_; }
+    const Histories& histories() const { return histories_->histories(); }
     const Losses& losses() const { return losses_; }
     const CallTracker& calls() const { return *calls_; }
     const RangeTracker& ranges() const { return *ranges_; }
@@ -83,6 +85,10 @@ public:
     const symbols::Frame& function_of(LocationId function);
     /// The frames of a return address; empty for no_location. The reference lasts as long as the pass.
     const symbols::Frames& frames_of(LocationId call);
+    /// The function that a return address is in, by its symbol alone.
+    const symbols::Frame& function_around(LocationId call);
+    /// Whether frames_of() may have lines for it. That is quick to ask.
+    bool has_lines(LocationId call);
     symbols::Frames frames_of_stack(StackNumber stack);
     /// "queue_mutex", or "mutex 0x7f001a2b" if it is not a global variable.
     std::string lock_name(uint32_t number);
@@ -113,8 +119,10 @@ private:
     std::unique_ptr<RangeTracker> ranges_;
     std::unique_ptr<LockTracker> locks_;
     std::unique_ptr<HeapTracker> heap_;
+    std::unique_ptr<HistoryTracker> histories_;
     /// By location id.
     std::vector<const symbols::Frame*> functions_;
+    std::vector<const symbols::Frame*> functions_around_;
     std::deque<symbols::Frames> frames_;
     /// After the members above, because it reports to them while it is made.
     ctf::Catalog catalog_;

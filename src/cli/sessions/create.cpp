@@ -54,6 +54,7 @@ int run_create(Arguments arguments) {
     std::optional<std::string> url;
     std::optional<std::string> buffer_folder;
     std::optional<std::string> live;
+    std::optional<std::string> profile;
     bool no_output = false;
     bool no_context = false;
     RelayOptions relay_options;
@@ -73,8 +74,12 @@ int run_create(Arguments arguments) {
                  "Keep the latest events in memory, for 'snapshot record'");
     options.value("--shm-path", "DIR", buffer_folder,
                   "Keep the buffers here, for 'furrow recover' after a crash");
-    if (!invocation.is_lttng())
+    if (!invocation.is_lttng()) {
         options.flag("--no-context", no_context, "Leave vpid and vtid out of its channels");
+        options.attached_value("--profile", "HZ", profile,
+                               "Also record where its programs' threads run, wait and are preempted");
+        options.exclude("--profile", {"--no-context", "--live"});
+    }
     trace_options.add_to(options);
     options.exclude("--no-output", {"--output", "--set-url", "--ctrl-url", "--data-url"});
     options.exclude("--output", {"--set-url", "--ctrl-url", "--data-url"});
@@ -83,6 +88,7 @@ int run_create(Arguments arguments) {
 
     const std::optional<std::string> ports = relay_options.output();
     if (output || url || ports) request.output = output_of_url(output ? *output : url ? *url : *ports);
+    if (profile) request.profile_rate = session::parse_profile_rate(*profile);
     if (live) request.live_timer = parse_live_timer(*live);
     if (live && !request.output && !no_output && !request.takes_snapshots) {
         relay::ensure_local_relay(invocation.relay_program.value_or("lttng-relayd"));

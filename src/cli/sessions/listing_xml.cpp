@@ -21,7 +21,17 @@ void add_channels(xml::Element domain, const SessionView& view, const Selection&
     const xml::Element maps =
         view.definition.map_channels.empty() ? xml::Element() : domain.add("map_channels");
     for (const session::MapChannel& map : view.definition.map_channels) {
-        if (selection.takes(map)) xml::add_map_channel(maps, map);
+        if (!selection.takes(map)) continue;
+        // The words of LTTng's schema 4.3, which are not those of saved sessions.
+        constexpr const char* value_types[] = {"signed-int-32", "signed-int-64", "signed-int-max"};
+        const bool is_shared = map.scheme == shm::Scheme::per_user;
+        const xml::Element element = maps.add("map_channel").set("name", map.name).set("enabled", true);
+        element.set("value_type", value_types[static_cast<size_t>(map.value_type)])
+            .set("max_key_count", map.max_keys)
+            .set("update_policy", map.counts_each_rule ? "per-rule-match" : "per-event")
+            .set("buffer_ownership", is_shared ? "per-uid" : "per-pid");
+        if (!is_shared)
+            element.set("dead_group_policy", map.drops_ended_processes ? "drop" : "sum-into-shared");
     }
 }
 

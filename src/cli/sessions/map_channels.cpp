@@ -77,7 +77,6 @@ int run_add_map_channel(Arguments arguments) {
     control.apply(editor);
     triggers::publish_counts(control);
     print_diagnostics(control.apply(editor));
-    xml::add_map_channel(invocation.output.add("map_channels"), map);
     say("Added map channel {} to session {}", map.name, control.entry().name);
     return 0;
 }

@@ -1,8 +1,9 @@
+#include <fnmatch.h>
+
 #include <set>
 
 #include "cli/commands.hpp"
 #include "cli/sessions/map_channels.hpp"
-#include "filter/wildcard.hpp"
 #include "text/nearest.hpp"
 #include "text/printable.hpp"
 #include "text/quantity.hpp"
@@ -60,7 +61,7 @@ public:
     bool takes_cpu(size_t cpu) const { return cpu_numbers_.empty() || cpu_numbers_.contains(cpu); }
     bool takes_key(const std::string& key) const {
         const auto matches = [&](const std::string& pattern) {
-            return filter::matches_wildcard(pattern, key);
+            return fnmatch(pattern.c_str(), key.c_str(), 0) == 0;
         };
         return (keys_.empty() && patterns_.empty()) || std::ranges::count(keys_, key) != 0 ||
                std::ranges::any_of(patterns_, matches);
@@ -87,6 +88,9 @@ enum class Aggregation { channel, owner, cpu };
 struct CounterTable {
     std::string title;
     std::map<std::string, ShownCount> rows = {};
+    /// What it sums up.
+    std::set<const control::CounterGroup*> groups = {};
+    std::set<size_t> cpus = {};
 };
 
 std::string title_of(const control::CounterGroup& group) {
@@ -110,6 +114,8 @@ std::vector<CounterTable> tables_of(const MapValues& values, uint32_t map, const
                 title + (level == Aggregation::channel ? "" : ", " + title_of(group)) +
                 (level == Aggregation::cpu && has_cpus ? ", CPU " + std::to_string(cpu) : "");
             if (tables.empty() || tables.back().title != own) tables.push_back({own});
+            tables.back().groups.insert(&group);
+            tables.back().cpus.insert(cpu);
             for (const auto& [key, counts] : group.counts) {
                 if (!selection.takes_key(key)) continue;
                 const ShownCount shown = ShownCount::of(counts[cpu], channel);
@@ -129,13 +135,46 @@ struct RowChoice {
     bool skips_zeros = false;
 };
 
-void print_counters(const CounterTable& table, const RowChoice& wanted) {
-    std::vector<std::pair<std::string, ShownCount>> rows(table.rows.begin(), table.rows.end());
+using CounterRows = std::vector<std::pair<std::string, ShownCount>>;
+
+CounterRows rows_of(const CounterTable& table, const RowChoice& wanted) {
+    CounterRows rows(table.rows.begin(), table.rows.end());
     std::erase_if(rows, [&](const auto& row) { return wanted.skips_zeros && row.second.value == 0; });
     if (wanted.column == 1U)
         std::ranges::stable_sort(rows, {}, [](const auto& row) { return row.second.value; });
     if (wanted.order == 1U) std::ranges::reverse(rows);
     rows.resize(std::min<uint64_t>(rows.size(), wanted.limit.value_or(UINT64_MAX)));
+    return rows;
+}
+
+/// As in LTTng's schema 4.3.
+void add_counters(xml::Element parent, const std::string& session, const session::MapChannel& channel,
+                  Aggregation level, const CounterTable& table, const CounterRows& rows) {
+    constexpr const char* names[] = {"per_channel_map_table", "per_owner_map_table", "per_part_map_table"};
+    constexpr const char* owners[] = {"user-per-user", "user-per-process", "shared"};
+    const xml::Element element = parent.add(names[static_cast<size_t>(level)]);
+    element.set("session_name", session).set("channel_name", channel.name).set("channel_type", "user");
+    const xml::Element groups = level == Aggregation::channel ? element.add("map_groups") : element;
+    for (const control::CounterGroup* group : table.groups) {
+        const xml::Element own =
+            groups.add("map_group").set("type", owners[static_cast<size_t>(group->owner)]);
+        own.set("effective_value_type", channel.value_type == session::MapChannel::ValueType::int32
+                                            ? "signed-int-32"
+                                            : "signed-int-64");
+        if (group->owner != Owner::shared)
+            own.set("owner_id", group->owner_id).set("owner_name", group->owner_name);
+    }
+    const xml::Element parts = level == Aggregation::cpu ? element : element.add("part_ids");
+    for (const size_t cpu : table.cpus) parts.set("part_id", cpu);
+    const xml::Element list = element.add("rows");
+    for (const auto& [key, count] : rows)
+        list.add("row")
+            .set("key", key)
+            .set_with("value", std::to_string(count.value), "has_overflow",
+                      count.has_overflowed ? "true" : "false");
+}
+
+void print_counters(const CounterTable& table, CounterRows rows) {
     size_t width = 3;
     for (auto& [key, count] : rows) width = std::max(width, (key = text::printable(key)).size());
     say("{}:", table.title);
@@ -170,12 +209,15 @@ int run_show_maps(Arguments arguments) {
 
     const MapValues values = MapValues::of(chosen);
     selection.resolve(values.channels);
+    const auto aggregation = static_cast<Aggregation>(std::min<size_t>(level.value_or(0), 2));
+    const xml::Element document = invocation.output.add("show-maps");
     bool has_printed = false;
     for (uint32_t map = 0; map < values.channels.size(); ++map) {
         if (!selection.takes(values.channels[map])) continue;
-        for (const CounterTable& table : tables_of(
-                 values, map, selection, static_cast<Aggregation>(std::min<size_t>(level.value_or(0), 2)))) {
-            print_counters(table, rows);
+        for (const CounterTable& table : tables_of(values, map, selection, aggregation)) {
+            const CounterRows shown = rows_of(table, rows);
+            add_counters(document, chosen.find().name, values.channels[map], aggregation, table, shown);
+            print_counters(table, shown);
             has_printed = true;
         }
     }

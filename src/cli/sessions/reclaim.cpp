@@ -32,10 +32,14 @@ int run_reclaim_memory(Arguments arguments) {
     for (const session::Channel& channel :
          all ? control.definition().channels : std::vector<session::Channel>())
         names.push_back(channel.name);
-    const xml::Element channels = invocation.output.add("channels");
+    const xml::Element channels = invocation.output.add("reclaim_channels");
     for (const std::string& name : names) {
         const uint64_t bytes = control.reclaim(name, age.value_or(0));
-        channels.add("channel").set("name", name).set("reclaimed_bytes", bytes).set("success", true);
+        const uint64_t subbuffer = control.definition().find_channel(name)->subbuffer_size;
+        channels.add("channel")
+            .set("name", name)
+            .set("reclaimed_subbuffers", (bytes + subbuffer - 1) / subbuffer)
+            .set("pending_subbuffers", 0);
         say("Reclaimed {} from channel {}", text::format_size(bytes), name);
     }
     return 0;

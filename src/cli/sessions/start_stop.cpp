@@ -1,9 +1,10 @@
+#include <fnmatch.h>
+
 #include <algorithm>
 
 #include "cli/commands.hpp"
 #include "cli/parsed_messages.hpp"
 #include "cli/sessions/common.hpp"
-#include "filter/wildcard.hpp"
 #include "session/files/current.hpp"
 #include "session/files/session_folder.hpp"
 #include "triggers/store.hpp"
@@ -33,7 +34,7 @@ public:
             throw UsageError(is_all_ ? "--all takes no session's name" : "--glob takes no session's name");
         std::vector<session::SessionEntry> entries = session::list_sessions();
         std::erase_if(entries, [&](const session::SessionEntry& entry) {
-            return !entry.is_own || !filter::matches_wildcard(pattern_.value_or("*"), entry.name);
+            return !entry.is_own || fnmatch(pattern_.value_or("*").c_str(), entry.name.c_str(), 0) != 0;
         });
         if (entries.empty()) print_text(is_all_ ? "There is no session." : "No session matches.");
         int status = 0;

@@ -228,7 +228,7 @@ private:
         if (condition.is_on_usage()) {
             options.value("-c,--channel", "CHANNEL", channel, "The fullest of its buffers counts");
             options.value("-d,--domain", "DOMAIN", domain, "user (default), python, jul, log4j or log4j2");
-            options.value("--threshold-ratio", "RATIO", ratio, "From 0 to 1, of a buffer's size");
+            options.value("-r,--threshold-ratio", "RATIO", ratio, "From 0 to 1, of a buffer's size");
             options.exclude("--threshold-size", {"--threshold-ratio"});
         }
         parse_part(options, words);

@@ -7,6 +7,7 @@
 #include "cli/sessions/common.hpp"
 #include "compat/xml/triggers.hpp"
 #include "relay/address.hpp"
+#include "triggers/counting.hpp"
 #include "triggers/store.hpp"
 
 namespace furrow::cli {
@@ -147,6 +148,8 @@ int run_list_triggers(Arguments arguments) {
             if (listed.trigger.is_anonymous() && invocation.is_lttng()) continue;
             listed.counts.actions.resize(listed.trigger.actions.size());
             for (const std::string& warning : listed.counts.warnings)
+                diagnostics.warnings.push_back(fmt::format("the trigger {}: {}", name, warning));
+            for (const std::string& warning : triggers::missing_channels(listed.trigger))
                 diagnostics.warnings.push_back(fmt::format("the trigger {}: {}", name, warning));
             triggers.push_back(std::move(listed));
         } catch (const Error& error) {

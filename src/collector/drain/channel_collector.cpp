@@ -2,6 +2,7 @@
 
 #include "session/files/shared_mapping.hpp"
 #include "session/files/versions.hpp"
+#include "session/model/implied_rules.hpp"
 #include "shm/buffer_files.hpp"
 
 namespace furrow::collector {
@@ -34,6 +35,7 @@ std::string ChannelCollector::declare_events(const Catalog& catalog, const ctf::
             output_.may_wait &= channel.blocking_timeout == shm::wait_forever;
     }
     declared_.resize(catalog.events().size());
+    describes_process_.resize(declared_.size());
     const shm::Blob config = config_.blob();
     std::string text;
     for (; aliases_seen_ < catalog.aliases().size(); ++aliases_seen_) {
@@ -49,6 +51,9 @@ std::string ChannelCollector::declare_events(const Catalog& catalog, const ctf::
         if (!declared_[alias.event])
             config_.rules().for_each_selecting(config, output_.number, event.layout.event_class.name,
                                                event.level(), declare);
+        const std::string& name = event.layout.event_class.name;
+        describes_process_[alias.event] = name.starts_with("lttng_ust_statedump:") ||
+                                          name.starts_with("lttng_ust_lib:") || session::is_furrows_own(name);
         if (declared_[alias.event]) events_.add(alias.id, event.layout);
     }
     return text;
@@ -173,13 +178,19 @@ void ChannelCollector::mark_restart(const TimeMap& times) const noexcept {
 
 void ChannelCollector::repeat(const RetainedRecords& kept, const TimeMap& times, uint64_t earliest,
                               uint64_t until) {
+    repeat_if(kept, times, earliest,
+              [until](std::string_view /*record*/, uint64_t time) { return time < until; });
+}
+
+void ChannelCollector::repeat_if(const RetainedRecords& kept, const TimeMap& times, uint64_t earliest,
+                                 const std::function<bool(std::string_view, uint64_t)>& is_wanted) {
     if (!rings_) return;
     std::string records;
     for (const std::string_view record : kept.of_channel(output_.number)) {
         const auto header = shm::load<shm::RecordHeader>(record.data());
         const TimeSegment segment = times.segment_for(header.time);
-        if (segment.covers(header.time) && segment.convert(header.time) < until &&
-            events_.find(header.id) != nullptr)
+        if (segment.covers(header.time) && events_.find(header.id) != nullptr &&
+            is_wanted(record, segment.convert(header.time)))
             records += record;
     }
     if (records.empty()) return;
@@ -207,7 +218,22 @@ void ChannelCollector::repeat_overwritten(const RetainedRecords& kept, const Tim
         earliest = std::min(earliest, lane.stream().first_time());
         if (lane.has_lost_its_start()) whole_from = std::max(whole_from, lane.stream().first_time());
     }
-    if (earliest != UINT64_MAX) repeat(kept, times, earliest, whole_from);
+    const bool may_lack_any =
+        (output_.is_copy || settings().overwrite != 0) && repeats_ && repeats_->first_time() == UINT64_MAX;
+    const auto is_missing = [&](std::string_view record, uint64_t time) {
+        // A repeat of one of these does no harm, and some were never in a lane.
+        const auto header = shm::load<shm::RecordHeader>(record.data());
+        if (describes_process_[events_.find(header.id)->class_id])
+            return earliest != UINT64_MAX && time < whole_from;
+        const uint32_t cpu =
+            record.size() < sizeof header + sizeof cpu ? 0 : shm::load<uint32_t>(&record[sizeof header]);
+        // Writers try their CPU's lane, then the spare lane of that number, then the others.
+        auto lane = header.size <= shm::largest_cpu_record ? lanes_.find(cpu) : lanes_.end();
+        if (lane == lanes_.end()) lane = lanes_.find(geometry_.cpu_lanes + cpu);
+        if (lane == lanes_.end()) lane = lanes_.lower_bound(geometry_.cpu_lanes);
+        return may_lack_any && lane != lanes_.end() && time < lane->second.stream().first_time();
+    };
+    repeat_if(kept, times, earliest == UINT64_MAX ? 0 : earliest, is_missing);
 }
 
 uint64_t ChannelCollector::undelivered_events() const noexcept {

@@ -84,6 +84,9 @@ public:
     void free_abandoned_lanes(const os::File& registry);
 
 private:
+    /// `is_wanted` gets a record, and its time on the trace's clock.
+    void repeat_if(const RetainedRecords& kept, const TimeMap& times, uint64_t earliest,
+                   const std::function<bool(std::string_view, uint64_t)>& is_wanted);
     shm::RingsHeader& header() const noexcept { return rings_->header(); }
     /// The full size of the rings file, capped by this process's RLIMIT_FSIZE.
     uint64_t whole_size() const noexcept;
@@ -96,6 +99,7 @@ private:
 
     EventTable events_;
     std::vector<bool> declared_;
+    std::vector<bool> describes_process_;
     size_t aliases_seen_ = 0;
     uint64_t revision_seen_ = 0;
 

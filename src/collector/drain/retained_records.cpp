@@ -32,6 +32,12 @@ std::set<pid_t> RetainedRecords::ended_processes() const {
     for (const Record& record : records_) processes.insert(record.process);
     std::erase_if(processes,
                   [](pid_t process) { return process <= 0 || kill(process, 0) == 0 || errno != ESRCH; });
+    // A child that lives on has its parent's descriptions. Latest first, so that this reaches further
+    // ancestors.
+    for (auto record = records_.rbegin(); record != records_.rend(); ++record) {
+        if (record->channel == shm::heir_channel && !processes.contains(record->process))
+            processes.erase(static_cast<pid_t>(shm::load<shm::RecordHeader>(&bytes_[record->offset]).id));
+    }
     return processes;
 }
 

@@ -98,6 +98,10 @@ SavedSession SavedSession::of(const control::Control& control) {
     request.has_output = !settings.output.empty();
     if (request.has_output) request.output = settings.output;
     request.live_timer = settings.live_timer;
+    request.profile_rate = saved.definition.profile_rate;
+    // The first start makes it again.
+    std::erase_if(saved.definition.channels,
+                  [](const session::Channel& channel) { return channel.is_for_samples(); });
     request.format = settings.trace.format;
     // On a machine without a usable counter, the monotonic clock was not the user's choice.
     request.use_counter = saved.definition.clock != shm::Clock::monotonic || !os::counter_is_clock_source();

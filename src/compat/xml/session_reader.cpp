@@ -305,6 +305,10 @@ control::NewSession read_request(const Node& session, const std::string& name) {
         const std::string setting = instruction.word();
         if (setting == "trace-format=ctf-2" || setting == "trace-format=ctf-1.8") {
             request.format = setting.ends_with('2') ? ctf::Format::ctf_2 : ctf::Format::ctf_1_8;
+        } else if (setting.starts_with("profile=")) {
+            request.profile_rate = session::parse_profile_rate(setting.substr(setting.find('=') + 1));
+            request.is_native = true;
+            request.contexts = session::default_contexts;
         } else if (setting == "clock=monotonic" || setting == "clock=auto") {
             request.use_counter = setting.ends_with("auto");
         } else {
@@ -338,7 +342,8 @@ SavedSession read_session(const Node& session, const Overrides& overrides,
     saved.definition = reader.definition();
     session.blame([&] { session::compile(saved.definition); });
     saved.is_started = flag(session, "started", false);
-    if (saved.is_started && saved.definition.channels.empty() && saved.definition.map_channels.empty())
+    if (saved.is_started && saved.definition.channels.empty() && saved.definition.map_channels.empty() &&
+        saved.request.profile_rate == 0)
         session["started"].fail("a session without a channel cannot be started");
     return saved;
 }

@@ -146,6 +146,8 @@ WrittenSession write_session(const SavedSession& saved, const std::vector<trigge
     const Document document("sessions");
     const Element session = document.root().add("session").set("name", exact(saved.name()));
     if (request.format == ctf::Format::ctf_2) session.instruct(instruction_target, "trace-format=ctf-2");
+    if (request.profile_rate != 0)
+        session.instruct(instruction_target, "profile=" + std::to_string(request.profile_rate));
     if (!request.use_counter) session.instruct(instruction_target, "clock=monotonic");
     if (request.buffer_folder) session.set("shared_memory_path", exact(request.buffer_folder->string()));
     write_domains(session.add("domains"), saved);

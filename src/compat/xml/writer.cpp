@@ -33,6 +33,12 @@ Element Element::set(const char* name, std::string_view text) const {
     return *this;
 }
 
+void Element::set_with(const char* name, const std::string& text, const char* attribute_name,
+                       const char* value) const {
+    set(name, text);
+    Element(pugi::xml_node(node_).last_child().internal_object()).attribute(attribute_name, value);
+}
+
 Element Element::attribute(const char* name, const char* value) const {
     pugi::xml_node(node_).append_attribute(name).set_value(value);
     return *this;

@@ -35,6 +35,10 @@ public:
         }
     }
 
+    /// The same, for a child with one attribute.
+    void set_with(const char* name, const std::string& text, const char* attribute_name,
+                  const char* value) const;
+
     Element attribute(const char* name, const char* value) const;
     /// Appends <?target text?>, which no schema restricts.
     void instruct(const char* target, const std::string& text) const;

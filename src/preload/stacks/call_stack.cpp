@@ -38,37 +38,21 @@ private:
     uint64_t page_;
 };
 
-/// Returns false if the frame has no caller that can be found.
-[[gnu::always_inline]] inline bool step(Frame& frame, StackReader& reader) noexcept {
-    constexpr uint64_t largest_guessed_frame = 1U << 20U;
-    const FrameRule rule = rules.find(frame.return_address);
-    const uint64_t former = frame.stack_pointer;
-    uint64_t origin = former + rule.origin_offset();
-    if (rule.starts_at_frame_pointer()) origin = frame.frame_pointer + rule.origin_offset();
-    uint64_t anchor = frame.stack_pointer = origin;
-    if (rule.kind() != FrameRule::direct) [[unlikely]] {
-        if (rule.kind() == FrameRule::outermost) return false;
-        if (rule.kind() == FrameRule::guessed) {
-            if (origin - former - 1 >= largest_guessed_frame) return false;
-        } else if (!reader.read(origin, frame.stack_pointer)) {
-            return false;
-        }
-        if (rule.kind() == FrameRule::realigned) anchor = frame.stack_pointer;
+/// `advance` gets the frame and how many come before it, and goes to its caller.
+template <typename Advance>
+[[gnu::always_inline]] inline void fill(Frame frame, size_t deepest, CallStack& stack,
+                                        Advance advance) noexcept {
+    const size_t most = std::min(deepest, wanted_depth);
+    uint64_t hash = 0;
+    size_t depth = 0;
+    while (depth < most) {
+        stack.return_addresses[depth++] = frame.return_address;
+        const __uint128_t product = __uint128_t{(hash + depth) ^ frame.return_address} * 0x9E3779B97F4A7C15U;
+        hash = static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64U);
+        if (depth == most || !advance(frame, depth - 1)) break;
     }
-    if (!reader.read(anchor + rule.return_offset(), frame.return_address)) return false;
-    if (rule.saves_frame_pointer() && !reader.read(origin + rule.frame_offset(), frame.frame_pointer))
-        return false;
-#if defined(__aarch64__)
-    // Without the signature of pointer authentication.
-    frame.return_address &= (uint64_t{1} << 48U) - 1;
-#endif
-    // As if it were a return address, for the next rule and for those who look up its line.
-    if (rule.kind() == FrameRule::signal) [[unlikely]] {
-        // Keeps it a branch, off the path from one frame's address to the next.
-        asm("" : "+r"(frame.return_address));
-        ++frame.return_address;
-    }
-    return frame.return_address >= page_size;
+    stack.id = hash;
+    stack.depth = static_cast<uint8_t>(depth);
 }
 
 }  // namespace
@@ -87,19 +71,21 @@ void prepare_unwinding() noexcept {
 }
 
 void unwind(const Frame& start, size_t deepest, CallStack& stack) noexcept {
-    Frame frame{start.return_address, start.stack_pointer, start.frame_pointer};
-    StackReader reader(frame.stack_pointer - sizeof(uint64_t));
-    const size_t most = std::min(deepest, wanted_depth);
-    uint64_t hash = 0;
-    size_t depth = 0;
-    while (depth < most) {
-        stack.return_addresses[depth++] = frame.return_address;
-        const __uint128_t product = __uint128_t{(hash + depth) ^ frame.return_address} * 0x9E3779B97F4A7C15U;
-        hash = static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64U);
-        if (depth == most || !step(frame, reader)) break;
-    }
-    stack.id = hash;
-    stack.depth = static_cast<uint8_t>(depth);
+    StackReader reader(start.stack_pointer - sizeof(uint64_t));
+    fill(
+        {start.return_address, start.stack_pointer, start.frame_pointer}, deepest,
+        stack, [&](Frame & frame, size_t /*place*/) __attribute__((always_inline)) {
+            return step(frame, rules.find(frame.return_address), reader);
+        });
+}
+
+void unwind_interrupted(const Frame& start, uint64_t link, CallStack& stack) noexcept {
+    // The interrupted code may use its stack pointer for anything, so no page is taken to be there.
+    StackReader reader(reinterpret_cast<uintptr_t>(&stack));
+    fill(start, deepest_stack, stack, [&](Frame& frame, size_t place) {
+        const FrameRule rule = rules.find(frame.return_address);
+        return place == 0 ? step_from_interruption(frame, link, rule, reader) : step(frame, rule, reader);
+    });
 }
 
 }  // namespace furrow::preload

@@ -3,14 +3,11 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "unwinding/step.hpp"
+
 namespace furrow::preload {
 
-/// A function's registers while it makes a call.
-struct Frame {
-    uint64_t return_address;
-    uint64_t stack_pointer;
-    uint64_t frame_pointer;
-};
+using unwinding::Frame;
 
 /// That of whoever called the function into which this is inlined.
 [[gnu::always_inline]] inline Frame callers_frame() noexcept {
@@ -42,5 +39,7 @@ void prepare_unwinding() noexcept;
 
 /// Reads no memory that is not there, whatever the program's tables and stack hold. Keeps errno.
 void unwind(const Frame& start, size_t deepest, CallStack& stack) noexcept;
+/// The same in a signal handler: see unwinding::step_from_interruption().
+void unwind_interrupted(const Frame& start, uint64_t link, CallStack& stack) noexcept;
 
 }  // namespace furrow::preload

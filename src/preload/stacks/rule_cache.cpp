@@ -4,7 +4,8 @@
 
 #include <span>
 
-#include "preload/stacks/unwind_tables.hpp"
+#include "unwinding/step.hpp"
+#include "unwinding/unwind_tables.hpp"
 
 namespace furrow::preload {
 namespace {
@@ -24,12 +25,12 @@ struct Tables {
 }
 
 FrameRule learn_rule(uint64_t return_address) noexcept {
-    constexpr FrameRule chain_of_frame_pointers(FrameRule::guessed, true, 16, -8, -16);
     // Within the call, which may be a function's last instruction.
     const uint64_t instruction = return_address - 1;
     Tables tables;
     find_tables(instruction, tables);
-    return read_rule(tables.image, tables.index, instruction).value_or(chain_of_frame_pointers);
+    return unwinding::read_rule(tables.image, tables.index, instruction)
+        .value_or(unwinding::chain_of_frame_pointers);
 }
 
 }  // namespace

@@ -3,9 +3,11 @@
 #include <atomic>
 #include <bit>
 
-#include "preload/stacks/frame_rule.hpp"
+#include "unwinding/frame_rule.hpp"
 
 namespace furrow::preload {
+
+using unwinding::FrameRule;
 
 /// The rules that have been learnt, for all threads. Nothing here takes a lock.
 class RuleCache {

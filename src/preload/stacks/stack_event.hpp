@@ -38,6 +38,16 @@ public:
         if (FURROW_STATE_OF(event_) != FURROW_STATE_OFF) write(caller, nullptr, fields...);
     }
 
+    /// From a signal handler, with the registers of the code that it has interrupted.
+    void write_interrupted(const Frame& interrupted, uint64_t link, Fields... fields) const noexcept {
+        if (!is_on()) return;
+        CallStack stack;
+        unwind_interrupted(interrupted, link, stack);
+        write_values(stack, reinterpret_cast<Address>(interrupted.return_address), nullptr, fields...);
+    }
+
+    bool is_on() const noexcept { return FURROW_STATE_OF(event_) != FURROW_STATE_OFF; }
+
     /// Where a filter drops this event, `substitute` is written with the first of the fields.
     template <typename First, typename... Rest>
     [[gnu::always_inline]] void write_or(const Event<First>& substitute, const Frame& caller, First first,

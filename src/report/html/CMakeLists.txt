@@ -1,7 +1,7 @@
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_builder.hpp REQUIRED)
 
 furrow_layer(furrow_report_html
-    SOURCES charts.cpp commands.cpp flame.cpp instances.cpp labels.cpp page.cpp particulars.cpp shell.cpp sources.cpp
+    SOURCES charts.cpp commands.cpp flame.cpp instances.cpp labels.cpp page.cpp particulars.cpp profile.cpp shell.cpp sources.cpp
             summary.cpp table.cpp tables.cpp threads.cpp timeline.cpp
     USES furrow_lines furrow_profiles furrow_timeline)
 target_include_directories(furrow_report_html SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})

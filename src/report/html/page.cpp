@@ -8,6 +8,7 @@
 #include "os/error.hpp"
 #include "report/html/charts.hpp"
 #include "report/html/flame.hpp"
+#include "report/html/profile.hpp"
 #include "report/html/shell.hpp"
 #include "report/html/sources.hpp"
 #include "report/html/summary.hpp"
@@ -100,6 +101,9 @@ void Page::write(const analysis::Report& report, const Invocation& invocation) {
     json.key("flames").array([&] { write_flames(json, report, labels); });
     labels.allow(chart_label_capacity);
     write_charts(json.key("charts"), pass_, overview_builder_.overview(), labels, omissions);
+    write_profile(json.key("profile"), pass_, report, overview_builder_.overview(), options_.interval, lists,
+                  omissions);
+
     // What the timeline and the lists may take together.
     const size_t capacity =
         whole_capacity - std::min(whole_capacity, shell().size() + json.text().size() + source_capacity);

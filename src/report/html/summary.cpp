@@ -84,6 +84,11 @@ void write_figures(io::JsonWriter& json, const Report& report) {
         if (const Table kinds = ranges->table("ranges"); !kinds.empty() && kinds[0].number("count") > 0)
             add("ranges", "p99 latency", kinds[0].number("p99_ns"), "ns", "of " + kinds[0].text("name"));
     }
+    if (const std::optional<Row> cpu = report.find(Subject::cpu)) {
+        if (const Table list = cpu->table("functions"); !list.empty())
+            add("cpu", "Most CPU time", list[0].number("self_ns"), "ns",
+                "in " + list[0].frame("function")->name());
+    }
     if (const std::optional<Row> functions = report.find(Subject::functions)) {
         if (const Table list = functions->table("functions"); !list.empty()) {
             add("functions", "Calls", functions->number("calls"), "count",

@@ -85,6 +85,23 @@ public:
              slowest});
     }
 
+    void add_cpu(const Row& cpu) {
+        add("cpu", "Samples by function", cpu.table("functions"), 1,
+            {{"Function", "function"}, {"Self", "self_ns"}, {"Total", "total_ns"}, {"Samples", "samples"}});
+        add("cpu", "Samples by line", cpu.table("lines"), 1,
+            {{"Line", "function"}, {"Self", "self_ns"}, {"Total", "total_ns"}, {"Samples", "samples"}});
+        add("cpu", "Threads by state", cpu.table("threads"), 1,
+            {{"Thread", "thread"},
+             {"Running", "running_ns"},
+             {"Preempted", "preempted_ns"},
+             {"Locks", "lock_ns"},
+             {"I/O", "io_ns"},
+             {"Sleep", "sleep_ns"},
+             {"Other", "other_ns"}});
+        add("cpu", "Off the CPU", cpu.table("off_cpu"), 1,
+            {{"Cause", "description"}, {"Time", "ns"}, {"Times", "count"}, {"", "stack"}});
+    }
+
     void add_functions(const Row& functions) {
         add("functions", "Functions", functions.table("functions"), 3,
             {{"Function", "function"},
@@ -245,6 +262,7 @@ void write_tables(io::JsonWriter& json, const analysis::Report& report, const an
             writer.add_callbacks(overview.ros.callbacks());
             writer.add_ranges(*ranges);
         }
+        if (const auto cpu = report.find(Subject::cpu)) writer.add_cpu(*cpu);
         if (const auto functions = report.find(Subject::functions)) writer.add_functions(*functions);
         if (const auto memory = report.find(Subject::memory)) writer.add_memory(*memory, blocks);
         if (const auto locks = report.find(Subject::locks)) writer.add_locks(*locks);

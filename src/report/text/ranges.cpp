@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "report/text/causes.hpp"
 #include "report/text/sections.hpp"
 #include "text/printable.hpp"
 #include "view/lines/time_text.hpp"
@@ -58,6 +59,49 @@ void print_view_command(Printer& printer, const Row& instance) {
     printer.paragraph(context.empty() ? "To see what happened during the slowest:"
                                       : "To see what its thread did during the slowest:");
     printer.command(parts);
+}
+
+void print_causes(Printer& printer, const Table& kinds) {
+    const size_t kind_count = printer.shown(kinds.size(), 3);
+    for (size_t kind = 0; kind < kind_count; ++kind) {
+        const Table instances = kinds[kind].table("slowest");
+        for (size_t index = 0; index < printer.shown(instances.size(), kind_count == 1 ? 5 : 2); ++index) {
+            const Row instance = instances[index];
+            if (instance.table("causes").empty()) continue;
+            const std::string fields = fields_of(instance);
+            printer.line();
+            printer.line({{kinds[kind].text("name") + (fields.empty() ? "" : " " + fields), Tone::strong},
+                          {"    " + printer.duration(instance.number("duration_ns")), Tone::strong},
+                          {"  at " + printer.offset(instance.get<int64_t>("begin_ns")), Tone::faint}});
+            std::vector<Line> lines;
+            add_causes(printer, instance.table("causes"), instance.number("duration_ns"), lines);
+            printer.table({{""}, {"", Heading::plain}}, std::move(lines));
+        }
+    }
+}
+
+void print_comparisons(Printer& printer, const Table& kinds) {
+    for (size_t kind = 0; kind < printer.shown(kinds.size(), 3); ++kind) {
+        const Table comparison = kinds[kind].table("comparison");
+        if (comparison.empty()) continue;
+        const auto time = [&printer](const char* title, std::string_view key) {
+            return Column(title, Heading::number, [&printer, key](const Row& row) {
+                return row.number(key) == 0 ? "-" : printer.duration(row.number(key));
+            });
+        };
+        printer.heading(
+            "What sets the slowest " + kinds[kind].text("name") + " apart",
+            fmt::format("means of the slowest {} and of {} at the median",
+                        comparison[0].number("slowest_count"), comparison[0].number("median_count")));
+        print_table(printer, comparison[0].table("causes"), 6, "cause",
+                    {time("Slowest 1%", "slowest_ns").strong(), time("Median", "median_ns"),
+                     Column("Cause", Heading::name,
+                            [&printer](const Row& row) { return description_of(printer, row); })});
+        if (comparison[0].get<bool>("too_few_samples"))
+            printer.paragraph(
+                "There are too few samples to tell in which functions they ran. The times of waits are "
+                "measured.");
+    }
 }
 
 void print_slowest(Printer& printer, const Table& kinds) {
@@ -119,6 +163,8 @@ void print_ranges(Printer& printer, const Row& ranges) {
                  Column::rare_count("No end", "unfinished"),
                  Column::rare_count("No begin", "unmatched_ends")});
     print_slowest(printer, ranges.table("ranges"));
+    print_causes(printer, ranges.table("ranges"));
+    print_comparisons(printer, ranges.table("ranges"));
 }
 
 }  // namespace furrow::report

@@ -84,7 +84,7 @@ void write_text(const analysis::Report& report, const TextOptions& options, io::
     if (!options.has_subject && report.sections.size() == 1) {
         printer.line();
         printer.paragraph(
-            "for more, record with --memory, --functions, --locks or --roctx, or mark ranges with "
+            "for more, record with --profile, --memory, --functions, --locks or --roctx, or mark ranges with "
             "FURROW_SCOPE.",
             Tone::plain, {"Hint: ", Tone::accent});
     }

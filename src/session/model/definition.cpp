@@ -1,5 +1,7 @@
 #include "session/model/definition.hpp"
 
+#include <strings.h>
+
 #include <algorithm>
 
 #include "filter/compiler.hpp"
@@ -125,6 +127,32 @@ void Rule::choose_levels(LevelTest test, int32_t level) {
         throw UsageError("the log level " + std::to_string(level) + " is not between 0 and 14");
     most_severe = test == LevelTest::exactly ? level : 0;
     least_severe = test == LevelTest::any ? least_severe_level : level;
+}
+
+void require_profile_clock(shm::Clock clock) {
+    if (clock == shm::Clock::plug_in)
+        throw UsageError("--profile is not supported with LTTNG_UST_CLOCK_PLUGIN");
+}
+
+uint32_t parse_profile_rate(const std::string& text) {
+    if (text.empty()) return default_profile_rate;
+    const bool has_unit = text.size() > 2 && strcasecmp(&text.end()[-2], "hz") == 0;
+    const uint64_t rate =
+        text::parse_count(text.substr(0, text.size() - (has_unit ? 2 : 0)), "--profile", max_profile_rate);
+    if (rate == 0) throw UsageError("--profile: the rate is from 1 to 10,000 samples a second");
+    return static_cast<uint32_t>(rate);
+}
+
+void Definition::add_profile_channels(uint64_t buffer_size) {
+    if (profile_rate == 0 || find_channel(samples_channel_name) != nullptr) return;
+    Channel channel{.overwrite = is_held,
+                    .subbuffer_size = buffer_size / 4,
+                    .subbuffer_count = 4,
+                    .contexts = default_contexts};
+    if (std::ranges::none_of(channels, &Channel::is_for_tracepoints)) channels.push_back(channel);
+    channel.name = samples_channel_name;
+    channel.sealed = true;
+    channels.push_back(channel);
 }
 
 const Channel* Definition::find_channel(std::string_view name) const {

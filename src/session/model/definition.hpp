@@ -57,6 +57,12 @@ struct Rule {
 };
 
 inline constexpr const char* default_channel_name = "channel0";
+/// The channel to which the sampler alone writes. Its events come late, so they cannot share a lane with a
+/// program's.
+inline constexpr const char* samples_channel_name = "furrow_samples";
+/// Samples for each second of a thread's processor time. A prime keeps them out of step with periodic work.
+inline constexpr uint32_t default_profile_rate = 997;
+inline constexpr uint32_t max_profile_rate = 10'000;
 /// Without these, analyses cannot tell processes and threads apart.
 inline const std::vector<std::string> default_contexts{"vpid", "vtid"};
 
@@ -95,6 +101,8 @@ struct Channel {
     uint64_t buffer_size() const { return subbuffer_size * subbuffer_count; }
     Domain domain() const { return domain_of_channel(name); }
     bool is_for_loggers() const { return domain() != Domain::user; }
+    bool is_for_samples() const { return name == samples_channel_name; }
+    bool is_for_tracepoints() const { return !is_for_loggers() && !is_for_samples(); }
 };
 
 /// Counters by name, which the actions of triggers increment.
@@ -149,6 +157,11 @@ struct Definition {
     /// A session only ever gains these too. Programs get them with the triggers' rules, in a file of their
     /// own.
     std::vector<MapChannel> map_channels = {};
+    /// As default_profile_rate; 0 for no profile.
+    uint32_t profile_rate = 0;
+
+    /// Adds the channels that a profile needs, unless it has them.
+    void add_profile_channels(uint64_t buffer_size);
 
     /// Null if there is none.
     const Channel* find_channel(std::string_view name) const;
@@ -157,6 +170,11 @@ struct Definition {
 
     static Definition for_this_machine(shm::Clock clock);
 };
+
+/// Throws a UsageError if the kernel's times cannot be converted to that clock.
+void require_profile_clock(shm::Clock clock);
+/// The HZ of --profile, or the default for an empty text. Throws a UsageError.
+uint32_t parse_profile_rate(const std::string& text);
 
 /// The content of the `config` file.
 std::string compile(const Definition& definition);

@@ -130,7 +130,11 @@ bool Editor::enable_channel(const std::string& name, const ChannelRequest& reque
                              "control character, and no '.' at its start",
                          ErrorCode::invalid_channel_name);
     }
+    if (name == samples_channel_name && find(name) == nullptr)
+        throw UsageError("the channel " + name + " is made by 'create --profile'");
     if (request.scheme && *request.scheme != definition_.scheme) {
+        if (definition_.profile_rate != 0)
+            throw UsageError("--profile is not supported with buffers for each process");
         if (!definition_.channels.empty())
             throw Error("a session's channels all have buffers for each user, or all for each process",
                         ErrorCode::other_buffer_scheme);
@@ -183,7 +187,8 @@ const MapChannel& Editor::add_map_channel(MapChannel map) {
 
 Channel& Editor::channel_for_rules(const std::optional<std::string>& name, bool may_create) {
     const std::string wanted = name.value_or(default_channel_name);
-    const auto own = std::ranges::find_if_not(definition_.channels, &Channel::is_for_loggers);
+    if (wanted == samples_channel_name) throw UsageError("the channel " + wanted + " holds only the profile");
+    const auto own = std::ranges::find_if(definition_.channels, &Channel::is_for_tracepoints);
     if (!name && find(wanted) == nullptr && own != definition_.channels.end())
         throw Error("the session has channels of its own; name one with --channel, such as " + own->name,
                     ErrorCode::channel_name_needed);
@@ -234,7 +239,9 @@ bool Editor::add_context(const std::optional<std::string>& channel, const std::s
     std::vector<Channel*> open;
     std::vector<std::string> refusals;
     for (Channel& each : channel ? std::span(&existing(*channel), 1) : std::span(definition_.channels)) {
-        if (std::ranges::find(each.contexts, context) != each.contexts.end()) continue;
+        if (std::ranges::find(each.contexts, context) != each.contexts.end() ||
+            (each.is_for_samples() && !channel))
+            continue;
         if (each.sealed) {
             refusals.push_back(
                 fmt::format("the channel {} has recorded without {}, so it cannot take it; a new channel can",

@@ -12,8 +12,8 @@ constexpr int32_t default_level = 13;  // TRACE_DEBUG_LINE
 
 using Names = std::vector<std::string_view>;
 
-constexpr std::string_view own_providers[] = {
-    "furrow_process:", "furrow_memory:", "furrow_locks:", "furrow_calls:", "furrow_scope:"};
+constexpr std::string_view own_providers[] = {"furrow_process:", "furrow_memory:", "furrow_locks:",
+                                              "furrow_calls:",   "furrow_scope:",  "furrow_profile:"};
 
 /// The helpers' events that a filter could part from those that they end, and the fields of the latter.
 struct Closing {
@@ -93,6 +93,8 @@ bool reads_field(const std::string& filter, std::string_view field) {
 
 std::vector<Rule> rules_in_effect(const Channel& channel, const Definition& session) {
     const auto has = [&](const char* context) { return std::ranges::count(channel.contexts, context) != 0; };
+    // As below, the rule only has the collector declare the events.
+    if (channel.is_for_samples()) return {{.pattern = "furrow_profile:*", .enabled = false}};
     const bool tells_threads = session.is_native && has("vtid");
     std::vector<Rule> rules = channel.rules;
     std::vector<Rule> implied;
@@ -110,6 +112,12 @@ std::vector<Rule> rules_in_effect(const Channel& channel, const Definition& sess
         implied.push_back({.pattern = "furrow_process:thread_name",
                            .exclusions = rules[0].exclusions,
                            .enabled = std::ranges::any_of(rules, &Rule::enabled)});
+    if (session.profile_rate != 0 && channel.is_for_tracepoints() &&
+        channel.name == std::ranges::find_if(session.channels, &Channel::is_for_tracepoints)->name) {
+        for (const char* each :
+             {"furrow_profile:*", "furrow_process:*", "lttng_ust_statedump:*", "lttng_ust_lib:*"})
+            imply(implied, each, {.pattern = each});
+    }
     // These go wherever a scope's own events do. The rule only has the collector declare them.
     if (!session.is_trigger) implied.push_back({.pattern = "furrow_scope:*", .enabled = false});
     rules.insert(rules.end(), implied.begin(), implied.end());

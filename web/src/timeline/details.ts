@@ -7,6 +7,7 @@ import { button, type Child, element } from "../dom";
 import { circumstancesOf, isInStretch, type Item, particularsOf } from "../items";
 import { type Content, type Fact, factList } from "../panel";
 import { callSite, sourceBrowser } from "../source";
+import { explanationOf } from "./causes";
 import { factsOf } from "./facts";
 
 function fieldList(heading: string, fields: Fact[]): Child[] {
@@ -37,7 +38,7 @@ function shortcomings(item: Item, isDrawn: boolean): Child[] {
     if (!isInStretch(item))
         return ownPage(item, "It lies outside the stretch that this page's timeline holds.");
     if (!isDrawn) return ownPage(item, "The timeline had no room for it.");
-    const needsParticulars = slice.count === 1 && kind !== "calls" && kind !== "blocks";
+    const needsParticulars = slice.count === 1 && !["calls", "blocks", "states"].includes(kind);
     if (!needsParticulars || slice.particulars !== undefined) return [];
     return ownPage(
         item,
@@ -64,6 +65,7 @@ export function contentOf(item: Item, isDrawn: boolean, actions: Child[]): Conte
     const threads = other_thread === undefined ? [thread] : [thread, data.threads[other_thread]];
     const origin = rowOf(item);
     const durations = durationsOf(origin?.row);
+    const explanation = explanationOf(item);
     const summary = kind === "blocks" ? "All of this stack" : "All of this name";
     const parts = [
         factList(factsOf(item)),
@@ -71,11 +73,16 @@ export function contentOf(item: Item, isDrawn: boolean, actions: Child[]): Conte
         ...shortcomings(item, isDrawn),
         ...fieldList("Fields", fields),
         ...fieldList("Fields at its end", endFields),
+        ...explanation.parts,
         ...lockSites(item),
         ...sourceBrowser(slice.label, origin?.row.stack ?? []),
         ...durations.parts,
         element("h4", threads.length > 1 ? "The events of both threads" : "The events of its thread"),
         commandBlock(viewCommand(slice.begin, slice.end, [...new Set(threads)])),
     ];
-    return { title: nameOf(slice.label), parts, mount: durations.mount };
+    const mount = (): (() => void) => {
+        const undoings = [explanation.mount?.(), durations.mount?.()];
+        return () => undoings.forEach((undo) => undo?.());
+    };
+    return { title: nameOf(slice.label), parts, mount };
 }

@@ -12,6 +12,7 @@ const nouns: Record<TrackKind, string> = {
     sleeps: "sleep",
     blocks: "allocation",
     events: "event",
+    states: "state",
 };
 
 function factsOfRun({ kind, slice }: Item): Fact[] {

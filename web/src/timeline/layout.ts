@@ -1,5 +1,6 @@
-import { data, type Thread, type ThreadTracks, type TrackKind } from "../data";
+import { data, type Thread, type ThreadId, type ThreadTracks, type TrackKind } from "../data";
 import type { Item } from "../items";
+import { statesOf } from "../profile";
 import { firstWhere, type Slice, unpackRow } from "./row";
 
 export const rowHeight = 17;
@@ -54,12 +55,26 @@ export function canFold(band: Band): boolean {
     return band.rows.some((row) => !row.isFirst);
 }
 
+/** Adds those threads that have no tracks, each after the others of its process. */
+function withThreads(tracks: ThreadTracks[], threads: ThreadId[]): ThreadTracks[] {
+    const known = new Set(tracks.map(({ thread }) => thread));
+    const added = threads.filter((thread) => !known.has(thread));
+    if (added.length === 0) return tracks;
+    added.sort((left, right) => Number(data.threads[left].id) - Number(data.threads[right].id));
+    const all = [...tracks, ...added.map((thread) => ({ thread, tracks: [] }))];
+    const processes = all.map(({ thread }) => data.threads[thread].process);
+    const placeOf = ({ thread }: ThreadTracks): number => processes.indexOf(data.threads[thread].process);
+    return all.sort((left, right) => placeOf(left) - placeOf(right));
+}
+
 /** Where each thread and each of its rows is. */
 export class Layout {
     readonly bands: Band[];
     height = 0;
 
-    constructor(tracks: ThreadTracks[]) {
+    constructor(own: ThreadTracks[]) {
+        const states = new Map(data.profile?.states.map(({ thread, slices }) => [thread, slices]));
+        const tracks = withThreads(own, [...states.keys()]);
         const threads = tracks.map(({ thread }) => data.threads[thread]);
         const hasProcesses = threads.some((thread) => thread.process !== threads[0].process);
         this.bands = threads.map((thread, index) => ({
@@ -77,6 +92,10 @@ export class Layout {
             top: 0,
             bottom: 0,
         }));
+        tracks.forEach(({ thread }, index) => {
+            const numbers = states.get(thread);
+            if (numbers) this.bands[index].rows.push({ kind: "states", slices: statesOf(numbers), isFirst: true, top: 0 });
+        });
         this.arrange();
     }
 

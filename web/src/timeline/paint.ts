@@ -1,5 +1,6 @@
 import { data, hasInstants, type LabelId, nameOf } from "../data";
 import { briefName, count } from "../format";
+import { causeKinds } from "../profile";
 import { colorOfName, font, onThemeChange, style } from "../theme";
 import { gutter, rightMargin, view } from "../view";
 import { fitText } from "./canvas";
@@ -70,6 +71,7 @@ export class Painter {
     private colorOf(row: Row, slice: Slice): string {
         const { label } = slice;
         if (this.scene.matches) return style(this.scene.matches.has(slice) ? "match" : "unmatched");
+        if (slice.causeKind !== undefined) return style(`state-${causeKinds[slice.causeKind]}`);
         if (row.kind === "waits") return style("wait");
         if (row.kind === "sleeps") return style("unmatched");
         let color = colors.get(label);

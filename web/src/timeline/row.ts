@@ -16,6 +16,8 @@ export interface Slice {
     isLeaked: boolean;
     /** An index into the page's particulars. Calls, allocations and runs have none. */
     particulars?: number;
+    /** Of a thread's state: an index into `causeKinds`. */
+    causeKind?: number;
 }
 
 /**

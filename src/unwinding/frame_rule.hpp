@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-namespace furrow::preload {
+namespace furrow::unwinding {
 
 /// How to get from a frame to its caller's, at one address of code:
 ///
@@ -22,7 +22,11 @@ public:
         guessed,
         realigned,
         /// The caller was interrupted, so its address is not one after a call.
-        signal
+        signal,
+        /// The return address is still in its register, as in a function of AArch64 that calls none.
+        unsaved,
+        /// The tables say something that no rule can.
+        unknown
     };
 
     constexpr FrameRule() = default;
@@ -49,4 +53,4 @@ private:
     uint64_t bits_ = outermost;
 };
 
-}  // namespace furrow::preload
+}  // namespace furrow::unwinding

@@ -4,11 +4,11 @@
 // No library does this here, since a helper must add none to the program: libunwind brings liblzma, and takes
 // locks and kilobytes of stack; libgcc's unwinder cannot be told to stop at a bad address.
 
-#include "preload/stacks/unwind_tables.hpp"
+#include "unwinding/unwind_tables.hpp"
 
 #include <cstring>
 
-namespace furrow::preload {
+namespace furrow::unwinding {
 namespace {
 
 // DWARF's numbers of the registers.
@@ -123,6 +123,8 @@ struct Row {
     Place cfa;
     /// The CFA is the word at that place, not the place itself.
     bool is_cfa_loaded = false;
+    /// The return address is undefined, which marks the function that starts a thread.
+    bool is_outermost = false;
     Place return_address;
     Place saved_frame_pointer;
 };
@@ -261,6 +263,8 @@ private:
             case val_offset:
             case val_offset_sf: bytes.read_signed(); return set(number, {});
             case undefined:
+                row_.is_outermost = row_.is_outermost || number == common_.return_register;
+                [[fallthrough]];
             case same_value: return set(number, {});
             default: return bytes.fail();
         }
@@ -303,6 +307,8 @@ private:
     Row remembered_[3];
 };
 
+constexpr FrameRule unknown_rule(FrameRule::unknown, false, 0, 0, std::nullopt);
+
 FrameRule rule_of(const Row& row) noexcept {
     // As FrameRule has it: the origin is the place that gives the CFA.
     const auto from_origin = [&](Place place) -> std::optional<int64_t> {
@@ -315,13 +321,16 @@ FrameRule rule_of(const Row& row) noexcept {
                                                                             : FrameRule::signal;
     const std::optional<int64_t> return_offset =
         kind == FrameRule::realigned ? int64_t{row.return_address.offset} : from_origin(row.return_address);
-    if (row.cfa.base == Place::unknown || !return_offset) return {};
+    if (row.is_outermost) return {};
+    if (row.cfa.base == Place::at_stack_pointer && row.return_address.base == Place::unknown)
+        return {FrameRule::unsaved, false, row.cfa.offset, 0, std::nullopt};
+    if (row.cfa.base == Place::unknown || !return_offset) return unknown_rule;
     const std::optional<int64_t> frame_offset = from_origin(row.saved_frame_pointer);
     const FrameRule rule(kind, row.cfa.base == Place::at_frame_pointer, row.cfa.offset, *return_offset,
                          frame_offset);
     const bool fits = rule.origin_offset() == row.cfa.offset && rule.return_offset() == *return_offset &&
                       rule.frame_offset() == frame_offset.value_or(0);
-    return fits ? rule : FrameRule();
+    return fits ? rule : unknown_rule;
 }
 
 /// The address of the frame description entry (FDE) of the last function that starts at or before the
@@ -367,9 +376,9 @@ std::optional<FrameRule> read_rule(std::span<const std::byte> image, uint64_t in
     if (common.has_augmentation_data) bytes.take(bytes.read_unsigned());
 
     Interpreter interpreter(common, distance);
-    if (!interpreter.run(common.instructions)) return FrameRule();
+    if (!interpreter.run(common.instructions)) return unknown_rule;
     interpreter.keep_as_initial();
-    return interpreter.run(bytes) ? rule_of(interpreter.row()) : FrameRule();
+    return interpreter.run(bytes) ? rule_of(interpreter.row()) : unknown_rule;
 }
 
-}  // namespace furrow::preload
+}  // namespace furrow::unwinding
