@@ -17,6 +17,7 @@ GROUPS = [
     "deployment",
     "reading",
     "reports",
+    "profiles",
     "scaling",
 ]
 

@@ -78,9 +78,10 @@ bool OwnEvents::are_wanted(Event first, Event last, const Session* session) cons
 void OwnEvents::write_list(Event event, const Audience& audience, furrow_value* values) const noexcept {
     const bool tells_state = event == dump_procname || (event >= dump_bin_info && event <= lib_unload);
     if (types_[event] != nullptr)
-        write_own(
-            *types_[event], values, audience,
-            tells_state && &furrow_helper_records_addresses != nullptr ? Delivery::both : Delivery::recorded);
+        write_own(*types_[event], values, audience,
+                  !tells_state                                  ? Delivery::recorded
+                  : &furrow_helper_records_addresses != nullptr ? Delivery::both
+                                                                : Delivery::both_for_addresses);
 }
 
 void OwnEvents::write_object(Event event, const Audience& audience, const LoadedObject& object, int flags,

@@ -21,6 +21,8 @@ struct Channel {
     Contexts contexts{};
     /// Its place in the session's config.
     uint32_t number = 0;
+    /// See shm::addresses_flag.
+    bool has_addresses = false;
     /// By EventType::number: the channel has the retained events of the plans up to this value of
     /// plans_published. Under the runtime's lock.
     Vector<uint64_t> retained_until{};

@@ -338,6 +338,7 @@ Channel* Session::channel_at(uint32_t index) noexcept {
         static constinit unsigned channels_opened = 0;
         channel->bit = uint64_t{1} << channels_opened++ % 64;
         channel->number = index;
+        channel->has_addresses = (settings.flags & shm::addresses_flag) != 0;
         channel->rings.set_announced_namespace(presence_.pid_namespace);
         prepare_for_events();
         // Most programs write from the thread that starts them. Under a limit, address space is the program's

@@ -333,7 +333,9 @@ void write_own(const EventType& type, furrow_value* values, const Audience& audi
     for (const Binding& binding : type.plan().bindings) {
         if (is_dump && binding.channel->session != audience.session) continue;
         if (binding.since <= audience.bound_after || !passes(binding, values, origin)) continue;
-        if (delivery != Delivery::recorded && binding.use == Use::record) keep(binding, origin, payload);
+        const bool keeps = delivery == Delivery::both_for_addresses ? binding.channel->has_addresses
+                                                                    : delivery != Delivery::recorded;
+        if (keeps && binding.use == Use::record) keep(binding, origin, payload);
         if (delivery != Delivery::retained) record(binding, origin, payload);
     }
 }

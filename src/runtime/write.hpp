@@ -14,7 +14,7 @@ struct Audience {
 };
 
 /// Later chunks and snapshots repeat an event that is retained.
-enum class Delivery { recorded, retained, both };
+enum class Delivery { recorded, retained, both, both_for_addresses };
 
 /// Like furrow_write_values().
 void write_own(const EventType& type, furrow_value* values, const Audience& audience,

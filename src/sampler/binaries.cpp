@@ -9,7 +9,7 @@
 
 #include <algorithm>
 
-#include "os/descriptor.hpp"
+#include "os/file.hpp"
 #include "shm/blob.hpp"
 #include "unwinding/step.hpp"
 #include "unwinding/unwind_tables.hpp"
@@ -59,7 +59,11 @@ Binary::Binary(std::string own_path, int descriptor) : path(std::move(own_path))
     index_offset_ = index_address - (lowest.value_or(0) & -4096ULL);
     const auto holder = std::ranges::find_if(
         segments_, [&](const Segment& each) { return index_offset_ - each.offset < each.file_size; });
-    if (index_address == 0 || holder == segments_.end()) return;
+    if (index_address == 0) {
+        index_tables(elf.get(), lowest.value_or(0) & -4096ULL);
+        return;
+    }
+    if (holder == segments_.end()) return;
     const auto read = [&](uint64_t offset, uint64_t count) {
         const uint64_t start = holder->file_offset + (offset - holder->offset);
         if (!vdso.empty()) return vdso.substr(std::min(start, vdso.size()), count);
@@ -74,6 +78,38 @@ Binary::Binary(std::string own_path, int descriptor) : path(std::move(own_path))
     tables_offset_ =
         index_offset_ - std::min<uint64_t>(std::max<int64_t>(-distance, 0), index_offset_ - holder->offset);
     tables_ = read(tables_offset_, holder->offset + holder->file_size - tables_offset_);
+}
+
+// Linkers leave the index out of a static program. This adds the one that they would have written. Compilers
+// give each function's address as a distance of 32 bits, after the entry's length and its link to the common
+// entry.
+void Binary::index_tables(Elf* elf, uint64_t first_address) {
+    size_t names = 0;
+    GElf_Shdr header{};
+    Elf_Scn* section = nullptr;
+    while (elf_getshdrstrndx(elf, &names) == 0 && (section = elf_nextscn(elf, section)) != nullptr) {
+        const char* name =
+            gelf_getshdr(section, &header) != nullptr ? elf_strptr(elf, names, header.sh_name) : nullptr;
+        if (name != nullptr && std::string_view(name) == ".eh_frame") break;
+    }
+    const Elf_Data* data =
+        section != nullptr && header.sh_size < largest_tables ? elf_rawdata(section, nullptr) : nullptr;
+    if (data == nullptr || data->d_buf == nullptr) return;
+    tables_.assign(static_cast<const char*>(data->d_buf), data->d_size);
+    tables_offset_ = header.sh_addr - first_address;
+    index_offset_ = tables_offset_ + tables_.size();
+    const auto end = static_cast<int64_t>(tables_.size());
+    std::vector<std::array<int32_t, 2>> entries;
+    for (int64_t at = 0; at + 12 <= end; at += 4 + int64_t{shm::load<uint32_t>(&tables_[at])}) {
+        if (shm::load<uint32_t>(&tables_[at]) != 0 && shm::load<uint32_t>(&tables_[at + 4]) != 0)
+            entries.push_back({static_cast<int32_t>(at + 8 + shm::load<int32_t>(&tables_[at + 8]) - end),
+                               static_cast<int32_t>(at - end)});
+    }
+    std::ranges::sort(entries);
+    constexpr uint32_t version_and_encodings = 0x3B031B01;
+    tables_ += os::bytes_of(
+        std::array<uint32_t, 3>{version_and_encodings, 0, static_cast<uint32_t>(entries.size())});
+    for (const auto& entry : entries) tables_ += os::bytes_of(entry);
 }
 
 uint64_t Binary::offset_of(uint64_t file_offset, uint64_t mapped_size) const {

@@ -8,6 +8,8 @@
 
 #include "unwinding/frame_rule.hpp"
 
+struct Elf;
+
 namespace furrow::sampler {
 
 /// What unwinding needs of an executable or a library. Its addresses are offsets from its first byte in
@@ -34,6 +36,8 @@ private:
         uint64_t file_offset, file_size, offset;
         bool is_code;
     };
+
+    void index_tables(Elf* elf, uint64_t first_address);
 
     std::vector<Segment> segments_;
     /// A copy of the unwind tables, since a mapped file that is rewritten would raise SIGBUS.

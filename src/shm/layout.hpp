@@ -180,6 +180,8 @@ inline constexpr uint8_t per_channel_flag = 1;
 inline constexpr uint8_t consent_flag = 2;
 /// A state dump that no rule wants when it is due is skipped, as in LTTng. Otherwise it waits for a rule.
 inline constexpr uint8_t punctual_dump_flag = 4;
+/// Its session records addresses, so snapshots and chunks repeat what is loaded where.
+inline constexpr uint8_t addresses_flag = 8;
 
 /// A session only ever gains channels, and a channel's sizes and contexts are fixed once it is `sealed`.
 struct ChannelConfig {

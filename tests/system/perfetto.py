@@ -73,6 +73,8 @@ class Trace:
         self.by_uuid: dict[int, Track] = {}
         self.interned: dict[int, dict[int, Message]] = {}
         self.clearings = 0
+        self.sample_tables: dict[int, dict[int, Message]] = defaultdict(dict)
+        self.samples: list[tuple[int, list[str]]] = []
         whole = parse(data)
         assert set(whole) <= {1}
         for packet in map(parse, whole.get(1, [])):
@@ -82,7 +84,19 @@ class Trace:
         self.slices = [each for track in self.tracks for each in track.slices]
         self.instants = [each for track in self.tracks for each in track.instants]
 
+    def read_sample(self, packet: Message) -> None:
+        assert packet[13] == [2 if self.samples else 3]
+        tables = self.sample_tables
+        for table, entries in parse(packet.get(12, [b""])[0]).items():
+            tables[table].update((entry[1][0], entry) for entry in map(parse, entries))
+        sample = parse(packet[66][0])
+        frames = [tables[6][number] for number in tables[7][sample[4][0]][2]]
+        assert all(frame[3][0] in tables[19] for frame in frames)
+        self.samples.append((sample[3][0], [tables[5][frame[2][0]][2][0].decode() for frame in frames]))
+
     def read_packet(self, packet: Message) -> None:
+        if packet[10] == [2]:
+            return self.read_sample(packet)
         assert packet[10] == [1]
         flags = packet.get(13, [0])[0]
         if flags & 1:

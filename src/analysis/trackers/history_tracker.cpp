@@ -174,6 +174,8 @@ void HistoryTracker::take(const Thread& thread, const ctf::Event& event, const B
                              event, time);
         }
         case Role::sample:
+            // A snapshot or a chunk may begin after the thread has started to run.
+            if (own.state == ThreadState::unknown) set_state(own, ThreadState::running, event, time);
             return history.samples.push_back({time, stack_of(thread, event, binding),
                                               static_cast<uint32_t>(binding.duration.read(event))});
         case Role::usage: {
@@ -230,8 +232,12 @@ void HistoryTracker::finish(ctf::TimeRange known) {
             add_span(*own.history, own.since, known.end, own.state);
         assign_waits(own);
         std::vector<StateSpan>& spans = own.history->spans;
-        std::erase_if(spans, [&](const StateSpan& span) { return span.end <= known.begin; });
-        if (!spans.empty()) spans[0].begin = std::max(spans[0].begin, known.begin);
+        // Before then the thread may have run on a CPU whose events are gone, unless a call says otherwise.
+        for (StateSpan& span : spans) {
+            if (span.state != ThreadState::running && span.wait == StateSpan::no_wait)
+                span.begin = std::max(span.begin, known.begin);
+        }
+        std::erase_if(spans, [](const StateSpan& span) { return span.begin >= span.end; });
         if (own.history->thread->name == shm::listener_name) spans.clear();
     }
 }

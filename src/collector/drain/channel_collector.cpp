@@ -233,7 +233,7 @@ void ChannelCollector::repeat_overwritten(const RetainedRecords& kept, const Tim
         if (lane == lanes_.end()) lane = lanes_.lower_bound(geometry_.cpu_lanes);
         return may_lack_any && lane != lanes_.end() && time < lane->second.stream().first_time();
     };
-    repeat_if(kept, times, earliest == UINT64_MAX ? 0 : earliest, is_missing);
+    repeat_if(kept, times, earliest == UINT64_MAX ? 0 : std::max<uint64_t>(earliest, 1) - 1, is_missing);
 }
 
 uint64_t ChannelCollector::undelivered_events() const noexcept {

@@ -36,6 +36,7 @@ constinit Event<uint64_t, uint64_t, uint64_t> usage_noted{"furrow_profile:usage"
 using Handler = void (*)(int);
 constinit Next<int(pthread_t*, const pthread_attr_t*, void* (*)(void*), void*)> next_create{"pthread_create"};
 constinit Next<int(int, const struct sigaction*, struct sigaction*)> next_sigaction{"sigaction"};
+constinit Next<int(clockid_t, timespec*)> next_clock{"clock_gettime"};
 constinit Next<Handler(int, Handler)> next_signal{"signal"};
 constinit Next<int(int, const sigset_t*, sigset_t*)> next_thread_mask{"pthread_sigmask"};
 constinit Next<int(int, const sigset_t*, sigset_t*)> next_process_mask{"sigprocmask"};
@@ -52,6 +53,8 @@ constinit struct sigaction programs_action {};
 struct OwnTimer {
     std::atomic<int>* slot = nullptr;
     void* signal_stack = nullptr;
+    /// The thread's processor time at its latest sample.
+    uint64_t sampled_at = 0;
 };
 [[gnu::tls_model("initial-exec")]] constinit thread_local OwnTimer own;
 
@@ -59,10 +62,16 @@ struct Usage {
     uint64_t cpu_time, blocks, preemptions;
 };
 
+uint64_t nanoseconds_in(const timespec& time) noexcept {
+    return static_cast<uint64_t>(time.tv_sec) * os::second + static_cast<uint64_t>(time.tv_nsec);
+}
+
 Usage read_usage() noexcept {
+    timespec cpu_time{};
+    next_clock(CLOCK_THREAD_CPUTIME_ID, &cpu_time);
     rusage usage{};
     getrusage(RUSAGE_THREAD, &usage);
-    return {os::read_clock(CLOCK_THREAD_CPUTIME_ID), static_cast<uint64_t>(usage.ru_nvcsw),
+    return {nanoseconds_in(cpu_time), static_cast<uint64_t>(usage.ru_nvcsw),
             static_cast<uint64_t>(usage.ru_nivcsw)};
 }
 
@@ -80,6 +89,21 @@ void on_tick(int /*number*/, siginfo_t* signal, void* context) noexcept {
 #endif
     const Usage usage = read_usage();
     ticked.write_interrupted(frame, link, usage.cpu_time, usage.blocks, usage.preemptions);
+    own.sampled_at = usage.cpu_time;
+}
+
+// The kernel looks at timers only at its own ticks. A thread that reads its processor time is preempted right
+// there once its turn is over, and so may never meet a tick. Its overdue sample is then taken here.
+int sampling_clock_gettime(clockid_t clock, timespec* time) noexcept {
+    constexpr uint64_t kernels_tick = 4 * os::millisecond;
+    const int result = next_clock(clock, time);
+    if (clock != CLOCK_THREAD_CPUTIME_ID || result != 0 || own.slot == nullptr || period == 0 ||
+        nanoseconds_in(*time) < own.sampled_at + period + kernels_tick || !furrow_adapter_may_profile())
+        return result;
+    const Usage usage = read_usage();
+    own.sampled_at = usage.cpu_time;
+    ticked(callers_frame(), usage.cpu_time, usage.blocks, usage.preemptions);
+    return result;
 }
 
 void delete_timer(std::atomic<int>& slot) noexcept {
@@ -104,6 +128,7 @@ void start_timer() noexcept {
     const uint64_t interval = period;
     if (interval == 0 || !furrow_adapter_may_profile()) return;
     pthread_setspecific(ending_key, &own);
+    own.sampled_at = 0;
     sigevent event{};
     event.sigev_notify = SIGEV_THREAD_ID;
     event.sigev_signo = tick_signal;
@@ -173,6 +198,7 @@ void stop_timers() noexcept {
         pthread_key_create(&ending_key, end_timer) != 0)
         return;
     announce(ticked, usage_noted);
+    take_over({next_clock.takeover(sampling_clock_gettime)});
     struct sigaction action {};
     action.sa_sigaction = on_tick;
     action.sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK;

@@ -84,7 +84,8 @@ shm::ChannelConfig add_channel(shm::BlobWriter& writer, const Channel& channel, 
         .sealed = channel.sealed,
         .flags = static_cast<uint8_t>((channel.is_per_channel != 0 ? shm::per_channel_flag : 0) |
                                       (session.is_held ? shm::consent_flag : 0) |
-                                      (session.is_native ? 0 : shm::punctual_dump_flag))};
+                                      (session.is_native ? 0 : shm::punctual_dump_flag) |
+                                      (session.profile_rate != 0 ? shm::addresses_flag : 0))};
 }
 
 void write_config(shm::BlobWriter& writer, const Definition& definition, std::string_view source) {
