@@ -32,6 +32,12 @@ def commands() -> dict[str, list[object]]:
     return {"g++": compiler, "Python": ["/usr/bin/python3", "-c", PYTHON], "SQLite": ["sqlite3", ":memory:", SQL]}
 
 
+def usual_name(name: str) -> str:
+    """The two choose differently among the names of one function, and perf gives no parameters."""
+    name = re.sub(r"(?<=\w)\(.*|@.*|^_+(GI_+|libc_)?", "", name)
+    return name.replace("memmove", "memcpy").replace("cfree", "free")
+
+
 def perf_stacks(furrow: Furrow, data: Path) -> list[list[str]]:
     """The names in each sample, innermost first."""
     text = furrow.run("perf", "script", "--input", data, "--fields=ip,sym", "--no-inline", "--max-stack=1024")
@@ -63,13 +69,13 @@ def compare(furrow: Furrow, name: str, command: list[object]) -> Iterator[Figure
     cpu = json.loads(furrow.run("furrow", "report", "cpu", "--json", "--top=all", trace))
     stacks = perf_stacks(furrow, data)
 
-    # perf names neither parameters nor stripped functions, and was asked for no samples of the kernel.
+    # perf does not tell stripped functions apart, was asked for no samples of the kernel, and has no helper.
     ours: Counter[str] = Counter()
     for row in cpu["functions"]:
-        ours[re.sub(r"(?<=\w)\(.*", "", row["name"])] += row["samples"]
+        ours["(kernel)" if "libfurrow" in (row["binary"] or "") else usual_name(row["name"])] += row["samples"]
     our_total = cpu["samples"] - ours.pop("(kernel)", 0)
     named = Counter({function: count for function, count in ours.items() if "+0x" not in function})
-    theirs = Counter(stack[0] for stack in stacks if stack[0] != "[unknown]")
+    theirs = Counter(usual_name(stack[0]) for stack in stacks if stack[0] != "[unknown]")
     yield Figure(f"{name}: top ten functions, largest difference", "std. err.", largest_difference(named, theirs, our_total, len(stacks)))
 
     # A stripped program's main() has no name, but its caller has.
@@ -77,7 +83,7 @@ def compare(furrow: Furrow, name: str, command: list[object]) -> Iterator[Figure
     yield Figure(f"{name}: stacks that reach main", "%", 100 * whole / cpu["samples"],
                  100 * sum("__libc_start_call_main" in stack for stack in stacks) / len(stacks), "perf", True)
     yield race(f"{name}: the report", "s", lambda: furrow.seconds("furrow", "report", "cpu", trace),
-               lambda: furrow.seconds("perf", "report", "--stdio", "--input", data), "perf", rounds=2)
+               lambda: furrow.seconds("perf", "report", "--stdio", "--no-inline", "--input", data), "perf", rounds=2)
 
     def profiled() -> list[object]:
         return ["furrow", "record", "--profile", "-o", furrow.fresh("trace"), "--", *command]

@@ -44,6 +44,13 @@ The whole manual is in _share/doc/furrow_ of the installation, which for the pac
 
 # EXAMPLES
 
+Find out why requests are slow:
+
+```
+furrow record --profile -- ./program
+furrow report
+```
+
 Find a leak:
 
 ```

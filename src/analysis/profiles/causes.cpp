@@ -10,8 +10,13 @@ namespace {
 
 std::string name_of_frame(const symbols::Frame* frame) { return frame->name(); }
 
-/// The innermost of the user's frames. Code that was inlined goes by the function that it is in.
-const symbols::Frame* place_in(const symbols::Frames& frames) {
+/// The innermost of the user's frames.
+const symbols::Frame* place_of_call(const symbols::Frames& frames) {
+    return frames.empty() ? nullptr : *std::ranges::min_element(frames, {}, &symbols::Frame::author);
+}
+
+/// Samples fall on any small function that was inlined, so they go by the function that holds it.
+const symbols::Frame* place_of_sample(const symbols::Frames& frames) {
     const auto own = std::ranges::min_element(frames, {}, &symbols::Frame::author);
     const auto real =
         std::find_if(own, frames.end(), [](const symbols::Frame* frame) { return !frame->is_inlined; });
@@ -76,7 +81,7 @@ std::string Cause::description(const std::function<std::string(const symbols::Fr
         !other.name.empty() && (other.name != other.process->name || other.tid == other.process->pid);
     return fmt::format("{}, {} {}{}", text, relation,
                        has_own_name ? other.name : fmt::format("thread {}", other.tid.value_or(0)),
-                       describe_place(place_in(holder[0].stack), name_of));
+                       describe_place(place_of_call(holder[0].stack), name_of));
 }
 
 Schema<Cause> cause_schema() { return schema_to_depth(CauseFinder::longest_chain); }
@@ -99,27 +104,25 @@ std::vector<Cause> merge_causes(std::vector<Cause> causes) {
     return merged;
 }
 
-const CauseFinder::Site& CauseFinder::site_of(StackNumber stack) {
-    const auto [entry, is_new] = sites_.try_emplace(stack);
-    Site& site = entry->second;
-    if (!is_new) return site;
+const symbols::Frames& CauseFinder::frames_of(StackNumber stack) {
+    const auto [entry, is_new] = stacks_.try_emplace(stack);
+    symbols::Frames& whole = entry->second;
+    if (!is_new) return whole;
     for (const LocationId id : pass_.stacks()[stack]) {
         // Code without a name goes by its function's start, so that all of that function is one.
         const symbols::Frames& frames = pass_.frames_of(id);
         if (frames.size() == 1 && frames[0]->function.empty()) {
-            site.frames.push_back(&pass_.function_around(id));
+            whole.push_back(&pass_.function_around(id));
         } else {
-            site.frames.insert(site.frames.end(), frames.begin(), frames.end());
+            whole.insert(whole.end(), frames.begin(), frames.end());
         }
     }
     // A stripped program's _start() would pass for the user's code.
-    if (site.frames.size() > 1 && site.frames.end()[-2]->function == "__libc_start_main")
-        site.frames.pop_back();
-    std::erase_if(site.frames, [](const symbols::Frame* frame) {
+    if (whole.size() > 1 && whole.end()[-2]->function == "__libc_start_main") whole.pop_back();
+    std::erase_if(whole, [](const symbols::Frame* frame) {
         return symbols::base_name(frame->binary).starts_with("libfurrow-profile.");
     });
-    site.place = place_in(site.frames);
-    return site;
+    return whole;
 }
 
 std::string CauseFinder::target_of(const Wait& wait) {
@@ -176,8 +179,10 @@ StackNumber CauseFinder::stack_during(const ThreadHistory& history, const StateS
 }
 
 Cause CauseFinder::cause_at(CauseKind kind, std::string activity, StackNumber stack) {
-    const Site& site = site_of(stack);
-    return {.kind = kind, .activity = std::move(activity), .place = site.place, .stack = site.frames};
+    const symbols::Frames& frames = frames_of(stack);
+    const symbols::Frame* place =
+        kind <= CauseKind::preempted ? place_of_sample(frames) : place_of_call(frames);
+    return {.kind = kind, .activity = std::move(activity), .place = place, .stack = frames};
 }
 
 // The samples share out the time. Without privilege there are none of the kernel, which has what they leave.

@@ -77,17 +77,11 @@ public:
     /// As in Cause.
     std::string activity_of(const ThreadHistory& history, const StateSpan& span);
     /// Without the frames of the helper that stands in front of libc.
-    const symbols::Frames& frames_of(StackNumber stack) { return site_of(stack).frames; }
+    const symbols::Frames& frames_of(StackNumber stack);
     /// Where the thread was, during a span off the processor that is within `time`. 0 if that is unknown.
     static StackNumber stack_during(const ThreadHistory& history, const StateSpan& span, ctf::TimeRange time);
 
 private:
-    struct Site {
-        symbols::Frames frames;
-        const symbols::Frame* place = nullptr;
-    };
-
-    const Site& site_of(StackNumber stack);
     std::string target_of(const Wait& wait);
     Cause cause_at(CauseKind kind, std::string activity, StackNumber stack);
     void add_running(const ThreadHistory& history, ctf::TimeRange time, uint64_t running,
@@ -97,7 +91,7 @@ private:
 
     Pass& pass_;
     const Histories& histories_;
-    std::unordered_map<StackNumber, Site> sites_;
+    std::unordered_map<StackNumber, symbols::Frames> stacks_;
     std::map<std::pair<const symbols::Module*, uint64_t>, std::string> lock_names_;
 };
 

@@ -63,52 +63,66 @@ Number peek(const Number& number) noexcept {
     return __atomic_load_n(&number, __ATOMIC_RELAXED);
 }
 
-template <typename Call>
-[[gnu::always_inline]] inline int lock_mutex(const Frame& caller, const void* lock, const Call& call) {
-    const auto& state = static_cast<const pthread_mutex_t*>(lock)->__data;
-    if (peek(state.__lock) == 0) [[likely]]
+// Each kind of call has a test of whether there is nothing to record, and what to do otherwise.
+
+struct LockMutex {
+    static const auto& state_of(const void* lock) noexcept {
+        return static_cast<const pthread_mutex_t*>(lock)->__data;
+    }
+    static bool is_plain(const void* lock) noexcept { return peek(state_of(lock).__lock) == 0; }
+    static int handle(const Frame& caller, const auto& call, const void* lock) {
+        return wait_for(caller, {Awaited::mutex, lock, peek(state_of(lock).__owner)}, call);
+    }
+};
+
+template <bool writes>
+struct LockRwlock {
+    /// In glibc's word, the lowest bit only says who had it last. A writer sets the next, and readers count
+    /// above.
+    static bool is_plain(const pthread_rwlock_t* lock) noexcept {
+        return (peek(lock->__data.__readers) & (writes ? ~1U : 2U)) == 0;
+    }
+    static int handle(const Frame& caller, const auto& call, const pthread_rwlock_t* lock) {
+        return wait_for(caller, {Awaited::rwlock, lock, peek(lock->__data.__cur_writer)}, call);
+    }
+};
+
+struct TakeSemaphore {
+    static bool is_plain(sem_t* semaphore) noexcept {
+        int value = 0;
+        return sem_getvalue(semaphore, &value) == 0 && value > 0;
+    }
+    static int handle(const Frame& caller, const auto& call, const sem_t* semaphore) {
+        return wait_for(caller, {Awaited::semaphore, semaphore}, call);
+    }
+};
+
+struct AwaitCondition {
+    static bool is_plain(const void* /*condition*/, const void* /*mutex*/) noexcept { return false; }
+    static int handle(const Frame& caller, const auto& call, const void* condition, const void* mutex) {
+        note_release(caller, mutex);
+        return wait_for(caller, {Awaited::condition, condition}, call);
+    }
+};
+
+struct Release {
+    static bool is_plain(const void* object) noexcept {
+        return waiters_of(object).since.load(std::memory_order_relaxed) == 0;
+    }
+    static int handle(const Frame& caller, const auto& call, const void* object) {
+        wake_if_awaited_long(caller, object);
         return call();
-    return wait_for(caller, {Awaited::mutex, lock, peek(state.__owner)}, call);
-}
-
-template <typename Call>
-[[gnu::always_inline]] inline int lock_rwlock(const Frame& caller, const pthread_rwlock_t* lock, bool writes,
-                                              const Call& call) {
-    // In glibc's word, the lowest bit only says who had it last. A writer sets the next, and readers count
-    // above.
-    const unsigned word = peek(lock->__data.__readers);
-    if ((word & (writes ? ~1U : 2U)) == 0) [[likely]]
-        return call();
-    return wait_for(caller, {Awaited::rwlock, lock, peek(lock->__data.__cur_writer)}, call);
-}
-
-template <typename Call>
-[[gnu::always_inline]] inline int take_semaphore(const Frame& caller, sem_t* semaphore, const Call& call) {
-    int value = 0;
-    return sem_getvalue(semaphore, &value) == 0 && value > 0
-               ? call()
-               : wait_for(caller, {Awaited::semaphore, semaphore}, call);
-}
-
-template <typename Call>
-[[gnu::always_inline]] inline int await_condition(const Frame& caller, const void* condition,
-                                                  const void* mutex, const Call& call) {
-    note_release(caller, mutex);
-    return wait_for(caller, {Awaited::condition, condition}, call);
-}
-
-template <typename Call>
-[[gnu::always_inline]] inline int release(const Frame& caller, const void* object, const Call& call) {
-    note_release(caller, object);
-    return call();
-}
+    }
+};
 
 /// Whoever comes last ends the others' waits.
-template <typename Call>
-[[gnu::always_inline]] inline int meet(const Frame& caller, const void* barrier, const Call& call) {
-    note_release(caller, barrier);
-    return wait_for(caller, {Awaited::barrier, barrier}, call);
-}
+struct Meet {
+    static bool is_plain(const void* /*barrier*/) noexcept { return false; }
+    static int handle(const Frame& caller, const auto& call, const void* barrier) {
+        note_release(caller, barrier);
+        return wait_for(caller, {Awaited::barrier, barrier}, call);
+    }
+};
 
 #if defined(__x86_64__)
 constexpr const char* condition_version = "GLIBC_2.3.2";
@@ -118,60 +132,65 @@ constexpr const char* condition_version = nullptr;
 
 }  // namespace
 
-/// Defines libc's function `name` as a call of `handle`, with the caller's frame, what follows here, and the
-/// real call.
-#define FURROW_SYNCHRONIZING(name, version, parameters, arguments, handle, ...)             \
-    namespace {                                                                             \
-    constinit Next<int parameters> next_##name{#name, version};                             \
-    [[gnu::constructor]] void find_##name() { find_early(next_##name); }                    \
-    }                                                                                       \
-    extern "C" FURROW_VISIBLE int profiled_##name parameters __asm__(#name);                \
-    int profiled_##name parameters {                                                        \
-        return handle(callers_frame(), __VA_ARGS__, [&] { return next_##name arguments; }); \
+/// Defines libc's function `name`, of one of the kinds above, to which the last arguments go. Both of its
+/// calls become jumps, so the usual case makes no frame. Were one a call, readers would leave that frame out
+/// of the stack.
+#define FURROW_SYNCHRONIZING(name, version, parameters, arguments, Kind, ...)                 \
+    namespace {                                                                               \
+    constinit Next<int parameters> next_##name{#name, version};                               \
+    [[gnu::constructor]] void find_##name() { find_early(next_##name); }                      \
+    [[gnu::noinline]] int handle_##name parameters {                                          \
+        return Kind::handle(                                                                  \
+            callers_frame(), [&] { return next_##name arguments; }, __VA_ARGS__);             \
+    }                                                                                         \
+    }                                                                                         \
+    extern "C" FURROW_VISIBLE int profiled_##name parameters __asm__(#name);                  \
+    int profiled_##name parameters {                                                          \
+        return Kind::is_plain(__VA_ARGS__) ? next_##name arguments : handle_##name arguments; \
     }
 
 // clang-format off
-FURROW_SYNCHRONIZING(pthread_mutex_lock, nullptr, (void* lock), (lock), lock_mutex, lock)
-FURROW_SYNCHRONIZING(pthread_mutex_timedlock, nullptr, (void* lock, const void* time), (lock, time), lock_mutex, lock)
+FURROW_SYNCHRONIZING(pthread_mutex_lock, nullptr, (void* lock), (lock), LockMutex, lock)
+FURROW_SYNCHRONIZING(pthread_mutex_timedlock, nullptr, (void* lock, const void* time), (lock, time), LockMutex, lock)
 FURROW_SYNCHRONIZING(pthread_mutex_clocklock, nullptr, (void* lock, int clock, const void* time), (lock, clock, time),
-                     lock_mutex, lock)
-FURROW_SYNCHRONIZING(pthread_mutex_unlock, nullptr, (void* lock), (lock), release, lock)
-FURROW_SYNCHRONIZING(mtx_lock, nullptr, (void* lock), (lock), lock_mutex, lock)
-FURROW_SYNCHRONIZING(mtx_timedlock, nullptr, (void* lock, const void* time), (lock, time), lock_mutex, lock)
-FURROW_SYNCHRONIZING(mtx_unlock, nullptr, (void* lock), (lock), release, lock)
+                     LockMutex, lock)
+FURROW_SYNCHRONIZING(pthread_mutex_unlock, nullptr, (void* lock), (lock), Release, lock)
+FURROW_SYNCHRONIZING(mtx_lock, nullptr, (void* lock), (lock), LockMutex, lock)
+FURROW_SYNCHRONIZING(mtx_timedlock, nullptr, (void* lock, const void* time), (lock, time), LockMutex, lock)
+FURROW_SYNCHRONIZING(mtx_unlock, nullptr, (void* lock), (lock), Release, lock)
 
-FURROW_SYNCHRONIZING(pthread_rwlock_rdlock, nullptr, (pthread_rwlock_t* lock), (lock), lock_rwlock, lock, false)
-FURROW_SYNCHRONIZING(pthread_rwlock_wrlock, nullptr, (pthread_rwlock_t* lock), (lock), lock_rwlock, lock, true)
+FURROW_SYNCHRONIZING(pthread_rwlock_rdlock, nullptr, (pthread_rwlock_t* lock), (lock), LockRwlock<false>, lock)
+FURROW_SYNCHRONIZING(pthread_rwlock_wrlock, nullptr, (pthread_rwlock_t* lock), (lock), LockRwlock<true>, lock)
 FURROW_SYNCHRONIZING(pthread_rwlock_timedrdlock, nullptr, (pthread_rwlock_t* lock, const void* time), (lock, time),
-                     lock_rwlock, lock, false)
+                     LockRwlock<false>, lock)
 FURROW_SYNCHRONIZING(pthread_rwlock_timedwrlock, nullptr, (pthread_rwlock_t* lock, const void* time), (lock, time),
-                     lock_rwlock, lock, true)
+                     LockRwlock<true>, lock)
 FURROW_SYNCHRONIZING(pthread_rwlock_clockrdlock, nullptr, (pthread_rwlock_t* lock, int clock, const void* time),
-                     (lock, clock, time), lock_rwlock, lock, false)
+                     (lock, clock, time), LockRwlock<false>, lock)
 FURROW_SYNCHRONIZING(pthread_rwlock_clockwrlock, nullptr, (pthread_rwlock_t* lock, int clock, const void* time),
-                     (lock, clock, time), lock_rwlock, lock, true)
-FURROW_SYNCHRONIZING(pthread_rwlock_unlock, nullptr, (void* lock), (lock), release, lock)
+                     (lock, clock, time), LockRwlock<true>, lock)
+FURROW_SYNCHRONIZING(pthread_rwlock_unlock, nullptr, (void* lock), (lock), Release, lock)
 
-FURROW_SYNCHRONIZING(sem_wait, nullptr, (sem_t* lock), (lock), take_semaphore, lock)
-FURROW_SYNCHRONIZING(sem_timedwait, nullptr, (sem_t* lock, const void* time), (lock, time), take_semaphore, lock)
+FURROW_SYNCHRONIZING(sem_wait, nullptr, (sem_t* lock), (lock), TakeSemaphore, lock)
+FURROW_SYNCHRONIZING(sem_timedwait, nullptr, (sem_t* lock, const void* time), (lock, time), TakeSemaphore, lock)
 FURROW_SYNCHRONIZING(sem_clockwait, nullptr, (sem_t* lock, int clock, const void* time), (lock, clock, time),
-                     take_semaphore, lock)
-FURROW_SYNCHRONIZING(sem_post, nullptr, (void* lock), (lock), release, lock)
+                     TakeSemaphore, lock)
+FURROW_SYNCHRONIZING(sem_post, nullptr, (void* lock), (lock), Release, lock)
 
 FURROW_SYNCHRONIZING(pthread_cond_wait, condition_version, (void* condition, void* lock), (condition, lock),
-                     await_condition, condition, lock)
+                     AwaitCondition, condition, lock)
 FURROW_SYNCHRONIZING(pthread_cond_timedwait, condition_version, (void* condition, void* lock, const void* time),
-                     (condition, lock, time), await_condition, condition, lock)
+                     (condition, lock, time), AwaitCondition, condition, lock)
 FURROW_SYNCHRONIZING(pthread_cond_clockwait, nullptr, (void* condition, void* lock, int clock, const void* time),
-                     (condition, lock, clock, time), await_condition, condition, lock)
-FURROW_SYNCHRONIZING(pthread_cond_signal, condition_version, (void* condition), (condition), release, condition)
-FURROW_SYNCHRONIZING(pthread_cond_broadcast, condition_version, (void* condition), (condition), release, condition)
-FURROW_SYNCHRONIZING(cnd_wait, nullptr, (void* condition, void* lock), (condition, lock), await_condition, condition, lock)
+                     (condition, lock, clock, time), AwaitCondition, condition, lock)
+FURROW_SYNCHRONIZING(pthread_cond_signal, condition_version, (void* condition), (condition), Release, condition)
+FURROW_SYNCHRONIZING(pthread_cond_broadcast, condition_version, (void* condition), (condition), Release, condition)
+FURROW_SYNCHRONIZING(cnd_wait, nullptr, (void* condition, void* lock), (condition, lock), AwaitCondition, condition, lock)
 FURROW_SYNCHRONIZING(cnd_timedwait, nullptr, (void* condition, void* lock, const void* time), (condition, lock, time),
-                     await_condition, condition, lock)
-FURROW_SYNCHRONIZING(cnd_signal, nullptr, (void* condition), (condition), release, condition)
-FURROW_SYNCHRONIZING(cnd_broadcast, nullptr, (void* condition), (condition), release, condition)
-FURROW_SYNCHRONIZING(pthread_barrier_wait, nullptr, (void* barrier), (barrier), meet, barrier)
+                     AwaitCondition, condition, lock)
+FURROW_SYNCHRONIZING(cnd_signal, nullptr, (void* condition), (condition), Release, condition)
+FURROW_SYNCHRONIZING(cnd_broadcast, nullptr, (void* condition), (condition), Release, condition)
+FURROW_SYNCHRONIZING(pthread_barrier_wait, nullptr, (void* barrier), (barrier), Meet, barrier)
 // clang-format on
 
 namespace {

@@ -70,8 +70,9 @@ export class Painter {
 
     private colorOf(row: Row, slice: Slice): string {
         const { label } = slice;
+        if (slice.causeKind !== undefined && !this.scene.matches?.has(slice))
+            return style(`state-${causeKinds[slice.causeKind]}`);
         if (this.scene.matches) return style(this.scene.matches.has(slice) ? "match" : "unmatched");
-        if (slice.causeKind !== undefined) return style(`state-${causeKinds[slice.causeKind]}`);
         if (row.kind === "waits") return style("wait");
         if (row.kind === "sleeps") return style("unmatched");
         let color = colors.get(label);
