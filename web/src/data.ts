@@ -29,7 +29,8 @@ export interface Figure {
     section?: SectionName;
 }
 
-export type TrackKind = "tasks" | "ranges" | "calls" | "waits" | "holds" | "sleeps" | "blocks" | "events" | "states";
+export type TrackKind =
+    "tasks" | "ranges" | "calls" | "waits" | "holds" | "sleeps" | "blocks" | "events" | "states";
 
 /** Whether its slices have no length. */
 export function hasInstants(kind: TrackKind): boolean {

@@ -26,7 +26,10 @@ export function treeOf({ nodes, total }: Flame): FlameNode {
 }
 
 /** `tell` shows the tooltip of a node. */
-export function newGraph(width: number, tell: (event: MouseEvent, node: FlameNode) => void): FlameGraph<FlameNode> {
+export function newGraph(
+    width: number,
+    tell: (event: MouseEvent, node: FlameNode) => void,
+): FlameGraph<FlameNode> {
     // The library's own tooltip can take markup, and its search takes only regular expressions.
     const tooltip = Object.assign(() => undefined, {
         show: (event: MouseEvent, frame: Frame<FlameNode>) => tell(event, frame.data),

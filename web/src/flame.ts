@@ -22,7 +22,8 @@ const markWidth = 4;
 function currentFlames(): Flame[] {
     if (!data.profile) return data.flames;
     const { on_cpu, off_cpu } = data.profile;
-    const shown = (title: string, stacks: StacksOverTime): Flame => flameOf(title, [stacks], view.begin, view.end);
+    const shown = (title: string, stacks: StacksOverTime): Flame =>
+        flameOf(title, [stacks], view.begin, view.end);
     return [shown("On the CPU", on_cpu), shown("Off the CPU", off_cpu), ...data.flames];
 }
 
@@ -52,7 +53,9 @@ export class FlameCard {
     private readonly box = searchBox("Find in the flame graph", (matcher) => this.search(matcher));
     private readonly foot = element("div.foot");
     private flames = currentFlames();
-    private readonly choices = this.flames.map(({ title }, index) => button(title, () => this.choose(this.flames[index])));
+    private readonly choices = this.flames.map(({ title }, index) =>
+        button(title, () => this.choose(this.flames[index])),
+    );
     private flame = this.flames[0];
     private redrawTimer?: number;
     private graph?: FlameGraph<FlameNode>;
@@ -151,7 +154,11 @@ export class FlameCard {
         if (label === undefined) {
             remember({ frame: undefined });
             const stretch = `From ${moment(view.begin)} to ${moment(view.end)}, as the timeline is zoomed · `;
-            fill(this.foot, !data.flames.includes(this.flame) && stretch, "Callers are above what they call · click a frame to zoom to it");
+            fill(
+                this.foot,
+                !data.flames.includes(this.flame) && stretch,
+                "Callers are above what they call · click a frame to zoom to it",
+            );
             return;
         }
         remember({ at: "flame", frame: this.frames.indexOf(frame) });

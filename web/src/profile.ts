@@ -13,7 +13,17 @@ export function statesOf(numbers: number[]): Slice[] {
         const [gap, length, causeKind, label, count] = numbers.slice(at, at + 5);
         const begin = end + gap;
         end = begin + length;
-        slices.push({ begin, end, label, count, causeKind, coverage: 1, isMixed: count > 1, bytes: 0, isLeaked: false });
+        slices.push({
+            begin,
+            end,
+            label,
+            count,
+            causeKind,
+            coverage: 1,
+            isMixed: count > 1,
+            bytes: 0,
+            isLeaked: false,
+        });
     }
     return slices;
 }
@@ -39,7 +49,13 @@ function ownWeights(stacks: StacksOverTime, begin: number, end: number, thread?:
 }
 
 /** Of one thread, or else of all. `sides` are the stacks on the CPU, those off it, or both. */
-export function flameOf(title: string, sides: StacksOverTime[], begin: number, end: number, thread?: Thread): Flame {
+export function flameOf(
+    title: string,
+    sides: StacksOverTime[],
+    begin: number,
+    end: number,
+    thread?: Thread,
+): Flame {
     interface Merged {
         total: number;
         children: Map<string, [LabelId, Merged]>;
@@ -47,7 +63,8 @@ export function flameOf(title: string, sides: StacksOverTime[], begin: number, e
     const root: Merged = { total: 0, children: new Map() };
     for (const stacks of sides) {
         const totals = ownWeights(stacks, begin, end, thread);
-        for (let node = totals.length - 1; node > 0; node--) totals[stacks.nodes[2 * node - 2]] += totals[node];
+        for (let node = totals.length - 1; node > 0; node--)
+            totals[stacks.nodes[2 * node - 2]] += totals[node];
         const merged = [root];
         root.total += totals[0];
         for (let node = 1; node < totals.length; node++) {

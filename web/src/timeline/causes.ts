@@ -16,15 +16,23 @@ function causeLine([depth, kind, label, time]: CauseRow): HTMLElement {
     const mark = element("i");
     mark.style.background = `var(--state-${causeKinds[kind]})`;
     const text = (depth > 0 ? "meanwhile " : "") + nameOf(label);
-    return element(depth > 0 ? "div.meanwhile" : "div", mark, element("b", duration(time)), element("span", text));
+    return element(
+        depth > 0 ? "div.meanwhile" : "div",
+        mark,
+        element("b", duration(time)),
+        element("span", text),
+    );
 }
 
 export function explanationOf(item: Item): Pick<Content, "parts" | "mount"> {
     const { kind, slice, thread } = item;
     const { profile } = data;
-    if (!profile || slice.count > 1 || !["tasks", "ranges", "calls", "states"].includes(kind)) return { parts: [] };
+    if (!profile || slice.count > 1 || !["tasks", "ranges", "calls", "states"].includes(kind))
+        return { parts: [] };
     const causes = kind === "states" ? undefined : causesOf(item);
-    const parts: Child[] = causes ? [element("h4", "Causes"), element("div.causes", ...causes.map(causeLine))] : [];
+    const parts: Child[] = causes
+        ? [element("h4", "Causes"), element("div.causes", ...causes.map(causeLine))]
+        : [];
     const flame = flameOf("", [profile.on_cpu, profile.off_cpu], slice.begin, slice.end, thread);
     if (flame.total === 0) return { parts };
 
@@ -39,7 +47,9 @@ export function explanationOf(item: Item): Pick<Content, "parts" | "mount"> {
     const mount = (): (() => void) => {
         const graph = newGraph(holder.clientWidth, (event, { name, label, value }) =>
             showTooltip(event, label === undefined ? name : nameOf(label), duration(value)),
-        ).setColorMapper(({ data: { label } }) => (label === undefined ? style("unmatched") : colorOfName(nameOf(label))));
+        ).setColorMapper(({ data: { label } }) =>
+            label === undefined ? style("unmatched") : colorOfName(nameOf(label)),
+        );
         select(holder).datum(treeOf(flame)).call(graph);
         return () => graph.destroy();
     };

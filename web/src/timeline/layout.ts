@@ -94,7 +94,13 @@ export class Layout {
         }));
         tracks.forEach(({ thread }, index) => {
             const numbers = states.get(thread);
-            if (numbers) this.bands[index].rows.push({ kind: "states", slices: statesOf(numbers), isFirst: true, top: 0 });
+            if (numbers)
+                this.bands[index].rows.push({
+                    kind: "states",
+                    slices: statesOf(numbers),
+                    isFirst: true,
+                    top: 0,
+                });
         });
         this.arrange();
     }
