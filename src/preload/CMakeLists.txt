@@ -22,7 +22,7 @@ furrow_preload(lttng-ust-libc-wrapper 1 lttng/lib ${stacks} memory/allocator.cpp
 furrow_preload(lttng-ust-pthread-wrapper 1 lttng/lib ${stacks} locks/lock_events.cpp locks/mutexes.cpp
                locks/other_locks.cpp locks/shared_memory.cpp)
 furrow_preload(furrow-profile 1 lttng/lib ${stacks} profile/descriptor_names.cpp profile/files.cpp profile/locks.cpp
-               profile/sleeps.cpp profile/timers.cpp profile/waits.cpp)
+               profile/sleeps.cpp profile/tick_signal.cpp profile/timers.cpp profile/waits.cpp)
 # Its functions have the names of some that a fortified build would define inline.
 target_compile_options(furrow_furrow-profile PRIVATE -U_FORTIFY_SOURCE)
 foreach(helper furrow_lttng-ust-libc-wrapper furrow_lttng-ust-pthread-wrapper furrow_furrow-profile)

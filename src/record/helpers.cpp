@@ -9,6 +9,7 @@
 #include "os/error.hpp"
 #include "os/executable.hpp"
 #include "os/host.hpp"
+#include "sampler/kernel_events.hpp"
 #include "shm/blob.hpp"
 
 namespace furrow::record {
@@ -88,7 +89,8 @@ std::string preload(const std::vector<Helper>& helpers, os::Launch& launch,
     const os::Executable executable = os::inspect_command(launch.program, launch.arguments);
     const auto warning = [&](const char* why) {
         if (helpers.empty()) return std::string();
-        const bool has_samples = helpers[0].option == profile_helper.option && !executable.changes_identity;
+        const bool has_samples = helpers[0].option == profile_helper.option && !executable.changes_identity &&
+                                 sampler::perf_refusal() == 0;
         return fmt::format("{} {} {}, which {}", helpers[0].option,
                            has_samples ? "names only the longer waits of" : "has no effect on",
                            executable.path.string(), why);

@@ -90,6 +90,7 @@ constexpr SampleCall sample_calls[] = {
     {for_profiling, SYS_timer_settime},
     {for_profiling, SYS_timer_delete},
     {for_profiling, SYS_sigaltstack},
+    {for_profiling, SYS_mprotect, {some_address, some_size, PROT_NONE}},
     {for_profiling, SYS_rt_sigprocmask, {SIG_UNBLOCK}},
     {for_profiling, SYS_gettid},
 

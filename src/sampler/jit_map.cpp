@@ -15,6 +15,7 @@ namespace furrow::sampler {
 namespace {
 
 constexpr size_t piece_size = 1U << 20U;
+constexpr size_t tail_size = 256;
 
 /// In seconds since 1970, and a little early. proc_pid_stat(5) has it as the 22nd field, in ticks since the
 /// boot.
@@ -59,15 +60,24 @@ void JitMap::read_new(const std::function<void(const JitSymbol&)>& take) {
     if (!file || fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode) || status.st_mtime < started_ ||
         (status.st_uid != user_ && status.st_uid != geteuid()))
         return;
+    const auto read_at = [&](uint64_t offset, size_t size) {
+        std::string bytes(size, '\0');
+        bytes.resize(std::max<ssize_t>(pread(file.get(), bytes.data(), size, static_cast<off_t>(offset)), 0));
+        return bytes;
+    };
     // Java writes the whole file anew.
-    if (static_cast<uint64_t>(status.st_size) < bytes_read_) bytes_read_ = 0;
-    for (std::string piece; bytes_read_ < static_cast<uint64_t>(status.st_size);) {
-        piece.resize(std::min<uint64_t>(piece_size, status.st_size - bytes_read_));
-        piece.resize(std::max<ssize_t>(
-            pread(file.get(), piece.data(), piece.size(), static_cast<off_t>(bytes_read_)), 0));
+    if (read_at(bytes_read_ - tail_.size(), tail_.size()) != tail_) {
+        bytes_read_ = 0;
+        tail_.clear();
+    }
+    while (bytes_read_ < static_cast<uint64_t>(status.st_size)) {
+        const std::string piece =
+            read_at(bytes_read_, std::min<uint64_t>(piece_size, status.st_size - bytes_read_));
         const size_t whole = piece.rfind('\n') + 1;
         if (whole == 0 && piece.size() < piece_size) return;
-        bytes_read_ += whole != 0 ? whole : piece.size();
+        const size_t taken = whole != 0 ? whole : piece.size();
+        bytes_read_ += taken;
+        tail_ = piece.substr(taken - std::min(taken, tail_size), std::min(taken, tail_size));
         for (size_t start = 0, end = 0; start < whole; start = end + 1) {
             end = piece.find('\n', start);
             if (const auto symbol = parse_jit_line(std::string_view(piece).substr(start, end - start)))

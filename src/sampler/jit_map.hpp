@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <string>
 #include <string_view>
 
 // The file /tmp/perf-PID.map, in which a process names the code that it generates.
@@ -33,6 +34,8 @@ private:
     uid_t user_ = 0;
     time_t started_ = 0;
     uint64_t bytes_read_ = 0;
+    /// The last of those bytes.
+    std::string tail_;
 };
 
 }  // namespace furrow::sampler

@@ -4,6 +4,7 @@
 
 #include <csignal>
 #include <fstream>
+#include <set>
 
 #include "os/clock.hpp"
 #include "os/error.hpp"
@@ -15,6 +16,7 @@
 namespace furrow::sampler {
 namespace {
 
+namespace fs = std::filesystem;
 using shm::ThreadState;
 
 constexpr int round_milliseconds = 20;
@@ -38,6 +40,24 @@ std::string text_in(std::span<const std::byte> bytes) {
     return {start, strnlen(start, bytes.size())};
 }
 
+std::vector<fs::path> thread_folders_of(pid_t process) {
+    std::vector<fs::path> folders;
+    std::error_code error;
+    for (fs::directory_iterator entry(fmt::format("/proc/{}/task", process), error);
+         !error && entry != fs::directory_iterator(); entry.increment(error))
+        folders.push_back(entry->path());
+    return folders;
+}
+
+/// A futex is a mutex if what would be its owner is another thread.
+void settle_owner(BlockedCall& call, bool is_other_thread) {
+    if (is_other_thread) {
+        call.kind = shm::Awaited::mutex;
+    } else {
+        call.owner = 0;
+    }
+}
+
 uint32_t channel_of_samples(const session::Definition& definition) {
     return static_cast<uint32_t>(definition.find_channel(session::samples_channel_name) -
                                  definition.channels.data());
@@ -51,7 +71,7 @@ Sampler::Sampler(const os::Directory& session, const session::Definition& defini
     if (finds_programs || refusal_ != 0) programs_.emplace(session.path());
     if (finds_programs) {
         catch_up();
-        tend_processes();
+        poll_processes();
     }
     thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
 }
@@ -97,7 +117,7 @@ void Sampler::run(const std::stop_token& stop) {
         try {
             catch_up();
             look_at_blocked_threads();
-            tend_processes();
+            poll_processes();
         } catch (const std::exception& error) {
             failure_ = std::string("a part of the profile is missing: ") + error.what();
         }
@@ -223,13 +243,42 @@ void Sampler::look_at_blocked_threads() {
             walk_stack_without_frame_pointer(call->image, process_of(thread->second.process).code,
                                              look.addresses);
             const auto owner = threads_.find(call->owner);
-            const bool is_mutex = owner != threads_.end() && owner != thread;
-            look.call = {is_mutex ? shm::Awaited::mutex : call->kind, call->object,
-                         is_mutex ? call->owner : 0, std::move(call->target)};
+            settle_owner(*call, owner != threads_.end() && owner != thread);
+            look.call = std::move(*call);
             look.time = os::host_monotonic_now();
             taken_looks_.push_back(std::move(look));
         }
         if (++count == looks_per_round) return;
+    }
+}
+
+// The helper tells only of the calls that it knows, and only once they have returned, which a deadlock's
+// never do. The threads take turns, by their ids.
+void Sampler::survey_threads() {
+    std::map<pid_t, pid_t> processes_by_thread;
+    for (const auto& [id, process] : processes_) {
+        for (const fs::path& folder : thread_folders_of(id))
+            processes_by_thread[std::stoi(folder.filename())] = id;
+    }
+    std::set<pid_t> mapped;
+    auto next = processes_by_thread.upper_bound(last_surveyed_);
+    for (size_t left = std::min(processes_by_thread.size(), looks_per_round); left > 0; --left, ++next) {
+        if (next == processes_by_thread.end()) next = processes_by_thread.begin();
+        const auto [thread, process] = *next;
+        last_surveyed_ = thread;
+        std::string name;
+        std::getline(std::ifstream(fmt::format("/proc/{}/task/{}/comm", process, thread)), name);
+        std::optional<BlockedCall> call =
+            name != shm::listener_name ? look_at_blocked(process, thread, stack_) : std::nullopt;
+        if (!call) continue;
+        CodeMap& code = process_of(process).code;
+        if (mapped.insert(process).second) code = CodeMap::of_process(process, binaries_);
+        addresses_.clear();
+        walk_stack_without_frame_pointer(call->image, code, addresses_);
+        settle_owner(*call, call->owner != thread && processes_by_thread.contains(call->owner));
+        const Occasion occasion{process, thread, written_until_};
+        writer_.write_name(occasion, name);
+        writer_.write_blocked(occasion, *call, addresses_, code);
     }
 }
 
@@ -251,11 +300,9 @@ void Sampler::attach(pid_t process) {
     if (processes_.contains(process)) return;
     process_of(process);
     for (bool has_found = kernel_.has_value(); std::exchange(has_found, false); catch_up()) {
-        std::error_code error;
-        std::vector<std::filesystem::path> folders(
-            std::filesystem::directory_iterator(fmt::format("/proc/{}/task", process), error), {});
+        const std::vector<fs::path> folders = thread_folders_of(process);
         catch_up();
-        for (const std::filesystem::path& folder : folders) {
+        for (const fs::path& folder : folders) {
             const Occasion occasion{process, std::stoi(folder.filename()), written_until_};
             if (threads_.contains(occasion.thread)) continue;
             if (const int refusal = kernel_->follow(occasion.thread, false); refusal != 0) {
@@ -285,11 +332,11 @@ void Sampler::read_jit_map(pid_t id, Process& process, uint64_t time) {
     });
 }
 
-void Sampler::tend_processes() {
+void Sampler::poll_processes() {
     for (const pid_t process : programs_ ? programs_->find_new() : std::vector<pid_t>()) attach(process);
-    if (written_until_ - tended_at_ < os::second / 2) return;
-    tended_at_ = written_until_;
-    if (kernel_) kernel_->close_ended();
+    if (written_until_ - polled_at_ < os::second / 2) return;
+    polled_at_ = written_until_;
+    kernel_ ? kernel_->close_ended() : survey_threads();
     const auto has_ended = [](pid_t id) { return kill(id, 0) != 0 && errno == ESRCH; };
     for (auto& [id, process] : processes_) {
         read_jit_map(id, process, written_until_);

@@ -11,7 +11,8 @@
 namespace furrow::sampler {
 
 /// Records, from outside and on a thread of its own, where the threads of a session's programs run and when
-/// they do not. Where the kernel refuses that, it only passes on the names of generated code.
+/// they do not. Where the kernel refuses that, it only passes on the names of generated code, and now
+/// and then looks for threads that are blocked.
 class Sampler {
 public:
     /// The session must be recording. If it `finds_programs`, it follows each that joins the session. Throws
@@ -65,10 +66,11 @@ private:
     void end_thread(const Occasion& occasion);
     void forget_states();
     void look_at_blocked_threads();
+    void survey_threads();
     void write_looks(uint64_t until);
     void attach(pid_t process);
     void read_jit_map(pid_t id, Process& process, uint64_t time);
-    void tend_processes();
+    void poll_processes();
 
     const uint64_t period_;
     const int refusal_ = perf_refusal();
@@ -85,7 +87,8 @@ private:
     std::deque<Look> taken_looks_;
     /// The time up to which all has been written.
     uint64_t written_until_ = 0;
-    uint64_t tended_at_ = 0;
+    uint64_t polled_at_ = 0;
+    pid_t last_surveyed_ = 0;
     uint64_t lost_records_ = 0;
     std::string failure_;
     std::vector<uint64_t> addresses_;

@@ -19,7 +19,7 @@ import pytest
 
 from harness import REPOSITORY, Furrow
 
-HELPERS = ["--memory", "--locks", "--libraries", "--functions"]
+HELPERS = ["--memory", "--locks", "--libraries", "--functions", "--profile"]
 UNPACKED = REPOSITORY / "build/unpacked"
 SERVER_FOLDERS = ["usr/sbin", "usr/bin", "usr/lib/postgresql/15/bin"]
 ROOT = os.geteuid() == 0

@@ -48,6 +48,34 @@ def test_each_planted_cause_is_named(furrow, method):
     assert furrow.run("babeltrace2", trace).stderr == ""
 
 
+@pytest.mark.parametrize("method", METHODS)
+def test_each_holder_is_blamed_for_its_own_turn(furrow, method):
+    trace, _ = profile(furrow, furrow.build("lock_holders.cpp", "-std=c++20", package="furrow"), method=method)
+    causes = {kind["name"]: [cause for cause in kind["slowest"][0]["causes"] if cause["target"] and cause["ns"] > 20e6]
+              for kind in report(furrow, "ranges", trace)["ranges"]}
+
+    def holders(name):
+        found = [cause for cause in causes[name] if cause["target"].endswith("_lock")]
+        for cause in found:
+            assert cause["holder"]["causes"][0]["kind"] == "sleep"
+            assert 0.7 * cause["ns"] < sum(each["ns"] for each in cause["holder"]["causes"]) <= cause["ns"]
+        return [(cause["holder"]["thread"], cause["holder"]["other_threads"]) for cause in found]
+
+    assert holders("wait:often") == [("often", 4), ("once", 0)]
+    assert holders("wait:in_line") == [("first", 0), ("second", 0)]
+    assert holders("wait:readers") == [("slow", 0)]
+    [timeout] = causes["wait:timeout"]
+    assert timeout["description"].startswith("timing out on work_done") and "holder" not in timeout
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_deadlock_is_explained(furrow, method):
+    program = furrow.build("lock_holders.cpp", "-std=c++20", package="furrow")
+    trace, _ = profile(furrow, "sh", "-c", f"{program} hang; :", method=method)
+    assert re.search(r"wait:forever +still open after .*\n.*waiting for index_lock in .*deadlock.*, held by other.*\n"
+                     r".*meanwhile waiting for log_lock", furrow("report", "ranges", trace).stdout)
+
+
 def test_the_slowest_stand_beside_the_median(furrow):
     trace, _ = profile(furrow, requests_program(furrow), "sleep", "sleep")
     comparison = report(furrow, "ranges", trace)["ranges"][0]["comparison"]
@@ -70,7 +98,7 @@ def test_no_call_is_interrupted(furrow, method):
 
 
 def test_timers_leave_their_signal_to_a_program_that_wants_it(furrow):
-    assert "handles SIGURG" in profile(furrow, requests_program(furrow), "urgent", method="timers")[1].stderr
+    assert "uses SIGURG" in profile(furrow, requests_program(furrow), "urgent", method="timers")[1].stderr
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -230,15 +230,18 @@ Thread& Processes::describe(Thread& thread, const ctf::Event& event, const Bindi
     const uint64_t base = binding.address.read(event);
     const auto name = [&] { return std::string(event.field(*binding.name).text(scratch_)); };
     const auto mapping = [&] {
+        // The state dump gives the vDSO no size.
+        constexpr uint64_t largest_vdso = 16U << 10U;
+        const bool is_vdso = binding.size.read(event) == 0 && name() == "[linux-vdso.so.1]";
         return AddressSpace::Mapping{
             .base = base,
-            .size = binding.size.read(event),
+            .size = is_vdso ? largest_vdso : binding.size.read(event),
             .module = {.path = name(),
                        .size = binding.has_build_id != nullptr ? binding.size.read(event) : 0,
                        .seen_at = time,
                        .is_position_independent = binding.is_position_independent.read(event, 1) != 0},
             .awaits_build_id = binding.has_build_id.read(event) != 0,
-            .is_size_exact = binding.has_build_id != nullptr};
+            .is_size_exact = binding.has_build_id != nullptr && !is_vdso};
     };
     switch (binding.role) {
         case Role::resumption: break;

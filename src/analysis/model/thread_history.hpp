@@ -22,6 +22,7 @@ struct Wait {
     int64_t begin = 0;
     int64_t end = 0;
     Awaited kind = Awaited::other;
+    bool has_timed_out = false;
     StackNumber stack = 0;
     /// The thread that held the lock at the start, or the thread or process that was awaited; 0 if unknown.
     uint32_t owner = 0;

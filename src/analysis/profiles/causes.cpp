@@ -2,8 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "analysis/model/sorting.hpp"
 #include "symbols/names.hpp"
+#include "text/quantity.hpp"
 
 namespace furrow::analysis {
 namespace {
@@ -34,6 +37,33 @@ ctf::TimeRange overlap(ctf::TimeRange time, int64_t begin, int64_t end) {
     return {std::max(time.begin, begin), std::min(time.end, end)};
 }
 
+/// Threads that were never named all have the name of their program.
+bool has_own_name(const Thread& thread) {
+    return !thread.name.empty() && (thread.name != thread.process->name || thread.tid == thread.process->pid);
+}
+
+/// The same for the threads of a pool.
+std::string_view family_of(const Thread& thread) {
+    return has_own_name(thread)
+               ? std::string_view(thread.name).substr(0, thread.name.find_last_not_of("0123456789") + 1)
+               : "";
+}
+
+std::string name_or_nothing(const symbols::Frame* place) { return place != nullptr ? place->name() : ""; }
+
+bool is_held(const Wait& wait) { return wait.kind == Awaited::mutex || wait.kind == Awaited::rwlock; }
+
+void absorb(Cause& whole, Cause&& part) {
+    whole.duration += part.duration;
+    whole.count += part.count;
+    if (whole.holder.empty()) return;
+    Cause::Holder& holder = whole.holder[0];
+    holder.others.merge(part.holder[0].others);
+    if (part.holder[0].thread != holder.thread) holder.others.insert(part.holder[0].thread);
+    holder.others.erase(holder.thread);
+    std::ranges::move(part.holder[0].causes, std::back_inserter(holder.causes));
+}
+
 Schema<Cause> schema_to_depth(unsigned chain) {
     Schema<Cause> schema;
     schema
@@ -55,6 +85,8 @@ Schema<Cause> schema_to_depth(unsigned chain) {
         .add_for_layouts("place", Type::frame, &Cause::place);
     auto holder = Schema<Cause::Holder>()
                       .add("thread", Type::thread, &Cause::Holder::thread)
+                      .add("other_threads", Type::count,
+                           [](const Cause::Holder& each) { return uint64_t{each.others.size()}; })
                       .add("stack", Type::stack, &Cause::Holder::stack);
     if (chain > 0) holder.nest("causes", Type::list, &Cause::Holder::causes, schema_to_depth(chain - 1));
     return schema.nest("holder", Type::record, &Cause::holder, holder);
@@ -76,28 +108,36 @@ std::string Cause::description(const std::function<std::string(const symbols::Fr
     std::string text = activity + describe_place(place, name_of);
     if (holder.empty()) return text;
     const Thread& other = *holder[0].thread;
-    // Threads that were never named all have the name of their program.
-    const bool has_own_name =
-        !other.name.empty() && (other.name != other.process->name || other.tid == other.process->pid);
-    return fmt::format("{}, {} {}{}", text, relation,
-                       has_own_name ? other.name : fmt::format("thread {}", other.tid.value_or(0)),
+    const size_t others = holder[0].others.size();
+    return fmt::format("{}, {} {}{}{}", text, relation,
+                       has_own_name(other) ? other.name : fmt::format("thread {}", other.tid.value_or(0)),
+                       others == 0 ? "" : " and " + text::count_of(others, "other"),
                        describe_place(place_of_call(holder[0].stack), name_of));
+}
+
+Cause::Identity Cause::identity() const {
+    return {kind, activity, name_or_nothing(place),
+            holder.empty() ? ""
+                           : fmt::format("{}\n{}", family_of(*holder[0].thread),
+                                         name_or_nothing(place_of_call(holder[0].stack)))};
 }
 
 Schema<Cause> cause_schema() { return schema_to_depth(CauseFinder::longest_chain); }
 
 std::vector<Cause> merge_causes(std::vector<Cause> causes) {
     sort_descending(causes, [](const Cause& cause) { return cause.duration; });
-    std::map<decltype(Cause().identity()), size_t> places;
+    std::map<Cause::Identity, size_t> places;
     std::vector<Cause> merged;
     for (Cause& cause : causes) {
         const auto [place, is_new] = places.try_emplace(cause.identity(), merged.size());
         if (is_new) {
             merged.push_back(std::move(cause));
         } else {
-            merged[place->second].duration += cause.duration;
-            merged[place->second].count += cause.count;
+            absorb(merged[place->second], std::move(cause));
         }
+    }
+    for (Cause& cause : merged) {
+        for (Cause::Holder& holder : cause.holder) holder.causes = merge_causes(std::move(holder.causes));
     }
     std::erase_if(merged, [](const Cause& cause) { return cause.duration == 0; });
     sort_descending(merged, [](const Cause& cause) { return cause.duration; });
@@ -152,7 +192,7 @@ std::string CauseFinder::activity_of(const ThreadHistory& history, const StateSp
         default: break;
     }
     const std::string target = target_of(wait);
-    return "waiting for " + (target.empty() ? "a file" : target);
+    return (wait.has_timed_out ? "timing out on " : "waiting for ") + (target.empty() ? "a file" : target);
 }
 
 StackNumber CauseFinder::stack_during(const ThreadHistory& history, const StateSpan& span,
@@ -186,20 +226,25 @@ Cause CauseFinder::cause_at(CauseKind kind, std::string activity, StackNumber st
 }
 
 // The samples share out the time. Without privilege there are none of the kernel, which has what they leave.
-void CauseFinder::add_running(const ThreadHistory& history, ctf::TimeRange time, uint64_t running,
+void CauseFinder::add_running(std::span<const Stretch> stretches, uint64_t running,
                               std::vector<Cause>& causes) {
     std::map<StackNumber, std::pair<uint64_t, uint64_t>> sums;
     uint64_t sampled = 0;
-    const auto& samples = history.samples;
-    auto sample = std::ranges::lower_bound(samples, time.begin, {}, &StackSample::time);
-    for (; sample != samples.end() && sample->time <= time.end; ++sample) {
-        sums[sample->stack].first += sample->weight;
-        ++sums[sample->stack].second;
-        sampled += sample->weight;
+    uint64_t period = 1'000'000;
+    for (const auto& [history, time] : stretches) {
+        if (history == nullptr || history->samples.empty()) continue;
+        const auto& samples = history->samples;
+        period = samples.back().weight;
+        for (auto sample = std::ranges::lower_bound(samples, time.begin, {}, &StackSample::time);
+             sample != samples.end() && sample->time <= time.end; ++sample) {
+            sums[sample->stack].first += sample->weight;
+            ++sums[sample->stack].second;
+            sampled += sample->weight;
+        }
     }
-    const uint64_t period =
-        samples.empty() ? 1'000'000 : (sample != samples.end() ? *sample : samples.back()).weight;
-    const bool has_rest = !histories_.is_from_timers && running > sampled + sampled / 10 + 2 * period;
+    // Each stretch can be a sample short, and such errors partly cancel.
+    const auto slack = static_cast<uint64_t>(2 * std::sqrt(stretches.size())) * period;
+    const bool has_rest = !histories_.is_from_timers && running > sampled + sampled / 10 + slack;
     uint64_t shared = has_rest ? sampled : sampled == 0 ? 0 : running;
     const uint64_t rest = running - shared;
     for (const auto& [stack, sum] : sums) {
@@ -210,92 +255,121 @@ void CauseFinder::add_running(const ThreadHistory& history, ctf::TimeRange time,
         sampled -= sum.first;
     }
     causes.push_back({.kind = CauseKind::running,
-                      .activity = has_rest ? "running in the kernel" : unsampled_activity,
+                      .activity = has_rest ? "running in the kernel" : "running, too briefly for a sample",
                       .duration = rest});
 }
 
-void CauseFinder::find_holder(const ThreadHistory& waiter, const Wait& wait, ctf::TimeRange time,
-                              unsigned chain, Cause& cause) {
-    const bool is_held = wait.kind == Awaited::mutex || wait.kind == Awaited::rwlock;
-    const ThreadHistory* other =
-        wait.owner == 0 ? nullptr : histories_.find(waiter.thread->process->host, wait.owner);
-    StackNumber stack = 0;
+// A lock passes from hand to hand, and each has it until it lets go. Any other wait is ended by the last.
+std::vector<CauseFinder::Turn> CauseFinder::turns_of(const ThreadHistory& waiter, const Wait& wait,
+                                                     ctf::TimeRange time) const {
+    std::vector<Turn> turns;
     if (const auto wakes = histories_.wakes.find({waiter.process, wait.object.address});
-        wakes != histories_.wakes.end()) {
-        // A lock may pass through several hands, of which the slowest matters. Any other wait is ended by the
-        // last.
-        std::map<std::pair<const ThreadHistory*, StackNumber>, uint64_t> held;
-        uint64_t longest = 0;
-        int64_t since = wait.begin;
-        for (auto wake = std::ranges::lower_bound(wakes->second, wait.begin, {}, &Wake::time);
-             wake != wakes->second.end() && wake->time <= wait.end; ++wake) {
+        wakes != histories_.wakes.end() && (is_held(wait) || !wait.has_timed_out)) {
+        int64_t since = time.begin;
+        for (auto wake = std::ranges::lower_bound(wakes->second, is_held(wait) ? time.begin : wait.begin, {},
+                                                  &Wake::time);
+             wake != wakes->second.end() && wake->time <= wait.end && since < time.end; ++wake) {
             if (wake->by == &waiter) continue;
-            const uint64_t sum = held[{wake->by, wake->stack}] +=
-                elapsed(std::exchange(since, wake->time), wake->time);
-            if (is_held && sum < longest) continue;
-            longest = sum;
-            other = wake->by;
-            stack = wake->stack;
+            if (is_held(wait)) {
+                const int64_t until = std::min(wake->time, time.end);
+                turns.push_back({{wake->by, {std::exchange(since, until), until}}, wake->stack});
+            } else {
+                turns = {{{wake->by, time}, wake->stack}};
+            }
         }
+        // Whoever had it after the last release has outlasted the wait, and is unknown.
+        const auto first = std::ranges::lower_bound(wakes->second, wait.begin, {}, &Wake::time);
+        if (wait.has_timed_out && since < time.end && first != wakes->second.end() && first->time < time.end)
+            turns.push_back({{nullptr, {since, time.end}}, 0});
     }
-    if (other == nullptr || other == &waiter) return;
-    cause.relation = is_held ? "held by" : wait.object.address != 0 ? "until woken by" : "namely";
-    Cause::Holder holder{other->thread, frames_of(stack), causes_of(other, time, 0, chain - 1)};
-    if (holder.stack.empty() && !holder.causes.empty()) holder.stack = holder.causes[0].stack;
-    cause.holder.push_back(std::move(holder));
+    if (!turns.empty()) return turns;
+    const ThreadHistory* owner =
+        wait.owner == 0 ? nullptr : histories_.find(waiter.thread->process->host, wait.owner);
+    return {{{owner != &waiter ? owner : nullptr, time}, 0}};
 }
 
-std::vector<Cause> CauseFinder::causes_off_cpu(const ThreadHistory& history, ctf::TimeRange time,
-                                               unsigned chain) {
+Cause::Holder CauseFinder::holder_of(std::span<const Stretch> turns, StackNumber stack, unsigned chain) {
+    const auto longest = std::ranges::max_element(
+        turns, {}, [](const Stretch& turn) { return elapsed(turn.time.begin, turn.time.end); });
+    Cause::Holder holder{longest->history->thread, frames_of(stack), causes_of(turns, 0, chain)};
+    if (holder.stack.empty() && !holder.causes.empty()) holder.stack = holder.causes[0].stack;
+    for (const Stretch& turn : turns) holder.others.insert(turn.history->thread);
+    holder.others.erase(holder.thread);
+    return holder;
+}
+
+std::vector<Cause> CauseFinder::causes_off_cpu(std::span<const Stretch> stretches, unsigned chain) {
     struct Sum {
         uint64_t duration = 0;
         uint64_t count = 0;
-        /// The longest, which stands for all.
+        /// Any one of the spans can describe them all.
+        const Stretch* stretch = nullptr;
         const StateSpan* span = nullptr;
-        uint64_t longest = 0;
+        std::vector<Stretch> turns = {};
     };
-    std::map<std::tuple<ThreadState, StackNumber, Awaited, uint64_t, const std::string*>, Sum> sums;
-    for (const StateSpan& span : history.spans_in(time)) {
-        if (span.state == ThreadState::running) continue;
-        const uint64_t duration = span.time_in(time);
-        static const Wait none;
-        const Wait& wait = span.wait != StateSpan::no_wait && span.state == ThreadState::blocked
-                               ? history.waits[span.wait]
-                               : none;
-        Sum& sum = sums[{span.state, stack_during(history, span, time), wait.kind, wait.object.address,
-                         wait.target}];
-        sum.duration += duration;
-        ++sum.count;
-        if (duration >= sum.longest) sum.span = &span;
-        sum.longest = std::max(sum.longest, duration);
+    using WaitKey = std::tuple<ThreadState, StackNumber, Awaited, bool, uint64_t, const std::string*>;
+    using HolderKey = std::pair<std::optional<std::string_view>, StackNumber>;
+    std::map<std::pair<WaitKey, HolderKey>, Sum> sums;
+    static const Wait none;
+    const auto wait_during = [](const ThreadHistory& history, const StateSpan& span) -> const Wait& {
+        return span.wait != StateSpan::no_wait && span.state == ThreadState::blocked
+                   ? history.waits[span.wait]
+                   : none;
+    };
+    for (const Stretch& stretch : stretches) {
+        if (stretch.history == nullptr) continue;
+        for (const StateSpan& span : stretch.history->spans_in(stretch.time)) {
+            if (span.state == ThreadState::running) continue;
+            const Wait& wait = wait_during(*stretch.history, span);
+            const WaitKey key{span.state,          stack_during(*stretch.history, span, stretch.time),
+                              wait.kind,           wait.has_timed_out,
+                              wait.object.address, wait.target};
+            const ctf::TimeRange time = overlap(stretch.time, span.begin, span.end);
+            const std::vector<Turn> turns =
+                chain > 0 ? turns_of(*stretch.history, wait, time) : std::vector<Turn>{{{nullptr, time}, 0}};
+            for (const Turn& turn : turns) {
+                const ThreadHistory* holder = turn.holder.history;
+                Sum& sum = sums[{key, holder != nullptr ? HolderKey(family_of(*holder->thread), turn.stack)
+                                                        : HolderKey()}];
+                // The last turn takes in the moment until the waiter runs.
+                const bool is_last = &turn == &turns.back();
+                sum.duration += elapsed(turn.holder.time.begin, is_last ? time.end : turn.holder.time.end);
+                ++sum.count;
+                sum.stretch = &stretch;
+                sum.span = &span;
+                if (holder != nullptr) sum.turns.push_back(turn.holder);
+            }
+        }
     }
 
     std::vector<Cause> causes;
     for (const auto& [key, sum] : sums) {
-        Cause& cause = causes.emplace_back(cause_of(history, *sum.span, time));
+        Cause& cause = causes.emplace_back(cause_of(*sum.stretch->history, *sum.span, sum.stretch->time));
+        const Wait& wait = wait_during(*sum.stretch->history, *sum.span);
         cause.duration = sum.duration;
         cause.count = sum.count;
-        if (sum.span->wait == StateSpan::no_wait || sum.span->state != ThreadState::blocked) continue;
-        const Wait& wait = history.waits[sum.span->wait];
         cause.target = target_of(wait);
-        if (chain > 0) find_holder(history, wait, overlap(time, wait.begin, wait.end), chain, cause);
+        if (sum.turns.empty()) continue;
+        cause.relation = is_held(wait) ? "held by" : wait.object.address != 0 ? "until woken by" : "namely";
+        cause.holder.push_back(holder_of(sum.turns, key.second.second, chain - 1));
     }
     return causes;
 }
 
-std::vector<Cause> CauseFinder::causes_of(const ThreadHistory* history, ctf::TimeRange time,
-                                          uint64_t left_out, unsigned chain) {
-    std::vector<Cause> causes;
-    uint64_t unknown = elapsed(time.begin, time.end);
-    if (history != nullptr) {
-        uint64_t running = 0;
+std::vector<Cause> CauseFinder::causes_of(std::span<const Stretch> stretches, uint64_t left_out,
+                                          unsigned chain) {
+    uint64_t unknown = 0;
+    uint64_t running = 0;
+    for (const auto& [history, time] : stretches) {
+        unknown += elapsed(time.begin, time.end);
+        if (history == nullptr) continue;
         for (const StateSpan& span : history->spans_in(time)) {
             unknown -= span.time_in(time);
             if (span.state == ThreadState::running) running += span.time_in(time);
         }
-        causes = causes_off_cpu(*history, time, chain);
-        add_running(*history, time, running, causes);
     }
+    std::vector<Cause> causes = causes_off_cpu(stretches, chain);
+    add_running(stretches, running, causes);
     causes.push_back({.activity = "not in the profile", .duration = unknown});
     // A wait for the collector has no call, or is seen from outside as one for a futex within the library.
     const auto is_for_collector = [](const Cause& cause) {

@@ -17,8 +17,11 @@ struct Cause {
         const Thread* thread;
         /// Where it let go, or else where it spent most of the wait.
         symbols::Frames stack;
-        /// Of its own time during the wait.
+        /// Of its own time while it held the lock, or else during the wait.
         std::vector<Cause> causes;
+        /// The other threads that it stands for. They have its name, but for a number, and let go in the same
+        /// function.
+        std::set<const Thread*> others = {};
     };
 
     CauseKind kind = CauseKind::other;
@@ -41,10 +44,17 @@ struct Cause {
     /// "waiting for index_lock in look_up (server.c:41), held by compactor in compact_index (index.c:88)".
     std::string description(const std::function<std::string(const symbols::Frame*)>& name_of) const;
     /// Equal for causes that are the same to a reader.
-    auto identity() const { return std::tuple(kind, activity, place != nullptr ? place->name() : ""); }
+    using Identity = std::tuple<CauseKind, std::string, std::string, std::string>;
+    Identity identity() const;
 };
 
-inline constexpr const char* unsampled_activity = "running, too briefly for a sample";
+/// Some of a thread's time.
+struct Stretch {
+    /// Null if the profile has nothing of the thread.
+    const ThreadHistory* history;
+    ctf::TimeRange time;
+};
+
 /// With fewer, the share of a function says little.
 inline constexpr uint64_t enough_samples = 5;
 
@@ -63,11 +73,14 @@ public:
 
     /// Longest first. They add up to the whole time, less the `left_out` nanoseconds of waits for the
     /// collector.
-    std::vector<Cause> causes_of(const ThreadHistory* history, ctf::TimeRange time, uint64_t left_out = 0,
+    std::vector<Cause> causes_of(std::span<const Stretch> stretches, uint64_t left_out = 0,
                                  unsigned chain = longest_chain);
+    std::vector<Cause> causes_of(const Stretch& stretch, uint64_t left_out = 0) {
+        return causes_of({&stretch, 1}, left_out);
+    }
 
     /// Those that are not running, unmerged and in no order.
-    std::vector<Cause> causes_off_cpu(const ThreadHistory& history, ctf::TimeRange time, unsigned chain);
+    std::vector<Cause> causes_off_cpu(std::span<const Stretch> stretches, unsigned chain);
 
     /// Of one span within `time`, without its duration and its holder.
     Cause cause_of(const ThreadHistory& history, const StateSpan& span, ctf::TimeRange time) {
@@ -82,12 +95,19 @@ public:
     static StackNumber stack_during(const ThreadHistory& history, const StateSpan& span, ctf::TimeRange time);
 
 private:
+    /// The part of a wait for which one thread is to blame.
+    struct Turn {
+        /// Without a history if there is no such thread.
+        Stretch holder;
+        /// Where it let go; 0 if that is unknown.
+        StackNumber stack;
+    };
+
+    std::vector<Turn> turns_of(const ThreadHistory& waiter, const Wait& wait, ctf::TimeRange time) const;
+    Cause::Holder holder_of(std::span<const Stretch> turns, StackNumber stack, unsigned chain);
     std::string target_of(const Wait& wait);
     Cause cause_at(CauseKind kind, std::string activity, StackNumber stack);
-    void add_running(const ThreadHistory& history, ctf::TimeRange time, uint64_t running,
-                     std::vector<Cause>& causes);
-    void find_holder(const ThreadHistory& waiter, const Wait& wait, ctf::TimeRange time, unsigned chain,
-                     Cause& cause);
+    void add_running(std::span<const Stretch> stretches, uint64_t running, std::vector<Cause>& causes);
 
     Pass& pass_;
     const Histories& histories_;

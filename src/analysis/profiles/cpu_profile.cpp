@@ -171,7 +171,7 @@ private:
 
     void sum_states(const Histories& histories) {
         CauseFinder finder(pass_);
-        std::vector<Cause> causes;
+        std::vector<Stretch> stretches;
         for (const ThreadHistory& history : histories.threads) {
             if (history.spans.empty()) continue;
             CpuReport::ThreadTimes& row =
@@ -179,9 +179,9 @@ private:
             for (const StateSpan& span : history.spans)
                 row.times[size_t(kind_of(history, span))] += elapsed(span.begin, span.end);
             result_.running_time += row.times[size_t(CauseKind::running)];
-            std::ranges::move(finder.causes_off_cpu(history, pass_.span(), 1), std::back_inserter(causes));
+            stretches.push_back({&history, pass_.span()});
         }
-        result_.off_cpu = merge_causes(std::move(causes));
+        result_.off_cpu = merge_causes(finder.causes_off_cpu(stretches, 1));
         sort_descending(result_.threads, [](const CpuReport::ThreadTimes& row) {
             return row.times[size_t(CauseKind::running)];
         });

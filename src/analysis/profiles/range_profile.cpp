@@ -28,6 +28,8 @@ struct RangeReport {
         /// Slowest first.
         std::vector<Instance> slowest = {};
         std::optional<Comparison> comparison = {};
+        /// In a profile, those that were still open when their process was last seen. Oldest first.
+        std::vector<Instance> open = {};
     };
 
     /// Most time first.
@@ -57,6 +59,7 @@ Schema<RangeReport> range_schema() {
             .add("unmatched_ends", Type::count, &Kind::stray_ends)
             .include(&Kind::durations, duration_schema())
             .nest("slowest", Type::list, &Kind::slowest, instances)
+            .nest("open", Type::list, &Kind::open, instances)
             .nest("comparison", Type::record, &Kind::comparison, comparison_schema());
     return Schema<RangeReport>()
         .add("interrupted", Type::count, &RangeReport::interrupted)
@@ -150,6 +153,11 @@ public:
         Kind& kind = kind_of(range);
         if (event == nullptr) {
             ++kind.unfinished;
+            if (has_profile_ && end == range.thread->process->end && end - range.begin >= shortest_hang)
+                push(kind.open,
+                     {elapsed(range.begin, end), range.begin, end, range.thread, nullptr,
+                      openings_[range.slot]},
+                     kept_instances_);
             return;
         }
         const uint64_t duration = elapsed(range.begin, end) - range.left_out;
@@ -183,23 +191,28 @@ public:
             rows.push_back({is_rest ? "(all further names)" : pass_.range_name(name),
                             std::move(kind.durations), kind.unfinished, stray_ends[name]});
             if (!histories.threads.empty()) rows.back().comparison = kind.sample.compare(finder, histories);
-            std::ranges::sort_heap(kind.slowest, is_slower);
+            for (std::vector<Instance>* heap : {&kind.slowest, &kind.open})
+                std::ranges::sort_heap(*heap, is_slower);
             for (const Instance& slow : kind.slowest) {
-                rows.back().slowest.push_back(
-                    {slow.duration, slow.begin, slow.end, slow.thread,
-                     slow.thread_context != nullptr ? std::string(slow.thread_context->name) : ""});
-                if (!histories.threads.empty()) rows.back().slowest.back().causes = causes_of(slow, finder);
-                // ROCTx's message is otherwise the range's name already.
-                if (const ctf::EventLayout* layout = slow.opening.layout();
-                    layout != nullptr && (is_rest || !is_roctx(pass_.vocabulary()[*layout])))
-                    slow.opening.add_to(rows.back().slowest.back(), fields_[layout->number]);
+                RangeReport::Instance& row = rows.back().slowest.emplace_back(row_of(slow, is_rest));
+                if (histories.threads.empty()) continue;
+                // What the first thread did after it had handed the work on explains nothing.
+                row.causes =
+                    slow.thread_context != nullptr
+                        ? causes_of(slow, finder)
+                        : std::vector<Cause>{{.activity = "in several threads", .duration = slow.duration}};
             }
+            for (const Instance& open : kind.open)
+                rows.back().open.emplace_back(row_of(open, is_rest)).causes = causes_of(open, finder);
         }
         sort_descending(rows, [](const RangeReport::Kind& row) { return row.durations.total(); });
         return range_schema().table(result_);
     }
 
 private:
+    /// Nanoseconds. Whatever ends a program catches some ranges in the middle.
+    static constexpr int64_t shortest_hang = 100'000'000;
+
     struct Instance {
         uint64_t duration;
         int64_t begin;
@@ -216,6 +229,8 @@ private:
         /// The shortest duration that would get into `slowest`.
         uint64_t threshold = 0;
         RangeSample sample;
+        /// A heap too.
+        std::vector<Instance> open;
     };
 
     struct Doubts {
@@ -228,12 +243,21 @@ private:
         return range.thread->tid == pass_.vocabulary()[*end.layout].tid.read(end);
     }
 
+    RangeReport::Instance row_of(const Instance& instance, bool is_rest) const {
+        RangeReport::Instance row{
+            instance.duration, instance.begin, instance.end, instance.thread,
+            instance.thread_context != nullptr ? std::string(instance.thread_context->name) : ""};
+        // ROCTx's message is otherwise the range's name already.
+        if (const ctf::EventLayout* layout = instance.opening.layout();
+            layout != nullptr && (is_rest || !is_roctx(pass_.vocabulary()[*layout])))
+            instance.opening.add_to(row, fields_[layout->number]);
+        return row;
+    }
+
     std::vector<Cause> causes_of(const Instance& instance, CauseFinder& finder) const {
-        // What the first thread did after it had handed the work on explains nothing.
-        if (instance.thread_context == nullptr)
-            return {{.activity = "in several threads", .duration = instance.duration}};
-        return finder.causes_of(pass_.histories().of(*instance.thread), {instance.begin, instance.end},
-                                elapsed(instance.begin, instance.end) - instance.duration);
+        return finder.causes_of(
+            Stretch{pass_.histories().of(*instance.thread), {instance.begin, instance.end}},
+            elapsed(instance.begin, instance.end) - instance.duration);
     }
 
     static bool is_roctx(const Binding& binding) {

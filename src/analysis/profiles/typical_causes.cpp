@@ -8,6 +8,26 @@ namespace {
 constexpr size_t most_held = 100'000;
 constexpr size_t fewest_compared = 10;
 constexpr size_t largest_group = 1000;
+/// Nanoseconds. A sample costs its thread some 20 µs, so among shorter ranges the slowest are simply those
+/// that were sampled, and their functions tell nothing.
+constexpr uint64_t shortest_sampled_range = 200'000;
+
+struct Totals {
+    uint64_t whole = 0;
+    uint64_t running = 0;
+    uint64_t samples = 0;
+};
+
+Totals totals_of(const std::vector<Cause>& causes) {
+    Totals totals;
+    for (const Cause& cause : causes) {
+        totals.whole += cause.duration;
+        if (cause.kind != CauseKind::running) continue;
+        totals.running += cause.duration;
+        totals.samples += cause.count;
+    }
+    return totals;
+}
 
 }  // namespace
 
@@ -42,43 +62,36 @@ std::optional<Comparison> RangeSample::compare(CauseFinder& finder, const Histor
     std::ranges::stable_sort(instances_, {}, &Instance::duration);
     Comparison result{.slowest_count = (instances_.size() + 99) / 100,
                       .median_count = std::clamp<size_t>(instances_.size() / 5, 1, largest_group)};
-    std::map<decltype(Cause().identity()), size_t> places;
-    const auto add_group = [&](std::span<const Instance> group, uint64_t Comparison::Row::*mean) {
-        std::vector<Cause> all;
-        uint64_t samples = 0;
-        uint64_t running = 0;
-        uint64_t whole = 0;
+    const auto causes_of = [&](std::span<const Instance> group) {
+        std::vector<Stretch> stretches;
+        uint64_t left_out = 0;
         for (const Instance& instance : group) {
-            std::ranges::move(
-                finder.causes_of(histories.of(*instance.thread), instance.time, instance.left_out, 0),
-                std::back_inserter(all));
-            whole += instance.duration();
+            stretches.push_back({histories.of(*instance.thread), instance.time});
+            left_out += instance.left_out;
         }
-        // A range that is too short for a sample of its own spends its time as those do that happen to have
-        // one.
-        const auto is_unsampled = [](const Cause& cause) { return cause.activity == unsampled_activity; };
-        uint64_t unsampled = 0;
-        for (const Cause& cause : all) {
-            if (is_unsampled(cause)) unsampled += cause.duration;
-            if (cause.kind != CauseKind::running || cause.count == 0) continue;
-            samples += cause.count;
-            running += cause.duration;
-        }
-        if (running != 0) std::erase_if(all, is_unsampled);
-        for (Cause& cause : merge_causes(std::move(all))) {
-            if (cause.kind == CauseKind::running && cause.count != 0)
-                cause.duration += static_cast<uint64_t>(__uint128_t{unsampled} * cause.duration / running);
+        return finder.causes_of(stretches, left_out, 0);
+    };
+    const std::vector<Cause> slowest = causes_of(std::span(instances_).last(result.slowest_count));
+    const std::vector<Cause> usual = causes_of(
+        std::span(instances_).subspan((instances_.size() - result.median_count) / 2, result.median_count));
+    const bool is_brief = totals_of(slowest).running < shortest_sampled_range * result.slowest_count;
+
+    std::map<Cause::Identity, size_t> places;
+    const auto add_group = [&](const std::vector<Cause>& causes, uint64_t count,
+                               uint64_t Comparison::Row::*mean) {
+        for (Cause cause : causes) {
+            if (is_brief && cause.kind == CauseKind::running)
+                cause = {.kind = CauseKind::running, .activity = "running", .duration = cause.duration};
             const auto [place, is_new] = places.try_emplace(cause.identity(), result.rows.size());
             if (is_new) result.rows.push_back({cause});
-            result.rows[place->second].*mean = cause.duration / group.size();
+            result.rows[place->second].*mean += cause.duration / count;
         }
-        result.has_too_few_samples =
-            result.has_too_few_samples || (samples < 4 * enough_samples && running + unsampled > whole / 10);
+        const Totals totals = totals_of(causes);
+        if ((is_brief || totals.samples < 4 * enough_samples) && totals.running > totals.whole / 10)
+            result.has_too_few_samples = true;
     };
-    add_group(std::span(instances_).last(result.slowest_count), &Comparison::Row::slowest);
-    add_group(
-        std::span(instances_).subspan((instances_.size() - result.median_count) / 2, result.median_count),
-        &Comparison::Row::median);
+    add_group(slowest, result.slowest_count, &Comparison::Row::slowest);
+    add_group(usual, result.median_count, &Comparison::Row::median);
     sort_descending(result.rows, [](const Comparison::Row& row) {
         return std::max(row.slowest, row.median) - std::min(row.slowest, row.median);
     });

@@ -121,30 +121,33 @@ void HistoryTracker::take_usage(Progress& own, const Usage& now, const ctf::Even
     add_span(history, wait_begin, now.time, ThreadState::blocked);
 }
 
+void HistoryTracker::take_binary(const Process& process, const ctf::Event& event, const Binding& binding,
+                                 int64_t time) {
+    about_to_change_();
+    symbols::Module module{.path = text_of(event, binding.name),
+                           .build_id = text_of(event, binding.build_id),
+                           .size = binding.size.read(event),
+                           .is_position_independent = binding.is_position_independent.read(event) != 0};
+    if (module.build_id.empty()) module.seen_at = time;
+    binaries_[{process.origin, binding.key.read(event)}] = locations_.intern(module);
+}
+
+void HistoryTracker::take_jit_symbol(Process& process, const ctf::Event& event, const Binding& binding) {
+    about_to_change_();
+    const uint64_t address = binding.address.read(event);
+    if (const symbols::Module* there = process.addresses.locate(address).module;
+        there == nullptr || !there->function.empty())
+        process.addresses.map(
+            {address,
+             binding.size.read(event),
+             {.path = symbols::generated_code_name, .function = text_of(event, binding.name)}});
+}
+
 void HistoryTracker::take(const Thread& thread, const ctf::Event& event, const Binding& binding,
                           int64_t time) {
     Process& process = *thread.process;
-    if (binding.role == Role::profile_binary) {
-        about_to_change_();
-        symbols::Module module{.path = text_of(event, binding.name),
-                               .build_id = text_of(event, binding.build_id),
-                               .size = binding.size.read(event),
-                               .is_position_independent = binding.is_position_independent.read(event) != 0};
-        if (module.build_id.empty()) module.seen_at = time;
-        binaries_[{process.origin, binding.key.read(event)}] = locations_.intern(module);
-        return;
-    }
-    if (binding.role == Role::jit_symbol) {
-        about_to_change_();
-        const uint64_t address = binding.address.read(event);
-        if (const symbols::Module* there = process.addresses.locate(address).module;
-            there == nullptr || !there->function.empty())
-            process.addresses.map(
-                {address,
-                 binding.size.read(event),
-                 {.path = symbols::generated_code_name, .function = text_of(event, binding.name)}});
-        return;
-    }
+    if (binding.role == Role::profile_binary) return take_binary(process, event, binding, time);
+    if (binding.role == Role::jit_symbol) return take_jit_symbol(process, event, binding);
     if (binding.role == Role::profile_loss) {
         histories_.dropped += binding.count.read(event);
         dropped_at_ = time;
@@ -160,6 +163,7 @@ void HistoryTracker::take(const Thread& thread, const ctf::Event& event, const B
             .begin = before(time, binding.duration.read(event)),
             .end = time,
             .kind = kind < std::size(shm::awaited_names) ? static_cast<Awaited>(kind) : Awaited::other,
+            .has_timed_out = binding.value.read(event) != 0,
             .stack = stack_of(thread, event, binding),
             .owner = static_cast<uint32_t>(binding.owner.read(event)),
             .object = object != 0 ? process.addresses.locate(object) : symbols::Location(),
@@ -200,11 +204,16 @@ void HistoryTracker::take(const Thread& thread, const ctf::Event& event, const B
 }
 
 // The helper knows more of a call than the sampler sees, so its waits come first.
-void HistoryTracker::assign_waits(Progress& own) {
+void HistoryTracker::assign_waits(Progress& own) const {
     ThreadHistory& history = *own.history;
     if (history.spans.empty()) {
         for (const Wait& wait : history.waits) add_span(history, wait.begin, wait.end, ThreadState::blocked);
     }
+    // A thread that runs gets ticks, so one that has been seen blocked since its last has hardly run.
+    if (own.usage && !own.looks.empty() &&
+        !(coverage_.has_gaps() && own.usage->time < own.looks.back().end &&
+          coverage_.first_gap(own.stream, {own.usage->time, own.looks.back().end})))
+        add_span(history, own.usage->time, own.looks.back().end, ThreadState::blocked);
     const size_t recorded = history.waits.size();
     size_t next = 0;
     auto look = own.looks.begin();

@@ -48,10 +48,12 @@ private:
     StackNumber stack_of(const Thread& thread, const ctf::Event& event, const Binding& binding);
     LocationId location_of(Process& process, uint64_t frame);
     LocationId named_location(const char* name);
+    void take_binary(const Process& process, const ctf::Event& event, const Binding& binding, int64_t time);
+    void take_jit_symbol(Process& process, const ctf::Event& event, const Binding& binding);
     void set_state(Progress& own, ThreadState state, const ctf::Event& event, int64_t time);
     void take_usage(Progress& own, const Usage& now, const ctf::Event& event);
     bool has_gap(const Progress& own, const ctf::Event& event, ctf::TimeRange time) const;
-    static void assign_waits(Progress& own);
+    void assign_waits(Progress& own) const;
 
     LocationTable& locations_;
     StackTable& stacks_;

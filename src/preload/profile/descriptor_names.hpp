@@ -10,4 +10,6 @@ using DescriptorName = std::array<char, 256>;
 /// long name is cut. Returns false if the descriptor is closed. Async-signal-safe.
 bool read_name(int descriptor, DescriptorName& name) noexcept;
 
+bool is_network_socket(int descriptor) noexcept;
+
 }  // namespace furrow::preload

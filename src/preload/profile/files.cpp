@@ -5,8 +5,10 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <cstring>
 #include <span>
 
+#include "preload/profile/tick_signal.hpp"
 #include "preload/profile/waits.hpp"
 
 using namespace furrow::preload;
@@ -31,6 +33,10 @@ Wait for_select(int count, const fd_set* reading, const fd_set* writing, int res
         }
     }
     return {count == 0 ? Awaited::sleep : Awaited::poll};
+}
+
+Wait for_path(const char* path, int result) noexcept {
+    return {.kind = Awaited::file, .name = result >= 0 || errno != EFAULT ? path : nullptr};
 }
 
 int descriptor_of(FILE* stream) noexcept { return stream != nullptr ? stream->_fileno : -1; }
@@ -73,53 +79,74 @@ FURROW_ON_FILE(int, fdatasync, (int file), (file))
 FURROW_ON_FILE(int, flock, (int file, int operation), (file, operation))
 FURROW_ON_FILE(int, lockf, (int file, int command, off_t size), (file, command, size))
 
+// Both architectures pass the mode alike whether or not a function is variadic.
+FURROW_BLOCKING(int, open, (const char* path, int flags, unsigned mode), (path, flags, mode), for_path(path, result))
+FURROW_BLOCKING(int, open64, (const char* path, int flags, unsigned mode), (path, flags, mode), for_path(path, result))
+FURROW_BLOCKING(int, openat, (int folder, const char* path, int flags, unsigned mode), (folder, path, flags, mode),
+                for_path(path, result))
+FURROW_BLOCKING(int, openat64, (int folder, const char* path, int flags, unsigned mode), (folder, path, flags, mode),
+                for_path(path, result))
+
 FURROW_BLOCKING(int, poll, (pollfd* files, nfds_t count, int time), (files, count, time), for_poll(files, count, result))
 FURROW_BLOCKING(int, __poll_chk, (pollfd* files, nfds_t count, int time, size_t room), (files, count, time, room),
                 for_poll(files, count, result))
-FURROW_BLOCKING(int, ppoll, (pollfd* files, nfds_t count, const void* time, const void* mask), (files, count, time, mask),
+FURROW_BLOCKING(int, ppoll, (pollfd* files, nfds_t count, const void* time, const void* mask), (files, count, time, CallsMask(mask)),
                 for_poll(files, count, result))
 FURROW_BLOCKING(int, select, (int count, fd_set* in, fd_set* out, fd_set* odd, void* time), (count, in, out, odd, time),
                 for_select(count, in, out, result))
 FURROW_BLOCKING(int, pselect, (int count, fd_set* in, fd_set* out, fd_set* odd, const void* time, const void* mask),
-                (count, in, out, odd, time, mask), for_select(count, in, out, result))
+                (count, in, out, odd, time, CallsMask(mask)), for_select(count, in, out, result))
 FURROW_BLOCKING(int, epoll_wait, (int file, void* events, int count, int time), (file, events, count, time), Awaited::poll)
 FURROW_BLOCKING(int, epoll_pwait, (int file, void* events, int count, int time, const void* mask),
-                (file, events, count, time, mask), Awaited::poll)
+                (file, events, count, time, CallsMask(mask)), Awaited::poll)
 
 // libc's own calls from these to the former pass the helper by.
 FURROW_BLOCKING(int, __uflow, (FILE* stream), (stream), for_file(descriptor_of(stream)))
+FURROW_BLOCKING(int, __overflow, (FILE* stream, int byte), (stream, byte), for_file(descriptor_of(stream)))
 FURROW_BLOCKING(int, fflush, (FILE* stream), (stream), for_file(descriptor_of(stream)))
 FURROW_BLOCKING(int, getaddrinfo, (const char* host, const char* service, const void* hints, void* found),
                 (host, service, hints, found), .kind = Awaited::file, .name = "the resolver of host names")
 // clang-format on
 
-/// For a function that reads from `stream`. It is not timed while the stream's buffer has `needed` bytes.
-#define FURROW_ON_STREAM(Result, name, parameters, arguments, needed)                            \
-    namespace {                                                                                  \
-    constinit Next<Result parameters> next_##name{#name};                                        \
-    [[gnu::constructor]] void find_##name() { find_early(next_##name); }                         \
-    }                                                                                            \
-    extern "C" FURROW_VISIBLE Result profiled_##name parameters __asm__(#name);                  \
-    Result profiled_##name parameters {                                                          \
-        if (stream == nullptr || buffered_in(*stream) >= (needed)) return next_##name arguments; \
-        return timed(                                                                            \
-            callers_frame(), [&] { return next_##name arguments; },                              \
-            [&](Result /*result*/) { return for_file(descriptor_of(stream)); });                 \
+/// For a function of `stream`. It is not timed while the buffer has `needed` bytes, as `available` counts
+/// them.
+#define FURROW_ON_STREAM(Result, name, parameters, arguments, available, needed)               \
+    namespace {                                                                                \
+    constinit Next<Result parameters> next_##name{#name};                                      \
+    [[gnu::constructor]] void find_##name() { find_early(next_##name); }                       \
+    }                                                                                          \
+    extern "C" FURROW_VISIBLE Result profiled_##name parameters __asm__(#name);                \
+    Result profiled_##name parameters {                                                        \
+        if (stream == nullptr || available(*stream) >= (needed)) return next_##name arguments; \
+        return timed(                                                                          \
+            callers_frame(), [&] { return next_##name arguments; },                            \
+            [&](Result /*result*/) { return for_file(descriptor_of(stream)); });               \
     }
 
 namespace {
 
-/// Relaxed: another thread may be reading from the stream, and then this is only a worse guess.
-size_t buffered_in(const FILE& stream) noexcept {
-    return static_cast<size_t>(__atomic_load_n(&stream._IO_read_end, __ATOMIC_RELAXED) -
-                               __atomic_load_n(&stream._IO_read_ptr, __ATOMIC_RELAXED));
+/// Relaxed: another thread may be using the stream, and then this is only a worse guess.
+size_t bytes_between(char* const& begin, char* const& end) noexcept {
+    return std::max<ptrdiff_t>(
+        __atomic_load_n(&end, __ATOMIC_RELAXED) - __atomic_load_n(&begin, __ATOMIC_RELAXED), 0);
+}
+size_t unread(const FILE& stream) noexcept { return bytes_between(stream._IO_read_ptr, stream._IO_read_end); }
+size_t unfilled(const FILE& stream) noexcept {
+    return bytes_between(stream._IO_write_ptr, stream._IO_write_end);
 }
 
 }  // namespace
 
 // clang-format off
-FURROW_ON_STREAM(size_t, fread, (void* to, size_t size, size_t count, FILE* stream), (to, size, count, stream), size * count)
-FURROW_ON_STREAM(char*, fgets, (char* to, int size, FILE* stream), (to, size, stream), 1)
-FURROW_ON_STREAM(char*, __fgets_chk, (char* to, size_t room, int size, FILE* stream), (to, room, size, stream), 1)
-FURROW_ON_STREAM(ssize_t, __getdelim, (char** line, size_t* size, int end, FILE* stream), (line, size, end, stream), 1)
+FURROW_ON_STREAM(size_t, fread, (void* to, size_t size, size_t count, FILE* stream), (to, size, count, stream), unread, size * count)
+FURROW_ON_STREAM(size_t, fread_unlocked, (void* to, size_t size, size_t count, FILE* stream), (to, size, count, stream),
+                 unread, size * count)
+FURROW_ON_STREAM(char*, fgets, (char* to, int size, FILE* stream), (to, size, stream), unread, 1)
+FURROW_ON_STREAM(char*, __fgets_chk, (char* to, size_t room, int size, FILE* stream), (to, room, size, stream), unread, 1)
+FURROW_ON_STREAM(ssize_t, __getdelim, (char** line, size_t* size, int end, FILE* stream), (line, size, end, stream), unread, 1)
+FURROW_ON_STREAM(size_t, fwrite, (const void* from, size_t size, size_t count, FILE* stream), (from, size, count, stream),
+                 unfilled, size * count)
+FURROW_ON_STREAM(size_t, fwrite_unlocked, (const void* from, size_t size, size_t count, FILE* stream),
+                 (from, size, count, stream), unfilled, size * count)
+FURROW_ON_STREAM(int, fputs, (const char* text, FILE* stream), (text, stream), unfilled, std::strlen(text))
 // clang-format on

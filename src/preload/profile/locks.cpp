@@ -27,8 +27,14 @@ Waiters& waiters_of(const void* object) noexcept {
     return all_waiters[(reinterpret_cast<uintptr_t>(object) * 0x9E3779B97F4A7C15U) >> 54U];
 }
 
+/// POSIX's threads, its semaphores and C's threads each have a way to say so. -1 is a barrier's success.
+bool has_timed_out(Awaited kind, long result) noexcept {
+    return result == ETIMEDOUT || result == thrd_timedout ||
+           (result == -1 && errno == ETIMEDOUT && kind != Awaited::barrier);
+}
+
 template <typename Call>
-[[gnu::always_inline]] inline auto wait_for(const Frame& caller, const Wait& wait, const Call& call) {
+[[gnu::always_inline]] inline auto wait_for(const Frame& caller, Wait wait, const Call& call) {
     const uint64_t begin = begin_wait();
     if (begin == 0) return call();
     Waiters& waiters = waiters_of(wait.object);
@@ -38,8 +44,10 @@ template <typename Call>
     const auto result = call();
     if (waiters.count.fetch_sub(1, std::memory_order_relaxed) == 1)
         waiters.since.store(0, std::memory_order_relaxed);
-    if (const uint64_t end = furrow_now(); end >= begin + shortest_wait)
+    if (const uint64_t end = furrow_now(); end >= begin + shortest_wait) {
+        wait.has_timed_out = has_timed_out(wait.kind, result);
         record_wait(caller, wait, end - begin);
+    }
     return result;
 }
 
@@ -57,7 +65,7 @@ template <typename Call>
         wake_if_awaited_long(caller, object);
 }
 
-/// Relaxed, these: they only decide whether to read the clock, and whom to name.
+/// The loads are relaxed, since they only decide whether to read the clock, and whom to name.
 template <typename Number>
 Number peek(const Number& number) noexcept {
     return __atomic_load_n(&number, __ATOMIC_RELAXED);
@@ -69,7 +77,7 @@ struct LockMutex {
     static const auto& state_of(const void* lock) noexcept {
         return static_cast<const pthread_mutex_t*>(lock)->__data;
     }
-    static bool is_plain(const void* lock) noexcept { return peek(state_of(lock).__lock) == 0; }
+    static bool is_uncontended(const void* lock) noexcept { return peek(state_of(lock).__lock) == 0; }
     static int handle(const Frame& caller, const auto& call, const void* lock) {
         return wait_for(caller, {Awaited::mutex, lock, peek(state_of(lock).__owner)}, call);
     }
@@ -79,7 +87,7 @@ template <bool writes>
 struct LockRwlock {
     /// In glibc's word, the lowest bit only says who had it last. A writer sets the next, and readers count
     /// above.
-    static bool is_plain(const pthread_rwlock_t* lock) noexcept {
+    static bool is_uncontended(const pthread_rwlock_t* lock) noexcept {
         return (peek(lock->__data.__readers) & (writes ? ~1U : 2U)) == 0;
     }
     static int handle(const Frame& caller, const auto& call, const pthread_rwlock_t* lock) {
@@ -88,7 +96,7 @@ struct LockRwlock {
 };
 
 struct TakeSemaphore {
-    static bool is_plain(sem_t* semaphore) noexcept {
+    static bool is_uncontended(sem_t* semaphore) noexcept {
         int value = 0;
         return sem_getvalue(semaphore, &value) == 0 && value > 0;
     }
@@ -98,7 +106,7 @@ struct TakeSemaphore {
 };
 
 struct AwaitCondition {
-    static bool is_plain(const void* /*condition*/, const void* /*mutex*/) noexcept { return false; }
+    static bool is_uncontended(const void* /*condition*/, const void* /*mutex*/) noexcept { return false; }
     static int handle(const Frame& caller, const auto& call, const void* condition, const void* mutex) {
         note_release(caller, mutex);
         return wait_for(caller, {Awaited::condition, condition}, call);
@@ -106,7 +114,7 @@ struct AwaitCondition {
 };
 
 struct Release {
-    static bool is_plain(const void* object) noexcept {
+    static bool is_uncontended(const void* object) noexcept {
         return waiters_of(object).since.load(std::memory_order_relaxed) == 0;
     }
     static int handle(const Frame& caller, const auto& call, const void* object) {
@@ -115,9 +123,19 @@ struct Release {
     }
 };
 
+/// A reader that leaves while others stay has not held anyone up. Outside a writer's turn, which the lowest
+/// bit marks, the readers count from the fourth.
+struct ReleaseRwlock : Release {
+    static bool is_uncontended(const pthread_rwlock_t* lock) noexcept {
+        if (Release::is_uncontended(lock)) return true;
+        const unsigned word = peek(lock->__data.__readers);
+        return (word & 1U) == 0 && word >> 3U > 1;
+    }
+};
+
 /// Whoever comes last ends the others' waits.
-struct Meet {
-    static bool is_plain(const void* /*barrier*/) noexcept { return false; }
+struct AwaitBarrier {
+    static bool is_uncontended(const void* /*barrier*/) noexcept { return false; }
     static int handle(const Frame& caller, const auto& call, const void* barrier) {
         note_release(caller, barrier);
         return wait_for(caller, {Awaited::barrier, barrier}, call);
@@ -135,18 +153,18 @@ constexpr const char* condition_version = nullptr;
 /// Defines libc's function `name`, of one of the kinds above, to which the last arguments go. Both of its
 /// calls become jumps, so the usual case makes no frame. Were one a call, readers would leave that frame out
 /// of the stack.
-#define FURROW_SYNCHRONIZING(name, version, parameters, arguments, Kind, ...)                 \
-    namespace {                                                                               \
-    constinit Next<int parameters> next_##name{#name, version};                               \
-    [[gnu::constructor]] void find_##name() { find_early(next_##name); }                      \
-    [[gnu::noinline]] int handle_##name parameters {                                          \
-        return Kind::handle(                                                                  \
-            callers_frame(), [&] { return next_##name arguments; }, __VA_ARGS__);             \
-    }                                                                                         \
-    }                                                                                         \
-    extern "C" FURROW_VISIBLE int profiled_##name parameters __asm__(#name);                  \
-    int profiled_##name parameters {                                                          \
-        return Kind::is_plain(__VA_ARGS__) ? next_##name arguments : handle_##name arguments; \
+#define FURROW_SYNCHRONIZING(name, version, parameters, arguments, Kind, ...)                       \
+    namespace {                                                                                     \
+    constinit Next<int parameters> next_##name{#name, version};                                     \
+    [[gnu::constructor]] void find_##name() { find_early(next_##name); }                            \
+    [[gnu::noinline]] int handle_##name parameters {                                                \
+        return Kind::handle(                                                                        \
+            callers_frame(), [&] { return next_##name arguments; }, __VA_ARGS__);                   \
+    }                                                                                               \
+    }                                                                                               \
+    extern "C" FURROW_VISIBLE int profiled_##name parameters __asm__(#name);                        \
+    int profiled_##name parameters {                                                                \
+        return Kind::is_uncontended(__VA_ARGS__) ? next_##name arguments : handle_##name arguments; \
     }
 
 // clang-format off
@@ -169,7 +187,7 @@ FURROW_SYNCHRONIZING(pthread_rwlock_clockrdlock, nullptr, (pthread_rwlock_t* loc
                      (lock, clock, time), LockRwlock<false>, lock)
 FURROW_SYNCHRONIZING(pthread_rwlock_clockwrlock, nullptr, (pthread_rwlock_t* lock, int clock, const void* time),
                      (lock, clock, time), LockRwlock<true>, lock)
-FURROW_SYNCHRONIZING(pthread_rwlock_unlock, nullptr, (void* lock), (lock), Release, lock)
+FURROW_SYNCHRONIZING(pthread_rwlock_unlock, nullptr, (pthread_rwlock_t* lock), (lock), ReleaseRwlock, lock)
 
 FURROW_SYNCHRONIZING(sem_wait, nullptr, (sem_t* lock), (lock), TakeSemaphore, lock)
 FURROW_SYNCHRONIZING(sem_timedwait, nullptr, (sem_t* lock, const void* time), (lock, time), TakeSemaphore, lock)
@@ -190,7 +208,7 @@ FURROW_SYNCHRONIZING(cnd_timedwait, nullptr, (void* condition, void* lock, const
                      AwaitCondition, condition, lock)
 FURROW_SYNCHRONIZING(cnd_signal, nullptr, (void* condition), (condition), Release, condition)
 FURROW_SYNCHRONIZING(cnd_broadcast, nullptr, (void* condition), (condition), Release, condition)
-FURROW_SYNCHRONIZING(pthread_barrier_wait, nullptr, (void* barrier), (barrier), Meet, barrier)
+FURROW_SYNCHRONIZING(pthread_barrier_wait, nullptr, (void* barrier), (barrier), AwaitBarrier, barrier)
 // clang-format on
 
 namespace {

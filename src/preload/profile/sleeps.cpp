@@ -1,7 +1,9 @@
 // A part of libfurrow-profile.so: the calls that wait for a time, a signal, a child or another thread's end.
 
 #include <pthread.h>
+#include <threads.h>
 
+#include "preload/profile/tick_signal.hpp"
 #include "preload/profile/waits.hpp"
 
 using namespace furrow::preload;
@@ -15,7 +17,7 @@ FURROW_BLOCKING(unsigned, sleep, (unsigned time), (time), Awaited::sleep)
 FURROW_BLOCKING(int, thrd_sleep, (const void* time, void* rest), (time, rest), Awaited::sleep)
 
 FURROW_BLOCKING(int, pause, (), (), Awaited::signal)
-FURROW_BLOCKING(int, sigsuspend, (const void* mask), (mask), Awaited::signal)
+FURROW_BLOCKING(int, sigsuspend, (const void* mask), (CallsMask(mask)), Awaited::signal)
 FURROW_BLOCKING(int, sigwait, (const void* set, int* number), (set, number), Awaited::signal)
 FURROW_BLOCKING(int, sigwaitinfo, (const void* set, void* signal), (set, signal), Awaited::signal)
 FURROW_BLOCKING(int, sigtimedwait, (const void* set, void* signal, const void* time), (set, signal, time), Awaited::signal)
@@ -34,8 +36,9 @@ FURROW_BLOCKING(int, pclose, (void* stream), (stream), Awaited::child)
 namespace {
 
 constinit Next<int(pthread_t, void**)> next_join{"pthread_join"};
+constinit Next<int(thrd_t, int*)> next_c_join{"thrd_join"};
 
-[[gnu::constructor]] void find_join() { find_early(next_join); }
+[[gnu::constructor]] void find_join() { find_early(next_join, next_c_join); }
 
 /// The id of a thread's clock is the complement of the thread's own, above three bits for its kind.
 pid_t id_of(pthread_t thread) noexcept {
@@ -49,5 +52,12 @@ extern "C" FURROW_VISIBLE int pthread_join(pthread_t thread, void** value) {
     const pid_t id = id_of(thread);
     return timed(
         callers_frame(), [&] { return next_join(thread, value); },
+        [&](int /*result*/) { return Wait{.kind = Awaited::thread, .owner = id}; });
+}
+
+extern "C" FURROW_VISIBLE int thrd_join(thrd_t thread, int* value) {
+    const pid_t id = id_of(thread);
+    return timed(
+        callers_frame(), [&] { return next_c_join(thread, value); },
         [&](int /*result*/) { return Wait{.kind = Awaited::thread, .owner = id}; });
 }

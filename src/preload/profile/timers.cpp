@@ -2,14 +2,14 @@
 // switches it on. Each thread gets a timer on its own processor time.
 //
 // The kernel sends such a timer's signal only as the thread returns to user mode, so it interrupts no call,
-// provided that it is never left pending behind a mask. The signal is SIGURG, which does nothing if its
-// handler is taken away.
+// provided that it is never left pending behind a mask.
 
 #include "preload/profile/timers.hpp"
 
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <threads.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -18,14 +18,16 @@
 
 #include "os/clock.hpp"
 #include "os/cpu_timers.hpp"
+#include "preload/profile/tick_signal.hpp"
 #include "preload/profile/waits.hpp"
 
 namespace furrow::preload {
 namespace {
 
-constexpr int tick_signal = SIGURG;
-/// Also for the program's own handlers that ask for a signal stack. Only the pages in use take memory.
-constexpr size_t signal_stack_size = 256U << 10U;
+/// It is a multiple of any size of a page.
+constexpr size_t guard_size = 64U << 10U;
+constexpr size_t smallest_signal_stack = 256U << 10U;
+constexpr size_t largest_signal_stack = 64U << 20U;
 
 /// The fields are totals of the thread.
 constinit StackEvent<uint64_t, uint64_t, uint64_t> ticked{"furrow_profile:tick",
@@ -33,13 +35,9 @@ constinit StackEvent<uint64_t, uint64_t, uint64_t> ticked{"furrow_profile:tick",
 constinit Event<uint64_t, uint64_t, uint64_t> usage_noted{"furrow_profile:usage",
                                                           "cpu_ns\0blocks\0preemptions"};
 
-using Handler = void (*)(int);
 constinit Next<int(pthread_t*, const pthread_attr_t*, void* (*)(void*), void*)> next_create{"pthread_create"};
-constinit Next<int(int, const struct sigaction*, struct sigaction*)> next_sigaction{"sigaction"};
+constinit Next<int(thrd_t*, thrd_start_t, void*)> next_c_create{"thrd_create"};
 constinit Next<int(clockid_t, timespec*)> next_clock{"clock_gettime"};
-constinit Next<Handler(int, Handler)> next_signal{"signal"};
-constinit Next<int(int, const sigset_t*, sigset_t*)> next_thread_mask{"pthread_sigmask"};
-constinit Next<int(int, const sigset_t*, sigset_t*)> next_process_mask{"sigprocmask"};
 
 /// Nanoseconds; 0 while there are no timers. Sequentially consistent, like `timers`: a thread adds its timer
 /// and then looks here, and stop_timers() does the reverse.
@@ -47,12 +45,14 @@ constinit std::atomic<uint64_t> period{0};
 /// The kernel's ids of the timers, plus 1.
 constinit std::atomic<int> timers[8192]{};
 constinit pthread_key_t ending_key = 0;
-/// What the program believes the signal's action to be.
-constinit struct sigaction programs_action {};
+/// A handler that asks for a signal stack without having set one runs on the helper's, and may need as much
+/// as a thread has. Only the pages in use take memory. It is set before the first timer.
+constinit size_t signal_stack_size = smallest_signal_stack;
 
 struct OwnTimer {
     std::atomic<int>* slot = nullptr;
-    void* signal_stack = nullptr;
+    /// Its guard comes first.
+    char* signal_stack = nullptr;
     /// The thread's processor time at its latest sample.
     uint64_t sampled_at = 0;
 };
@@ -110,18 +110,6 @@ void delete_timer(std::atomic<int>& slot) noexcept {
     if (const int timer = slot.exchange(0); timer != 0) syscall(SYS_timer_delete, timer - 1);
 }
 
-/// The thread's own stack may have no room for a signal's frame.
-bool provide_signal_stack() noexcept {
-    stack_t stack{};
-    if (sigaltstack(nullptr, &stack) != 0) return false;
-    if ((stack.ss_flags & SS_DISABLE) == 0) return true;
-    void* memory = mmap(nullptr, signal_stack_size, PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (memory == MAP_FAILED) return false;
-    stack = {own.signal_stack = memory, 0, signal_stack_size};
-    return sigaltstack(&stack, nullptr) == 0;
-}
-
 void start_timer() noexcept {
     const runtime::TracersWork work;
     const os::ErrnoGuard keep_errno;
@@ -146,12 +134,8 @@ void start_timer() noexcept {
         return;
     }
     if (period == 0) return delete_timer(*own.slot);
-    sigset_t only;
-    sigemptyset(&only);
-    sigaddset(&only, tick_signal);
-    next_thread_mask(SIG_UNBLOCK, &only, nullptr);
-    const itimerspec schedule{os::to_timespec(interval), os::to_timespec(interval)};
-    syscall(SYS_timer_settime, timer, 0, &schedule, nullptr);
+    unblock_ticks();
+    set_own_timer(true);
     record_usage();
 }
 
@@ -164,8 +148,8 @@ void end_timer(void* /*own*/) noexcept {
     stack_t stack{};
     if (own.signal_stack == nullptr || sigaltstack(nullptr, &stack) != 0) return;
     const stack_t none{nullptr, SS_DISABLE, 0};
-    if (stack.ss_sp != own.signal_stack || sigaltstack(&none, nullptr) == 0)
-        munmap(std::exchange(own.signal_stack, nullptr), signal_stack_size);
+    if (stack.ss_sp != own.signal_stack + guard_size || sigaltstack(&none, nullptr) == 0)
+        munmap(std::exchange(own.signal_stack, nullptr), guard_size + signal_stack_size);
 }
 
 /// A forked child has none of the timers.
@@ -176,34 +160,29 @@ void restart_in_child() noexcept {
     start_timer();
 }
 
-/// Leaves the signal to a program that has a use for it.
-void stop_timers() noexcept {
-    const os::ErrnoGuard keep_errno;
-    if (period.exchange(0) == 0) return;
-    for (std::atomic<int>& slot : timers) delete_timer(slot);
-    next_sigaction(tick_signal, &programs_action, nullptr);
-    furrow_adapter_notify(
-        "a program handles SIGURG, so timers take no samples of it; its waits are recorded");
+/// Under a limit on the address space, that is the program's to use.
+size_t choose_signal_stack_size() noexcept {
+    rlimit stack{};
+    rlimit space{};
+    if (!furrow_adapter_may_profile() || getrlimit(RLIMIT_STACK, &stack) != 0 ||
+        getrlimit(RLIMIT_AS, &space) != 0 || space.rlim_cur != RLIM_INFINITY)
+        return smallest_signal_stack;
+    return std::clamp<size_t>(stack.rlim_cur / guard_size * guard_size, smallest_signal_stack,
+                              largest_signal_stack);
 }
 
 [[gnu::constructor]] void load_timers() {
-    find_early(next_create, next_sigaction, next_signal, next_thread_mask, next_process_mask);
+    find_early(next_create, next_c_create);
     const runtime::TracersWork work;
     const os::ErrnoGuard keep_errno;
     const char* text = secure_getenv("FURROW_PROFILE_RATE");
     const uint64_t rate = text != nullptr ? std::strtoul(text, nullptr, 10) : 0;
-    if (rate == 0 || !os::cpu_timers_spare_calls() ||
-        next_sigaction(tick_signal, nullptr, &programs_action) != 0 ||
-        (programs_action.sa_handler != SIG_DFL && programs_action.sa_handler != SIG_IGN) ||
-        pthread_key_create(&ending_key, end_timer) != 0)
+    if (rate == 0 || !os::cpu_timers_spare_calls() || pthread_key_create(&ending_key, end_timer) != 0 ||
+        !handle_ticks(on_tick))
         return;
     announce(ticked, usage_noted);
     take_over({next_clock.takeover(sampling_clock_gettime)});
-    struct sigaction action {};
-    action.sa_sigaction = on_tick;
-    action.sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK;
-    sigfillset(&action.sa_mask);
-    next_sigaction(tick_signal, &action, nullptr);
+    signal_stack_size = choose_signal_stack_size();
     period = std::max(os::second / rate, 100 * os::microsecond);
     pthread_atfork(nullptr, nullptr, restart_in_child);
     start_timer();
@@ -211,13 +190,15 @@ void stop_timers() noexcept {
 
 [[gnu::destructor]] void note_last_usage() { record_usage(); }
 
+template <typename Result>
 struct Start {
-    void* (*routine)(void*);
+    Result (*routine)(void*);
     void* argument;
 };
 
-void* run_thread(void* data) {
-    const Start start = *static_cast<Start*>(data);
+template <typename Result>
+Result run_thread(void* data) {
+    const auto start = *static_cast<Start<Result>*>(data);
     {
         const runtime::TracersWork work;
         std::free(data);
@@ -226,19 +207,59 @@ void* run_thread(void* data) {
     return start.routine(start.argument);
 }
 
-/// The library's own changes of the mask are undone before it returns, and must be whole.
-template <typename Function>
-[[gnu::always_inline]] inline int set_mask(Function& next, int how, const sigset_t* set,
-                                           sigset_t* former) noexcept {
-    if (period == 0 || own.slot == nullptr || set == nullptr || how == SIG_UNBLOCK ||
-        library_of(__builtin_return_address(0)) == library_of(reinterpret_cast<const void*>(&furrow_now)))
-        return next(how, set, former);
-    sigset_t others = *set;
-    sigdelset(&others, tick_signal);
-    return next(how, &others, former);
+/// `create` takes a routine and its argument, and returns 0 if it has started a thread.
+template <typename Result>
+int create_with_timer(const void* caller, Result (*routine)(void*), void* argument,
+                      const auto& create) noexcept {
+    Start<Result>* start = nullptr;
+    if (period != 0 && library_of(caller) != library_of(reinterpret_cast<const void*>(&furrow_now))) {
+        const runtime::TracersWork work;
+        start = static_cast<Start<Result>*>(std::malloc(sizeof *start));
+    }
+    if (start == nullptr) return create(routine, argument);
+    *start = {routine, argument};
+    const int error = create(run_thread<Result>, start);
+    const runtime::TracersWork work;
+    if (error != 0) std::free(start);
+    return error;
 }
 
 }  // namespace
+
+bool has_timers() noexcept { return period != 0; }
+
+bool has_own_timer() noexcept { return period != 0 && own.slot != nullptr; }
+
+bool stop_timers() noexcept {
+    if (period.exchange(0) == 0) return false;
+    for (std::atomic<int>& slot : timers) delete_timer(slot);
+    return true;
+}
+
+void set_own_timer(bool wanted) noexcept {
+    const timespec interval = os::to_timespec(wanted ? period.load() : 0);
+    const itimerspec schedule{interval, interval};
+    if (const int timer = own.slot != nullptr ? own.slot->load() : 0;
+        timer != 0 && furrow_adapter_may_profile())
+        syscall(SYS_timer_settime, timer - 1, 0, &schedule, nullptr);
+}
+
+// The thread's own stack may have no room for a signal's frame.
+bool provide_signal_stack() noexcept {
+    const runtime::TracersWork work;
+    stack_t stack{};
+    if (!furrow_adapter_may_profile() || sigaltstack(nullptr, &stack) != 0) return false;
+    if ((stack.ss_flags & SS_DISABLE) == 0) return true;
+    if (own.signal_stack == nullptr) {
+        void* memory = mmap(nullptr, guard_size + signal_stack_size, PROT_READ | PROT_WRITE,
+                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+        if (memory == MAP_FAILED) return false;
+        mprotect(memory, guard_size, PROT_NONE);
+        own.signal_stack = static_cast<char*>(memory);
+    }
+    stack = {own.signal_stack + guard_size, 0, signal_stack_size};
+    return sigaltstack(&stack, nullptr) == 0;
+}
 
 void record_usage() noexcept {
     if (own.slot == nullptr || !usage_noted.is_on() || !furrow_adapter_may_profile()) return;
@@ -255,45 +276,15 @@ extern "C" {
 
 int pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void* (*routine)(void*),
                    void* argument) noexcept {
-    const bool is_tracers =
-        library_of(__builtin_return_address(0)) == library_of(reinterpret_cast<const void*>(&furrow_now));
-    Start* start = nullptr;
-    if (period != 0 && !is_tracers) {
-        const furrow::runtime::TracersWork work;
-        start = static_cast<Start*>(std::malloc(sizeof(Start)));
-    }
-    if (start == nullptr) return next_create(thread, attributes, routine, argument);
-    *start = {routine, argument};
-    const int error = next_create(thread, attributes, run_thread, start);
-    const furrow::runtime::TracersWork work;
-    if (error != 0) std::free(start);
-    return error;
+    return create_with_timer(__builtin_return_address(0), routine, argument, [&](auto start, void* data) {
+        return next_create(thread, attributes, start, data);
+    });
 }
 
-int sigaction(int number, const struct sigaction* action, struct sigaction* former) noexcept {
-    if (number != tick_signal || period == 0) return next_sigaction(number, action, former);
-    if (action != nullptr && action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN) {
-        stop_timers();
-        return next_sigaction(number, action, former);
-    }
-    const struct sigaction earlier =
-        std::exchange(programs_action, action != nullptr ? *action : programs_action);
-    if (former != nullptr) *former = earlier;
-    return 0;
-}
-
-Handler signal(int number, Handler handler) noexcept {
-    if (number == tick_signal && handler != SIG_DFL && handler != SIG_IGN) stop_timers();
-    if (number != tick_signal || period == 0) return next_signal(number, handler);
-    return std::exchange(programs_action.sa_handler, handler);
-}
-
-int pthread_sigmask(int how, const sigset_t* set, sigset_t* former) noexcept {
-    return set_mask(next_thread_mask, how, set, former);
-}
-
-int sigprocmask(int how, const sigset_t* set, sigset_t* former) noexcept {
-    return set_mask(next_process_mask, how, set, former);
+int thrd_create(thrd_t* thread, thrd_start_t routine, void* argument) {
+    static_assert(thrd_success == 0);
+    return create_with_timer(__builtin_return_address(0), routine, argument,
+                             [&](auto start, void* data) { return next_c_create(thread, start, data); });
 }
 }
 #pragma GCC visibility pop

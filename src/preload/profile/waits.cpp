@@ -11,8 +11,8 @@ FURROW_ENUM(Awaited, other, mutex, rwlock, semaphore, condition, barrier, futex,
 namespace furrow::preload {
 namespace {
 
-constinit StackEvent<Awaited, uint64_t, Address, pid_t> waited{"furrow_profile:wait",
-                                                               "kind\0duration_ns\0object\0owner"};
+constinit StackEvent<Awaited, uint64_t, Address, pid_t, uint8_t> waited{
+    "furrow_profile:wait", "kind\0duration_ns\0object\0owner\0timed_out"};
 /// It comes just before the wait that it belongs to.
 constinit Event<const char*> target_named{"furrow_profile:target", "name"};
 constinit StackEvent<Address> woke{"furrow_profile:wake", "object"};
@@ -50,7 +50,7 @@ void record_wait(const Frame& caller, const Wait& wait, uint64_t duration) noexc
     if (wait.descriptor >= 0) name_descriptor(place, wait.descriptor);
     if (wait.name != nullptr) target_named(place, wait.name);
     // Readers count back from the event's time.
-    waited(caller, wait.kind, duration + (furrow_now() - end), wait.object, wait.owner);
+    waited(caller, wait.kind, duration + (furrow_now() - end), wait.object, wait.owner, wait.has_timed_out);
     record_usage();
 }
 

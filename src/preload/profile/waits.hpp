@@ -26,6 +26,8 @@ struct Wait {
     int descriptor = -1;
     /// In place of a descriptor.
     const char* name = nullptr;
+    /// Only waits for other threads tell this.
+    bool has_timed_out = false;
 };
 
 /// The time; 0 if no session wants waits.

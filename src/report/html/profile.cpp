@@ -138,7 +138,7 @@ public:
             const ctf::TimeRange time{origin_ + static_cast<int64_t>(slice->begin),
                                       origin_ + static_cast<int64_t>(slice->end)};
             const std::vector<analysis::Cause> causes =
-                finder_.causes_of(pass_.histories().of(*thread), time);
+                finder_.causes_of(analysis::Stretch{pass_.histories().of(*thread), time});
             write_explained(*thread, time, schema.table(causes));
         }
     }

@@ -18,9 +18,11 @@ void print_cpu_totals(Printer& printer, const Row& cpu) {
             "The rest was in threads too short for a sample, or in the kernel, of which only root gets "
             "samples.");
     if (samples < 100)
-        printer.paragraph(
-            "That is too few samples to rank functions by; record for longer, or raise the rate of "
-            "--profile.");
+        printer.paragraph(std::string("That is too few samples to rank functions by. ") +
+                          (cpu.get<bool>("from_timers")
+                               ? "Record for longer. Timers miss a program that is static, has lost "
+                                 "LD_PRELOAD or uses SIGURG, as Go does."
+                               : "Record for longer, or raise the rate of --profile."));
     if (const uint64_t cut = cpu.number("cut_stacks"); cut > samples / 20)
         printer.paragraph(percent(cut, samples) +
                           " of the stacks end early, so the total times of outer functions are too low.");

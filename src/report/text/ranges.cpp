@@ -61,17 +61,21 @@ void print_view_command(Printer& printer, const Row& instance) {
     printer.command(parts);
 }
 
-void print_causes(Printer& printer, const Table& kinds) {
+/// `list` is "slowest" or "open". A kind that has never ended has no total, and so comes last.
+void print_causes(Printer& printer, const Table& kinds, std::string_view list) {
     const size_t kind_count = printer.shown(kinds.size(), 3);
-    for (size_t kind = 0; kind < kind_count; ++kind) {
-        const Table instances = kinds[kind].table("slowest");
+    for (size_t kind = 0, shown = 0; kind < kinds.size() && shown < kind_count; ++kind) {
+        const Table instances = kinds[kind].table(list);
+        if (!instances.empty()) ++shown;
         for (size_t index = 0; index < printer.shown(instances.size(), kind_count == 1 ? 5 : 2); ++index) {
             const Row instance = instances[index];
             if (instance.table("causes").empty()) continue;
             const std::string fields = fields_of(instance);
             printer.line();
             printer.line({{kinds[kind].text("name") + (fields.empty() ? "" : " " + fields), Tone::strong},
-                          {"    " + printer.duration(instance.number("duration_ns")), Tone::strong},
+                          {(list == "open" ? "    still open after " : "    ") +
+                               printer.duration(instance.number("duration_ns")),
+                           Tone::strong},
                           {"  at " + printer.offset(instance.get<int64_t>("begin_ns")), Tone::faint}});
             std::vector<Line> lines;
             add_causes(printer, instance.table("causes"), instance.number("duration_ns"), lines);
@@ -163,7 +167,8 @@ void print_ranges(Printer& printer, const Row& ranges) {
                  Column::rare_count("No end", "unfinished"),
                  Column::rare_count("No begin", "unmatched_ends")});
     print_slowest(printer, ranges.table("ranges"));
-    print_causes(printer, ranges.table("ranges"));
+    print_causes(printer, ranges.table("ranges"), "slowest");
+    print_causes(printer, ranges.table("ranges"), "open");
     print_comparisons(printer, ranges.table("ranges"));
 }
 
