@@ -4,6 +4,8 @@ import json
 import math
 import re
 import resource
+import statistics
+import time
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,6 +13,7 @@ from pathlib import Path
 from harness import PROGRAMS, Figure, Furrow, Lttng, race
 
 RATE = 997
+PAIRS = 15
 PYTHON = """
 import json, re
 text = json.dumps([{"id": n, "name": str(n) * 3, "tags": list(range(n % 9))} for n in range(3000)])
@@ -54,12 +57,21 @@ def largest_difference(ours: Counter[str], theirs: Counter[str], our_total: int,
     return largest
 
 
-def cpu_seconds(furrow: Furrow, *command: object) -> float:
-    """Of the recorder too, and in the kernel too."""
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+def times_of(furrow: Furrow, *command: object) -> tuple[float, float]:
+    """Elapsed, and on processors: that of the recorder too, and in the kernel too."""
+    before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
     furrow.run(*command)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return time.perf_counter() - start, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def added_times(furrow: Furrow, name: str, command: list[object]) -> Iterator[Figure]:
+    """A shared machine drifts by more than a profile costs, so each run is compared with the one next to it."""
+    pairs = [(times_of(furrow, "furrow", "record", "--profile", "-o", furrow.fresh("trace"), "--", *command),
+              times_of(furrow, *command)) for _ in range(PAIRS)]
+    for index, kind in enumerate(["elapsed", "processor"]):
+        ratio = statistics.median(profiled[index] / alone[index] for profiled, alone in pairs)
+        yield Figure(f"{name}: {kind} time added", "%", 100 * (ratio - 1))
 
 
 def compare(furrow: Furrow, name: str, command: list[object]) -> Iterator[Figure]:
@@ -84,19 +96,11 @@ def compare(furrow: Furrow, name: str, command: list[object]) -> Iterator[Figure
                  100 * sum("__libc_start_call_main" in stack for stack in stacks) / len(stacks), "perf", True)
     yield race(f"{name}: the report", "s", lambda: furrow.seconds("furrow", "report", "cpu", trace),
                lambda: furrow.seconds("perf", "report", "--stdio", "--no-inline", "--input", data), "perf", rounds=2)
-
-    def profiled() -> list[object]:
-        return ["furrow", "record", "--profile", "-o", furrow.fresh("trace"), "--", *command]
-
-    yield race(f"{name}: elapsed, profiled", "s", lambda: furrow.seconds(*profiled()), lambda: furrow.seconds(*command), "alone")
-    yield race(f"{name}: all processor time, profiled", "s", lambda: cpu_seconds(furrow, *profiled()),
-               lambda: cpu_seconds(furrow, *command), "alone")
+    yield from added_times(furrow, name, command)
 
 
 def measure(furrow: Furrow, lttng: Lttng) -> Iterator[Figure]:
     for name, command in commands().items():
         yield from compare(furrow, name, command)
-    copying = ["dd", "if=/dev/zero", "of=/dev/null", "bs=1", "count=5000000", "status=none"]
-    yield race("Nothing but system calls, profiled", "s",
-               lambda: furrow.seconds("furrow", "record", "--profile", "-o", furrow.fresh("trace"), "--", *copying),
-               lambda: furrow.seconds(*copying), "alone")
+    copying = ["dd", "if=/dev/zero", "of=/dev/null", "bs=1", "count=2000000", "status=none"]
+    yield from added_times(furrow, "Nothing but system calls", copying)

@@ -9,6 +9,7 @@ add_executable(unit_tests
     filter_test.cpp
     formatting_test.cpp
     inline_prefilter_test.cpp
+    jit_map_test.cpp
     json_writer_test.cpp
     lanes_test.cpp
     page_test.cpp
@@ -32,5 +33,5 @@ set_target_properties(unit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CUR
 # Tests gain nothing from optimization, and take twice as long to compile with it.
 target_compile_options(unit_tests PRIVATE -O0)
 target_include_directories(unit_tests PRIVATE ..)
-target_link_libraries(unit_tests PRIVATE furrow_report furrow_view furrow_reader furrow_triggers GTest::gtest_main rapidcheck)
+target_link_libraries(unit_tests PRIVATE furrow_report furrow_view furrow_reader furrow_sampler furrow_triggers GTest::gtest_main rapidcheck)
 gtest_discover_tests(unit_tests TEST_PREFIX unit. DISCOVERY_MODE PRE_TEST PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
