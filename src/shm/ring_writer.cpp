@@ -19,6 +19,8 @@ constexpr int max_interruptions = 8;
 constexpr uint64_t orphan_timeout = 2 * os::second;
 /// How long a lossless writer tries for a spare lane. Only stopped processes hold them all for that long.
 constexpr uint64_t spare_timeout = 10 * os::second;
+/// How long a writer waits for a collector that was preempted while it freed the memory ahead.
+constexpr uint64_t barrier_timeout = 250 * os::millisecond;
 constexpr uint32_t smallest_page = 4096;
 
 /// Stands in the table for a lane that is not open. Its limit is its head, so nothing is ever written to it.
@@ -185,7 +187,7 @@ RingWriter::Space RingWriter::make_space(uint32_t index, uint32_t size, Wait& wa
     // the exchange below fail.
     if (const uint64_t barrier = lane->barrier.load(acquire);
         (barrier & has_barrier) != 0 && collector_is_alive(*status_)) {
-        if (!is_within(head + size, barrier)) return Space::full;
+        if (!is_within(head + size, barrier)) return Space::barred;
         window = std::min(window, bytes_between(head, barrier));
     }
     if (!commit_data(index, *lane, offset, window)) return Space::no_memory;
@@ -201,6 +203,20 @@ RingWriter::Space RingWriter::make_space(uint32_t index, uint32_t size, Wait& wa
     FURROW_STEP("writer.limit_moved");
     if (channel_.wake_size != 0 && unread + size >= channel_.wake_size) wake_collector_if_asleep(*status_);
     return Space::ready;
+}
+
+/// The buffer has room, so no event should be lost here. A stopped collector delays a program only once.
+/// Relaxed: make_space() loads the barrier again.
+bool RingWriter::outwait_barrier(const Lane& lane) noexcept {
+    const uint64_t barrier = lane.barrier.load(relaxed);
+    if (barrier == 0) return true;
+    if (barrier == stuck_barrier_.load(relaxed)) return false;
+    for (const uint64_t since = os::monotonic_now(); os::monotonic_now() - since < barrier_timeout;) {
+        os::sleep_for(50 * os::microsecond);
+        if (lane.barrier.load(relaxed) != barrier) return true;
+    }
+    stuck_barrier_.store(barrier, relaxed);
+    return false;
 }
 
 bool RingWriter::wait_for_collector(Lane& lane, Wait& wait) noexcept {
@@ -227,10 +243,10 @@ bool RingWriter::wait_for_collector(Lane& lane, Wait& wait) noexcept {
 /// Deals with what make_room() said. If it returns false, the event has been counted.
 bool RingWriter::may_try_again(Space space, uint32_t index, Wait& wait) noexcept {
     if (space == Space::no_memory) refuse(Refusal::no_memory);
-    if (space != Space::full) return space == Space::ready;
+    if (space != Space::full && space != Space::barred) return space == Space::ready;
     const os::ErrnoGuard keep_errno;
     Lane& lane = *lanes_[index].load(relaxed);
-    if (wait_for_collector(lane, wait)) return true;
+    if ((space == Space::barred && outwait_barrier(lane)) || wait_for_collector(lane, wait)) return true;
     // Only now and then: a frozen collector would otherwise cost each lost event a system call.
     if (lane.discarded.fetch_add(1, relaxed) % 256 == 0) wake_collector_if_asleep(*status_);
     return false;

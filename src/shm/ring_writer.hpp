@@ -95,7 +95,7 @@ public:
     void refuse(Refusal cause) noexcept;
 
 private:
-    enum class Space { ready, full, no_memory, stopped };
+    enum class Space { ready, full, barred, no_memory, stopped };
     struct Wait {
         uint64_t since = 0;
         Position tail = 0;
@@ -114,6 +114,7 @@ private:
     bool make_space_on_cpu(WritingThread& thread, uint32_t size, Wait& wait) noexcept;
     static bool tell_of_wait(WritingThread& thread, Wait& wait) noexcept;
     bool may_try_again(Space space, uint32_t index, Wait& wait) noexcept;
+    bool outwait_barrier(const Lane& lane) noexcept;
     bool wait_for_collector(Lane& lane, Wait& wait) noexcept;
     uint64_t time_for_spare(WritingThread& thread, const Lane& lane) const noexcept;
     bool take_spare(WritingThread& thread, uint32_t cpu, uint32_t& index, Lane*& note) noexcept;
@@ -133,6 +134,8 @@ private:
 
     /// Relaxed: it is a hint, for which any recent value will do.
     std::atomic<uint64_t> orphaned_since_{0};
+    /// The last barrier that did not move while a writer waited. Relaxed: a stale one costs another wait.
+    std::atomic<uint64_t> stuck_barrier_{0};
     os::Backoff commits_;
 };
 

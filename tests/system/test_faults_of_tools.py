@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+import threading
 import time
 
 import pytest
@@ -31,14 +32,11 @@ def assert_nothing_is_left(furrow):
     assert [path for path in left if not path.name.startswith(".")] == []
 
 
-def live_through(furrow, assassin, *buffers):
-    """A session's whole life, with a collector that is killed. Returns whether it was."""
-    victims = Victims(furrow)
-    trace = furrow.start(channel("lossless", *buffers), EVENTS)
+def replace_collector(furrow, trace, assassin, meanwhile):
     first = furrow.status()["collector_pid"]
     os.kill(first, signal.SIGKILL)
     eventually(lambda: is_gone(first))
-    furrow.run(*victims.command(150))
+    meanwhile()
     collector = furrow.spawn(
         *assassin, furrow.command, "collector", furrow.run_directory, trace.name, env=ONE_THREAD
     )
@@ -46,6 +44,14 @@ def live_through(furrow, assassin, *buffers):
     eventually(
         lambda: collector.poll() is not None or int.from_bytes(status.read_bytes()[16:20], "little") != first
     )
+    return collector
+
+
+def live_through(furrow, assassin, *buffers):
+    """A session's whole life, with a collector that is killed. Returns whether it was."""
+    victims = Victims(furrow)
+    trace = furrow.start(channel("lossless", *buffers), EVENTS)
+    collector = replace_collector(furrow, trace, assassin, lambda: furrow.run(*victims.command(150)))
     for command in ["rotate", "stop", "start", "rotate"]:
         writer = furrow.spawn(*victims.command(1500)) if command != "start" else None
         # Each of these starts another collector if there is none.
@@ -72,6 +78,27 @@ def test_a_collector_at_each_named_step(furrow, step):
 def test_a_collector_at_any_system_call(furrow, buffers):
     for count in dice(buffers).sample(range(60, 4000), min(5 * SCALE, 3000)):
         live_through(furrow, killer(furrow, "kill", "call", count), buffers)
+
+
+@pytest.mark.parametrize("goes_on", [True, False])
+def test_a_collector_that_is_held_up_while_it_frees_memory(furrow, goes_on):
+    trace = furrow.start(channel("discard", "--auto-reclaim-memory=consumed", size="1M"), EVENTS)
+    program = furrow.serve("pin")
+    # By then it has come within a megabyte of the writer.
+    places = named_steps(furrow, furrow.command)["reclaimer.barrier_set"]
+    holder = killer(furrow, "hold", "at", 25, furrow.command, places)
+    collector = replace_collector(furrow, trace, holder, lambda: program("emit=10"))
+    collector.stdout.readline()
+    release = threading.Timer(0.03, lambda: print(file=collector.stdin, flush=True))
+    if goes_on:
+        release.start()
+    program("emit=50000")
+    if not goes_on:
+        release.start()
+    release.join()
+    furrow("destroy")
+    lost = furrow.discarded(trace)
+    assert furrow.sequences(trace) == {0: counted(50_010 - lost)} and (lost == 0) == goes_on
 
 
 def record_and_recover(furrow, assassin, *options):

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "os/clock.hpp"
+#include "os/step.hpp"
 
 namespace furrow::collector {
 namespace {
@@ -38,6 +39,7 @@ void LaneReclaimer::free_pages(shm::Position end, uint32_t size) const noexcept 
         if (!shm::is_within(reader_.head() + lead, end - piece) ||
             !reader_.set_barrier(end - piece - shm::guard_size))
             break;
+        FURROW_STEP("reclaimer.barrier_set");
         // Whole pages only. With large ones, the data does not start at a page's start.
         const auto last =
             reinterpret_cast<uintptr_t>(shm::data_of(*lane_) + end_offset) & ~uintptr_t{page - 1};
