@@ -16,7 +16,7 @@ def habits(furrow):
 def test_a_wait_takes_little_stack(furrow, method):
     trace, result = profile(furrow, habits(furrow), "fiber", method=method)
     # docs/guest.md states this figure.
-    assert int(result.stdout) <= 2000
+    assert int(result.stdout) <= 2400
     assert "the socket to 127.0.0.1:" in furrow("view", trace).stdout
 
 

@@ -38,6 +38,13 @@ bool is_tracers(const Frame& caller) noexcept {
     if (furrow_adapter_may_profile() && read_name(descriptor, name)) target_named(place, name.data());
 }
 
+// Not inlined, so that their buffers are not on the stack together.
+[[gnu::noinline]] void name_target(Address place, const char* name) noexcept { target_named(place, name); }
+
+[[gnu::noinline]] void write_wait(const Frame& caller, const Wait& wait, uint64_t duration) noexcept {
+    waited(caller, wait.kind, duration, wait.object, wait.owner, wait.has_timed_out);
+}
+
 }  // namespace
 
 uint64_t begin_wait() noexcept { return waited.is_on() ? furrow_now() : 0; }
@@ -48,9 +55,9 @@ void record_wait(const Frame& caller, const Wait& wait, uint64_t duration) noexc
     const uint64_t end = furrow_now();
     const auto place = reinterpret_cast<Address>(caller.return_address);
     if (wait.descriptor >= 0) name_descriptor(place, wait.descriptor);
-    if (wait.name != nullptr) target_named(place, wait.name);
+    if (wait.name != nullptr) name_target(place, wait.name);
     // Readers count back from the event's time.
-    waited(caller, wait.kind, duration + (furrow_now() - end), wait.object, wait.owner, wait.has_timed_out);
+    write_wait(caller, wait, duration + (furrow_now() - end));
     record_usage();
 }
 
