@@ -5,15 +5,14 @@ import math
 import re
 import resource
 import statistics
-import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from harness import PROGRAMS, Figure, Furrow, Lttng, race
 
 RATE = 997
-PAIRS = 15
+PAIRS = 7
 PYTHON = """
 import json, re
 text = json.dumps([{"id": n, "name": str(n) * 3, "tags": list(range(n % 9))} for n in range(3000)])
@@ -36,8 +35,8 @@ def commands() -> dict[str, list[object]]:
 
 
 def usual_name(name: str) -> str:
-    """The two choose differently among the names of one function, and perf gives no parameters."""
-    name = re.sub(r"(?<=\w)\(.*|@.*|^_+(GI_+|libc_)?", "", name)
+    """The two choose differently among the names of one function, and perf gives clones a suffix and no parameters."""
+    name = re.sub(r"(?<=\w)\(.*|@.*|\.(constprop|isra|part|cold|lto_priv)\b.*|^_+(GI_+|libc_)?", "", name)
     return name.replace("memmove", "memcpy").replace("cfree", "free")
 
 
@@ -57,26 +56,24 @@ def largest_difference(ours: Counter[str], theirs: Counter[str], our_total: int,
     return largest
 
 
-def times_of(furrow: Furrow, *command: object) -> tuple[float, float]:
-    """Elapsed, and on processors: that of the recorder too, and in the kernel too."""
-    before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-    furrow.run(*command)
+def record(furrow: Furrow, trace: Path, command: list[object]) -> float:
+    """Returns the recorder's processor time, in percent of the program's."""
+    times, before = furrow.fresh("times"), resource.getrusage(resource.RUSAGE_CHILDREN)
+    furrow.run("furrow", "record", "--profile", "-o", trace, "--", "time", "-o", times, "-f", "%U %S", *command)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return time.perf_counter() - start, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    both = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return 100 * (both / sum(map(float, times.read_text().split())) - 1)
 
 
-def added_times(furrow: Furrow, name: str, command: list[object]) -> Iterator[Figure]:
-    """A shared machine drifts by more than a profile costs, so each run is compared with the one next to it."""
-    pairs = [(times_of(furrow, "furrow", "record", "--profile", "-o", furrow.fresh("trace"), "--", *command),
-              times_of(furrow, *command)) for _ in range(PAIRS)]
-    for index, kind in enumerate(["elapsed", "processor"]):
-        ratio = statistics.median(profiled[index] / alone[index] for profiled, alone in pairs)
-        yield Figure(f"{name}: {kind} time added", "%", 100 * (ratio - 1))
+def in_pairs(furrow: Furrow, measure: Callable[..., float], *command: object) -> list[tuple[float, float]]:
+    """Profiled, and alone."""
+    return [(measure("furrow", "record", "--profile", "-o", furrow.fresh("trace"), "--", *command), measure(*command))
+            for _ in range(PAIRS)]
 
 
 def compare(furrow: Furrow, name: str, command: list[object]) -> Iterator[Figure]:
     trace, data = furrow.fresh("trace"), furrow.fresh("perf")
-    furrow.run("furrow", "record", "--profile", "-o", trace, "--", *command)
+    yield Figure(f"{name}: the recorder's processor time", "%", record(furrow, trace, command))
     furrow.run("perf", "record", "--call-graph=dwarf", "--event=task-clock:u", f"--freq={RATE}", "-o", data, "--", *command)
     cpu = json.loads(furrow.run("furrow", "report", "cpu", "--json", "--top=all", trace))
     stacks = perf_stacks(furrow, data)
@@ -96,11 +93,16 @@ def compare(furrow: Furrow, name: str, command: list[object]) -> Iterator[Figure
                  100 * sum("__libc_start_call_main" in stack for stack in stacks) / len(stacks), "perf", True)
     yield race(f"{name}: the report", "s", lambda: furrow.seconds("furrow", "report", "cpu", trace),
                lambda: furrow.seconds("perf", "report", "--stdio", "--no-inline", "--input", data), "perf", rounds=2)
-    yield from added_times(furrow, name, command)
+    helper = sum(row["samples"] for row in cpu["functions"] if "libfurrow" in (row["binary"] or ""))
+    yield Figure(f"{name}: samples in the helper", "%", 100 * helper / cpu["samples"])
 
 
 def measure(furrow: Furrow, lttng: Lttng) -> Iterator[Figure]:
     for name, command in commands().items():
         yield from compare(furrow, name, command)
     copying = ["dd", "if=/dev/zero", "of=/dev/null", "bs=1", "count=2000000", "status=none"]
-    yield from added_times(furrow, "Nothing but system calls", copying)
+    pairs = in_pairs(furrow, furrow.seconds, *copying)
+    yield Figure("Nothing but system calls: time added", "%", 100 * statistics.median(ours / alone - 1 for ours, alone in pairs))
+    # Two runs of one program differ by more than a profile costs, so each part is measured within a run.
+    pairs = in_pairs(furrow, lambda *command: float(furrow.run(*command)), furrow.build("interruptions.c", package=None))
+    yield Figure("Time in the interrupts that take samples", "%", statistics.median(ours - alone for ours, alone in pairs))
