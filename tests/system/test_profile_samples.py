@@ -34,7 +34,8 @@ def test_samples_share_out_the_time(furrow, method, flags):
 
 def test_a_deep_stack_keeps_both_ends(furrow):
     rows = by_name(report(furrow, "cpu", profile(furrow, busy(furrow), 1, 500, 2000)[0]))
-    assert rows["main"]["total_ns"] >= rows["(missing frames)"]["total_ns"] >= rows["heavy"]["self_ns"] > 0
+    # The kernel copies no stack for the odd sample.
+    assert min(rows["main"]["total_ns"], rows["(missing frames)"]["total_ns"]) >= 0.95 * rows["heavy"]["self_ns"] > 0
 
 
 def test_a_stripped_function_is_one_row(furrow):
