@@ -131,7 +131,14 @@ def measure(furrow: Furrow, lttng: Lttng) -> Iterator[Figure]:
         furrow.run("lttng", "add-map-channel", "counts")
         furrow.run("lttng", "start")
         action = ["--action=incr-map-value", "--session=counting", "--channel=counts", "--key={event_name}"]
-        furrow.run("lttng", "add-trigger", "--name=count", "--condition=event-rule-matches", "--name=bench:*", *action)
+        furrow.run(
+            "lttng",
+            "add-trigger",
+            "--name=count",
+            "--condition=event-rule-matches",
+            "--name=bench:*",
+            *action,
+        )
         try:
             nanoseconds = float(furrow.run(ours, "mixed", EVENTS, 1))
             if f"{2 * EVENTS}" not in furrow.run("lttng", "show-maps").replace(",", ""):
@@ -141,7 +148,9 @@ def measure(furrow: Furrow, lttng: Lttng) -> Iterator[Figure]:
             furrow.run("lttng", "remove-trigger", "count")
             furrow.run("lttng", "destroy", "counting")
 
-    yield race("A count in a map", "ns", counted, cost(furrow, ours, "mixed", IDS), peer="recorded event", rounds=5)
+    yield race(
+        "A count in a map", "ns", counted, cost(furrow, ours, "mixed", IDS), peer="recorded event", rounds=5
+    )
 
     yield race(
         "A Python log record, in the handler",

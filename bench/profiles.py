@@ -31,11 +31,15 @@ select count(*) from (select name from t group by name order by sum(k));
 
 def commands() -> dict[str, list[object]]:
     compiler = ["g++", "-std=c++20", "-O2", "-S", "-o", "/dev/null", PROGRAMS / "compiled.cpp"]
-    return {"g++": compiler, "Python": ["/usr/bin/python3", "-c", PYTHON], "SQLite": ["sqlite3", ":memory:", SQL]}
+    return {
+        "g++": compiler,
+        "Python": ["/usr/bin/python3", "-c", PYTHON],
+        "SQLite": ["sqlite3", ":memory:", SQL],
+    }
 
 
 def usual_name(name: str) -> str:
-    """The two choose differently among the names of one function, and perf gives clones a suffix and no parameters."""
+    """The two choose differently among a function's names. perf gives clones a suffix, and no parameters."""
     name = re.sub(r"(?<=\w)\(.*|@.*|\.(constprop|isra|part|cold|lto_priv)\b.*|^_+(GI_+|libc_)?", "", name)
     return name.replace("memmove", "memcpy").replace("cfree", "free")
 
@@ -43,7 +47,10 @@ def usual_name(name: str) -> str:
 def perf_stacks(furrow: Furrow, data: Path) -> list[list[str]]:
     """The names in each sample, innermost first."""
     text = furrow.run("perf", "script", "--input", data, "--fields=ip,sym", "--no-inline", "--max-stack=1024")
-    return [re.findall(r"^\s*\w+ (.*)", sample, re.M) or ["[unknown]"] for sample in text.strip("\n").split("\n\n")]
+    return [
+        re.findall(r"^\s*\w+ (.*)", sample, re.M) or ["[unknown]"]
+        for sample in text.strip("\n").split("\n\n")
+    ]
 
 
 def largest_difference(ours: Counter[str], theirs: Counter[str], our_total: int, their_total: int) -> float:
@@ -59,7 +66,9 @@ def largest_difference(ours: Counter[str], theirs: Counter[str], our_total: int,
 def record(furrow: Furrow, trace: Path, command: list[object]) -> float:
     """Returns the recorder's processor time, in percent of the program's."""
     times, before = furrow.fresh("times"), resource.getrusage(resource.RUSAGE_CHILDREN)
-    furrow.run("furrow", "record", "--profile", "-o", trace, "--", "time", "-o", times, "-f", "%U %S", *command)
+    furrow.run(
+        "furrow", "record", "--profile", "-o", trace, "--", "time", "-o", times, "-f", "%U %S", *command
+    )
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     both = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
     return 100 * (both / sum(map(float, times.read_text().split())) - 1)
@@ -67,32 +76,65 @@ def record(furrow: Furrow, trace: Path, command: list[object]) -> float:
 
 def in_pairs(furrow: Furrow, measure: Callable[..., float], *command: object) -> list[tuple[float, float]]:
     """Profiled, and alone."""
-    return [(measure("furrow", "record", "--profile", "-o", furrow.fresh("trace"), "--", *command), measure(*command))
-            for _ in range(PAIRS)]
+    return [
+        (
+            measure("furrow", "record", "--profile", "-o", furrow.fresh("trace"), "--", *command),
+            measure(*command),
+        )
+        for _ in range(PAIRS)
+    ]
 
 
 def compare(furrow: Furrow, name: str, command: list[object]) -> Iterator[Figure]:
     trace, data = furrow.fresh("trace"), furrow.fresh("perf")
     yield Figure(f"{name}: the recorder's processor time", "%", record(furrow, trace, command))
-    furrow.run("perf", "record", "--call-graph=dwarf", "--event=task-clock:u", f"--freq={RATE}", "-o", data, "--", *command)
+    furrow.run(
+        "perf",
+        "record",
+        "--call-graph=dwarf",
+        "--event=task-clock:u",
+        f"--freq={RATE}",
+        "-o",
+        data,
+        "--",
+        *command,
+    )
     cpu = json.loads(furrow.run("furrow", "report", "cpu", "--json", "--top=all", trace))
     stacks = perf_stacks(furrow, data)
 
     # perf does not tell stripped functions apart, was asked for no samples of the kernel, and has no helper.
     ours: Counter[str] = Counter()
     for row in cpu["functions"]:
-        ours["(kernel)" if "libfurrow" in (row["binary"] or "") else usual_name(row["name"])] += row["samples"]
+        ours["(kernel)" if "libfurrow" in (row["binary"] or "") else usual_name(row["name"])] += row[
+            "samples"
+        ]
     our_total = cpu["samples"] - ours.pop("(kernel)", 0)
     named = Counter({function: count for function, count in ours.items() if "+0x" not in function})
     theirs = Counter(usual_name(stack[0]) for stack in stacks if stack[0] != "[unknown]")
-    yield Figure(f"{name}: top ten functions, largest difference", "std. err.", largest_difference(named, theirs, our_total, len(stacks)))
+    yield Figure(
+        f"{name}: top ten functions, largest difference",
+        "std. err.",
+        largest_difference(named, theirs, our_total, len(stacks)),
+    )
 
     # A stripped program's main() has no name, but its caller has.
     whole = sum(node["samples"] for node in cpu["tree"] if node["name"] == "__libc_start_call_main")
-    yield Figure(f"{name}: stacks that reach main", "%", 100 * whole / cpu["samples"],
-                 100 * sum("__libc_start_call_main" in stack for stack in stacks) / len(stacks), "perf", True)
-    yield race(f"{name}: the report", "s", lambda: furrow.seconds("furrow", "report", "cpu", trace),
-               lambda: furrow.seconds("perf", "report", "--stdio", "--no-inline", "--input", data), "perf", rounds=2)
+    yield Figure(
+        f"{name}: stacks that reach main",
+        "%",
+        100 * whole / cpu["samples"],
+        100 * sum("__libc_start_call_main" in stack for stack in stacks) / len(stacks),
+        "perf",
+        True,
+    )
+    yield race(
+        f"{name}: the report",
+        "s",
+        lambda: furrow.seconds("furrow", "report", "cpu", trace),
+        lambda: furrow.seconds("perf", "report", "--stdio", "--no-inline", "--input", data),
+        "perf",
+        rounds=2,
+    )
     helper = sum(row["samples"] for row in cpu["functions"] if "libfurrow" in (row["binary"] or ""))
     yield Figure(f"{name}: samples in the helper", "%", 100 * helper / cpu["samples"])
 
@@ -102,7 +144,17 @@ def measure(furrow: Furrow, lttng: Lttng) -> Iterator[Figure]:
         yield from compare(furrow, name, command)
     copying = ["dd", "if=/dev/zero", "of=/dev/null", "bs=1", "count=2000000", "status=none"]
     pairs = in_pairs(furrow, furrow.seconds, *copying)
-    yield Figure("Nothing but system calls: time added", "%", 100 * statistics.median(ours / alone - 1 for ours, alone in pairs))
+    yield Figure(
+        "Nothing but system calls: time added",
+        "%",
+        100 * statistics.median(ours / alone - 1 for ours, alone in pairs),
+    )
     # Two runs of one program differ by more than a profile costs, so each part is measured within a run.
-    pairs = in_pairs(furrow, lambda *command: float(furrow.run(*command)), furrow.build("interruptions.c", package=None))
-    yield Figure("Time in the interrupts that take samples", "%", statistics.median(ours - alone for ours, alone in pairs))
+    pairs = in_pairs(
+        furrow, lambda *command: float(furrow.run(*command)), furrow.build("interruptions.c", package=None)
+    )
+    yield Figure(
+        "Time in the interrupts that take samples",
+        "%",
+        statistics.median(ours - alone for ours, alone in pairs),
+    )

@@ -1,4 +1,4 @@
-"""What one thread of the collector sustains as its lanes grow in number, from which larger machines are sized.
+"""What one thread of the collector sustains as its lanes grow in number, to size larger machines by.
 
 A channel has a lane for each CPU in use, so more channels stand in for more CPUs."""
 

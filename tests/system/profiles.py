@@ -19,7 +19,9 @@ def launcher(furrow, method):
 def profile(furrow, *command, method="kernel", options=("--profile",)):
     """Returns the trace and the finished `furrow record`."""
     trace = furrow.fresh("trace")
-    return trace, furrow.run(*launcher(furrow, method), furrow.command, "record", "-o", trace, *options, "--", *command)
+    return trace, furrow.run(
+        *launcher(furrow, method), furrow.command, "record", "-o", trace, *options, "--", *command
+    )
 
 
 def requests_program(furrow):

@@ -13,8 +13,10 @@ from harness import PROGRAMS, eventually, needs_root, not_sanitized
 
 pytestmark = not_sanitized
 
-JARS = ":".join(f"/usr/share/java/{name}.jar" for name in (
-    "lttng-ust-agent-common", "lttng-ust-agent-jul", "lttng-ust-agent-log4j", "log4j-1.2"))
+JARS = ":".join(
+    f"/usr/share/java/{name}.jar"
+    for name in ("lttng-ust-agent-common", "lttng-ust-agent-jul", "lttng-ust-agent-log4j", "log4j-1.2")
+)
 NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 
 
@@ -24,7 +26,13 @@ def java(furrow, scratch):
     furrow.env["LTTNG_HOME"] = str(furrow.folder)
     if not (scratch / "Logging.class").exists():
         furrow.run("javac", "-cp", JARS, "-d", scratch, PROGRAMS / "Logging.java")
-    return ["java", "-cp", f"{JARS}:{scratch}", f"-Djava.library.path={glob.glob('/usr/lib/*/jni')[0]}", "Logging"]
+    return [
+        "java",
+        "-cp",
+        f"{JARS}:{scratch}",
+        f"-Djava.library.path={glob.glob('/usr/lib/*/jni')[0]}",
+        "Logging",
+    ]
 
 
 def messages(furrow, trace):
@@ -43,7 +51,11 @@ def test_loggers_levels_filters_and_contexts(furrow, java):
         ("add-context", "--jul", "-t", "$app.shop:desk"),
     ) as trace:
         furrow.run(*java)
-    assert messages(furrow, trace) == ["first warning of shop.cart", "first info of other", "first error of log4j"]
+    assert messages(furrow, trace) == [
+        "first warning of shop.cart",
+        "first info of other",
+        "first error of log4j",
+    ]
     assert '"till-desk"' in furrow.lines(trace)[0]
 
 
@@ -66,7 +78,8 @@ def test_a_running_program_is_listed_and_follows_two_sessions(furrow, java):
     furrow("destroy", first.name)
     assert messages(furrow, second) == ["second warning of shop.cart", "second warning of other"]
     assert messages(furrow, first) == [
-        f"{word} {level} of other" for word in ("first", "second") for level in ("info", "warning")]
+        f"{word} {level} of other" for word in ("first", "second") for level in ("info", "warning")
+    ]
 
 
 def test_under_furrow_record(furrow, java):
@@ -105,8 +118,10 @@ def test_another_users_program_is_told_nothing(furrow):
     try:
         for words in ("create", "s", "--no-output"), ("enable-event", "--jul", "secret"), ("start",):
             furrow.run(*NOBODY, furrow.command, *words, env=env)
-        script = ("import socket, struct, sys; agent = socket.create_connection(('127.0.0.1', int(sys.argv[1])));"
-                  "agent.sendall(struct.pack('>4I', 3, 1, 2, 0)); print(agent.makefile('rb').read(100))")
+        script = (
+            "import socket, struct, sys; agent = socket.create_connection(('127.0.0.1', int(sys.argv[1])));"
+            "agent.sendall(struct.pack('>4I', 3, 1, 2, 0)); print(agent.makefile('rb').read(100))"
+        )
         asked = [sys.executable, "-c", script, (home / ".lttng/agent.port").read_text().strip()]
         assert "secret" in furrow.run(*NOBODY, *asked).stdout
         other = ["setpriv", "--reuid=12345", "--regid=12345", "--clear-groups"]

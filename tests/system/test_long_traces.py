@@ -70,7 +70,8 @@ def test_a_lane_takes_at_most_four_times_the_memory_that_it_has_used(furrow, kil
 MOUNTS = {
     "tmpfs": "mount -t tmpfs -o size=30M tmpfs disk",
     "ramfs": "mount -t ramfs ramfs disk",
-    "overlay": "mkdir lower upper work; mount -t overlay -o lowerdir=lower,upperdir=upper,workdir=work overlay disk",
+    "overlay": "mkdir lower upper work; "
+    "mount -t overlay -o lowerdir=lower,upperdir=upper,workdir=work overlay disk",
     "ext4": "truncate --size=40M image; mkfs.ext4 -q image; mount -o loop image disk",
 }
 

@@ -10,23 +10,35 @@ import pytest
 from harness import counted, not_sanitized
 
 
-@pytest.mark.parametrize("script", [
-    "create s --snapshot -o out; enable-event -u -a; start; snapshot record ''",
-    "create s --snapshot -o out; enable-channel -u c --discard --blocking-timeout=100",
-    "create s --snapshot -o out; enable-channel -u c --blocking-timeout=100",
-    "create s --no-output; enable-channel -u c --blocking-timeout=inf",
-    """create s -F ctf-2 -o out; enable-event -u a:b --filter '"a*" == "a b*"'""",
-    "create s --no-output; enable-channel -u c --buffer-ownership=user --watchdog-timer=2000000; list --style=breathe s",
-    "create a --no-output; enable-event -u -a; start --glob 'a*'; stop --all; clear --all; destroy --glob '*'",
-])
+@pytest.mark.parametrize(
+    "script",
+    [
+        "create s --snapshot -o out; enable-event -u -a; start; snapshot record ''",
+        "create s --snapshot -o out; enable-channel -u c --discard --blocking-timeout=100",
+        "create s --snapshot -o out; enable-channel -u c --blocking-timeout=100",
+        "create s --no-output; enable-channel -u c --blocking-timeout=inf",
+        """create s -F ctf-2 -o out; enable-event -u a:b --filter '"a*" == "a b*"'""",
+        "create s --no-output; enable-channel -u c --buffer-ownership=user --watchdog-timer=2000000; "
+        "list --style=breathe s",
+        "create a --no-output; enable-event -u -a; start --glob 'a*'; stop --all; "
+        "clear --all; destroy --glob '*'",
+    ],
+)
 def test_command_lines(furrow, script):
     for command in script.split(";"):
         furrow.run("lttng", *shlex.split(command))
 
 
 def test_tuning_options_of_the_daemon_are_taken(furrow):
-    furrow.run("lttng-sessiond", "--daemonize", "--pidfile=pid", "--consumerd64-path=/nowhere", "--consumerd32-libdir=/nowhere",
-               "--kconsumerd-err-sock=/nowhere", "--default-trace-format=ctf-2")
+    furrow.run(
+        "lttng-sessiond",
+        "--daemonize",
+        "--pidfile=pid",
+        "--consumerd64-path=/nowhere",
+        "--consumerd32-libdir=/nowhere",
+        "--kconsumerd-err-sock=/nowhere",
+        "--default-trace-format=ctf-2",
+    )
     with furrow.session() as trace:
         furrow.run(furrow.load, "emit=1")
     os.kill(int((furrow.folder / "pid").read_text()), signal.SIGTERM)
@@ -60,8 +72,14 @@ def test_babeltrace_1_prints_the_metadata(furrow):
 
 def test_a_state_dump_is_not_made_up_for(furrow):
     furrow.serve()
-    for words in (("create", "s", "-o", "out"), ("enable-event", "-u", "load:*"), ("start",),
-                  ("enable-event", "-u", "lttng_ust_statedump:start"), ("regenerate", "statedump"), ("destroy",)):
+    for words in (
+        ("create", "s", "-o", "out"),
+        ("enable-event", "-u", "load:*"),
+        ("start",),
+        ("enable-event", "-u", "lttng_ust_statedump:start"),
+        ("regenerate", "statedump"),
+        ("destroy",),
+    ):
         furrow.run("lttng", *words)
     assert len(furrow.lines(furrow.folder / "out")) == 1
 
@@ -77,6 +95,13 @@ def test_programs_meet_their_sessions_in_a_chosen_folder(furrow):
     furrow.env["LTTNG_UST_CTL_PATH"] = str(furrow.folder / "meeting")
     with furrow.session() as trace:
         for writer, place in enumerate(("meeting", "elsewhere")):
-            furrow.run("env", "-u", "FURROW_RUNDIR", f"LTTNG_UST_APP_PATH={furrow.folder / place}", furrow.load,
-                       f"writer={writer}", "emit=3")
+            furrow.run(
+                "env",
+                "-u",
+                "FURROW_RUNDIR",
+                f"LTTNG_UST_APP_PATH={furrow.folder / place}",
+                furrow.load,
+                f"writer={writer}",
+                "emit=3",
+            )
     assert furrow.sequences(trace) == {0: counted(3)}

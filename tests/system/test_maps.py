@@ -8,8 +8,16 @@ from harness import eventually
 
 
 def count(furrow, session, key, *rule, name="t", channel="counts"):
-    furrow("add-trigger", f"--name={name}", "--condition=event-rule-matches", *rule, "--action=incr-map-value",
-           f"--session={session}", f"--channel={channel}", f"--key={key}")
+    furrow(
+        "add-trigger",
+        f"--name={name}",
+        "--condition=event-rule-matches",
+        *rule,
+        "--action=incr-map-value",
+        f"--session={session}",
+        f"--channel={channel}",
+        f"--key={key}",
+    )
 
 
 def exported(furrow):
@@ -25,10 +33,16 @@ def test_counts_are_exact(furrow, owner, tunables):
     count(furrow, session, "{{{provider_name}}} {event_name}", "--name=load:*")
     count(furrow, session, "low", "--name=load:item", "--filter=number < 10", name="u")
     env = {"GLIBC_TUNABLES": tunables}
-    alarms = int(furrow.run(furrow.load, "each=100000", "threads=8", "signals=300000", "fork", "emit=5", "mark=1",
-                            env=env).stdout.split()[0])
+    alarms = int(
+        furrow.run(
+            furrow.load, "each=100000", "threads=8", "signals=300000", "fork", "emit=5", "mark=1", env=env
+        ).stdout.split()[0]
+    )
     assert exported(furrow) == {
-        "{load} load:item": 1_100_005 + alarms, "{load} load:mark": 1, "low": 95 + min(alarms, 10)}
+        "{load} load:item": 1_100_005 + alarms,
+        "{load} load:mark": 1,
+        "low": 95 + min(alarms, 10),
+    }
 
 
 def test_counting_follows_start_stop_and_clear(furrow):
@@ -99,5 +113,7 @@ def test_the_machine_interface_and_a_misspelt_channel(furrow):
     count(furrow, session, "k", "--name=load:item")
     count(furrow, session, "k", "--name=load:item", name="u", channel="cuonts")
     furrow.run(furrow.load, "emit=5")
-    assert '<value has_overflow="false">5</value>' in furrow("--mi=xml", "show-maps", "--key-glob=[jk]").stdout
+    assert (
+        '<value has_overflow="false">5</value>' in furrow("--mi=xml", "show-maps", "--key-glob=[jk]").stdout
+    )
     assert "has no map channel cuonts" in furrow("list-triggers").stderr

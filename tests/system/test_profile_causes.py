@@ -43,16 +43,25 @@ def test_each_planted_cause_is_named(furrow, method):
     for name in "condition", "child":
         assert "checksum" in functions(causes[name]["holder"]["causes"][0]["stack"])
     text = furrow("report", "ranges", "--top=12", trace).stdout
-    assert re.search(r"ms  waiting for index_lock in look_up \(slow_requests.c:\d+\), held by compactor in compact_index", text)
+    assert re.search(
+        r"ms  waiting for index_lock in look_up \(slow_requests.c:\d+\), held by compactor in compact_index",
+        text,
+    )
     assert ("Timers took these samples" in text) == (method == "timers")
     assert furrow.run("babeltrace2", trace).stderr == ""
 
 
 @pytest.mark.parametrize("method", METHODS)
 def test_each_holder_is_blamed_for_its_own_turn(furrow, method):
-    trace, _ = profile(furrow, furrow.build("lock_holders.cpp", "-std=c++20", package="furrow"), method=method)
-    causes = {kind["name"]: [cause for cause in kind["slowest"][0]["causes"] if cause["target"] and cause["ns"] > 20e6]
-              for kind in report(furrow, "ranges", trace)["ranges"]}
+    trace, _ = profile(
+        furrow, furrow.build("lock_holders.cpp", "-std=c++20", package="furrow"), method=method
+    )
+    causes = {
+        kind["name"]: [
+            cause for cause in kind["slowest"][0]["causes"] if cause["target"] and cause["ns"] > 20e6
+        ]
+        for kind in report(furrow, "ranges", trace)["ranges"]
+    }
 
     def holders(name):
         found = [cause for cause in causes[name] if cause["target"].endswith("_lock")]
@@ -72,8 +81,11 @@ def test_each_holder_is_blamed_for_its_own_turn(furrow, method):
 def test_a_deadlock_is_explained(furrow, method):
     program = furrow.build("lock_holders.cpp", "-std=c++20", package="furrow")
     trace, _ = profile(furrow, "sh", "-c", f"{program} hang; :", method=method)
-    assert re.search(r"wait:forever +still open after .*\n.*waiting for index_lock in .*deadlock.*, held by other.*\n"
-                     r".*meanwhile waiting for log_lock", furrow("report", "ranges", trace).stdout)
+    assert re.search(
+        r"wait:forever +still open after .*\n.*waiting for index_lock in .*deadlock.*, held by other.*\n"
+        r".*meanwhile waiting for log_lock",
+        furrow("report", "ranges", trace).stdout,
+    )
 
 
 def test_the_slowest_stand_beside_the_median(furrow):
@@ -82,7 +94,9 @@ def test_the_slowest_stand_beside_the_median(furrow):
     first = comparison["causes"][0]
     assert (comparison["slowest_count"], comparison["median_count"]) == (2, 20)
     assert first["kind"] == "sleep" and first["median_ns"] == 0 and first["slowest_ns"] > 99e6
-    assert 0.4e6 < sum(row["median_ns"] for row in comparison["causes"]) < 2e6 and comparison["too_few_samples"]
+    assert (
+        0.4e6 < sum(row["median_ns"] for row in comparison["causes"]) < 2e6 and comparison["too_few_samples"]
+    )
 
 
 def test_a_call_that_no_helper_sees_is_seen_from_outside(furrow):
@@ -93,7 +107,9 @@ def test_a_call_that_no_helper_sees_is_seen_from_outside(furrow):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_no_call_is_interrupted(furrow, method):
-    trace, _ = profile(furrow, requests_program(furrow), "calls", method=method, options=["--profile=10000Hz"])
+    trace, _ = profile(
+        furrow, requests_program(furrow), "calls", method=method, options=["--profile=10000Hz"]
+    )
     assert report(furrow, "cpu", trace)["samples"] > 20
 
 
@@ -105,10 +121,14 @@ def test_timers_leave_their_signal_to_a_program_that_wants_it(furrow):
 def test_a_trigger_saves_the_causes(furrow, method):
     options = ["--profile", "--buffer-size=16K", "--trigger", "shop:request_end if duration_ns > 50000000"]
     trace, _ = profile(furrow, requests_program(furrow), "mutex", "calls", method=method, options=options)
-    assert "compact_index" in functions(check_planted(slow_requests(furrow, trace)["mutex"], "mutex")["holder"]["stack"])
+    assert "compact_index" in functions(
+        check_planted(slow_requests(furrow, trace)["mutex"], "mutex")["holder"]["stack"]
+    )
 
 
-@pytest.mark.parametrize("options", [["--locks"], ["--memory", "-e", "shop:*"], ["--clock=monotonic", "--trace-format=ctf-2"]])
+@pytest.mark.parametrize(
+    "options", [["--locks"], ["--memory", "-e", "shop:*"], ["--clock=monotonic", "--trace-format=ctf-2"]]
+)
 def test_other_options_go_with_it(furrow, options):
     trace, _ = profile(furrow, requests_program(furrow), "mutex", options=["--profile", *options])
     check_planted(slow_requests(furrow, trace)["mutex"], "mutex")
@@ -142,12 +162,23 @@ def test_a_saved_flight_recorder_profiles_a_later_program(furrow):
     furrow("save")
     furrow("destroy")
     furrow("load", trace.name)
-    furrow("add-trigger", "--condition=event-rule-matches", "--name=shop:request_end", "--filter=duration_ns > 50000000",
-           "--action=snapshot-session", trace.name)
+    furrow(
+        "add-trigger",
+        "--condition=event-rule-matches",
+        "--name=shop:request_end",
+        "--filter=duration_ns > 50000000",
+        "--action=snapshot-session",
+        trace.name,
+    )
     program = serve(furrow, "socket", env={"LD_PRELOAD": "libfurrow-profile.so.1"})
-    eventually(lambda: furrow("snapshot", "record", "probe") and "furrow_profile:state" in furrow("view", "probe").stdout)
+    eventually(
+        lambda: furrow("snapshot", "record", "probe")
+        and "furrow_profile:state" in furrow("view", "probe").stdout
+    )
     let_go(program)
-    eventually(lambda: '"done": 1' in furrow("list-triggers", "--json").stdout.replace('"done":1', '"done": 1'))
+    eventually(
+        lambda: '"done": 1' in furrow("list-triggers", "--json").stdout.replace('"done":1', '"done": 1')
+    )
     check_planted(slow_requests(furrow, trace)["socket"], "socket")
 
 
@@ -158,8 +189,15 @@ def test_the_doctor_and_a_session_say_that_the_kernel_refuses(furrow):
     assert "FURROW_PROFILE_RATE=997" in furrow.run(*refused, "start").stderr
 
 
-@pytest.mark.parametrize("words", [
-    ["record", "--profile=0", "true"], ["record", "--profile=fast", "true"], ["record", "--profile=20000", "true"],
-    ["record", "--profile", "--no-context", "true"], ["create", "--profile", "--live"]])
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["record", "--profile=0", "true"],
+        ["record", "--profile=fast", "true"],
+        ["record", "--profile=20000", "true"],
+        ["record", "--profile", "--no-context", "true"],
+        ["create", "--profile", "--live"],
+    ],
+)
 def test_wrong_calls_are_refused_by_name(furrow, words):
     assert "--profile" in furrow(*words, status=2).stderr

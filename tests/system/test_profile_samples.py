@@ -19,10 +19,20 @@ def by_name(cpu):
     return {row["name"]: row for row in cpu["functions"]}
 
 
-@pytest.mark.parametrize("method, flags", [
-    ("kernel", []), ("kernel", ["-static"]), ("kernel", ["-no-pie", "-O0"]), ("kernel", ["-fuse-ld=lld"]), ("timers", [])])
+@pytest.mark.parametrize(
+    "method, flags",
+    [
+        ("kernel", []),
+        ("kernel", ["-static"]),
+        ("kernel", ["-no-pie", "-O0"]),
+        ("kernel", ["-fuse-ld=lld"]),
+        ("timers", []),
+    ],
+)
 def test_samples_share_out_the_time(furrow, method, flags):
-    cpu = report(furrow, "cpu", profile(furrow, "sh", "-c", f"{busy(furrow, *flags)} 1 3 6000; :", method=method)[0])
+    cpu = report(
+        furrow, "cpu", profile(furrow, "sh", "-c", f"{busy(furrow, *flags)} 1 3 6000; :", method=method)[0]
+    )
     rows = by_name(cpu)
     assert 2 < rows["heavy"]["self_ns"] / rows["light"]["self_ns"] < 4.5
     work = rows["heavy"]["self_ns"] + rows["light"]["self_ns"]
@@ -35,7 +45,11 @@ def test_samples_share_out_the_time(furrow, method, flags):
 def test_a_deep_stack_keeps_both_ends(furrow):
     rows = by_name(report(furrow, "cpu", profile(furrow, busy(furrow), 1, 500, 2000)[0]))
     # The kernel copies no stack for the odd sample.
-    assert min(rows["main"]["total_ns"], rows["(missing frames)"]["total_ns"]) >= 0.95 * rows["heavy"]["self_ns"] > 0
+    assert (
+        min(rows["main"]["total_ns"], rows["(missing frames)"]["total_ns"])
+        >= 0.95 * rows["heavy"]["self_ns"]
+        > 0
+    )
 
 
 def test_a_stripped_function_is_one_row(furrow):
@@ -62,7 +76,17 @@ def test_64_busy_threads(furrow):
 def test_what_a_stopped_recorder_misses_is_counted(furrow):
     trace = furrow.fresh("trace")
     script = f"echo; {busy(furrow)} 2 0 8000; echo; read go; {busy(furrow)} 2 0 1000"
-    recorder = furrow.spawn(*launcher(furrow, "kernel"), furrow.command, "record", "-o", trace, "--profile=10000", "sh", "-c", script)
+    recorder = furrow.spawn(
+        *launcher(furrow, "kernel"),
+        furrow.command,
+        "record",
+        "-o",
+        trace,
+        "--profile=10000",
+        "sh",
+        "-c",
+        script,
+    )
     recorder.stdout.readline()
     os.kill(recorder.pid, signal.SIGSTOP)
     recorder.stdout.readline()
@@ -83,7 +107,10 @@ def pprof_rows(furrow, trace, *options):
     furrow("export", "--to=pprof", *options, "-o", path, trace)
     unit = "-unit=B" if "--weight=leaked" in options else "-unit=ns"
     top = furrow.run("go", "tool", "pprof", "-top", "-nodefraction=0", unit, path).stdout
-    return {name: int(flat) for flat, name in re.findall(r"^ *(\d+)(?:ns|B) +(?:\S+ +){4}(.*?)(?: \(inline\))?$", top, re.M)}
+    return {
+        name: int(flat)
+        for flat, name in re.findall(r"^ *(\d+)(?:ns|B) +(?:\S+ +){4}(.*?)(?: \(inline\))?$", top, re.M)
+    }
 
 
 def test_the_exports_agree_with_the_report(furrow):
@@ -92,18 +119,28 @@ def test_the_exports_agree_with_the_report(furrow):
     assert sum(folded(furrow, trace).values()) == sum(pprof_rows(furrow, trace).values()) == cpu["sampled_ns"]
     waited = slow_requests(furrow, trace)["mutex"]["causes"][0]["ns"]
     off_cpu = folded(furrow, trace, "--weight=off-cpu")
-    assert [weight for stack, weight in off_cpu.items() if re.search(r";main;.*look_up;.*\[waiting for index_lock\]$", stack)] == [waited]
+    assert [
+        weight
+        for stack, weight in off_cpu.items()
+        if re.search(r";main;.*look_up;.*\[waiting for index_lock\]$", stack)
+    ] == [waited]
     assert pprof_rows(furrow, trace, "--weight=off-cpu")["[waiting for index_lock]"] == waited
 
     furrow("export", "--to=perfetto", "-o", "out.pftrace", trace)
     exported = perfetto.Trace((furrow.folder / "out.pftrace").read_bytes())
-    assert len(exported.samples) == cpu["samples"] and sum("checksum" in stack for _, stack in exported.samples) > 50
+    assert (
+        len(exported.samples) == cpu["samples"]
+        and sum("checksum" in stack for _, stack in exported.samples) > 50
+    )
     assert any(each.name.startswith("waiting for index_lock in look_up") for each in exported.slices)
 
 
 def test_a_heap_profile_for_pprof(furrow):
     source = furrow.folder / "leaking.c"
-    source.write_text("#include <stdlib.h>\nvoid* volatile kept;\nint main(void) { free(kept = malloc(50)); kept = malloc(1234); }")
+    source.write_text(
+        "#include <stdlib.h>\nvoid* volatile kept;\n"
+        "int main(void) { free(kept = malloc(50)); kept = malloc(1234); }"
+    )
     trace, _ = furrow.record(furrow.build(source, package=None), options=["--memory"])
     assert pprof_rows(furrow, trace, "--weight=leaked")["main"] == 1234
     assert "--profile" in furrow("export", "--to=pprof", "--weight=cpu", "-o", "none", trace, status=1).stderr
@@ -113,7 +150,9 @@ def test_the_page_has_states_causes_and_flames_of_the_zoomed_stretch(furrow, bro
     trace, _ = profile(furrow, requests_program(furrow), "running", "mutex")
     page = make_page(furrow, trace)
     data = data_of(page)
-    begin, end = (slow_requests(furrow, trace)["mutex"][key] - int(data["begin"]) for key in ("begin_ns", "end_ns"))
+    begin, end = (
+        slow_requests(furrow, trace)["mutex"][key] - int(data["begin"]) for key in ("begin_ns", "end_ns")
+    )
     browser.open(page)
 
     def frames(place):

@@ -91,7 +91,9 @@ def test_no_event_is_lost_while_other_filters_come_and_go(furrow):
 
 
 def test_a_channel_without_a_filter_gets_what_another_rejects(furrow):
-    with furrow.session() as everything, furrow.session(("enable-event", "load:*", "--filter=digit == 3")) as few:
+    with furrow.session() as everything, furrow.session(
+        ("enable-event", "load:*", "--filter=digit == 3")
+    ) as few:
         furrow.run(furrow.load, "emit=1000", "length=700", "emit=20")
     assert furrow.sequences(everything) == {0: counted(1020)}
     assert furrow.sequences(few) == {0: counted(1020)[3::10]}

@@ -278,7 +278,9 @@ def test_a_snapshot_says_whether_it_starts_in_mid_run(furrow, count, has_wrapped
 
 def test_a_report_is_the_same_on_any_number_of_threads(furrow):
     options = ["--memory", "--functions", "-e", "*"]
-    trace, _ = furrow.record(furrow.build("load.c", "-finstrument-functions"), "each=5000", "threads=3", options=options)
+    trace, _ = furrow.record(
+        furrow.build("load.c", "-finstrument-functions"), "each=5000", "threads=3", options=options
+    )
     command = [furrow.command, "report", "--json", trace]
     # It tells the command that it has eight CPUs.
     many = ["strace", "-f", "-o", "/dev/null", "-e", "inject=sched_getaffinity:poke_exit=@arg3=ff"]

@@ -35,7 +35,15 @@ def test_buffer_usage_goes_up_and_down(furrow):
 def test_a_size_rotates_and_a_rotation_notifies(furrow):
     trace = furrow.start()
     session = f"--session={trace.name}"
-    add(furrow, "big", "session-consumed-size-ge", session, "--threshold-size=100k", "--action=rotate-session", trace.name)
+    add(
+        furrow,
+        "big",
+        "session-consumed-size-ge",
+        session,
+        "--threshold-size=100k",
+        "--action=rotate-session",
+        trace.name,
+    )
     add(furrow, "begun", "session-rotation-starts", session, "--action=notify")
     add(furrow, "ended", "session-rotation-finishes", session, "--action=notify")
     furrow.run(furrow.load, "emit=10000")
@@ -45,11 +53,33 @@ def test_a_size_rotates_and_a_rotation_notifies(furrow):
 
 def test_triggers_are_saved_and_loaded(furrow):
     session = furrow.start(create=["--snapshot"]).name
-    add(furrow, "slow <&?>", "event-rule-matches", "--name=load:*", "--exclude-name=load:mark", "--log-level=INFO..",
-        '--filter=text != "?>" && number < 3', "--capture=number", "--capture=$ctx.vtid", "--action=notify",
-        "--rate-policy=every:2", "--action=snapshot-session", session, "--name=n", "--max-size=1M")
-    add(furrow, "big", "session-consumed-size-ge", f"--session={session}", "--threshold-size=1G",
-        "--action=stop-session", session, "--rate-policy=once-after:3")
+    add(
+        furrow,
+        "slow <&?>",
+        "event-rule-matches",
+        "--name=load:*",
+        "--exclude-name=load:mark",
+        "--log-level=INFO..",
+        '--filter=text != "?>" && number < 3',
+        "--capture=number",
+        "--capture=$ctx.vtid",
+        "--action=notify",
+        "--rate-policy=every:2",
+        "--action=snapshot-session",
+        session,
+        "--name=n",
+        "--max-size=1M",
+    )
+    add(
+        furrow,
+        "big",
+        "session-consumed-size-ge",
+        f"--session={session}",
+        "--threshold-size=1G",
+        "--action=stop-session",
+        session,
+        "--rate-policy=once-after:3",
+    )
     before = listed(furrow)
     furrow("save", "-o", furrow.folder / "saved")
     for name in before:
