@@ -21,7 +21,7 @@ struct Wishes {
         int32_t level;
         std::string filter;
 
-        auto operator<=>(const Logger&) const = default;
+        auto operator<=>(const Logger&) const = default;  // NOLINT(modernize-use-nullptr): it misreads the 0
     };
 
     std::set<Logger> loggers = {};

@@ -1,5 +1,7 @@
 #include "triggers/counting.hpp"
 
+#include <fmt/core.h>
+
 #include "triggers/store.hpp"
 
 namespace furrow::triggers {
@@ -13,8 +15,8 @@ std::vector<std::string> missing_channels(const Trigger& trigger) {
                 session::decompile(session::ConfigFile(os::Directory(entry.path())).blob());
             if (is_map ? std::ranges::count(definition.map_channels, channel, &session::MapChannel::name) == 0
                        : definition.find_channel(channel) == nullptr)
-                warnings.push_back("the session " + name + " has no " +
-                                   (is_map ? "map channel " : "channel ") + channel + " yet");
+                warnings.push_back(fmt::format("the session {} has no {} {} yet", name,
+                                               is_map ? "map channel" : "channel", channel));
             return;
         }
         if (is_map) warnings.push_back("there is no session " + name + " yet, so nothing is counted");

@@ -378,7 +378,7 @@ std::vector<Cause> CauseFinder::causes_of(std::span<const Stretch> stretches, ui
                     return symbols::base_name(frame->binary).starts_with("libfurrow.");
                 }));
     };
-    if (left_out != 0) std::ranges::stable_partition(causes, is_for_collector);
+    if (left_out != 0) std::stable_partition(causes.begin(), causes.end(), is_for_collector);
     for (Cause& cause : causes) {
         const uint64_t taken = std::min(left_out, cause.duration);
         cause.duration -= taken;

@@ -37,7 +37,7 @@ EventRelay::EventRelay(ctf::EventSink& sink, size_t stream_count, std::function<
       queue_([this](std::span<const std::byte> copies) { pass_on(copies); }) {}
 
 [[gnu::noinline]] void EventRelay::take_packet(const ctf::Event& event) {
-    auto packet = std::make_unique<Packet>(event);
+    auto packet = std::make_unique<Packet>(Packet{event, {}});
     packet->words.assign(event.packet_frame, event.packet_frame + event.packet_cell_count);
     packet->words.resize(event.packet_cell_count + (event.packet_bytes + io::ByteBuffer::slack) / word + 1);
     uint64_t* const bytes = packet->words.data() + event.packet_cell_count;

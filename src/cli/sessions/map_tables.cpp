@@ -174,9 +174,11 @@ void add_counters(xml::Element parent, const std::string& session, const session
                       count.has_overflowed ? "true" : "false");
 }
 
-void print_counters(const CounterTable& table, CounterRows rows) {
+void print_counters(const CounterTable& table, const CounterRows& counters) {
+    CounterRows rows;
+    for (const auto& [key, count] : counters) rows.emplace_back(text::printable(key), count);
     size_t width = 3;
-    for (auto& [key, count] : rows) width = std::max(width, (key = text::printable(key)).size());
+    for (const auto& [key, count] : rows) width = std::max(width, key.size());
     say("{}:", table.title);
     print_text(rows.empty() ? "  No counters"
                             : fmt::format("  {:<{}}  {:>20}  Overflow?", "Key", width, "Value"));

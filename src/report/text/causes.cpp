@@ -24,9 +24,9 @@ void add_causes(const Printer& printer, const Table& causes, uint64_t whole, std
         const std::string doubt = cause.get<bool>("too_few_samples")
                                       ? ", by only " + text::count_of(cause.number("count"), "sample")
                                       : "";
-        lines.push_back(
-            {{printer.duration(cause.number("ns")), depth == 0 ? Tone::plain : Tone::faint},
-             {lead + description_of(printer, cause) + doubt, depth == 0 ? Tone::plain : Tone::faint}});
+        lines.push_back({{printer.duration(cause.number("ns")), depth == 0 ? Tone::plain : Tone::faint},
+                         {(lead + description_of(printer, cause)).append(doubt),
+                          depth == 0 ? Tone::plain : Tone::faint}});
         if (const Table holder = cause.table("holder");
             !holder.empty() && depth + 1 < analysis::CauseFinder::longest_chain)
             add_causes(printer, holder[0].table("causes"), cause.number("ns"), lines, depth + 1);
