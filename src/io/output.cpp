@@ -8,10 +8,23 @@
 
 namespace furrow::io {
 
-Output::Output(const std::optional<std::string>& path)
-    : file_(path ? os::File(*path, O_WRONLY | O_CREAT | O_TRUNC) : os::File()),
-      descriptor_(path ? file_.descriptor() : STDOUT_FILENO) {
+Output::Output(const std::optional<std::string>& path, bool is_read_meanwhile) {
     std::signal(SIGPIPE, SIG_IGN);
+    if (!path) return;
+    file_ = !is_read_meanwhile && os::is_replaceable(*path) ? pending_.emplace(*path).create_file()
+                                                            : os::File(*path, O_WRONLY | O_CREAT | O_TRUNC);
+    descriptor_ = file_.descriptor();
+}
+
+void Output::sync() {
+    flush();
+    if (pending_ && fdatasync(descriptor_) != 0) os::fail_to("write to", file_.path());
+}
+
+void Output::finish() {
+    flush();
+    if (pending_) pending_->publish();
+    pending_.reset();
 }
 
 bool Output::is_terminal() const { return isatty(descriptor_) == 1; }

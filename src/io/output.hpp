@@ -5,7 +5,7 @@
 #include <string>
 
 #include "io/byte_buffer.hpp"
-#include "os/file.hpp"
+#include "os/pending_path.hpp"
 
 namespace furrow::io {
 
@@ -17,8 +17,9 @@ public:
     /// What a pipe holds, so that its reader works while the next part is made.
     static constexpr size_t capacity = 60 << 10;
 
-    /// Standard output without a path. Makes the process ignore SIGPIPE.
-    explicit Output(const std::optional<std::string>& path);
+    /// Standard output without a path. A file gets its name from finish(), unless it `is_read_meanwhile`.
+    /// Makes the process ignore SIGPIPE.
+    explicit Output(const std::optional<std::string>& path, bool is_read_meanwhile = false);
 
     ByteBuffer& buffer() { return buffer_; }
     bool is_terminal() const;
@@ -32,6 +33,10 @@ public:
     }
     /// Throws a SystemError.
     void flush();
+    /// Flushes, and waits until a file is on disk. Throws a SystemError.
+    void sync();
+    /// Flushes, and puts a file in place.
+    void finish();
     /// Flushes, then writes `bytes` from where they are.
     void write_through(std::string_view bytes);
     /// Waits, but no longer than the reader stays.
@@ -40,8 +45,9 @@ public:
 private:
     void write_all(std::string_view rest);
 
+    std::optional<os::PendingPath> pending_;
     os::File file_;
-    int descriptor_;
+    int descriptor_ = STDOUT_FILENO;
     ByteBuffer buffer_;
     bool is_open_ = true;
 };

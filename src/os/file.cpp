@@ -33,6 +33,18 @@ void File::resize(uint64_t size) const {
     if (TEMP_FAILURE_RETRY(ftruncate(descriptor(), static_cast<off_t>(size))) != 0) fail_to("resize", path_);
 }
 
+void File::mark_as_read() const noexcept {
+    struct flock whole {};
+    whole.l_type = F_RDLCK;
+    fcntl(descriptor(), F_OFD_SETLK, &whole);
+}
+
+bool File::is_marked_as_read() const noexcept {
+    struct flock whole {};
+    whole.l_type = F_WRLCK;
+    return fcntl(descriptor(), F_OFD_GETLK, &whole) == 0 && whole.l_type != F_UNLCK;
+}
+
 size_t File::read_at(uint64_t offset, void* destination, size_t size) const {
     size_t done = 0;
     while (done < size) {

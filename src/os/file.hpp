@@ -38,6 +38,11 @@ public:
     /// Whether another open file holds flock()'s exclusive lock.
     bool is_locked() const noexcept;
 
+    /// A mark that says "someone is reading this", and keeps nobody out. It lasts while the file is open, and
+    /// has nothing to do with flock(). A file system without locks takes none.
+    void mark_as_read() const noexcept;
+    bool is_marked_as_read() const noexcept;
+
     /// Returns how many bytes were read, which is less than `size` only at the end of the file.
     size_t read_at(uint64_t offset, void* destination, size_t size) const;
     /// Reads up to the end, whatever size the file claims to have.

@@ -4,17 +4,17 @@
 
 #include <span>
 
-#include "symbols/byte_reader.hpp"
+#include "io/byte_reader.hpp"
 
 namespace furrow::symbols {
 
 /// Runs a line number program of DWARF 2 to 5.
 class LineTable::Machine {
 public:
-    Machine(LineTable& table, ByteReader unit, unsigned offset_size) : table_(table), program_(unit) {
+    Machine(LineTable& table, io::ByteReader unit, unsigned offset_size) : table_(table), program_(unit) {
         const uint64_t version = program_.take_number(2);
         if (version >= 5) program_.take(2);  // The sizes of addresses and of segment selectors.
-        ByteReader header = program_.take_part(program_.take_number(offset_size));
+        io::ByteReader header = program_.take_part(program_.take_number(offset_size));
         instruction_size_ = header.take_number(1);
         header.take(version >= 4 ? 2 : 1);  // Operations per instruction, and whether rows start statements.
         line_base_ = static_cast<uint32_t>(int32_t{static_cast<int8_t>(header.take_number(1))});
@@ -54,7 +54,7 @@ private:
 
     void run_extended() {
         const uint64_t size = program_.take_leb128();
-        ByteReader operation = program_.take_part(size);
+        io::ByteReader operation = program_.take_part(size);
         const uint64_t opcode = operation.take_number(1);
         if (opcode == DW_LNE_set_address) row_.address = operation.take_number(size - 1);
         if (opcode != DW_LNE_end_sequence) return;
@@ -80,7 +80,7 @@ private:
     }
 
     LineTable& table_;
-    ByteReader program_;
+    io::ByteReader program_;
     uint64_t instruction_size_;
     /// In two's complement.
     uint32_t line_base_;
@@ -94,7 +94,7 @@ private:
 };
 
 LineTable::LineTable(std::string_view bytes, std::endian order) {
-    ByteReader section(bytes, order);
+    io::ByteReader section(bytes, order);
     uint64_t size = section.take_number(4);
     const bool has_wide_offsets = size == UINT32_MAX;
     if (has_wide_offsets) size = section.take_number(8);

@@ -2,7 +2,7 @@
 
 #include <dwarf.h>
 
-#include "symbols/byte_reader.hpp"
+#include "io/byte_reader.hpp"
 
 namespace furrow::symbols {
 namespace {
@@ -12,13 +12,14 @@ constexpr uint64_t standard_version = 5;
 /// GNU's version has this number for another section.
 constexpr uint64_t range_lists_column = 8;
 
-uint64_t item_of(ByteReader table, uint64_t index, unsigned size = 4) {
+uint64_t item_of(io::ByteReader table, uint64_t index, unsigned size = 4) {
     table.take(index * size);
     return table.take_number(size);
 }
 
 /// Rows count from 1. Zero if the hash table lacks the unit.
-uint64_t find_row(const ByteReader& ids, const ByteReader& rows, uint64_t slot_count, uint64_t unit_id) {
+uint64_t find_row(const io::ByteReader& ids, const io::ByteReader& rows, uint64_t slot_count,
+                  uint64_t unit_id) {
     for (uint64_t probe = 0; probe < slot_count; ++probe) {
         const uint64_t slot = (unit_id + probe * (unit_id >> 32U | 1U)) & (slot_count - 1);
         const uint64_t row = item_of(rows, slot);
@@ -30,17 +31,17 @@ uint64_t find_row(const ByteReader& ids, const ByteReader& rows, uint64_t slot_c
 }  // namespace
 
 std::optional<PackagedUnit> find_in_package(std::string_view index, std::endian order, uint64_t unit_id) {
-    ByteReader reader(index, order);
-    const bool is_standard = ByteReader(reader).take_number(2) == standard_version;
+    io::ByteReader reader(index, order);
+    const bool is_standard = io::ByteReader(reader).take_number(2) == standard_version;
     if (reader.take_number(4) != gnu_version && !is_standard) return std::nullopt;
     const uint64_t column_count = reader.take_number(4);
     const uint64_t row_count = reader.take_number(4);
     const uint64_t slot_count = reader.take_number(4);
-    const ByteReader ids = reader.take_part(slot_count * 8);
-    const ByteReader rows = reader.take_part(slot_count * 4);
-    const ByteReader columns = reader.take_part(column_count * 4);
-    const ByteReader offsets = reader.take_part(row_count * column_count * 4);
-    const ByteReader sizes = reader.take_part(row_count * column_count * 4);
+    const io::ByteReader ids = reader.take_part(slot_count * 8);
+    const io::ByteReader rows = reader.take_part(slot_count * 4);
+    const io::ByteReader columns = reader.take_part(column_count * 4);
+    const io::ByteReader offsets = reader.take_part(row_count * column_count * 4);
+    const io::ByteReader sizes = reader.take_part(row_count * column_count * 4);
     const uint64_t row = reader.has_failed() ? 0 : find_row(ids, rows, slot_count, unit_id);
     if (row == 0 || row > row_count) return std::nullopt;
 

@@ -2,16 +2,19 @@
 
 #include <bit>
 #include <cstdint>
+#include <string>
 #include <string_view>
 
-namespace furrow::symbols {
+namespace furrow::io {
 
-/// Takes DWARF's numbers off the front of a run of bytes. Past the end it gives zeros, and remembers that.
+/// Takes numbers off the front of a run of bytes. Past the end it gives zeros, and remembers that.
 class ByteReader {
 public:
-    ByteReader(std::string_view bytes, std::endian order) : rest_(bytes), order_(order) {}
+    ByteReader(std::string_view bytes, std::endian order = std::endian::little)
+        : rest_(bytes), order_(order) {}
 
     bool is_at_end() const { return rest_.empty(); }
+    size_t left() const { return rest_.size(); }
     bool has_failed() const { return has_failed_; }
 
     std::string_view take(uint64_t size) {
@@ -20,6 +23,8 @@ public:
         rest_.remove_prefix(bytes.size());
         return bytes;
     }
+    /// As append_counted() has written it.
+    std::string_view take_counted() { return take(take_leb128()); }
     ByteReader take_part(uint64_t size) { return {take(size), order_}; }
 
     uint64_t take_number(uint64_t size) {
@@ -50,4 +55,15 @@ private:
     bool has_failed_ = false;
 };
 
-}  // namespace furrow::symbols
+inline void append_leb128(std::string& bytes, uint64_t number) {
+    for (; number >= 0x80; number >>= 7U) bytes += static_cast<char>(number | 0x80U);
+    bytes += static_cast<char>(number);
+}
+
+/// The size, then the bytes.
+inline void append_counted(std::string& bytes, std::string_view part) {
+    append_leb128(bytes, part.size());
+    bytes += part;
+}
+
+}  // namespace furrow::io
