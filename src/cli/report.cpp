@@ -4,6 +4,7 @@
 #include "cli/html_options.hpp"
 #include "cli/messages.hpp"
 #include "cli/pair_options.hpp"
+#include "cli/selection_options.hpp"
 #include "cli/symbol_options.hpp"
 #include "cli/trace_operands.hpp"
 #include "report/printing.hpp"
@@ -41,10 +42,13 @@ int run_report(Arguments arguments) {
     Words allocators;
     PairOptions pairs;
     HtmlOptions html;
+    SelectionOptions selection;
+    Words groups;
     const std::string kinds = text::word_list(analysis::subject_names, "or");
     Options options("report", "Sum up a trace's " + kinds + "; by default, all that it has.",
                     "  furrow record --memory -- ./program && furrow report\n"
                     "  furrow report ranges --top 50 trace\n"
+                    "  furrow report --by thread --begin +0s --end +1m trace\n"
                     "  furrow report ranges --pair shop:request,shop:reply,id --json trace");
     options.operands("[KIND] TRACE", operands, kinds + ". " + trace_operand_help, [&] {
         return operands.empty() ? Words(analysis::subject_names.begin(), analysis::subject_names.end())
@@ -53,6 +57,9 @@ int run_report(Arguments arguments) {
     options.flag("--json", request.as_json, "Print JSON");
     options.value("-n,--top", "N", top, "Show this many rows of each table, or 'all'");
     options.choice("--color", "WHEN", colour, {"auto", "never", "always"}, "auto, never or always");
+    selection.add_to(options, operands);
+    options.repeated("--by", "FIELD", groups,
+                     "Group ranges and events by this field or context, or by thread, process or host");
     html.add_to(options);
     pairs.add_to(options);
     options.repeated("--allocator", "PATTERN", allocators,
@@ -76,7 +83,13 @@ int run_report(Arguments arguments) {
         throw UsageError(std::string(top ? "--top" : "--color") + " does not apply to --html");
     if (request.page && request.as_json && !request.page->file)
         throw UsageError("--json and --html cannot both write to standard output");
-    request.pass = {.search = symbols.search(), .pairs = pairs.pairs()};
+    request.pass = {.search = symbols.search(),
+                    .pairs = pairs.pairs(),
+                    .selection = selection.selection(),
+                    .groups = split_lists(groups)};
+    if (!groups.empty() && request.subject && request.subject != analysis::Subject::ranges &&
+        request.subject != analysis::Subject::events)
+        throw UsageError("--by applies only to the reports of ranges and events");
     if (top)
         request.pass.slow_instances =
             std::clamp(*request.max_rows, request.pass.slow_instances, analysis::max_slow_instances);

@@ -8,7 +8,8 @@
 
 namespace furrow::cli {
 
-constexpr const char* trace_operand_help = "A folder with traces under it; by default the latest recording";
+constexpr const char* trace_operand_help =
+    "A folder with traces under it, or a packed trace; by default the latest recording";
 
 inline std::vector<std::filesystem::path> trace_paths(const std::vector<std::string>& operands) {
     if (operands.empty()) return {session::latest_recording()};

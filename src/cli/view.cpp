@@ -1,11 +1,10 @@
 #include <algorithm>
 
 #include "cli/commands.hpp"
-#include "cli/completers.hpp"
 #include "cli/messages.hpp"
+#include "cli/selection_options.hpp"
 #include "cli/symbol_options.hpp"
 #include "cli/trace_operands.hpp"
-#include "filter/compiler.hpp"
 #include "os/error.hpp"
 #include "session/files/session_folder.hpp"
 #include "session/files/store.hpp"
@@ -30,22 +29,6 @@ void add_shift(int64_t& shift, const Word& word, std::string_view option, uint64
         throw UsageError(std::string(option) + " takes a time within 292 years, such as -5 or 1.5s, not " +
                          text::in_quotes(*word));
     }
-}
-
-std::vector<std::string> split_lists(const std::vector<std::string>& lists) {
-    std::vector<std::string> items;
-    for (const std::string& list : lists) {
-        items.emplace_back();
-        for (size_t at = 0; at < list.size(); ++at) {
-            if (list[at] == ',') {
-                items.emplace_back();
-                continue;
-            }
-            if (list[at] == '\\' && at + 1 < list.size()) items.back() += list[at++];
-            items.back() += list[at];
-        }
-    }
-    return items;
 }
 
 /// Whether a session would put the trace of a process that starts now under one of `folders`.
@@ -74,34 +57,17 @@ bool is_output_of_a_session(const std::vector<std::filesystem::path>& folders) {
 }
 
 struct TimeOptions {
-    Word begin, end, range, offset_seconds, offset_nanoseconds;
-    bool is_utc = false;
+    Word offset_seconds, offset_nanoseconds;
     bool correlates = false;
 
     void declare(Options& options) {
-        options.value("-b,--begin", "TIME", begin,
-                      "From this time on: hh:mm[:ss[.n]], YYYY-MM-DD [hh:mm[:ss[.n]]] or SECONDS[.n]");
-        options.value("--end", "TIME", end, "Up to and including this time");
-        options.value("-t,--timerange", "BEGIN,END", range, "Both at once");
-        options.flag("--clock-gmt", is_utc, "Read and print times in UTC");
         options.value("--clock-offset", "SECONDS", offset_seconds, "Add this to every time");
         options.value("--clock-offset-ns", "NS", offset_nanoseconds, "The same, in nanoseconds");
         options.flag("--clock-force-correlate", correlates,
                      "Merge traces whose clocks are unrelated, as is always done");
     }
 
-    void apply(ListingRequest& request) {
-        if (range) {
-            if (begin || end) throw UsageError("--timerange cannot be used with --begin or --end");
-            if (range->starts_with('[') && range->ends_with(']')) range = range->substr(1, range->size() - 2);
-            const std::vector<std::string> bounds = split_lists({*range});
-            if (bounds.size() != 2) throw UsageError("--timerange takes BEGIN,END");
-            begin = bounds[0];
-            end = bounds[1];
-        }
-        if (begin) request.begin.emplace(*begin, range ? "--timerange" : "--begin", is_utc);
-        if (end) request.end.emplace(*end, range ? "--timerange" : "--end", is_utc);
-        request.style.is_utc = is_utc;
+    void apply(ListingRequest& request) const {
         add_shift(request.catalog.clock_shift, offset_seconds, "--clock-offset", 1'000'000'000);
         add_shift(request.catalog.clock_shift, offset_nanoseconds, "--clock-offset-ns", 1);
     }
@@ -156,9 +122,9 @@ struct TextOptions {
 
 int run_view(Arguments arguments) {
     ListingRequest request;
-    std::vector<std::string> traces, patterns, exclusions;
+    std::vector<std::string> traces;
     std::optional<size_t> format;
-    Word filter;
+    SelectionOptions selection;
     TimeOptions times;
     TextOptions text;
     SymbolOptions symbols;
@@ -172,11 +138,7 @@ int run_view(Arguments arguments) {
     options.choice("--format", "FORMAT", format, {"text", "jsonl", "csv"},
                    "text (the default), jsonl or csv");
     options.value("-w,--output", "FILE", request.output, "Write to this file");
-    const Completer events = [&] { return completers::recorded_events(traces); };
-    options.repeated("-e,--event", "PATTERN", patterns, "Only events with such a name; * is any text",
-                     events);
-    options.repeated("-x,--exclude", "PATTERN", exclusions, "No events with such a name", events);
-    options.value("--filter", "EXPR", filter, "Only events for which this holds, as in lttng-event-rule(7)");
+    selection.add_to(options, traces);
     options.flag("--follow", request.catalog.follows, "Keep printing while the trace is written");
     times.declare(options);
     text.declare(options);
@@ -187,8 +149,8 @@ int run_view(Arguments arguments) {
     options.parse(arguments);
 
     request.format = ListingRequest::Format(format.value_or(0));
-    request.selection = {split_lists(patterns), split_lists(exclusions),
-                         filter ? filter::compile(*filter) : ""};
+    request.selection = selection.selection();
+    request.style.is_utc = selection.is_utc();
     times.apply(request);
     text.apply(request);
     if (has_debug_info || has_full_paths || symbols.is_used())

@@ -76,6 +76,7 @@ void write_folded_stacks(analysis::Pass& pass, const ConversionRequest& request)
                      ? analysis::FlameGraph(pass, sums.heap, sums.heap_weight(), false)
                      : analysis::FlameGraph(*sums.stacks),
                  output);
+    output.finish();
 }
 
 void write_pprof_stacks(analysis::Pass& pass, const ConversionRequest& request) {
@@ -100,6 +101,7 @@ void write_pprof_stacks(analysis::Pass& pass, const ConversionRequest& request) 
     io::Output output(request.output);
     if (output.is_terminal()) throw UsageError("pprof's format is binary; name a file with -o");
     write_pprof(profile, pass.span(), output);
+    output.finish();
 }
 
 }  // namespace furrow::exports

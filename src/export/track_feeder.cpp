@@ -116,13 +116,18 @@ void TrackFeeder::slice_completed(const analysis::Slice& slice, int64_t end, con
 void TrackFeeder::add_profile() {
     analysis::CauseFinder finder(pass());
     for (const analysis::ThreadHistory& history : pass().histories().threads) {
-        for (const analysis::StateSpan& span : history.spans) {
+        if (!history.is_chosen) continue;
+        const ctf::TimeRange time = pass().span();
+        for (const analysis::StateSpan& span : history.spans_in(time)) {
             const analysis::Cause cause = finder.cause_of(history, span, pass().span());
             const std::string name = cause.description(&symbols::Frame::name);
-            writer_.state({span.begin, use(*history.thread), Category::state, name}, span.end);
+            writer_.state({std::max(span.begin, time.begin), use(*history.thread), Category::state, name},
+                          std::min(span.end, time.end));
         }
-        for (const analysis::StackSample& sample : history.samples)
-            writer_.sample(sample.time, use(*history.thread), finder.frames_of(sample.stack));
+        for (const analysis::StackSample& sample : history.samples) {
+            if (sample.is_chosen && time.contains(sample.time))
+                writer_.sample(sample.time, use(*history.thread), finder.frames_of(sample.stack));
+        }
     }
 }
 
@@ -143,7 +148,9 @@ void TrackFeeder::counter_sampled(const analysis::Process& process, const ctf::E
 }
 
 void TrackFeeder::events_lost(const ctf::Notice& loss) {
-    const int64_t begin = loss.begin == ctf::no_time ? pass().span().begin : loss.begin;
+    const int64_t begin = loss.begin == ctf::no_time || pass().is_start_cut()
+                              ? std::max(pass().span().begin, loss.begin)
+                              : loss.begin;
     writer_.loss({begin,
                   loss.kind == ctf::Notice::Kind::lost_packets ? "packets lost"
                   : loss.is_overwriting                        ? "events overwritten"

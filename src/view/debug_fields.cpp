@@ -20,13 +20,10 @@ bool is_tracers_own(const symbols::Frame* frame) {
 
 }  // namespace
 
-DebugFields::DebugFields(const Options& options, Format format, const TextStyle& style)
-    : has_full_paths_(options.has_full_paths), format_(format), style_(style), symbolizer_(options.search) {}
-
-void DebugFields::take(const ctf::Event& event) {
-    const analysis::Binding& binding =
-        bindings_.get(*event.layout, [&] { return analysis::bind_event(*event.layout); });
-    process_ = processes_.take(event, binding, event.time).process;
+DebugFields::DebugFields(const Options& options, Format format, const TextStyle& style,
+                         const ctf::Catalog& catalog)
+    : has_full_paths_(options.has_full_paths), format_(format), style_(style), symbolizer_(options.search) {
+    symbolizer_.use_answers(catalog.stored_symbols());
 }
 
 std::string DebugFields::path(const std::string& whole) const {
@@ -85,9 +82,8 @@ std::string DebugFields::format_values(const Values& values) const {
     return format_ == Format::json ? ",\"debug_info\":{" + text + "}" : text;
 }
 
-void DebugFields::describe(const ctf::Event& event) {
-    const analysis::Binding& binding =
-        bindings_.get(*event.layout, [&] { return analysis::bind_event(*event.layout); });
+void DebugFields::describe(const ctf::Event& event, const analysis::Binding& binding,
+                           analysis::Process& process) {
     // The events of a function have its own address, as a field and as the context.
     const bool is_call =
         binding.role == analysis::Role::function_entry || binding.role == analysis::Role::function_exit;
@@ -98,7 +94,7 @@ void DebugFields::describe(const ctf::Event& event) {
         text_ = format_ == Format::csv ? format_values({}) : "";
         return;
     }
-    const symbols::Location location = process_->addresses.locate(event.field(*field).bits());
+    const symbols::Location location = process.addresses.locate(event.field(*field).bits());
     has_met_address_ = true;
     has_met_module_ |= location.module != nullptr;
     const uint64_t place = location.module != nullptr ? location.offset : location.address;

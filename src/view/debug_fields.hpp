@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/model/processes.hpp"
+#include "ctf/reader/catalog.hpp"
 #include "symbols/symbolizer.hpp"
 #include "view/lines/text_format.hpp"
 
@@ -17,12 +18,10 @@ public:
     };
 
     /// Throws an Error if something in `options` cannot be used. `style` must outlive it.
-    DebugFields(const Options& options, Format format, const TextStyle& style);
+    DebugFields(const Options& options, Format format, const TextStyle& style, const ctf::Catalog& catalog);
 
-    /// Must see every event, in the order of time.
-    void take(const ctf::Event& event);
-    /// Makes text() that of the event last taken.
-    void describe(const ctf::Event& event);
+    /// Makes text() that of this event.
+    void describe(const ctf::Event& event, const analysis::Binding& binding, analysis::Process& process);
     /// As it is printed after the other contexts, with its separator.
     const std::string& text() const { return text_; }
 
@@ -41,10 +40,6 @@ private:
     Format format_;
     const TextStyle& style_;
     symbols::Symbolizer symbolizer_;
-    analysis::LocationTable locations_;
-    analysis::Processes processes_{locations_, {}};
-    ctf::PerClass<analysis::Binding> bindings_;
-    analysis::Process* process_ = nullptr;
     /// By module, and by offset with whether it is a return address.
     analysis::WordMap<analysis::WordPair, std::string> texts_;
     std::string text_;

@@ -35,17 +35,20 @@ public:
 
     bool run() {
         if (!catalog_.traces().empty() || catalog_.is_live()) {
-            resolve_range();
+            if (request_.selection.find_window) events_.range = request_.selection.find_window(catalog_);
+            is_surveying_ = true;
+            if (!catalog_.is_live()) request_.selection.threads.survey(catalog_);
+            is_surveying_ = false;
             if (request_.debug_info)
                 debug_fields_.emplace(*request_.debug_info, DebugFields::Format(request_.format),
-                                      request_.style);
+                                      request_.style, catalog_);
             open_output();
-            if (catalog_.is_live() || debug_fields_) {
+            if (catalog_.is_live() || debug_fields_ || request_.selection.threads.is_narrow()) {
                 print_in_order();
             } else {
                 print_all();
             }
-            output_->flush();
+            output_->finish();
         }
         if (debug_fields_) {
             for (const std::string& line : debug_fields_->warnings()) notices_.warn(line);
@@ -56,6 +59,7 @@ public:
 
 private:
     void report(const ctf::Notice& notice) {
+        if (is_surveying_) return;
         if (notice.kind != ctf::Notice::Kind::damage && output_) {
             notices_.progress.erase();
             output_->flush();
@@ -63,28 +67,9 @@ private:
         notices_.take(notice, [&](int64_t time) { return format_time(time, request_.style); });
     }
 
-    void resolve_range() {
-        const auto& [begin, end] = std::tie(request_.begin, request_.end);
-        if (!begin && !end) return;
-        const auto classes = catalog_.event_classes();
-        if (!classes.empty() && std::none_of(classes.begin(), classes.end(), [](const auto* layout) {
-                return layout->stream->clock.has_value();
-            })) {
-            throw Error("the trace has no clock, so its events are in no time range");
-        }
-        int64_t first = 0;
-        if ((begin && begin->needs_date()) || (end && end->needs_date())) {
-            first = ctf::find_first_time(catalog_).value_or(std::time(nullptr) * int64_t{1'000'000'000});
-        }
-        ctf::TimeRange& range = request_.selection.range;
-        range.begin = begin ? begin->resolve(first) : ctf::no_time + 1;
-        if (end) range.end = end->resolve(first);
-        if (range.begin > range.end) throw UsageError("the time range ends before it begins");
-    }
-
     void open_output() {
         ctf::refuse_to_overwrite(catalog_, "--output", request_.output);
-        output_.emplace(request_.output);
+        output_.emplace(request_.output, request_.catalog.follows);
         TextStyle& style = request_.style;
         style.is_for_terminal = is_terminal_ = output_->is_terminal();
         style.has_colour = output_->has_colour(request_.colour);
@@ -93,7 +78,7 @@ private:
 
     void start_format() {
         std::vector<const ctf::EventLayout*> classes = catalog_.event_classes();
-        ctf::Selector selector(request_.selection);
+        ctf::Selector selector(events_);
         std::erase_if(classes, [&](const ctf::EventLayout* layout) { return !selector.may_accept(*layout); });
         const std::string* const debug_info = debug_fields_ ? &debug_fields_->text() : nullptr;
         const bool names_hosts = catalog_.hosts().size() > 1;
@@ -105,8 +90,7 @@ private:
     }
 
     void warn_of_misspellings() {
-        for (const std::string& line :
-             ctf::Selector(request_.selection).find_misspellings(catalog_.event_classes()))
+        for (const std::string& line : ctf::Selector(events_).find_misspellings(catalog_.event_classes()))
             notices_.warn(line);
     }
 
@@ -118,16 +102,16 @@ private:
         consumers.reserve(printers.size());
         for (LinePrinter& printer : printers) consumers.push_back(&printer);
         if (request_.output || !is_standard_output_a_pipe()) notices_.progress.start(catalog_.bytes());
-        ctf::read_in_parallel(catalog_, request_.selection, consumers, *this);
+        ctf::read_in_parallel(catalog_, events_, consumers, *this);
         notices_.progress.end();
         if (!has_printed_ && output_->is_open()) warn_of_missed_range();
     }
 
     /// A time of day is easily taken in another zone, or on another day, than was meant.
     void warn_of_missed_range() {
-        if (!request_.begin && !request_.end) return;
+        if (!request_.selection.find_window) return;
         const std::optional<ctf::TimeRange> span = ctf::find_time_span(catalog_);
-        const ctf::TimeRange& range = request_.selection.range;
+        const ctf::TimeRange& range = events_.range;
         if (!span || (range.begin <= span->end && range.end >= span->begin)) return;
         TextStyle style = request_.style;
         if (style.clock != TextStyle::Clock::seconds) style.clock = TextStyle::Clock::date;
@@ -139,19 +123,26 @@ private:
 
     /// On one thread, for a trace that grows or for what depends on earlier events.
     void print_in_order() {
-        // The debug fields need the events that describe mappings, even if those are not selected.
-        const ctf::Selection all_so_far{.range = {INT64_MIN, request_.selection.range.end}};
-        ctf::Cursor cursor(catalog_, debug_fields_ ? all_so_far : request_.selection);
-        ctf::Selector selector(request_.selection);
+        // The events that describe mappings and name threads are needed even if they are not selected.
+        const analysis::ThreadChoice& threads = request_.selection.threads;
+        const bool reads_all = debug_fields_ || threads.is_narrow();
+        analysis::Processes processes(locations_, {});
+        ctf::PerClass<analysis::Binding> bindings;
+        const ctf::Selection all_so_far{.range = {INT64_MIN, events_.range.end}};
+        ctf::Cursor cursor(catalog_, reads_all ? all_so_far : events_);
+        ctf::Selector selector(events_);
         std::optional<LinePrinter> printer;
         io::ByteBuffer line;
         for (;;) {
             for (const ctf::Event* event = nullptr;
                  output_->is_open() && (event = cursor.next()) != nullptr;) {
-                if (debug_fields_) {
-                    debug_fields_->take(*event);
-                    if (!selector.accepts(*event)) continue;
-                    debug_fields_->describe(*event);
+                if (reads_all) {
+                    const analysis::Binding& binding =
+                        bindings.get(*event->layout, [&] { return analysis::bind_event(*event->layout); });
+                    const analysis::Thread& thread =
+                        processes.take(*event, binding, event->time == ctf::no_time ? 0 : event->time);
+                    if (!selector.accepts(*event) || !threads.has(thread)) continue;
+                    if (debug_fields_) debug_fields_->describe(*event, binding, *thread.process);
                 }
                 // The format is made as late as possible, so that CSV has columns for the classes known by
                 // then.
@@ -171,6 +162,7 @@ private:
         }
         if (!format_) start_format();
         warn_of_misspellings();
+        for (const std::string& line : threads.find_misses(processes.threads())) notices_.warn(line);
         if (!has_printed_ && !request_.catalog.follows) warn_of_missed_range();
     }
 
@@ -217,12 +209,17 @@ private:
     }
 
     ListingRequest request_;
+    ctf::Selection events_ = request_.selection.events;
     ctf::NoticePrinter notices_;
     std::optional<io::Output> output_;
+    /// The notices will come again.
+    bool is_surveying_ = false;
     bool is_terminal_ = false;
     bool has_printed_ = false;
     std::chrono::steady_clock::time_point flushed_at_;
     std::optional<TimeWriter> times_;
+    /// The debug fields point to its modules.
+    analysis::LocationTable locations_;
     std::optional<DebugFields> debug_fields_;
     std::unique_ptr<LineFormat> format_;
     /// Last, because it reports to the members above while it is made.

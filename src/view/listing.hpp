@@ -1,9 +1,9 @@
 #pragma once
 
+#include "analysis/model/selection.hpp"
 #include "ctf/reader/notice_printer.hpp"
 #include "io/output.hpp"
 #include "view/debug_fields.hpp"
-#include "view/typed_time.hpp"
 
 namespace furrow::view {
 
@@ -13,10 +13,7 @@ struct ListingRequest {
 
     std::vector<std::filesystem::path> paths;
     ctf::CatalogOptions catalog;
-    /// Its time range is made from `begin` and `end`.
-    ctf::Selection selection;
-    std::optional<TypedTime> begin;
-    std::optional<TypedTime> end;
+    analysis::Selection selection;
     Format format = Format::text;
     Colour colour = Colour::automatic;
     TextStyle style;

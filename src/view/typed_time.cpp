@@ -4,8 +4,10 @@
 
 #include <charconv>
 
+#include "ctf/reader/time_span.hpp"
 #include "os/error.hpp"
 #include "text/printable.hpp"
+#include "text/quantity.hpp"
 #include "view/lines/time_text.hpp"
 
 namespace furrow::view {
@@ -65,7 +67,11 @@ TypedTime::TypedTime(std::string_view text, std::string_view option, bool is_utc
                 (scanner.take_number(second_, 0, 60) && scanner.take_fraction(nanoseconds_)));
     };
     bool is_valid = false;
-    if (text.find('-', 1) != std::string_view::npos) {
+    if (text.starts_with('+')) {
+        const uint64_t offset = text::read_nanoseconds(text.substr(1), second).value_or(UINT64_MAX);
+        offset_ = static_cast<int64_t>(offset);
+        if (offset <= INT64_MAX) return;
+    } else if (text.find('-', 1) != std::string_view::npos) {
         std::tm date{};
         is_valid = scanner.take_number(date.tm_year, 1678, 2261) && scanner.take('-') &&
                    scanner.take_number(date.tm_mon, 1, 12) && scanner.take('-') &&
@@ -87,9 +93,10 @@ TypedTime::TypedTime(std::string_view text, std::string_view option, bool is_utc
                    (time_ = to_nanoseconds(sign * seconds, sign * nanoseconds_));
     }
     if (!is_valid || !scanner.is_at_end()) {
-        throw UsageError(fmt::format(
-            "{} cannot take {} as a time; write hh:mm[:ss[.n]], 'YYYY-MM-DD [hh:mm[:ss[.n]]]' or SECONDS[.n]",
-            option, text::in_quotes(text)));
+        throw UsageError(
+            fmt::format("{} cannot take {} as a time; write hh:mm[:ss[.n]], 'YYYY-MM-DD [hh:mm[:ss[.n]]]', "
+                        "SECONDS[.n] or +DURATION",
+                        option, text::in_quotes(text)));
     }
 }
 
@@ -102,7 +109,24 @@ std::optional<int64_t> TypedTime::combine(std::tm date) const {
 }
 
 int64_t TypedTime::resolve(int64_t reference) const {
+    if (int64_t time = 0; offset_)
+        return __builtin_add_overflow(reference, *offset_, &time) ? INT64_MAX : time;
     return time_ ? *time_ : combine(calendar_time(reference, is_utc_)).value_or(reference);
+}
+
+ctf::TimeRange resolve_range(const std::optional<TypedTime>& begin, const std::optional<TypedTime>& end,
+                             const ctf::Catalog& catalog) {
+    const auto classes = catalog.event_classes();
+    if (!classes.empty() &&
+        std::ranges::none_of(classes, [](const auto* layout) { return layout->stream->clock.has_value(); }))
+        throw Error("the trace has no clock, so its events are in no time range");
+    int64_t first = 0;
+    if ((begin && begin->needs_reference()) || (end && end->needs_reference()))
+        first = ctf::find_first_time(catalog).value_or(std::time(nullptr) * second);
+    const ctf::TimeRange range{begin ? begin->resolve(first) : ctf::no_time + 1,
+                               end ? end->resolve(first) : INT64_MAX};
+    if (range.begin > range.end) throw UsageError("the time range ends before it begins");
+    return range;
 }
 
 }  // namespace furrow::view

@@ -31,7 +31,7 @@ class Script:
         self.contexts, self.host = contexts, host
         self.classes, self.streams = {}, {}
 
-    def add(self, time, name, vpid=10, vtid=None, ip=0, pid_ns=0, cpu=0, **fields):
+    def add(self, time, name, /, vpid=10, vtid=None, ip=0, pid_ns=0, cpu=0, **fields):
         fields = {key: value.encode() if isinstance(value, str) else value for key, value in fields.items()}
         declared = " ".join(declare(*field) for field in fields.items())
         number = self.classes.setdefault((name, declared), len(self.classes))

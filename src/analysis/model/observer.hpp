@@ -120,6 +120,10 @@ public:
     /// `live_bytes` is what the thread's process has allocated and not freed, after the change.
     virtual void block_allocated(const Thread& /*thread*/, const Block& /*block*/, int64_t /*time*/,
                                  uint64_t /*live_bytes*/) {}
+    /// A block from before the selection's window, which begins at `time`.
+    virtual void block_was_live(const Thread& thread, const Block& block, int64_t time, uint64_t live_bytes) {
+        block_allocated(thread, block, time, live_bytes);
+    }
     virtual void block_freed(const Thread& /*thread*/, const Block& /*block*/, int64_t /*time*/,
                              uint64_t /*live_bytes*/) {}
 

@@ -55,6 +55,10 @@ struct Thread {
     alignas(64) int64_t previous = 0;
     int64_t end = 0;
     uint64_t events = 0;
+    /// Those of them that are outside the selection.
+    uint64_t unselected_events = 0;
+
+    uint64_t selected_events() const { return events - unselected_events; }
 };
 
 /// Finds the process and the thread of each event, and follows what each process has mapped. Events must come

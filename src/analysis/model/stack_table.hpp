@@ -19,6 +19,7 @@ public:
     /// `addresses` are return addresses in `space`, innermost first.
     StackNumber intern(AddressSpace& space, std::span<const uint64_t> addresses);
     StackNumber intern(std::vector<LocationId> ids);
+    size_t size() const { return stacks_.size(); }
     const std::vector<LocationId>& operator[](StackNumber number) const { return *stacks_[number]; }
 
 private:

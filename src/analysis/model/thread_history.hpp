@@ -15,6 +15,8 @@ struct StackSample {
     StackNumber stack;
     /// The nanoseconds of processor time that it stands for.
     uint32_t weight;
+    /// Whether the selection has it, whatever its time. The others still explain the ranges that it has.
+    bool is_chosen = true;
 };
 
 /// A blocking call.
@@ -57,6 +59,8 @@ struct ThreadHistory {
     std::vector<StateSpan> spans = {};
     std::vector<StackSample> samples = {};
     std::vector<Wait> waits = {};
+    /// As for a sample: whether the selection has any of its events.
+    bool is_chosen = false;
 
     std::span<const StateSpan> spans_in(ctf::TimeRange time) const {
         const auto first = std::ranges::upper_bound(spans, time.begin, {}, &StateSpan::end);

@@ -89,6 +89,7 @@ public:
     }
     /// As in Cause.
     std::string activity_of(const ThreadHistory& history, const StateSpan& span);
+    std::string target_of(const Wait& wait);
     /// Without the frames of the helper that stands in front of libc.
     const symbols::Frames& frames_of(StackNumber stack);
     /// Where the thread was, during a span off the processor that is within `time`. 0 if that is unknown.
@@ -105,7 +106,6 @@ private:
 
     std::vector<Turn> turns_of(const ThreadHistory& waiter, const Wait& wait, ctf::TimeRange time) const;
     Cause::Holder holder_of(std::span<const Stretch> turns, StackNumber stack, unsigned chain);
-    std::string target_of(const Wait& wait);
     Cause cause_at(CauseKind kind, std::string activity, StackNumber stack);
     void add_running(std::span<const Stretch> stretches, uint64_t running, std::vector<Cause>& causes);
 

@@ -84,16 +84,17 @@ public:
 
     std::optional<Table> finish() override {
         const Histories& histories = pass_.histories();
-        if (histories.threads.empty()) return std::nullopt;
+        if (std::ranges::none_of(histories.threads, &ThreadHistory::is_chosen)) return std::nullopt;
         result_.is_from_timers = histories.is_from_timers;
         std::map<StackNumber, Sum> stacks;
         for (const ThreadHistory& history : histories.threads) {
             for (const StackSample& sample : history.samples) {
+                if (!sample.is_chosen || !pass_.span().contains(sample.time)) continue;
+                ++result_.samples;
                 stacks[sample.stack].time += sample.weight;
                 ++stacks[sample.stack].samples;
                 result_.sampled_time += sample.weight;
             }
-            result_.samples += history.samples.size();
         }
         sum_functions(stacks);
         sum_lines(stacks);
@@ -173,11 +174,11 @@ private:
         CauseFinder finder(pass_);
         std::vector<Stretch> stretches;
         for (const ThreadHistory& history : histories.threads) {
-            if (history.spans.empty()) continue;
+            if (!history.is_chosen || history.spans_in(pass_.span()).empty()) continue;
             CpuReport::ThreadTimes& row =
                 result_.threads.emplace_back(CpuReport::ThreadTimes{history.thread});
-            for (const StateSpan& span : history.spans)
-                row.times[size_t(kind_of(history, span))] += elapsed(span.begin, span.end);
+            for (const StateSpan& span : history.spans_in(pass_.span()))
+                row.times[size_t(kind_of(history, span))] += span.time_in(pass_.span());
             result_.running_time += row.times[size_t(CauseKind::running)];
             stretches.push_back({&history, pass_.span()});
         }

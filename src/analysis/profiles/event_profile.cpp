@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "analysis/model/grouping.hpp"
 #include "analysis/profiles/profile.hpp"
 
 namespace furrow::analysis {
@@ -21,6 +22,8 @@ struct EventReport {
         std::vector<uint64_t> counts = {};
         /// Set only for a counter.
         std::optional<Values> values = {};
+        /// Null without --by.
+        const Grouping::Group* group = nullptr;
     };
 
     /// Most frequent first.
@@ -41,8 +44,7 @@ Schema<EventReport> event_schema(const ctf::TimeRange& span) {
                             .add("mean", Type::real, &Values::mean)
                             .add("max", Type::real, &Values::max)
                             .add("last", Type::real, &Values::last);
-    const auto kinds = Schema<Kind>()
-                           .add("name", Type::text, &Kind::name)
+    const auto kinds = grouped_name_schema<Kind>()
                            .add("count", Type::count, &Kind::count)
                            .add("per_second", Type::rate,
                                 [=](const Kind& kind) { return static_cast<double>(kind.count) / seconds; })
@@ -50,13 +52,15 @@ Schema<EventReport> event_schema(const ctf::TimeRange& span) {
                            .add("last_ns", Type::time, &Kind::last)
                            .add("over_time", Type::series, &Kind::counts)
                            .nest("values", Type::record, &Kind::values, values);
-    const auto counters = Schema<const Kind*>()
-                              .add("name", Type::text, &Kind::name)
-                              .include(
-                                  [](const Kind* kind) -> auto& { return *kind->values; }, values);
+    const auto counters =
+        Schema<const Kind*>()
+            .include(
+                [](const Kind* kind) -> auto& { return *kind; }, grouped_name_schema<Kind>())
+            .include(
+                [](const Kind* kind) -> auto& { return *kind->values; }, values);
     const auto threads = Schema<const Thread*>()
                              .add("thread", Type::thread, std::identity())
-                             .add("count", Type::count, &Thread::events);
+                             .add("count", Type::count, &Thread::selected_events);
     return Schema<EventReport>()
         .add("over_time", Type::series, &EventReport::counts)
         .nest("events", Type::list, &EventReport::kinds, kinds)
@@ -70,16 +74,16 @@ public:
 
     Topics topics() const override { return {.events = true}; }
 
-    void event_met(const Thread&, const ctf::Event& event, int64_t time) override {
-        Kind& kind = kind_of(event);
+    void event_met(const Thread& thread, const ctf::Event& event, int64_t time) override {
+        Kind& kind = *(latest_ = grouping_.is_used() ? &group_of(thread, event) : &kind_of(event));
         if (kind.row.count++ == 0) kind.row.first = time;
         kind.row.last = time;
         ++kind.row.counts[steps_.step_of(time)];
     }
 
-    void counter_changed(const Thread&, const ctf::Event& event, int64_t, double value) override {
+    void counter_changed(const Thread&, const ctf::Event&, int64_t, double value) override {
         if (!std::isfinite(value)) return;
-        Kind& kind = kind_of(event);
+        Kind& kind = *latest_;
         EventReport::Values values = kind.row.values.value_or(EventReport::Values{value, value, 0, 0});
         kind.sum += value;
         kind.row.values = {std::min(values.min, value), std::max(values.max, value),
@@ -88,14 +92,17 @@ public:
 
     std::optional<Table> finish() override {
         result_.counts.resize(TimeSteps::count);
-        for (auto& [name, kind] : kinds_) {
+        for (auto& [key, kind] : kinds_) {
+            if (kind.row.count == 0) continue;
             for (size_t step = 0; step < TimeSteps::count; ++step)
                 result_.counts[step] += kind.row.counts[step];
             result_.kinds.push_back(std::move(kind.row));
         }
         sort_descending(result_.kinds, [](const EventReport::Kind& kind) { return kind.count; });
-        for (const Thread& thread : pass_.threads()) result_.threads.push_back(&thread);
-        sort_descending(result_.threads, [](const Thread* thread) { return thread->events; });
+        for (const Thread& thread : pass_.threads()) {
+            if (thread.selected_events() != 0) result_.threads.push_back(&thread);
+        }
+        sort_descending(result_.threads, [](const Thread* thread) { return thread->selected_events(); });
         for (const EventReport::Kind& kind : result_.kinds) {
             if (kind.values) result_.counters.push_back(&kind);
         }
@@ -107,21 +114,46 @@ private:
         EventReport::Kind row;
         double sum = 0;
         uint64_t value_count = 0;
+        /// Stands for the name.
+        uint32_t number = 0;
     };
 
     [[gnu::always_inline]] Kind& kind_of(const ctf::Event& event) {
         Kind*& kind = element(by_class_, event.layout->number);
         if (kind == nullptr) [[unlikely]] {
-            kind = &kinds_[event.name()];
+            kind = &kinds_[{event.name(), no_group}];
+            if (kind->row.name.empty()) kind->number = static_cast<uint32_t>(kinds_.size());
             kind->row.name = event.name();
             kind->row.counts.resize(TimeSteps::count);
         }
         return *kind;
     }
 
+    [[gnu::noinline]] Kind& group_of(const Thread& thread, const ctf::Event& event) {
+        values_.clear();
+        grouping_.read(thread, event, values_);
+        const uint32_t group = grouping_.number_of(kind_of(event).number, values_);
+        Kind*& kind = element(by_group_, group);
+        if (kind == nullptr) {
+            kind = &kinds_[{event.name(), group}];
+            kind->row = {.name = event.name(),
+                         .counts = std::vector<uint64_t>(TimeSteps::count),
+                         .group = &grouping_[group]};
+        }
+        return *kind;
+    }
+
+    static constexpr uint32_t no_group = UINT32_MAX;
+
     const Pass& pass_;
     TimeSteps steps_;
-    std::map<std::string, Kind> kinds_;
+    Grouping grouping_{pass_.options().groups, pass_.catalog().event_classes()};
+    Grouping::Values values_;
+    /// By name and group.
+    std::map<std::pair<std::string, uint32_t>, Kind> kinds_;
+    /// That of the current event.
+    Kind* latest_ = nullptr;
+    std::vector<Kind*> by_group_;
     std::vector<Kind*> by_class_;
     EventReport result_;
 };

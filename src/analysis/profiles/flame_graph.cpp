@@ -9,6 +9,10 @@ void HeapStacks::block_allocated(const Thread&, const Block& block, int64_t, uin
     live_bytes += block.size;
 }
 
+void HeapStacks::block_was_live(const Thread&, const Block& block, int64_t, uint64_t) {
+    element(sums_, block.stack)[static_cast<size_t>(HeapWeight::leaked_bytes)] += block.size;
+}
+
 void HeapStacks::block_freed(const Thread&, const Block& block, int64_t, uint64_t) {
     sums_[block.stack][static_cast<size_t>(HeapWeight::leaked_bytes)] -= block.size;
 }

@@ -21,6 +21,7 @@ public:
 
     Topics topics() const override { return {.heap = true}; }
     void block_allocated(const Thread&, const Block& block, int64_t, uint64_t) override;
+    void block_was_live(const Thread&, const Block& block, int64_t, uint64_t) override;
     void block_freed(const Thread&, const Block& block, int64_t, uint64_t) override;
 
 private:

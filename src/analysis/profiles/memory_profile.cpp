@@ -26,7 +26,21 @@ struct MemoryReport {
         uint64_t live_bytes = 0;
     };
 
+    /// What a call site holds at the end, and held when the window began.
+    struct Growth {
+        const symbols::Frame* frame = nullptr;
+        /// The next function of the user's further out, in the stack that has grown most.
+        const symbols::Frame* caller = nullptr;
+        uint64_t start_bytes = 0;
+        uint64_t end_bytes = 0;
+        uint64_t start_blocks = 0;
+        uint64_t end_blocks = 0;
+
+        uint64_t bytes() const { return end_bytes - std::min(start_bytes, end_bytes); }
+    };
+
     Use total;
+    uint64_t start_bytes = 0;
     uint64_t frees = 0;
     uint64_t live_blocks = 0;
     HeapTracker::Anomalies anomalies;
@@ -44,6 +58,8 @@ struct MemoryReport {
     std::vector<Group> brief_peak_holders;
     /// Most allocations first.
     std::vector<Site> sites;
+    /// Those that have grown, by most first.
+    std::vector<Growth> growth;
     OutsideHeap outside;
 };
 
@@ -101,6 +117,15 @@ Schema<MemoryReport> memory_schema() {
                            .add("live_bytes", Type::bytes, &Site::live_bytes)
                            .add_for_layouts("mean_bytes", Type::bytes,
                                             [](const Site& site) { return site.bytes / site.allocations; });
+    using Growth = MemoryReport::Growth;
+    const auto growth = Schema<Growth>()
+                            .add("function", Type::frame, &Growth::frame)
+                            .add("caller", Type::frame, &Growth::caller)
+                            .add("bytes", Type::bytes, &Growth::bytes)
+                            .add("start_bytes", Type::bytes, &Growth::start_bytes)
+                            .add("end_bytes", Type::bytes, &Growth::end_bytes)
+                            .add("start_blocks", Type::count, &Growth::start_blocks)
+                            .add("end_blocks", Type::count, &Growth::end_blocks);
     const auto processes = Schema<ProcessUse>()
                                .add("process", Type::process, &ProcessUse::first)
                                .include(&ProcessUse::second, memory_use_schema());
@@ -117,6 +142,7 @@ Schema<MemoryReport> memory_schema() {
             .add("failed_allocations", Type::count, &HeapTracker::Anomalies::failed_allocations);
     return Schema<MemoryReport>()
         .include(&MemoryReport::total, memory_use_schema())
+        .add("start_bytes", Type::bytes, &MemoryReport::start_bytes)
         .add("frees", Type::count, &MemoryReport::frees)
         .add("live_blocks", Type::count, &MemoryReport::live_blocks)
         .include(&MemoryReport::anomalies, anomalies)
@@ -129,6 +155,7 @@ Schema<MemoryReport> memory_schema() {
         .nest("brief_peak_holders", Type::list, &MemoryReport::brief_peak_holders, group_schema(),
               Visibility::layouts)
         .nest("sites", Type::list, &MemoryReport::sites, sites)
+        .nest("growth", Type::list, &MemoryReport::growth, growth)
         .nest("processes", Type::list, &MemoryReport::processes, processes)
         .nest("threads", Type::list, &MemoryReport::threads, threads);
 }
@@ -166,12 +193,20 @@ public:
         ++site.allocations;
         site.allocated_bytes += block.size;
         for (Owner* owner : owners_of(block, *thread.process)) {
-            if (owner->use.allocations++ == 0) owner->use.peak_time = time;
+            if (owner->use.allocations++ == 0 && owner->use.peak_bytes == 0) owner->use.peak_time = time;
             owner->use.allocated_bytes += block.size;
         }
         if (processes_[thread.process->number].is_withdrawn) [[unlikely]]
             return leave_behind(block, *thread.process, 1);
         hold(block, *thread.process, time, step);
+    }
+
+    void block_was_live(const Thread& thread, const Block& block, int64_t time, uint64_t) override {
+        Amount& start = element(sites_, block.stack).at_start;
+        start = {start.bytes + block.size, start.blocks + 1};
+        result_.start_bytes += block.size;
+        ++start_blocks_;
+        hold(block, *thread.process, time, 0);
     }
 
     void block_freed(const Thread& thread, const Block& block, int64_t time, uint64_t) override {
@@ -193,9 +228,11 @@ public:
     }
 
     std::optional<Table> finish() override {
-        const HeapTracker::Anomalies& anomalies = pass_.heap().anomalies();
+        // The frees of the blocks that a selection leaves out would pass for anomalies.
+        const HeapTracker::Anomalies anomalies =
+            pass_.options().selection.is_narrow() ? HeapTracker::Anomalies() : pass_.heap().anomalies();
         result_.outside = outside_.finish();
-        if (total_.use.allocations + anomalies.unknown_frees + anomalies.inherited_frees +
+        if (total_.use.allocations + start_blocks_ + anomalies.unknown_frees + anomalies.inherited_frees +
                 anomalies.failed_allocations + result_.outside.mapped.peak_bytes +
                 result_.outside.resident.peak_bytes ==
             0)
@@ -203,7 +240,7 @@ public:
         result_.total = total_.use;
         result_.total.bytes_at_peak = total_.use.peak_bytes;
         result_.frees = frees_;
-        result_.live_blocks = total_.use.allocations - frees_;
+        result_.live_blocks = start_blocks_ + total_.use.allocations - frees_;
         result_.anomalies = anomalies;
         result_.processes = list(processes_, pass_.processes());
         result_.threads = list(threads_, pass_.threads());
@@ -222,6 +259,7 @@ public:
         result_.brief_peak_holders = merge_alike(result_.peak_holders, shown_of_peak_holder);
         result_.peak_holders.resize(std::min(result_.peak_holders.size(), max_peak_holders));
         result_.sites = list_sites();
+        result_.growth = list_growth();
         return memory_schema().table(result_);
     }
 
@@ -237,6 +275,7 @@ private:
         Amount live;
         Amount left_behind;
         Amount at_peak;
+        Amount at_start;
         uint64_t peaks_seen = 0;
     };
     struct Owner {
@@ -342,7 +381,7 @@ private:
         std::vector<std::pair<const Who*, MemoryReport::Use>> rows;
         for (size_t number = 0; number < owners.size(); ++number) {
             remember_peak(owners[number]);
-            if (owners[number].use.allocations > 0)
+            if (owners[number].use.allocations + owners[number].use.peak_bytes > 0)
                 rows.emplace_back(&all[number], std::move(owners[number].use));
         }
         sort_descending(rows, [](const auto& row) { return row.second.peak_bytes; });
@@ -394,6 +433,34 @@ private:
         return rows;
     }
 
+    std::vector<MemoryReport::Growth> list_growth() {
+        std::map<const symbols::Frame*, size_t> numbers;
+        std::vector<MemoryReport::Growth> rows;
+        std::vector<uint64_t> largest;
+        for (StackNumber stack = 0; stack < sites_.size(); ++stack) {
+            const Amount start = sites_[stack].at_start, end = sites_[stack].live;
+            if (start.blocks + end.blocks == 0) continue;
+            const symbols::Frames frames = pass_.frames_of_stack(stack);
+            const symbols::Frame* const frame = symbols::own_frame(frames);
+            MemoryReport::Growth& row = row_for(numbers, rows, frame);
+            row = {frame,
+                   row.caller,
+                   row.start_bytes + start.bytes,
+                   row.end_bytes + end.bytes,
+                   row.start_blocks + start.blocks,
+                   row.end_blocks + end.blocks};
+            uint64_t& most = element(largest, numbers[frame]);
+            if (end.bytes <= start.bytes + most) continue;
+            most = end.bytes - start.bytes;
+            const symbols::Frames callers = symbols::callers_in(
+                {frames.begin() + static_cast<ptrdiff_t>(symbols::own_place(frames)), frames.end()});
+            row.caller = callers.empty() ? nullptr : callers[0];
+        }
+        std::erase_if(rows, [](const MemoryReport::Growth& row) { return row.bytes() == 0; });
+        sort_descending(rows, [](const MemoryReport::Growth& row) { return row.bytes(); });
+        return rows;
+    }
+
     Pass& pass_;
     TimeSteps steps_;
     Owner total_;
@@ -404,6 +471,7 @@ private:
     /// How often the total has reached a new height.
     uint64_t peaks_ = 0;
     uint64_t frees_ = 0;
+    uint64_t start_blocks_ = 0;
     /// With the times of their ends, until they are withdrawn.
     std::vector<std::pair<const Process*, int64_t>> ended_;
     /// Those that have ended but still count, by heir.

@@ -1,3 +1,4 @@
+#include "analysis/model/grouping.hpp"
 #include "analysis/profiles/profile.hpp"
 #include "analysis/profiles/typical_causes.hpp"
 
@@ -30,6 +31,8 @@ struct RangeReport {
         std::optional<Comparison> comparison = {};
         /// In a profile, those that were still open when their process was last seen. Oldest first.
         std::vector<Instance> open = {};
+        /// Null without --by.
+        const Grouping::Group* group = nullptr;
     };
 
     /// Most time first.
@@ -52,7 +55,7 @@ Schema<RangeReport> range_schema() {
             .add_for_layouts("thread_context", Type::text, &Instance::thread_context);
     const auto kinds =
         Schema<Kind>()
-            .add("name", Type::text, &Kind::name)
+            .include(std::identity(), grouped_name_schema<Kind>())
             .add("count", Type::count, [](const Kind& kind) { return kind.durations.count(); })
             .add("total_ns", Type::duration, [](const Kind& kind) { return kind.durations.total(); })
             .add("unfinished", Type::count, &Kind::unfinished)
@@ -147,10 +150,15 @@ public:
 
     void range_began(const Range& range, const ctf::Event& event) override {
         element(openings_, range.slot).take(event, fields_[event.layout->number]);
+        if (!grouping_.is_used()) return;
+        element(group_values_, range.slot).clear();
+        grouping_.read(*range.thread, event, group_values_[range.slot]);
     }
 
     void range_ended(const Range& range, int64_t end, const ctf::Event* event) override {
-        Kind& kind = kind_of(range);
+        const uint32_t number =
+            grouping_.is_used() ? group_of(range, event, group_values_[range.slot]) : name_of(range);
+        Kind& kind = element(kinds_, number);
         if (event == nullptr) {
             ++kind.unfinished;
             if (has_profile_ && end == range.thread->process->end && end - range.begin >= shortest_hang)
@@ -162,7 +170,7 @@ public:
         }
         const uint64_t duration = elapsed(range.begin, end) - range.left_out;
         if (range.is_doubtful) [[unlikely]]
-            return set_aside(doubts_[std::min(range.name, RangeTracker::max_names)], kind,
+            return set_aside(doubts_[number], kind,
                              instance_of(range, duration, *event, openings_[range.slot]));
         kind.durations.add(duration);
         if (has_profile_ && is_in_one_thread(range, *event)) [[unlikely]]
@@ -172,11 +180,13 @@ public:
     }
 
     void range_was_open(const Range& range, int64_t end, const ctf::Event& event) override {
-        count(kind_of(range), instance_of(range, elapsed(range.begin, end), event, {}));
+        Grouping::Values values;
+        count(element(kinds_, grouping_.is_used() ? group_of(range, &event, values) : name_of(range)),
+              instance_of(range, elapsed(range.begin, end), event, {}));
     }
 
     std::optional<Table> finish() override {
-        std::vector<uint64_t> stray_ends = pass_.ranges().stray_ends();
+        std::vector<uint64_t> stray_ends = count_stray_ends();
         kinds_.resize(std::max(kinds_.size(), stray_ends.size()));
         if (kinds_.empty()) return std::nullopt;
         for (const auto& [name, doubts] : doubts_) settle(doubts, kinds_[name]);
@@ -184,12 +194,15 @@ public:
         std::vector<RangeReport::Kind>& rows = result_.ranges;
         const Histories& histories = pass_.histories();
         CauseFinder finder(pass_);
-        for (uint32_t name = 0; name < kinds_.size(); ++name) {
-            Kind& kind = kinds_[name];
-            if (kind.durations.count() + kind.unfinished + element(stray_ends, name) == 0) continue;
+        for (uint32_t number = 0; number < kinds_.size(); ++number) {
+            Kind& kind = kinds_[number];
+            if (kind.durations.count() + kind.unfinished + element(stray_ends, number) == 0) continue;
+            const Grouping::Group* const group = grouping_.is_used() ? &grouping_[number] : nullptr;
+            const uint32_t name = group != nullptr ? group->name : number;
             const bool is_rest = name == RangeTracker::max_names;
             rows.push_back({is_rest ? "(all further names)" : pass_.range_name(name),
-                            std::move(kind.durations), kind.unfinished, stray_ends[name]});
+                            std::move(kind.durations), kind.unfinished, stray_ends[number]});
+            rows.back().group = group;
             if (!histories.threads.empty()) rows.back().comparison = kind.sample.compare(finder, histories);
             for (std::vector<Instance>* heap : {&kind.slowest, &kind.open})
                 std::ranges::sort_heap(*heap, is_slower);
@@ -267,8 +280,25 @@ private:
         return left.duration != right.duration ? left.duration > right.duration : left.begin < right.begin;
     }
 
-    [[gnu::always_inline]] Kind& kind_of(const Range& range) {
-        return element(kinds_, std::min(range.name, RangeTracker::max_names));
+    static uint32_t name_of(const Range& range) { return std::min(range.name, RangeTracker::max_names); }
+
+    /// The end gives the fields that the begin lacks.
+    [[gnu::noinline]] uint32_t group_of(const Range& range, const ctf::Event* end, Grouping::Values& values) {
+        if (end != nullptr) grouping_.read(*range.thread, *end, values);
+        return grouping_.number_of(name_of(range), values);
+    }
+
+    /// Indexed as `kinds_` is.
+    std::vector<uint64_t> count_stray_ends() {
+        const std::vector<uint64_t>& by_name = pass_.ranges().stray_ends();
+        if (!grouping_.is_used()) return by_name;
+        std::vector<uint64_t> counts;
+        for (uint32_t name = 0; name < by_name.size(); ++name) {
+            if (by_name[name] != 0)
+                element(counts, grouping_.number_of(name, Grouping::Values(pass_.options().groups.size()))) =
+                    by_name[name];
+        }
+        return counts;
     }
 
     Instance instance_of(const Range& range, uint64_t duration, const ctf::Event& end,
@@ -328,9 +358,11 @@ private:
     Pass& pass_;
     size_t kept_instances_;
     bool has_profile_ = pass_.vocabulary().has(Role::thread_state);
-    /// By name.
+    Grouping grouping_{pass_.options().groups, pass_.catalog().event_classes()};
+    /// By slot.
+    std::vector<Grouping::Values> group_values_;
+    /// Both by name, or by group.
     std::vector<Kind> kinds_;
-    /// By name.
     std::map<uint32_t, Doubts> doubts_;
     /// By slot.
     std::vector<Opening> openings_;

@@ -66,7 +66,9 @@ std::string describe_losses(const Pass& pass, uint64_t kept) {
 
 void add_loss_caveats(Report& report) {
     const Pass& pass = *report.pass;
-    if (std::string text = describe_losses(pass, report.event_count); !text.empty())
+    uint64_t kept = 0;
+    for (const Thread& thread : pass.threads()) kept += thread.events;
+    if (std::string text = describe_losses(pass, kept); !text.empty())
         report.caveats.push_back(std::move(text));
     if (pass.losses().is_damaged)
         report.caveats.emplace_back("This trace is damaged, and the events that could not be read are lost.");
@@ -189,17 +191,23 @@ Report make_report(Pass& pass, std::optional<Subject> subject, const Observers& 
     pass.run(observers, others.empty());
 
     Report report{.pass = &pass};
-    for (const Thread& thread : pass.threads()) report.event_count += thread.events;
+    for (const Thread& thread : pass.threads()) report.event_count += thread.selected_events();
     for (auto& [own_subject, profile] : profiles) {
         if (std::optional<Table> result = profile->finish())
             report.sections.push_back({own_subject, std::move(profile), std::move(*result)});
     }
+    const std::vector<std::string> misses = pass.selection_warnings();
+    if (subject && report.sections.empty() && pass.options().selection.is_narrow())
+        throw Error(fmt::format("the selection has nothing for a report of {}{}",
+                                subject_names[size_t(*subject)], misses.empty() ? "" : ": " + misses[0]));
     if (subject && report.sections.empty()) throw Error(std::string(analyses[size_t(*subject)].remedy));
     add_loss_caveats(report);
     add_time_caveats(report);
     add_profile_caveats(report);
     add_peak_caveat(report);
     add_context_caveats(report);
+    for (const std::string& miss : misses)
+        report.caveats.push_back("In the selection, " + miss + (miss.ends_with('?') ? "" : "."));
     report.symbol_problems = pass.symbolizer().problems();
     return report;
 }

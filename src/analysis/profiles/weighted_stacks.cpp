@@ -21,7 +21,7 @@ void WeightedStacks::add(StackNumber stack, const symbols::Frame* activity, Piec
 void WeightedStacks::add_samples(const ThreadHistory& history, ctf::TimeRange time,
                                  const std::function<void(const Piece&)>& note) {
     for (const StackSample& sample : history.samples) {
-        if (sample.time >= time.begin && sample.time <= time.end)
+        if (sample.is_chosen && time.contains(sample.time))
             add(sample.stack, nullptr, {0, {sample.time, sample.time}, sample.weight}, note);
     }
 }
@@ -29,7 +29,7 @@ void WeightedStacks::add_samples(const ThreadHistory& history, ctf::TimeRange ti
 void WeightedStacks::add_off_cpu(const ThreadHistory& history, ctf::TimeRange time,
                                  const std::function<void(const Piece&)>& note) {
     for (const StateSpan& span : history.spans_in(time)) {
-        if (span.state == ThreadState::running) continue;
+        if (span.state == ThreadState::running || !history.is_chosen) continue;
         const auto [activity, is_new] = activities_.try_emplace(finder_.activity_of(history, span));
         if (is_new) activity->second.function = "[" + activity->first + "]";
         add(CauseFinder::stack_during(history, span, time), &activity->second,

@@ -3,9 +3,9 @@
 namespace furrow::analysis {
 namespace {
 
-Slice slice_of(const Range& range) {
+Slice slice_of(const Range& range, const Pass& pass) {
     return {range.crosses_threads ? TrackKind::tasks : TrackKind::ranges, range.thread, range.name,
-            range.begin, range.id};
+            pass.is_start_cut() ? std::max(range.begin, pass.span().begin) : range.begin, range.id};
 }
 
 Slice slice_of(TrackKind kind, const LockSpan& span) {
@@ -51,11 +51,11 @@ void Timeline::call_ended(const Thread& thread, const Call& call, int64_t end) {
 }
 
 void Timeline::range_began(const Range& range, const ctf::Event& event) {
-    slice_began(slice_of(range), &event);
+    slice_began(slice_of(range, pass_), &event);
 }
 
 void Timeline::range_ended(const Range& range, int64_t end, const ctf::Event* event) {
-    slice_ended(slice_of(range), end, event);
+    slice_ended(slice_of(range, pass_), end, event);
 }
 
 void Timeline::lock_waited(const LockSpan& wait, WaitOutcome outcome) {
@@ -87,6 +87,10 @@ void Timeline::block_allocated(const Thread& thread, const Block& block, int64_t
     Slice slice{TrackKind::blocks, &thread, block.stack, time};
     slice.bytes = block.size;
     slice_completed(slice, time, nullptr);
+    block_was_live(thread, block, time, live_bytes);
+}
+
+void Timeline::block_was_live(const Thread& thread, const Block& block, int64_t time, uint64_t live_bytes) {
     ProcessMemory& memory = element(memories_, thread.process->number);
     std::optional<uint64_t>& own_bytes = element(thread_bytes_, block.thread);
     if (!own_bytes) memory.allocators.push_back(block.thread);

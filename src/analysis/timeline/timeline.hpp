@@ -89,6 +89,7 @@ private:
     void lock_waited(const LockSpan& wait, WaitOutcome outcome) final;
     void lock_held(const LockSpan& hold, bool is_finished) final;
     void block_allocated(const Thread& thread, const Block& block, int64_t time, uint64_t live_bytes) final;
+    void block_was_live(const Thread& thread, const Block& block, int64_t time, uint64_t live_bytes) final;
     void block_freed(const Thread& thread, const Block& block, int64_t time, uint64_t live_bytes) final;
     void mapping_changed(const Process& process, StackNumber stack, int64_t bytes, int64_t time) final;
     void resident_memory_sampled(const Process& process, uint64_t bytes, uint64_t peak_bytes,

@@ -7,6 +7,8 @@ namespace furrow::analysis {
 /// Which stretches of time a trace has twice, as snapshots that overlap do, and which it lacks events of.
 class Coverage {
 public:
+    /// Knows of no gap.
+    Coverage() = default;
     /// Reads the headers of all packets, and all events if some streams repeat others.
     explicit Coverage(ctf::Catalog& catalog);
 

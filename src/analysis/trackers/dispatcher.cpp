@@ -73,7 +73,7 @@ template <typename Fill>
                                              const Binding& binding, int64_t time) {
     const Role role = binding.role;
     if (is_of_profile(role)) {
-        if (parts_.histories != nullptr) parts_.histories->take(thread, event, binding, time);
+        if (parts_.histories != nullptr) parts_.histories->take(thread, event, binding, time, is_chosen_);
     } else if (role == Role::collector_wait) {
         collector_wait_ += binding.duration.read(event);
         if (parts_.ranges != nullptr)
@@ -124,6 +124,18 @@ template <typename Fill>
                 [&](TypedEvent& typed) { typed.nanoseconds = elapsed(silence.begin, time); });
 }
 
+[[gnu::noinline]] Thread& Dispatcher::take_through_gate(const ctf::Event& event, const Binding& binding,
+                                                        int64_t time) {
+    Gate& gate = *parts_.gate;
+    gate.advance(time, parts_.any_heap, parts_.processes.threads());
+    Thread& thread = parts_.processes.take(event, binding, time);
+    is_chosen_ = gate.choose(thread, event, binding.role);
+    const bool is_selected = is_chosen_ && gate.is_open();
+    thread.unselected_events += is_selected ? 0 : 1;
+    if (parts_.ranges != nullptr) parts_.ranges->count_faults(is_selected);
+    return thread;
+}
+
 void Dispatcher::take(const ctf::Event& event) {
     if (++count_ % progress_interval == 0) [[unlikely]]
         parts_.note_progress();
@@ -134,7 +146,8 @@ void Dispatcher::take(const ctf::Event& event) {
     const Binding& binding = parts_.vocabulary[*event.layout];
     const Role role = binding.role;
     const int64_t time = event.time == ctf::no_time ? parts_.begin : event.time;
-    const Thread& thread = parts_.processes.take(event, binding, time);
+    const Thread& thread = parts_.gate == nullptr ? parts_.processes.take(event, binding, time)
+                                                  : take_through_gate(event, binding, time);
     if (watches_gaps_ && !is_aside(role)) [[unlikely]]
         look_for_gap(thread, event, time);
     const auto read_call = [&](TypedEvent & typed) __attribute__((always_inline)) {
@@ -154,7 +167,12 @@ void Dispatcher::take(const ctf::Event& event) {
                 drain();
                 parts_.heap->define_stack(event, binding);
             }
-            pass_on(thread, role, time, [&](TypedEvent& typed) { HeapTracker::read(event, binding, typed); });
+            pass_on(thread, role, time, [&](TypedEvent& typed) {
+                HeapTracker::read(event, binding, typed);
+                // A realloc() that is not chosen still frees the old block.
+                if (!is_chosen_) [[unlikely]]
+                    typed.heap.allocated = typed.heap.bytes = 0;
+            });
             break;
         case Role::lock_request:
         case Role::lock_result:

@@ -3,6 +3,7 @@
 #include "analysis/model/typed_event.hpp"
 #include "analysis/trackers/batch_queue.hpp"
 #include "analysis/trackers/call_tracker.hpp"
+#include "analysis/trackers/gate.hpp"
 #include "analysis/trackers/heap_tracker.hpp"
 #include "analysis/trackers/history_tracker.hpp"
 #include "analysis/trackers/lock_sites.hpp"
@@ -27,6 +28,9 @@ public:
         HeapTracker* heap;
         HistoryTracker* histories;
         MappingTracker& mappings;
+        /// Null if the whole trace is wanted. It needs the heap's tracker even if that has no work.
+        Gate* gate;
+        HeapTracker& any_heap;
         Observers heap_observers;
         Observers listeners;
         const Coverage& coverage;
@@ -52,6 +56,7 @@ private:
     template <typename Fill>
     void pass_on(const Thread& thread, Role role, int64_t time, const Fill& fill);
     void take_rare(const Thread& thread, const ctf::Event& event, const Binding& binding, int64_t time);
+    Thread& take_through_gate(const ctf::Event& event, const Binding& binding, int64_t time);
     void look_for_gap(const Thread& thread, const ctf::Event& event, int64_t time);
     void track_rare(const TypedEvent& typed) const;
     void track(const TypedEvent& typed) const;
@@ -67,6 +72,8 @@ private:
     std::vector<int64_t> resumptions_;
     LockSites lock_sites_{parts_.symbolizer};
     BatchQueue queue_;
+    /// Whether the selection has the current event, whatever its time.
+    bool is_chosen_ = true;
     uint32_t count_ = 0;
     uint64_t collector_wait_ = 0;
 };

@@ -181,6 +181,13 @@ StackNumber HeapTracker::stack_of(Process& process, const ctf::Event& event, con
     return stack_of(element(heaps_, process.number), process, typed);
 }
 
+void HeapTracker::forget_ended_processes() {
+    for (const Thread& thread : threads_) {
+        if (const Process& process = *thread.process; process.has_ended && process.number < heaps_.size())
+            heaps_[process.number] = {};
+    }
+}
+
 void HeapTracker::for_each_live_block(const std::function<void(const Block&)>& visit) const {
     for (uint32_t process = 0; process < heaps_.size(); ++process) for_each_live_block(process, visit);
 }

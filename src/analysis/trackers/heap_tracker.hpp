@@ -45,6 +45,8 @@ public:
 
     void for_each_live_block(const std::function<void(const Block&)>& visit) const;
     void for_each_live_block(uint32_t process, const std::function<void(const Block&)>& visit) const;
+    /// Drops their blocks, and tells no observer.
+    void forget_ended_processes();
     const Anomalies& anomalies() const { return anomalies_; }
 
 private:

@@ -143,8 +143,8 @@ void HistoryTracker::take_jit_symbol(Process& process, const ctf::Event& event, 
              {.path = symbols::generated_code_name, .function = text_of(event, binding.name)}});
 }
 
-void HistoryTracker::take(const Thread& thread, const ctf::Event& event, const Binding& binding,
-                          int64_t time) {
+void HistoryTracker::take(const Thread& thread, const ctf::Event& event, const Binding& binding, int64_t time,
+                          bool is_chosen) {
     Process& process = *thread.process;
     if (binding.role == Role::profile_binary) return take_binary(process, event, binding, time);
     if (binding.role == Role::jit_symbol) return take_jit_symbol(process, event, binding);
@@ -155,6 +155,7 @@ void HistoryTracker::take(const Thread& thread, const ctf::Event& event, const B
     }
     Progress& own = progress_of(thread);
     ThreadHistory& history = *own.history;
+    history.is_chosen |= is_chosen;
     const auto read_wait = [&] {
         const uint64_t kind = binding.kind.read(event);
         const uint64_t object = binding.address.read(event);
@@ -181,7 +182,8 @@ void HistoryTracker::take(const Thread& thread, const ctf::Event& event, const B
             // A snapshot or a chunk may begin after the thread has started to run.
             if (own.state == ThreadState::unknown) set_state(own, ThreadState::running, event, time);
             return history.samples.push_back({time, stack_of(thread, event, binding),
-                                              static_cast<uint32_t>(binding.duration.read(event))});
+                                              static_cast<uint32_t>(binding.duration.read(event)),
+                                              is_chosen});
         case Role::usage: {
             const uint64_t cpu_time = binding.duration.read(event);
             take_usage(own, {time, cpu_time, binding.count.read(event), binding.value.read(event)}, event);
@@ -189,7 +191,8 @@ void HistoryTracker::take(const Thread& thread, const ctf::Event& event, const B
             const uint64_t weight =
                 cpu_time - std::min(cpu_time, std::exchange(own.sampled_cpu_time, cpu_time));
             return history.samples.push_back({time, stack_of(thread, event, binding),
-                                              static_cast<uint32_t>(std::min<uint64_t>(weight, UINT32_MAX))});
+                                              static_cast<uint32_t>(std::min<uint64_t>(weight, UINT32_MAX)),
+                                              is_chosen});
         }
         case Role::wait_target:
             own.target = &*histories_.targets.insert(text_of(event, binding.name)).first;

@@ -19,7 +19,8 @@ public:
           coverage_(coverage),
           about_to_change_(std::move(about_to_change)) {}
 
-    void take(const Thread& thread, const ctf::Event& event, const Binding& binding, int64_t time);
+    void take(const Thread& thread, const ctf::Event& event, const Binding& binding, int64_t time,
+              bool is_chosen);
     /// `known` is the time for which no stream of the trace is missing.
     void finish(ctf::TimeRange known);
 

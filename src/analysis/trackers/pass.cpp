@@ -7,6 +7,7 @@
 #include "ctf/reader/parallel_reader.hpp"
 #include "ctf/reader/stream_scanner.hpp"
 #include "ctf/reader/time_span.hpp"
+#include "filter/wildcard.hpp"
 
 namespace furrow::analysis {
 namespace {
@@ -14,6 +15,22 @@ namespace {
 Observers observers_of(Observers observers, bool Topics::*topic) {
     std::erase_if(observers, [&](const Observer* observer) { return !(observer->topics().*topic); });
     return observers;
+}
+
+/// A pattern may name a range in place of its two events.
+ctf::Selection with_events_of_pairs(ctf::Selection selection, const std::vector<EventPair>& pairs) {
+    for (std::vector<std::string>* patterns : {&selection.patterns, &selection.exclusions}) {
+        for (const std::string& pattern : std::exchange(*patterns, {})) {
+            const size_t count = patterns->size();
+            for (const EventPair& pair : pairs) {
+                if (filter::matches_wildcard(pattern, pair.name))
+                    patterns->insert(patterns->end(), {pair.begin, pair.end});
+            }
+            if (patterns->size() == count || pattern.find('*') != std::string::npos)
+                patterns->push_back(pattern);
+        }
+    }
+    return selection;
 }
 
 }  // namespace
@@ -24,11 +41,43 @@ Pass::Pass(std::vector<std::filesystem::path> paths, PassOptions options, ctf::N
       symbolizer_(options_.search),
       catalog_(std::move(paths), [this](const ctf::Notice& notice) { take_notice(notice); }),
       vocabulary_(catalog_.event_classes(), options_.pairs),
-      span_(ctf::find_time_span(catalog_).value_or(ctf::TimeRange{0, 0})) {
+      whole_span_(ctf::find_time_span(catalog_).value_or(ctf::TimeRange{0, 0})) {
+    symbolizer_.use_answers(catalog_.stored_symbols());
     for (const auto& stream : catalog_.streams()) inspect_start(*stream);
-    is_surveying_coverage_ = true;
+    is_surveying_ = true;
     losses_.has_gaps = coverage_.emplace(catalog_).has_gaps_between_snapshots();
-    is_surveying_coverage_ = false;
+    options_.selection.threads.survey(catalog_);
+    is_surveying_ = false;
+    if (options_.selection.is_narrow()) prepare_selection();
+}
+
+void Pass::prepare_selection() {
+    const Selection& selection = options_.selection;
+    if (selection.find_window) {
+        const ctf::TimeRange window = selection.find_window(catalog_);
+        span_.begin = std::max(window.begin, whole_span_.begin);
+        span_.end = std::min(window.end, whole_span_.end);
+    }
+    chosen_events_ = with_events_of_pairs(selection.events, vocabulary_.pairs());
+    EndSurvey survey(chosen_events_, chosen_by_end_);
+    if (!survey.is_needed(catalog_.event_classes(), vocabulary_)) return;
+    is_looking_ahead_ = true;
+    read_trace({&survey}, false);
+    is_looking_ahead_ = false;
+}
+
+ctf::Selection Pass::chosen_events() const {
+    ctf::Selection events = chosen_events_;
+    if (options_.selection.find_window) events.range = options_.selection.find_window(catalog_);
+    return events;
+}
+
+std::vector<std::string> Pass::selection_warnings() const {
+    std::vector<std::string> warnings =
+        ctf::Selector(chosen_events_).find_misspellings(catalog_.event_classes());
+    for (std::string& line : options_.selection.threads.find_misses(threads()))
+        warnings.push_back(std::move(line));
+    return warnings;
 }
 
 void Pass::inspect_start(const ctf::Stream& stream) {
@@ -47,7 +96,7 @@ void Pass::inspect_start(const ctf::Stream& stream) {
 }
 
 void Pass::take_notice(const ctf::Notice& notice) {
-    if (is_surveying_coverage_) return;
+    if (is_surveying_) return;
     if (relay_ != nullptr) relay_->drain();
     const bool is_gap =
         notice.is_loss() && !notice.is_overwriting && (notice.count > 0 || !losses_.whole_from);
@@ -66,12 +115,11 @@ void Pass::take_notice(const ctf::Notice& notice) {
 }
 
 void Pass::look_ahead(Observer* survey) {
-    const bool has_calls = vocabulary_.has(Role::function_entry);
-    if (!has_calls && survey == nullptr) return;
+    if (!vocabulary_.has(Role::function_entry) && survey == nullptr) return;
     is_looking_ahead_ = true;
     read_trace(survey != nullptr ? Observers{survey} : Observers(), survey == nullptr);
     is_looking_ahead_ = false;
-    has_looked_ahead_ = has_calls;
+    has_looked_ahead_ = true;
 }
 
 void Pass::run(const Observers& observers, bool is_pipelined) {
@@ -80,8 +128,13 @@ void Pass::run(const Observers& observers, bool is_pipelined) {
     has_looked_ahead_ = false;
 }
 
-void Pass::read_trace(const Observers& observers, bool is_pipelined) {
-    observers_ = observers;
+void Pass::read_trace(const Observers& own_observers, bool is_for_sums) {
+    std::optional<Gate> gate;
+    if (options_.selection.is_narrow() && !is_looking_ahead_)
+        gate.emplace(Gate::Settings{options_.selection, chosen_events_, span_, chosen_by_end_},
+                     own_observers);
+    const bool is_pipelined = is_for_sums && !gate;
+    const Observers& observers = observers_ = gate ? Observers{&*gate} : own_observers;
     drain_ = {};
     const std::unique_ptr<Processes> earlier_processes = has_looked_ahead_ ? std::move(processes_) : nullptr;
     const std::unique_ptr<CallTracker> earlier_calls = has_looked_ahead_ ? std::move(calls_) : nullptr;
@@ -115,12 +168,12 @@ void Pass::read_trace(const Observers& observers, bool is_pipelined) {
     calls_ =
         std::make_unique<CallTracker>(wanting(&Topics::calls), locations_, symbolizer_, earlier_calls.get());
     ranges_ = std::make_unique<RangeTracker>(wanting(&Topics::ranges), vocabulary_.pairs(),
-                                             coverage_->has_gaps() ? &*coverage_ : nullptr, is_pipelined);
+                                             coverage_->has_gaps() ? &*coverage_ : nullptr, is_for_sums);
     locks_ = std::make_unique<LockTracker>(wanting(&Topics::locks));
     heap_ = std::make_unique<HeapTracker>(wanting(&Topics::heap), threads(), *stacks_);
     histories_ = std::make_unique<HistoryTracker>(locations_, *stacks_, *coverage_, [this] { drain_(); });
 
-    ctf::Cursor cursor(catalog_);
+    ctf::Cursor cursor(catalog_, {.range = {INT64_MIN, is_end_cut() ? span_.end : INT64_MAX}});
     // Relaxed: it is only shown.
     std::atomic<uint64_t> progress{0};
     const auto note_progress = [&] {
@@ -138,14 +191,17 @@ void Pass::read_trace(const Observers& observers, bool is_pipelined) {
          .heap = wanting(&Topics::heap).empty() ? nullptr : heap_.get(),
          .histories = wanting(&Topics::histories).empty() ? nullptr : histories_.get(),
          .mappings = mappings,
+         .gate = gate ? &*gate : nullptr,
+         .any_heap = *heap_,
          .heap_observers = wanting(&Topics::heap),
          .listeners = wanting(&Topics::events),
          .coverage = *coverage_,
-         .begin = span_.begin,
+         .begin = whole_span_.begin,
          .is_pipelined = is_pipelined,
          .note_progress = note_progress});
     drain_ = [&] { dispatcher.drain(); };
-    if (ctf::reader_thread_count() > (dispatcher.keeps_thread_busy() ? 2 : 1)) {
+    // The gate stores events, for which the relay's copies lack some members.
+    if (!gate && ctf::reader_thread_count() > (dispatcher.keeps_thread_busy() ? 2 : 1)) {
         // The sum over all streams is too slow for each packet of a trace that has many.
         const auto update_progress = [&, packets = size_t{0}]() mutable {
             if (++packets % (catalog_.streams().size() / 16 + 1) == 0)
@@ -164,10 +220,13 @@ void Pass::read_trace(const Observers& observers, bool is_pipelined) {
     std::exchange(drain_, {})();
     losses_.has_paused = dispatcher.has_paused();
     losses_.collector_wait = dispatcher.collector_wait();
+    if (gate && span_.begin <= span_.end) gate->advance(span_.begin, *heap_, threads());
+    // Only a trace that tells of the ends of processes shows that the others go on.
+    if (gate && is_end_cut() && vocabulary_.has(Role::process_end)) gate->extend_to_end();
     for (const Process& process : processes()) calls_->finish(process);
     // Only a snapshot or a later chunk repeats a state dump without its start.
-    if (processes_->starts_with_repeats() && !losses_.whole_from) losses_.whole_from = span_.begin;
-    histories_->finish({losses_.whole_from.value_or(span_.begin), span_.end});
+    if (processes_->starts_with_repeats() && !losses_.whole_from) losses_.whole_from = whole_span_.begin;
+    histories_->finish({losses_.whole_from.value_or(whole_span_.begin), span_.end});
     ranges_->finish();
     locks_->finish();
 }

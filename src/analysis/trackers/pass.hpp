@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/model/selection.hpp"
 #include "analysis/trackers/call_tracker.hpp"
 #include "analysis/trackers/heap_tracker.hpp"
 #include "analysis/trackers/history_tracker.hpp"
@@ -18,6 +19,9 @@ inline constexpr size_t max_slow_instances = 100'000;
 struct PassOptions {
     symbols::SearchOptions search = {};
     std::vector<EventPair> pairs = {};
+    Selection selection = {};
+    /// The fields by whose values a report groups ranges and events: see Grouping.
+    std::vector<std::string> groups = {};
     /// How many of each range's slowest instances a report keeps.
     size_t slow_instances = 10;
     /// Called now and then with the bytes read, of Catalog::bytes().
@@ -53,9 +57,16 @@ public:
     const PassOptions& options() const { return options_; }
     const ctf::Catalog& catalog() const { return catalog_; }
     const Vocabulary& vocabulary() const { return vocabulary_; }
-    /// The times of the first and the last event. It is known before the run, and is zero to zero without
-    /// times.
+    /// The times of the first and the last event, or the part of that in the selection's window. It is known
+    /// before the run, and is zero to zero without times.
     const ctf::TimeRange& span() const { return span_; }
+    /// The selection's events, with those of the ranges that it names, in its window.
+    ctf::Selection chosen_events() const;
+    /// Whether snapshots overlap. A run gives each event once.
+    bool has_repeats() const { return !coverage_->repeats().empty(); }
+    /// Whether the window leaves out the trace's start, or its end.
+    bool is_start_cut() const { return span_.begin > whole_span_.begin; }
+    bool is_end_cut() const { return span_.end < whole_span_.end; }
 
     /// Reads the trace once before run(), if it has calls or if there is a `survey` to inform. run() then
     /// reports at their start the calls that began before the trace, and can name a library's constructors
@@ -72,8 +83,11 @@ public:
     const std::deque<Thread>& threads() const { return processes_->threads(); }
     const std::string& range_name(uint32_t number) const { return ranges_->name(number); }
     const Lock& lock(uint32_t number) const { return locks_->lock(number); }
+    const symbols::Location& location(LocationId id) const { return locations_[id]; }
     const StackTable& stacks() const { return *stacks_; }
     const Histories& histories() const { return histories_->histories(); }
+    /// Of the names and ids in the selection that the trace does not have.
+    std::vector<std::string> selection_warnings() const;
     const Losses& losses() const { return losses_; }
     const CallTracker& calls() const { return *calls_; }
     const RangeTracker& ranges() const { return *ranges_; }
@@ -96,15 +110,16 @@ public:
 
 private:
     void inspect_start(const ctf::Stream& stream);
+    void prepare_selection();
     void take_notice(const ctf::Notice& notice);
-    void read_trace(const Observers& observers, bool is_pipelined);
+    void read_trace(const Observers& observers, bool is_for_sums);
 
     PassOptions options_;
     ctf::NoticeHandler report_;
     Losses losses_;
     Observers observers_;
     bool is_looking_ahead_ = false;
-    bool is_surveying_coverage_ = false;
+    bool is_surveying_ = false;
     /// Whether `processes_` and `calls_` hold what look_ahead() has learnt about calls.
     bool has_looked_ahead_ = false;
     /// During a pass: see BatchQueue::drain().
@@ -127,7 +142,11 @@ private:
     /// After the members above, because it reports to them while it is made.
     ctf::Catalog catalog_;
     Vocabulary vocabulary_;
-    ctf::TimeRange span_;
+    ctf::TimeRange whole_span_;
+    ctf::TimeRange span_ = whole_span_;
+    /// For the Gate.
+    ctf::Selection chosen_events_;
+    std::vector<bool> chosen_by_end_;
     std::optional<Coverage> coverage_;
 };
 

@@ -135,7 +135,7 @@ bool RangeTracker::complete(const Open& open, const Ending& ending) {
         process < resumptions_.size() && resumptions_[process] > span.begin && !fits_duration())
         gap = span.begin;
     gap ? close(range, *gap, nullptr) : close_completed(range, ending);
-    interrupted_ += gap ? 1 : 0;
+    interrupted_ += gap && counts_faults_ ? 1 : 0;
     return !gap;
 }
 
@@ -209,7 +209,7 @@ void RangeTracker::take_stray_end(const Ending& ending) {
     const uint32_t name = pair_names_[ending.binding.pair];
     const uint64_t duration = ending.binding.duration.read(ending.event);
     if (duration == 0 || duration > INT64_MAX / 2) {
-        ++element(stray_ends_, name);
+        if (counts_faults_) ++element(stray_ends_, name);
         return;
     }
     const auto begin = static_cast<int64_t>(static_cast<uint64_t>(ending.time) - duration);

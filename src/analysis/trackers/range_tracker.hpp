@@ -31,6 +31,8 @@ public:
         is_irregular_ = true;
     }
     void note_collector_wait(const Thread& thread, uint64_t nanoseconds, int64_t time);
+    /// Whether the ends from now on count in stray_ends() and interrupted().
+    void count_faults(bool counts) { counts_faults_ = counts; }
     void finish();
 
     const std::string& name(uint32_t number) const { return names_[number]; }
@@ -125,6 +127,7 @@ private:
     int64_t latest_wait_ = INT64_MIN;
     /// Whether ends need more than the latest begin of their thread.
     bool is_irregular_ = coverage_ != nullptr;
+    bool counts_faults_ = true;
     uint64_t interrupted_ = 0;
     std::vector<uint64_t> stray_ends_;
     uint64_t last_id_ = 0;

@@ -10,7 +10,8 @@ constexpr size_t longest_command = 64'000;
 
 /// The options that change what a page shows.
 std::string options_of(const analysis::PassOptions& options, bool quotes_source) {
-    std::string words;
+    std::string words = options.selection.options;
+    for (const std::string& field : options.groups) words += " --by " + text::printable_shell_word(field);
     for (const analysis::EventPair& pair : options.pairs) {
         words += " --pair " + text::printable_shell_word(pair.begin + "," + pair.end +
                                                          (pair.key.empty() ? "" : "," + pair.key));

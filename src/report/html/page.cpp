@@ -122,6 +122,7 @@ void Page::write(const analysis::Report& report, const Invocation& invocation) {
     for (const std::string_view part :
          {shell().substr(0, mark), json.text(), shell().substr(mark + data_mark.size())})
         output.write_through(part);
+    output.finish();
 }
 
 }  // namespace furrow::report::html

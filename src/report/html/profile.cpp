@@ -41,7 +41,7 @@ public:
             uint64_t time = 0;
             for (const analysis::StateSpan& span : history.spans_in(time_))
                 time += span.state == analysis::ThreadState::running ? span.time_in(time_) : 0;
-            if (!history.spans_in(time_).empty()) running.emplace_back(&history, time);
+            if (history.is_chosen && !history.spans_in(time_).empty()) running.emplace_back(&history, time);
         }
         analysis::sort_descending(running, [](const auto& entry) { return entry.second; });
         for (const auto& entry : std::span(running).first(std::min(running.size(), max_profiled_threads)))

@@ -17,7 +17,7 @@ constexpr size_t longest_notice = 2'000;
 
 /// The program that wrote most.
 std::string title_of(const Pass& pass, const std::filesystem::path& path) {
-    const auto busiest = std::ranges::max_element(pass.threads(), {}, &Thread::events);
+    const auto busiest = std::ranges::max_element(pass.threads(), {}, &Thread::selected_events);
     if (busiest != pass.threads().end() && !busiest->process->name.empty()) {
         const std::string& name = busiest->process->name;
         const bool has_others = std::ranges::any_of(
@@ -35,6 +35,8 @@ void write_facts(io::JsonWriter& json, const Pass& pass) {
     if (second > year_2000) json.value(view::format_date(pass.span().begin, true) + " UTC");
     if (const std::set<std::string> hosts = pass.catalog().hosts(); !hosts.empty())
         json.raw(script_string(hosts.size() == 1 ? *hosts.begin() : count_of(hosts.size(), "host")));
+    if (!pass.options().selection.options.empty())
+        json.raw(script_string("only" + pass.options().selection.options));
     if (const size_t count = pass.processes().size(); count > 0 && pass.processes()[0].pid)
         json.value(text::format_count(count) + (count == 1 ? " process" : " processes"));
     if (!pass.threads().empty() && pass.threads()[0].tid)
@@ -82,7 +84,7 @@ void write_figures(io::JsonWriter& json, const Report& report) {
             (lost.overwritten > 0 ? "; " + text::format_count(lost.overwritten) + " overwritten" : ""));
     if (const std::optional<Row> ranges = report.find(Subject::ranges)) {
         if (const Table kinds = ranges->table("ranges"); !kinds.empty() && kinds[0].number("count") > 0)
-            add("ranges", "p99 latency", kinds[0].number("p99_ns"), "ns", "of " + kinds[0].text("name"));
+            add("ranges", "p99 latency", kinds[0].number("p99_ns"), "ns", "of " + kinds[0].text("label"));
     }
     if (const std::optional<Row> cpu = report.find(Subject::cpu)) {
         if (const Table list = cpu->table("functions"); !list.empty())
@@ -101,7 +103,8 @@ void write_figures(io::JsonWriter& json, const Report& report) {
         const Table leaks = memory->table("own_leaks");
         add("memory", "Peak heap", memory->number("peak_bytes"), "bytes",
             count_of(memory->number("allocations"), "allocation"));
-        add("memory", "Leaked", leaks.sum("bytes"), "bytes", "in " + count_of(leaks.sum("blocks"), "block"));
+        add("memory", report.pass->is_end_cut() ? "Live at the end" : "Leaked", leaks.sum("bytes"), "bytes",
+            "in " + count_of(leaks.sum("blocks"), "block"));
         if (memory->get<bool>("has_samples"))
             add("memory", "Peak resident", memory->number("resident_peak_bytes"), "bytes",
                 "the highest sample");

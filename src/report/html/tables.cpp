@@ -73,7 +73,7 @@ public:
                 instances_.write_slowest(json, row);
             }};
         add("ranges", "Ranges", ranges.table("ranges"), 2,
-            {{"Range", "name"},
+            {{"Range", "label"},
              {"Count", "count"},
              {"Total", "total_ns"},
              {"p50", "p50_ns"},
@@ -117,7 +117,14 @@ public:
     void add_memory(const Row& memory, const analysis::NotableBlocks& blocks) {
         const InstanceWriter::Blocks leaked =
             instances_.regroup("leaked", analysis::shown_of_leak, blocks.leaked(pass_));
-        add_groups("Leaks: never freed", memory.table("brief_leaks"), names_processes_, leaked);
+        if (pass_.is_start_cut())
+            add("memory", "Growth", memory.table("growth"), 1,
+                {{"Allocated by", "function"},
+                 {"Grew by", "bytes"},
+                 {"From", "start_bytes"},
+                 {"To", "end_bytes"}});
+        add_groups(pass_.is_end_cut() ? "Live at the end" : "Leaks: never freed", memory.table("brief_leaks"),
+                   names_processes_, leaked);
         add_groups("Held at the peak", memory.table("brief_peak_holders"), false,
                    instances_.regroup("held", analysis::shown_of_peak_holder,
                                       blocks.held_at(pass_, memory.get<int64_t>("peak_time_ns"))));
@@ -184,7 +191,7 @@ public:
 
     void add_events(const Row& events) {
         add("events", "Events", events.table("events"), 1,
-            {{"Event", "name"},
+            {{"Event", "label"},
              {"Count", "count"},
              {"Rate", "per_second"},
              {"First", "first_ns"},

@@ -18,18 +18,20 @@ void print_events(Printer& printer, const Row& events) {
     const analysis::Report& report = printer.report();
     const uint64_t span = analysis::elapsed(report.pass->span().begin, report.pass->span().end);
     printer.title("Events");
-    if (events.table("events").empty()) return printer.paragraph("The trace has no events.");
+    if (events.table("events").empty())
+        return printer.paragraph(report.pass->options().selection.is_narrow() ? "The selection has no events."
+                                                                              : "The trace has no events.");
     const Column share = Column::share("count", report.event_count);
     const Column rate("Rate", Heading::number,
                       [&](const Row& row) { return rate_of(row.number("count"), span); });
-    std::vector<Column> columns{Column("Event", "name").strong(), {"Count", "count"}, share, rate};
+    std::vector<Column> columns{Column("Event", "label").strong(), {"Count", "count"}, share, rate};
     if (span > 0) columns.push_back(Column("Over time", "over_time").optional());
     print_table(printer, events.table("events"), 20, "name", columns);
 
     if (const Table counters = events.table("counters"); !counters.empty()) {
         printer.heading("Counters");
         print_table(printer, counters, 20, "counter",
-                    {Column("Counter", "name").strong(),
+                    {Column("Counter", "label").strong(),
                      {"Min", "min"},
                      {"Mean", "mean"},
                      {"Max", "max"},

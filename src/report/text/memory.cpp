@@ -54,7 +54,11 @@ void print_stacks(Printer& printer, const char* count_title, const char* functio
 void print_leaks(Printer& printer, const Row& memory) {
     const Table leaks = memory.table(printer.shows_all() ? "leaks" : "brief_leaks");
     const size_t shown = printer.shown(leaks.size(), 10);
-    printer.heading("Leaks", leaks.empty() ? "none" : "blocks that were never freed, by stack");
+    if (printer.report().pass->is_end_cut())
+        printer.heading("Live at the end",
+                        leaks.empty() ? "none" : "blocks that may be freed later, by stack");
+    else
+        printer.heading("Leaks", leaks.empty() ? "none" : "blocks that were never freed, by stack");
     std::vector<Line> lines;
     const bool has_processes = printer.report().pass->processes().size() > 1;
     for (size_t index = 0; index < shown; ++index)
@@ -67,13 +71,36 @@ void print_leaks(Printer& printer, const Row& memory) {
                                       format_size(kept.sum("bytes")), count_of(kept.sum("blocks"), "block")));
 }
 
+Column caller_column(const Printer& printer) {
+    const auto caller = [&printer](const Row& row) {
+        const symbols::Frame* const frame = row.frame("caller");
+        return frame != nullptr ? "from " + printer.function(frame) : "";
+    };
+    return Column("", Heading::name, caller).in(Tone::faint).optional();
+}
+
+void print_growth(Printer& printer, const Row& memory) {
+    const Table growth = memory.table("growth");
+    printer.heading("Growth",
+                    growth.empty() ? "none" : "call sites that hold more at the end than at the start");
+    if (growth.empty()) return;
+    const auto blocks = [](const Row& row) {
+        return text::format_count(row.number("start_blocks")) + " to " +
+               text::format_count(row.number("end_blocks"));
+    };
+    print_table(printer, growth, 10, "site",
+                {Column("Grew by", "bytes").in(Tone::alarm),
+                 {"From", "start_bytes"},
+                 {"To", "end_bytes"},
+                 Column("Blocks", Heading::number, blocks).optional(),
+                 {"Allocated by", "function"},
+                 Column::source("Source", Heading::plain, "function"),
+                 caller_column(printer)});
+}
+
 void print_allocating_code(Printer& printer, const Row& memory) {
     const uint64_t peak = memory.number("peak_bytes");
     const Column source = Column::source("Source", Heading::plain, "function");
-    const auto caller = [&](const Row& group) {
-        const symbols::Frame* const frame = group.frame("caller");
-        return frame != nullptr ? "from " + printer.function(frame) : "";
-    };
     printer.heading("At the peak", "who held the " + format_size(peak));
     print_table(printer, memory.table("brief_peak_holders"), 5, "",
                 {Column("Bytes", "bytes").strong(),
@@ -82,7 +109,7 @@ void print_allocating_code(Printer& printer, const Row& memory) {
                  {"Blocks", "blocks"},
                  {"Allocated by", "function"},
                  source,
-                 Column("", Heading::name, caller).in(Tone::faint).optional()});
+                 caller_column(printer)});
     printer.heading("Busiest call sites");
     print_table(printer, memory.table("sites"), 10, "site",
                 {Column("Allocations", "allocations").strong(),
@@ -128,7 +155,10 @@ void print_memory_totals(Printer& printer, const Row& memory) {
          fmt::format("in {}, with {}", count_of(memory.number("allocations"), "allocation"),
                      count_of(memory.number("frees"), "free"))},
         {"Peak", size("peak_bytes"), memory.number("allocations") != 0 ? when("peak_time_ns") : ""},
-        {"Never freed", size("live_bytes"), "in " + count_of(memory.number("live_blocks"), "block")}};
+        {printer.report().pass->is_end_cut() ? "At the end" : "Never freed", size("live_bytes"),
+         "in " + count_of(memory.number("live_blocks"), "block")}};
+    if (printer.report().pass->is_start_cut())
+        lines.insert(lines.begin(), {"At the start", size("start_bytes"), ""});
     if (memory.number("mapped_peak_bytes") != 0)
         lines.push_back({"Mapped", size("mapped_peak_bytes"),
                          when("mapped_peak_time_ns") + ", with mmap() and brk() beside the heap"});
@@ -154,10 +184,12 @@ void print_memory_totals(Printer& printer, const Row& memory) {
 void print_memory(Printer& printer, const Row& memory) {
     printer.title("Memory");
     print_memory_totals(printer, memory);
-    if (memory.number("allocations") == 0) return print_mappers(printer, memory);
+    if (memory.number("allocations") + memory.number("start_bytes") == 0)
+        return print_mappers(printer, memory);
     printer.line();
     printer.chart(memory.get<std::vector<uint64_t>>("heap"), format_size(memory.number("peak_bytes")));
 
+    if (printer.report().pass->is_start_cut()) print_growth(printer, memory);
     print_leaks(printer, memory);
     if (const Table sites = memory.table("sites");
         sites.size() == 1 && sites[0].frame("function") == nullptr) {

@@ -1,6 +1,7 @@
 #include "report/text/printer.hpp"
 
 #include <fmt/core.h>
+#include <sys/ioctl.h>
 
 #include <cmath>
 
@@ -58,7 +59,27 @@ std::string folded(std::string_view name, char opening, char closing, size_t lon
     return result;
 }
 
+/// If no locale is set, the terminal is assumed to show Unicode.
+bool locale_has_unicode() {
+    for (const char* name : {"LC_ALL", "LC_CTYPE", "LANG"}) {
+        const char* const value = std::getenv(name);
+        if (value != nullptr && *value != '\0') return strcasestr(value, "utf") != nullptr;
+    }
+    return true;
+}
+
 }  // namespace
+
+Printer::Settings Printer::Settings::of(const io::Output& output, io::Colour colour,
+                                        std::optional<size_t> max_rows) {
+    winsize size{};
+    const bool has_width =
+        output.is_terminal() && ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
+    return {.has_colour = output.has_colour(colour),
+            .has_unicode = locale_has_unicode(),
+            .width = has_width ? std::optional<size_t>(size.ws_col) : std::nullopt,
+            .max_rows = max_rows};
+}
 
 std::string Printer::painted(const Piece& piece) const {
     constexpr std::string_view colours[] = {"", "\033[1m", "\033[2m", "\033[36m", "\033[1;31m"};

@@ -44,6 +44,9 @@ public:
         /// In columns; none if lines may have any length.
         std::optional<size_t> width;
         std::optional<size_t> max_rows;
+
+        /// `output` is standard output, whose terminal gives the width.
+        static Settings of(const io::Output& output, io::Colour colour, std::optional<size_t> max_rows);
     };
 
     Printer(const analysis::Report& report, Settings settings, io::Output& output, Paths traces)

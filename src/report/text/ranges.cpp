@@ -72,7 +72,7 @@ void print_causes(Printer& printer, const Table& kinds, std::string_view list) {
             if (instance.table("causes").empty()) continue;
             const std::string fields = fields_of(instance);
             printer.line();
-            printer.line({{kinds[kind].text("name") + (fields.empty() ? "" : " " + fields), Tone::strong},
+            printer.line({{kinds[kind].text("label") + (fields.empty() ? "" : " " + fields), Tone::strong},
                           {(list == "open" ? "    still open after " : "    ") +
                                printer.duration(instance.number("duration_ns")),
                            Tone::strong},
@@ -94,7 +94,7 @@ void print_comparisons(Printer& printer, const Table& kinds) {
             });
         };
         printer.heading(
-            "What sets the slowest " + kinds[kind].text("name") + " apart",
+            "What sets the slowest " + kinds[kind].text("label") + " apart",
             fmt::format("means of the slowest {} and of {} at the median",
                         comparison[0].number("slowest_count"), comparison[0].number("median_count")));
         print_table(printer, comparison[0].table("causes"), 6, "cause",
@@ -120,7 +120,7 @@ void print_slowest(Printer& printer, const Table& kinds) {
             const Row instance = instances[index];
             const uint64_t duration = instance.number("duration_ns");
             const auto begin = instance.get<int64_t>("begin_ns");
-            lines.push_back({{index == 0 ? kinds[kind].text("name") : "", Tone::strong},
+            lines.push_back({{index == 0 ? kinds[kind].text("label") : "", Tone::strong},
                              {printer.duration(duration), Tone::strong},
                              printer.offset(begin),
                              view::format_time(begin, {}),
@@ -155,7 +155,7 @@ void print_ranges(Printer& printer, const Row& ranges) {
     };
     printer.title("Ranges");
     print_table(printer, ranges.table("ranges"), 20, "range",
-                {Column("Range", "name").strong(),
+                {Column("Range", "label").strong(),
                  {"Count", "count"},
                  time("Total", "total_ns"),
                  time("Min", "min_ns").optional(),

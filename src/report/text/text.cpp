@@ -1,6 +1,5 @@
 #include "report/text/text.hpp"
 
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "analysis/model/names.hpp"
@@ -10,25 +9,6 @@
 
 namespace furrow::report {
 namespace {
-
-/// If no locale is set, the terminal is assumed to show Unicode.
-bool locale_has_unicode() {
-    for (const char* name : {"LC_ALL", "LC_CTYPE", "LANG"}) {
-        const char* const value = std::getenv(name);
-        if (value != nullptr && *value != '\0') return strcasestr(value, "utf") != nullptr;
-    }
-    return true;
-}
-
-Printer::Settings settings_for(const TextOptions& options, const io::Output& output) {
-    winsize size{};
-    const bool has_width =
-        output.is_terminal() && ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
-    return {.has_colour = output.has_colour(options.colour),
-            .has_unicode = locale_has_unicode(),
-            .width = has_width ? std::optional<size_t>(size.ws_col) : std::nullopt,
-            .max_rows = options.max_rows};
-}
 
 void print_opening(Printer& printer) {
     const analysis::Report& report = printer.report();
@@ -43,14 +23,21 @@ void print_opening(Printer& printer) {
         summary += fmt::format(" in {}, from {}", printer.duration(analysis::elapsed(span.begin, span.end)),
                                view::format_date(span.begin, false));
     }
-    const auto& processes = pass.processes();
-    if (!processes.empty() && processes[0].pid)
-        summary += "; " + (processes.size() == 1 ? analysis::name_with_id(processes[0])
+    std::set<const analysis::Process*> processes;
+    size_t threads = 0;
+    for (const analysis::Thread& thread : pass.threads()) {
+        if (thread.selected_events() == 0 && thread.events != 0) continue;
+        processes.insert(thread.process);
+        ++threads;
+    }
+    if (!processes.empty() && pass.processes()[0].pid)
+        summary += "; " + (processes.size() == 1 ? analysis::name_with_id(**processes.begin())
                                                  : text::format_count(processes.size()) + " processes");
-    if (!pass.threads().empty() && pass.threads()[0].tid)
-        summary += "; " + text::count_of(pass.threads().size(), "thread");
+    if (threads != 0 && pass.threads()[0].tid) summary += "; " + text::count_of(threads, "thread");
     if (const size_t hosts = pass.catalog().hosts().size(); hosts > 1)
         summary += "; " + text::count_of(hosts, "host");
+    if (const std::string& options = pass.options().selection.options; !options.empty())
+        summary += "; only" + options;
     printer.paragraph(summary, Tone::faint, {});
 }
 
@@ -76,12 +63,14 @@ void print_symbol_problems(Printer& printer, const std::vector<symbols::Problem>
 }  // namespace
 
 void write_text(const analysis::Report& report, const TextOptions& options, io::Output& output) {
-    Printer printer(report, settings_for(options, output), output, options.paths);
+    Printer printer(report, Printer::Settings::of(output, options.colour, options.max_rows), output,
+                    options.paths);
     print_opening(printer);
     for (const analysis::Section& section : report.sections)
         section_printers.at(size_t(section.subject))(printer, section.result[0]);
     print_symbol_problems(printer, report.symbol_problems);
-    if (!options.has_subject && report.sections.size() == 1) {
+    if (!options.has_subject && report.sections.size() == 1 &&
+        !report.pass->options().selection.is_narrow()) {
         printer.line();
         printer.paragraph(
             "for more, record with --profile, --memory, --functions, --locks or --roctx, or mark ranges with "
