@@ -4,6 +4,7 @@ furrow_layer(furrow_ctf_model
     USES furrow_text nlohmann_json::nlohmann_json)
 
 add_subdirectory(metadata)
+add_subdirectory(packed)
 add_subdirectory(reader)
 
 # The reader as it is installed, with <furrow/reader.hpp> as its only header.

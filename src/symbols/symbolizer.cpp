@@ -8,6 +8,11 @@
 #include "text/printable.hpp"
 
 namespace furrow::symbols {
+namespace {
+
+StoredAnswers::Answer truth(bool holds) { return {.number = holds ? 1U : 0U}; }
+
+}  // namespace
 
 std::string advise_on_debug_packages(const std::vector<std::string>& paths) {
     std::string names;
@@ -35,7 +40,69 @@ bool Symbolizer::ByPlace::operator()(const Frame& left, const Frame& right) cons
     return key(left) < key(right);
 }
 
-Symbolizer::Symbolizer(const SearchOptions& options) : search_(options), allocators_(options.allocators) {}
+Symbolizer::Symbolizer(const SearchOptions& options)
+    : search_(options),
+      allocators_(options.allocators),
+      has_given_files_(!options.symbols.empty() || !options.sysroot.empty()) {}
+
+void Symbolizer::use_answers(const std::vector<std::pair<std::string, std::string>>& files) {
+    for (const auto& [name, bytes] : files) {
+        try {
+            stored_.decode(bytes);
+        } catch (const Error& error) {
+            throw Error(text::printable(name) + ": the stored symbols cannot be read: " + error.what());
+        }
+    }
+}
+
+std::string Symbolizer::encode_answers() {
+    using Kind = Problem::Kind;
+    for (const auto& [key, message] : problems_) {
+        if (key.first != Kind::unmapped && key.first != Kind::missing && key.first != Kind::stale)
+            stored_.problems[key.second][static_cast<uint8_t>(key.first)] = message;
+    }
+    return stored_.empty() ? "" : stored_.encode();
+}
+
+Symbolizer::Answer Symbolizer::adopt(Answer stored, const Location& location) {
+    for (const Frame*& frame : stored.frames) {
+        Frame own = *frame;
+        own.address = stored.number;
+        own.author =
+            author_of(own, location.module != nullptr && location.module->serves_system_program, allocators_);
+        frame = &*frames_.insert(std::move(own)).first;
+        for (const auto& [number, message] : stored_.problems[frame->binary]) {
+            const auto kind = static_cast<Problem::Kind>(number);
+            // As in note_problem().
+            const bool is_own = frame->author == Author::user;
+            if (kind == Problem::Kind::unverified || kind == Problem::Kind::incomplete ||
+                (kind == Problem::Kind::no_lines && is_own) ||
+                (kind == Problem::Kind::stripped && is_own && frame->function.empty()))
+                problems_.try_emplace({kind, frame->binary}, message);
+        }
+    }
+    return stored;
+}
+
+template <typename LookUp>
+Symbolizer::Answer Symbolizer::ask(Question question, std::initializer_list<Location> locations,
+                                   const LookUp& look_up) {
+    const Location& first = *locations.begin();
+    if ((stored_.empty() && !keeps_answers_) || (first.module != nullptr && !first.module->function.empty()))
+        return look_up();
+    const auto files = [&] {
+        const Binary* const binary = aim(first).binary;
+        return binary != nullptr ? binary->files : FileSearch::Found();
+    };
+    if (const Answer* stored = stored_.find(question, locations);
+        stored != nullptr && !(has_given_files_ && files().with_debug_info != nullptr))
+        return adopt(*stored, first);
+    Answer answer = look_up();
+    if (!answer.frames.empty()) answer.number = latest_address_;
+    if (keeps_answers_ && (files().with_symbols != nullptr || aim(first).symbol != nullptr))
+        stored_.add(question, locations, answer);
+    return answer;
+}
 
 Symbolizer::Binary Symbolizer::read(FileSearch::Found files) {
     const auto [entry, is_new] =
@@ -107,6 +174,7 @@ const Frame& Symbolizer::make_frame(const Location& location, const Target& targ
     frame.author =
         author_of(frame, location.module != nullptr && location.module->serves_system_program, allocators_);
     note_problem(location, target, frame);
+    latest_address_ = address;
     return *frames_.insert(std::move(frame)).first;
 }
 
@@ -166,7 +234,11 @@ Frames Symbolizer::frames(const Location& location, uint64_t back, bool wants_li
 }
 
 Frames Symbolizer::frames_of_call(const Location& location) {
-    return frames(location, 1, location.module == nullptr || !is_runtime_library(location.module->path));
+    const auto look_up = [&]() -> Answer {
+        return {
+            frames(location, 1, location.module == nullptr || !is_runtime_library(location.module->path))};
+    };
+    return ask(Question::frames_of_call, {location}, look_up).frames;
 }
 
 const Frame* Symbolizer::whole_function(const Location& location) {
@@ -180,54 +252,77 @@ const Frame* Symbolizer::whole_function(const Location& location) {
 }
 
 const Frame& Symbolizer::function_around(const Location& location) {
-    if (const Frame* frame = whole_function(location)) return *frame;
-    const Target target = aim(location, 1);
-    const ElfFile* file = target.binary != nullptr ? target.binary->files.binary : nullptr;
-    const bool is_named = target.symbol != nullptr && target.symbol->is_code;
-    return make_frame(location, target, {},
-                      is_named          ? target.symbol->address
-                      : file != nullptr ? file->start_of_function(target.address)
-                                        : target.address,
-                      false);
+    const auto look_up = [&]() -> Answer {
+        if (const Frame* frame = whole_function(location)) return {{frame}};
+        const Target target = aim(location, 1);
+        const ElfFile* file = target.binary != nullptr ? target.binary->files.binary : nullptr;
+        const bool is_named = target.symbol != nullptr && target.symbol->is_code;
+        return {{&make_frame(location, target, {},
+                             is_named          ? target.symbol->address
+                             : file != nullptr ? file->start_of_function(target.address)
+                                               : target.address,
+                             false)}};
+    };
+    return *ask(Question::function_around, {location}, look_up).frames[0];
 }
 
 bool Symbolizer::has_lines(const Location& location) {
-    const Module* const module = location.module;
-    if (module != nullptr && !module->function.empty()) return false;
-    const auto known = binaries_.find(module);
-    const Binary* binary = known != binaries_.end() ? &known->second : aim(location).binary;
-    return binary != nullptr && binary->files.with_debug_info != nullptr &&
-           (module == nullptr || !is_runtime_library(module->path));
+    const auto look_up = [&]() -> Answer {
+        const Module* const module = location.module;
+        if (module != nullptr && !module->function.empty()) return {};
+        const auto known = binaries_.find(module);
+        const Binary* binary = known != binaries_.end() ? &known->second : aim(location).binary;
+        return truth(binary != nullptr && binary->files.with_debug_info != nullptr &&
+                     (module == nullptr || !is_runtime_library(module->path)));
+    };
+    return ask(Question::has_lines, {location}, look_up).number != 0;
 }
 
-Frames Symbolizer::frames_at(const Location& location) { return frames(location, 0, true); }
+Frames Symbolizer::frames_at(const Location& location) {
+    const auto look_up = [&]() -> Answer { return {frames(location, 0, true)}; };
+    return ask(Question::frames_at, {location}, look_up).frames;
+}
 
 const Frame& Symbolizer::function_at(const Location& location) {
-    const Target target = aim(location);
-    DebugInfo* const info = debug_info_of(target);
-    const SourcePlace place =
-        info == nullptr ? SourcePlace() : info->function_at(target.address).value_or(SourcePlace());
-    const bool is_named = target.symbol != nullptr && target.symbol->is_code;
-    return make_frame(location, target, place, is_named ? target.symbol->address : target.address, false);
+    const auto look_up = [&]() -> Answer {
+        const Target target = aim(location);
+        DebugInfo* const info = debug_info_of(target);
+        const SourcePlace place =
+            info == nullptr ? SourcePlace() : info->function_at(target.address).value_or(SourcePlace());
+        const bool is_named = target.symbol != nullptr && target.symbol->is_code;
+        return {{&make_frame(location, target, place, is_named ? target.symbol->address : target.address,
+                             false)}};
+    };
+    return *ask(Question::function_at, {location}, look_up).frames[0];
 }
 
 std::string Symbolizer::variable_at(const Location& location) {
-    const Target target = aim(location);
-    if (target.symbol == nullptr || target.symbol->is_code) return {};
-    const uint64_t offset = target.address - target.symbol->address;
-    return demangle(target.symbol->name) + (offset == 0 ? "" : fmt::format("+{:#x}", offset));
+    const auto look_up = [&]() -> Answer {
+        const Target target = aim(location);
+        if (target.symbol == nullptr || target.symbol->is_code) return {};
+        const uint64_t offset = target.address - target.symbol->address;
+        return {.text = demangle(target.symbol->name) + (offset == 0 ? "" : fmt::format("+{:#x}", offset))};
+    };
+    return ask(Question::variable_at, {location}, look_up).text;
 }
 
 std::optional<uint64_t> Symbolizer::offset_in_function(const Location& location) {
-    const Target target = aim(location);
-    if (target.symbol == nullptr || !target.symbol->is_code) return std::nullopt;
-    return target.address - target.symbol->address;
+    const auto look_up = [&]() -> Answer {
+        const Target target = aim(location);
+        if (target.symbol == nullptr || !target.symbol->is_code) return {};
+        return {.number = target.address - target.symbol->address + 1};
+    };
+    const uint64_t number = ask(Question::offset_in_function, {location}, look_up).number;
+    return number != 0 ? std::optional(number - 1) : std::nullopt;
 }
 
 bool Symbolizer::is_never_inlined_in_itself(const Location& location) {
-    const Target target = aim(location);
-    DebugInfo* const info = debug_info_of(target);
-    return info != nullptr && info->is_never_inlined_in_itself(target.address);
+    const auto look_up = [&]() -> Answer {
+        const Target target = aim(location);
+        DebugInfo* const info = debug_info_of(target);
+        return truth(info != nullptr && info->is_never_inlined_in_itself(target.address));
+    };
+    return ask(Question::is_never_inlined_in_itself, {location}, look_up).number != 0;
 }
 
 std::string Symbolizer::name_in_debug_info(const Location& function) {
@@ -238,18 +333,24 @@ std::string Symbolizer::name_in_debug_info(const Location& function) {
 }
 
 bool Symbolizer::is_call_outside(const Location& call, const Location& inlined) {
-    const std::string name = name_in_debug_info(inlined);
-    const Target target = aim(call);
-    DebugInfo* const info = debug_info_of(target);
-    return info != nullptr && !name.empty() && info->is_call_outside(target.address, name);
+    const auto look_up = [&]() -> Answer {
+        const std::string name = name_in_debug_info(inlined);
+        const Target target = aim(call);
+        DebugInfo* const info = debug_info_of(target);
+        return truth(info != nullptr && !name.empty() && info->is_call_outside(target.address, name));
+    };
+    return ask(Question::is_call_outside, {call, inlined}, look_up).number != 0;
 }
 
 bool Symbolizer::is_inlined_outside(const Location& host, const Location& outer, const Location& inner) {
-    const std::string names[] = {name_in_debug_info(outer), name_in_debug_info(inner)};
-    const Target target = aim(host);
-    DebugInfo* const info = debug_info_of(target);
-    return info != nullptr && !names[0].empty() && !names[1].empty() &&
-           info->is_inlined_outside(target.address, names[0], names[1]);
+    const auto look_up = [&]() -> Answer {
+        const std::string names[] = {name_in_debug_info(outer), name_in_debug_info(inner)};
+        const Target target = aim(host);
+        DebugInfo* const info = debug_info_of(target);
+        return truth(info != nullptr && !names[0].empty() && !names[1].empty() &&
+                     info->is_inlined_outside(target.address, names[0], names[1]));
+    };
+    return ask(Question::is_inlined_outside, {host, outer, inner}, look_up).number != 0;
 }
 
 std::vector<Problem> Symbolizer::problems() const {

@@ -5,11 +5,13 @@
 
 #include "symbols/debug_info.hpp"
 #include "symbols/file_search.hpp"
+#include "symbols/stored_answers.hpp"
 
 namespace furrow::symbols {
 
 /// Why a binary's frames lack names or lines.
 struct Problem {
+    /// Packed traces hold these numbers.
     enum class Kind : uint8_t {
         unmapped,
         missing,
@@ -64,7 +66,22 @@ public:
     /// The problems with the binaries of the frames that have been looked up so far.
     std::vector<Problem> problems() const;
 
+    /// Takes what encode_answers() gave, as pairs of a file's name and its bytes. Those answers come before
+    /// this machine's binaries, but not before debug information that the options name. Throws an Error.
+    void use_answers(const std::vector<std::pair<std::string, std::string>>& files);
+    /// From now on it keeps the answers for which it has found symbols.
+    void keep_answers() { keeps_answers_ = true; }
+    /// Empty if there are none.
+    std::string encode_answers();
+
 private:
+    using Question = StoredAnswers::Question;
+    using Answer = StoredAnswers::Answer;
+
+    /// The stored answer, or else what `look_up()` gives.
+    template <typename LookUp>
+    Answer ask(Question question, std::initializer_list<Location> locations, const LookUp& look_up);
+    Answer adopt(Answer stored, const Location& location);
     /// Empty if unknown.
     std::string name_in_debug_info(const Location& function);
     /// What has been read of one set of files, which several modules may have.
@@ -101,6 +118,11 @@ private:
 
     FileSearch search_;
     std::vector<std::string> allocators_;
+    bool has_given_files_;
+    StoredAnswers stored_;
+    bool keeps_answers_ = false;
+    /// That of the latest frame. The Frame itself has the first that was asked for in its line.
+    uint64_t latest_address_ = 0;
     std::map<const Module*, Binary> binaries_;
     std::map<const ElfFile*, Binary> unmapped_binaries_;
     std::map<std::array<const ElfFile*, 3>, Contents> contents_;

@@ -136,3 +136,16 @@ def test_its_commands_and_options_are_accepted(furrow, release):
         "version",
     )
     assert furrow("--version").stdout == furrow("-V").stdout != ""
+
+
+@pytest.mark.parametrize(
+    "folder", sorted(REPOSITORY.glob("tests/released/packed-*")), ids=lambda each: each.name
+)
+def test_a_packed_trace_opens_whole(furrow, folder):
+    sql = "select function, line, count(*) from allocations group by 1, 2"
+    assert (
+        furrow("query", "--format=csv", sql, folder / "trace.furrow").stdout
+        == (folder / "sites.csv").read_text()
+    )
+    furrow("unpack", "-o", "trace", folder / "trace.furrow")
+    furrow.run("env", "--chdir=trace", "sha256sum", "--check", "--strict", folder / "files.sha256")

@@ -33,5 +33,6 @@ set_target_properties(unit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CUR
 # Tests gain nothing from optimization, and take twice as long to compile with it.
 target_compile_options(unit_tests PRIVATE -O0)
 target_include_directories(unit_tests PRIVATE ..)
-target_link_libraries(unit_tests PRIVATE furrow_report furrow_view furrow_reader furrow_sampler furrow_triggers GTest::gtest_main rapidcheck)
+target_link_libraries(unit_tests PRIVATE furrow_pack furrow_report furrow_sql furrow_view furrow_reader furrow_sampler
+                                         furrow_triggers GTest::gtest_main rapidcheck)
 gtest_discover_tests(unit_tests TEST_PREFIX unit. DISCOVERY_MODE PRE_TEST PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)

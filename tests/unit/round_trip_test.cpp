@@ -3,6 +3,10 @@
 #include <sstream>
 
 #include "ctf/metadata_writer.hpp"
+#include "pack/packing.hpp"
+#include "pack/unpacking.hpp"
+#include "query/sql/querying.hpp"
+#include "query/sql/sqlite.hpp"
 #include "random_trace.hpp"
 #include "support/scratch_folder.hpp"
 #include "view/listing.hpp"
@@ -27,9 +31,8 @@ protected:
     }
 
     std::string view(ListingRequest::Format format) const {
-        const auto fail = [](std::string_view message) { ADD_FAILURE() << message; };
         ListingRequest request;
-        request.paths = {folder_.path() / "trace"};
+        request.paths = {folder_.path() / source_};
         request.format = format;
         request.output = folder_.path() / "ours";
         view::list_events(request, {fail, fail});
@@ -45,7 +48,10 @@ protected:
             ASSERT_EQ(events[number].dump(), trace.events[number].dump()) << metadata_;
     }
 
+    static void fail(std::string_view message) { ADD_FAILURE() << message; }
+
     ScratchFolder folder_;
+    std::string source_ = "trace";
     std::string metadata_;
 };
 
@@ -67,6 +73,57 @@ TEST_F(RoundTrip, SoDoThoseThatOnlyCtf2Has) {
         write(trace, ctf::Format::ctf_2);
         expect_values(trace);
     }
+}
+
+TEST_F(RoundTrip, PackingLosesNothing) {
+    source_ = "trace.furrow";
+    for (unsigned seed = 0; seed < seed_count(100) && !HasFailure(); ++seed) {
+        SCOPED_TRACE("seed " + std::to_string(seed));
+        const RandomTrace trace(seed, ctf::Format::ctf_2);
+        write(trace, ctf::Format::ctf_2);
+        const std::filesystem::path packed = folder_.path() / source_,
+                                    unpacked = folder_.path() / std::to_string(seed);
+        EXPECT_EQ(pack::pack({{folder_.path() / "trace"}, {}, packed}, {fail, fail}).events,
+                  trace.events.size());
+        expect_values(trace);
+        pack::unpack(packed, unpacked);
+        EXPECT_TRUE(os::read_file(unpacked / "stream") == trace.stream);
+    }
+}
+
+TEST_F(RoundTrip, TablesHaveTheValues) {
+    size_t compared = 0;
+    for (unsigned seed = 0; seed < seed_count(100) && !HasFailure(); ++seed) {
+        SCOPED_TRACE("seed " + std::to_string(seed));
+        const RandomTrace trace(seed, ctf::Format::ctf_2);
+        if (trace.events.empty()) continue;
+        write(trace, ctf::Format::ctf_2);
+        const std::string name = trace.events[0]["name"], output = folder_.path() / "rows";
+        query::sql::run_query({{folder_.path() / "trace"},
+                               {},
+                               "select * from " + query::sql::quoted_name(name),
+                               query::sql::QueryRequest::Format::json_lines,
+                               output},
+                              {fail, fail});
+        std::istringstream lines(os::read_file(output));
+        for (const nlohmann::json& event : trace.events) {
+            if (event["name"] != name) continue;
+            std::string line;
+            std::getline(lines, line);
+            const nlohmann::json row = nlohmann::json::parse(line);
+            for (const auto& field : event["fields"].items()) {
+                const nlohmann::json cell = row.value(field.key(), nlohmann::json());
+                if (field.value().is_array()) {
+                    ASSERT_EQ(nlohmann::json::parse(cell.get<std::string>()).dump(), field.value().dump())
+                        << metadata_;
+                }
+                if (!field.value().is_number_integer() || !cell.is_number_integer()) continue;
+                ASSERT_EQ(cell.dump(), field.value().dump()) << metadata_;
+                ++compared;
+            }
+        }
+    }
+    EXPECT_GT(compared, 100U);
 }
 
 TEST_F(RoundTrip, TheTextIsBabeltraces) {

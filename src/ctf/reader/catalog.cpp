@@ -9,6 +9,7 @@
 #include "ctf/metadata/metadata.hpp"
 #include "ctf/reader/file_scanner.hpp"
 #include "ctf/reader/stray_files.hpp"
+#include "text/printable.hpp"
 #include "text/quantity.hpp"
 
 namespace furrow::ctf {
@@ -28,6 +29,22 @@ std::vector<fs::directory_entry> list(const fs::path& folder, std::error_code& e
     }
     std::sort(entries.begin(), entries.end());
     return entries;
+}
+
+/// As list() does for a folder, but only the files.
+std::vector<const packed::Member*> members_in(const packed::Archive& archive, const std::string& prefix) {
+    std::vector<const packed::Member*> members;
+    for (auto member = std::ranges::lower_bound(archive.members(), prefix, {}, &packed::Member::name);
+         member != archive.members().end() && member->name.starts_with(prefix); ++member) {
+        if (member->name.find('/', prefix.size()) == std::string::npos && member->name[prefix.size()] != '.')
+            members.push_back(&*member);
+    }
+    return members;
+}
+
+void check_metadata_size(uint64_t size) {
+    if (size > limits::metadata_bytes)
+        throw Error("it is larger than " + text::format_size(limits::metadata_bytes));
 }
 
 /// A collector holds an exclusive lock on the metadata for as long as it writes. One that starts, or starts
@@ -79,13 +96,15 @@ Catalog::Catalog(std::vector<fs::path> paths, NoticeHandler report, CatalogOptio
         struct stat status {};
         if (stat(root.c_str(), &status) != 0) throw SystemError("cannot open " + root.string());
         if (S_ISDIR(status.st_mode)) continue;
+        if (S_ISREG(status.st_mode) && (root.extension() == packed::extension || packed::is_archive(root)))
+            continue;
         const fs::path folder = root.has_parent_path() ? root.parent_path() : ".";
         if (root.filename() != "metadata") {
             std::error_code ignored;
             throw Error(root.string() + " is not a folder; " +
                         (exists(folder / "metadata", ignored)
                              ? "the trace is " + folder.string()
-                             : "a trace is a folder with a file named 'metadata'"));
+                             : "a trace is a folder with a file named 'metadata', or a packed file"));
         }
         root = folder;
     }
@@ -95,6 +114,7 @@ Catalog::Catalog(std::vector<fs::path> paths, NoticeHandler report, CatalogOptio
 }
 
 void Catalog::find_folders(const fs::path& root) {
+    if (std::error_code ignored; is_regular_file(root, ignored)) return add_archive(root, root);
     // Links are followed, but no folder is entered twice.
     std::set<Identity> visited;
     bool has_trace = false;
@@ -113,8 +133,20 @@ void Catalog::find_folders(const fs::path& root) {
                      .file = folder,
                      .text = "cannot search it: " + error.message()});
         }
+        if ((options_.follows && folder == root) || exists(folder / "archives", error)) mark_as_read(folder);
+        if (exists(folder / packed::symbols_name, error)) symbol_files_.insert(folder / packed::symbols_name);
+        // What lies beside a trace's metadata is rather a copy of that trace.
+        const bool may_have_archives = !exists(folder / "metadata", error);
+        for (const fs::directory_entry& entry : entries) {
+            if (!may_have_archives || entry.path().extension() != packed::extension ||
+                !entry.is_regular_file(error))
+                continue;
+            has_trace = true;
+            add_archive(entry.path(), root);
+        }
         for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry) {
-            if (entry->is_directory(error)) waiting.push_back(entry->path());
+            if (entry->is_directory(error) && !is_read_packed(entry->path()))
+                waiting.push_back(entry->path());
             if (entry->path().stem() != "metadata" || !entry->is_regular_file(error)) continue;
             if (entry->path().has_extension()) {
                 has_trace |= report_if_compressed(entry->path(), {});
@@ -130,6 +162,53 @@ void Catalog::find_folders(const fs::path& root) {
     }
 }
 
+/// A session that packs its chunks then keeps their folders for a while.
+void Catalog::mark_as_read(const fs::path& output) {
+    constexpr size_t max_descriptors = 16;
+    if (outputs_.size() == max_descriptors || std::ranges::count(outputs_, output, &os::File::path) > 0)
+        return;
+    outputs_.emplace_back(os::Descriptor(open(output.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)), output)
+        .mark_as_read();
+}
+
+bool Catalog::is_read_packed(const fs::path& chunk) const {
+    return chunk.parent_path().filename() == "archives" &&
+           archive_paths_.contains(chunk.native() + std::string(packed::extension));
+}
+
+void Catalog::add_archive(const fs::path& path, const fs::path& root) {
+    // One that turns up while a trace is followed holds a chunk that has been read.
+    struct stat status {};
+    if (is_ordered_ || stat(path.c_str(), &status) != 0 ||
+        !known_folders_.try_emplace({status.st_dev, status.st_ino}).second)
+        return;
+    try {
+        archive_paths_.insert(archives_.emplace_back(path).path());
+    } catch (const Error& error) {
+        if (path == root) throw;
+        const std::string_view text = error.what();
+        const std::string place = text::printable(path.string()) + ": ";
+        return report_(
+            {.file = path, .text = std::string(text.substr(text.starts_with(place) ? place.size() : 0))});
+    }
+    const size_t count = folders_.size();
+    for (const packed::Member& member : archives_.back().members()) {
+        const fs::path name = member.name;
+        if (name.filename() != "metadata") continue;
+        Folder& folder = folders_.emplace_back();
+        const auto under = [&](const fs::path& outer) {
+            return name.has_parent_path() ? outer / name.parent_path() : outer;
+        };
+        folder.trace.folder = under(path);
+        folder.subfolder = under(path == root ? "" : path.lexically_relative(root).replace_extension());
+        folder.root = static_cast<size_t>(&root - roots_.data());
+        folder.archive = &archives_.back();
+        folder.prefix = (name.parent_path() / "").string();
+        folder.is_found = true;
+    }
+    if (folders_.size() == count) report_({.file = path, .text = "it holds no file named 'metadata'"});
+}
+
 bool Catalog::report_if_compressed(const fs::path& file, const std::set<std::string>& families) {
     std::optional<std::string> text = describe_compressed(file, families);
     if (text && reported_paths_.insert(file).second) report_({.file = file, .text = std::move(*text)});
@@ -142,6 +221,7 @@ void Catalog::note_folder(Identity identity, const fs::path& path, const fs::pat
     if (std::exchange(folder->is_found, true) || folder->trace.folder == path) return;
     // A rotation moves the chunk that was being written into an archive.
     folder->trace.folder = path;
+    folder->root = static_cast<size_t>(&root - roots_.data());
     folder->subfolder = path == root ? "" : path.lexically_relative(root);
     for (StreamFile& file : folder->files) file.path = path / file.path.filename();
 }
@@ -152,9 +232,19 @@ void Catalog::refresh() {
     for (Folder& folder : folders_) folder.is_found = false;
     for (const fs::path& root : roots_) find_folders(root);
     is_live_ = is_expecting || (options_.follows && folders_.empty());
+    std::vector<ptrdiff_t> known_files;
+    known_files.reserve(streams_.size());
+    for (const auto& stream : streams_) known_files.push_back(std::ssize(stream->files));
     for (Folder& folder : folders_) {
         if (!folder.is_finished) refresh(folder);
         is_live_ |= !folder.is_finished;
+    }
+    // Several chunks may be new, and the latest is found first.
+    for (size_t number = 0; is_ordered_ && number < streams_.size(); ++number) {
+        std::vector<const StreamFile*>& files = streams_[number]->files;
+        std::stable_sort(
+            files.begin() + (number < known_files.size() ? known_files[number] : 0), files.end(),
+            [](const StreamFile* left, const StreamFile* right) { return left->begin < right->begin; });
     }
     if (options_.follows && !options_.expects_traces) is_live_ |= has_traces_of_processes();
 }
@@ -183,7 +273,8 @@ void Catalog::refresh(Folder& folder) {
     // Metadata that stays unusable over many refreshes is damaged, not just half written.
     const bool is_hopeless =
         !layout && folder.metadata_size > 0 && ++folder.failed_readings > max_failed_readings;
-    folder.trace.is_live = options_.follows && (is_written || (!is_ours && !is_hopeless));
+    folder.trace.is_live =
+        options_.follows && folder.archive == nullptr && (is_written || (!is_ours && !is_hopeless));
     folder.is_finished = !folder.trace.is_live;
     if (folder.is_finished) {
         for (std::string& fault : folder.metadata_faults)
@@ -193,6 +284,18 @@ void Catalog::refresh(Folder& folder) {
 }
 
 void Catalog::list_files(Folder& folder) {
+    if (folder.archive != nullptr) {
+        for (const packed::Member* member : members_in(*folder.archive, folder.prefix)) {
+            const std::string name = member->name.substr(folder.prefix.size());
+            if (name == "metadata" || member->size == 0) continue;
+            folder.unsorted.push_back(
+                &folder.files.emplace_back(StreamFile{.path = folder.trace.folder / name,
+                                                      .trace = &folder.trace,
+                                                      .size = member->size,
+                                                      .packed = member}));
+        }
+        return;
+    }
     std::error_code error;
     for (const fs::directory_entry& entry : list(folder.trace.folder, error)) {
         if (entry.path().filename() == "metadata" || !entry.is_regular_file(error)) continue;
@@ -229,16 +332,21 @@ std::unique_ptr<TraceLayout> Catalog::compile_metadata(std::string_view bytes, F
 void Catalog::read_metadata(Folder& folder) {
     std::string bytes;
     try {
-        const os::File file(folder.trace.folder / "metadata", O_RDONLY | O_NONBLOCK);
-        const struct stat status = file.status();
-        const auto size = static_cast<uint64_t>(status.st_size);
-        if (status.st_ino == folder.metadata_inode && size == folder.metadata_size) return;
-        folder.metadata_inode = status.st_ino;
-        folder.metadata_size = size;
-        if (size > limits::metadata_bytes)
-            throw Error("it is larger than " + text::format_size(limits::metadata_bytes));
-        if (const auto compressed = describe_compressed(file.path(), {})) throw Error(*compressed);
-        bytes = file.read_all();
+        if (folder.archive != nullptr) {
+            const packed::Member& member = *folder.archive->find(folder.prefix + "metadata");
+            check_metadata_size(member.size);
+            bytes = read_whole(member);
+        } else {
+            const os::File file(folder.trace.folder / "metadata", O_RDONLY | O_NONBLOCK);
+            const struct stat status = file.status();
+            const auto size = static_cast<uint64_t>(status.st_size);
+            if (status.st_ino == folder.metadata_inode && size == folder.metadata_size) return;
+            folder.metadata_inode = status.st_ino;
+            folder.metadata_size = size;
+            check_metadata_size(size);
+            if (const auto compressed = describe_compressed(file.path(), {})) throw Error(*compressed);
+            bytes = file.read_all();
+        }
     } catch (const Error& error) {
         folder.metadata_faults = {error.what()};
         return;
@@ -349,6 +457,64 @@ void Catalog::order_streams() {
                      [&](const auto& left, const auto& right) { return key(*left) < key(*right); });
     for (size_t number = 0; number < streams_.size(); ++number) streams_[number]->number = number;
     is_ordered_ = true;
+}
+
+std::vector<TraceFile> Catalog::files() const {
+    std::map<fs::path, std::pair<const StreamFile*, const Stream*>> of_streams;
+    for (const auto& stream : streams_) {
+        for (const StreamFile* file : stream->files) of_streams[file->path] = {file, stream.get()};
+    }
+    std::vector<fs::path> tops;
+    for (const fs::path& root : roots_) {
+        fs::path name = roots_.size() == 1 ? "" : canonical(root).filename();
+        if (name.extension() == packed::extension) name.replace_extension();
+        if (std::ranges::count(tops, name) > 0) name += "-" + std::to_string(tops.size() + 1);
+        tops.push_back(std::move(name));
+    }
+    std::vector<TraceFile> files;
+    for (const Folder& folder : folders_) {
+        for (const std::string inner : {"", "index/"}) {
+            const auto add = [&](const fs::path& name, uint64_t size, const packed::Member* member) {
+                if (name.extension() == packed::extension) return;
+                const fs::path path = folder.trace.folder / inner / name;
+                const auto [file, stream] = of_streams[path];
+                files.push_back(
+                    {tops[folder.root] / folder.subfolder / inner / name,
+                     file != nullptr ? *file : StreamFile{.path = path, .size = size, .packed = member},
+                     stream});
+            };
+            std::error_code error;
+            if (folder.archive != nullptr) {
+                for (const packed::Member* member : members_in(*folder.archive, folder.prefix + inner))
+                    add(fs::path(member->name).filename(), member->size, member);
+            } else {
+                for (const fs::directory_entry& entry : list(folder.trace.folder / inner, error)) {
+                    if (entry.is_regular_file(error))
+                        add(entry.path().filename(), entry.file_size(), nullptr);
+                }
+            }
+        }
+    }
+    return files;
+}
+
+std::vector<std::pair<std::string, std::string>> Catalog::stored_symbols() const {
+    std::vector<std::pair<std::string, std::string>> files;
+    const auto add = [&](const fs::path& path, uint64_t size, const auto& read) {
+        if (size > packed::max_symbols_size)
+            throw Error(text::printable(path.string()) + " is larger than " +
+                        text::format_size(packed::max_symbols_size));
+        files.emplace_back(path, read());
+    };
+    for (const fs::path& path : symbol_files_) {
+        const os::File file(path, O_RDONLY | O_NONBLOCK);
+        if (S_ISREG(file.status().st_mode)) add(path, file.size(), [&] { return file.read_all(); });
+    }
+    for (const packed::Archive& archive : archives_) {
+        if (const packed::Member* member = archive.find(packed::symbols_name))
+            add(archive.path() / member->name, member->size, [&] { return read_whole(*member); });
+    }
+    return files;
 }
 
 uint64_t Catalog::bytes() const {

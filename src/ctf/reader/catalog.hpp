@@ -18,8 +18,18 @@ struct CatalogOptions {
     std::function<bool()> expects_traces = {};
 };
 
-/// The traces under some folders, with their files sorted into streams. Pointers to its parts stay valid as
-/// long as it lives.
+/// A file of a trace, of any kind.
+struct TraceFile {
+    /// From the path that the catalog was given. Among several paths, it starts with the name of that.
+    std::filesystem::path name;
+    /// Only its path, size and member are sure to be set.
+    StreamFile file;
+    /// Null unless it is read as a stream.
+    const Stream* stream = nullptr;
+};
+
+/// The traces under some folders, packed or not, with their files sorted into streams. Pointers to its parts
+/// stay valid as long as it lives.
 class Catalog {
 public:
     /// Throws an Error if a path cannot be read or has no trace under it. Damage goes to `report`.
@@ -35,6 +45,11 @@ public:
     std::set<std::string> hosts() const;
     /// Lists each event class once, even if several traces share it.
     std::vector<const EventLayout*> event_classes() const;
+    /// All that is in the folders of the traces and in their indexes, also if the metadata cannot be read.
+    std::vector<TraceFile> files() const;
+    const std::deque<packed::Archive>& archives() const { return archives_; }
+    /// What `furrow pack` has stored of the traces' addresses: each file's name and bytes. Throws an Error.
+    std::vector<std::pair<std::string, std::string>> stored_symbols() const;
     const NoticeHandler& report() const { return report_; }
 
     /// Whether anything may still be written. Only Furrow's own traces say when they are finished.
@@ -49,6 +64,11 @@ private:
     struct Folder {
         Trace trace;
         std::string subfolder;
+        /// An index of `roots_`.
+        size_t root = 0;
+        /// Of a packed trace: the archive, and what the names of this folder's members start with.
+        const packed::Archive* archive = nullptr;
+        std::string prefix;
         /// Whether the latest search found it, and how many before that did not.
         bool is_found = false;
         unsigned absences = 0;
@@ -70,6 +90,9 @@ private:
     };
 
     void find_folders(const std::filesystem::path& root);
+    void mark_as_read(const std::filesystem::path& output);
+    bool is_read_packed(const std::filesystem::path& chunk) const;
+    void add_archive(const std::filesystem::path& path, const std::filesystem::path& root);
     bool report_if_compressed(const std::filesystem::path& file, const std::set<std::string>& families);
     void note_folder(Identity identity, const std::filesystem::path& path, const std::filesystem::path& root);
     void refresh(Folder& folder);
@@ -90,6 +113,10 @@ private:
     /// Whether streams have their numbers, and files their places.
     bool is_ordered_ = false;
     std::deque<Folder> folders_;
+    std::deque<packed::Archive> archives_;
+    std::set<std::filesystem::path> archive_paths_;
+    std::set<std::filesystem::path> symbol_files_;
+    std::vector<os::File> outputs_;
     /// So that a folder that is named twice is read once, and one that is moved is followed.
     std::map<Identity, Folder*> known_folders_;
     /// Those that cannot be read, of which each search would tell again.

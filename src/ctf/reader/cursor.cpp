@@ -6,9 +6,6 @@
 namespace furrow::ctf {
 namespace {
 
-/// A collector has an event on disk within a second. Until then, an earlier one may turn up in another
-/// stream.
-constexpr int64_t writing_delay = 1'250'000'000;
 /// Refreshes for which a live stream waits for the metadata of an event before it reports damage.
 constexpr unsigned max_stalls = 50;
 

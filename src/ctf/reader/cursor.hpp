@@ -22,6 +22,10 @@ public:
     /// A good time to wait between refreshes.
     static constexpr std::chrono::milliseconds polling_interval{100};
 
+    /// In nanoseconds. A collector has an event on disk within a second. Until then, an earlier one may turn
+    /// up in another stream, so events of a live trace are given this late.
+    static constexpr int64_t writing_delay = 1'250'000'000;
+
     explicit Cursor(Catalog& catalog, Selection selection = {});
     Cursor(const Cursor&) = delete;
     ~Cursor();

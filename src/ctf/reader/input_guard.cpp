@@ -15,6 +15,7 @@ void refuse_to_overwrite(const Catalog& input, std::string_view option,
     };
     bool is_input = std::ranges::any_of(
         input.traces(), [&](const auto* trace) { return is_output(trace->folder / "metadata"); });
+    is_input |= std::ranges::any_of(input.archives(), is_output, &packed::Archive::path);
     for (const auto& stream : input.streams())
         is_input |=
             std::ranges::any_of(stream->files, [&](const auto* file) { return is_output(file->path); });

@@ -169,6 +169,9 @@ std::vector<std::string> Selector::find_misspellings(const std::vector<const Eve
         warnings.push_back("no event has the field " + text::in_quotes(typed) + ", so the filter keeps none" +
                            text::suggestion(typed, std::vector(fields.begin(), fields.end())));
     }
+    if (warnings.empty() && !wanted.empty() &&
+        std::ranges::none_of(wanted, [&](const EventLayout* layout) { return bind(*layout).has_value(); }))
+        warnings.emplace_back("no one event has all the fields of the filter, so it keeps none");
     return warnings;
 }
 

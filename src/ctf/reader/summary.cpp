@@ -1,6 +1,7 @@
 #include "ctf/reader/summary.hpp"
 
 #include "ctf/reader/parallel_reader.hpp"
+#include "text/quantity.hpp"
 
 namespace furrow::ctf {
 namespace {
@@ -55,6 +56,18 @@ void Tally::add(const Tally& other) {
     saturating_add(overwritten, other.overwritten);
     saturating_add(lost_packets, other.lost_packets);
     has_unknown_losses |= other.has_unknown_losses;
+}
+
+std::vector<std::string> Tally::warnings() const {
+    std::vector<std::string> lines;
+    if (overwritten > 0)
+        lines.push_back("the trace starts in mid-run, after " +
+                        text::count_of(overwritten, "overwritten event"));
+    if (refused() > 0) lines.push_back("the trace has lost " + text::count_of(refused(), "event"));
+    if (lost_packets > 0)
+        lines.push_back("the trace has lost " + text::count_of(lost_packets, "whole packet"));
+    if (has_unknown_losses) lines.emplace_back("the trace may have lost early events");
+    return lines;
 }
 
 EventCounts count_events(const Catalog& catalog, const std::function<void(uint64_t)>& note_progress) {

@@ -21,6 +21,8 @@ struct Tally {
     /// Takes in a loss; any other notice changes nothing.
     void add(const Notice& notice);
     void add(const Tally& other);
+    /// One for each kind of loss that there is.
+    std::vector<std::string> warnings() const;
 };
 
 struct EventCounts {

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "ctf/packed/archive.hpp"
 #include "ctf/reader/layout.hpp"
 
 // The traces, files and streams on disk, and the notices that the reader gives about them.
@@ -41,6 +42,8 @@ struct StreamFile {
     uint64_t sequence_number = 0;
     /// Of the first packet that can be read. All of a file's packets have the same.
     std::optional<uint64_t> stream_class_id = {};
+    /// Null unless it is in a packed trace. Its path then leads through that file as if it were a folder.
+    const packed::Member* packed = nullptr;
 };
 
 /// One sequence of packets, in the order of time. It may be spread over files and chunks.

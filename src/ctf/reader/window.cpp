@@ -17,6 +17,11 @@ std::string_view Window::load(const StreamFile& file, uint64_t offset, uint64_t 
     next_size_ = std::min(2 * next_size_, settings_.size);
     const size_t wanted = std::max(count, ahead);
     char* const target = bytes_.reserve(wanted);
+    if (file.packed != nullptr) {
+        packed_.read(*file.packed, offset, count, wanted, bytes_);
+        std::memset(bytes_.reserve(0), 0, io::ByteBuffer::slack);
+        return bytes_.view();
+    }
     // Without O_NONBLOCK, a pipe put in the file's place would make this wait for a writer.
     if (!descriptor_) descriptor_ = os::File(file.path, O_RDONLY | O_NONBLOCK);
     char* const end = target + descriptor_.read_at(offset, target, wanted);

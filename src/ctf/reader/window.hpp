@@ -32,6 +32,7 @@ private:
     size_t next_size_;
     const StreamFile* file_ = nullptr;
     os::File descriptor_;
+    packed::MemberReader packed_;
     uint64_t start_ = 0;
     io::ByteBuffer bytes_;
 };
