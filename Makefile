@@ -7,7 +7,7 @@ PAGE ?= ON
 BUILD_JOBS := build $(if $(filter ON,$(PAGE)),page)
 STAGING := build/release/staging
 
-.PHONY: all install package demo test test-real test-aarch64 sanitize sanitize-parsers sanitize-threads lint faults bench clean
+.PHONY: all install package demo test test-real test-python test-spark test-aarch64 sanitize sanitize-parsers sanitize-threads lint faults bench clean
 
 all:
 	scripts/install-packages $(BUILD_JOBS)
@@ -42,6 +42,13 @@ test-real: $(STAGING)
 	scripts/install-packages package test real
 	FURROW_PREFIX="$(abspath $(STAGING))" PYTHONDONTWRITEBYTECODE=1 pytest-3 tests/real -k "$(subst $() , or ,$(strip $(ONLY)))"
 
+# pandas, Polars, DuckDB, Parquet and pip; and a local cluster of Spark.
+test-python test-spark: $(STAGING)
+	scripts/install-packages test
+	scripts/install-python-environment "$(abspath build/python)"
+	FURROW_PREFIX="$(abspath $(STAGING))" FURROW_DATA_PYTHON="$(abspath build/python)" PYTHONDONTWRITEBYTECODE=1 \
+		pytest-3 tests/python -k "$(if $(filter test-python,$@),not )test_spark"
+
 # TESTS="test_record.py -k burst" runs others of tests/system.
 TESTS ?= test_faults_of_writers.py test_sequences.py
 test-aarch64:
@@ -69,6 +76,7 @@ lint:
 # ONLY="events reading" chooses groups of figures.
 bench: $(STAGING)
 	scripts/install-packages bench
+	$(if $(filter frames fleet,$(or $(ONLY),frames)),scripts/install-python-environment "$(abspath build/python)")
 	python3 bench/run.py $(STAGING) $(ONLY)
 
 clean:

@@ -1,9 +1,10 @@
 #include "cli/commands.hpp"
 #include "cli/messages.hpp"
 #include "cli/pair_options.hpp"
+#include "cli/selection_options.hpp"
 #include "cli/symbol_options.hpp"
 #include "cli/trace_operands.hpp"
-#include "export/conversion.hpp"
+#include "export/parquet.hpp"
 #include "text/word_list.hpp"
 
 namespace furrow::cli {
@@ -16,21 +17,27 @@ int run_export(Arguments arguments) {
     SymbolOptions symbols;
     Words allocators;
     PairOptions pairs;
-    const std::vector<std::string> formats = exports::format_names();
-    Options options("export", "Convert a trace for Perfetto, chrome://tracing, pprof or a flame graph tool.",
-                    "  furrow export --to perfetto -o shop.pftrace\n"
-                    "  furrow record --memory -- ./program\n"
-                    "  furrow export --to folded --weight leaked -o leaks.folded");
+    SelectionOptions selection;
+    std::vector<std::string> formats = exports::format_names();
+    formats.emplace_back("parquet");
+    Options options(
+        "export",
+        "Convert a trace for Perfetto, chrome://tracing, pprof, a flame graph tool or a data frame.",
+        "  furrow export --to perfetto -o shop.pftrace\n"
+        "  furrow record --memory -- ./program\n"
+        "  furrow export --to folded --weight leaked -o leaks.folded");
     options.operands("TRACE", traces, trace_operand_help);
     options.choice("--to", "FORMAT", format, Words(formats.begin(), formats.end()),
                    text::word_list(formats, "or"));
-    options.value("-o,--output", "FILE", request.output, "Write to this file; - is standard output");
+    options.value("-o,--output", "FILE", request.output,
+                  "Write to this file, or for Parquet to this new folder; - is standard output");
     options.choice("--weight", "WHAT", weight,
                    {"auto", "time", "allocated", "allocations", "leaked", "cpu", "off-cpu"},
                    "Of folded and pprof: time, allocated, allocations, leaked, cpu or off-cpu; by default "
                    "the first that the trace has");
     options.repeated("--allocator", "PATTERN", allocators,
                      "End folded stacks at the caller of such a function; * is any text");
+    selection.add_to(options, traces);
     pairs.add_to(options);
     symbols.add_to(options);
     options.parse(arguments);
@@ -45,9 +52,10 @@ int run_export(Arguments arguments) {
     if (!allocators.empty() && request.format != "folded")
         throw UsageError("--allocator applies only to --to folded");
     request.weight = Request::Weight(weight.value_or(0));
-    request.pass = {.search = symbols.search(), .pairs = pairs.pairs()};
+    request.pass = {.search = symbols.search(), .pairs = pairs.pairs(), .selection = selection.selection()};
     request.pass.search.allocators = std::move(allocators);
     request.paths = trace_paths(traces);
+    if (request.format == "parquet") exports::write_parquet(request, selection.typed());
     return exports::convert(request, {print_warning, print_error}) ? 0 : 1;
 }
 

@@ -6,7 +6,6 @@
 #include "export/stacks.hpp"
 #include "export/track_feeder.hpp"
 #include "os/error.hpp"
-#include "text/quantity.hpp"
 
 namespace furrow::exports {
 namespace {
@@ -28,11 +27,13 @@ void write_perfetto(analysis::Pass& pass, const ConversionRequest& request) {
     io::Output output(request.output);
     if (output.is_terminal()) throw UsageError("Perfetto's format is binary; name a file with -o");
     write_tracks(pass, *perfetto_writer(output));
+    output.finish();
 }
 
 void write_chrome(analysis::Pass& pass, const ConversionRequest& request) {
     io::Output output(request.output);
     write_tracks(pass, *chrome_writer(output, pass.span().begin));
+    output.finish();
 }
 
 struct Format {
@@ -46,13 +47,8 @@ constexpr Format formats[] = {{"perfetto", write_perfetto},
                               {"pprof", write_pprof_stacks}};
 
 void warn_of_gaps(analysis::Pass& pass, ctf::Messages messages) {
-    const ctf::Tally& lost = pass.losses().tally;
-    if (lost.overwritten > 0)
-        messages.warning("the trace starts in mid-run, after " +
-                         text::count_of(lost.overwritten, "overwritten event"));
-    if (lost.refused() > 0) messages.warning("the trace has lost " + text::count_of(lost.refused(), "event"));
-    if (lost.lost_packets > 0)
-        messages.warning("the trace has lost " + text::count_of(lost.lost_packets, "whole packet"));
+    for (const std::string& line : pass.losses().tally.warnings()) messages.warning(line);
+    for (const std::string& line : pass.selection_warnings()) messages.warning(line);
     for (const symbols::Problem& problem : pass.symbolizer().problems()) messages.warning(problem.message);
 }
 
