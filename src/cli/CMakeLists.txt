@@ -1,6 +1,7 @@
 add_executable(furrow_cli
     commands.cpp
     completion.cpp
+    diff.cpp
     doctor.cpp
     env.cpp
     export.cpp
@@ -11,9 +12,12 @@ add_executable(furrow_cli
     messages.cpp
     completers.cpp
     options.cpp
+    pack.cpp
+    query.cpp
     record.cpp
     report.cpp
     rule_options.cpp
+    selection_options.cpp
     sessions/add_context.cpp
     sessions/channels.cpp
     sessions/common.cpp
@@ -33,6 +37,7 @@ add_executable(furrow_cli
     sessions/save_load.cpp
     sessions/snapshot.cpp
     sessions/start_stop.cpp
+    sessions/top.cpp
     sessions/track.cpp
     sessions/viewing.cpp
     triggers/add.cpp
@@ -44,5 +49,5 @@ add_executable(furrow_cli
 set_target_properties(furrow_cli PROPERTIES OUTPUT_NAME furrow)
 target_compile_definitions(furrow_cli PRIVATE FURROW_VERSION="${PROJECT_VERSION}")
 target_link_libraries(furrow_cli PRIVATE CLI11::CLI11 furrow_record furrow_xml furrow_control_server furrow_doctor)
-target_link_libraries(furrow_cli PRIVATE furrow_export furrow_report furrow_view)
+target_link_libraries(furrow_cli PRIVATE furrow_diff furrow_export furrow_pack furrow_report furrow_sql furrow_top furrow_view)
 install(TARGETS furrow_cli DESTINATION bin)

@@ -38,6 +38,10 @@ int run_info(Arguments arguments);
 int run_report(Arguments arguments);
 int run_export(Arguments arguments);
 int run_view(Arguments arguments);
+int run_query(Arguments arguments);
+int run_diff(Arguments arguments);
+int run_pack(Arguments arguments);
+int run_unpack(Arguments arguments);
 
 // These are in sessions/ and triggers/, with their opposites.
 int run_create(Arguments arguments);
@@ -48,6 +52,7 @@ int run_clear(Arguments arguments);
 int run_set_session(Arguments arguments);
 int run_status(Arguments arguments);
 int run_list(Arguments arguments);
+int run_top(Arguments arguments);
 int run_regenerate(Arguments arguments);
 int run_enable_event(Arguments arguments);
 int run_disable_event(Arguments arguments);
@@ -76,6 +81,7 @@ int run_agent_server(Arguments arguments);
 int run_supervise(Arguments arguments);
 int run_collector(Arguments arguments);
 int run_control(Arguments arguments);
+int run_tidy_archives(Arguments arguments);
 
 /// Whether the arguments of `furrow view` are those of lttng-view(1).
 bool is_about_session(Arguments view_arguments);

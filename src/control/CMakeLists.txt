@@ -1,6 +1,7 @@
 furrow_layer(furrow_control
     SOURCES
         agents.cpp
+        archives.cpp
         buffer_usage.cpp
         clock.cpp
         control.cpp

@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "collector/collector.hpp"
+#include "control/archives.hpp"
 #include "control/mailbox.hpp"
 #include "control/maps.hpp"
 #include "control/programs.hpp"
@@ -38,7 +39,8 @@ public:
         : entry_(std::move(entry)),
           live_timer_(settings.live_timer),
           collector_(entry_.path(), settings.trace, settings.output, settings.live_timer),
-          mailbox_(collector_.folder(), Mailbox::End::collector) {
+          mailbox_(collector_.folder(), Mailbox::End::collector),
+          archives_(settings.output) {
         if (const Reply last = mailbox_.reply(); last.is_done) answered_ = last.serial;
         period_seen_ = definition().rotation.microseconds;
         running_collector = &collector_;
@@ -60,7 +62,7 @@ private:
             collector_.finish();
         } else if (answer()) {
             collector_.collect();
-            const uint64_t until_due = std::min(rotate_if_due(), tend_memory());
+            const uint64_t until_due = std::min({rotate_if_due(), tend_memory(), tend_archives()});
             if (until_due == UINT64_MAX) collector_.allow_dozing();
             return std::min(round_interval(), until_due);
         }
@@ -111,6 +113,20 @@ private:
         return collector_.has_started() ? until_due : UINT64_MAX;
     }
 
+    /// Applies the policy for them if `has_new_chunk`, or if that has changed. Returns as tend_memory() does.
+    uint64_t tend_archives(bool has_new_chunk = false, bool is_last_chance = false) {
+        try {
+            const session::ArchivePolicy policy = definition().archives;
+            // Before the first start, the folder may hold the chunks of another session.
+            if (collector_.has_started() && (std::exchange(policy_seen_, policy) != policy || has_new_chunk))
+                archives_.apply(policy);
+            archives_.tend(is_last_chance);
+        } catch (const Error& error) {
+            collector_.note_failure(error.what());
+        }
+        return archives_.is_busy() ? flush_interval : UINT64_MAX;
+    }
+
     /// Returns warnings.
     std::vector<std::string> start_sampler() {
         if (definition().profile_rate == 0) return {};
@@ -133,6 +149,7 @@ private:
         tell_triggers(entry_.run_directory, {entry_.name, chunk});
         std::string archive = collector_.rotate();
         tell_triggers(entry_.run_directory, {entry_.name, chunk, archive});
+        tend_archives(true);
         return archive;
     }
 
@@ -144,6 +161,7 @@ private:
             tell_triggers(entry_.run_directory, {entry_.name, chunk});
             tell_triggers(entry_.run_directory, {entry_.name, chunk, archive});
         }
+        tend_archives(!archive.empty(), true);
         return archive;
     }
 
@@ -274,6 +292,8 @@ private:
     uint64_t live_timer_;
     collector::Collector collector_;
     Mailbox mailbox_;
+    ArchiveKeeper archives_;
+    session::ArchivePolicy policy_seen_;
     /// While the session records a profile.
     std::optional<sampler::Sampler> sampler_;
     std::vector<std::string> sampler_warnings_;

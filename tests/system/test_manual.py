@@ -17,7 +17,7 @@ TRACE = "furrow record -o trace -- ./server"
 # What the examples of each command take for granted, if not the session `web`.
 GIVEN = {
     **dict.fromkeys(["record", "create", "start", "help", "env", "version", "doctor"], ""),
-    **dict.fromkeys(["view", "info", "report", "export"], TRACE),
+    **dict.fromkeys(["view", "info", "report", "export", "query", "diff", "pack", "unpack"], TRACE),
     **dict.fromkeys(["snapshot", "recover", "add-trigger"], RECORDER),
     **dict.fromkeys(["list-triggers", "remove-trigger", "notifications"], TRIGGER),
     **dict.fromkeys(["load", "supervise"], WEB + " && furrow save -o saved"),

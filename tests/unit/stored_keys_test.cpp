@@ -29,6 +29,7 @@ const std::string stored_output = R"({"id": 1, "name": "n", "folder": "/f", "mos
 TEST(StoredKeys, Definition) {
     expect_kept<Definition>(R"({"identity": 1, "clock": 1, "cpus": 2, "scheme": 1, "is_held": true,
         "is_trigger": true, "has_started": true, "rotation": {"microseconds": 3, "bytes": 4},
+        "archives": {"max_count": 12, "max_bytes": 13, "packs": true},
         "trackers": [{"allows_all": false, "allowed": [{"number": 5, "text": "5"}]}, {"allows_all": false},
                      {"allows_all": false}],
         "channels": [{"name": "c", "enabled": false, "overwrite": true, "subbuffer_size": 4096,

@@ -60,6 +60,9 @@ void write_session(io::JsonWriter& json, const SessionView& view) {
     json.key("rotation").object([&] {
         json.member("timer_us", definition.rotation.microseconds);
         json.member("size", definition.rotation.bytes);
+        json.member("keep", definition.archives.max_count);
+        json.member("keep_size", definition.archives.max_bytes);
+        json.member("pack", definition.archives.packs);
     });
     json.key("channels").array([&] {
         for (size_t number = 0; number < definition.channels.size(); ++number)

@@ -30,6 +30,7 @@ void print_heading(const SessionView& view) {
     if (!view.settings.snapshot_output.folder.empty())
         say("    Snapshot output: {}", view.settings.snapshot_output.folder);
     say("");
+    if (view.definition.archives.is_set()) say("Keeps {}", describe(view.definition.archives));
     const session::RotationSchedule rotation = view.definition.rotation;
     if (rotation.microseconds == 0 && rotation.bytes == 0) return;
     say("Automatic rotation schedules:");
@@ -229,6 +230,14 @@ void print_programs(const control::Survey& survey, bool with_fields) {
         }
     }
     say("");
+}
+
+std::string describe(session::ArchivePolicy policy) {
+    return (policy.max_count != 0   ? "the latest " + text::count_of(policy.max_count, "chunk")
+            : policy.max_bytes != 0 ? "the latest chunks"
+                                    : "all chunks") +
+           (policy.max_bytes != 0 ? " up to " + text::format_size(policy.max_bytes) : "") +
+           (policy.packs ? ", packed" : "");
 }
 
 }  // namespace furrow::cli

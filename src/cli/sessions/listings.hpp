@@ -36,6 +36,9 @@ struct SessionView {
     }
 };
 
+/// "the latest 3 chunks, packed".
+std::string describe(session::ArchivePolicy policy);
+
 /// Which parts of a session to show.
 struct Selection {
     enum class Memory { total, by_owner, by_lane };

@@ -1,6 +1,7 @@
 #include "cli/commands.hpp"
 #include "cli/parsed_messages.hpp"
 #include "cli/sessions/common.hpp"
+#include "cli/sessions/listings.hpp"
 #include "compat/xml/vocabulary.hpp"
 #include "text/quantity.hpp"
 
@@ -17,6 +18,12 @@ void tell_machine(const control::Control& control, session::RotationSchedule cha
         xml::describe_schedule(result.add("rotation_schedule"), one);
         result.set("success", true);
     }
+}
+
+void change_policy(const control::Control& control, Changes& changes, session::ArchivePolicy policy) {
+    control.require_owner("decide what becomes of its chunks");
+    changes.editor.set_archive_policy(policy);
+    changes.note("Session " + control.entry().name + " now keeps " + describe(policy));
 }
 
 }  // namespace
@@ -43,12 +50,19 @@ int run_enable_rotation(Arguments arguments) {
     std::optional<std::string> timer;
     std::optional<std::string> size;
     Options options("enable-rotation", "Rotate a session by itself.",
-                    "  furrow enable-rotation --timer 1h --size 1G");
+                    "  furrow enable-rotation --timer 1h --size 1G --keep 48 --pack");
     options.value("--timer", "TIME", timer, "After this long: microseconds, or with ms, s, m or h");
     options.value("--size", "SIZE", size, "When the current chunk has reached this size");
+    std::optional<std::string> count, total_size;
+    bool packs = false;
+    options.value("--keep", "N", count, "Delete all finished chunks but the latest N");
+    options.value("--keep-size", "SIZE", total_size,
+                  "Delete the oldest finished chunks while they take more than this");
+    options.flag("--pack", packs, "Replace each finished chunk with a packed trace");
     choice.add_option(options);
     options.parse(arguments);
-    if (!timer && !size) throw UsageError("give --timer, --size or both");
+    if (!timer && !size && !count && !total_size && !packs)
+        throw UsageError("give --timer, --size, --keep, --keep-size or --pack");
     const session::RotationSchedule schedule{timer ? text::parse_microseconds(*timer, "--timer") : 0,
                                              size ? text::parse_size(*size, "--size") : 0};
     if (timer && schedule.microseconds < 1000) throw UsageError("--timer: the shortest period is 1ms");
@@ -57,6 +71,13 @@ int run_enable_rotation(Arguments arguments) {
     control::Control control = choice.open();
     Changes changes(control);
     changes.editor.enable_rotation(schedule);
+    session::ArchivePolicy policy = control.definition().archives;
+    if (count && (policy.max_count = text::parse_count(*count, "--keep")) == 0)
+        throw UsageError("--keep: it cannot be 0");
+    if (total_size && (policy.max_bytes = text::parse_size(*total_size, "--keep-size")) == 0)
+        throw UsageError("--keep-size: it cannot be 0");
+    policy.packs |= packs;
+    if (count || total_size || packs) change_policy(control, changes, policy);
     tell_machine(control, schedule);
     const std::string& name = control.entry().name;
     if (timer) changes.note(fmt::format("Session {} now rotates every {} us", name, schedule.microseconds));
@@ -72,13 +93,21 @@ int run_disable_rotation(Arguments arguments) {
                     "  furrow enable-rotation --timer 1h\n  furrow disable-rotation --timer");
     options.flag("--timer", timer, "The one by time");
     options.flag("--size", size, "The one by size");
+    bool count = false, total_size = false, packs = false;
+    options.flag("--keep", count, "The limit on the number of chunks");
+    options.flag("--keep-size", total_size, "The limit on their size");
+    options.flag("--pack", packs, "The packing");
     choice.add_option(options);
     options.parse(arguments);
-    if (!timer && !size) throw UsageError("give --timer, --size or both");
+    if (!timer && !size && !count && !total_size && !packs)
+        throw UsageError("give --timer, --size, --keep, --keep-size or --pack");
 
     control::Control control = choice.open();
     Changes changes(control);
     changes.editor.disable_rotation({timer, size});
+    if (const session::ArchivePolicy old = control.definition().archives; count || total_size || packs)
+        change_policy(control, changes,
+                      {count ? 0 : old.max_count, total_size ? 0 : old.max_bytes, old.packs && !packs});
     const session::RotationSchedule former = control.definition().rotation;
     tell_machine(control, {timer ? former.microseconds : 0, size ? former.bytes : 0});
     if (timer) changes.note("Session " + control.entry().name + " no longer rotates by time");

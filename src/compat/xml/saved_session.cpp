@@ -62,6 +62,7 @@ private:
         definition.map_channels = saved.definition.map_channels;
         definition.trackers = saved.definition.trackers;
         definition.rotation = saved.definition.rotation;
+        definition.archives = saved.definition.archives;
         for (session::Channel& channel : definition.channels) channel.sealed = false;
         note(control.apply(session::Editor(std::move(definition), control.settings(), 0)));
         triggers::publish_counts(control);

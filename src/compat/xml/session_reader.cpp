@@ -8,6 +8,7 @@
 #include "relay/address.hpp"
 #include "session/model/logging.hpp"
 #include "text/printable.hpp"
+#include "text/quantity.hpp"
 
 namespace furrow::xml {
 namespace {
@@ -294,7 +295,23 @@ private:
     std::vector<std::string>& warnings_;
 };
 
-control::NewSession read_request(const Node& session, const std::string& name) {
+/// Returns false if the instruction is about something else.
+bool read_archive_policy(const Node& instruction, session::ArchivePolicy& policy) {
+    const std::string setting = instruction.word();
+    const std::string value = setting.substr(setting.find('=') + 1);
+    if (setting.starts_with("keep="))
+        instruction.blame([&] { policy.max_count = text::parse_count(value, "keep"); });
+    else if (setting.starts_with("keep-size="))
+        instruction.blame([&] { policy.max_bytes = text::parse_size(value, "keep-size"); });
+    else if (setting == "pack")
+        policy.packs = true;
+    else
+        return false;
+    return true;
+}
+
+control::NewSession read_request(const Node& session, const std::string& name,
+                                 session::ArchivePolicy& policy) {
     session["name"].blame([&] { session::check_name(name, "a session"); });
     control::NewSession request{.name = name, .has_output = false};
     if (const std::optional<Node> path = given(session, "shared_memory_path"))
@@ -311,7 +328,7 @@ control::NewSession read_request(const Node& session, const std::string& name) {
             request.contexts = session::default_contexts;
         } else if (setting == "clock=monotonic" || setting == "clock=auto") {
             request.use_counter = setting.ends_with("auto");
-        } else {
+        } else if (!read_archive_policy(instruction, policy)) {
             refuse_instruction(instruction);
         }
     }
@@ -327,7 +344,8 @@ SavedSession read_session(const Node& session, const Overrides& overrides,
                           std::vector<std::string>& warnings) {
     session.expect(
         {"name", "shared_memory_path", "trace_format", "domains", "started", "attributes", "output"});
-    SavedSession saved{read_request(session, overrides.name.value_or(session["name"].text()))};
+    session::ArchivePolicy policy;
+    SavedSession saved{read_request(session, overrides.name.value_or(session["name"].text()), policy)};
     if (const std::optional<Node> output = session.find("output")) read_output(*output, saved);
     if (overrides.output) saved.set_output(*overrides.output);
     if (saved.request.live_timer != 0 && !relay::is_url(saved.request.output.value_or("").string()))
@@ -340,6 +358,10 @@ SavedSession read_session(const Node& session, const Overrides& overrides,
             reader.read_schedule(schedule);
     }
     saved.definition = reader.definition();
+    saved.definition.archives = policy;
+    if (policy.is_set() &&
+        (saved.request.takes_snapshots || relay::is_url(saved.request.output.value_or("").string())))
+        session.fail("keep, keep-size and pack are for a session that rotates into a folder");
     session.blame([&] { session::compile(saved.definition); });
     saved.is_started = flag(session, "started", false);
     if (saved.is_started && saved.definition.channels.empty() && saved.definition.map_channels.empty() &&

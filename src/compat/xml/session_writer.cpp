@@ -148,6 +148,12 @@ WrittenSession write_session(const SavedSession& saved, const std::vector<trigge
     if (request.format == ctf::Format::ctf_2) session.instruct(instruction_target, "trace-format=ctf-2");
     if (request.profile_rate != 0)
         session.instruct(instruction_target, "profile=" + std::to_string(request.profile_rate));
+    const session::ArchivePolicy policy = saved.definition.archives;
+    if (policy.max_count != 0)
+        session.instruct(instruction_target, "keep=" + std::to_string(policy.max_count));
+    if (policy.max_bytes != 0)
+        session.instruct(instruction_target, "keep-size=" + std::to_string(policy.max_bytes));
+    if (policy.packs) session.instruct(instruction_target, "pack");
     if (!request.use_counter) session.instruct(instruction_target, "clock=monotonic");
     if (request.buffer_folder) session.set("shared_memory_path", exact(request.buffer_folder->string()));
     write_domains(session.add("domains"), saved);

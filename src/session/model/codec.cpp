@@ -21,9 +21,10 @@ FURROW_STORED_BY_KEYS(Channel)
 FURROW_STORED(Tracker::Value, number, text)
 FURROW_STORED(Tracker, allows_all, allowed)
 FURROW_STORED(RotationSchedule, microseconds, bytes)
+FURROW_STORED(ArchivePolicy, max_count, max_bytes, packs)
 FURROW_STORED(MapChannel, name, value_type, max_keys, counts_each_rule, scheme, drops_ended_processes)
 FURROW_STORED(Definition, identity, clock, cpus, scheme, is_held, is_trigger, has_started, channels, trackers,
-              rotation, is_native, contexts, map_channels, profile_rate)
+              rotation, is_native, contexts, map_channels, profile_rate, archives)
 FURROW_STORED(PlugInClock, frequency, name, description, uuid)
 FURROW_STORED(TraceSettings, name, format, identity, host, created, boot_id, start_time, epoch_offset,
               namespace_offset, plug_in, has_metadata_packets)

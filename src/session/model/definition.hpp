@@ -137,6 +137,16 @@ struct RotationSchedule {
     uint64_t bytes = 0;
 };
 
+/// What becomes of the chunks that rotations have finished. A limit of 0 is none.
+struct ArchivePolicy {
+    uint64_t max_count = 0;
+    uint64_t max_bytes = 0;
+    bool packs = false;
+
+    bool is_set() const { return max_count != 0 || max_bytes != 0 || packs; }
+    bool operator==(const ArchivePolicy&) const = default;
+};
+
 struct Definition {
     uint64_t identity = 0;
     shm::Clock clock = shm::Clock::monotonic;
@@ -159,6 +169,7 @@ struct Definition {
     std::vector<MapChannel> map_channels = {};
     /// As default_profile_rate; 0 for no profile.
     uint32_t profile_rate = 0;
+    ArchivePolicy archives = {};
 
     /// Adds the channels that a profile needs, unless it has them.
     void add_profile_channels(uint64_t buffer_size);

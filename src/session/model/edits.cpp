@@ -291,6 +291,14 @@ void Editor::enable_rotation(RotationSchedule schedule) {
         throw Error("the session has a size-based rotation schedule already", ErrorCode::schedule_exists);
 }
 
+void Editor::set_archive_policy(ArchivePolicy policy) {
+    require_rotation(settings_);
+    if (policy.is_set() && !settings_.has_local_output())
+        throw Error(
+            "--keep, --keep-size and --pack are not supported for a session whose chunks are with a relay");
+    definition_.archives = policy;
+}
+
 void Editor::disable_rotation(RotationSchedule which) {
     require_rotation(settings_);
     RotationSchedule& own = definition_.rotation;

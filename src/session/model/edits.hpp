@@ -58,6 +58,7 @@ public:
     /// Each call affects only the kinds of schedule whose member is not 0 in its argument.
     void enable_rotation(RotationSchedule schedule);
     void disable_rotation(RotationSchedule which);
+    void set_archive_policy(ArchivePolicy policy);
 
 private:
     Channel* find(const std::string& name);
