@@ -18,6 +18,9 @@ GROUPS = [
     "reading",
     "reports",
     "profiles",
+    "questions",
+    "frames",
+    "fleet",
     "scaling",
 ]
 

@@ -68,7 +68,8 @@ furrow view
 
 # EXIT STATUS
 
-0 for success; 1 if the work failed or a trace is damaged; 2 for a wrong call; 4 if a change to a session
+0 for success; 1 if the work failed or a trace is damaged; 2 for a wrong call; 3 if *furrow diff* finds a
+figure above its limit; 4 if a change to a session
 had been made already. *furrow record* exits with its program's status.
 
 # ENVIRONMENT
