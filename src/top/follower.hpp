@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "analysis/model/distribution.hpp"
 #include "analysis/trackers/dispatcher.hpp"
@@ -34,6 +35,8 @@ public:
     const Activity& look();
 
 private:
+    void take(const ctf::Notice& notice);
+    void take(const ctf::Event& event);
     void bind_classes();
     void add_range(const analysis::Range& range, int64_t end);
 
@@ -55,6 +58,10 @@ private:
     std::vector<analysis::Distribution> durations_;
     /// When the former look ended, on the wall clock.
     int64_t looked_at_;
+    int64_t latest_event_ = INT64_MIN;
+    /// Times at which events are missing: the last up to the latest event, and those after it.
+    int64_t latest_gap_ = INT64_MIN;
+    std::set<int64_t> coming_gaps_;
     ctf::Catalog catalog_;
     ctf::Cursor cursor_;
 

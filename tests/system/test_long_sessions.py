@@ -1,6 +1,7 @@
 """What keeps a session in bounds for days, and `furrow top`."""
 
 import json
+import os
 import signal
 
 from harness import counted, eventually
@@ -112,3 +113,25 @@ def test_top_shows_losses(furrow):
     furrow.run(furrow.load, "pin", "emit=300000")
     [channel] = json.loads(furrow("top", "--json", "-n1", "-d", "100ms").stdout)["channels"]
     assert channel["lost"] > 0 and channel["lost"] + channel["events"] >= 300_000
+
+
+def test_top_pairs_no_begin_with_the_end_of_another_range(furrow):
+    program = furrow.build("lost_ends.c", package="furrow")
+    furrow.start(
+        ("enable-channel", "c", "--subbuf-size=4K", "--num-subbuf=2"), ("enable-event", "-c", "c", "shop:*")
+    )
+    top = furrow.spawn(furrow.command, "top", "--json", "--interval=200ms")
+    screens = map(json.loads, top.stdout)
+    next(screens)
+    collector = furrow.status()["collector_pid"]
+    os.kill(collector, signal.SIGSTOP)
+    try:
+        writer = furrow.spawn("taskset", "-c", min(os.sched_getaffinity(0)), program)
+        assert writer.stdout.readline() == "full\n"
+    finally:
+        os.kill(collector, signal.SIGCONT)
+    next(each for each in screens if each["events"])
+    print(file=writer.stdin, flush=True)
+    screen = next(each for each in screens if "shop:later" in {kind["name"] for kind in each["ranges"]})
+    assert screen["channels"][0]["lost"] > 0
+    assert {each["name"] for each in screen["slowest"]} == {"shop:later"}
