@@ -2,7 +2,6 @@
  * many bytes of a fiber's stack were used, where that is the point. */
 #define _GNU_SOURCE
 #include <fcntl.h>
-#include <netinet/in.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
@@ -15,16 +14,12 @@
 #include <ucontext.h>
 #include <unistd.h>
 
+#include "loopback.h"
+
 #define NAMED __attribute__((noipa))
 enum { guard = 1 << 16, paint = 0xA5 };
 static const struct timespec moment = {0, 20000000};
 static int ends[2];
-
-static void check(int holds, const char* what) {
-    if (holds) return;
-    perror(what);
-    _exit(90);
-}
 
 NAMED int compute(void* unused) {
     for (const clock_t end = clock() + CLOCKS_PER_SEC / 10; clock() < end;) {
@@ -59,16 +54,6 @@ static void raise_with(void (*handler)(int), int flags) {
     check(sigismember(&seen.sa_mask, SIGURG) && raise(SIGUSR1) == 0, "mask");
 }
 
-static void connect_ends(void) {
-    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    struct sockaddr* any = (struct sockaddr*)&address;
-    const int server = socket(AF_INET, SOCK_STREAM, 0);
-    socklen_t size = sizeof address;
-    check(!bind(server, any, size) && !listen(server, 1) && !getsockname(server, any, &size), "listen");
-    check(connect(ends[0] = socket(AF_INET, SOCK_STREAM, 0), any, size) == 0, "connect");
-    ends[1] = accept(server, NULL, NULL);
-}
-
 static void use_much_stack(int number) {
     volatile char bytes[1 << 20];
     for (size_t place = sizeof bytes; place > 0; place -= 64) bytes[place - 1] = (char)number;
@@ -83,7 +68,7 @@ static void wait_without_mask(void) {
 
 int main(int count, char** words) {
     const char* habit = words[count - 1];
-    connect_ends();
+    connect_ends(ends);
     if (strcmp(habit, "fiber") == 0) run_fiber(wait_for_socket);
     if (strcmp(habit, "masked-fiber") == 0) run_fiber(wait_without_mask);
     if (strcmp(habit, "deep-handler") == 0) raise_with(use_much_stack, SA_ONSTACK);

@@ -4,7 +4,6 @@
 #define _GNU_SOURCE
 #include <errno.h>
 #include <furrow/trace.h>
-#include <netinet/in.h>
 #include <poll.h>
 #include <pthread.h>
 #include <sched.h>
@@ -18,6 +17,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "loopback.h"
+
 #define NAMED __attribute__((noipa, optimize("no-optimize-sibling-calls")))
 enum { slow = 100000 };
 
@@ -27,12 +28,6 @@ pthread_cond_t work_done = PTHREAD_COND_INITIALIZER;
 static sem_t ready;
 static int ends[2];
 static volatile int is_crowded, is_done;
-
-static void check(int holds, const char* what) {
-    if (holds) return;
-    perror(what);
-    _exit(90);
-}
 
 static inline __attribute__((always_inline)) void compute(long microseconds) {
     struct timespec start, now;
@@ -103,16 +98,6 @@ NAMED void* crowd(void* unused) {
     return unused;
 }
 
-static void connect_ends(void) {
-    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    struct sockaddr* any = (struct sockaddr*)&address;
-    const int server = socket(AF_INET, SOCK_STREAM, 0);
-    socklen_t size = sizeof address;
-    check(!bind(server, any, size) && !listen(server, 1) && !getsockname(server, any, &size), "listen");
-    check(connect(ends[0] = socket(AF_INET, SOCK_STREAM, 0), any, size) == 0, "connect");
-    ends[1] = accept(server, NULL, NULL);
-}
-
 /* Short calls that must not fail, between stretches of work. It has all signals blocked, as servers do. */
 static void call_often(void) {
     sigset_t all, none;
@@ -172,7 +157,7 @@ int main(int count, char** words) {
     CPU_ZERO(&one);
     CPU_SET(sched_getcpu(), &one);
     check(sched_setaffinity(0, sizeof one, &one) == 0 && sem_init(&ready, 0, 0) == 0, "set-up");
-    connect_ends();
+    connect_ends(ends);
     const int is_served = count > 1 && strcmp(words[1], "serve") == 0;
     if (is_served) puts("ready"), fflush(stdout), getchar();
     for (int request = 0; request < 100; request++) serve("none", NULL);
