@@ -30,9 +30,10 @@ def by_name(cpu):
     ],
 )
 def test_samples_share_out_the_time(furrow, method, flags):
-    cpu = report(
-        furrow, "cpu", profile(furrow, "sh", "-c", f"{busy(furrow, *flags)} 1 3 6000; :", method=method)[0]
-    )
+    # Timers fire only at the kernel's ticks, so they need a longer run for as many samples.
+    rounds = 24000 if method == "timers" else 6000
+    command = f"{busy(furrow, *flags)} 1 3 {rounds}; :"
+    cpu = report(furrow, "cpu", profile(furrow, "sh", "-c", command, method=method)[0])
     rows = by_name(cpu)
     assert 2 < rows["heavy"]["self_ns"] / rows["light"]["self_ns"] < 4.5
     work = rows["heavy"]["self_ns"] + rows["light"]["self_ns"]
