@@ -9,6 +9,9 @@
 namespace furrow::analysis {
 
 struct Call {
+    /// `unwound` is for one that longjmp() or an exception left, or whose exit was lost.
+    enum class End : uint8_t { returned, unwound, unfinished };
+
     /// The location id of the function's first instruction: see Pass::function_of().
     LocationId function = no_location;
     int64_t begin = 0;
@@ -17,6 +20,10 @@ struct Call {
     /// A call is reported in parts if its thread switches to another stack and back. This part is not the
     /// last.
     bool is_suspended = false;
+    /// It began before the trace, and `begin` is its thread's first event.
+    bool lacks_entry = false;
+    /// Set at its end.
+    End end = End::returned;
     /// Nanoseconds of its earlier parts, without what is left out.
     uint64_t earlier_time = 0;
     /// At its end: the nanoseconds of this part for which its thread waited for the collector, or its events
@@ -96,13 +103,16 @@ public:
 
     /// The calls of a thread nest, and every call gets an end. One that longjmp() or an exception left ends
     /// at the event that reveals this, and one that never returns ends with its thread or its process. Such
-    /// ends may be reported late.
+    /// ends may be reported late. So may the begin of a call, but never after another event of its thread.
     virtual void call_began(const Thread& /*thread*/, const Call& /*call*/) {}
     virtual void call_ended(const Thread& /*thread*/, const Call& /*call*/, int64_t /*end*/) {}
     /// Reports the exit of a call that began before the trace, and so encloses all the thread's calls so far.
     /// It replaces call_began(), and call_ended() follows at once. It is never called after
     /// Pass::look_ahead().
     virtual void call_was_open(const Thread& /*thread*/, const Call& /*call*/) {}
+    /// The arguments or the result of the thread's innermost call, as `role` says. It needs the topic
+    /// `events` too, and a pass that is not pipelined.
+    virtual void call_detailed(const Thread& /*thread*/, const ctf::Event& /*event*/, Role /*role*/) {}
 
     /// Ranges may overlap without nesting, even in one thread. Each one ends; if its own end is missing, that
     /// is reported late, with a null `event`.
@@ -135,7 +145,7 @@ public:
     virtual void resident_memory_sampled(const Process& /*process*/, uint64_t /*bytes*/,
                                          uint64_t /*peak_bytes*/, int64_t /*time*/) {}
 
-    /// Called for every event, before any other method is called for it.
+    /// Called for every event, before any other method is called for it, except for a late entry's call.
     virtual void event_met(const Thread& /*thread*/, const ctf::Event& /*event*/, int64_t /*time*/) {}
     /// An event that is none of the other things here and does not describe a process; also the end of a
     /// range whose begin is missing.

@@ -38,7 +38,14 @@ bool ThreadChoice::has(const Process& process) const {
 
 bool ThreadChoice::has(const Thread& thread) const {
     if (!has(*thread.process)) return false;
-    if (named) return named->contains(identity_of(thread));
+    if (named) {
+        // A pass lets a thread begin before its first event, if that is the late entry of a call.
+        auto identity = identity_of(thread);
+        const auto found = named->lower_bound(identity);
+        if (found == named->end()) return false;
+        std::get<int64_t>(identity) = std::get<int64_t>(found->first);
+        return found->first == identity && found->second;
+    }
     return threads.empty() ||
            std::ranges::any_of(threads, [&](const std::string& word) { return goes_by(thread, word); });
 }
@@ -50,8 +57,8 @@ void ThreadChoice::survey(ctf::Catalog& catalog) {
     if (named || std::ranges::all_of(threads, is_id)) return;
     named.emplace();
     const auto note = [&](const Thread& thread) {
-        if (std::ranges::any_of(threads, [&](const std::string& word) { return goes_by(thread, word); }))
-            named->insert(identity_of(thread));
+        (*named)[identity_of(thread)] |=
+            std::ranges::any_of(threads, [&](const std::string& word) { return goes_by(thread, word); });
     };
     std::vector<std::string> first_names;
     const auto note_change = [&](const Thread& thread) {
@@ -80,7 +87,8 @@ std::vector<std::string> ThreadChoice::find_misses(const std::deque<Thread>& all
     for (const std::string& word : threads) {
         // One that has had the name for a while is among those of the survey.
         if (any([&](const Thread& thread) { return goes_by(thread, word); }) ||
-            (threads.size() == 1 && named && !named->empty()))
+            (threads.size() == 1 && named &&
+             std::ranges::any_of(*named, [](const auto& each) { return each.second; })))
             continue;
         std::vector<std::string> names;
         names.reserve(all.size());

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <functional>
-#include <set>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -16,8 +16,9 @@ struct ThreadChoice {
     std::vector<uint64_t> pids = {};
     /// Ids, or names with `*` for any text.
     std::vector<std::string> threads = {};
-    /// What survey() has found: the host, the ids and the first time of each thread with such a name.
-    std::optional<std::set<std::tuple<std::string, uint64_t, uint64_t, int64_t>>> named = {};
+    /// What survey() has found: the host, the ids and the first time of each thread, and whether it has
+    /// such a name.
+    std::optional<std::map<std::tuple<std::string, uint64_t, uint64_t, int64_t>, bool>> named = {};
 
     bool is_narrow() const { return !pids.empty() || !threads.empty(); }
     bool has(const Process& process) const;

@@ -20,7 +20,7 @@ struct WantedField {
 };
 
 /// An event class has the role if its name is one of `providers`, a colon and one of `names`, and if it has
-/// the required fields.
+/// the required fields. Without `names`, any name will do.
 struct Term {
     std::vector<std::string_view> providers;
     std::vector<std::string_view> names;
@@ -74,6 +74,14 @@ std::vector<Term> make_terms() {
     std::vector<Term> terms{
         {calls, {"func_entry"}, Role::function_entry, {function}, {call_site}},
         {calls, {"func_exit"}, Role::function_exit, {}, {function, call_site}},
+        {own_calls,
+         {"late_entry"},
+         Role::function_entry,
+         {function, {&Binding::duration, "age"}},
+         {call_site}},
+        {own_calls, {"cut_short"}, Role::call_cut_short, {function}},
+        {{"furrow_arguments"}, {}, Role::call_arguments},
+        {{"furrow_return"}, {}, Role::call_result},
         {libc, allocators, Role::allocation, {size, pointer}, {stack_id, stack}},
         {libc, {"calloc"}, Role::allocation, {size, pointer}, {stack_id, stack, {&Binding::count, "nmemb"}}},
         {libc,
@@ -221,7 +229,8 @@ Binding bind_event(const ctf::EventLayout& layout) {
     const std::string_view provider = whole.substr(0, whole.find(':'));
     const std::string_view name = whole.substr(std::min(provider.size() + 1, whole.size()));
     for (const Term& term : terms) {
-        if (std::ranges::count(term.providers, provider) == 0 || std::ranges::count(term.names, name) == 0)
+        if (std::ranges::count(term.providers, provider) == 0 ||
+            (!term.names.empty() && std::ranges::count(term.names, name) == 0))
             continue;
         const auto find = [&](const WantedField& field) {
             return find_field(layout.payload, field.name, field.kind);
@@ -304,7 +313,7 @@ Vocabulary::Vocabulary(const std::vector<const ctf::EventLayout*>& classes,
             assign(end, Role::pair_end);
         }
     }
-    for (const Binding& binding : bindings_) roles_ |= uint64_t{1} << unsigned(binding.role);
+    for (const Binding& binding : bindings_) roles_.set(size_t(binding.role));
 }
 
 }  // namespace furrow::analysis

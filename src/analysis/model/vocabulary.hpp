@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bitset>
 #include <optional>
 
 #include "ctf/reader/event.hpp"
@@ -11,8 +12,11 @@ namespace furrow::analysis {
 /// after a semicolon may be missing.
 enum class Role : uint8_t {
     other,
-    function_entry,   ///< address; call_site
-    function_exit,    ///< ; address, call_site
+    function_entry,  ///< address; call_site, duration (see Binding::is_late_entry())
+    function_exit,   ///< ; address, call_site
+    call_arguments,
+    call_result,
+    call_cut_short,   ///< address
     stack_suspended,  ///< address
     stack_resumed,    ///< address
     allocation,       ///< size, address; stack_id, stack, count, status
@@ -163,6 +167,8 @@ struct Binding {
     /// In nanoseconds.
     FieldReader duration = {};
 
+    /// Whether it was written only once its call had turned out long. `duration` is then the call's age.
+    bool is_late_entry() const { return role == Role::function_entry && duration != nullptr; }
     /// Whether `event` holds the addresses of its stack, and not only its id.
     bool has_stack(const ctf::Event& event) const {
         return stack != nullptr && event.field(*stack).size() > 0;
@@ -184,13 +190,13 @@ public:
     /// `layout` is one of the classes.
     const Binding& operator[](const ctf::EventLayout& layout) const { return bindings_[layout.number]; }
     /// Whether the metadata has such a class. There may be no event of it.
-    bool has(Role role) const { return (roles_ >> unsigned(role) & 1U) != 0; }
+    bool has(Role role) const { return roles_[size_t(role)]; }
     const std::vector<EventPair>& pairs() const { return pairs_; }
 
 private:
     std::vector<Binding> bindings_;
     std::vector<EventPair> pairs_;
-    uint64_t roles_ = 0;
+    std::bitset<UINT8_MAX + 1> roles_;
 };
 
 }  // namespace furrow::analysis

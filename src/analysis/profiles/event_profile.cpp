@@ -118,12 +118,20 @@ private:
         uint32_t number = 0;
     };
 
+    /// Each function has its own events for its arguments and its result. They would crowd out all others.
+    std::string row_name(const ctf::Event& event) const {
+        const Role role = pass_.vocabulary()[*event.layout].role;
+        if (role != Role::call_arguments && role != Role::call_result) return event.name();
+        return event.name().substr(0, event.name().find(':')) + ":*";
+    }
+
     [[gnu::always_inline]] Kind& kind_of(const ctf::Event& event) {
         Kind*& kind = element(by_class_, event.layout->number);
         if (kind == nullptr) [[unlikely]] {
-            kind = &kinds_[{event.name(), no_group}];
+            const std::string name = row_name(event);
+            kind = &kinds_[{name, no_group}];
             if (kind->row.name.empty()) kind->number = static_cast<uint32_t>(kinds_.size());
-            kind->row.name = event.name();
+            kind->row.name = name;
             kind->row.counts.resize(TimeSteps::count);
         }
         return *kind;
@@ -135,8 +143,8 @@ private:
         const uint32_t group = grouping_.number_of(kind_of(event).number, values_);
         Kind*& kind = element(by_group_, group);
         if (kind == nullptr) {
-            kind = &kinds_[{event.name(), group}];
-            kind->row = {.name = event.name(),
+            kind = &kinds_[{row_name(event), group}];
+            kind->row = {.name = row_name(event),
                          .counts = std::vector<uint64_t>(TimeSteps::count),
                          .group = &grouping_[group]};
         }

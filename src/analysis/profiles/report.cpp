@@ -23,8 +23,8 @@ constexpr Analysis analyses[] = {
      "A lost free looks like a leak and a lost allocation hides one: leaks, the peak and the counts are in "
      "doubt."},
     {function_profile,
-     "the trace has no function calls; build with -finstrument-functions, and record with 'furrow record "
-     "--functions -- PROGRAM'",
+     "the trace has no function calls; record them with 'furrow record --call PATTERN -- PROGRAM', or build "
+     "with -finstrument-functions, and record with 'furrow record --functions -- PROGRAM'",
      "Counts of calls are too low, and times and the call tree may be wrong around the losses."},
     {lock_profile,
      "the trace has no operations on locks; record them with 'furrow record --locks -- PROGRAM'",
@@ -109,6 +109,16 @@ void add_time_caveats(Report& report) {
             fmt::format("Threads waited {} for the collector. The times of locks include that; a "
                         "larger --buffer-size shortens it.",
                         text::format_duration(wait)));
+}
+
+void add_call_caveats(Report& report, Pass& pass) {
+    if (!report.find(Subject::functions)) return;
+    if (pass.losses().lacks_short_calls)
+        report.caveats.emplace_back(
+            "Short calls were left out by --min-duration. Counts and percentiles are of the long calls "
+            "alone, and self times include the short calls within.");
+    if (const std::string cut = pass.describe_cut_calls(); !cut.empty())
+        report.caveats.push_back("The " + cut + ".");
 }
 
 void add_profile_caveats(Report& report) {
@@ -203,6 +213,7 @@ Report make_report(Pass& pass, std::optional<Subject> subject, const Observers& 
     if (subject && report.sections.empty()) throw Error(std::string(analyses[size_t(*subject)].remedy));
     add_loss_caveats(report);
     add_time_caveats(report);
+    add_call_caveats(report, pass);
     add_profile_caveats(report);
     add_peak_caveat(report);
     add_context_caveats(report);

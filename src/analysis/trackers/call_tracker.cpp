@@ -25,20 +25,22 @@ constexpr uint64_t search_allowance = 64;
     top.call.function = frame.call.function;
     top.call.begin = frame.call.begin;
     top.call.is_inherited = frame.call.is_inherited;
+    top.call.lacks_entry = frame.call.lacks_entry;
     top.call.earlier_time = frame.call.earlier_time;
     top.call.left_out = stack.waited;
     for (Observer* observer : observers_) observer->call_began(*stack.thread, top.call);
 }
 
-[[gnu::always_inline]] inline void CallTracker::pop(Stack& stack, int64_t time) {
+[[gnu::always_inline]] inline void CallTracker::pop(Stack& stack, int64_t time, Call::End end) {
     Call& call = stack.frames.back().call;
+    call.end = end;
     call.left_out = std::min(stack.waited - call.left_out, elapsed(call.begin, time));
     for (Observer* observer : observers_) observer->call_ended(*stack.thread, call, time);
     stack.frames.pop_back();
 }
 
 void CallTracker::unwind(Stack& stack, size_t depth, int64_t time) {
-    for (; stack.frames.size() > depth; ++repairs_.unwound) pop(stack, time);
+    for (; stack.frames.size() > depth; ++repairs_.unwound) pop(stack, time, Call::End::unwound);
 }
 
 /// How many frames there are up to and including the innermost that matches; zero if none does.
@@ -140,6 +142,7 @@ void CallTracker::start(Stack& stack, const Thread& thread, uint64_t function, u
 CallTracker::Edge& CallTracker::learn(Process& process, uint64_t function, uint64_t call_site) {
     Edge& edge = programs_[process.number].edges[{function, call_site}];
     edge = {process.addresses.id_at(function), process.addresses.generation(), 0, {}, 0};
+    called_functions_.insert(edge.function);
     if (call_site == 0) return edge;
     const symbols::Location site = process.addresses.locate(call_site - 1);
     if (site.module != locations_[edge.function].module) return edge;
@@ -235,6 +238,7 @@ void CallTracker::leave_unexpectedly(Stack& stack, uint64_t function, uint64_t c
     Process& process = *stack.thread->process;
     const Call call{.function = process.addresses.id_at(function),
                     .begin = stack.begin,
+                    .lacks_entry = true,
                     .left_out = std::min(stack.waited, elapsed(stack.begin, time))};
     stack.open_at_start.push_back({function, call_site, call});
     ++repairs_.open_at_start;
@@ -290,10 +294,20 @@ void CallTracker::leave_out(const Thread& thread, uint64_t nanoseconds) {
     if (Stack& stack = element(stacks_, thread.number); stack.thread != nullptr) stack.waited += nanoseconds;
 }
 
+void CallTracker::note_cut(const Thread& thread, uint64_t function) {
+    cut_functions_.insert(thread.process->addresses.id_at(function));
+}
+
+std::set<LocationId> CallTracker::cut_functions() const {
+    std::set<LocationId> called;
+    std::ranges::set_intersection(cut_functions_, called_functions_, std::inserter(called, called.end()));
+    return called;
+}
+
 void CallTracker::finish(const Thread& thread, int64_t time) {
     Stack& stack = element(stacks_, thread.number);
     stack.latest = std::max(stack.latest, time);
-    for (; !stack.frames.empty(); ++repairs_.open_at_end) pop(stack, stack.latest);
+    for (; !stack.frames.empty(); ++repairs_.open_at_end) pop(stack, stack.latest, Call::End::unfinished);
 }
 
 void CallTracker::finish(const Process& process) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "analysis/model/observer.hpp"
 #include "symbols/symbolizer.hpp"
 
@@ -33,11 +35,15 @@ public:
     void resume(const Thread& thread, uint64_t id, int64_t time);
     /// The time before the thread's next event is not that of its open calls.
     void leave_out(const Thread& thread, uint64_t nanoseconds);
+    /// Calls of this function end at a tail jump that the recording could not follow.
+    void note_cut(const Thread& thread, uint64_t function);
     void finish(const Thread& thread, int64_t time);
     void note_loss(int64_t begin) { first_loss_ = std::min(first_loss_, begin); }
     void finish(const Process& process);
 
     const Repairs& repairs() const { return repairs_; }
+    /// The functions of note_cut() that have calls in the trace.
+    std::set<LocationId> cut_functions() const;
 
 private:
     struct Frame {
@@ -99,7 +105,7 @@ private:
     template <typename Matches>
     size_t depth_of(const Stack& stack, Matches matches);
     void push(Stack& stack, const Frame& frame);
-    void pop(Stack& stack, int64_t time);
+    void pop(Stack& stack, int64_t time, Call::End end = Call::End::returned);
     void unwind(Stack& stack, size_t depth, int64_t time);
 
     Observers observers_;
@@ -114,6 +120,8 @@ private:
     /// deep stack would take quadratic time.
     uint64_t search_credit_ = 0;
     Repairs repairs_;
+    std::set<LocationId> called_functions_;
+    std::set<LocationId> cut_functions_;
 };
 
 }  // namespace furrow::analysis

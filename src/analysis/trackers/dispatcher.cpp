@@ -40,6 +40,7 @@ void Dispatcher::track_rare(const TypedEvent& typed) const {
     if (typed.role == Role::resumption && parts_.locks != nullptr)
         parts_.locks->interrupt(thread, typed.time - static_cast<int64_t>(typed.nanoseconds));
     if (parts_.calls == nullptr) return;
+    if (typed.role == Role::call_cut_short) return parts_.calls->note_cut(thread, typed.call.function);
     if (typed.role == Role::stack_suspended) return parts_.calls->suspend(thread, typed.stack, typed.time);
     if (typed.role == Role::stack_resumed) return parts_.calls->resume(thread, typed.stack, typed.time);
     parts_.calls->leave_out(thread, typed.nanoseconds);
@@ -74,6 +75,13 @@ template <typename Fill>
     const Role role = binding.role;
     if (is_of_profile(role)) {
         if (parts_.histories != nullptr) parts_.histories->take(thread, event, binding, time, is_chosen_);
+    } else if (role == Role::call_arguments || role == Role::call_result) {
+        if (role == Role::call_arguments && was_replayed()) return;
+        for (Observer* observer : parts_.listeners) observer->call_detailed(thread, event, role);
+    } else if (role == Role::call_cut_short) {
+        pass_on(thread, role, time, [&](TypedEvent& typed) {
+            typed.call = {binding.address.read(event), 0};
+        });
     } else if (role == Role::collector_wait) {
         collector_wait_ += binding.duration.read(event);
         if (parts_.ranges != nullptr)
@@ -136,6 +144,38 @@ template <typename Fill>
     return thread;
 }
 
+/// Takes a late entry, or the arguments after one, as if it had been written at `begin`. The event itself is
+/// counted and listed in its own place.
+void Dispatcher::begin_late_call(const ctf::Event& event, const Binding& binding, int64_t begin) {
+    begin = std::max(begin, parts_.begin);
+    if (parts_.gate != nullptr) parts_.gate->advance(begin, parts_.any_heap, parts_.processes.threads());
+    Thread& thread = parts_.processes.take(event, binding, begin);
+    thread.end = std::max(thread.end, thread.previous);
+    ++thread.unselected_events;
+    if (parts_.gate != nullptr) parts_.gate->choose(thread, event, binding.role);
+    if (watches_gaps_) look_for_gap(thread, event, begin);
+    if (binding.role == Role::call_arguments) {
+        for (Observer* observer : parts_.listeners) observer->call_detailed(thread, event, binding.role);
+        return;
+    }
+    has_met_late_entry_ = true;
+    if (parts_.calls == nullptr) return;
+    pass_on(thread, binding.role, begin, [&](TypedEvent& typed) {
+        typed.call = {binding.address.read(event), binding.call_site.read(event)};
+    });
+}
+
+[[gnu::noinline]] void Dispatcher::take_late_entry(const ctf::Event& event, const Binding& binding,
+                                                   int64_t time) {
+    if (!was_replayed()) begin_late_call(event, binding, begin_of_late_call(event, binding, time));
+}
+
+[[gnu::noinline]] void Dispatcher::catch_up(int64_t time) {
+    parts_.replay->advance(time, [&](const ctf::Event& event, int64_t begin) {
+        begin_late_call(event, parts_.vocabulary[*event.layout], begin);
+    });
+}
+
 void Dispatcher::take(const ctf::Event& event) {
     if (++count_ % progress_interval == 0) [[unlikely]]
         parts_.note_progress();
@@ -146,6 +186,11 @@ void Dispatcher::take(const ctf::Event& event) {
     const Binding& binding = parts_.vocabulary[*event.layout];
     const Role role = binding.role;
     const int64_t time = event.time == ctf::no_time ? parts_.begin : event.time;
+    if (parts_.replay != nullptr) [[unlikely]]
+        catch_up(time);
+    const bool is_late = binding.is_late_entry();
+    if (is_late) [[unlikely]]
+        take_late_entry(event, binding, time);
     const Thread& thread = parts_.gate == nullptr ? parts_.processes.take(event, binding, time)
                                                   : take_through_gate(event, binding, time);
     if (watches_gaps_ && !is_aside(role)) [[unlikely]]
@@ -157,7 +202,7 @@ void Dispatcher::take(const ctf::Event& event) {
     switch (role) {
         case Role::function_entry:
         case Role::function_exit:
-            if (parts_.calls != nullptr) pass_on(thread, role, time, read_call);
+            if (parts_.calls != nullptr && !is_late) pass_on(thread, role, time, read_call);
             break;
         case Role::allocation:
         case Role::reallocation:

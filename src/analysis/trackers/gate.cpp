@@ -122,6 +122,12 @@ void Gate::call_ended(const Thread& thread, const Call& call, int64_t end) {
     tell(&Topics::calls, &Observer::call_ended, thread, part, std::max(end, part.begin));
 }
 
+void Gate::call_detailed(const Thread& thread, const ctf::Event& event, Role role) {
+    const std::vector<OpenCall>& calls = element(threads_, thread.number).calls;
+    if (is_open_ && !calls.empty() && calls.back().sequence != 0)
+        tell(&Topics::events, &Observer::call_detailed, thread, event, role);
+}
+
 void Gate::range_began(const Range& range, const ctf::Event& event) {
     OpenRange& open = element(ranges_, range.slot);
     const bool goes_by_end = range.id < chosen_by_end_.size() && chosen_by_end_[range.id];

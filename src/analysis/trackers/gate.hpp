@@ -44,6 +44,7 @@ public:
     void call_began(const Thread& thread, const Call& call) override;
     void call_ended(const Thread& thread, const Call& call, int64_t end) override;
     void call_was_open(const Thread& thread, const Call& call) override;
+    void call_detailed(const Thread& thread, const ctf::Event& event, Role role) override;
     void range_began(const Range& range, const ctf::Event& event) override;
     void range_ended(const Range& range, int64_t end, const ctf::Event* event) override;
     void range_was_open(const Range& range, int64_t end, const ctf::Event& event) override;

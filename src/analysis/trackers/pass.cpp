@@ -8,6 +8,8 @@
 #include "ctf/reader/stream_scanner.hpp"
 #include "ctf/reader/time_span.hpp"
 #include "filter/wildcard.hpp"
+#include "text/printable.hpp"
+#include "text/quantity.hpp"
 
 namespace furrow::analysis {
 namespace {
@@ -48,17 +50,25 @@ Pass::Pass(std::vector<std::filesystem::path> paths, PassOptions options, ctf::N
     losses_.has_gaps = coverage_.emplace(catalog_).has_gaps_between_snapshots();
     options_.selection.threads.survey(catalog_);
     is_surveying_ = false;
-    if (options_.selection.is_narrow()) prepare_selection();
-}
-
-void Pass::prepare_selection() {
-    const Selection& selection = options_.selection;
-    if (selection.find_window) {
-        const ctf::TimeRange window = selection.find_window(catalog_);
+    if (options_.selection.find_window) {
+        const ctf::TimeRange window = options_.selection.find_window(catalog_);
         span_.begin = std::max(window.begin, whole_span_.begin);
         span_.end = std::min(window.end, whole_span_.end);
     }
-    chosen_events_ = with_events_of_pairs(selection.events, vocabulary_.pairs());
+    survey_late_entries();
+    if (options_.selection.is_narrow()) prepare_selection();
+}
+
+void Pass::survey_late_entries() {
+    const auto is_late = [&](const ctf::EventLayout* layout) { return vocabulary_[*layout].is_late_entry(); };
+    if (std::ranges::none_of(catalog_.event_classes(), is_late)) return;
+    is_surveying_ = true;
+    if (late_entries_.emplace(catalog_, vocabulary_, *coverage_, span_.end).empty()) late_entries_.reset();
+    is_surveying_ = false;
+}
+
+void Pass::prepare_selection() {
+    chosen_events_ = with_events_of_pairs(options_.selection.events, vocabulary_.pairs());
     EndSurvey survey(chosen_events_, chosen_by_end_);
     if (!survey.is_needed(catalog_.event_classes(), vocabulary_)) return;
     is_looking_ahead_ = true;
@@ -181,6 +191,8 @@ void Pass::read_trace(const Observers& own_observers, bool is_for_sums) {
             options_.note_progress(relay_ != nullptr ? progress.load(std::memory_order_relaxed)
                                                      : cursor.progress());
     };
+    std::optional<LateEntries::Replay> replay;
+    if (late_entries_) replay.emplace(*late_entries_);
     Dispatcher dispatcher(
         {.vocabulary = vocabulary_,
          .processes = *processes_,
@@ -198,7 +210,8 @@ void Pass::read_trace(const Observers& own_observers, bool is_for_sums) {
          .coverage = *coverage_,
          .begin = whole_span_.begin,
          .is_pipelined = is_pipelined,
-         .note_progress = note_progress});
+         .note_progress = note_progress,
+         .replay = replay ? &*replay : nullptr});
     drain_ = [&] { dispatcher.drain(); };
     // The gate stores events, for which the relay's copies lack some members.
     if (!gate && ctf::reader_thread_count() > (dispatcher.keeps_thread_busy() ? 2 : 1)) {
@@ -217,7 +230,9 @@ void Pass::read_trace(const Observers& own_observers, bool is_for_sums) {
     } else {
         cursor.drain(dispatcher);
     }
+    if (replay && is_end_cut()) dispatcher.catch_up(span_.end + 1);
     std::exchange(drain_, {})();
+    losses_.lacks_short_calls = dispatcher.has_met_late_entry();
     losses_.has_paused = dispatcher.has_paused();
     losses_.collector_wait = dispatcher.collector_wait();
     if (gate && span_.begin <= span_.end) gate->advance(span_.begin, *heap_, threads());
@@ -250,6 +265,22 @@ const symbols::Frames& Pass::frames_of(LocationId call) {
     if (frames_[call].empty() && call != no_location)
         frames_[call] = symbolizer_.frames_of_call(locations_[call]);
     return frames_[call];
+}
+
+std::string Pass::describe_cut_calls() {
+    constexpr size_t most_names = 5;
+    std::set<std::string> names;
+    for (const LocationId function : calls_->cut_functions())
+        names.insert(text::printable(function_of(function).name()));
+    if (names.empty()) return {};
+    std::string list;
+    size_t count = 0;
+    for (auto name = names.begin(); name != names.end() && count < most_names; ++name)
+        list += (count++ == 0 ? "" : ", ") + *name;
+    if (names.size() > count) list += " and " + text::count_of(names.size() - count, "other function");
+    return "calls of " + list +
+           " can end at a tail jump that was not followed, so their times leave out the function that they "
+           "jump to";
 }
 
 std::string Pass::lock_name(uint32_t number) {

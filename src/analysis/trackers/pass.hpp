@@ -4,6 +4,7 @@
 #include "analysis/trackers/call_tracker.hpp"
 #include "analysis/trackers/heap_tracker.hpp"
 #include "analysis/trackers/history_tracker.hpp"
+#include "analysis/trackers/late_entries.hpp"
 #include "analysis/trackers/lock_tracker.hpp"
 #include "analysis/trackers/mapping_tracker.hpp"
 #include "analysis/trackers/range_tracker.hpp"
@@ -41,6 +42,8 @@ struct Losses {
     bool has_gaps = false;
     /// The session was stopped and started again.
     bool has_paused = false;
+    /// It was recorded with --min-duration.
+    bool lacks_short_calls = false;
     /// Nanoseconds for which threads have waited so as to lose nothing.
     uint64_t collector_wait = 0;
 };
@@ -106,11 +109,14 @@ public:
     symbols::Frames frames_of_stack(StackNumber stack);
     /// "queue_mutex", or "mutex 0x7f001a2b" if it is not a global variable.
     std::string lock_name(uint32_t number);
+    /// A sentence without its full stop, on the functions whose durations lack a tail call. Empty if none do.
+    std::string describe_cut_calls();
     symbols::Symbolizer& symbolizer() { return symbolizer_; }
 
 private:
     void inspect_start(const ctf::Stream& stream);
     void prepare_selection();
+    void survey_late_entries();
     void take_notice(const ctf::Notice& notice);
     void read_trace(const Observers& observers, bool is_for_sums);
 
@@ -148,6 +154,8 @@ private:
     ctf::Selection chosen_events_;
     std::vector<bool> chosen_by_end_;
     std::optional<Coverage> coverage_;
+    /// Set if some have to be taken early.
+    std::optional<LateEntries> late_entries_;
 };
 
 }  // namespace furrow::analysis

@@ -32,6 +32,25 @@ public:
         std::copy_n(reinterpret_cast<const char*>(event.packet_origin), event.packet_bytes, bytes + size);
     }
 
+    /// Appends bytes for load(). They hold pointers into the catalog, so they serve this process alone.
+    void save(std::string& bytes) const {
+        bytes.append(reinterpret_cast<const char*>(&event_), sizeof event_);
+        bytes.append(reinterpret_cast<const char*>(words_.data()), words_.size() * sizeof(uint64_t));
+    }
+
+    void load(std::string_view bytes) {
+        std::memcpy(&event_, bytes.data(), sizeof event_);
+        bytes.remove_prefix(sizeof event_);
+        words_.resize(bytes.size() / sizeof(uint64_t));
+        std::memcpy(words_.data(), bytes.data(), bytes.size());
+        const uintptr_t shift =
+            reinterpret_cast<uintptr_t>(words_.data()) - reinterpret_cast<uintptr_t>(event_.frame);
+        event_.frame = words_.data();
+        event_.packet_frame = words_.data() + event_.cell_count;
+        event_.origin += shift;
+        event_.packet_origin += shift;
+    }
+
 private:
     Event event_;
     /// The cells of the event and of its packet, then the bytes of both.
