@@ -49,5 +49,5 @@ add_executable(furrow_cli
 set_target_properties(furrow_cli PROPERTIES OUTPUT_NAME furrow)
 target_compile_definitions(furrow_cli PRIVATE FURROW_VERSION="${PROJECT_VERSION}")
 target_link_libraries(furrow_cli PRIVATE CLI11::CLI11 furrow_record furrow_xml furrow_control_server furrow_doctor)
-target_link_libraries(furrow_cli PRIVATE furrow_diff furrow_export furrow_pack furrow_report furrow_sql furrow_top furrow_view)
+target_link_libraries(furrow_cli PRIVATE furrow_diff furrow_export furrow_pack furrow_report furrow_sql furrow_top furrow_call_view furrow_view)
 install(TARGETS furrow_cli DESTINATION bin)

@@ -10,6 +10,7 @@
 #include "session/files/store.hpp"
 #include "text/printable.hpp"
 #include "text/quantity.hpp"
+#include "view/calls/call_listing.hpp"
 #include "view/listing.hpp"
 
 namespace furrow::cli {
@@ -118,6 +119,45 @@ struct TextOptions {
     }
 };
 
+struct CallOptions {
+    bool is_used = false;
+    Word min_duration;
+    std::optional<uint64_t> max_depth;
+    std::vector<std::string> under, except;
+
+    /// After all other options, since it excludes some.
+    void declare(Options& options) {
+        options.flag("--calls", is_used, "Print function calls, indented and with their durations");
+        options.value("--min-duration", "TIME", min_duration, "With --calls: only those that last this long");
+        options.number(
+            "--max-depth", "N", max_depth,
+            [](std::string_view word, std::string_view option) { return text::parse_count(word, option); },
+            "With --calls: only N levels, counted from the function of --under if there is one");
+        options.repeated("--under", "PATTERN", under,
+                         "With --calls: only such functions and what they call; * is any text");
+        options.repeated("--except", "PATTERN", except,
+                         "With --calls: not such functions, nor what they call");
+        options.exclude("--calls",
+                        {"--follow", "--clock-offset", "--clock-offset-ns", "--clock-cycles", "--clock-date",
+                         "--clock-seconds", "--fields", "--names", "--debug-info", "--debug-info-full-path"});
+    }
+
+    view::CallLimits limits() const {
+        const char* const given = min_duration      ? "--min-duration"
+                                  : max_depth       ? "--max-depth"
+                                  : !under.empty()  ? "--under"
+                                  : !except.empty() ? "--except"
+                                                    : nullptr;
+        if (given != nullptr && !is_used) throw UsageError(std::string(given) + " applies only to --calls");
+        if (max_depth == 0) throw UsageError("--max-depth takes a number from 1 on");
+        const std::optional<uint64_t> nanoseconds = text::read_nanoseconds(min_duration.value_or("0"), 1000);
+        if (!nanoseconds)
+            throw UsageError("--min-duration takes a time such as 50us or 1.5ms, not " +
+                             text::in_quotes(min_duration.value_or("")));
+        return {*nanoseconds, max_depth.value_or(UINT64_MAX), under, except};
+    }
+};
+
 }  // namespace
 
 int run_view(Arguments arguments) {
@@ -128,6 +168,7 @@ int run_view(Arguments arguments) {
     TimeOptions times;
     TextOptions text;
     SymbolOptions symbols;
+    CallOptions calls;
     bool has_debug_info = false;
     bool has_full_paths = false;
     Options options("view", "Print the events of traces in the order of time.",
@@ -146,6 +187,7 @@ int run_view(Arguments arguments) {
                  "Print the binary, function and line of each event that has the ip context");
     options.flag("--debug-info-full-path", has_full_paths, "The same, with whole paths");
     symbols.add_to(options);
+    calls.declare(options);
     options.parse(arguments);
 
     request.format = ListingRequest::Format(format.value_or(0));
@@ -156,7 +198,15 @@ int run_view(Arguments arguments) {
     if (has_debug_info || has_full_paths || symbols.is_used())
         request.debug_info = {symbols.search(), has_full_paths};
     if (request.output == "-") request.output.reset();
+    const view::CallLimits limits = calls.limits();
+    if (calls.is_used && request.format != ListingRequest::Format::text)
+        throw UsageError("--calls applies only to --format=text; 'furrow query' has a table of calls");
     request.paths = trace_paths(traces);
+    if (calls.is_used) {
+        const view::CallListingRequest of_calls{request.paths, request.selection, symbols.search(),
+                                                limits,        request.colour,    request.output};
+        return view::list_calls(of_calls, {print_warning, print_error}) ? 0 : 1;
+    }
     request.catalog.expects_traces = [paths = request.paths] { return is_output_of_a_session(paths); };
     return view::list_events(std::move(request), {print_warning, print_error}) ? 0 : 1;
 }

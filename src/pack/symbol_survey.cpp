@@ -39,7 +39,10 @@ public:
         }
         for (LocationId id = 1; id < uses_.size(); ++id) {
             const symbols::Location location = pass_.location(id);
-            if ((uses_[id] & function_use) != 0) symbolizer.function_at(location);
+            if ((uses_[id] & function_use) != 0) {
+                symbolizer.function_at(location);
+                symbolizer.symbol_at(location);
+            }
             if ((uses_[id] & call_use) != 0) {
                 symbolizer.frames_of_call(location);
                 symbolizer.function_around(location);

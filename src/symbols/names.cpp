@@ -52,7 +52,7 @@ std::string_view without_parameters(std::string_view function) {
 }
 
 bool wraps_allocator(std::string_view function, std::span<const std::string> allocators) {
-    const std::string_view name = without_return_type(without_parameters(function));
+    const std::string_view name = bare_name(function);
     const auto has_name = [&](std::string_view pattern) { return filter::matches_wildcard(pattern, name); };
     const auto is_given = [&](std::string_view pattern) {
         return has_name(pattern) || filter::matches_wildcard(pattern, function);
@@ -95,6 +95,10 @@ std::string_view without_return_type(std::string_view function) {
         if (depth == 0 && function[at] == ' ') start = at + 1;
     }
     return function.substr(start);
+}
+
+std::string_view bare_name(std::string_view function) {
+    return without_return_type(without_parameters(function));
 }
 
 std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }

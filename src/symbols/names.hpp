@@ -17,6 +17,9 @@ std::string demangle(std::string_view symbol);
 /// The name of a template's instance starts with its return type.
 std::string_view without_return_type(std::string_view function);
 
+/// A demangled name without its return type and its parameters.
+std::string_view bare_name(std::string_view function);
+
 /// What follows the last slash.
 std::string_view base_name(std::string_view path);
 

@@ -27,6 +27,7 @@ public:
         is_never_inlined_in_itself,
         is_call_outside,
         is_inlined_outside,
+        symbol_at,
     };
     struct Answer {
         /// Their addresses are not stored, nor their authors, which depend on the options of a report.

@@ -296,6 +296,14 @@ const Frame& Symbolizer::function_at(const Location& location) {
     return *ask(Question::function_at, {location}, look_up).frames[0];
 }
 
+std::string Symbolizer::symbol_at(const Location& location) {
+    const auto look_up = [&]() -> Answer {
+        const Symbol* const symbol = aim(location).symbol;
+        return {.text = std::string(symbol != nullptr && symbol->is_code ? symbol->name : "")};
+    };
+    return ask(Question::symbol_at, {location}, look_up).text;
+}
+
 std::string Symbolizer::variable_at(const Location& location) {
     const auto look_up = [&]() -> Answer {
         const Target target = aim(location);

@@ -51,6 +51,8 @@ public:
     const Frame& function_around(const Location& location);
     /// Whether frames_of_call() would look for lines.
     bool has_lines(const Location& location);
+    /// The symbol of the function at `location`, as it is stored. Empty if there is none.
+    std::string symbol_at(const Location& location);
     /// "name" or "name+0x10" for a place in a global variable; otherwise empty.
     std::string variable_at(const Location& location);
 

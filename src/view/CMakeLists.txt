@@ -1,3 +1,4 @@
+add_subdirectory(calls)
 add_subdirectory(lines)
 
 furrow_layer(furrow_view
