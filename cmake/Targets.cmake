@@ -84,7 +84,7 @@ function(furrow_guest_library target name version folder)
     add_library(${target} SHARED ${ARGN})
     furrow_needs_libc_alone(${target})
     target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src)
-    target_link_libraries(${target} PRIVATE furrow ${CMAKE_DL_LIBS})
+    target_link_libraries(${target} PRIVATE furrow Threads::Threads ${CMAKE_DL_LIBS})
     # nodelete: other threads may still be in it when one closes it. now: no event calls the loader.
     target_link_options(${target} PRIVATE LINKER:-z,nodelete,-z,now)
     if(NOT FURROW_SANITIZERS)

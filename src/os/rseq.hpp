@@ -66,7 +66,10 @@ inline ptrdiff_t offset_from_thread_pointer(const void* variable) noexcept {
 
 /// Makes the kernel forget the thread's last sequence, whose description it would read at the next
 /// preemption. Relaxed: only this thread and the kernel on its behalf use the word.
-inline void disarm_sequence(rseq* area) noexcept { __atomic_store_n(&area->rseq_cs, 0, __ATOMIC_RELAXED); }
+/// The headers before Linux 5.18 declare it as a union.
+inline void disarm_sequence(rseq* area) noexcept {
+    __atomic_store_n(reinterpret_cast<uint64_t*>(&area->rseq_cs), 0, __ATOMIC_RELAXED);
+}
 
 /// Ends the calling thread's registration, or makes it, with the size and signature that glibc uses.
 /// Without one, the area has no CPU number, so every sequence declines. Returns whether the kernel has done

@@ -25,6 +25,16 @@ furrow_preload(furrow-profile 1 lttng/lib ${stacks} profile/descriptor_names.cpp
                profile/sleeps.cpp profile/tick_signal.cpp profile/timers.cpp profile/waits.cpp)
 # Its functions have the names of some that a fortified build would define inline.
 target_compile_options(furrow_furrow-profile PRIVATE -U_FORTIFY_SOURCE)
+# Before glibc 2.34 the timers are there.
+target_link_libraries(furrow_furrow-profile PRIVATE rt)
+include(CheckCXXSymbolExists)
+set(CMAKE_REQUIRED_LIBRARIES Threads::Threads)
+check_cxx_symbol_exists(sem_clockwait semaphore.h FURROW_LIBC_HAS_CLOCKED_WAITS)
+if(NOT FURROW_LIBC_HAS_CLOCKED_WAITS)
+    foreach(helper furrow_lttng-ust-pthread-wrapper furrow_furrow-profile)
+        target_link_options(${helper} PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/clocked_waits.map)
+    endforeach()
+endif()
 foreach(helper furrow_lttng-ust-libc-wrapper furrow_lttng-ust-pthread-wrapper furrow_furrow-profile)
     # A sanitizer allocates while it starts, before it could check any of this, and would not let a stack be read.
     target_compile_options(${helper} PRIVATE -fno-sanitize=all -fno-builtin-malloc)

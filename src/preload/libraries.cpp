@@ -48,11 +48,6 @@ std::string_view last_part(const char* path) noexcept {
     return slash != nullptr ? slash + 1 : path;
 }
 
-dl_find_object object_at(const void* address) noexcept {
-    dl_find_object object{};
-    return _dl_find_object(const_cast<void*>(address), &object) == 0 ? object : dl_find_object{};
-}
-
 /// Calls `action(counts)` with the loader's lists locked.
 template <typename Action>
 void with_loaders_lock(Action action) noexcept {
@@ -63,15 +58,21 @@ void with_loaders_lock(Action action) noexcept {
     dl_iterate_phdr(run, &action);
 }
 
+/// glibc's r_debug_extended, which it has since 2.35.
+struct NameSpace {
+    r_debug base;
+    const NameSpace* next;
+};
+
 /// The longer structure is there from version 2 on, whatever size the header gives the symbol.
-const r_debug_extended* first_name_space() noexcept {
-    const auto* list = reinterpret_cast<const r_debug_extended*>(&_r_debug);
+const NameSpace* first_name_space() noexcept {
+    const auto* list = reinterpret_cast<const NameSpace*>(&_r_debug);
     asm("" : "+r"(list));
     return list;
 }
 
-const r_debug_extended* name_space_after(const r_debug_extended& list) noexcept {
-    return list.base.r_version >= 2 ? list.r_next : nullptr;
+const NameSpace* name_space_after(const NameSpace& list) noexcept {
+    return list.base.r_version >= 2 ? list.next : nullptr;
 }
 
 /// Calls `visit(library, name_space)` for each, with the loader's lists locked.
@@ -107,13 +108,13 @@ void update_libraries(const void* caller) noexcept {
         }
         if (has_removals) {
             told.last = nullptr;
-            furrow_adapter_note_unloaded(
-                [](const void* base) { return object_at(base).dlfo_map_start == base; }, caller);
+            furrow_adapter_note_unloaded([](const void* base) { return object_at(base).start == base; },
+                                         caller);
         }
         const link_map* library = told.last != nullptr ? told.last->l_next : first_name_space()->base.r_map;
         for (; library != nullptr; told.last = library, library = library->l_next) {
             if (!has_additions) continue;
-            const void* base = object_at(library->l_ld).dlfo_map_start;
+            const void* base = object_at(library->l_ld).start;
             // Another thread is still loading it, and will come here.
             if (base == nullptr) return;
             furrow_adapter_note_loaded(base, library->l_name, caller);
@@ -123,7 +124,7 @@ void update_libraries(const void* caller) noexcept {
 }
 
 void note_opened(const link_map& library, int flags, const Lmid_t* name_space, const void* caller) noexcept {
-    if (const void* base = object_at(library.l_ld).dlfo_map_start)
+    if (const void* base = object_at(library.l_ld).start)
         furrow_adapter_note_opened(base, library.l_name, flags, name_space, caller);
 }
 
@@ -140,7 +141,7 @@ void look_for_result() noexcept {
             found = &library;
             found_in = name_space;
         });
-        if (found != nullptr && object_at(found->l_ld).dlfo_map_start != nullptr)
+        if (found != nullptr && object_at(found->l_ld).start != nullptr)
             note_opened(*found, search.flags, search.is_dlmopen ? &found_in : nullptr,
                         std::exchange(search.caller, nullptr));
     });
@@ -227,7 +228,7 @@ void __gmon_start__() noexcept {
     if (!is_libc_ready()) return;
     const furrow::os::ErrnoGuard keep_errno;
     const void* caller = search.caller != nullptr ? search.caller : __builtin_return_address(0);
-    start_helpers(object_at(__builtin_return_address(0)).dlfo_link_map);
+    start_helpers(object_at(__builtin_return_address(0)).library);
     look_for_result();
     update_libraries(caller);
 }
@@ -251,7 +252,7 @@ int dlclose(void* handle) noexcept {
     settle();
     if (link_map* library = nullptr;
         !furrow_adapter_is_at_work && dlinfo(handle, RTLD_DI_LINKMAP, &library) == 0)
-        furrow_adapter_note_closed(object_at(library->l_ld).dlfo_map_start, caller);
+        furrow_adapter_note_closed(object_at(library->l_ld).start, caller);
     const int result = next_dlclose(handle);
     update_libraries(caller);
     return result;

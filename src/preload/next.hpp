@@ -4,16 +4,16 @@
 #include <link.h>
 
 #include <atomic>
+#include <type_traits>
 
+#include "os/newer_names.hpp"
+#include "preload/found_object.hpp"
 #include "runtime/for_helpers.hpp"
 
 namespace furrow::preload {
 
 /// Null if the address is in no library, nor in the program.
-inline const link_map* library_of(const void* address) noexcept {
-    dl_find_object object{};
-    return _dl_find_object(const_cast<void*>(address), &object) == 0 ? object.dlfo_link_map : nullptr;
-}
+inline const link_map* library_of(const void* address) noexcept { return object_at(address).library; }
 
 template <typename Signature>
 class Next;
@@ -45,7 +45,14 @@ public:
     }
 
 private:
-    [[gnu::noinline]] void* look_up() const noexcept {
+    /// Before glibc 2.34 dlsym() calls calloc(), even in the search for that, and does without the
+    /// block if it gets none. No second thread can start before calloc() has been found.
+    [[gnu::noinline]] void* look_up() noexcept {
+        if constexpr (std::is_same_v<Function, void* (*)(size_t, size_t)>) {
+            const Function refuse = [](size_t, size_t) -> void* { return nullptr; };
+            if (std::strcmp(name_, "calloc") == 0)
+                function_.store(reinterpret_cast<void*>(refuse), std::memory_order_relaxed);
+        }
         void* const next = dlsym(RTLD_NEXT, name_);
         void* const versioned = version_ != nullptr ? dlvsym(RTLD_NEXT, name_, version_) : nullptr;
         if (versioned == next) return next;

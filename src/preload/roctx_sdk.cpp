@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "os/newer_names.hpp"
 #include "preload/event.hpp"
 
 using namespace furrow::preload;
@@ -19,7 +20,7 @@ extern "C" {
 
 int roctxGetThreadId(uint64_t* thread) {
     if (thread == nullptr) return -1;
-    *thread = static_cast<uint64_t>(gettid());
+    *thread = static_cast<uint64_t>(furrow::os::thread_id());
     identified(__builtin_return_address(0), reinterpret_cast<Address>(*thread));
     return 0;
 }

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "os/errno_guard.hpp"
+#include "os/newer_names.hpp"
 #include "runtime/proc_files.hpp"
 #include "shm/context_types.hpp"
 
@@ -88,7 +89,7 @@ void read_process_name(char (&name)[sizeof(ThreadFacts::name)]) noexcept {
         std::strncpy(name, program_invocation_short_name, sizeof name - 2);
         return;
     }
-    if (gettid() == getpid() || !read_line("/proc/self/comm", name)) prctl(PR_GET_NAME, name);
+    if (os::thread_id() == getpid() || !read_line("/proc/self/comm", name)) prctl(PR_GET_NAME, name);
 }
 
 void learn_facts_before_sandbox() noexcept {

@@ -6,6 +6,7 @@
 
 #include <memory>
 
+#include "os/newer_names.hpp"
 #include "os/valgrind.hpp"
 #include "runtime/debug.hpp"
 #include "runtime/facts.hpp"
@@ -75,7 +76,7 @@ void after_change_of_identity() noexcept {
 [[gnu::constructor]] void load_library() noexcept {
     const os::ErrnoGuard keep_errno;
     lttng_ust_loaded = 1;
-    if (gettid() == getpid()) os::exempt_calls = UINT32_MAX;
+    if (os::thread_id() == getpid()) os::exempt_calls = UINT32_MAX;
     is_debugging();
     os::is_under_valgrind();
     LockedTracer()->read_environment();

@@ -3,7 +3,6 @@
 
 #include <fcntl.h>
 #include <linux/capability.h>
-#include <linux/close_range.h>
 #include <pthread.h>
 #include <sys/prctl.h>
 
@@ -11,6 +10,7 @@
 #include <mutex>
 
 #include "os/mutex.hpp"
+#include "os/newer_names.hpp"
 #include "os/threads.hpp"
 #include "runtime/debug.hpp"
 #include "runtime/permanent.hpp"
@@ -147,11 +147,13 @@ Wake wait_for_a_ring(uint64_t timeout) noexcept {
 /// older than the call, and kill for it. Valgrind warns of a call that it does not know. ThreadSanitizer
 /// would mistake equal numbers for equal files.
 void leave_programs_descriptors() noexcept {
-    constexpr long close_range = 436;  // which older headers lack
+    // Older headers lack both.
+    constexpr long close_range = 436;
+    constexpr unsigned unshare_first = 2;
     if (os::is_under_valgrind() || listener->keeps_standard_error || __tsan_init != nullptr ||
         prctl(PR_GET_SECCOMP) != 0)
         return;
-    syscall(close_range, 0U, ~0U, CLOSE_RANGE_UNSHARE);
+    syscall(close_range, 0U, ~0U, unshare_first);
 }
 
 /// A main thread that has left is still counted.
@@ -294,7 +296,7 @@ void start_listening(bool can_start_thread) noexcept {
             listener->has_key = pthread_key_create(&listener->main_thread_key, on_main_thread_leaving) == 0;
         }
         listener->process = getpid();
-        if (listener->has_key && gettid() == listener->process)
+        if (listener->has_key && os::thread_id() == listener->process)
             pthread_setspecific(listener->main_thread_key, &listener);
     }
     if (OwnEvents::follows_libraries()) listener->is_wanted = true;
@@ -325,7 +327,7 @@ void forget_listener_after_fork() noexcept {
 
 bool listener_differs_from_main_thread() noexcept {
     const os::ErrnoGuard keep_errno;
-    if (!can_reach_listener() || (gettid() != listener->process && !listener->main_thread_has_left))
+    if (!can_reach_listener() || (os::thread_id() != listener->process && !listener->main_thread_has_left))
         return false;
     const std::optional<Capabilities> own = capabilities_of(0);
     return !own || own != capabilities_of(listener->thread_id);
@@ -349,7 +351,7 @@ ListenerPause::ListenerPause() noexcept {
     const std::lock_guard lock(listener->mutex);
     // A child in a new PID namespace can have its parent's id, but it never has the listener.
     if (listener->is_running && listener->process == 1 && os::may_make(os::Calls::liveness) &&
-        tgkill(1, listener->thread_id, 0) != 0)
+        syscall(SYS_tgkill, 1, listener->thread_id.load(), 0) != 0)
         return;
     is_counted_ = true;
     ++listener->pauses;

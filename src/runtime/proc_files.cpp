@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/syscall.h>
 
 #include "os/descriptor.hpp"
 #include "shm/blob.hpp"
@@ -13,7 +14,8 @@ Vector<char> read_names(const char* path) noexcept {
     Vector<char> names;
     const os::Descriptor folder(open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
     alignas(dirent64) char entries[1024];
-    for (ssize_t size = 0; folder && (size = getdents64(folder.get(), entries, sizeof entries)) > 0;) {
+    for (ssize_t size = 0;
+         folder && (size = syscall(SYS_getdents64, folder.get(), entries, sizeof entries)) > 0;) {
         for (const char* at = entries; at < entries + size;
              at += shm::load<uint16_t>(at + offsetof(dirent64, d_reclen))) {
             const std::string_view name = at + offsetof(dirent64, d_name);

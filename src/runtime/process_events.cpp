@@ -5,6 +5,7 @@
 
 #include <cstdio>
 
+#include "os/newer_names.hpp"
 #include "runtime/facts.hpp"
 #include "runtime/proc_files.hpp"
 #include "runtime/process_event.hpp"
@@ -87,7 +88,7 @@ void note_renaming(pid_t thread, const char* name) noexcept {
     const os::ErrnoGuard keep_errno;
     if (ThreadState& own = *current_thread; own.is_ready && own.ids.thread == thread) {
         forget_own_facts(own);
-    } else if (!os::may_make(os::Calls::ids) || thread != gettid()) {
+    } else if (!os::may_make(os::Calls::ids) || thread != os::thread_id()) {
         forget_facts();
     }
     if (!thread_named.is_on() || LockedTracer::would_deadlock()) return;

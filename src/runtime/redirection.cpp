@@ -14,6 +14,10 @@
 namespace furrow::runtime {
 namespace {
 
+/// Before glibc 2.34 the first has some of the functions, and copies of others. libc's own come last, and so
+/// remain the originals.
+constexpr const char* parts_of_libc[] = {"libpthread.so.0", "libc.so.6"};
+
 /// An executable or library, as the loader has mapped it.
 class LinkedObject {
 public:
@@ -58,10 +62,13 @@ public:
         return nullptr;
     }
 
-    bool is_libc() const noexcept {
+    bool is_called(const char* soname) const noexcept {
         const char* names = table<const char>(DT_STRTAB);
         return names != nullptr && number(DT_SONAME) != 0 &&
-               std::strcmp(names + number(DT_SONAME), "libc.so.6") == 0;
+               std::strcmp(names + number(DT_SONAME), soname) == 0;
+    }
+    bool is_libc() const noexcept {
+        return std::ranges::any_of(parts_of_libc, [&](const char* part) { return is_called(part); });
     }
 
 private:
@@ -125,7 +132,8 @@ void for_each_symbol(const LinkedObject& object, std::string_view name, Visit vi
     }
 }
 
-void redirect_symbols(const LinkedObject& libc, std::span<const Redirection> redirections) noexcept {
+/// Returns whether it has any of them.
+bool redirect_symbols(const LinkedObject& libc, std::span<const Redirection> redirections) noexcept {
     Elf64_Sym* const first = libc.table<Elf64_Sym>(DT_SYMTAB);
     Elf64_Sym* last = first;
     for (const Redirection& each : redirections) {
@@ -134,11 +142,13 @@ void redirect_symbols(const LinkedObject& libc, std::span<const Redirection> red
             last = std::max(last, &symbol);
         });
     }
+    if (last == first) return false;
     const WriteAccess access(libc, first, static_cast<size_t>(last + 1 - first) * sizeof *first);
     for (const Redirection& each : access ? redirections : redirections.first(0)) {
         for_each_symbol(libc, each.name,
                         [&](Elf64_Sym& symbol) { libc.set_address(symbol, each.replacement); });
     }
+    return true;
 }
 
 bool holds_address_of_symbol(const Elf64_Rela& relocation) noexcept {
@@ -218,13 +228,18 @@ void take_over_symbols(const LinkedObject& library, std::span<const Redirection>
 
 void redirect_libc(std::span<const Redirection> redirections) noexcept {
     if (keep_for_static_program != nullptr) keep_for_static_program(redirections);
-    for_each_linked_object([&](const LinkedObject& object) {
-        if (object.is_libc()) redirect_symbols(object, redirections);
-    });
-    for_each_linked_object([&](const LinkedObject& object) {
-        if (!object.is_libc() && object.segment_at(reinterpret_cast<const void*>(&redirect_libc)) == nullptr)
-            redirect_references(object, redirections);
-    });
+    for (const char* part : parts_of_libc) {
+        bool has_any = false;
+        for_each_linked_object([&](const LinkedObject& object) {
+            if (object.is_called(part)) has_any |= redirect_symbols(object, redirections);
+        });
+        if (!has_any) continue;
+        for_each_linked_object([&](const LinkedObject& object) {
+            if (!object.is_libc() &&
+                object.segment_at(reinterpret_cast<const void*>(&redirect_libc)) == nullptr)
+                redirect_references(object, redirections);
+        });
+    }
 }
 
 }  // namespace furrow::runtime

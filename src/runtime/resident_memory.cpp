@@ -2,7 +2,6 @@
 
 #include <furrow/detail/serialize.h>
 #include <sys/resource.h>
-#include <sys/single_threaded.h>
 
 #include "os/errno_guard.hpp"
 #include "runtime/for_helpers.hpp"
@@ -10,6 +9,9 @@
 #include "runtime/process_event.hpp"
 
 #pragma weak furrow_helper_records_memory
+
+// Since glibc 2.32.
+extern "C" [[gnu::weak]] char __libc_single_threaded;
 
 namespace furrow::runtime {
 namespace {
@@ -76,7 +78,8 @@ void sample_memory(bool is_last) noexcept {
     if (!memory_sampled.is_on()) return;
     const os::ErrnoGuard keep_errno;
     // The file takes a descriptor, which another thread may count on getting, or may dup2() onto.
-    const Amounts amounts = is_last || __libc_single_threaded != 0 ? read_status() : estimate();
+    const bool is_alone = &__libc_single_threaded != nullptr && __libc_single_threaded != 0;
+    const Amounts amounts = is_last || is_alone ? read_status() : estimate();
     if (amounts.bytes != 0)
         memory_sampled.write(furrow_integer(amounts.bytes), furrow_integer(amounts.peak_bytes));
 }

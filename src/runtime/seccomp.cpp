@@ -1,6 +1,7 @@
 // Runs a program's seccomp filter on the system calls that the library makes after start-up.
 
 #include "runtime/seccomp.hpp"
+#include "os/newer_names.hpp"
 
 #include <fcntl.h>
 #include <linux/audit.h>
@@ -72,7 +73,7 @@ constexpr SampleCall sample_calls[] = {
     {bit_of(Calls::liveness), SYS_kill, {some_id, 0}},
     {bit_of(Calls::liveness), SYS_tgkill, {some_id, some_id, 0}},
     {bit_of(Calls::barrier), SYS_membarrier, {MEMBARRIER_CMD_PRIVATE_EXPEDITED}},
-    {bit_of(Calls::barrier), SYS_membarrier, {MEMBARRIER_CMD_PRIVATE_EXPEDITED_RSEQ}},
+    {bit_of(Calls::barrier), SYS_membarrier, {os::abort_sequences}},
     {bit_of(Calls::capabilities), SYS_capget},
     {bit_of(Calls::thread_facts), SYS_prctl, {PR_GET_NAME}},
     {bit_of(Calls::thread_facts), SYS_getresuid},

@@ -6,6 +6,7 @@
 
 #include <cstdio>
 
+#include "os/newer_names.hpp"
 #include "os/step.hpp"
 #include "runtime/blobs.hpp"
 #include "runtime/debug.hpp"
@@ -343,8 +344,9 @@ Channel* Session::channel_at(uint32_t index) noexcept {
         prepare_for_events();
         // Most programs write from the thread that starts them. Under a limit, address space is the program's
         // first.
-        if (rlimit space{}; os::has_glibc_area() && os::may_make(os::Calls::ids) && gettid() == getpid() &&
-                            getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur == RLIM_INFINITY) {
+        if (rlimit space{}; os::has_glibc_area() && os::may_make(os::Calls::ids) &&
+                            os::thread_id() == getpid() && getrlimit(RLIMIT_AS, &space) == 0 &&
+                            space.rlim_cur == RLIM_INFINITY) {
             if (const EpochGuard adopted; adopted) channel->rings.prepare(adopted.thread().writing.area);
         }
         if (os::is_forbidden_to_any(os::Calls::remapping)) channel->rings.map().map_ahead();

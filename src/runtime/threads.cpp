@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include "os/errno_guard.hpp"
+#include "os/newer_names.hpp"
 #include "os/threads.hpp"
 #include "runtime/counters.hpp"
 #include "runtime/for_helpers.hpp"
@@ -73,7 +74,7 @@ pid_t thread_of(uint64_t claim) noexcept { return static_cast<pid_t>(claim & (re
 bool is_gone(uint64_t claim) noexcept { return thread_of(claim) == 0 || os::has_ended(thread_of(claim)); }
 
 pid_t own_thread_id() noexcept {
-    const pid_t thread = os::may_make(os::Calls::ids) ? gettid() : 0;
+    const pid_t thread = os::may_make(os::Calls::ids) ? os::thread_id() : 0;
     return thread > 0 ? thread : os::id_of(pthread_self());
 }
 
@@ -230,9 +231,7 @@ bool wait_while(uint64_t deadline, Test busy) noexcept {
 void fence_all_threads() noexcept {
     const bool is_fenced =
         run_barrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED);
-    if (is_fenced &&
-        run_barrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED_RSEQ, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_RSEQ))
-        return;
+    if (is_fenced && run_barrier(os::abort_sequences, os::register_to_abort_sequences)) return;
     // Where a call is refused: no processor holds a store back, or runs a sequence, for this long.
     wait_while(os::monotonic_now() + 20 * os::millisecond, [] { return true; });
 }

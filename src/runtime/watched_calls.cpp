@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <optional>
 
+#include "os/newer_names.hpp"
 #include "os/threads.hpp"
 #include "runtime/facts.hpp"
 #include "runtime/listener.hpp"
@@ -27,7 +28,7 @@ namespace {
 // of a call that needs a process with one thread, nor fail where glibc has every thread change its ids.
 
 /// A change in another thread is that thread's own business: the rest of the program keeps what it had.
-bool is_main_thread() noexcept { return os::may_make(os::Calls::ids) && gettid() == getpid(); }
+bool is_main_thread() noexcept { return os::may_make(os::Calls::ids) && os::thread_id() == getpid(); }
 
 template <typename Call>
 auto change_privileges(bool concerns_listener, Call call) {

@@ -5,6 +5,7 @@
 // provided that it is never left pending behind a mask.
 
 #include "preload/profile/timers.hpp"
+#include "os/newer_names.hpp"
 
 #include <pthread.h>
 #include <sys/mman.h>
@@ -120,7 +121,7 @@ void start_timer() noexcept {
     sigevent event{};
     event.sigev_notify = SIGEV_THREAD_ID;
     event.sigev_signo = tick_signal;
-    event._sigev_un._tid = gettid();
+    event._sigev_un._tid = os::thread_id();
     int timer = 0;
     if (!provide_signal_stack() || syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer) != 0)
         return;

@@ -1,9 +1,8 @@
 #include "preload/stacks/rule_cache.hpp"
 
-#include <dlfcn.h>
-
 #include <span>
 
+#include "preload/found_object.hpp"
 #include "unwinding/step.hpp"
 #include "unwinding/unwind_tables.hpp"
 
@@ -15,13 +14,9 @@ struct Tables {
     uint64_t index = 0;
 };
 
-/// _dl_find_object() takes none of the loader's locks, which a forked child may find held for ever.
 [[gnu::noinline]] void find_tables(uint64_t instruction, Tables& tables) noexcept {
-    dl_find_object object{};
-    if (_dl_find_object(reinterpret_cast<void*>(instruction), &object) != 0) return;
-    tables = {{static_cast<const std::byte*>(object.dlfo_map_start),
-               static_cast<const std::byte*>(object.dlfo_map_end)},
-              reinterpret_cast<uintptr_t>(object.dlfo_eh_frame)};
+    const FoundObject object = object_at(reinterpret_cast<const void*>(instruction));
+    tables = {{object.start, object.end}, reinterpret_cast<uintptr_t>(object.unwind_index)};
 }
 
 FrameRule learn_rule(uint64_t return_address) noexcept {
