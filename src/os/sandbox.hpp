@@ -29,6 +29,8 @@ enum class Calls : uint32_t {
     clock = 1U << 17U,
     capabilities = 1U << 18U,
     profiling = 1U << 19U,
+    checking_leaks = 1U << 24U,
+    stopping_threads = 1U << 25U,
 };
 
 /// The groups that a filter of any of the program's threads punishes. Relaxed: the bits are set before the

@@ -23,12 +23,17 @@ FURROW_API bool furrow_adapter_is_in_sandbox(void);
 /// Whether no seccomp filter punishes the calls that the helper for profiles makes.
 FURROW_API bool furrow_adapter_may_profile(void);
 
+/// Whether no seccomp filter punishes the calls of a group: see os::bit_of().
+FURROW_API bool furrow_adapter_may_make(uint32_t group);
+
 /// A helper whose events hold addresses defines this. What the process has loaded is then kept for snapshots
 /// and later chunks.
 FURROW_EXTERN FURROW_VISIBLE const bool furrow_helper_records_addresses;
 /// Defined by the helper that records allocations. The runtime then offers samples of resident memory.
 FURROW_EXTERN FURROW_VISIBLE const bool furrow_helper_records_memory;
-/// Takes such a sample if one is due, and returns whether it did.
+/// Defined by that helper too. The runtime calls it at exit, after the program's handlers and destructors.
+FURROW_API void furrow_helper_check_leaks(void);
+/// Takes a sample of resident memory if one is due, and returns whether it did.
 FURROW_API bool furrow_adapter_sample_memory(void);
 
 /// Like furrow_write_values(). A channel that does not take `event` gets `substitute`, with the first of the

@@ -7,11 +7,14 @@
 
 #include "os/newer_names.hpp"
 #include "runtime/facts.hpp"
+#include "runtime/for_helpers.hpp"
 #include "runtime/proc_files.hpp"
 #include "runtime/process_event.hpp"
 #include "runtime/resident_memory.hpp"
 #include "runtime/tracer.hpp"
 #include "shm/doorbell.hpp"
+
+#pragma weak furrow_helper_check_leaks
 
 namespace furrow::runtime {
 namespace {
@@ -56,6 +59,7 @@ void watch_process() noexcept {
     on_exit(
         [](int status, void* /*argument*/) {
             sample_memory(/*is_last=*/true);
+            if (furrow_helper_check_leaks != nullptr) furrow_helper_check_leaks();
             process_ended.write(int_value(status));
         },
         nullptr);

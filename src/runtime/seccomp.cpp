@@ -35,7 +35,9 @@ struct SampleCall {
 constexpr uint32_t for_thread = bit_of(Calls::running_thread);
 constexpr uint32_t for_joining = bit_of(Calls::joining_sessions);
 constexpr uint32_t for_profiling = bit_of(Calls::profiling);
-constexpr uint32_t for_reading = bit_of(Calls::reading_files) | for_joining;
+constexpr uint32_t for_leaks = bit_of(Calls::checking_leaks);
+constexpr uint32_t for_stopping = bit_of(Calls::stopping_threads);
+constexpr uint32_t for_reading = bit_of(Calls::reading_files) | for_joining | for_leaks;
 constexpr uint32_t for_mapping =
     bit_of(Calls::mapping) | bit_of(Calls::counters) | for_reading | for_thread | for_profiling;
 
@@ -94,6 +96,23 @@ constexpr SampleCall sample_calls[] = {
     {for_profiling, SYS_mprotect, {some_address, some_size, PROT_NONE}},
     {for_profiling, SYS_rt_sigprocmask, {SIG_UNBLOCK}},
     {for_profiling, SYS_gettid},
+
+    {for_leaks, SYS_futex, {some_address, FUTEX_WAIT_PRIVATE}},
+    {for_leaks, SYS_futex, {some_address, FUTEX_WAKE_PRIVATE}},
+    {for_leaks, SYS_futex, {some_address, FUTEX_CMP_REQUEUE_PRIVATE}},
+    {for_leaks, SYS_getpid},
+    {for_leaks, SYS_gettid},
+    {for_leaks, SYS_rt_sigprocmask, {SIG_SETMASK}},
+    // Not those of the child that stops the threads: its death costs the program nothing.
+    {for_stopping, SYS_clone, {CLONE_FILES | CLONE_UNTRACED}},
+    {for_stopping, SYS_futex, {some_address, FUTEX_WAIT}},
+    {for_stopping, SYS_futex, {some_address, FUTEX_WAKE}},
+    {for_stopping,
+     SYS_mmap,
+     {0, some_size, readable_and_writable, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1}},
+    {for_stopping, SYS_prctl, {PR_SET_PTRACER}},
+    {for_stopping, SYS_process_vm_readv, {some_id}},
+    {for_stopping, SYS_wait4, {some_id}},
 
     {for_reading, SYS_openat, {AT_FDCWD, some_address, O_RDONLY | O_CLOEXEC}},
     {for_reading, SYS_read, {some_file}},
@@ -218,7 +237,7 @@ uint32_t calls_forbidden_by(std::span<const sock_filter> program) noexcept {
         const uint32_t action = action_of(program, call);
         if (action == SECCOMP_RET_ALLOW || action == SECCOMP_RET_LOG) continue;
         const uint32_t needing_success =
-            bit_of(Calls::remapping) | ((sample.groups & may_fail) != 0 ? 0 : for_joining);
+            bit_of(Calls::remapping) | for_stopping | ((sample.groups & may_fail) != 0 ? 0 : for_joining);
         forbidden |= action == SECCOMP_RET_ERRNO ? sample.groups & needing_success : sample.groups;
     }
     return forbidden & ~may_fail;

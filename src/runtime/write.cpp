@@ -424,6 +424,8 @@ bool furrow_adapter_is_in_sandbox() { return !os::may_make(os::Calls::joining_se
 
 bool furrow_adapter_may_profile() { return os::may_make(os::Calls::profiling); }
 
+bool furrow_adapter_may_make(uint32_t group) { return os::may_make(os::Calls(group)); }
+
 bool furrow_adapter_is_readable(uint64_t address) {
     const os::ErrnoGuard keep_errno;
     return os::is_readable(reinterpret_cast<const void*>(address));

@@ -7,16 +7,21 @@
 #include <gnu/libc-version.h>
 #include <link.h>
 #include <malloc.h>
+#include <pthread.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
+#include <optional>
 
 #include "os/errno_guard.hpp"
 #include "os/pages.hpp"
-#include "preload/memory/sampling.hpp"
+#include "preload/leaks/leak_check.hpp"
+#include "preload/memory/byte_sampler.hpp"
+#include "preload/memory/heap_map.hpp"
+#include "preload/memory/resident_samples.hpp"
 #include "preload/next.hpp"
 #include "preload/stacks/stack_event.hpp"
 #include "runtime/adapters.hpp"
@@ -35,7 +40,9 @@ constinit StackEvent<size_t, size_t, Address> aligned{"lttng_ust_libc:memalign",
 constinit StackEvent<Address, size_t, size_t, int> posix_aligned{"lttng_ust_libc:posix_memalign",
                                                                  "out_ptr\0alignment\0size\0result"};
 constinit Event<Address> freed{"lttng_ust_libc:free", "ptr"};
-/// Ends a block in place of a realloc() that a filter has dropped.
+/// Stands for any of the above but `freed`, while allocations are sampled.
+constinit StackEvent<size_t, Address, uint32_t> sampled{"furrow_memory:sampled", "size\0ptr\0interval"};
+/// Ends a block in place of a realloc() that a filter has dropped, or that may not be sampled.
 constinit Event<Address> resized_unseen{"furrow_memory:realloc_filtered", "in_ptr"};
 
 constinit Next<void*(size_t)> next_malloc{"malloc"};
@@ -48,6 +55,7 @@ constinit Next<void*(size_t, size_t)> next_aligned_alloc{"aligned_alloc"};
 constinit Next<void*(size_t)> next_valloc{"valloc"};
 constinit Next<void*(size_t)> next_pvalloc{"pvalloc"};
 constinit Next<int(void**, size_t, size_t)> next_posix_memalign{"posix_memalign"};
+constinit Next<size_t(void*)> next_usable_size{"malloc_usable_size"};
 
 // Only some allocators have these, and programs test for them. So the helper does not export them.
 constinit Next<void(void*, size_t)> next_free_sized{"free_sized"};
@@ -58,9 +66,22 @@ constinit Next<size_t(void*, size_t, size_t, int)> next_xallocx{"xallocx"};
 constinit Next<void(void*, int)> next_dallocx{"dallocx"};
 constinit Next<void(void*, size_t, int)> next_sdallocx{"sdallocx"};
 
-/// See furrow_helper_forget_block().
-constinit thread_local const void* last_allocated [[gnu::tls_model("initial-exec")]] = nullptr;
+/// See furrow_helper_forget_block(). The first is the complement of the address, so as to keep no block
+/// reachable.
+constinit thread_local uintptr_t last_allocated [[gnu::tls_model("initial-exec")]] = 0;
 constinit thread_local const void* being_deleted [[gnu::tls_model("initial-exec")]] = nullptr;
+constinit thread_local uint64_t bytes_before_new [[gnu::tls_model("initial-exec")]] = 0;
+
+// Both are set before the first block.
+constinit bool is_allocator_libcs = false;
+constinit bool allocator_tells_sizes = false;
+
+[[gnu::noinline]] void look_for_allocator() noexcept {
+    find_all(next_malloc, next_free, next_calloc, next_realloc, next_reallocarray, next_memalign,
+             next_aligned_alloc, next_valloc, next_pvalloc, next_posix_memalign, next_usable_size);
+    is_allocator_libcs = furrow_helper_is_allocators(reinterpret_cast<void*>(gnu_get_libc_version));
+    allocator_tells_sizes = furrow_helper_is_allocators(reinterpret_cast<void*>(next_usable_size.find()));
+}
 
 /// All at once, before the first block: dlsym() frees the text of an earlier error, which the program may
 /// have yet to ask dlerror() for. No thread can start before that.
@@ -69,8 +90,7 @@ constinit thread_local const void* being_deleted [[gnu::tls_model("initial-exec"
     if (has_looked) [[likely]]
         return;
     has_looked = true;
-    find_all(next_malloc, next_free, next_calloc, next_realloc, next_reallocarray, next_memalign,
-             next_aligned_alloc, next_valloc, next_pvalloc, next_posix_memalign);
+    look_for_allocator();
 }
 
 /// LeakSanitizer passes over the dynamic loader's blocks, which it can tell only by their caller.
@@ -78,6 +98,12 @@ constinit thread_local const void* being_deleted [[gnu::tls_model("initial-exec"
     const link_map* library = library_of(caller);
     if (block != nullptr && library != nullptr && library->l_addr == _r_debug.r_ldbase)
         __lsan_ignore_object(block);
+}
+
+/// Whether glibc has taken the block straight from the kernel, so that it is zeroed and its pages untouched.
+bool is_freshly_mapped(const void* block) noexcept {
+    constexpr size_t mapped_flag = 2;  // in the size of the chunk
+    return is_allocator_libcs && (static_cast<const size_t*>(block)[-1] & mapped_flag) != 0;
 }
 
 /// One call of the family. Those that the allocator or the tracer makes meanwhile are not the program's.
@@ -89,61 +115,151 @@ public:
     ~Call() { furrow_adapter_is_in_allocator = is_nested_; }
 
     bool is_programs() const noexcept { return !is_nested_ && !furrow_adapter_is_at_work; }
+    /// The tracer's blocks are mapped too, since the loader keeps the program's in lists with them.
+    bool is_mapped() const noexcept { return !is_nested_ && heap_map.is_kept(); }
 
-    /// Returns is_programs().
-    [[gnu::always_inline]] bool has_allocated(const void* block) const noexcept {
-        last_allocated = block;
-        if (__lsan_ignore_object != nullptr) [[unlikely]]
-            excuse_loaders_block(block, __builtin_return_address(0));
-        if (is_programs()) sample_now_and_then();
-        return is_programs();
+    /// Before a block is freed. Returns whether the trace has its allocation, as far as the helper knows.
+    [[gnu::always_inline]] bool releases(const void* block) const noexcept {
+        if (is_mapped()) heap_map.remove(block);
+        if (interval_ == 0) return is_programs();
+        return !is_nested_ && sampled_blocks.take(block);
     }
 
-private:
+protected:
     bool is_nested_;
+    uint64_t interval_ = sampling_interval.load(std::memory_order_relaxed);
 };
 
-[[gnu::always_inline]] inline void note_resizing(const void* former, size_t size,
-                                                 const void* block) noexcept {
+/// A call that asks for `size` bytes.
+class Allocation : public Call {
+public:
+    /// It picks before the allocator runs, whose own calls count bytes too.
+    [[gnu::always_inline]] explicit Allocation(size_t size) noexcept
+        : size_(size), is_picked_(interval_ != 0 && pick(size, interval_)) {}
+    [[gnu::always_inline]] ~Allocation() {
+        if (is_mapped()) wipe_dead_frames();
+    }
+
+    /// Returns whether the caller has to write its event. The first `written` bytes hold nothing stale.
+    [[gnu::always_inline]] bool gave(void* block, size_t written = 0) const noexcept {
+        if (__lsan_ignore_object != nullptr) [[unlikely]]
+            excuse_loaders_block(block, __builtin_return_address(0));
+        return gave(callers_frame(), block, written);
+    }
+
+    [[gnu::always_inline]] bool gave(const Frame& caller, void* block, size_t written) const noexcept {
+        last_allocated = ~reinterpret_cast<uintptr_t>(block);
+        if (block != nullptr && is_mapped()) {
+            if (written < size_ && !is_freshly_mapped(block))
+                wipe_stale_addresses(static_cast<char*>(block) + written, size_ - written);
+            heap_map.add(block, size_);
+        }
+        if (!is_programs() || (interval_ != 0 && !is_picked_)) return false;
+        // Threads that only load it share its cache line.
+        if (!has_allocated.load(std::memory_order_relaxed))
+            has_allocated.store(true, std::memory_order_relaxed);
+        sample_now_and_then();
+        if (interval_ == 0) return true;
+        if (block != nullptr && sampled.is_on()) sampled_blocks.add(block);
+        sampled(caller, size_, block, static_cast<uint32_t>(interval_));
+        return false;
+    }
+
+    bool is_sampling() const noexcept { return interval_ != 0; }
+
+private:
+    size_t size_;
+    bool is_picked_;
+};
+
+/// `next` takes the former block and `arguments`, which come to `size` bytes.
+template <auto& next, typename... Arguments>
+[[gnu::always_inline]] inline void* resize(void* former, size_t size, Arguments... arguments) noexcept {
+    const Allocation call(size);
+    std::optional<Resizing> resizing;
+    if (call.is_mapped()) resizing.emplace();
+    const size_t former_size = call.is_mapped() ? heap_map.size_of(former) : HeapMap::no_block;
+    // The allocator keeps all that the block had room for, and programs may count on that.
+    size_t written = former == nullptr ? 0 : SIZE_MAX;
+    if (former_size != HeapMap::no_block && allocator_tells_sizes)
+        written = furrow::os::round_up(next_usable_size(former), 8);
+    const bool was_recorded = call.releases(former);
+    void* const block = next(former, arguments...);
     const bool has_ended_former = former != nullptr && (block != nullptr || size == 0);
-    has_ended_former ? resized.write_or(resized_unseen, callers_frame(), former, size, block)
-                     : resized(callers_frame(), former, size, block);
+    if (!has_ended_former && former_size != HeapMap::no_block) heap_map.add(former, former_size);
+    if (call.is_sampling() && was_recorded)
+        has_ended_former ? resized_unseen(__builtin_return_address(0), former) : sampled_blocks.add(former);
+    if (call.gave(block, written))
+        has_ended_former ? resized.write_or(resized_unseen, callers_frame(), Address{former}, size, block)
+                         : resized(callers_frame(), former, size, block);
+    return block;
 }
 
 template <auto& next, typename... Rest>
-[[gnu::always_inline]] inline void release(void* block, Rest... rest) noexcept {
+[[gnu::noinline]] void traced_release(void* block, Rest... rest) noexcept {
     const Call call;
-    if (call.is_programs() && (block != being_deleted || block == nullptr)) {
+    if ((block != being_deleted || block == nullptr) && call.releases(block)) {
         sample_now_and_then();
         freed(__builtin_return_address(0), block);
     }
     next(block, rest...);
 }
 
-template <auto& next, typename... Rest>
-void traced_release(void* block, Rest... rest) {
-    release<next>(block, rest...);
+size_t product_of(size_t count, size_t size) noexcept {
+    return __builtin_mul_overflow(count, size, &size) ? SIZE_MAX : size;
 }
 
+[[gnu::noinline]] void* traced_malloc(size_t size) noexcept {
+    const Allocation call(size);
+    void* block = next_malloc(size);
+    if (call.gave(block)) allocated(callers_frame(), size, block);
+    return block;
+}
+
+[[gnu::noinline]] void* traced_calloc(size_t count, size_t size) noexcept {
+    const Allocation call(product_of(count, size));
+    void* block = next_calloc(count, size);
+    if (call.gave(block, SIZE_MAX)) zeroed(callers_frame(), count, size, block);
+    return block;
+}
+
+[[gnu::noinline]] void* traced_realloc(void* former, size_t size) noexcept {
+    return resize<next_realloc>(former, size, size);
+}
+
+/// Where a call goes on that is not sampled: straight to the allocator, or while every call is recorded to
+/// the functions above. Relaxed: either is right for a call that meets the change.
+struct {
+    std::atomic<void* (*)(size_t)> malloc{traced_malloc};
+    std::atomic<void (*)(void*)> free{traced_release<next_free>};
+    std::atomic<void* (*)(size_t, size_t)> calloc{traced_calloc};
+    std::atomic<void* (*)(void*, size_t)> realloc{traced_realloc};
+} constinit unsampled;
+
 void* traced_mallocx(size_t size, int flags) {
-    const Call call;
+    const Allocation call(size);
     void* block = next_mallocx(size, flags);
-    if (call.has_allocated(block)) allocated(callers_frame(), size, block);
+    if (call.gave(block)) allocated(callers_frame(), size, block);
     return block;
 }
 
 void* traced_rallocx(void* former, size_t size, int flags) {
-    const Call call;
-    void* block = next_rallocx(former, size, flags);
-    if (call.has_allocated(block)) note_resizing(former, size, block);
-    return block;
+    return resize<next_rallocx>(former, size, size, flags);
 }
 
 /// It resizes in place, to at most `size` and `extra`, and returns how much the block then has room for.
 size_t traced_xallocx(void* block, size_t size, size_t extra, int flags) {
-    const Call call;
-    const size_t room = next_xallocx(block, size, extra, flags);
-    if (call.is_programs() && room >= size) note_resizing(block, size + std::min(room - size, extra), block);
+    size_t room = 0;
+    {
+        const Call call;
+        room = next_xallocx(block, size, extra, flags);
+    }
+    if (room < size) return room;
+    size += std::min(room - size, extra);
+    const Allocation call(size);
+    if (call.is_sampling() && call.releases(block)) resized_unseen(__builtin_return_address(0), block);
+    if (call.gave(block, SIZE_MAX))
+        resized.write_or(resized_unseen, callers_frame(), Address{block}, size, block);
     return room;
 }
 
@@ -155,12 +271,11 @@ void take_over_allocator() noexcept {
                next_dallocx.takeover(traced_release<next_dallocx, int>),
                next_sdallocx.takeover(traced_release<next_sdallocx, size_t, int>)});
     // Behind another allocator, a plug-in that binds to libc's keeps that one, and its blocks stay unseen.
-    if (library_of(reinterpret_cast<void*>(next_malloc.find())) !=
-        library_of(reinterpret_cast<void*>(gnu_get_libc_version)))
-        return;
+    if (!is_allocator_libcs) return;
     take_over({next_malloc.takeover(), next_free.takeover(), next_calloc.takeover(), next_realloc.takeover(),
                next_reallocarray.takeover(), next_memalign.takeover(), next_aligned_alloc.takeover(),
-               next_valloc.takeover(), next_pvalloc.takeover(), next_posix_memalign.takeover()});
+               next_valloc.takeover(), next_pvalloc.takeover(), next_posix_memalign.takeover(),
+               next_usable_size.takeover()});
 }
 
 size_t page_size() noexcept { return static_cast<size_t>(getpagesize()); }
@@ -185,12 +300,36 @@ void warn_of_unseen_allocations() noexcept {
     }
 }
 
+/// False after dlopen(), and behind a program's own allocator.
+bool is_first_in_search() noexcept {
+    // A program without position-independent code has addresses of its own for the functions that it points
+    // to.
+    return library_of(dlsym(RTLD_DEFAULT, "malloc")) == library_of(&allocated) ||
+           library_of(dlsym(RTLD_DEFAULT, "valloc")) == library_of(&allocated);
+}
+
+uint64_t wanted_sampling_interval() noexcept {
+    const char* const text = secure_getenv("FURROW_MEMORY_SAMPLING");
+    if (text == nullptr) return 0;
+    char* end = nullptr;
+    const uint64_t interval = std::strtoull(text, &end, 10);
+    if (*end == '\0' && interval <= furrow::shm::longest_sampling_interval) return interval;
+    furrow_adapter_notify(
+        "FURROW_MEMORY_SAMPLING is ignored: it is not a number of bytes from 0 to 1073741824");
+    return 0;
+}
+
 [[gnu::constructor]] void load() {
     const furrow::runtime::TracersWork work;
     const furrow::os::ErrnoGuard keep_errno;
     find_allocator();
     prepare_unwinding();
-    announce(allocated, zeroed, resized, aligned, posix_aligned, freed, resized_unseen);
+    announce(allocated, zeroed, resized, aligned, posix_aligned, freed, sampled, resized_unseen);
+    if (const char* const seed = secure_getenv("FURROW_MEMORY_SEED"))
+        sampling_seed = std::strtoull(seed, nullptr, 10);
+    furrow_memory_set_sampling(wanted_sampling_interval());
+    pthread_atfork(nullptr, nullptr, restart_picking);
+    prepare_leak_check(reinterpret_cast<void*>(next_malloc.find()), is_first_in_search());
     warn_of_unseen_allocations();
     take_over_allocator();
 }
@@ -201,92 +340,123 @@ bool furrow_helper_is_allocators(const void* function) {
     return library_of(function) == library_of(reinterpret_cast<void*>(next_malloc.find()));
 }
 
+void furrow_memory_set_sampling(uint64_t mean_bytes) {
+    find_allocator();
+    // LeakSanitizer has to hear of each of the loader's blocks.
+    const bool is_direct = mean_bytes != 0 && __lsan_ignore_object == nullptr;
+    if (mean_bytes != 0) {
+        heap_map.give_up(furrow::shm::CheckObstacle::sampling);
+        // So the trace tells of the sampling even if no block is picked.
+        has_allocated.store(true, std::memory_order_relaxed);
+    }
+    sampled_blocks.clear();
+    sampling_interval.store(std::min(mean_bytes, furrow::shm::longest_sampling_interval),
+                            std::memory_order_relaxed);
+    unsampled.free.store(is_direct ? next_free.find() : traced_release<next_free>, std::memory_order_relaxed);
+    unsampled.malloc.store(is_direct ? next_malloc.find() : traced_malloc, std::memory_order_relaxed);
+    unsampled.calloc.store(is_direct ? next_calloc.find() : traced_calloc, std::memory_order_relaxed);
+    unsampled.realloc.store(is_direct ? next_realloc.find() : traced_realloc, std::memory_order_relaxed);
+}
+
 void furrow_helper_note_new(const Frame* caller, size_t alignment, size_t size, const void* block) {
-    const Call call;
-    if (!call.is_programs() || block == last_allocated) return;
-    sample_now_and_then();
-    alignment == 0 ? allocated(*caller, size, block) : aligned(*caller, alignment, size, block);
+    // An unsampled malloc() leaves no other sign than the bytes that it has counted.
+    if (~reinterpret_cast<uintptr_t>(block) == last_allocated || bytes_until_sample != bytes_before_new)
+        return;
+    if (const Allocation call(size); call.gave(*caller, const_cast<void*>(block), 0))
+        alignment == 0 ? allocated(*caller, size, block) : aligned(*caller, alignment, size, block);
 }
 
 void furrow_helper_note_delete(const void* caller, const void* block) {
     being_deleted = block;
     const Call call;
-    if (!call.is_programs()) return;
+    if (!call.releases(block)) return;
     sample_now_and_then();
     freed(caller, block);
 }
 
-void furrow_helper_forget_block() { last_allocated = being_deleted = nullptr; }
+void furrow_helper_forget_block() {
+    last_allocated = UINTPTR_MAX;
+    being_deleted = nullptr;
+    bytes_before_new = bytes_until_sample;
+}
 
 #pragma GCC visibility push(default)
 extern "C" {
 
+// These four end in jumps, so that the next function sees the program as its caller.
+
 void* malloc(size_t size) noexcept {
-    const Call call;
-    void* block = next_malloc(size);
-    if (call.has_allocated(block)) allocated(callers_frame(), size, block);
-    return block;
+    if (!passes_unsampled(size)) [[unlikely]]
+        return traced_malloc(size);
+    return unsampled.malloc.load(std::memory_order_relaxed)(size);
 }
 
-void free(void* block) noexcept { release<next_free>(block); }
+void free(void* block) noexcept {
+    if (sampled_blocks.may_have(block)) [[unlikely]]
+        return traced_release<next_free>(block);
+    unsampled.free.load(std::memory_order_relaxed)(block);
+}
 
 void* calloc(size_t count, size_t size) noexcept {
-    const Call call;
-    void* block = next_calloc(count, size);
-    if (call.has_allocated(block)) zeroed(callers_frame(), count, size, block);
-    return block;
+    if (!passes_unsampled(count * size)) [[unlikely]]
+        return traced_calloc(count, size);
+    return unsampled.calloc.load(std::memory_order_relaxed)(count, size);
 }
 
 void* realloc(void* former, size_t size) noexcept {
-    const Call call;
-    void* block = next_realloc(former, size);
-    if (call.has_allocated(block)) note_resizing(former, size, block);
-    return block;
+    if (sampled_blocks.may_have(former) || !passes_unsampled(size)) [[unlikely]]
+        return traced_realloc(former, size);
+    return unsampled.realloc.load(std::memory_order_relaxed)(former, size);
 }
 
 void* reallocarray(void* former, size_t count, size_t size) noexcept {
-    const Call call;
-    void* block = next_reallocarray(former, count, size);
-    if (__builtin_mul_overflow(count, size, &size)) size = SIZE_MAX;
-    if (call.has_allocated(block)) note_resizing(former, size, block);
-    return block;
+    return resize<next_reallocarray>(former, product_of(count, size), count, size);
 }
 
 void* memalign(size_t alignment, size_t size) noexcept {
-    const Call call;
+    const Allocation call(size);
     void* block = next_memalign(alignment, size);
-    if (call.has_allocated(block)) aligned(callers_frame(), alignment, size, block);
+    if (call.gave(block)) aligned(callers_frame(), alignment, size, block);
     return block;
 }
 
 void* aligned_alloc(size_t alignment, size_t size) noexcept {
-    const Call call;
+    const Allocation call(size);
     void* block = next_aligned_alloc(alignment, size);
-    if (call.has_allocated(block)) aligned(callers_frame(), alignment, size, block);
+    if (call.gave(block)) aligned(callers_frame(), alignment, size, block);
     return block;
 }
 
 void* valloc(size_t size) noexcept {
-    const Call call;
+    const Allocation call(size);
     void* block = next_valloc(size);
-    if (call.has_allocated(block)) aligned(callers_frame(), page_size(), size, block);
+    if (call.gave(block)) aligned(callers_frame(), page_size(), size, block);
     return block;
 }
 
 void* pvalloc(size_t size) noexcept {
-    const Call call;
+    const size_t whole_pages = std::max(furrow::os::round_up(size, page_size()), size);
+    const Allocation call(whole_pages);
     void* block = next_pvalloc(size);
-    if (block != nullptr) size = furrow::os::round_up(size, page_size());
-    if (call.has_allocated(block)) aligned(callers_frame(), page_size(), size, block);
+    if (call.gave(block)) aligned(callers_frame(), page_size(), block != nullptr ? whole_pages : size, block);
     return block;
 }
 
 int posix_memalign(void** block, size_t alignment, size_t size) noexcept {
-    const Call call;
+    const Allocation call(size);
     const int result = next_posix_memalign(block, alignment, size);
-    const void* given = result == 0 ? *block : nullptr;
-    if (call.has_allocated(given)) posix_aligned(callers_frame(), given, alignment, size, result);
+    void* const given = result == 0 ? *block : nullptr;
+    if (call.gave(given)) posix_aligned(callers_frame(), given, alignment, size, result);
     return result;
+}
+
+/// A program that asks may keep pointers in all of the block's room.
+size_t malloc_usable_size(void* block) noexcept {
+    const Call call;
+    const size_t room = next_usable_size(block);
+    if (call.is_mapped() && allocator_tells_sizes && heap_map.size_of(block) < room)
+        heap_map.add(block, room);
+    return room;
 }
 }
 #pragma GCC visibility pop

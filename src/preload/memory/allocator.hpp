@@ -4,6 +4,10 @@
 
 #include "preload/stacks/call_stack.hpp"
 
+/// Has the helper record only a sample of the allocations, one in each `mean_bytes` on average, or with 0 all
+/// of them. It forgets which blocks were sampled, so call it while no session records them.
+FURROW_API void furrow_memory_set_sampling(uint64_t mean_bytes);
+
 // For the helper that stands in front of an allocator's own operator new.
 
 /// Whether the function is in the library that has the program's malloc().

@@ -10,6 +10,7 @@
 #include "os/errno_guard.hpp"
 #include "os/pages.hpp"
 #include "preload/memory/allocator.hpp"
+#include "preload/memory/heap_map.hpp"
 #include "preload/next.hpp"
 #include "preload/stacks/stack_event.hpp"
 
@@ -46,10 +47,29 @@ size_t whole_pages(size_t size) noexcept {
     return furrow::os::round_up(size, static_cast<size_t>(getpagesize()));
 }
 
+void set_owner(const void* start, size_t size, PageOwner owner) noexcept {
+    heap_map.set_owner(reinterpret_cast<uintptr_t>(start), size, owner);
+}
+
+/// The check at exit looks for pointers in all memory but that of the allocator and the tracer.
+void note_owner(const void* start, size_t size, const void* caller) noexcept {
+    if (heap_map.is_kept())
+        set_owner(start, whole_pages(size), is_programs(caller) ? PageOwner::unknown : PageOwner::outsider);
+}
+
+[[gnu::always_inline]] inline void note_break(const char* former, const char* end) noexcept {
+    if (end == former || !is_programs(__builtin_return_address(0))) return;
+    if (end > former) set_owner(former, static_cast<size_t>(end - former), PageOwner::program);
+    break_moved(callers_frame(), former, end);
+}
+
 [[gnu::always_inline]] inline void* traced_mmap(auto& next, void* wanted, size_t size, int protection,
                                                 int flags, int file, off_t offset) noexcept {
     void* start = next(wanted, size, protection, flags, file, offset);
-    if (start == MAP_FAILED || !unmapped.is_on() || !is_programs(__builtin_return_address(0))) return start;
+    if (start == MAP_FAILED) return start;
+    // Files are told apart by their names, and the tracer's are large.
+    if ((flags & MAP_ANONYMOUS) != 0) note_owner(start, size, __builtin_return_address(0));
+    if (!unmapped.is_on() || !is_programs(__builtin_return_address(0))) return start;
     if ((flags & MAP_ANONYMOUS) != 0) {
         mapped(callers_frame(), start, whole_pages(size), protection);
         furrow_adapter_sample_memory();
@@ -86,6 +106,10 @@ void* mremap(void* former, size_t former_size, size_t size, int flags, ...) noex
     void* wanted = (flags & (MREMAP_FIXED | MREMAP_DONTUNMAP)) != 0 ? va_arg(list, void*) : nullptr;
     va_end(list);
     void* start = next_mremap(former, former_size, size, flags, wanted);
+    if (start != MAP_FAILED && former_size != 0) {
+        if ((flags & MREMAP_DONTUNMAP) == 0) set_owner(former, whole_pages(former_size), PageOwner::unknown);
+        note_owner(start, size, __builtin_return_address(0));
+    }
     if (start != MAP_FAILED && unmapped.is_on() && is_programs(__builtin_return_address(0)))
         remapped(callers_frame(), former, (flags & MREMAP_DONTUNMAP) != 0 ? 0 : whole_pages(former_size),
                  start, whole_pages(size));
@@ -98,6 +122,7 @@ int munmap(void* start, size_t size) noexcept {
         furrow_adapter_sample_memory();
         unmapped(__builtin_return_address(0), start, whole_pages(size));
     }
+    if (can_succeed) set_owner(start, whole_pages(size), PageOwner::unknown);
     return next_munmap(start, size);
 }
 
@@ -111,15 +136,14 @@ int mprotect(void* start, size_t size, int protection) noexcept {
 int brk(void* end) noexcept {
     const void* former = next_sbrk(0);
     const int result = next_brk(end);
-    if (result == 0 && end != former && is_programs(__builtin_return_address(0)))
-        break_moved(callers_frame(), former, end);
+    if (result == 0) note_break(static_cast<const char*>(former), static_cast<const char*>(end));
     return result;
 }
 
 void* sbrk(intptr_t growth) noexcept {
     void* former = next_sbrk(growth);
-    if (growth != 0 && reinterpret_cast<intptr_t>(former) != -1 && is_programs(__builtin_return_address(0)))
-        break_moved(callers_frame(), former, static_cast<char*>(former) + growth);
+    if (reinterpret_cast<intptr_t>(former) != -1)
+        note_break(static_cast<char*>(former), static_cast<char*>(former) + growth);
     return former;
 }
 }

@@ -88,6 +88,14 @@ void unwind_interrupted(const Frame& start, uint64_t link, CallStack& stack) noe
     });
 }
 
+bool step_out(Frame& frame) noexcept {
+    StackReader reader(reinterpret_cast<uintptr_t>(&frame));
+    Frame caller = frame;
+    if (!step(caller, rules.find(frame.return_address), reader)) return false;
+    frame = caller;
+    return true;
+}
+
 }  // namespace furrow::preload
 
 extern "C" FURROW_VISIBLE int dlclose(void* library) noexcept {

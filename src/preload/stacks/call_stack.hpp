@@ -41,5 +41,7 @@ void prepare_unwinding() noexcept;
 void unwind(const Frame& start, size_t deepest, CallStack& stack) noexcept;
 /// The same in a signal handler: see unwinding::step_from_interruption().
 void unwind_interrupted(const Frame& start, uint64_t link, CallStack& stack) noexcept;
+/// Goes from a frame to its caller's. Returns false, with the frame unchanged, if there is none.
+bool step_out(Frame& frame) noexcept;
 
 }  // namespace furrow::preload

@@ -73,7 +73,14 @@ void add_companions(std::vector<Rule>& implied, const Rule& rule, bool tells_thr
     if (rule.pattern.starts_with('*')) return;
     for (const auto& [event, pattern] : companions) {
         if (!rule.matches_name(event)) continue;
-        imply(implied, pattern, rule);
+        Rule cause = rule;
+        // A sampled allocation stands for malloc(), so the filter is for it too.
+        if (constexpr const char* sampled = "furrow_memory:sampled";
+            pattern == "furrow_memory:*" && !rule.filter.empty()) {
+            implied.emplace_back(rule).pattern = sampled;
+            cause.exclusions.emplace_back(sampled);
+        }
+        imply(implied, pattern, cause);
         if (!tells_threads) continue;
         for (const char* each : {"furrow_process:*", "lttng_ust_statedump:*", "lttng_ust_lib:*"})
             imply(implied, each, rule);
