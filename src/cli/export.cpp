@@ -16,6 +16,7 @@ int run_export(Arguments arguments) {
     std::optional<size_t> format, weight;
     SymbolOptions symbols;
     Words allocators;
+    Words suppressions;
     PairOptions pairs;
     SelectionOptions selection;
     std::vector<std::string> formats = exports::format_names();
@@ -31,12 +32,15 @@ int run_export(Arguments arguments) {
                    text::word_list(formats, "or"));
     options.value("-o,--output", "FILE", request.output,
                   "Write to this file, or for Parquet to this new folder; - is standard output");
-    options.choice("--weight", "WHAT", weight,
-                   {"auto", "time", "allocated", "allocations", "leaked", "cpu", "off-cpu"},
-                   "Of folded and pprof: time, allocated, allocations, leaked, cpu or off-cpu; by default "
-                   "the first that the trace has");
+    options.choice(
+        "--weight", "WHAT", weight,
+        {"auto", "time", "allocated", "allocations", "leaked", "lost", "cpu", "off-cpu"},
+        "Of folded and pprof: time, allocated, allocations, leaked, lost, cpu or off-cpu; by default "
+        "the first that the trace has");
     options.repeated("--allocator", "PATTERN", allocators,
                      "End folded stacks at the caller of such a function; * is any text");
+    options.repeated("--suppressions", "FILE", suppressions,
+                     "With --weight lost: leave out what its lines of leak:PATTERN match");
     selection.add_to(options, traces);
     pairs.add_to(options);
     symbols.add_to(options);
@@ -53,6 +57,9 @@ int run_export(Arguments arguments) {
         throw UsageError("--allocator applies only to --to folded");
     request.weight = Request::Weight(weight.value_or(0));
     request.pass = {.search = symbols.search(), .pairs = pairs.pairs(), .selection = selection.selection()};
+    if (!suppressions.empty() && request.weight != Request::Weight::lost_bytes)
+        throw UsageError("--suppressions applies only to --weight lost");
+    request.pass.suppressions = symbols::read_suppressions(suppressions);
     request.pass.search.allocators = std::move(allocators);
     request.paths = trace_paths(traces);
     if (request.format == "parquet") exports::write_parquet(request, selection.typed());

@@ -17,6 +17,7 @@
 #include "report/printing.hpp"
 #include "session/model/contexts.hpp"
 #include "session/model/implied_rules.hpp"
+#include "shm/heap_values.hpp"
 #include "text/printable.hpp"
 #include "text/quantity.hpp"
 
@@ -51,6 +52,14 @@ uint64_t parse_buffer_size(const std::string& text) {
         throw UsageError("--buffer-size: " + text::in_quotes(text) + " is not between 4K and 1G");
     }
     return std::bit_ceil(size);
+}
+
+uint64_t parse_sampling_interval(const std::string& text) {
+    const uint64_t size =
+        text.empty() ? shm::usual_sampling_interval : text::parse_size(text, "--sample-memory");
+    if (size == 0 || size > shm::longest_sampling_interval)
+        throw UsageError("--sample-memory: " + text::in_quotes(text) + " is not between 1 and 1G");
+    return size;
 }
 
 std::vector<std::string> choose_contexts(const std::vector<std::string>& asked, bool without_defaults) {
@@ -99,6 +108,7 @@ record::RecordingRequest parse_request(Arguments arguments) {
     std::vector<std::string> triggers;
     std::optional<std::string> functions;
     std::optional<std::string> profile;
+    std::optional<std::string> memory_sampling;
     bool memory = false;
     bool locks = false;
     bool libraries = false;
@@ -133,6 +143,8 @@ record::RecordingRequest parse_request(Arguments arguments) {
         "--profile", "HZ", profile,
         "Also record where each thread runs, waits and is preempted; default: 997 samples a second");
     options.flag("--memory", memory, "Record malloc(), mmap() and their kin, with call stacks");
+    options.attached_value("--sample-memory", "SIZE", memory_sampling,
+                           "Like --memory, but record only one allocation in each SIZE bytes; default: 512K");
     options.attached_value("--functions", "fast", functions,
                            "Record the calls of code built with -finstrument-functions",
                            [] { return Words{"fast"}; });
@@ -153,6 +165,8 @@ record::RecordingRequest parse_request(Arguments arguments) {
     request.use_counter = trace_options.uses_counter();
     request.format = trace_options.format();
     if (buffer_size) request.buffer_size = parse_buffer_size(*buffer_size);
+    if (memory_sampling) request.memory_sampling = parse_sampling_interval(*memory_sampling);
+    memory = memory || memory_sampling;
     // These events come in pairs, and the loss of one falsifies the analysis of all that follow.
     if ((memory || locks || functions) && !discards && !request.channel.overwrite) lossless = true;
     request.channel.blocking_timeout = lossless ? shm::wait_forever : 0;

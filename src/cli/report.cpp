@@ -40,6 +40,7 @@ int run_report(Arguments arguments) {
     std::optional<size_t> colour;
     SymbolOptions symbols;
     Words allocators;
+    Words suppressions;
     PairOptions pairs;
     HtmlOptions html;
     SelectionOptions selection;
@@ -64,6 +65,8 @@ int run_report(Arguments arguments) {
     pairs.add_to(options);
     options.repeated("--allocator", "PATTERN", allocators,
                      "Count what such a function allocates for its caller; * is any text");
+    options.repeated("--suppressions", "FILE", suppressions,
+                     "Set aside the leaks that its lines match: leak:PATTERN, as for LeakSanitizer");
     symbols.add_to(options);
     options.parse(arguments);
 
@@ -96,6 +99,10 @@ int run_report(Arguments arguments) {
     if (!allocators.empty() &&
         request.subject.value_or(analysis::Subject::memory) != analysis::Subject::memory)
         throw UsageError("--allocator applies only to the report of memory");
+    if (!suppressions.empty() &&
+        request.subject.value_or(analysis::Subject::memory) != analysis::Subject::memory)
+        throw UsageError("--suppressions applies only to the report of memory");
+    request.pass.suppressions = symbols::read_suppressions(suppressions);
     request.pass.search.allocators = std::move(allocators);
     request.paths = trace_paths(operands);
     return report::print_report(request, {print_warning, print_error}) ? 0 : 1;

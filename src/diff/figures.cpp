@@ -142,20 +142,29 @@ public:
     }
 
     void add_memory(const Row& memory) {
+        const analysis::Value sampling = memory["sampling_interval"];
+        const double interval =
+            std::holds_alternative<uint64_t>(sampling) ? number(memory, "sampling_interval") : 0;
+        // The samples among so many bytes are a Poisson count.
+        const auto sampling_error = [&](double bytes) {
+            return spread * std::sqrt(interval / std::max(bytes, 1.0));
+        };
         // What is counted is exact, but for the timing of threads.
-        const auto counted = [](double value) { return around(value, 0.005); };
+        const auto counted = [&](const Row& row, std::string_view key) {
+            return around(number(row, key), 0.005 + sampling_error(number(row, "bytes")));
+        };
         for_each_row(memory.table("sites"), [&](const Row& row) {
-            add_part(allocated, row.frame("function"), counted(number(row, "bytes")));
-            add_part(allocations, row.frame("function"), counted(number(row, "allocations")));
+            add_part(allocated, row.frame("function"), counted(row, "bytes"));
+            add_part(allocations, row.frame("function"), counted(row, "allocations"));
         });
-        for_each_row(memory.table("own_leaks"), [&](const Row& row) {
-            add_part(leaked, row.frame("function"), counted(number(row, "bytes")));
-        });
+        for_each_row(memory.table("own_leaks"),
+                     [&](const Row& row) { add_part(leaked, row.frame("function"), counted(row, "bytes")); });
         for (const Index index : {allocated, allocations, leaked}) add_total_of_parts(index);
         // Who holds the peak changes with its moment, so only the whole is compared. Threads may or may not
         // meet.
         figures[{&measures[peak], "", ""}] =
-            around(number(memory, "peak_bytes"), memory.table("threads").size() > 1 ? drift_of_few : 0.02);
+            around(number(memory, "peak_bytes"), (memory.table("threads").size() > 1 ? drift_of_few : 0.02) +
+                                                     sampling_error(number(memory, "peak_bytes")));
     }
 
     void add_locks(const Row& locks) {

@@ -7,7 +7,16 @@ namespace furrow::exports {
 
 struct ConversionRequest {
     /// What stacks weigh. Those of the heap are in the order of HeapWeight.
-    enum class Weight : uint8_t { whichever, time, allocated_bytes, allocations, leaked_bytes, cpu, off_cpu };
+    enum class Weight : uint8_t {
+        whichever,
+        time,
+        allocated_bytes,
+        allocations,
+        leaked_bytes,
+        lost_bytes,
+        cpu,
+        off_cpu
+    };
 
     std::vector<std::filesystem::path> paths;
     analysis::PassOptions pass;

@@ -2,6 +2,7 @@
 
 #include "analysis/profiles/flame_graph.hpp"
 #include "analysis/profiles/profile.hpp"
+#include "analysis/trackers/verdicts.hpp"
 #include "export/folded.hpp"
 #include "export/pprof.hpp"
 #include "os/error.hpp"
@@ -21,7 +22,7 @@ public:
         analysis::Observers observers;
         profile_ = analysis::function_profile(pass);
         if (takes_calls && wants(Weight::time, Weight::time)) observers.push_back(profile_.get());
-        if (wants(Weight::allocated_bytes, Weight::leaked_bytes)) observers.push_back(&heap);
+        if (wants(Weight::allocated_bytes, Weight::lost_bytes)) observers.push_back(&heap);
         if (wants(Weight::cpu, Weight::off_cpu)) observers.push_back(this);
         pass.run(observers);
         functions = profile_->finish();
@@ -31,6 +32,7 @@ public:
                  : functions                 ? Weight::time
                  : !heap.sums().empty()      ? Weight::allocated_bytes
                                              : Weight::cpu;
+        if (weight == Weight::lost_bytes) add_lost_blocks(pass);
         stacks.emplace(finder_.emplace(pass));
         for (const analysis::ThreadHistory& history : pass.histories().threads) {
             if (weight == Weight::cpu) stacks->add_samples(history, pass.span());
@@ -49,6 +51,18 @@ public:
 
 private:
     analysis::Topics topics() const override { return {.histories = true}; }
+
+    void add_lost_blocks(analysis::Pass& pass) {
+        const analysis::Verdicts verdicts(pass);
+        const auto is_checked = [&](const analysis::Process& each) {
+            return verdicts.obstacle_of(each).empty();
+        };
+        if (std::ranges::none_of(pass.processes(), is_checked))
+            throw Error("no block is known to be lost or reachable, because " +
+                        std::string(verdicts.obstacle_of(pass.processes().back())) +
+                        "; --weight leaked has all that were never freed");
+        heap.add_lost_blocks(pass);
+    }
 
     [[noreturn]] static void refuse(Weight wanted) {
         const std::string calls =
@@ -87,9 +101,11 @@ void write_pprof_stacks(analysis::Pass& pass, const ConversionRequest& request) 
     if (sums.weight < Weight::cpu) {
         profile = {{{"alloc_space", "bytes"}, {"alloc_objects", "count"}, {"inuse_space", "bytes"}},
                    size_t(sums.heap_weight())};
+        if (sums.weight == Weight::lost_bytes) profile.types.push_back({"lost_space", "bytes"});
         for (analysis::StackNumber stack = 0; stack < sums.heap.sums().size(); ++stack) {
             if (const auto& values = sums.heap.sums()[stack]; values != analysis::HeapStacks::Sums{})
-                profile.stacks.push_back({pass.frames_of_stack(stack), {values.begin(), values.end()}});
+                profile.stacks.push_back(
+                    {pass.frames_of_stack(stack), {values.begin(), values.begin() + profile.types.size()}});
         }
     } else {
         const bool is_on = sums.weight == Weight::cpu;

@@ -1,5 +1,6 @@
 // The rows that have a stack and one time, and the stacks themselves.
 #include "analysis/profiles/causes.hpp"
+#include "analysis/trackers/verdicts.hpp"
 #include "query/derived_table.hpp"
 
 namespace furrow::query {
@@ -16,12 +17,13 @@ public:
 
     analysis::Topics topics() const override { return {.heap = true}; }
     void block_freed(const analysis::Thread&, const Block& block, int64_t time, uint64_t) override {
-        add(block, time);
+        add(block, time, std::nullopt);
     }
 
-    void add(const Block& block, std::optional<int64_t> freed) {
+    void add(const Block& block, std::optional<int64_t> freed, std::optional<std::string_view> verdict) {
         Known& known = analysis::element(stacks_, block.stack);
-        rows_.begin() << block.time << block.size << block.size << freed;
+        rows_.begin() << block.time << block.size << block.size << freed << uint64_t{block.count} << verdict
+                      << (block.is_temporary && pass_.heap().sampling_interval() == 0);
         rows_.place([&] {
             return known.frame != nullptr
                        ? known.frame
@@ -46,7 +48,9 @@ void add_allocations(Pass& pass, Rows& rows) {
     AllocationRows observer(pass, rows);
     look_ahead_for_names(pass, rows, observer.topics());
     pass.run({&observer});
-    pass.heap().for_each_live_block([&](const Block& block) { observer.add(block, std::nullopt); });
+    analysis::Verdicts(pass).for_each_block([&](const Block& block, const analysis::Fate& fate) {
+        observer.add(block, std::nullopt, shm::verdict_names[size_t(fate.verdict)]);
+    });
 }
 
 void add_samples(Pass& pass, Rows& rows) {
@@ -104,7 +108,10 @@ void add_stack_tables(const Database& database, Tables& tables) {
          {{{"time_ns", Type::int64},
            {"bytes", Type::uint64},
            {"size", Type::uint64, false, true},
-           {"freed_ns", Type::int64}},
+           {"freed_ns", Type::int64},
+           {"blocks", Type::uint64},
+           {"verdict", Type::text},
+           {"temporary", Type::boolean}},
           place_columns(),
           owner,
           stack},

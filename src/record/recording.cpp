@@ -169,6 +169,8 @@ Recording record(const RecordingRequest& request) {
     std::optional<RecordingTrigger> trigger;
     if (!request.triggers.empty()) trigger.emplace(session.folder(), request.triggers);
     launch.environment = environment_for(session, trigger);
+    if (request.memory_sampling != 0)
+        launch.environment["FURROW_MEMORY_SAMPLING"] = std::to_string(request.memory_sampling);
     const std::string obstacle = preload(with_runtimes_needs(request.helpers), launch, run_directory);
 
     collector.hold(definition.is_held);

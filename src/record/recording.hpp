@@ -23,6 +23,8 @@ struct RecordingRequest {
     std::vector<session::Rule> triggers;
     /// As in session::Definition.
     uint32_t profile_rate = 0;
+    /// The mean number of bytes between two recorded allocations; 0 to record them all.
+    uint64_t memory_sampling = 0;
     bool use_counter = true;
     ctf::Format format = ctf::Format::ctf_1_8;
     /// Prints a message to the user during the recording.

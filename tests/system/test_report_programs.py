@@ -48,7 +48,7 @@ def test_leaks_start_at_the_users_line(furrow, compiler, flags):
     vector = leak_of(memory, 8000)
     assert places(vector)[0] == ("shop::stock(int)", LINES["vector"])
     assert vector["library_frames"][0]["function"].startswith("operator new")
-    assert [leak["bytes"] for leak in memory["leaks"] if not leak["kept_by_runtime"]] == [8000, 1001, 24]
+    assert [leak["bytes"] for leak in memory["leaks"] if not leak["kept_by_runtime"]] == [1001, 8000, 24]
     assert re.search(
         rf"7.8 KiB +1 +shop::stock\(int\) +analysed.cpp:{LINES['vector']} ", furrow("report").stdout
     )

@@ -27,8 +27,8 @@ function currentFlames(): Flame[] {
     return [shown("On the CPU", on_cpu), shown("Off the CPU", off_cpu), ...data.flames];
 }
 
-/** The leaked blocks whose stacks lead through the frame. */
-function leaksUnder(frame: Frame<FlameNode>): Item[] {
+/** The leaked blocks whose stacks lead through the frame, from the tables whose titles are wanted. */
+function leaksUnder(frame: Frame<FlameNode>, isWanted: (title: string) => boolean = () => true): Item[] {
     const path: string[] = [];
     for (let each: Frame<FlameNode> | null = frame; each?.data.label !== undefined; each = each.parent)
         path.push(nameOf(each.data.label));
@@ -40,7 +40,7 @@ function leaksUnder(frame: Frame<FlameNode>): Item[] {
         );
     return data.tables.flatMap((table) =>
         table.rows
-            .filter((row) => row.leaked && leadsThrough(row.stack))
+            .filter((row) => row.leaked && isWanted(table.title) && leadsThrough(row.stack))
             .flatMap((row) => listedItems(table, row)),
     );
 }
@@ -139,6 +139,8 @@ export class FlameCard {
 
     private itemsUnder(frame: Frame<FlameNode>, label: LabelId): Item[] {
         if (this.flame.unit === "ns") return itemsOf("functions", label);
+        if (this.flame.title === "Lost")
+            return leaksUnder(frame, (title) => /^(Leaks:|Indirectly) lost$/.test(title));
         return this.flame.title === "Never freed" ? leaksUnder(frame) : allocationsIn(nameOf(label));
     }
 

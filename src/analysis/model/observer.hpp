@@ -67,6 +67,8 @@ struct LockSpan {
 
 enum class WaitOutcome : uint8_t { acquired, acquired_after_another, failed, unfinished };
 
+/// A sampled block stands for those that were passed over too: `size` and `count` are then estimates for all
+/// of them.
 struct Block {
     uint64_t size = 0;
     StackNumber stack = 0;
@@ -74,6 +76,9 @@ struct Block {
     uint32_t thread = 0;
     /// When it was allocated.
     int64_t time = 0;
+    uint32_t count = 1;
+    /// When it is freed: its thread has neither allocated nor freed another block meanwhile.
+    bool is_temporary = false;
 };
 
 /// What an observer wants to hear of. The pass skips the tracker of a topic that no observer wants.

@@ -39,6 +39,8 @@ struct TypedEvent {
     /// Selects the member of the union.
     Role role;
     bool has_stack_id;
+    /// Of an allocation: see Binding::interval.
+    uint32_t sampling_interval;
     union {
         CallEvent call;
         /// What stands for the stack that is suspended or resumed.

@@ -19,7 +19,7 @@ enum class Role : uint8_t {
     call_cut_short,   ///< address
     stack_suspended,  ///< address
     stack_resumed,    ///< address
-    allocation,       ///< size, address; stack_id, stack, count, status
+    allocation,       ///< size, address; stack_id, stack, count, status, interval
     reallocation,     ///< ; size, address, stack_id, stack, old_address
     release,          ///< address
     mapping,          ///< address, size, protection; stack_id, stack
@@ -44,19 +44,22 @@ enum class Role : uint8_t {
     scope_ending,     ///< key, owner; count
     // The rest describe a process. Those up to resident_memory come between a thread's own events, and are
     // none of them. First those of --profile.
-    thread_state,     ///< kind
-    sample,           ///< duration, stack_id, stack
-    blocked_call,     ///< kind, address, owner, stack_id, stack
-    profile_loss,     ///< count
-    profile_binary,   ///< key, size, is_position_independent, build_id, name
-    jit_symbol,       ///< address, size, name
-    profiled_name,    ///< name
-    wait_target,      ///< name
-    wait,             ///< kind, duration, address, owner, stack_id, stack
-    wake,             ///< address, stack_id, stack
-    usage,            ///< duration, count, value; stack_id, stack
-    thread_name,      ///< Its tid and thread_name are those of the payload.
-    collector_wait,   ///< duration
+    thread_state,    ///< kind
+    sample,          ///< duration, stack_id, stack
+    blocked_call,    ///< kind, address, owner, stack_id, stack
+    profile_loss,    ///< count
+    profile_binary,  ///< key, size, is_position_independent, build_id, name
+    jit_symbol,      ///< address, size, name
+    profiled_name,   ///< name
+    wait_target,     ///< name
+    wait,            ///< kind, duration, address, owner, stack_id, stack
+    wake,            ///< address, stack_id, stack
+    usage,           ///< duration, count, value; stack_id, stack
+    thread_name,     ///< Its tid and thread_name are those of the payload.
+    collector_wait,  ///< duration
+    leak_check_start,
+    leak_finding,     ///< address, kind, owner
+    leak_check_end,   ///< kind, count, value
     resident_memory,  ///< size, peak_size
     resumption,
     thread_end,
@@ -160,9 +163,11 @@ struct Binding {
     FieldReader old_size = {};
     FieldReader peak_size = {};
     FieldReader protection = {};
-    /// A LockKind.
+    /// The mean number of bytes between two sampled allocations.
+    FieldReader interval = {};
+    /// A LockKind, or one of the numbers of shm/heap_values.hpp.
     FieldReader kind = {};
-    /// The id of another thread or process.
+    /// The id of another thread or process, or the address of another block.
     FieldReader owner = {};
     /// In nanoseconds.
     FieldReader duration = {};

@@ -1,11 +1,13 @@
 #include "analysis/profiles/flame_graph.hpp"
 
+#include "analysis/trackers/verdicts.hpp"
+
 namespace furrow::analysis {
 
 void HeapStacks::block_allocated(const Thread&, const Block& block, int64_t, uint64_t) {
-    auto& [bytes, blocks, live_bytes] = element(sums_, block.stack);
+    auto& [bytes, blocks, live_bytes, lost_bytes] = element(sums_, block.stack);
     bytes += block.size;
-    ++blocks;
+    blocks += block.count;
     live_bytes += block.size;
 }
 
@@ -15,6 +17,13 @@ void HeapStacks::block_was_live(const Thread&, const Block& block, int64_t, uint
 
 void HeapStacks::block_freed(const Thread&, const Block& block, int64_t, uint64_t) {
     sums_[block.stack][static_cast<size_t>(HeapWeight::leaked_bytes)] -= block.size;
+}
+
+void HeapStacks::add_lost_blocks(Pass& pass) {
+    Verdicts(pass).for_each_block([this](const Block& block, const Fate& fate) {
+        if (fate.verdict <= shm::Verdict::indirectly_lost)
+            element(sums_, block.stack)[static_cast<size_t>(HeapWeight::lost_bytes)] += block.size;
+    });
 }
 
 FlameGraph::FlameGraph(const Row& functions) {

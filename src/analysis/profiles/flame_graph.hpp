@@ -8,16 +8,19 @@
 
 namespace furrow::analysis {
 
-enum class HeapWeight : uint8_t { allocated_bytes, allocations, leaked_bytes };
+enum class HeapWeight : uint8_t { allocated_bytes, allocations, leaked_bytes, lost_bytes };
 
 /// Sums up the heap by stack.
 class HeapStacks final : public Observer {
 public:
     /// By HeapWeight.
-    using Sums = std::array<uint64_t, 3>;
+    using Sums = std::array<uint64_t, 4>;
 
     /// By stack.
     const std::vector<Sums>& sums() const { return sums_; }
+
+    /// After the run: sums up the blocks that are lost, directly or not. Until then those are zero.
+    void add_lost_blocks(Pass& pass);
 
     Topics topics() const override { return {.heap = true}; }
     void block_allocated(const Thread&, const Block& block, int64_t, uint64_t) override;

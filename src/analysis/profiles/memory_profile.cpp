@@ -1,4 +1,4 @@
-#include "analysis/model/names.hpp"
+#include "analysis/profiles/leaks.hpp"
 #include "analysis/profiles/outside_heap.hpp"
 
 namespace furrow::analysis {
@@ -24,6 +24,8 @@ struct MemoryReport {
         uint64_t allocations = 0;
         uint64_t bytes = 0;
         uint64_t live_bytes = 0;
+        /// A sample cannot tell them.
+        std::optional<uint64_t> temporary_allocations = {};
     };
 
     /// What a call site holds at the end, and held when the window began.
@@ -43,18 +45,17 @@ struct MemoryReport {
     uint64_t start_bytes = 0;
     uint64_t frees = 0;
     uint64_t live_blocks = 0;
+    std::optional<uint64_t> temporary_allocations;
+    /// In bytes. If it is set, the figures of the heap are estimates.
+    std::optional<uint64_t> sampling_interval;
     HeapTracker::Anomalies anomalies;
     /// The highest peak first. A block counts for the thread that allocated it.
     std::vector<std::pair<const Process*, Use>> processes;
     std::vector<std::pair<const Thread*, Use>> threads;
-    /// Each is largest first, but the runtime's leaks come last, and only the largest holders are listed.
-    std::vector<Group> leaks;
+    Leaks leaks;
+    /// Only the largest are listed, largest first.
     std::vector<Group> peak_holders;
-    /// The two parts of `leaks`.
-    std::span<const Group> own_leaks;
-    std::span<const Group> runtime_leaks;
-    /// For rows that show only the start of a stack: `own_leaks`, and all holders, with merge_alike().
-    std::vector<Group> brief_leaks;
+    /// For rows that show only the start of a stack: all holders, with merge_alike().
     std::vector<Group> brief_peak_holders;
     /// Most allocations first.
     std::vector<Site> sites;
@@ -104,17 +105,12 @@ Schema<MemoryReport> memory_schema() {
     using Site = MemoryReport::Site;
     using ProcessUse = std::pair<const Process*, MemoryReport::Use>;
     using ThreadUse = std::pair<const Thread*, MemoryReport::Use>;
-    const auto leaks = group_schema()
-                           .nest("processes", Type::list, &MemoryReport::Group::processes,
-                                 Schema<const Process*>().add("process", Type::process, std::identity()))
-                           .add_for_layouts("owners", Type::text, [](const MemoryReport::Group& leak) {
-                               return name_with_id(leak.processes);
-                           });
     const auto sites = Schema<Site>()
                            .add("function", Type::frame, &Site::frame)
                            .add("allocations", Type::count, &Site::allocations)
                            .add("bytes", Type::bytes, &Site::bytes)
                            .add("live_bytes", Type::bytes, &Site::live_bytes)
+                           .add("temporary_allocations", Type::count, &Site::temporary_allocations)
                            .add_for_layouts("mean_bytes", Type::bytes,
                                             [](const Site& site) { return site.bytes / site.allocations; });
     using Growth = MemoryReport::Growth;
@@ -145,13 +141,12 @@ Schema<MemoryReport> memory_schema() {
         .add("start_bytes", Type::bytes, &MemoryReport::start_bytes)
         .add("frees", Type::count, &MemoryReport::frees)
         .add("live_blocks", Type::count, &MemoryReport::live_blocks)
+        .add("temporary_allocations", Type::count, &MemoryReport::temporary_allocations)
+        .add("sampling_interval", Type::bytes, &MemoryReport::sampling_interval)
         .include(&MemoryReport::anomalies, anomalies)
         .include(&MemoryReport::outside, outside_heap_schema(group_schema()))
-        .nest("leaks", Type::list, &MemoryReport::leaks, leaks)
-        .nest("own_leaks", Type::list, &MemoryReport::own_leaks, leaks, Visibility::layouts)
-        .nest("runtime_leaks", Type::list, &MemoryReport::runtime_leaks, leaks, Visibility::layouts)
+        .include(&MemoryReport::leaks, leaks_schema(group_schema()))
         .nest("peak_holders", Type::list, &MemoryReport::peak_holders, group_schema())
-        .nest("brief_leaks", Type::list, &MemoryReport::brief_leaks, leaks, Visibility::layouts)
         .nest("brief_peak_holders", Type::list, &MemoryReport::brief_peak_holders, group_schema(),
               Visibility::layouts)
         .nest("sites", Type::list, &MemoryReport::sites, sites)
@@ -190,10 +185,11 @@ public:
             withdraw_others(*thread.process);
         const uint32_t step = steps_.step_of(time);
         Site& site = element(sites_, block.stack);
-        ++site.allocations;
+        site.allocations += block.count;
         site.allocated_bytes += block.size;
         for (Owner* owner : owners_of(block, *thread.process)) {
-            if (owner->use.allocations++ == 0 && owner->use.peak_bytes == 0) owner->use.peak_time = time;
+            if (owner->use.allocations + owner->use.peak_bytes == 0) owner->use.peak_time = time;
+            owner->use.allocations += block.count;
             owner->use.allocated_bytes += block.size;
         }
         if (processes_[thread.process->number].is_withdrawn) [[unlikely]]
@@ -202,17 +198,18 @@ public:
     }
 
     void block_was_live(const Thread& thread, const Block& block, int64_t time, uint64_t) override {
-        Amount& start = element(sites_, block.stack).at_start;
-        start = {start.bytes + block.size, start.blocks + 1};
+        element(sites_, block.stack).at_start += {block.size, block.count};
         result_.start_bytes += block.size;
-        ++start_blocks_;
+        start_blocks_ += block.count;
         hold(block, *thread.process, time, 0);
     }
 
     void block_freed(const Thread& thread, const Block& block, int64_t time, uint64_t) override {
         if (!ended_.empty()) [[unlikely]]
             withdraw_others(*thread.process);
-        ++frees_;
+        frees_ += block.count;
+        sites_[block.stack].temporary_allocations +=
+            block.is_temporary && block.time >= pass_.span().begin ? 1 : 0;
         if (processes_[thread.process->number].is_withdrawn) [[unlikely]]
             return leave_behind(block, *thread.process, -1);
         let_go(block, *thread.process, steps_.step_of(time));
@@ -244,17 +241,18 @@ public:
         result_.anomalies = anomalies;
         result_.processes = list(processes_, pass_.processes());
         result_.threads = list(threads_, pass_.threads());
+        uint64_t temporary_allocations = 0;
         for (Site& site : sites_) {
             remember_peak(site);
-            site.live = {site.live.bytes + site.left_behind.bytes,
-                         site.live.blocks + site.left_behind.blocks};
+            site.live += site.left_behind;
+            temporary_allocations += site.temporary_allocations;
         }
-        result_.leaks = list_leaks();
-        const auto own_count =
-            static_cast<size_t>(std::ranges::count(result_.leaks, false, &Group::is_runtime));
-        result_.own_leaks = std::span(result_.leaks).first(own_count);
-        result_.runtime_leaks = std::span(result_.leaks).subspan(own_count);
-        result_.brief_leaks = merge_alike(result_.own_leaks, shown_of_leak);
+        if (const uint64_t interval = pass_.heap().sampling_interval(); interval != 0) {
+            result_.sampling_interval = interval;
+        } else {
+            result_.temporary_allocations = temporary_allocations;
+        }
+        result_.leaks = find_leaks(pass_);
         result_.peak_holders = list_peak_holders();
         result_.brief_peak_holders = merge_alike(result_.peak_holders, shown_of_peak_holder);
         result_.peak_holders.resize(std::min(result_.peak_holders.size(), max_peak_holders));
@@ -264,13 +262,10 @@ public:
     }
 
 private:
-    struct Amount {
-        uint64_t bytes = 0;
-        uint64_t blocks = 0;
-    };
     struct Site {
         uint64_t allocations = 0;
         uint64_t allocated_bytes = 0;
+        uint64_t temporary_allocations = 0;
         /// Until finish(), only what processes that have not ended hold.
         Amount live;
         Amount left_behind;
@@ -314,7 +309,7 @@ private:
                                      uint32_t step) {
         Site& site = sites_[block.stack];
         remember_peak(site);
-        site.live = {site.live.bytes + block.size, site.live.blocks + 1};
+        site.live += {block.size, block.count};
         grow(threads_[block.thread], block.size, time, step);
         grow(processes_[process.number], block.size, time, step);
         if (grow(total_, block.size, time, step)) ++peaks_;
@@ -323,7 +318,7 @@ private:
     [[gnu::always_inline]] void let_go(const Block& block, const Process& process, uint32_t step) {
         Site& site = sites_[block.stack];
         remember_peak(site);
-        site.live = {site.live.bytes - block.size, site.live.blocks - 1};
+        site.live -= {block.size, block.count};
         for (Owner* owner : owners_of(block, process)) {
             remember_peak(*owner);
             owner->use.live.set(step, owner->use.live.value() - block.size);
@@ -333,8 +328,7 @@ private:
     /// A `count` of -1 takes the block back.
     void leave_behind(const Block& block, const Process& process, int64_t count) {
         const uint64_t bytes = block.size * static_cast<uint64_t>(count);
-        Amount& left = sites_[block.stack].left_behind;
-        left = {left.bytes + bytes, left.blocks + static_cast<uint64_t>(count)};
+        sites_[block.stack].left_behind += {bytes, block.count * static_cast<uint64_t>(count)};
         for (Owner* owner : owners_of(block, process)) owner->use.left_behind += bytes;
     }
 
@@ -388,24 +382,6 @@ private:
         return rows;
     }
 
-    std::vector<Group> list_leaks() {
-        std::vector<std::vector<const Process*>> owners(sites_.size());
-        // The blocks of a process come together.
-        pass_.heap().for_each_live_block([&](const Block& block) {
-            const Process* const process = pass_.threads()[block.thread].process;
-            std::vector<const Process*>& list = owners[block.stack];
-            if (list.empty() || list.back() != process) list.push_back(process);
-        });
-        StackGroups sums;
-        for (StackNumber stack = 0; stack < sites_.size(); ++stack) {
-            if (const Amount live = sites_[stack].live; live.blocks > 0)
-                sums.add(pass_.frames_of_stack(stack), live.bytes, live.blocks, owners[stack]);
-        }
-        std::vector<Group> groups = std::move(sums).take();
-        sort_descending(groups, [](const Group& group) { return std::pair(!group.is_runtime, group.bytes); });
-        return groups;
-    }
-
     std::vector<Group> list_peak_holders() {
         StackGroups sums;
         for (StackNumber stack = 0; stack < sites_.size(); ++stack) {
@@ -426,7 +402,10 @@ private:
             const symbols::Frame* const frame = symbols::own_frame(pass_.frames_of_stack(stack));
             MemoryReport::Site& row = row_for(numbers, rows, frame);
             row = {frame, row.allocations + site.allocations, row.bytes + site.allocated_bytes,
-                   row.live_bytes + site.live.bytes};
+                   row.live_bytes + site.live.bytes, row.temporary_allocations};
+            if (!result_.sampling_interval)
+                row.temporary_allocations =
+                    row.temporary_allocations.value_or(0) + site.temporary_allocations;
         }
         sort_descending(rows,
                         [](const MemoryReport::Site& row) { return std::pair(row.allocations, row.bytes); });

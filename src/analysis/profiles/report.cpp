@@ -154,6 +154,30 @@ void add_peak_caveat(Report& report) {
             text::format_size(bytes), count == 1 ? "1 process" : text::format_count(count) + " processes"));
 }
 
+void add_heap_caveats(Report& report) {
+    const std::optional<Row> memory = report.find(Subject::memory);
+    if (!memory) return;
+    const HeapTracker& heap = report.pass->heap();
+    const auto has_sampled = [&](const Process& process) {
+        const std::optional<LeakCheck::Outcome>& outcome = heap.checks().of(process).outcome;
+        return outcome && outcome->obstacle == shm::CheckObstacle::sampling;
+    };
+    if (const uint64_t interval = heap.sampling_interval(); interval != 0) {
+        // A sum of 100 samples has a standard error of 10%.
+        report.caveats.push_back(
+            fmt::format("Allocations were sampled, one in each {}, so the figures of the heap are estimates. "
+                        "One of {} is typically off by 10%, and smaller ones by more.",
+                        text::format_size(interval), text::format_size(100 * interval)));
+    } else if (std::ranges::any_of(report.pass->processes(), has_sampled)) {
+        report.caveats.emplace_back(
+            "Allocations were sampled, and none was picked. Give --sample-memory a smaller size.");
+    }
+    if (const uint64_t count = memory->number("running_threads"); count > 0)
+        report.caveats.push_back(count_of(count, "thread") +
+                                 " could not be stopped for the check at exit. A block that was in use there "
+                                 "at that moment may count as lost.");
+}
+
 void add_context_caveats(Report& report) {
     const Pass& pass = *report.pass;
     const auto note = [&](Subject subject, bool applies, const std::string& text) {
@@ -216,6 +240,7 @@ Report make_report(Pass& pass, std::optional<Subject> subject, const Observers& 
     add_call_caveats(report, pass);
     add_profile_caveats(report);
     add_peak_caveat(report);
+    add_heap_caveats(report);
     add_context_caveats(report);
     for (const std::string& miss : misses)
         report.caveats.push_back("In the selection, " + miss + (miss.ends_with('?') ? "" : "."));

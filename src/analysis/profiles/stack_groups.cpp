@@ -16,9 +16,7 @@ void join(StackGroup& sum, StackGroup part) {
         sum = std::move(part);
         return;
     }
-    sum.bytes += part.bytes;
-    sum.blocks += part.blocks;
-    sum.processes.insert(sum.processes.end(), part.processes.begin(), part.processes.end());
+    sum.add_figures(part);
     symbols::Frames& frames = sum.library_frames;
     const auto differing = std::mismatch(frames.rbegin(), frames.rend(), part.library_frames.rbegin(),
                                          part.library_frames.rend(),
@@ -38,6 +36,25 @@ void order_processes(std::vector<StackGroup>& groups) {
 
 }  // namespace
 
+shm::Verdict StackGroup::verdict() const {
+    const auto* const found =
+        std::ranges::find_if(by_verdict, [](const Amount& each) { return each.blocks > 0; });
+    return found != by_verdict.end() ? shm::Verdict(found - by_verdict.begin()) : shm::Verdict::unchecked;
+}
+
+uint64_t StackGroup::bytes_with_held() const {
+    const Amount lost = by_verdict[size_t(shm::Verdict::lost)];
+    return lost.blocks > 0 ? lost.bytes + held.bytes : bytes;
+}
+
+void StackGroup::add_figures(const StackGroup& other) {
+    bytes += other.bytes;
+    blocks += other.blocks;
+    processes.insert(processes.end(), other.processes.begin(), other.processes.end());
+    for (size_t index = 0; index < by_verdict.size(); ++index) by_verdict[index] += other.by_verdict[index];
+    held += other.held;
+}
+
 std::vector<std::string> appearance_of(const StackGroup& group, ShownFrames shown) {
     std::vector<std::string> texts{shown.has_library_function ? library_function_of(group) : ""};
     const auto add = [&](const symbols::Frame& frame, bool has_line) {
@@ -52,15 +69,11 @@ std::vector<std::string> appearance_of(const StackGroup& group, ShownFrames show
     return texts;
 }
 
-size_t StackGroups::add(const symbols::Frames& frames, uint64_t bytes, uint64_t blocks,
-                        std::span<const Process* const> processes) {
+size_t StackGroups::add(const symbols::Frames& frames, StackGroup part) {
     const auto own = frames.begin() + static_cast<ptrdiff_t>(symbols::own_place(frames));
-    StackGroup part{.bytes = bytes,
-                    .blocks = blocks,
-                    .stack = {own, frames.end()},
-                    .library_frames = {frames.begin(), own},
-                    .is_runtime = symbols::is_kept_by_runtime(frames, bytes / blocks),
-                    .processes = {processes.begin(), processes.end()}};
+    part.stack = {own, frames.end()};
+    part.library_frames = {frames.begin(), own};
+    part.is_runtime = symbols::is_kept_by_runtime(frames, part.bytes / part.blocks);
     StackGroup& group = row_for(numbers_, groups_, {part.stack, library_function_of(part), part.is_runtime});
     join(group, std::move(part));
     return static_cast<size_t>(&group - groups_.data());
@@ -80,7 +93,7 @@ std::vector<StackGroup> merge_alike(std::span<const StackGroup> groups, ShownFra
         join(row, group);
     }
     order_processes(rows);
-    sort_descending(rows, [](const StackGroup& row) { return row.bytes; });
+    sort_descending(rows, [](const StackGroup& row) { return row.bytes_with_held(); });
     return rows;
 }
 

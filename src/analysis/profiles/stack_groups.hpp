@@ -1,12 +1,25 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <span>
 
 #include "analysis/model/processes.hpp"
+#include "shm/heap_values.hpp"
 #include "symbols/frame.hpp"
 
 namespace furrow::analysis {
+
+struct Amount {
+    uint64_t bytes = 0;
+    uint64_t blocks = 0;
+
+    Amount& operator+=(Amount more) { return *this = {bytes + more.bytes, blocks + more.blocks}; }
+    Amount& operator-=(Amount less) { return *this = {bytes - less.bytes, blocks - less.blocks}; }
+};
+
+/// In the order of shm::Verdict.
+using ByVerdict = std::array<Amount, shm::verdict_count>;
 
 /// Blocks that were allocated with one stack.
 struct StackGroup {
@@ -22,6 +35,17 @@ struct StackGroup {
     std::vector<const Process*> processes = {};
     /// How many groups merge_alike() has joined in this one. `stack` is then the largest one's.
     uint64_t stack_count = 1;
+    /// Set only for leaks.
+    ByVerdict by_verdict = {};
+    /// The indirectly lost blocks, of whatever stack, that its lost ones lead to.
+    Amount held = {};
+
+    /// The gravest that any of its blocks has.
+    shm::Verdict verdict() const;
+    /// What it accounts for: if it has lost blocks, those and what they hold.
+    uint64_t bytes_with_held() const;
+    /// All but the frames and `stack_count`.
+    void add_figures(const StackGroup& other);
 };
 
 /// Sums blocks by the user's part of their stacks and by the library's function that it has called. What that
@@ -29,8 +53,11 @@ struct StackGroup {
 class StackGroups {
 public:
     /// `frames` are a whole stack, innermost first. Returns the index of their group.
-    size_t add(const symbols::Frames& frames, uint64_t bytes, uint64_t blocks,
-               std::span<const Process* const> processes = {});
+    size_t add(const symbols::Frames& frames, uint64_t bytes, uint64_t blocks) {
+        return add(frames, {.bytes = bytes, .blocks = blocks});
+    }
+    /// `part` has figures, and no frames yet.
+    size_t add(const symbols::Frames& frames, StackGroup part);
     /// In the order in which they were first added to.
     std::vector<StackGroup> take() &&;
 

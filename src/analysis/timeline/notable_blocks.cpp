@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "analysis/trackers/verdicts.hpp"
+
 namespace furrow::analysis {
 
 void NotableBlocks::keep_if_large(std::vector<Block>& blocks, const Block& block) {
@@ -46,10 +48,11 @@ void NotableBlocks::block_freed(const Thread& thread, const Block& block, int64_
     keep_if_large(survivors.blocks, block);
 }
 
-std::vector<std::vector<Block>> NotableBlocks::leaked(const Pass& pass) const {
-    std::vector<std::vector<Block>> result;
-    pass.heap().for_each_live_block(
-        [&](const Block& block) { keep_if_large(element(result, block.stack), block); });
+std::array<std::vector<std::vector<Block>>, shm::verdict_count> NotableBlocks::leaked(Pass& pass) {
+    std::array<std::vector<std::vector<Block>>, shm::verdict_count> result;
+    Verdicts(pass).for_each_block([&](const Block& block, const Fate& fate) {
+        keep_if_large(element(result[size_t(fate.verdict)], block.stack), block);
+    });
     return result;
 }
 

@@ -12,7 +12,8 @@ public:
     static constexpr size_t kept_per_stack = 10;
 
     /// After the pass. Each result is by stack, and has the largest blocks first.
-    std::vector<std::vector<Block>> leaked(const Pass& pass) const;
+    /// leaked() has one such for each shm::Verdict.
+    static std::array<std::vector<std::vector<Block>>, shm::verdict_count> leaked(Pass& pass);
     std::vector<std::vector<Block>> held_at(const Pass& pass, int64_t peak_time) const;
 
     /// Keeps `blocks` in that order, the earliest first among equals, and no longer than `kept_per_stack`.

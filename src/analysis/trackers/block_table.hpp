@@ -24,16 +24,12 @@ public:
 
     /// Returns the pointer's entry, or else the empty one where it would go. It lasts until the table
     /// changes.
-    Entry& find(uint64_t pointer) {
-        size_t place = home_of(pointer);
-        while (entries_[place].pointer != pointer && entries_[place].pointer != 0)
-            place = (place + 1) & mask_;
-        return entries_[place];
-    }
+    Entry& find(uint64_t pointer) { return entries_[place_of(pointer)]; }
+    const Entry& find(uint64_t pointer) const { return entries_[place_of(pointer)]; }
 
     /// `empty` is what find() gave for `pointer`.
     [[gnu::always_inline]] void fill(Entry& empty, uint64_t pointer, const Block& block) {
-        empty = {pointer, {block.size, block.stack, block.thread, block.time}};
+        empty = {pointer, {block.size, block.stack, block.thread, block.time, block.count}};
         // A small table is kept sparse, because mispredicted probes cost more than its memory does.
         constexpr size_t large = 1 << 20;
         if (++count_ > (mask_ < large ? mask_ / 8 * 3 : mask_ / 8 * 5)) [[unlikely]]
@@ -56,6 +52,13 @@ public:
 private:
     size_t home_of(uint64_t pointer) const {
         return WordHash()(pointer >> 3U) * 0x9E37'79B9'7F4A'7C15 >> 32U & mask_;
+    }
+
+    size_t place_of(uint64_t pointer) const {
+        size_t place = home_of(pointer);
+        while (entries_[place].pointer != pointer && entries_[place].pointer != 0)
+            place = (place + 1) & mask_;
+        return place;
     }
 
     [[gnu::noinline]] void grow() {

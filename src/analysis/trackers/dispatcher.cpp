@@ -101,6 +101,8 @@ template <typename Fill>
             stack = parts_.heap->stack_of(*thread.process, event, binding);
         }
         parts_.mappings.take(*thread.process, event, binding, stack, time);
+    } else if (role >= Role::leak_check_start && role <= Role::leak_check_end) {
+        if (parts_.heap != nullptr) parts_.heap->checks().take(*thread.process, event, binding, time);
     } else if (role == Role::resident_memory) {
         for (Observer* observer : parts_.heap_observers)
             observer->resident_memory_sampled(*thread.process, binding.size.read(event),

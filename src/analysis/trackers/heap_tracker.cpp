@@ -1,5 +1,8 @@
 #include "analysis/trackers/heap_tracker.hpp"
 
+#include <cmath>
+#include <numbers>
+
 namespace furrow::analysis {
 namespace {
 
@@ -102,6 +105,8 @@ void HeapTracker::read(const ctf::Event& event, const Binding& binding, TypedEve
     heap.bytes = binding.size.read(event) * binding.count.read(event, 1);
     const uint64_t id = binding.stack_id.read(event);
     typed.has_stack_id = id != 0;
+    typed.sampling_interval =
+        static_cast<uint32_t>(std::min(binding.interval.read(event), shm::longest_sampling_interval));
     heap.stack_key = id != 0 ? id : binding.instruction.read(event);
     if (binding.role == Role::allocation) return;
     // A realloc() that fails leaves the old block as it is.
@@ -140,14 +145,28 @@ Block HeapTracker::take_duplicate(Heap& heap, const Thread& thread, uint64_t poi
 [[gnu::always_inline]] inline void HeapTracker::free_block(Heap& heap, const Thread& thread, uint64_t pointer,
                                                            int64_t time) {
     BlockTable::Entry& entry = heap.blocks.find(pointer);
+    const uint64_t latest = std::exchange(element(latest_blocks_, thread.number), 0);
     if (entry.pointer == 0) {
         free_unknown_block(*thread.process, pointer, time);
     } else if (!heap.duplicates.empty() && heap.duplicates.contains(pointer)) {
         notify_freed(heap, thread, take_duplicate(heap, thread, pointer), time);
     } else {
+        entry.block.is_temporary = latest == pointer && entry.block.thread == thread.number;
         notify_freed(heap, thread, entry.block, time);
         heap.blocks.erase(entry);
     }
+}
+
+/// Divides by the chance that the block had of being picked, which makes any sum of blocks unbiased. Counts
+/// are rounded up as often as their fractions say: steps of the golden ratio fall in with no pattern of a
+/// program's.
+[[gnu::noinline]] void HeapTracker::weigh_sample(Block& block, uint32_t interval) {
+    sampling_interval_ = std::max<uint64_t>(sampling_interval_, interval);
+    const auto size = static_cast<double>(block.size);
+    const double weight = -1 / std::expm1(-(size + 1) / interval);
+    rounding_ = std::fmod(rounding_ + std::numbers::phi, 1.0);
+    block.count = static_cast<uint32_t>(weight + rounding_);
+    block.size += static_cast<uint64_t>(std::llround(size * (weight - 1)));
 }
 
 void HeapTracker::take(const TypedEvent& typed) {
@@ -162,7 +181,10 @@ void HeapTracker::take(const TypedEvent& typed) {
         if (typed.heap.bytes != 0) ++anomalies_.failed_allocations;
         return;
     }
-    const Block block{typed.heap.bytes, stack_of(heap, *thread.process, typed), thread.number, typed.time};
+    Block block{typed.heap.bytes, stack_of(heap, *thread.process, typed), thread.number, typed.time};
+    if (typed.sampling_interval != 0) [[unlikely]]
+        weigh_sample(block, typed.sampling_interval);
+    element(latest_blocks_, thread.number) = pointer;
     if (BlockTable::Entry& entry = heap.blocks.find(pointer); entry.pointer == 0) [[likely]] {
         heap.blocks.fill(entry, pointer, block);
     } else {
@@ -194,11 +216,22 @@ void HeapTracker::for_each_live_block(const std::function<void(const Block&)>& v
 
 void HeapTracker::for_each_live_block(uint32_t process,
                                       const std::function<void(const Block&)>& visit) const {
+    for_each_live_address(process, [&](uint64_t /*pointer*/, const Block& block) { visit(block); });
+}
+
+void HeapTracker::for_each_live_address(uint32_t process,
+                                        const std::function<void(uint64_t, const Block&)>& visit) const {
     if (process >= heaps_.size()) return;
     for (const auto& [pointer, block] : heaps_[process].blocks.entries()) {
-        if (pointer != 0) visit(block);
+        if (pointer != 0) visit(pointer, block);
     }
-    for (const auto& [pointer, block] : heaps_[process].duplicates) visit(block);
+    for (const auto& [pointer, block] : heaps_[process].duplicates) visit(pointer, block);
+}
+
+const Block* HeapTracker::find_block(uint32_t process, uint64_t pointer) const {
+    if (process >= heaps_.size()) return nullptr;
+    const BlockTable::Entry& entry = heaps_[process].blocks.find(pointer);
+    return entry.pointer != 0 ? &entry.block : nullptr;
 }
 
 }  // namespace furrow::analysis

@@ -5,6 +5,7 @@
 
 #include "analysis/model/typed_event.hpp"
 #include "analysis/trackers/block_table.hpp"
+#include "analysis/trackers/leak_checks.hpp"
 
 namespace furrow::analysis {
 
@@ -30,7 +31,7 @@ public:
     // define_stack().
     bool knows_stack(const ctf::Event& event, const Binding& binding) const;
     void define_stack(const ctf::Event& event, const Binding& binding);
-    /// Fills `typed.heap` and `typed.has_stack_id`.
+    /// Fills `typed.heap`, `typed.has_stack_id` and `typed.sampling_interval`.
     static void read(const ctf::Event& event, const Binding& binding, TypedEvent& typed);
 
     [[gnu::always_inline]] void prefetch(const TypedEvent& typed) const {
@@ -45,9 +46,19 @@ public:
 
     void for_each_live_block(const std::function<void(const Block&)>& visit) const;
     void for_each_live_block(uint32_t process, const std::function<void(const Block&)>& visit) const;
+    void for_each_live_address(uint32_t process,
+                               const std::function<void(uint64_t, const Block&)>& visit) const;
+    /// Null if the process has no live block at that address.
+    const Block* find_block(uint32_t process, uint64_t pointer) const;
     /// Drops their blocks, and tells no observer.
     void forget_ended_processes();
     const Anomalies& anomalies() const { return anomalies_; }
+    /// The longest that an allocation was sampled with, in bytes; 0 if none was.
+    uint64_t sampling_interval() const { return sampling_interval_; }
+
+    /// They belong to the thread that reads the trace.
+    LeakChecks& checks() { return checks_; }
+    const LeakChecks& checks() const { return checks_; }
 
 private:
     struct KnownStack {
@@ -72,6 +83,7 @@ private:
     };
 
     void free_block(Heap& heap, const Thread& thread, uint64_t pointer, int64_t time);
+    void weigh_sample(Block& block, uint32_t interval);
     void free_unknown_block(const Process& process, uint64_t pointer, int64_t time);
     StackNumber stack_of(Heap& heap, Process& process, const TypedEvent& typed);
 
@@ -90,6 +102,12 @@ private:
     WordMap<uint64_t, std::vector<uint64_t>> definitions_;
     uint64_t redefinitions_ = 0;
     Anomalies anomalies_;
+    /// By thread: the address of the block that it has allocated last, until it frees any.
+    std::vector<uint64_t> latest_blocks_;
+    uint64_t sampling_interval_ = 0;
+    /// From 0 to 1: what weigh_sample() adds before it rounds down.
+    double rounding_ = 0.5;
+    LeakChecks checks_;
 };
 
 }  // namespace furrow::analysis

@@ -9,6 +9,7 @@
 #include "analysis/trackers/mapping_tracker.hpp"
 #include "analysis/trackers/range_tracker.hpp"
 #include "ctf/reader/summary.hpp"
+#include "symbols/suppressions.hpp"
 
 namespace furrow::analysis {
 
@@ -25,6 +26,8 @@ struct PassOptions {
     std::vector<std::string> groups = {};
     /// How many of each range's slowest instances a report keeps.
     size_t slow_instances = 10;
+    /// The leaks that are known.
+    std::vector<symbols::Suppression> suppressions = {};
     /// Called now and then with the bytes read, of Catalog::bytes().
     std::function<void(uint64_t)> note_progress = {};
 };

@@ -81,6 +81,13 @@ InstanceWriter::Blocks InstanceWriter::regroup(std::string_view key, analysis::S
     return blocks;
 }
 
+std::vector<InstanceWriter::Blocks> InstanceWriter::regroup_leaks() {
+    std::vector<Blocks> parts;
+    for (const auto& by_stack : analysis::NotableBlocks::leaked(pass_))
+        parts.push_back(regroup("leaked", analysis::shown_of_leak, by_stack));
+    return parts;
+}
+
 void InstanceWriter::write_blocks(io::JsonWriter& json, const Blocks& blocks, const analysis::Row& group,
                                   size_t most) {
     const analysis::StackGroup frames{.stack = group.get<symbols::Frames>("stack"),

@@ -27,6 +27,8 @@ public:
     /// `callback` is an index of the ROS 2 callbacks.
     void write_slowest(io::JsonWriter& json, uint32_t callback);
 
+    /// For each shm::Verdict, the blocks that were never freed.
+    std::vector<Blocks> regroup_leaks();
     /// Regroups the blocks of NotableBlocks as the report of memory does.
     Blocks regroup(std::string_view key, analysis::ShownFrames shown,
                    const std::vector<std::vector<analysis::Block>>& by_stack);

@@ -80,6 +80,8 @@ void Page::write_flames(io::JsonWriter& json, const analysis::Report& report, La
             analysis::FlameGraph(pass_, heap_, analysis::HeapWeight::allocations, true));
         add("Never freed", "bytes",
             analysis::FlameGraph(pass_, heap_, analysis::HeapWeight::leaked_bytes, true));
+        heap_.add_lost_blocks(pass_);
+        add("Lost", "bytes", analysis::FlameGraph(pass_, heap_, analysis::HeapWeight::lost_bytes, true));
     }
 }
 

@@ -100,11 +100,23 @@ void write_figures(io::JsonWriter& json, const Report& report) {
         }
     }
     if (const std::optional<Row> memory = report.find(Subject::memory)) {
-        const Table leaks = memory->table("own_leaks");
         add("memory", "Peak heap", memory->number("peak_bytes"), "bytes",
             count_of(memory->number("allocations"), "allocation"));
-        add("memory", report.pass->is_end_cut() ? "Live at the end" : "Leaked", leaks.sum("bytes"), "bytes",
-            "in " + count_of(leaks.sum("blocks"), "block"));
+        const bool is_checked = memory->get<bool>("checked_at_exit");
+        if (is_checked)
+            add("memory", "Lost", memory->number("lost_bytes") + memory->number("indirectly_lost_bytes"),
+                "bytes",
+                "in " + count_of(memory->number("lost_blocks") + memory->number("indirectly_lost_blocks"),
+                                 "block"));
+        const Table unchecked =
+            memory->table("by_verdict")[size_t(shm::Verdict::unchecked)].table("brief_groups");
+        if (!is_checked || !unchecked.empty()) {
+            const Table obstacles = memory->table("unchecked_because");
+            add("memory", report.pass->is_end_cut() ? "Live at the end" : "Never freed",
+                unchecked.sum("bytes"), "bytes",
+                "in " + count_of(unchecked.sum("blocks"), "block") +
+                    (unchecked.empty() ? "" : "; no verdict, as " + obstacles[0].text("reason")));
+        }
         if (memory->get<bool>("has_samples"))
             add("memory", "Peak resident", memory->number("resident_peak_bytes"), "bytes",
                 "the highest sample");

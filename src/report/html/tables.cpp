@@ -115,24 +115,36 @@ public:
     }
 
     void add_memory(const Row& memory, const analysis::NotableBlocks& blocks) {
-        const InstanceWriter::Blocks leaked =
-            instances_.regroup("leaked", analysis::shown_of_leak, blocks.leaked(pass_));
+        using shm::Verdict;
+        const std::vector<InstanceWriter::Blocks> leaked = instances_.regroup_leaks();
+        const auto add_leaks = [&](const char* title, Verdict verdict) {
+            add_groups(title, memory.table("by_verdict")[size_t(verdict)].table("brief_groups"),
+                       names_processes_, leaked[size_t(verdict)]);
+        };
         if (pass_.is_start_cut())
             add("memory", "Growth", memory.table("growth"), 1,
                 {{"Allocated by", "function"},
                  {"Grew by", "bytes"},
                  {"From", "start_bytes"},
                  {"To", "end_bytes"}});
-        add_groups(pass_.is_end_cut() ? "Live at the end" : "Leaks: never freed", memory.table("brief_leaks"),
-                   names_processes_, leaked);
+        add_leaks("Leaks: lost", Verdict::lost);
+        add_leaks("Indirectly lost", Verdict::indirectly_lost);
+        add_leaks("Possibly lost", Verdict::possibly_lost);
+        add_leaks(memory.get<bool>("checked_at_exit") ? "Never freed, and not checked"
+                  : pass_.is_end_cut()                ? "Live at the end"
+                                                      : "Leaks: never freed",
+                  Verdict::unchecked);
+        add_leaks("Still reachable", Verdict::reachable);
         add_groups("Held at the peak", memory.table("brief_peak_holders"), false,
                    instances_.regroup("held", analysis::shown_of_peak_holder,
                                       blocks.held_at(pass_, memory.get<int64_t>("peak_time_ns"))));
-        add("memory", "Busiest call sites", memory.table("sites"), 1,
-            {{"Allocated in", "function"},
-             {"Allocations", "allocations"},
-             {"Bytes", "bytes"},
-             {"Never freed", "live_bytes"}});
+        std::vector<PageColumn> site_columns{{"Allocated in", "function"},
+                                             {"Allocations", "allocations"},
+                                             {"Bytes", "bytes"},
+                                             {"Never freed", "live_bytes"}};
+        if (pass_.heap().sampling_interval() == 0)
+            site_columns.push_back({"Temporary", "temporary_allocations"});
+        add("memory", "Busiest call sites", memory.table("sites"), 1, site_columns);
         add("memory", "Mapped beside the heap", memory.table("mappers"), 3,
             {{"Mapped in", "function"},
              {"Called from", "caller", ""},
@@ -146,8 +158,12 @@ public:
             {"Peak", "peak_bytes"},         {"Peak at", "peak_time_ns"},
             {"Never freed", "live_bytes"}};
         add("memory", "Memory by thread", memory.table("threads"), 4, columns);
+        InstanceWriter::Blocks kept = leaked[size_t(Verdict::reachable)];
+        kept.by_row.insert(leaked[size_t(Verdict::unchecked)].by_row.begin(),
+                           leaked[size_t(Verdict::unchecked)].by_row.end());
         add_groups("Kept on purpose by the C and C++ libraries", memory.table("runtime_leaks"),
-                   names_processes_, leaked);
+                   names_processes_, kept);
+        add_leaks("Suppressed", Verdict::suppressed);
     }
 
     void add_locks(const Row& locks) {
@@ -216,11 +232,14 @@ private:
         std::vector<PageColumn> columns{
             {"Allocated in", "function"}, {"Called from", "caller", ""}, {"Through", "library_function", ""},
             {"Bytes", "bytes"},           {"Blocks", "blocks"},          {"", "stack"}};
+        const bool holds_more = !groups.empty() && blocks.key == "leaked" && groups.sum("held_blocks") > 0;
+        if (holds_more) columns.push_back({"With what they hold", "bytes_with_held"});
+        const size_t order = holds_more ? columns.size() - 1 : 3;
         // A row then shows the stack of its largest part.
         if (groups.sum("stack_count") > groups.size()) columns.push_back({"Stacks", "stack_count"});
         columns.push_back({.title = {}, .key = blocks.key, .write = write_blocks});
         if (names_owners) columns.push_back({"Process", "owners"});
-        add("memory", title, groups, 3, columns);
+        add("memory", title, groups, order, columns);
     }
 
     void add_contention(const char* title, const analysis::Table& table, const PageColumn& subject,

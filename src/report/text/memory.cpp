@@ -1,11 +1,15 @@
 #include "analysis/profiles/stack_groups.hpp"
 #include "report/text/sections.hpp"
+#include "text/printable.hpp"
 
 namespace furrow::report {
 namespace {
 
+using shm::Verdict;
 using text::count_of;
 using text::format_size;
+
+bool is_sampled(const Printer& printer) { return printer.report().pass->heap().sampling_interval() != 0; }
 
 /// Adds a line for the group, and one for each of its callers. `owners` may be empty.
 void add_stack(const Printer& printer, const Row& group, Tone tone, const std::string& owners,
@@ -51,24 +55,81 @@ void print_stacks(Printer& printer, const char* count_title, const char* functio
                   lines);
 }
 
-void print_leaks(Printer& printer, const Row& memory) {
-    const Table leaks = memory.table(printer.shows_all() ? "leaks" : "brief_leaks");
-    const size_t shown = printer.shown(leaks.size(), 10);
-    if (printer.report().pass->is_end_cut())
-        printer.heading("Live at the end",
-                        leaks.empty() ? "none" : "blocks that may be freed later, by stack");
-    else
-        printer.heading("Leaks", leaks.empty() ? "none" : "blocks that were never freed, by stack");
-    std::vector<Line> lines;
+/// Prints the groups of one verdict, if there are any or if the heading `is_needed` anyway.
+void print_left_blocks(Printer& printer, const Row& memory, Verdict verdict, const std::string& heading,
+                       const std::string& explanation, bool is_needed = false) {
+    const Table groups =
+        memory.table("by_verdict")[size_t(verdict)].table(printer.shows_all() ? "groups" : "brief_groups");
+    if (groups.empty() && !is_needed) return;
+    printer.heading(heading, !groups.empty()       ? explanation
+                             : is_sampled(printer) ? "none among the samples"
+                                                   : "none");
+    const size_t shown =
+        printer.shown(groups.size(), verdict == Verdict::lost || verdict == Verdict::unchecked ? 10 : 3);
+    const Tone tone = verdict < Verdict::reachable ? Tone::alarm : Tone::strong;
     const bool has_processes = printer.report().pass->processes().size() > 1;
-    for (size_t index = 0; index < shown; ++index)
-        add_stack(printer, leaks[index], Tone::alarm, has_processes ? leaks[index].text("owners") : "",
-                  lines);
+    std::vector<Line> lines;
+    for (size_t index = 0; index < shown; ++index) {
+        const Row group = groups[index];
+        add_stack(printer, group, tone, has_processes ? group.text("owners") : "", lines);
+        if (const uint64_t held = group.number("held_blocks"); held > 0)
+            lines.push_back({{"+" + format_size(group.number("held_bytes")), tone},
+                             "+" + text::format_count(held),
+                             {"   lost indirectly with these", Tone::faint}});
+    }
     print_stacks(printer, "Blocks", "Allocated by", lines);
-    printer.rest(leaks.size(), shown, "stack");
-    if (const Table kept = memory.table("runtime_leaks"); !kept.empty() && !printer.shows_all())
+    printer.rest(groups.size(), shown, "stack");
+}
+
+void print_obstacles(Printer& printer, const Row& memory) {
+    const Table obstacles = memory.table("unchecked_because");
+    const bool has_processes = printer.report().pass->processes().size() > 1;
+    for (size_t index = 0; index < obstacles.size(); ++index)
+        printer.paragraph(fmt::format("No verdict on whether {} are lost or still reachable: {}.",
+                                      has_processes ? "those of " + obstacles[index].text("owners") : "these",
+                                      obstacles[index].text("reason")));
+}
+
+void print_suppressions(Printer& printer, const Row& memory) {
+    const Table suppressions = memory.table("suppressions");
+    if (suppressions.empty()) return;
+    std::vector<Line> lines;
+    for (size_t index = 0; index < suppressions.size(); ++index) {
+        if (const Row row = suppressions[index]; row.number("blocks") > 0 || printer.shows_all())
+            lines.push_back({format_size(row.number("bytes")), text::format_count(row.number("blocks")),
+                             text::printable(row.text("pattern"))});
+    }
+    printer.heading("Suppressions", lines.empty() ? "none has matched" : "what each has set aside");
+    if (!lines.empty()) printer.table({{"Bytes"}, {"Blocks"}, {"Pattern", Heading::name}}, lines);
+}
+
+void print_leaks(Printer& printer, const Row& memory) {
+    const bool is_checked = memory.get<bool>("checked_at_exit");
+    print_left_blocks(printer, memory, Verdict::lost, "Leaks",
+                      "lost blocks, which nothing pointed to at exit, by stack", is_checked);
+    print_left_blocks(printer, memory, Verdict::indirectly_lost, "Indirectly lost",
+                      "only lost blocks lead to these");
+    print_left_blocks(printer, memory, Verdict::possibly_lost, "Possibly lost",
+                      "only pointers into the middle of a block lead to these");
+    const Table parts = memory.table("by_verdict");
+    if (printer.report().pass->is_end_cut()) {
+        print_left_blocks(printer, memory, Verdict::unchecked, "Live at the end",
+                          "blocks that may be freed later, by stack", !is_checked);
+    } else {
+        print_left_blocks(printer, memory, Verdict::unchecked, is_checked ? "Not checked" : "Leaks",
+                          "blocks that were never freed, by stack", !is_checked);
+        if (!parts[size_t(Verdict::unchecked)].table("brief_groups").empty())
+            print_obstacles(printer, memory);
+    }
+    print_left_blocks(printer, memory, Verdict::reachable, "Still reachable",
+                      "never freed, but the program had a pointer to these at exit");
+    if (parts.sum("kept_blocks") > 0 && !printer.shows_all())
         printer.paragraph(fmt::format("The runtime libraries keep another {} in {} for themselves.",
-                                      format_size(kept.sum("bytes")), count_of(kept.sum("blocks"), "block")));
+                                      format_size(parts.sum("kept_bytes")),
+                                      count_of(parts.sum("kept_blocks"), "block")));
+    if (printer.shows_all())
+        print_left_blocks(printer, memory, Verdict::suppressed, "Suppressed", "by stack");
+    print_suppressions(printer, memory);
 }
 
 Column caller_column(const Printer& printer) {
@@ -111,13 +172,15 @@ void print_allocating_code(Printer& printer, const Row& memory) {
                  source,
                  caller_column(printer)});
     printer.heading("Busiest call sites");
-    print_table(printer, memory.table("sites"), 10, "site",
-                {Column("Allocations", "allocations").strong(),
-                 Column::bar(printer, "allocations", memory.number("allocations")).optional(),
-                 {"Bytes", "bytes"},
-                 Column("Mean", "mean_bytes").optional(),
-                 {"Function", "function"},
-                 source});
+    std::vector<Column> columns{Column("Allocations", "allocations").strong(),
+                                Column::bar(printer, "allocations", memory.number("allocations")).optional(),
+                                {"Bytes", "bytes"},
+                                Column("Mean", "mean_bytes").optional(),
+                                {"Function", "function"},
+                                source};
+    if (!is_sampled(printer))
+        columns.insert(columns.begin() + 2, Column("Temporary", "temporary_allocations").optional());
+    print_table(printer, memory.table("sites"), 10, "site", columns);
 }
 
 void print_mappers(Printer& printer, const Row& memory) {
@@ -145,6 +208,26 @@ void print_owners(Printer& printer, const Table& owners, const std::string& head
                  Column("Over time", "heap").optional()});
 }
 
+/// The parts of what was never freed.
+void add_verdict_totals(const Row& memory, std::vector<Line>& lines) {
+    // In the order of Verdict.
+    constexpr const char* titles[] = {"lost",        "indirectly lost", "possibly lost",
+                                      "not checked", "still reachable", "suppressed"};
+    const bool is_checked = memory.get<bool>("checked_at_exit");
+    for (size_t index = 0; index < shm::verdict_count; ++index) {
+        const auto verdict = Verdict(index);
+        const std::string key = shm::verdict_names[index];
+        const uint64_t blocks = memory.number(key + "_blocks");
+        if (is_checked ? blocks == 0 && verdict != Verdict::lost
+                       : blocks == 0 || verdict != Verdict::suppressed)
+            continue;
+        lines.push_back({std::string("  ") + titles[index],
+                         {format_size(memory.number(key + "_bytes")),
+                          blocks > 0 && verdict <= Verdict::indirectly_lost ? Tone::alarm : Tone::strong},
+                         "in " + count_of(blocks, "block")});
+    }
+}
+
 void print_memory_totals(Printer& printer, const Row& memory) {
     const auto size = [&](std::string_view key) {
         return Piece(format_size(memory.number(key)), Tone::strong);
@@ -157,6 +240,7 @@ void print_memory_totals(Printer& printer, const Row& memory) {
         {"Peak", size("peak_bytes"), memory.number("allocations") != 0 ? when("peak_time_ns") : ""},
         {printer.report().pass->is_end_cut() ? "At the end" : "Never freed", size("live_bytes"),
          "in " + count_of(memory.number("live_blocks"), "block")}};
+    add_verdict_totals(memory, lines);
     if (printer.report().pass->is_start_cut())
         lines.insert(lines.begin(), {"At the start", size("start_bytes"), ""});
     if (memory.number("mapped_peak_bytes") != 0)
@@ -168,6 +252,10 @@ void print_memory_totals(Printer& printer, const Row& memory) {
                              ? "at its peak, without shared memory"
                              : "or more: not every process was sampled at its end"});
     printer.table({{"", Heading::plain}, {""}, {"", Heading::plain}}, lines);
+    if (const uint64_t count = is_sampled(printer) ? 0 : memory.number("temporary_allocations"); count > 0)
+        printer.paragraph(fmt::format(
+            "Temporary: {} ({:.0f}%), each freed before its thread allocated or freed another block.",
+            count_of(count, "allocation"), 100 * double(count) / double(memory.number("allocations"))));
     std::string notes;
     const auto note = [&](std::string_view key, std::string_view noun, const char* rest) {
         if (const uint64_t count = memory.number(key); count > 0)
@@ -182,7 +270,7 @@ void print_memory_totals(Printer& printer, const Row& memory) {
 }  // namespace
 
 void print_memory(Printer& printer, const Row& memory) {
-    printer.title("Memory");
+    printer.title(is_sampled(printer) ? "Memory, estimated from samples" : "Memory");
     print_memory_totals(printer, memory);
     if (memory.number("allocations") + memory.number("start_bytes") == 0)
         return print_mappers(printer, memory);

@@ -21,4 +21,5 @@ int main(int count, char** words) {
     if (strcmp(scene, "pool") == 0) kept = pool_get(4321);
     if (strcmp(scene, "user") == 0) kept = getpwuid(0);
     for (int depth = 10; depth < 14 && strcmp(scene, "deep") == 0; ++depth) descend(depth);
+    kept = NULL;
 }
