@@ -14,6 +14,7 @@ GROUPS = [
     "footprint",
     "sessions",
     "unmodified",
+    "heap",
     "deployment",
     "reading",
     "reports",
