@@ -29,6 +29,7 @@ enum class Calls : uint32_t {
     clock = 1U << 17U,
     capabilities = 1U << 18U,
     profiling = 1U << 19U,
+    cpu_number = 1U << 20U,
     checking_leaks = 1U << 24U,
     stopping_threads = 1U << 25U,
 };

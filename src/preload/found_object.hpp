@@ -51,19 +51,23 @@ inline std::span<const Elf64_Phdr> segments_of(const link_map* library, uintptr_
     return {first, header->e_phnum};
 }
 
-/// Fills in `found` if the object holds the address.
+/// Fills in `found` if a segment of the object holds the address. Other objects may lie between its segments.
 inline bool describe(const link_map* library, uintptr_t base, uintptr_t address,
                      FoundObject& found) noexcept {
     uintptr_t start = UINTPTR_MAX;
     uintptr_t end = 0;
     uintptr_t index = 0;
+    bool holds_it = false;
     for (const Elf64_Phdr& segment : segments_of(library, base)) {
         if (segment.p_type == PT_GNU_EH_FRAME) index = base + segment.p_vaddr;
         if (segment.p_type != PT_LOAD) continue;
-        start = std::min(start, base + (segment.p_vaddr & -getauxval(AT_PAGESZ)));
-        end = std::max(end, base + segment.p_vaddr + segment.p_memsz);
+        const uintptr_t own_start = base + (segment.p_vaddr & -getauxval(AT_PAGESZ));
+        const uintptr_t own_end = base + segment.p_vaddr + segment.p_memsz;
+        holds_it |= own_start <= address && address < own_end;
+        start = std::min(start, own_start);
+        end = std::max(end, own_end);
     }
-    if (address < start || address >= end) return false;
+    if (!holds_it) return false;
     found.start = reinterpret_cast<const std::byte*>(start);
     found.end = reinterpret_cast<const std::byte*>(end);
     found.library = library;
@@ -93,7 +97,9 @@ inline bool describe(const link_map* library, uintptr_t base, uintptr_t address,
                 nearest_base = base;
             }
             if (!is_permanent || base != _r_debug.r_ldbase) continue;
-            if (describe(nearest, nearest_base, address, found)) return;
+            // The kernel leaves the hole in the loader free, so another object may be nearer to its data.
+            if (describe(nearest, nearest_base, address, found) || describe(library, base, address, found))
+                return;
             is_permanent = false;
         }
         if (describe(nearest, nearest_base, address, found) || library == nullptr) return;

@@ -91,7 +91,15 @@ public:
         pages_ = {static_cast<std::byte*>(start) - excess, size + excess};
         protection_ = PROT_READ | ((segment->p_flags & PF_X) != 0 ? PROT_EXEC : 0);
         // Sandboxes refuse, or kill for, memory that is both writable and executable.
-        const bool is_safe = (protection_ & PROT_EXEC) == 0 || prctl(PR_GET_SECCOMP) == 0;
+        bool is_safe = (protection_ & PROT_EXEC) == 0 || prctl(PR_GET_SECCOMP) == 0;
+        // Older linkers put the tables before the code in one segment. Pages of tables alone need never run.
+        const auto* later_table = object.table<const std::byte>(DT_JMPREL);
+        const uintptr_t page_end = (reinterpret_cast<uintptr_t>(start) + size - 1) | (getpagesize() - 1);
+        if (!is_safe && segment->p_offset == 0 && object.segment_at(later_table) == segment &&
+            page_end < reinterpret_cast<uintptr_t>(later_table)) {
+            protection_ = PROT_READ;
+            is_safe = true;
+        }
         is_granted_ = is_safe && mprotect(pages_.data(), pages_.size(), protection_ | PROT_WRITE) == 0;
     }
     WriteAccess(const WriteAccess&) = delete;

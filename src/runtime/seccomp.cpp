@@ -135,6 +135,14 @@ constexpr SampleCall sample_calls[] = {
     {for_joining | may_fail, SYS_chmod},
     {for_joining | may_fail, SYS_mkdir},
 #endif
+#if defined(__x86_64__) && !__GLIBC_PREREQ(2, 33)
+    {for_reading, SYS_fstat, {some_file}},
+    {for_reading, SYS_stat},
+#endif
+#if !defined(__x86_64__) || !__GLIBC_PREREQ(2, 31)
+    // AArch64's vDSO lacks it, and an older glibc does not use the vDSO in a static program.
+    {bit_of(Calls::cpu_number), SYS_getcpu},
+#endif
     {for_joining | may_fail, SYS_fallocate, {some_file}},
     {for_joining, SYS_ftruncate, {some_file}},
     {for_joining, SYS_mmap, {0, some_size, readable_and_writable, MAP_SHARED, some_file}},

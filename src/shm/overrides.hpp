@@ -21,6 +21,7 @@ inline bool has_cpu_override() noexcept { return cpu_override.load(std::memory_o
 inline uint32_t cpu_number(const rseq* area) noexcept {
     int (*const plug_in)() = cpu_override.load(std::memory_order_relaxed);
     if (const uint32_t cpu = os::current_cpu(area); plug_in == nullptr && cpu <= INT32_MAX) return cpu;
+    if (plug_in == nullptr && !os::may_make(os::Calls::cpu_number)) return 0;
     const os::ErrnoGuard keep_errno;
     return static_cast<uint32_t>(std::max(plug_in != nullptr ? plug_in() : sched_getcpu(), 0));
 }

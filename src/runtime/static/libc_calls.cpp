@@ -9,7 +9,9 @@
 namespace furrow::runtime {
 
 FURROW_WATCHED_BY_SECOND_NAME(clone)
+#if __GLIBC_PREREQ(2, 34)
 FURROW_WATCHED_BY_SECOND_NAME(pthread_setname_np)
+#endif
 FURROW_WATCHED_BY_SECOND_NAME(setgid)
 FURROW_WATCHED_BY_SECOND_NAME(setregid)
 FURROW_WATCHED_BY_SECOND_NAME(setresgid)

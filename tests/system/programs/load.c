@@ -151,7 +151,7 @@ static void count_descriptors(long unused) {
 /* As a daemon might: closes all that it does not know, and then opens one file as often as it may. */
 static void hoard_descriptors(long unused) {
     (void)unused;
-    closefrom(3);
+    for (int descriptor = 3; descriptor < 1024; descriptor++) close(descriptor);
     for (int count = 0; count < 100; count++) open("hoarded", O_RDWR | O_CREAT, 0600);
 }
 

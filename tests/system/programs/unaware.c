@@ -5,6 +5,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 __attribute__((noinline)) int descend(int depth) {
@@ -46,7 +47,7 @@ static void annotate(void) {
     pthread_join(other, NULL);
     printf("%d ", CALL(newer, "roctxRangePop", int (*)(void), ));
     CALL(newer, "roctxGetThreadId", int (*)(uint64_t*), &id);
-    printf("%lX\n", id == (uint64_t)gettid() ? id : 0);
+    printf("%lX\n", id == (uint64_t)syscall(SYS_gettid) ? id : 0);
 }
 #endif
 
