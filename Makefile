@@ -7,7 +7,7 @@ PAGE ?= ON
 BUILD_JOBS := build $(if $(filter ON,$(PAGE)),page)
 STAGING := build/release/staging
 
-.PHONY: all install package demo test test-real test-python test-spark test-aarch64 sanitize sanitize-parsers sanitize-threads lint faults bench clean
+.PHONY: all install package demo test test-real test-python test-spark test-old-systems test-aarch64 sanitize sanitize-parsers sanitize-threads lint faults bench clean
 
 all:
 	scripts/install-packages $(BUILD_JOBS)
@@ -48,6 +48,11 @@ test-python test-spark: $(STAGING)
 	scripts/install-python-environment "$(abspath build/python)"
 	FURROW_PREFIX="$(abspath $(STAGING))" FURROW_DATA_PYTHON="$(abspath build/python)" PYTHONDONTWRITEBYTECODE=1 \
 		pytest-3 tests/python -k "$(if $(filter test-python,$@),not )test_spark"
+
+# The runtime and the helpers on glibc 2.28, built with gcc 11 and CMake 3.22.
+test-old-systems: $(STAGING)
+	scripts/install-packages test
+	tests/old_systems/run $(STAGING) build/old-systems
 
 # TESTS="test_record.py -k burst" runs others of tests/system.
 TESTS ?= test_faults_of_writers.py test_sequences.py
