@@ -33,7 +33,8 @@ SOURCES = "CMakeLists.txt LICENSE README.md cmake include packaging pyproject.to
 
 def _build(tree: Path, folder: Path) -> None:
     options = "BUILD_TYPE=Release", "UNITY_BUILD=ON", "UNITY_BUILD_BATCH_SIZE=16"
-    configure = ["cmake", "-S", str(ROOT), "-B", str(folder), "-DFURROW_WHEEL=ON", "-DFURROW_PAGE=OFF"]
+    parts = "-DFURROW_WHEEL=ON", "-DFURROW_PAGE=OFF", "-DFURROW_CALLS=OFF"
+    configure = ["cmake", "-S", str(ROOT), "-B", str(folder), *parts]
     if not shutil.which("cmake") or subprocess.call(configure + [f"-DCMAKE_{each}" for each in options]):
         raise SystemExit(
             "Furrow is built from source, with the packages that `scripts/install-packages build` adds"

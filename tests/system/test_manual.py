@@ -25,9 +25,12 @@ GIVEN = {
 }
 
 
+def has_page(furrow):
+    return "FURROW_PAGE=OFF" not in furrow("report", "--html", "-", "nowhere/", status=None).stderr
+
+
 def without_missing_page(furrow, script):
-    has_page = "FURROW_PAGE=OFF" not in furrow("report", "--html", "-", "nowhere/", status=None).stderr
-    return script if has_page else re.sub(r".* --html .*", "", script)
+    return script if has_page(furrow) else re.sub(r".* --html .*", "", script)
 
 
 @not_sanitized
@@ -58,6 +61,17 @@ def test_the_examples_of_each_command(furrow):
         run_script(furrow, "\n".join([stage, GIVEN.get(command, WEB), examples, ending]))
         for trigger in re.findall(r"- name: (\w+)", furrow("list-triggers").stdout):
             furrow("remove-trigger", trigger)
+
+
+@not_sanitized
+def test_the_demo_needs_only_an_installation(furrow):
+    with_page = has_page(furrow)
+    furrow.env = furrow.plain_env
+    demo = furrow.prefix / "share/doc/furrow/examples/demo"
+    result = furrow.run(demo, furrow.prefix, "demo", "ON" if with_page else "OFF")
+    assert "shop:order" in result.stdout and "shop::Prices::ask_database" in result.stdout
+    assert "furrow: error" not in result.stderr
+    assert (furrow.folder / "demo/shop.html").exists() == with_page
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

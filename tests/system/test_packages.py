@@ -6,6 +6,7 @@ import shlex
 import shutil
 import signal
 import subprocess
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -60,6 +61,17 @@ def test_an_ordinary_user_runs_the_readme(furrow, packages):
     write_files(PAGES[0], home)
     shutil.chown(home, "nobody")
     example = re.sub(r".* --html .*", "", script_of(PAGES[0]))
+    example += textwrap.dedent(
+        """
+        cc -g -finstrument-functions shop.c -o calls -lfurrow
+        furrow record --functions --locks --profile -- ./calls
+        furrow view --calls --max-depth 1 -x '*'
+        furrow record --memory -- ls
+        furrow report memory --json
+        furrow record -o from-python -- python3 -c 'import furrow; furrow.event("python:greeting")'
+        python3 -c 'import furrow; print(furrow.open("from-python").tables)'
+        """
+    )
     example += 'lttng --version; eval "$(furrow env)"; lttng --version\n'
     example += "furrow doctor ./shop; furrow env; pkg-config --libs furrow"
     overlays = furrow.fresh("overlays")
@@ -80,6 +92,8 @@ def test_an_ordinary_user_runs_the_readme(furrow, packages):
     system = {"PATH": "/usr/sbin:/usr/bin", "LD_LIBRARY_PATH": ""}
     output = run_script(furrow, script, "unshare", "--mount", env=system).stdout
     assert re.search(r"(?s)Slowest.*?id=(\d+)", output)[1] == "42"
+    assert "| main();" in output and "'python:greeting'" in output
+    assert re.search(r'"checked_at_exit": ?true', output)
     assert ["furrow" in line for line in re.findall(r"(?m)^lttng .*", output)] == [False, True]
     assert "started from this shell, it loads /usr/lib/libfurrow.so.1" in output
     assert "-lfurrow" in output and "rpath" not in output
@@ -101,8 +115,13 @@ def test_the_units_command(furrow):
 
     def save_a_session():
         furrow.start()
+        furrow("add-trigger", "--name=saved", "--condition=event-rule-matches", "--action=notify")
         furrow("save", "--output-path", folder)
 
+    def use_what_is_loaded():
+        assert "name: saved" in furrow("list-triggers").stdout
+        furrow.run(furrow.load, "emit=5")
+
     run_unit(save_a_session)
-    run_unit(lambda: furrow.run(furrow.load, "emit=5"))
+    run_unit(use_what_is_loaded)
     assert list(furrow.sequences(furrow.folder / "trace1").values()) == [counted(5)]
