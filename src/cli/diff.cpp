@@ -49,8 +49,7 @@ int run_diff(Arguments arguments) {
     selection.add_to(options, traces);
     options.repeated("--by", "FIELD", groups, "Compare ranges for each value of this field");
     pairs.add_to(options);
-    options.repeated("--allocator", "PATTERN", allocators,
-                     "Count what such a function allocates for its caller; * is any text");
+    add_allocator_option(options, allocators);
     symbols.add_to(options);
     options.exclude("--json", {"--top"});
     options.parse(arguments);

@@ -46,8 +46,7 @@ int run_query(Arguments arguments) {
     options.value("-o,--output", "FILE", request.output, "Write to this file");
     selection.add_to(options, operands);
     pairs.add_to(options);
-    options.repeated("--allocator", "PATTERN", allocators,
-                     "Count what such a function allocates for its caller; * is any text");
+    add_allocator_option(options, allocators);
     symbols.add_to(options);
     options.parse(arguments);
 

@@ -63,8 +63,7 @@ int run_report(Arguments arguments) {
                      "Group ranges and events by this field or context, or by thread, process or host");
     html.add_to(options);
     pairs.add_to(options);
-    options.repeated("--allocator", "PATTERN", allocators,
-                     "Count what such a function allocates for its caller; * is any text");
+    add_allocator_option(options, allocators);
     options.repeated("--suppressions", "FILE", suppressions,
                      "Set aside the leaks that its lines match: leak:PATTERN, as for LeakSanitizer");
     symbols.add_to(options);

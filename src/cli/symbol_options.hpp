@@ -25,4 +25,9 @@ private:
     std::optional<std::string> sysroot_;
 };
 
+inline void add_allocator_option(Options& options, Words& patterns) {
+    options.repeated("--allocator", "PATTERN", patterns,
+                     "Count what such a function allocates for its caller; * is any text");
+}
+
 }  // namespace furrow::cli

@@ -15,6 +15,13 @@ namespace furrow::preload {
 /// Null if the address is in no library, nor in the program.
 inline const link_map* library_of(const void* address) noexcept { return object_at(address).library; }
 
+/// The version of the functions of condition variables. On x86-64 libc also has an older one.
+#if defined(__x86_64__)
+inline constexpr const char* condition_version = "GLIBC_2.3.2";
+#else
+inline constexpr const char* condition_version = nullptr;
+#endif
+
 template <typename Signature>
 class Next;
 

@@ -4,6 +4,7 @@
 #include "analysis/model/sorting.hpp"
 #include "analysis/profiles/causes.hpp"
 #include "analysis/profiles/profile.hpp"
+#include "analysis/profiles/tree_schema.hpp"
 
 namespace furrow::analysis {
 namespace {
@@ -40,7 +41,6 @@ struct CpuReport {
 
 Schema<CpuReport> cpu_schema(const CpuReport& report) {
     using Share = CpuReport::Share;
-    using Node = CallTree::FlatNode;
     using ThreadTimes = CpuReport::ThreadTimes;
     const auto shares = [](Type type) {
         return Schema<Share>()
@@ -49,15 +49,7 @@ Schema<CpuReport> cpu_schema(const CpuReport& report) {
             .add("total_ns", Type::duration, &Share::total_time)
             .add("samples", Type::count, &Share::samples);
     };
-    const auto frame_of = [&report](const Node& node) { return report.functions[node.key].frame; };
-    const auto nodes = Schema<Node>()
-                           .add("name", Type::text, [=](const Node& node) { return frame_of(node)->name(); })
-                           .add("function", Type::number, &Node::key)
-                           .add("depth", Type::number, &Node::depth)
-                           .add("samples", Type::count, &Node::count)
-                           .add("total_ns", Type::duration, &Node::weight)
-                           .add("self_ns", Type::duration, &Node::self_weight)
-                           .add_for_layouts("frame", Type::function, frame_of);
+    const auto nodes = tree_schema(report.functions, "samples");
     auto threads = Schema<ThreadTimes>().add("thread", Type::thread, &ThreadTimes::thread);
     constexpr std::string_view keys[] = {"running_ns", "preempted_ns", "lock_ns",
                                          "io_ns",      "sleep_ns",     "other_ns"};

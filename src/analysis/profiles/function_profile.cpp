@@ -1,5 +1,6 @@
 #include "analysis/model/call_tree.hpp"
 #include "analysis/profiles/profile.hpp"
+#include "analysis/profiles/tree_schema.hpp"
 
 namespace furrow::analysis {
 namespace {
@@ -28,7 +29,6 @@ struct FunctionReport {
 
 Schema<FunctionReport> function_schema(const FunctionReport& report) {
     using Function = FunctionReport::Function;
-    using Node = FunctionReport::Node;
     const auto functions =
         Schema<Function>()
             .add("function", Type::function, &Function::frame)
@@ -36,15 +36,7 @@ Schema<FunctionReport> function_schema(const FunctionReport& report) {
             .add("total_ns", Type::duration, &Function::total_time)
             .add("self_ns", Type::duration, &Function::self_time)
             .include(&Function::durations, duration_schema());
-    const auto frame_of = [&report](const Node& node) { return report.functions[node.key].frame; };
-    const auto nodes = Schema<Node>()
-                           .add("name", Type::text, [=](const Node& node) { return frame_of(node)->name(); })
-                           .add("function", Type::number, &Node::key)
-                           .add("depth", Type::number, &Node::depth)
-                           .add("calls", Type::count, &Node::count)
-                           .add("total_ns", Type::duration, &Node::weight)
-                           .add("self_ns", Type::duration, &Node::self_weight)
-                           .add_for_layouts("frame", Type::function, frame_of);
+    const auto nodes = tree_schema(report.functions, "calls");
     const auto repairs = Schema<CallTracker::Repairs>()
                              .add("unwound_calls", Type::count, &CallTracker::Repairs::unwound)
                              .add("open_at_start", Type::count, &CallTracker::Repairs::open_at_start)

@@ -27,11 +27,6 @@ constinit Next<int(pthread_mutex_t*, clockid_t, const timespec*)> next_clocklock
 constinit Next<int(pthread_mutex_t*)> next_trylock{"pthread_mutex_trylock"};
 constinit Next<int(pthread_mutex_t*)> next_unlock{"pthread_mutex_unlock"};
 
-#if defined(__x86_64__)
-constexpr const char* condition_version = "GLIBC_2.3.2";
-#else
-constexpr const char* condition_version = nullptr;
-#endif
 constinit Next<int(pthread_cond_t*, pthread_mutex_t*)> next_wait{"pthread_cond_wait", condition_version};
 constinit Next<int(pthread_cond_t*, pthread_mutex_t*, const timespec*)> next_timedwait{
     "pthread_cond_timedwait", condition_version};

@@ -142,12 +142,6 @@ struct AwaitBarrier {
     }
 };
 
-#if defined(__x86_64__)
-constexpr const char* condition_version = "GLIBC_2.3.2";
-#else
-constexpr const char* condition_version = nullptr;
-#endif
-
 }  // namespace
 
 /// Defines libc's function `name`, of one of the kinds above, to which the last arguments go. Both of its
