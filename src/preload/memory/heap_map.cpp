@@ -16,10 +16,15 @@ void HeapMap::add_slowly(const void* block, uint64_t size) noexcept {
     const bool is_in_one_leaf = index % SparseBytes::leaf_size + more < SparseBytes::leaf_size;
     if (first == nullptr || (!is_in_one_leaf && sizes_.make(index + more) == nullptr))
         return give_up(shm::CheckObstacle::no_memory);
+    const auto part = [size](unsigned place) {
+        return static_cast<uint8_t>(size >> (place - 1) * 7 & long_size);
+    };
+    if (is_in_one_leaf && more != 0) [[likely]] {
 #pragma GCC unroll 7
-    for (unsigned place = 1; place <= more; ++place)
-        *(is_in_one_leaf ? first + place : sizes_.find(index + place)) =
-            (size >> (place - 1) * 7) & long_size;
+        for (unsigned place = 1; place <= size_bytes; ++place) first[place] = part(place);
+    } else {
+        for (unsigned place = 1; place <= more; ++place) *sizes_.find(index + place) = part(place);
+    }
     // Release: the check, which may stop this thread anywhere, finds no start without its size.
     __atomic_store_n(first, start_bit | std::min<uint64_t>(size, long_size), __ATOMIC_RELEASE);
 }
@@ -86,25 +91,25 @@ void HeapMap::disown_itself() noexcept {
 }
 
 void wipe_stale_addresses(void* start, size_t size) noexcept {
+    using Pair [[gnu::vector_size(16), gnu::aligned(8), gnu::may_alias]] = uint64_t;
     constexpr size_t most = 64U << 10U;
-    constexpr uint64_t highest_address = uint64_t{1} << 48U;
-    constexpr size_t stride = 16;  // words
-    uint64_t* word = static_cast<uint64_t*>(start);
-    // Other words stay: pages that are still untouched take no memory, and a debugging allocator's pattern
-    // shows.
-    const auto wipe = [&](size_t count) {
-        for (uint64_t& each : std::span(word, count)) {
-            if (each - small_page < highest_address) each = 0;
-        }
-    };
-    size_t left = std::min(size, most) / sizeof *word;
-    for (; left >= stride; left -= stride, word += stride) {
-        uint64_t any = 0;
+    constexpr size_t stride = 16;  // pairs
+    // An address has its top 16 bits clear. Other words stay, so that a debugging allocator's pattern shows.
+    // It has no branch, which stale data would make hard to predict.
+    const auto wiped = [](auto words) { return words & ((((words >> 48U) - 1) >> 63U) - 1); };
+    size = std::min(size, most);
+    Pair* pair = static_cast<Pair*>(start);
+    Pair* const end = pair + size / sizeof(Pair);
+    // Zeros are not written again, so that pages that are still untouched take no memory.
+    for (; end - pair >= ptrdiff_t{stride}; pair += stride) {
+        Pair any{};
 #pragma GCC unroll 16
-        for (size_t place = 0; place < stride; ++place) any |= word[place];
-        if (any != 0) wipe(stride);
+        for (size_t place = 0; place < stride; ++place) any |= pair[place];
+        if ((any[0] | any[1]) == 0) continue;
+        for (size_t place = 0; place < stride; ++place) pair[place] = wiped(pair[place]);
     }
-    wipe(left);
+    for (; pair != end; ++pair) *pair = wiped(*pair);
+    if (auto* const word = reinterpret_cast<uint64_t*>(end); size % sizeof(Pair) >= 8) *word = wiped(*word);
 }
 
 [[gnu::noinline]] void wipe_dead_frames() noexcept {
