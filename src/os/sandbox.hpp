@@ -32,6 +32,7 @@ enum class Calls : uint32_t {
     cpu_number = 1U << 20U,
     checking_leaks = 1U << 24U,
     stopping_threads = 1U << 25U,
+    rewriting_code = 1U << 26U,
 };
 
 /// The groups that a filter of any of the program's threads punishes. Relaxed: the bits are set before the

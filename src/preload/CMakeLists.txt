@@ -19,10 +19,12 @@ set_source_files_properties(libraries.cpp PROPERTIES COMPILE_OPTIONS
 
 set(stacks addresses.cpp stacks/call_stack.cpp stacks/rule_cache.cpp ../unwinding/unwind_tables.cpp)
 furrow_preload(lttng-ust-libc-wrapper 1 lttng/lib ${stacks} memory/allocator.cpp memory/byte_sampler.cpp
-               memory/heap_map.cpp memory/mappings.cpp leaks/leak_check.cpp leaks/process_memory.cpp
-               leaks/reachability.cpp leaks/roots.cpp leaks/stopped_threads.cpp)
+               memory/entry_points.cpp memory/heap_map.cpp memory/mappings.cpp leaks/leak_check.cpp
+               leaks/process_memory.cpp leaks/reachability.cpp leaks/roots.cpp leaks/stopped_threads.cpp)
 # In every kind of build: malloc() has to jump to the function that records it, whose stack starts at the caller.
-set_source_files_properties(memory/allocator.cpp PROPERTIES COMPILE_OPTIONS "-O2;-foptimize-sibling-calls")
+# Optimizing at link time would overlook the symbols that only assembly uses.
+set_source_files_properties(memory/allocator.cpp memory/entry_points.cpp PROPERTIES COMPILE_OPTIONS
+                            "-O2;-foptimize-sibling-calls;-fno-lto")
 furrow_preload(lttng-ust-pthread-wrapper 1 lttng/lib ${stacks} locks/lock_events.cpp locks/mutexes.cpp
                locks/other_locks.cpp locks/shared_memory.cpp)
 furrow_preload(furrow-profile 1 lttng/lib ${stacks} profile/descriptor_names.cpp profile/files.cpp profile/locks.cpp

@@ -37,7 +37,8 @@ constexpr uint32_t for_joining = bit_of(Calls::joining_sessions);
 constexpr uint32_t for_profiling = bit_of(Calls::profiling);
 constexpr uint32_t for_leaks = bit_of(Calls::checking_leaks);
 constexpr uint32_t for_stopping = bit_of(Calls::stopping_threads);
-constexpr uint32_t for_reading = bit_of(Calls::reading_files) | for_joining | for_leaks;
+constexpr uint32_t for_rewriting = bit_of(Calls::rewriting_code);
+constexpr uint32_t for_reading = bit_of(Calls::reading_files) | for_joining | for_leaks | for_rewriting;
 constexpr uint32_t for_mapping =
     bit_of(Calls::mapping) | bit_of(Calls::counters) | for_reading | for_thread | for_profiling;
 
@@ -113,6 +114,8 @@ constexpr SampleCall sample_calls[] = {
     {for_stopping, SYS_prctl, {PR_SET_PTRACER}},
     {for_stopping, SYS_process_vm_readv, {some_id}},
     {for_stopping, SYS_wait4, {some_id}},
+    {for_rewriting, SYS_mprotect, {some_address, some_size, readable_and_writable | PROT_EXEC}},
+    {for_rewriting, SYS_mprotect, {some_address, some_size, PROT_READ | PROT_EXEC}},
 
     {for_reading, SYS_openat, {AT_FDCWD, some_address, O_RDONLY | O_CLOEXEC}},
     {for_reading, SYS_read, {some_file}},

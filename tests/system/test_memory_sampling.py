@@ -1,6 +1,7 @@
 """`furrow record --sample-memory`, and the count of temporary allocations that it cannot give."""
 
 import math
+import re
 import statistics
 
 import pytest
@@ -115,3 +116,24 @@ def test_only_a_threads_own_calls_come_between(furrow):
     script.free(6, 32)
     script.free(7, 48)
     assert report(furrow, "memory", script)["temporary_allocations"] == 1
+
+
+def test_sampling_can_be_turned_off_again(furrow):
+    code = """if True:
+        import ctypes
+        program = ctypes.CDLL(None)
+        program.malloc.restype = ctypes.c_void_p
+        program.malloc(7001)
+        program.furrow_memory_set_sampling(ctypes.c_uint64(0))
+        program.free(ctypes.c_void_p(program.malloc(7002)))"""
+    command = ("/usr/bin/python3", "-c", code)
+    trace, _ = furrow.record(*command, options=["--sample-memory=1G"], env={"FURROW_MEMORY_SEED": "1"})
+    events = "\n".join(furrow.events(trace))
+    pointer = re.search(r"malloc: .*size = 7002, ptr = (\w+)", events)[1]
+    assert "size = 7001" not in events and re.search(f"free: .*ptr = {pointer}", events)
+
+
+def test_sampling_rewrites_no_code_under_an_unknown_filter(furrow):
+    launcher = furrow.build("without_writable_code.c", package=None)
+    trace, _ = furrow.record(launcher, mixed_sizes(furrow), options=["--sample-memory=100"])
+    assert sums(report(furrow, "memory", trace))["large"] == TRUTH["large"]

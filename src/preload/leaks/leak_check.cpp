@@ -9,6 +9,7 @@
 #include "os/clock.hpp"
 #include "os/valgrind.hpp"
 #include "preload/event.hpp"
+#include "preload/leaks/process_status.hpp"
 #include "preload/leaks/roots.hpp"
 
 extern "C" {
@@ -30,31 +31,6 @@ constinit Event<uint8_t, uint64_t, uint32_t> check_ended{"furrow_memory:leak_che
 
 /// Whether the process has inherited a seccomp filter that may punish the calls that stop threads.
 constinit bool has_unknown_filter = false;
-
-struct Status {
-    size_t threads = 0;
-    /// Of seccomp. Before Linux 5.9 it is 1 for any number.
-    size_t filters = 0;
-};
-
-[[gnu::noinline]] Status read_status(const char* path = "/proc/thread-self/status") noexcept {
-    Status status;
-    char buffer[512];
-    ProcFile(path).for_each_line(buffer, [&](std::string_view line) {
-        const std::string_view key = take_word(line, ':');
-        if (key == "Threads") status.threads = number_of(take_word(line));
-        if (key == "Seccomp") status.filters = take_word(line) != "0" ? 1 : 0;
-        if (key == "Seccomp_filters") status.filters = number_of(take_word(line));
-    });
-    return status;
-}
-
-/// A filter cannot be read back. Those that the first process has too are a container's, which let programs
-/// start others.
-bool has_inherited_stricter_filter() noexcept {
-    const size_t filters = read_status().filters;
-    return filters != 0 && filters > read_status("/proc/1/status").filters;
-}
 
 bool is_any_resizing(const StoppedThreads& threads) noexcept {
     // The variable is equally far from each thread's pointer.

@@ -20,6 +20,7 @@
 #include "os/pages.hpp"
 #include "preload/leaks/leak_check.hpp"
 #include "preload/memory/byte_sampler.hpp"
+#include "preload/memory/entry_points.hpp"
 #include "preload/memory/heap_map.hpp"
 #include "preload/memory/resident_samples.hpp"
 #include "preload/next.hpp"
@@ -196,7 +197,7 @@ template <auto& next, typename... Arguments>
 }
 
 template <auto& next, typename... Rest>
-[[gnu::noinline]] void traced_release(void* block, Rest... rest) noexcept {
+[[gnu::always_inline]] inline void release(void* block, Rest... rest) noexcept {
     const Call call;
     if ((block != being_deleted || block == nullptr) && call.releases(block)) {
         sample_now_and_then();
@@ -205,36 +206,14 @@ template <auto& next, typename... Rest>
     next(block, rest...);
 }
 
+template <auto& next, typename... Rest>
+void traced_release(void* block, Rest... rest) {
+    release<next>(block, rest...);
+}
+
 size_t product_of(size_t count, size_t size) noexcept {
     return __builtin_mul_overflow(count, size, &size) ? SIZE_MAX : size;
 }
-
-[[gnu::noinline]] void* traced_malloc(size_t size) noexcept {
-    const Allocation call(size);
-    void* block = next_malloc(size);
-    if (call.gave(block)) allocated(callers_frame(), size, block);
-    return block;
-}
-
-[[gnu::noinline]] void* traced_calloc(size_t count, size_t size) noexcept {
-    const Allocation call(product_of(count, size));
-    void* block = next_calloc(count, size);
-    if (call.gave(block, SIZE_MAX)) zeroed(callers_frame(), count, size, block);
-    return block;
-}
-
-[[gnu::noinline]] void* traced_realloc(void* former, size_t size) noexcept {
-    return resize<next_realloc>(former, size, size);
-}
-
-/// Where a call goes on that is not sampled: straight to the allocator, or while every call is recorded to
-/// the functions above. Relaxed: either is right for a call that meets the change.
-struct {
-    std::atomic<void* (*)(size_t)> malloc{traced_malloc};
-    std::atomic<void (*)(void*)> free{traced_release<next_free>};
-    std::atomic<void* (*)(size_t, size_t)> calloc{traced_calloc};
-    std::atomic<void* (*)(void*, size_t)> realloc{traced_realloc};
-} constinit unsampled;
 
 void* traced_mallocx(size_t size, int flags) {
     const Allocation call(size);
@@ -336,14 +315,34 @@ uint64_t wanted_sampling_interval() noexcept {
 
 }  // namespace
 
+void* furrow::preload::traced_malloc(size_t size) noexcept {
+    const Allocation call(size);
+    void* block = next_malloc(size);
+    if (call.gave(block)) allocated(callers_frame(), size, block);
+    return block;
+}
+
+void* furrow::preload::traced_calloc(size_t count, size_t size) noexcept {
+    const Allocation call(product_of(count, size));
+    void* block = next_calloc(count, size);
+    if (call.gave(block, SIZE_MAX)) zeroed(callers_frame(), count, size, block);
+    return block;
+}
+
+void* furrow::preload::traced_realloc(void* former, size_t size) noexcept {
+    return resize<next_realloc>(former, size, size);
+}
+
+void furrow::preload::traced_free(void* block) noexcept { release<next_free>(block); }
+
 bool furrow_helper_is_allocators(const void* function) {
     return library_of(function) == library_of(reinterpret_cast<void*>(next_malloc.find()));
 }
 
 void furrow_memory_set_sampling(uint64_t mean_bytes) {
     find_allocator();
-    // LeakSanitizer has to hear of each of the loader's blocks.
-    const bool is_direct = mean_bytes != 0 && __lsan_ignore_object == nullptr;
+    // The samples then go on, and their events tell so.
+    if (mean_bytes == 0 && !trace_all_calls()) return;
     if (mean_bytes != 0) {
         heap_map.give_up(furrow::shm::CheckObstacle::sampling);
         // So the trace tells of the sampling even if no block is picked.
@@ -352,10 +351,9 @@ void furrow_memory_set_sampling(uint64_t mean_bytes) {
     sampled_blocks.clear();
     sampling_interval.store(std::min(mean_bytes, furrow::shm::longest_sampling_interval),
                             std::memory_order_relaxed);
-    unsampled.free.store(is_direct ? next_free.find() : traced_release<next_free>, std::memory_order_relaxed);
-    unsampled.malloc.store(is_direct ? next_malloc.find() : traced_malloc, std::memory_order_relaxed);
-    unsampled.calloc.store(is_direct ? next_calloc.find() : traced_calloc, std::memory_order_relaxed);
-    unsampled.realloc.store(is_direct ? next_realloc.find() : traced_realloc, std::memory_order_relaxed);
+    // LeakSanitizer has to hear of each of the loader's blocks.
+    if (mean_bytes != 0 && __lsan_ignore_object == nullptr)
+        bypass_tracing({next_malloc.find(), next_free.find(), next_calloc.find(), next_realloc.find()});
 }
 
 void furrow_helper_note_new(const Frame* caller, size_t alignment, size_t size, const void* block) {
@@ -382,32 +380,6 @@ void furrow_helper_forget_block() {
 
 #pragma GCC visibility push(default)
 extern "C" {
-
-// These four end in jumps, so that the next function sees the program as its caller.
-
-void* malloc(size_t size) noexcept {
-    if (!passes_unsampled(size)) [[unlikely]]
-        return traced_malloc(size);
-    return unsampled.malloc.load(std::memory_order_relaxed)(size);
-}
-
-void free(void* block) noexcept {
-    if (sampled_blocks.may_have(block)) [[unlikely]]
-        return traced_release<next_free>(block);
-    unsampled.free.load(std::memory_order_relaxed)(block);
-}
-
-void* calloc(size_t count, size_t size) noexcept {
-    if (!passes_unsampled(count * size)) [[unlikely]]
-        return traced_calloc(count, size);
-    return unsampled.calloc.load(std::memory_order_relaxed)(count, size);
-}
-
-void* realloc(void* former, size_t size) noexcept {
-    if (sampled_blocks.may_have(former) || !passes_unsampled(size)) [[unlikely]]
-        return traced_realloc(former, size);
-    return unsampled.realloc.load(std::memory_order_relaxed)(former, size);
-}
 
 void* reallocarray(void* former, size_t count, size_t size) noexcept {
     return resize<next_reallocarray>(former, product_of(count, size), count, size);

@@ -8,6 +8,7 @@
 
 namespace furrow::preload {
 
+constinit thread_local uint64_t bytes_until_sample [[gnu::tls_model("initial-exec")]] = 0;
 constinit SampledBlocks sampled_blocks;
 
 namespace {
@@ -81,14 +82,16 @@ bool pick(size_t size, uint64_t interval) noexcept {
 
 void restart_picking() noexcept { random_state = bytes_until_sample = 0; }
 
-void SampledBlocks::change_count(uint32_t bucket, int by) noexcept {
-    uint8_t count = counts_[bucket].load(std::memory_order_relaxed);
-    while (count != overflowed && !counts_[bucket].compare_exchange_weak(
-                                      count, static_cast<uint8_t>(count + by), std::memory_order_relaxed))
+void SampledBlocks::change_count(uint8_t& byte, int by) noexcept {
+    const std::atomic_ref count(byte);
+    uint8_t former = count.load(std::memory_order_relaxed);
+    while (former != overflowed &&
+           !count.compare_exchange_weak(former, static_cast<uint8_t>(former + by), std::memory_order_relaxed))
         continue;
 }
 
 void SampledBlocks::add(const void* block) noexcept {
+    change_count(granule_counts_[granule_of(block)], 1);
     const uint32_t bucket = bucket_of(block);
     for (std::atomic<Level*>& each : levels_) {
         Level* level = each.load(std::memory_order_relaxed);
@@ -96,14 +99,14 @@ void SampledBlocks::add(const void* block) noexcept {
         if (level == nullptr) break;
         if (uintptr_t empty = 0; level->slots[bucket].compare_exchange_strong(
                 empty, ~reinterpret_cast<uintptr_t>(block), std::memory_order_relaxed))
-            return change_count(bucket, 1);
+            return change_count(counts_[bucket], 1);
     }
-    counts_[bucket].store(overflowed, std::memory_order_relaxed);
+    std::atomic_ref(counts_[bucket]).store(overflowed, std::memory_order_relaxed);
 }
 
 bool SampledBlocks::take(const void* block) noexcept {
     const uint32_t bucket = bucket_of(block);
-    const uint8_t count = counts_[bucket].load(std::memory_order_relaxed);
+    const uint8_t count = std::atomic_ref(counts_[bucket]).load(std::memory_order_relaxed);
     if (count == 0 || block == nullptr) return false;
     for (const std::atomic<Level*>& each : levels_) {
         Level* const level = each.load(std::memory_order_relaxed);
@@ -111,16 +114,23 @@ bool SampledBlocks::take(const void* block) noexcept {
         if (level->slots[bucket].load(std::memory_order_relaxed) != ~reinterpret_cast<uintptr_t>(block))
             continue;
         level->slots[bucket].store(0, std::memory_order_relaxed);
-        change_count(bucket, -1);
+        change_count(counts_[bucket], -1);
+        change_count(granule_counts_[granule_of(block)], -1);
         return true;
     }
     return count == overflowed;
 }
 
 void SampledBlocks::clear() noexcept {
+    // Even to read the counts would cost a starting process hundreds of page faults.
+    if (levels_[0].load(std::memory_order_relaxed) == nullptr) return;
+    for (uint8_t& byte : granule_counts_) {
+        const std::atomic_ref count(byte);
+        if (count.load(std::memory_order_relaxed) != 0) count.store(0, std::memory_order_relaxed);
+    }
     for (uint32_t bucket = 0; bucket < std::size(counts_); ++bucket) {
-        if (counts_[bucket].load(std::memory_order_relaxed) == 0) continue;
-        counts_[bucket].store(0, std::memory_order_relaxed);
+        if (std::atomic_ref(counts_[bucket]).load(std::memory_order_relaxed) == 0) continue;
+        std::atomic_ref(counts_[bucket]).store(0, std::memory_order_relaxed);
         for (const std::atomic<Level*>& each : levels_) {
             if (Level* const level = each.load(std::memory_order_relaxed))
                 level->slots[bucket].store(0, std::memory_order_relaxed);

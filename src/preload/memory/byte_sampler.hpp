@@ -10,7 +10,8 @@
 namespace furrow::preload {
 
 /// The bytes that the thread may allocate before the next picked one. 0 while all allocations are recorded.
-inline constinit thread_local uint64_t bytes_until_sample [[gnu::tls_model("initial-exec")]] = 0;
+[[gnu::tls_model("initial-exec"), gnu::visibility("hidden")]] extern constinit thread_local uint64_t
+    bytes_until_sample asm("furrow_bytes_until_sample");
 
 /// The mean distance between picked bytes; 0 to record every allocation. Relaxed: each event says which
 /// distance it was picked with.
@@ -22,19 +23,10 @@ inline constinit uint64_t sampling_seed = 0;
 /// The fast path. Counts an allocation and returns true if it is not to be recorded. Otherwise it leaves the
 /// allocation to pick().
 [[gnu::always_inline]] inline bool passes_unsampled(size_t size) noexcept {
-#if defined(__x86_64__)
-    bool is_beyond = false;
-    asm("stc; sbbq %2, %0" : "+m"(bytes_until_sample), "=@ccc"(is_beyond) : "r"(size));
-    if (!is_beyond) [[likely]]
-        return true;
-    asm("stc; adcq %1, %0" : "+m"(bytes_until_sample) : "r"(size) : "cc");
-    return false;
-#else
     if (size >= bytes_until_sample) [[unlikely]]
         return false;
     bytes_until_sample -= size + 1;
     return true;
-#endif
 }
 
 /// Counts an allocation, and returns whether it is picked. `interval` is not 0.
@@ -43,21 +35,17 @@ bool pick(size_t size, uint64_t interval) noexcept;
 /// In a forked child, which would otherwise pick the same blocks as its siblings.
 void restart_picking() noexcept;
 
-/// The picked blocks that are live. It is a hash table without locks: a bucket has one slot in each level,
-/// and a count that spares nearly every free() a look at those. All is relaxed, because the program itself
-/// orders a block's allocation before its release.
+/// The picked blocks that are live. It is a hash table without locks, in which a bucket has one slot in each
+/// level. A count for each granule of the heap spares nearly every free() a look at it, and takes little of
+/// the cache because neighbours share a line. All is relaxed, because the program itself orders a block's
+/// allocation before its release.
 class SampledBlocks {
 public:
+    static constexpr unsigned granule_bits = 7;
+    static constexpr uint32_t granule_count = 1U << 20U;
+
     [[gnu::always_inline]] bool may_have(const void* block) const noexcept {
-        const std::atomic<uint8_t>& count = counts_[bucket_of(block)];
-#if defined(__x86_64__)
-        // gcc would load an atomic into a register first.
-        bool is_used = false;
-        asm("cmpb $0, %1" : "=@ccne"(is_used) : "m"(count));
-        return is_used;
-#else
-        return count.load(std::memory_order_relaxed) != 0;
-#endif
+        return __atomic_load_n(&granule_counts_[granule_of(block)], __ATOMIC_RELAXED) != 0;
     }
 
     void add(const void* block) noexcept;
@@ -79,12 +67,21 @@ private:
     static uint32_t bucket_of(const void* block) noexcept {
         return static_cast<uint32_t>(reinterpret_cast<uintptr_t>(block)) * 0x9E37'79B1U >> (32 - bucket_bits);
     }
-    void change_count(uint32_t bucket, int by) noexcept;
+    /// Granules that are a multiple of 128 MiB apart share a count.
+    static uint32_t granule_of(const void* block) noexcept {
+        return static_cast<uint32_t>(reinterpret_cast<uintptr_t>(block) >> granule_bits) % granule_count;
+    }
+    /// A count that has reached `overflowed` stays there.
+    static void change_count(uint8_t& byte, int by) noexcept;
 
-    std::atomic<uint8_t> counts_[1U << bucket_bits]{};
+    /// It is the first member, where entry_points.cpp looks for it. The counts are plain bytes because clang
+    /// gives up on initializing so many atomics at compile time.
+    uint8_t granule_counts_[granule_count]{};
+    /// By bucket.
+    uint8_t counts_[1U << bucket_bits]{};
     std::atomic<Level*> levels_[level_count]{};
 };
 
-extern constinit SampledBlocks sampled_blocks [[gnu::visibility("hidden")]];
+[[gnu::visibility("hidden")]] extern constinit SampledBlocks sampled_blocks asm("furrow_sampled_blocks");
 
 }  // namespace furrow::preload
