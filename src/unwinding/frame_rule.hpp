@@ -44,6 +44,8 @@ public:
     int64_t return_offset() const noexcept { return int64_t{static_cast<int16_t>(bits_ >> 24U)} * 8; }
     int64_t frame_offset() const noexcept { return int64_t{static_cast<int16_t>(bits_ >> 8U)} * 8; }
 
+    bool operator==(const FrameRule&) const = default;
+
 private:
     static constexpr uint64_t start_bit = 8;
     static constexpr uint64_t saves_bit = 16;
