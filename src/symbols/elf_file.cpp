@@ -188,6 +188,12 @@ std::vector<Symbol> ElfFile::read_packed_symbols() const {
     return symbols;
 }
 
+uint64_t ElfFile::address_of_section(std::string_view name) const {
+    const auto found = sections_.find(name);
+    GElf_Shdr header{};
+    return found != sections_.end() && gelf_getshdr(found->second, &header) != nullptr ? header.sh_addr : 0;
+}
+
 // The form that all linkers write: four bytes of versions and encodings, a pointer, a count, and then sorted
 // pairs of a function and its entry, as distances from the section's start.
 uint64_t ElfFile::start_of_function(uint64_t address) const {

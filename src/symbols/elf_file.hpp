@@ -58,6 +58,9 @@ public:
     /// By the index of the unwind tables; the address itself if there is none.
     uint64_t start_of_function(uint64_t address) const;
 
+    /// As linked; 0 if there is no such section.
+    uint64_t address_of_section(std::string_view name) const;
+
     bool has_debug_info() const { return has_section(".debug_info"); }
     /// If not, it has at most the symbols that it exports.
     bool has_all_symbols() const { return has_section(".symtab"); }

@@ -287,9 +287,13 @@ const Frame& Symbolizer::function_at(const Location& location) {
     const auto look_up = [&]() -> Answer {
         const Target target = aim(location);
         DebugInfo* const info = debug_info_of(target);
-        const SourcePlace place =
+        SourcePlace place =
             info == nullptr ? SourcePlace() : info->function_at(target.address).value_or(SourcePlace());
         const bool is_named = target.symbol != nullptr && target.symbol->is_code;
+        // Callers know malloc(), where glibc's DWARF has __GI___libc_malloc.
+        if (is_named && place.function.starts_with("__") &&
+            target.symbol->name.find_first_not_of('_') < place.function.find_first_not_of('_'))
+            place.function = target.symbol->name;
         return {{&make_frame(location, target, place, is_named ? target.symbol->address : target.address,
                              false)}};
     };
