@@ -1,0 +1,3 @@
+furrow_layer(furrow_remote
+    SOURCES borrowed_thread.cpp permission.cpp process.cpp safe_point.cpp stacks.cpp stopped_threads.cpp tracee.cpp
+    USES furrow_sampler furrow_symbols)

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <list>
+#include <map>
+
+#include "remote/stacks.hpp"
+
+namespace furrow::remote {
+
+/// Holds all threads of a process still, for as long as it lasts. Only within as_tracer().
+class StoppedThreads {
+public:
+    /// Throws an Error if one does not stop soon.
+    explicit StoppedThreads(const Process& process);
+
+    /// Has each thread that would go on at a key's address go on at its value instead, also after a signal
+    /// handler's return.
+    void redirect(const std::map<uint64_t, uint64_t>& destinations);
+
+    /// Whether any is at, or has a caller at, an address that passes the test.
+    bool is_any_at(const std::function<bool(uint64_t)>& test);
+
+private:
+    const Process& process_;
+    std::list<Tracee> threads_;
+    std::optional<Stacks> stacks_;
+};
+
+}  // namespace furrow::remote
