@@ -30,9 +30,10 @@ enum class Calls : uint32_t {
     capabilities = 1U << 18U,
     profiling = 1U << 19U,
     cpu_number = 1U << 20U,
-    checking_leaks = 1U << 24U,
-    stopping_threads = 1U << 25U,
-    rewriting_code = 1U << 26U,
+    patching = 1U << 21U,
+    checking_leaks = 1U << 22U,
+    stopping_threads = 1U << 23U,
+    rewriting_code = 1U << 24U,
 };
 
 /// The groups that a filter of any of the program's threads punishes. Relaxed: the bits are set before the

@@ -48,6 +48,17 @@ endforeach()
 furrow_preload(furrow-new-wrapper 1 lttng/lib memory/operators.cpp)
 target_link_libraries(furrow_furrow-new-wrapper PRIVATE furrow_lttng-ust-libc-wrapper)
 
+if(FURROW_CALLS)
+    furrow_preload(furrow-hooks 1 lttng/lib addresses.cpp hooks/areas.cpp hooks/attachment.cpp hooks/events.cpp
+                   hooks/fibers.cpp hooks/machine.cpp hooks/open_calls.cpp hooks/recorder_link.cpp hooks/thread_memory.cpp)
+    # A hook may come between any two instructions, and saves only the registers that these two files can change.
+    target_compile_options(furrow_furrow-hooks PRIVATE -fno-sanitize=all -fno-stack-protector)
+    set_source_files_properties(hooks/open_calls.cpp PROPERTIES COMPILE_OPTIONS -mgeneral-regs-only)
+    set_source_files_properties(hooks/machine.cpp PROPERTIES COMPILE_OPTIONS -mno-avx)
+    furrow_preload(furrow-limited-functions 1 lttng/lib hooks/limited_functions.cpp)
+    target_link_libraries(furrow_furrow-limited-functions PRIVATE furrow_furrow-hooks)
+endif()
+
 # In a folder of their own, so that `furrow env` does not hide an installed ROCm's.
 furrow_preload(roctx64 4 roctx roctx.cpp)
 target_link_options(furrow_roctx64 PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/roctx.map)

@@ -48,7 +48,7 @@ public:
     }
 
     bool is_on() const noexcept { return FURROW_STATE_OF(event_) != FURROW_STATE_OFF; }
-    const furrow_event& registered() const noexcept { return event_; }
+    constexpr const furrow_event& registered() const noexcept { return event_; }
 
 private:
     furrow_event event_{FURROW_STATE_OFF, nullptr, nullptr};

@@ -188,9 +188,13 @@ void settle() noexcept {
 /// C++ library's comes before, since the memory that it reserves for exceptions is no leak, and so does the
 /// runtime's.
 void start_helpers(const link_map* starting) noexcept {
-    static constexpr std::string_view names[] = {"libstdc++.so", "libfurrow.so",
-                                                 "liblttng-ust-libc-wrapper.so", "liblttng-ust-cyg-profile",
-                                                 "liblttng-ust-pthread-wrapper.so"};
+    static constexpr std::string_view names[] = {"libstdc++.so",
+                                                 "libfurrow.so",
+                                                 "liblttng-ust-libc-wrapper.so",
+                                                 "liblttng-ust-cyg-profile",
+                                                 "liblttng-ust-pthread-wrapper.so",
+                                                 "libfurrow-hooks.so",
+                                                 "libfurrow-limited-functions.so"};
     // The loader's lock guards it, or else the process is only starting.
     static constinit bool has_started = false;
     if (has_started || starting == nullptr || last_part(starting->l_name).starts_with(names[0]) ||

@@ -61,6 +61,14 @@ private:
                 function_.store(reinterpret_cast<void*>(refuse), std::memory_order_relaxed);
         }
         void* const next = dlsym(RTLD_NEXT, name_);
+        // A helper that comes late is in no library's way. The program calls the first, which may be
+        // jemalloc's. Its own address for a function may be a stub that leads back here.
+        if (void* const first = furrow_adapter_is_loading_unasked ? dlsym(RTLD_DEFAULT, name_) : nullptr) {
+            const link_map* library = library_of(first);
+            if (library != nullptr && library->l_prev != nullptr && library != library_of(next) &&
+                library != library_of(this))
+                return first;
+        }
         void* const versioned = version_ != nullptr ? dlvsym(RTLD_NEXT, name_, version_) : nullptr;
         if (versioned == next) return next;
         // dlvsym() passes over a library in between, such as ThreadSanitizer.

@@ -1,5 +1,6 @@
 add_library(furrow SHARED
     application_contexts.cpp
+    attachment.cpp
     contexts.cpp
     counters.cpp
     description.cpp

@@ -68,6 +68,8 @@ FURROW_API furrow_adapter_thread* furrow_adapter_own_thread(void);
 /// The slow path of take_scratch().
 FURROW_API unsigned char* furrow_adapter_map_scratch(furrow_adapter_thread* thread, size_t size,
                                                      furrow_scratch_block* block);
+/// Zeroed memory; null if there is none, or a sandbox forbids mmap().
+FURROW_API void* furrow_adapter_map(size_t size);
 /// Leaves the memory mapped where a sandbox forbids munmap().
 FURROW_API void furrow_adapter_unmap(void* start, size_t size);
 

@@ -55,6 +55,19 @@ struct furrow_takeover {
 /// entries.
 FURROW_API void furrow_adapter_take_over(const void* helper, const furrow_takeover* list, size_t count);
 
+/// Set while the thread loads or runs a helper for `furrow record --pid`. New events then start no listener,
+/// and furrow_adapter_take_over() only notes its list.
+FURROW_EXTERN FURROW_VISIBLE __thread bool furrow_adapter_is_loading_unasked
+    [[gnu::tls_model("initial-exec")]];
+/// Carries out what the helper has noted, also where its functions have been bound already.
+FURROW_API void furrow_adapter_resume_takeovers(const void* helper);
+/// Undoes that for all helpers.
+FURROW_API void furrow_adapter_suspend_takeovers(void);
+/// Joins the sessions, which are as in FURROW_SESSION, and leaves those of the last call. Null is for none.
+FURROW_API void furrow_adapter_attach(const char* sessions);
+/// What furrow_helper_records_memory does for a helper that was preloaded.
+FURROW_API void furrow_adapter_offer_resident_memory(void);
+
 /// Defined by the helper that calls the five functions below.
 FURROW_EXTERN FURROW_VISIBLE const bool furrow_helper_follows_libraries;
 
@@ -82,6 +95,17 @@ public:
 
 private:
     bool was_at_work_;
+};
+
+class UnaskedLoading {
+public:
+    UnaskedLoading() noexcept : was_set_(std::exchange(furrow_adapter_is_loading_unasked, true)) {}
+    UnaskedLoading(const UnaskedLoading&) = delete;
+    UnaskedLoading& operator=(const UnaskedLoading&) = delete;
+    ~UnaskedLoading() { furrow_adapter_is_loading_unasked = was_set_; }
+
+private:
+    bool was_set_;
 };
 
 }  // namespace furrow::runtime

@@ -304,7 +304,7 @@ void start_listening(bool can_start_thread) noexcept {
 }
 
 void want_listener() noexcept {
-    if (listener->is_wanted) return;
+    if (listener->is_wanted || furrow_adapter_is_loading_unasked) return;
     const os::ErrnoGuard keep_errno;
     const TracersWork work;
     const std::lock_guard lock(listener->mutex);

@@ -2,6 +2,7 @@
 
 #include <furrow/detail/serialize.h>
 
+#include "runtime/attachment.hpp"
 #include "runtime/for_helpers.hpp"
 
 #pragma weak furrow_helper_records_addresses
@@ -58,7 +59,7 @@ static_assert(std::size(events) == OwnEvents::event_count);
 bool OwnEvents::follows_libraries() noexcept { return &furrow_helper_follows_libraries != nullptr; }
 
 void OwnEvents::declare(EventTypes& types) noexcept {
-    const size_t count = follows_libraries() ? event_count : lib_load;
+    const size_t count = follows_libraries() || has_late_helpers() ? event_count : lib_load;
     for (size_t event = 0; event < count; ++event) {
         const auto [name, fields] = events[event];
         if (types_[event] == nullptr) types_[event] = types.intern_own(name, fields);
@@ -79,9 +80,10 @@ void OwnEvents::write_list(Event event, const Audience& audience, furrow_value* 
     const bool tells_state = event == dump_procname || (event >= dump_bin_info && event <= lib_unload);
     if (types_[event] != nullptr)
         write_own(*types_[event], values, audience,
-                  !tells_state                                  ? Delivery::recorded
-                  : &furrow_helper_records_addresses != nullptr ? Delivery::both
-                                                                : Delivery::both_for_addresses);
+                  !tells_state ? Delivery::recorded
+                  : &furrow_helper_records_addresses != nullptr || has_late_helpers()
+                      ? Delivery::both
+                      : Delivery::both_for_addresses);
 }
 
 void OwnEvents::write_object(Event event, const Audience& audience, const LoadedObject& object, int flags,

@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "os/futex.hpp"
+#include "runtime/attachment.hpp"
 #include "runtime/for_helpers.hpp"
 
 namespace furrow::runtime {
@@ -216,7 +217,9 @@ void for_each_linked_object(Visit visit) noexcept {
 void take_over_symbols(const LinkedObject& library, std::span<const Redirection> redirections) noexcept {
     const auto for_each_match = [&](auto visit) {
         for (const Redirection& each : redirections) {
-            if (library.segment_at(*each.original) == nullptr) continue;
+            if (library.segment_at(*each.original) == nullptr &&
+                library.segment_at(each.replacement) == nullptr)
+                continue;
             for_each_symbol(library, each.name, [&](Elf64_Sym& symbol) {
                 if (library.address_of(symbol) == *each.original) visit(symbol, each.replacement);
             });
@@ -250,6 +253,28 @@ void redirect_libc(std::span<const Redirection> redirections) noexcept {
     }
 }
 
+void rebind(std::span<const Redirection> redirections, const void* helper) noexcept {
+    const auto is_spared = [&](const LinkedObject& object) {
+        return object.segment_at(helper) != nullptr ||
+               object.segment_at(reinterpret_cast<const void*>(&rebind)) != nullptr;
+    };
+    // The symbols first, since the loader may be binding a reference meanwhile.
+    for (const auto change : {take_over_symbols, redirect_references}) {
+        for_each_linked_object([&](const LinkedObject& object) {
+            if (!is_spared(object)) change(object, redirections);
+        });
+    }
+}
+
+bool are_in_same_object(const void* first, const void* second) noexcept {
+    bool are_together = false;
+    for_each_linked_object([&](const LinkedObject& object) {
+        are_together =
+            are_together || (object.segment_at(first) != nullptr && object.segment_at(second) != nullptr);
+    });
+    return are_together;
+}
+
 }  // namespace furrow::runtime
 
 void furrow_adapter_take_over(const void* helper, const furrow_takeover* list, size_t count) {
@@ -273,6 +298,10 @@ void furrow_adapter_take_over(const void* helper, const furrow_takeover* list, s
             });
         }
     });
+    if (furrow_adapter_is_loading_unasked) {
+        note_takeovers(helper, {exported, exported_count});
+        return note_takeovers(helper, {hidden, hidden_count});
+    }
     for_each_linked_object([&](const LinkedObject& object) {
         if (object.is_libc()) take_over_symbols(object, {exported, exported_count});
         if (hidden_count == 0 || object.segment_at(helper) != nullptr) return;

@@ -20,6 +20,12 @@ struct Redirection {
 /// Calls from libc itself and from libfurrow.so stay as they are, and so does memory that cannot be written.
 void redirect_libc(std::span<const Redirection> redirections) noexcept;
 
+/// The same for any library's functions, and also for its own calls of them. Only libfurrow.so and the
+/// library that has the address `helper` stay as they are. With each pair swapped, it undoes that.
+void rebind(std::span<const Redirection> redirections, const void* helper) noexcept;
+
+bool are_in_same_object(const void* first, const void* second) noexcept;
+
 /// Only libfurrow.a has it: see static/watchers.hpp.
 [[gnu::weak, gnu::visibility("hidden")]] void keep_for_static_program(
     std::span<const Redirection> redirections) noexcept;

@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include "os/errno_guard.hpp"
+#include "runtime/attachment.hpp"
 #include "runtime/for_helpers.hpp"
 #include "runtime/proc_files.hpp"
 #include "runtime/process_event.hpp"
@@ -68,7 +69,9 @@ Amounts estimate() noexcept {
 }  // namespace
 
 void declare_resident_memory(EventTypes& types) noexcept {
-    if (&furrow_helper_records_memory == nullptr || memory_sampled.type() != nullptr) return;
+    if ((&furrow_helper_records_memory == nullptr && !has_late_memory_helper()) ||
+        memory_sampled.type() != nullptr)
+        return;
     known_high_water.store(high_water(), std::memory_order_relaxed);
     sampled_at.store(furrow_now(), std::memory_order_relaxed);
     memory_sampled.declare(types);

@@ -44,6 +44,11 @@ unsigned char* furrow_adapter_map_scratch(furrow_adapter_thread* thread, size_t 
     return reinterpret_cast<unsigned char*>(memory);
 }
 
+void* furrow_adapter_map(size_t size) {
+    const os::ErrnoGuard keep_errno;
+    return os::Mapping::anonymous(size).release();
+}
+
 void furrow_adapter_unmap(void* start, size_t size) {
     const os::ErrnoGuard keep_errno;
     os::Mapping::adopt(start, size);

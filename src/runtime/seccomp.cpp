@@ -12,6 +12,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 
 #include <csignal>
@@ -35,6 +36,7 @@ struct SampleCall {
 constexpr uint32_t for_thread = bit_of(Calls::running_thread);
 constexpr uint32_t for_joining = bit_of(Calls::joining_sessions);
 constexpr uint32_t for_profiling = bit_of(Calls::profiling);
+constexpr uint32_t for_patching = bit_of(Calls::patching);
 constexpr uint32_t for_leaks = bit_of(Calls::checking_leaks);
 constexpr uint32_t for_stopping = bit_of(Calls::stopping_threads);
 constexpr uint32_t for_rewriting = bit_of(Calls::rewriting_code);
@@ -97,6 +99,17 @@ constexpr SampleCall sample_calls[] = {
     {for_profiling, SYS_mprotect, {some_address, some_size, PROT_NONE}},
     {for_profiling, SYS_rt_sigprocmask, {SIG_UNBLOCK}},
     {for_profiling, SYS_gettid},
+
+    {for_patching, SYS_socket, {AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC}},
+    {for_patching, SYS_connect, {some_file}},
+    {for_patching, SYS_sendto, {some_file, some_address, 8, MSG_NOSIGNAL}},
+    {for_patching, SYS_recvfrom, {some_file}},
+    {for_patching, SYS_rt_sigprocmask, {SIG_SETMASK}},
+    {for_patching,
+     SYS_mmap,
+     {some_address, some_size, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1}},
+    {for_patching, SYS_mprotect, {some_address, some_size, readable_and_writable}},
+    {for_patching, SYS_openat, {AT_FDCWD, some_address, O_PATH | O_DIRECTORY | O_CLOEXEC}},
 
     {for_leaks, SYS_futex, {some_address, FUTEX_WAIT_PRIVATE}},
     {for_leaks, SYS_futex, {some_address, FUTEX_WAKE_PRIVATE}},

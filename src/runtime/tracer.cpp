@@ -27,6 +27,15 @@ void destroy_oldest(Vector<Object*>& objects, size_t count) noexcept {
     objects.resize(objects.size() - count);
 }
 
+template <typename Visit>
+void for_each_folder(std::string_view list, Visit visit) noexcept {
+    while (!list.empty()) {
+        const size_t length = std::min(list.find(':'), list.size());
+        visit({list.data(), length});
+        list.remove_prefix(std::min(length + 1, list.size()));
+    }
+}
+
 }  // namespace
 
 /// The thread holds the lock or waits for it. Only the thread's own signal handlers race with it.
@@ -151,11 +160,8 @@ void Tracer::follow_sessions() noexcept {
         retired_sessions_.push(session);
         return true;
     });
-    for (std::string_view rest = places.recordings(); !rest.empty();) {
-        const size_t length = std::min(rest.find(':'), rest.size());
-        join({rest.data(), length}, true);
-        rest.remove_prefix(std::min(length + 1, rest.size()));
-    }
+    for (const std::string_view folders : {places.recordings(), text_of(attachment_)})
+        for_each_folder(folders, [this](std::string_view folder) { join(folder, true); });
     for (size_t number = 0; number < Places::max_run_directories; ++number) join_all_in(number);
     if (sessions_.empty() && retired_sessions_.size() == retired_before) return;
 
@@ -174,6 +180,18 @@ void Tracer::follow_sessions() noexcept {
     modules.update_all();
     libraries.update(own_events, nullptr);
     for (Session* session : sessions_) state_dump_.write(own_events, *session);
+}
+
+void Tracer::attach(std::string_view folders) noexcept {
+    const size_t retired_before = retired_sessions_.size();
+    for_each_folder(text_of(attachment_), [this](std::string_view folder) {
+        sessions_.remove_if(
+            [&](Session* session) { return session->folder() == folder && retired_sessions_.push(session); });
+    });
+    attachment_ = {};
+    attachment_.append(folders);
+    if (retired_sessions_.size() != retired_before) plan_all();
+    follow_sessions();
 }
 
 void Tracer::notice_fork() noexcept {

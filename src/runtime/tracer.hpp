@@ -41,6 +41,8 @@ public:
 
     /// Joins the sessions that have started, applies their changes, and leaves those that have ended.
     void follow_sessions() noexcept;
+    /// See furrow_adapter_attach().
+    void attach(std::string_view folders) noexcept;
     /// Call in a forked child, before follow_sessions().
     void notice_fork() noexcept;
 
@@ -72,6 +74,8 @@ private:
 
     EventTypes types_;
     size_t types_planned_ = 0;
+    /// The folders of the recorder that has attached, with colons between them.
+    Vector<char> attachment_;
     Vector<Session*> sessions_;
     /// Whether a session may have been missed for lack of descriptors or memory.
     bool was_short_ = false;

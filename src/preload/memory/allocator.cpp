@@ -250,7 +250,7 @@ void take_over_allocator() noexcept {
                next_dallocx.takeover(traced_release<next_dallocx, int>),
                next_sdallocx.takeover(traced_release<next_sdallocx, size_t, int>)});
     // Behind another allocator, a plug-in that binds to libc's keeps that one, and its blocks stay unseen.
-    if (!is_allocator_libcs) return;
+    if (!is_allocator_libcs && !furrow_adapter_is_loading_unasked) return;
     take_over({next_malloc.takeover(), next_free.takeover(), next_calloc.takeover(), next_realloc.takeover(),
                next_reallocarray.takeover(), next_memalign.takeover(), next_aligned_alloc.takeover(),
                next_valloc.takeover(), next_pvalloc.takeover(), next_posix_memalign.takeover(),
@@ -265,7 +265,9 @@ void warn_of_unseen_allocations() noexcept {
         std::snprintf(message, sizeof message, format, program_invocation_short_name);
         furrow_adapter_notify(message);
     };
-    if (library_of(dlsym(RTLD_DEFAULT, "malloc")) != library_of(&allocated)) {
+    const void* expected =
+        furrow_adapter_is_loading_unasked ? reinterpret_cast<void*>(next_malloc.find()) : &allocated;
+    if (library_of(dlsym(RTLD_DEFAULT, "malloc")) != library_of(expected)) {
         // Without position-independent code, taking a function's address gives it one in the program.
         Dl_info place{};
         void* entry = nullptr;

@@ -1,0 +1,73 @@
+// The memory of each thread's open calls. Hooks run until a thread's last instruction, after any destructor
+// could have freed it. So it passes to the next thread that libc gives the same storage.
+
+#include <atomic>
+#include <cstring>
+
+#include "preload/hooks/open_calls.hpp"
+#include "runtime/adapters.hpp"
+#include "runtime/for_helpers.hpp"
+
+namespace furrow::preload::hooks {
+namespace {
+
+constexpr size_t first_size = 4096;
+constexpr size_t growth = 8;
+/// More than a stack of 1 GiB can hold.
+constexpr uint32_t max_capacity = 1U << 26U;
+
+/// It starts a page, whose rest is the first room for calls.
+struct ThreadMemory {
+    ThreadMemory* next;
+    const ThreadState* owner;
+    OpenCall* calls;
+    uint64_t* held;
+    uint32_t capacity;
+};
+
+/// A list that only grows. Release and acquire, so that a reader sees an entry's `next` and `owner`.
+constinit std::atomic<ThreadMemory*> memories{nullptr};
+
+ThreadMemory* own_memory() noexcept {
+    for (ThreadMemory* each = memories.load(std::memory_order_acquire); each != nullptr; each = each->next) {
+        if (each->owner == &thread_state) return each;
+    }
+    auto* memory = static_cast<ThreadMemory*>(furrow_adapter_map(first_size));
+    if (memory == nullptr) return nullptr;
+    *memory = {memories.load(std::memory_order_relaxed), &thread_state,
+               reinterpret_cast<OpenCall*>(memory + 1), nullptr,
+               (first_size - sizeof *memory) / sizeof(OpenCall)};
+    while (!memories.compare_exchange_weak(memory->next, memory, std::memory_order_release,
+                                           std::memory_order_relaxed))
+        continue;
+    return memory;
+}
+
+}  // namespace
+
+bool make_room() noexcept {
+    ThreadState& thread = thread_state;
+    ThreadMemory* memory = own_memory();
+    if (memory == nullptr) return false;
+    if (thread.epoch != settings.epoch) thread.depth = 0;
+    if (settings.min_duration != 0 && memory->held == nullptr)
+        memory->held = static_cast<uint64_t*>(furrow_adapter_map(held_words * sizeof(uint64_t)));
+    if (thread.depth == memory->capacity) {
+        const size_t capacity = memory->capacity * growth;
+        auto* calls = static_cast<OpenCall*>(
+            capacity <= max_capacity ? furrow_adapter_map(capacity * sizeof(OpenCall)) : nullptr);
+        if (calls == nullptr) return false;
+        // The former stay mapped, since a hook that this one has interrupted may be using them.
+        std::memcpy(calls, memory->calls, thread.depth * sizeof *calls);
+        memory->calls = calls;
+        memory->capacity = static_cast<uint32_t>(capacity);
+    }
+    thread.calls = memory->calls;
+    thread.held = memory->held;
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    thread.capacity = memory->capacity;
+    thread.epoch = settings.epoch;
+    return true;
+}
+
+}  // namespace furrow::preload::hooks

@@ -1,0 +1,185 @@
+#pragma once
+
+#include <cstdint>
+
+// What the recorder and libfurrow-hooks.so share, to trace code that was not built for it. They are installed
+// together, and nothing here is stored. Addresses are those of the traced process.
+//
+//     area:  | AreaHeader | trampolines | sites, and the other tables | page boundary | furrow_events |
+//
+// The recorder writes an area before anything leads there. The program can only read and run it, apart from
+// the events. It is never unmapped, since a thread may be in it at any time.
+namespace furrow::shm::hooks {
+
+inline constexpr uint64_t version = 1;
+/// In the session's folder.
+inline constexpr char socket_name[] = "hooks";
+/// What a trampoline steps over before it calls a hook: the red zone of the ABI.
+inline constexpr int red_zone = 128;
+inline constexpr unsigned max_operands = 16;
+/// In bytes. A longer string is cut.
+inline constexpr unsigned longest_string = 256;
+
+/// Where a value is, and what it is. Registers have the numbers that instructions give them.
+struct Operand {
+    enum Place : uint8_t { constant, in_register, in_high_byte, in_vector, in_memory };
+    enum Type : uint8_t { unsigned_integer, signed_integer, real, pointer, string };
+    static constexpr uint8_t no_register = 0xFF;
+    static constexpr uint8_t stack_pointer = 4;
+
+    /// The constant, or what is added to the registers of an address.
+    int64_t number = 0;
+    Place place = constant;
+    Type type = unsigned_integer;
+    uint8_t size = 8;
+    uint8_t base = no_register;
+    uint8_t index = no_register;
+    uint8_t scale = 1;
+    /// `number` is an address as linked. The recorder moves it before the program sees it.
+    bool is_linked_address = false;
+    uint8_t unused = 0;
+};
+
+/// An event whose fields are operands.
+struct Capture {
+    /// Of a furrow_event; 0 for none.
+    uint64_t event = 0;
+    uint64_t operands = 0;
+    uint64_t count = 0;
+};
+
+enum class Kind : uint8_t {
+    entry,
+    /// Before a `ret`. It ends the calls that return there, whichever function they began in.
+    exit,
+    /// Before a jump to code that may have no exit hooks. Its one operand, if it has one, is the target.
+    tail_jump,
+    /// After a call that may have ended in such a jump.
+    returned,
+    /// At the start of a function that is called where an exception has been caught.
+    caught,
+    /// At the start of longjmp().
+    long_jump,
+    probe,
+    /// In the function that the loader calls for debuggers.
+    loader,
+};
+
+enum Mark : uint8_t {
+    /// Calls that get here, by a jump or a return, are ended by a hook.
+    covered = 1,
+    /// The function matches --under or --except.
+    under = 2,
+    excepted = 4,
+    /// A part that the compiler has split off a function of the same name.
+    split_part = 8,
+    /// In a library that Furrow's own code calls.
+    in_runtime = 16,
+};
+
+struct Site {
+    /// Of the instruction that the hook comes before. The hook's assembly reads this member.
+    uint64_t address = 0;
+    uint64_t function = 0;
+    uint64_t function_size = 0;
+    /// Equal for the parts and clones of one function.
+    uint32_t name = 0;
+    Kind kind = Kind::entry;
+    uint8_t marks = 0;
+    uint16_t unused = 0;
+    Capture arguments = {};
+    Capture result = {};
+};
+
+struct MarkedAddress {
+    uint64_t address;
+    uint64_t marks;
+};
+
+/// One change of the program's memory. The recorder undoes it from this alone.
+struct Change {
+    static constexpr unsigned longest = 5;
+
+    uint64_t address = 0;
+    /// Where a thread that stands at `address` has to go before that is undone; 0 if it can stay.
+    uint64_t destination = 0;
+    uint8_t size = 0;
+    bool is_code = true;
+    uint8_t before[longest] = {};
+    uint8_t after[longest] = {};
+    uint32_t unused = 0;
+};
+
+struct Table {
+    uint64_t address = 0;
+    uint64_t count = 0;
+};
+
+struct AreaHeader {
+    /// What the trampolines call.
+    uint64_t hook = 0;
+    /// Equal for areas that would do the same.
+    uint64_t key = 0;
+    /// The addresses of the executable or library that it serves.
+    uint64_t object_start = 0;
+    uint64_t object_end = 0;
+    /// Of the part that the program cannot write.
+    uint64_t size = 0;
+    /// Sorted.
+    Table marked = {};
+    /// In the order in which they are made.
+    Table changes = {};
+    /// Pointers to furrow_events.
+    Table events = {};
+    /// The trampolines' .eh_frame_hdr.
+    uint64_t unwind_index = 0;
+    /// An ELF file in memory that has their unwind tables, for debuggers.
+    Table image = {};
+};
+
+struct AreaEntry {
+    uint64_t address;
+    /// Not 0 while the program's code may lead there.
+    uint64_t is_active;
+};
+
+struct LoadedObject {
+    /// What the loader has added to its addresses.
+    uint64_t bias;
+    uint64_t first_segment;
+    /// No earlier list has had it.
+    uint64_t is_new;
+};
+
+/// What the recorder reads of the program.
+struct Guest {
+    uint64_t version;
+    uint64_t hook;
+    Table areas;
+    /// In the order of the loader's list.
+    Table objects;
+    /// Whether no thread can be in the objects that are new.
+    uint64_t are_new_objects_idle;
+    /// The process was started with FURROW_HOOKS.
+    uint64_t is_preloaded;
+};
+
+/// A program connects to the socket and sends the address of its Guest. It then answers each command with one
+/// number, until the recorder hangs up. A recorder that has attached calls furrow_hooks_run() instead.
+struct Command {
+    enum Action : uint64_t {
+        /// The shortest duration in nanoseconds, the greatest depth, and whether there is --under.
+        set_limits,
+        /// Answers with the address of the Guest.
+        list_objects,
+        /// An address and the sizes of an area's two parts. Answers with 0 or an error number.
+        map_area,
+        /// The address of an area that is complete. Answers likewise.
+        activate_area,
+    };
+
+    Action action;
+    uint64_t operands[3] = {};
+};
+
+}  // namespace furrow::shm::hooks
