@@ -6,6 +6,7 @@ add_executable(furrow_cli
     env.cpp
     export.cpp
     help.cpp
+    hook_options.cpp
     info.cpp
     main.cpp
     manual.cpp
@@ -13,6 +14,7 @@ add_executable(furrow_cli
     completers.cpp
     options.cpp
     pack.cpp
+    probes.cpp
     query.cpp
     record.cpp
     report.cpp

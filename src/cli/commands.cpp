@@ -13,8 +13,9 @@ int run_either_view(Arguments arguments) {
 }
 
 constexpr Command table[] = {
-    {"record", run_record, "Run a command and record its events", Command::furrow_only,
+    {"record", run_record, "Record a command or a running process", Command::furrow_only,
      "Recording and reading"},
+    {"probes", run_probes, "List the probes and functions of a binary", Command::furrow_only},
     {"view", run_either_view, "Print the events of a trace"},
     {"info", run_info, "Show what a trace holds", Command::furrow_only},
     {"report", run_report, "Sum up memory, functions, locks, ranges and events", Command::furrow_only},

@@ -34,6 +34,7 @@ int run_manual(Arguments arguments);
 int run_doctor(Arguments arguments);
 int run_env(Arguments arguments);
 int run_record(Arguments arguments);
+int run_probes(Arguments arguments);
 int run_info(Arguments arguments);
 int run_report(Arguments arguments);
 int run_export(Arguments arguments);

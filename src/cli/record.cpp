@@ -6,12 +6,14 @@
 
 #include "cli/commands.hpp"
 #include "cli/completers.hpp"
+#include "cli/hook_options.hpp"
 #include "cli/messages.hpp"
 #include "cli/rule_options.hpp"
 #include "cli/trace_options.hpp"
 #include "control/diagnostics.hpp"
 #include "control/leftovers.hpp"
 #include "filter/compiler.hpp"
+#include "os/clock.hpp"
 #include "os/process.hpp"
 #include "record/recording.hpp"
 #include "report/printing.hpp"
@@ -70,12 +72,18 @@ std::vector<std::string> choose_contexts(const std::vector<std::string>& asked, 
 }
 
 std::vector<session::Rule> choose_rules(const std::vector<std::string>& events, const RuleOptions& options,
-                                        const std::vector<record::Helper>& helpers) {
+                                        const record::RecordingRequest& request) {
+    const std::vector<record::Helper>& helpers = request.helpers;
     std::vector<std::string> patterns =
         events.empty() ? std::vector<std::string>{"*"} : patterns_of(events, "--event");
     for (const record::Helper& helper : helpers) {
         // With all events too, since its own rule brings those that go with it.
         if (!helper.events.empty()) patterns.emplace_back(helper.events);
+    }
+    if (!events.empty()) {
+        for (const patching::ProbePattern& probe : request.hooks.probes) patterns.push_back(probe.name);
+        if (request.hooks.records_arguments)
+            patterns.insert(patterns.end(), {"furrow_arguments:*", "furrow_return:*"});
     }
     std::vector<session::Rule> rules = options.rules(patterns);
     // Whatever the filter and the level: a helper's addresses mean nothing without these.
@@ -99,6 +107,19 @@ std::vector<session::Rule> parse_triggers(const std::vector<std::string>& texts)
     return rules;
 }
 
+uint64_t parse_duration(const std::string& text) {
+    const uint64_t nanoseconds = text::read_nanoseconds(text, os::second).value_or(0);
+    if (nanoseconds == 0 || nanoseconds > INT64_MAX / 2)
+        throw UsageError("--duration takes a time such as 200ms, 30s or 1h30m, not " + text::in_quotes(text));
+    return nanoseconds;
+}
+
+uint64_t parse_process(std::string_view text, std::string_view option) {
+    const uint64_t id = text::parse_count(text, option, INT32_MAX);
+    if (id == 0) throw UsageError("--pid: 0 is no process");
+    return id;
+}
+
 record::RecordingRequest parse_request(Arguments arguments) {
     record::RecordingRequest request;
     std::optional<std::string> output;
@@ -116,13 +137,20 @@ record::RecordingRequest parse_request(Arguments arguments) {
     bool no_context = false;
     bool lossless = false;
     bool discards = false;
+    std::optional<uint64_t> process;
+    std::optional<std::string> duration;
+    HookOptions hook_options;
     RuleOptions rule_options;
     TraceOptions trace_options;
 
-    Options options("record", "Run a command, and record its events and those of its child processes.",
+    Options options("record",
+                    "Record the events of a command and its child processes, or of a running process.",
                     examples);
     const Completer known_events = [] { return completers::recorded_events({}); };
     options.command_line("PROGRAM", request.command, "The program and its arguments");
+    options.number("--pid", "PID", process, parse_process,
+                   "Attach to a running process, in place of a command");
+    options.value("--duration", "TIME", duration, "End after this long; a command then gets SIGTERM");
     options.value("-o,--output", "DIR", output, "Default: a new folder under ~/furrow-traces");
     options.repeated("-e,--event", "PATTERN", events,
                      "Record these events, with * for any text; default: all", known_events);
@@ -133,7 +161,7 @@ record::RecordingRequest parse_request(Arguments arguments) {
     options.value("--buffer-size", "SIZE", buffer_size, "For each CPU in use: 4K to 1G; default: 16M");
     options.flag(
         "--lossless", lossless,
-        "Make the program wait while a buffer is full; default with --memory, --functions and --locks");
+        "Make the program wait while a buffer is full; default with --memory, --locks, --functions, --call");
     options.flag("--discard", discards, "Count events as lost while a buffer is full, and never wait");
     options.flag("--flight-recorder", request.channel.overwrite,
                  "Keep only the latest events, and write them at the end");
@@ -148,17 +176,25 @@ record::RecordingRequest parse_request(Arguments arguments) {
     options.attached_value("--functions", "fast", functions,
                            "Record the calls of code built with -finstrument-functions",
                            [] { return Words{"fast"}; });
+    hook_options.add_to(options);
     options.flag("--locks", locks, "Record mutexes, other locks and condition variables");
     options.flag("--libraries", libraries,
                  "Record dlopen() and dlclose(), and the libraries that come and go");
     options.flag("--roctx", roctx, "Supply the ROCTx libraries, and record their annotations");
     trace_options.add_to(options);
+    options.exclude("--pid", {"--libraries", "--roctx"});
     options.exclude("--profile", {"--no-context"});
     options.exclude("--lossless", {"--flight-recorder", "--trigger"});
     options.exclude("--discard", {"--lossless", "--flight-recorder", "--trigger"});
     options.parse(arguments);
 
-    if (request.command.empty()) throw UsageError("no command to record; try 'furrow record -- ./program'");
+    if (request.command.empty() && !process)
+        throw UsageError("no command to record; try 'furrow record -- ./program'");
+    if (!request.command.empty() && process)
+        throw UsageError("--pid takes the place of a command; give only one of them");
+    request.process = static_cast<pid_t>(process.value_or(0));
+    if (duration) request.duration = parse_duration(*duration);
+    request.hooks = hook_options.selection(functions);
     request.output = output;
     request.triggers = parse_triggers(triggers);
     request.channel.overwrite = request.channel.overwrite || !triggers.empty();
@@ -168,22 +204,27 @@ record::RecordingRequest parse_request(Arguments arguments) {
     if (memory_sampling) request.memory_sampling = parse_sampling_interval(*memory_sampling);
     memory = memory || memory_sampling;
     // These events come in pairs, and the loss of one falsifies the analysis of all that follow.
-    if ((memory || locks || functions) && !discards && !request.channel.overwrite) lossless = true;
+    if ((memory || locks || functions || request.hooks.has_calls()) && !discards &&
+        !request.channel.overwrite)
+        lossless = true;
     request.channel.blocking_timeout = lossless ? shm::wait_forever : 0;
     // A lock's events have no other trace of who called.
     if (locks && !no_context) contexts.emplace_back("ip");
     request.channel.contexts = choose_contexts(contexts, no_context);
     if (functions && !functions->empty()) choice("--functions", functions, {"fast"});
     if (functions)
-        request.helpers.push_back(functions->empty() ? record::function_helper
-                                                     : record::fast_function_helper);
+        request.helpers.push_back(request.hooks.needs_hooks() ? record::limited_function_helper
+                                  : functions->empty()        ? record::function_helper
+                                                              : record::fast_function_helper);
+    if (request.hooks.needs_hooks())
+        request.helpers.push_back(request.hooks.has_calls() ? record::hook_helper : record::probe_helper);
     if (memory) request.helpers.push_back(record::memory_helper);
     if (locks) request.helpers.push_back(record::lock_helper);
     if (profile) request.profile_rate = session::parse_profile_rate(*profile);
     if (profile) request.helpers.push_back(record::profile_helper);
     if (libraries) request.helpers.push_back(record::library_helper);
     if (roctx) request.helpers.push_back(record::roctx_helper);
-    request.channel.rules = choose_rules(events, rule_options, request.helpers);
+    request.channel.rules = choose_rules(events, rule_options, request);
     if (functions == "fast" && session::reads_field(request.channel.rules[0].filter, "addr"))
         throw UsageError(
             "--filter: with --functions=fast an exit has no addr, and would be dropped; use --functions");
@@ -244,7 +285,9 @@ void print_summary(const record::Recording& recording) {
 int run_record(Arguments arguments) {
     const record::RecordingRequest request = parse_request(arguments);
     try {
-        const record::Recording recording = record::record(request);
+        if (request.process != 0) record::continue_in_guarded_child();
+        const record::Recording recording =
+            (request.process != 0 ? record::record_process : record::record_command)(request);
         print_summary(recording);
         // A shell ends its script at Ctrl-C only if the command that it waits for dies of that.
         if (recording.has_got_sigint && WIFSIGNALED(recording.wait_status) &&

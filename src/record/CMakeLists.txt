@@ -1,11 +1,13 @@
 furrow_layer(furrow_record
     SOURCES
+        command_recording.cpp
         helpers.cpp
-        recording.cpp
+        process_recording.cpp
+        recorder.cpp
         recording_trigger.cpp
         signal_witness.cpp
         supervised_command.cpp
-    USES furrow_agent furrow_triggers)
+    USES furrow_agent furrow_injection furrow_triggers)
 
 set(CMAKE_CXX_IMPLICIT_LINK_LIBRARIES "")
 add_executable(signal-witness signal_witness_program.cpp)

@@ -28,6 +28,11 @@ inline constexpr Helper function_helper{"--functions", "liblttng-ust-cyg-profile
                                         "lttng_ust_cyg_profile:*", instrumenting_advice};
 inline constexpr Helper fast_function_helper{"--functions=fast", "liblttng-ust-cyg-profile-fast.so.1", "",
                                              "lttng_ust_cyg_profile_fast:*", instrumenting_advice};
+/// In place of function_helper wherever there are hooks. It needs hook_helper.
+inline constexpr Helper limited_function_helper{"--functions", "libfurrow-limited-functions.so.1", "",
+                                                "lttng_ust_cyg_profile:*"};
+inline constexpr Helper hook_helper{"--call", "libfurrow-hooks.so.1", "", "lttng_ust_cyg_profile:*"};
+inline constexpr Helper probe_helper{"--probe", hook_helper.library, "", ""};
 inline constexpr Helper lock_helper{"--locks", "liblttng-ust-pthread-wrapper.so.1", "",
                                     "lttng_ust_pthread:*"};
 inline constexpr Helper memory_helper{"--memory", "liblttng-ust-libc-wrapper.so.1", "", "lttng_ust_libc:*"};

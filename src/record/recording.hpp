@@ -6,13 +6,19 @@
 
 #include "collector/report.hpp"
 #include "ctf/trace_class.hpp"
+#include "patching/selection.hpp"
 #include "record/helpers.hpp"
 #include "session/model/definition.hpp"
 
 namespace furrow::record {
 
 struct RecordingRequest {
+    /// One of the two.
     std::vector<std::string> command;
+    pid_t process = 0;
+    /// Nanoseconds.
+    std::optional<uint64_t> duration;
+    patching::Selection hooks;
     std::optional<std::filesystem::path> output;
     /// record() sets the channel's sizes. If it overwrites, events are written only at a match or the end.
     session::Channel channel;
@@ -32,7 +38,7 @@ struct RecordingRequest {
 };
 
 struct Recording {
-    /// The command's status, as from waitpid().
+    /// The command's status, as from waitpid(). 0 if the end of the duration has ended it.
     int wait_status = 0;
     /// Ctrl-C has reached this process too.
     bool has_got_sigint = false;
@@ -47,8 +53,14 @@ struct Recording {
     collector::Report report;
 };
 
-/// Runs a command in a session of its own, with this thread as the collector. Throws only before the command
-/// has started, and then leaves nothing behind.
-Recording record(const RecordingRequest& request);
+// These record in a session of their own, with this thread as the collector. They throw only before the
+// command has started or the process has joined, and then leave nothing behind.
+Recording record_command(const RecordingRequest& request);
+Recording record_process(const RecordingRequest& request);
+
+/// Returns in a child, and has this process wait for that and end as it does. The child gets this one's
+/// signals, and SIGTERM if this one is killed, so that it can always restore a process. Only for a process
+/// with one thread.
+void continue_in_guarded_child();
 
 }  // namespace furrow::record

@@ -3,6 +3,8 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
+#include "os/process_status.hpp"
+
 namespace furrow::record {
 namespace {
 
@@ -61,7 +63,14 @@ SupervisedCommand::~SupervisedCommand() {
     thread_.join();
 }
 
+void SupervisedCommand::terminate() const {
+    // With the lock, the child cannot be reaped and its number given to another process in between.
+    const std::lock_guard lock(os::waiting_mutex());
+    if (!has_ended()) kill(child_, SIGTERM);
+}
+
 void SupervisedCommand::reap() {
+    const std::lock_guard lock(os::waiting_mutex());
     int status = 0;
     int own_status = wait_status_;
     pid_t ended = 0;

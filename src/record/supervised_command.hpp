@@ -29,6 +29,9 @@ public:
     bool was_interrupted() const noexcept { return was_interrupted_; }
     bool has_got_sigint() const noexcept { return has_got_sigint_; }
 
+    /// Sends it SIGTERM, unless it has ended.
+    void terminate() const;
+
 private:
     void handle_signals();
     void reap();

@@ -92,6 +92,11 @@ void Sampler::follow_command(pid_t child) {
         failure_ = fmt::format("the command is not profiled: {}", std::strerror(error));
 }
 
+void Sampler::follow_process(pid_t process) {
+    const std::lock_guard lock(mutex_);
+    attach(process);
+}
+
 void Sampler::flush() {
     const std::lock_guard lock(mutex_);
     catch_up();

@@ -27,6 +27,8 @@ public:
     int refusal() const noexcept { return refusal_; }
     /// Follows a child that has yet to call exec().
     void follow_command(pid_t child);
+    /// Follows one that is running, with the children that it starts.
+    void follow_process(pid_t process);
     /// Writes all that has happened so far, for a snapshot or a rotation.
     void flush();
     /// What is missing from the profile so far.

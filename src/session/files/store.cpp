@@ -21,6 +21,9 @@ os::Directory open_sessions_folder(const os::Directory& run_directory) {
     os::Directory sessions = make_folder(run_directory, "sessions", geteuid() == 0 ? 0755 : 0700);
     constexpr time_t longest_passage = 60;
     for (const std::string& name : sessions.names()) {
+        if (std::error_code ignored;
+            name.starts_with(invitation_prefix) && exists(sessions.path() / name, ignored))
+            continue;
         const auto about =
             name.starts_with('.') && !name.starts_with(trigger_prefix) ? sessions.status(name) : std::nullopt;
         if (about && about->st_ctime + longest_passage < std::time(nullptr)) sessions.remove(name);

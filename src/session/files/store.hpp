@@ -10,6 +10,9 @@ namespace furrow::session {
 /// Starts the names of the entries that are triggers.
 inline constexpr std::string_view trigger_prefix = ".trigger-";
 
+/// Starts those of links to the session of a recording that has attached to a process.
+inline constexpr std::string_view invitation_prefix = ".invitation-";
+
 struct SessionEntry {
     std::filesystem::path run_directory;
     std::string name;
