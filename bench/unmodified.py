@@ -1,5 +1,6 @@
 """Programs that were not built for Furrow."""
 
+import platform
 import re
 import shutil
 from collections.abc import Callable, Iterator
@@ -31,13 +32,21 @@ def measure(furrow: Furrow, lttng: Lttng) -> Iterator[Figure]:
 
     calls = furrow.build("calls.c", "-finstrument-functions", package=None)
 
-    def uftrace() -> float:
-        trace = lttng.fresh("uftrace")
-        nanoseconds = float(lttng.run("uftrace", "record", "--no-libcall", "-d", trace, calls, EVENTS))
-        shutil.rmtree(trace)
-        return nanoseconds
+    def uftrace(*words: object) -> Callable[[], float]:
+        def once() -> float:
+            trace = lttng.fresh("uftrace")
+            nanoseconds = float(lttng.run("uftrace", "record", "--no-libcall", "-d", trace, *words, EVENTS))
+            shutil.rmtree(trace)
+            return nanoseconds
 
-    yield race("A function's entry and exit", "ns", recorded(calls, "--functions"), uftrace, peer="uftrace")
+        return once
+
+    ours = recorded(calls, "--functions")
+    yield race("A function's entry and exit", "ns", ours, uftrace(calls), peer="uftrace")
+    if platform.machine() == "x86_64":
+        plain = furrow.build("calls.c", package=None)
+        ours = recorded(plain, "--call=work")
+        yield race("The same, patched in", "ns", ours, uftrace("-P", "work", plain), peer="uftrace -P")
 
     allocations = furrow.build("allocations.c", package=None)
 

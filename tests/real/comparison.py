@@ -4,6 +4,7 @@ import contextlib
 import difflib
 import json
 import os
+import platform
 import re
 import shlex
 import shutil
@@ -225,6 +226,10 @@ def faults_of_trace(trial, case, trace):
             yield f"the report has {allocations} allocations, and Valgrind counts {wanted}"
 
 
+def without_furrows_lines(text):
+    return re.sub(r"(?m)^furrow: .*\n", "", text)
+
+
 def compare(trial, case):
     """Fails with the faults of all the ways, since which of them fail says much about the cause."""
     trial.prepare(case)
@@ -234,8 +239,16 @@ def compare(trial, case):
 
     trace = trial.furrow.fresh("trace")
     recorded = trial.run(case, trial.furrow.command, "record", "-o", trace, *HELPERS, "--")
-    recorded["standard error"] = re.sub(r"(?m)^furrow: .*\n", "", recorded["standard error"])
+    recorded["standard error"] = without_furrows_lines(recorded["standard error"])
     changes = [f"recorded: {change}" for change in differences(plain, recorded)]
+
+    if platform.machine() == "x86_64":
+        # The limit keeps the trace small. Every hook still runs.
+        options = ["--call=*", "--probe=*:*", "--min-duration=1ms"]
+        calls = trial.furrow.fresh("calls")
+        patched = trial.run(case, trial.furrow.command, "record", "-o", calls, *options, "--")
+        patched["standard error"] = without_furrows_lines(patched["standard error"])
+        changes += [f"with --call: {change}" for change in differences(plain, patched)]
 
     # The second library has tracepoints, so it starts the thread that listens for sessions.
     libraries = ["libfurrow.so.1"] + ["furrow/lttng/lib/liblttng-ust.so.1"] * case.bears_listener

@@ -37,7 +37,9 @@ def counted(count, first=0):
     return list(range(first, first + count))
 
 
-DESCRIBES_PROCESS = re.compile("lttng_ust_statedump:|furrow_process:|furrow_memory:(resident|leak_check|unreachable)")
+DESCRIBES_PROCESS = re.compile(
+    "lttng_ust_statedump:|furrow_process:|furrow_memory:(resident|leak_check|unreachable)"
+)
 
 
 class Served:

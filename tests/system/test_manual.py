@@ -16,7 +16,7 @@ TRIGGER = "furrow add-trigger --name slow --condition event-rule-matches --name 
 TRACE = "furrow record -o trace -- ./server"
 # What the examples of each command take for granted, if not the session `web`.
 GIVEN = {
-    **dict.fromkeys(["record", "create", "start", "help", "env", "version", "doctor"], ""),
+    **dict.fromkeys(["record", "create", "start", "help", "env", "version", "doctor", "probes"], ""),
     **dict.fromkeys(["view", "info", "report", "export", "query", "diff", "pack", "unpack"], TRACE),
     **dict.fromkeys(["snapshot", "recover", "add-trigger"], RECORDER),
     **dict.fromkeys(["list-triggers", "remove-trigger", "notifications"], TRIGGER),

@@ -3,6 +3,7 @@
  *     killer kill|hold at COUNT FILE ADDRESS,... COMMAND...   the COUNTth time it reaches one of these
  *     killer kill|hold call COUNT - - COMMAND...              before its COUNTth system call
  *     killer kill|hold step COUNT - - COMMAND...              COUNT instructions after it raises SIGUSR2
+ *     killer kill among COUNT FILE ADDRESS,... COMMAND...     like `at`, in any of its threads and children
  *
  * With a COUNT above 1 the addresses must be those of FURROW_STEP's idle instructions. `hold` prints a line,
  * waits for one, and lets the command go on. The exit status is 0 if the place was reached and 3 if not. */
@@ -76,17 +77,42 @@ static unsigned long base_of(const char* file) {
     return has_code ? first : 0;
 }
 
-static void run_to_addresses(long count, const char* file, char* list) {
+static void plant_traps(const char* file, char* list) {
     while (!base_of(file)) resume(PTRACE_SYSCALL);
     for (char* word = strtok(list, ","); word && trap_count < 256; word = strtok(NULL, ","), trap_count++) {
         traps[trap_count] = base_of(file) + strtoul(word, NULL, 0);
         originals[trap_count] = exchange_code(traps[trap_count], trap);
     }
+}
+
+static void run_to_addresses(long count, const char* file, char* list) {
+    plant_traps(file, list);
     while (count > 0) {
         if (resume(PTRACE_CONT) != SIGTRAP) continue;
         move_program_counter((--count > 0 ? (long)sizeof(Trap) : 0) - passed_by_trap);
     }
     while (trap_count-- > 0) exchange_code(traps[trap_count], originals[trap_count]);
+}
+
+/* Kills the process that gets there. Only for x86-64, where a trap takes the place of the idle instruction.
+ */
+static void run_family_to_addresses(long count, const char* file, char* list) {
+    plant_traps(file, list);
+    ptrace(PTRACE_SETOPTIONS, child, 0, PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_EXITKILL);
+    int status = 0;
+    pid_t thread = child;
+    for (long passed = 0; count > 0;) {
+        ptrace(PTRACE_CONT, thread, 0, passed);
+        thread = waitpid(-1, &status, __WALL);
+        if (thread < 0 || (thread == child && !WIFSTOPPED(status))) exit(3);
+        passed = WIFSTOPPED(status) ? WSTOPSIG(status) : 0;
+        count -= passed == SIGTRAP && status >> 16 == 0;
+        if (passed == SIGTRAP || passed == SIGSTOP) passed = 0;
+    }
+    kill(thread, SIGKILL);
+    kill(child, SIGKILL);
+    while (waitpid(-1, &status, __WALL) > 0) continue;
+    exit(0);
 }
 
 int main(int count, char** words) {
@@ -103,6 +129,8 @@ int main(int count, char** words) {
     ptrace(PTRACE_SETOPTIONS, child, 0, PTRACE_O_TRACESYSGOOD | PTRACE_O_EXITKILL);
     if (strcmp(words[2], "at") == 0) {
         run_to_addresses(times, words[4], words[5]);
+    } else if (strcmp(words[2], "among") == 0) {
+        run_family_to_addresses(times, words[4], words[5]);
     } else if (strcmp(words[2], "call") == 0) {
         /* It stops before and after each. */
         for (times = times * 2 - 1; times > 0;) times -= resume(PTRACE_SYSCALL) == (SIGTRAP | 0x80);
