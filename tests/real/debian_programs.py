@@ -81,7 +81,7 @@ PERL = """use POSIX; use List::Util 'sum';
 my %squares = map { $_ => $_ * $_ } 1 .. 5000;
 print floor(sum(values %squares) / 7), "\\n";
 """
-RUBY = """require 'digest'
+RUBY = """require 'digest/sha2'
 puts 3.times.map { |n| Thread.new { Digest::SHA256.hexdigest('x' * n) } }.map(&:value)
 Process.wait(fork { puts Fiber.new { Fiber.yield 'forked' }.resume })
 puts `echo spawned`
