@@ -71,6 +71,12 @@ def test_the_way_out_changes_no_verdict(furrow, name, more):
     assert verdicts(scene(furrow, name)) == USUAL | more
 
 
+def test_pointers_that_cxx_makes_into_a_block_keep_it_reachable(furrow):
+    trace = record_memory(furrow, furrow.build("pointing_inside.cpp", package=None))
+    leaks = report(furrow, "memory", trace)["leaks"]
+    assert [leak["verdict"] for leak in leaks if not leak["kept_by_runtime"]] == ["reachable"] * 2
+
+
 def test_the_last_thread_checks_once_main_has_ended(furrow):
     assert verdicts(scene(furrow, "main-ends")).items() >= {((1006, "reachable"), 1), ((2003, "lost"), 1)}
 

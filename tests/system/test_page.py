@@ -240,3 +240,14 @@ def test_a_template_goes_by_its_name_and_its_caller_is_the_users(furrow, browser
     browser.open(make_page(furrow, trace))
     cells = browser.each("td", "it.textContent")
     assert cells[0:3:2] == ["forgetful", "main"]
+
+
+@not_sanitized
+def test_each_verdict_has_its_table(furrow):
+    program = furrow.build("leaving.c", "-fno-optimize-sibling-calls", package=None)
+    data = data_of(make_page(furrow, furrow.record(program, options=["--memory"])[0]))
+    rows = {table["title"]: table["rows"] for table in data["tables"]}
+    assert [len(rows[title]) for title in ("Leaks: lost", "Possibly lost", "Still reachable")] == [4, 1, 5]
+    # The ring's other two blocks have the same stack, but are lost only indirectly.
+    assert [len(row["leaked"]) for row in rows["Leaks: lost"]] == [1] * 4
+    assert "Lost" in [flame["title"] for flame in data["flames"]]
