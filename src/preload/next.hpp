@@ -44,11 +44,14 @@ public:
         return reinterpret_cast<Function>(function);
     }
 
+    /// The next call looks again.
+    void forget() noexcept { function_.store(nullptr, std::memory_order_relaxed); }
+
     Result operator()(Arguments... arguments) { return find()(arguments...); }
 
     /// Without a `replacement`, the helper's export of this name is that.
     furrow_takeover takeover(Function replacement = nullptr) noexcept {
-        return {name_, reinterpret_cast<void*>(find()), reinterpret_cast<void*>(replacement)};
+        return {name_, reinterpret_cast<void*>(find()), reinterpret_cast<void*>(replacement), &function_};
     }
 
 private:

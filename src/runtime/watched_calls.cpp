@@ -92,8 +92,10 @@ uint32_t calls_forbidden_at(Word address) noexcept {
     const os::ErrnoGuard keep_errno;
     const auto is_readable = [](const void* start, size_t size) {
         return start != nullptr &&
-               os::for_each_page(static_cast<const std::byte*>(start), size,
-                                 [](const std::byte* page) { return os::futex_wake(page); });
+               os::for_each_page(static_cast<const std::byte*>(start), size, [](const std::byte* page) {
+                   errno = 0;
+                   return os::is_readable(page) || errno != EFAULT;
+               });
     };
     const auto* filter = reinterpret_cast<const sock_fprog*>(address);
     if (!is_readable(filter, sizeof *filter) ||

@@ -122,6 +122,16 @@ def test_allocations_are_recorded_after_a_handler_has_left_one(furrow, native, b
     assert sum("size = 12345" in line for line in furrow.lines(trace)) == 1
 
 
+@pytest.mark.parametrize("step", ["kill=getpeername", "constant-filter"])
+def test_the_helper_for_profiles_heeds_a_filter_however_that_is_installed(furrow, native, step):
+    command = [furrow.command, "record", "-o", "trace", "--profile", native]
+    child = paused(furrow, *command, step, "pause")
+    # A wait that is long enough to be named.
+    furrow.run("sleep", "0.05")
+    go_on(child)
+    assert child.wait() == 0
+
+
 def test_a_library_that_is_merely_preloaded_starts_no_thread(furrow):
     env = {"LD_PRELOAD": str(furrow.prefix / "lib/libfurrow.so.1")}
     assert len(furrow.run("ls", "/proc/self/task", env=env).stdout.split()) == 1

@@ -209,7 +209,11 @@ namespace {
 
 constinit Next<long(long, long, long, long, long, long, long)> next_syscall{"syscall"};
 
-[[gnu::constructor]] void find_syscall() { find_early(next_syscall); }
+/// The runtime has called it before it put its own in front of libc's, which has to see a seccomp filter.
+[[gnu::constructor]] void find_syscall() {
+    next_syscall.forget();
+    find_early(next_syscall);
+}
 
 }  // namespace
 

@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/capability.h>
+#include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <pthread.h>
 #include <sched.h>
@@ -98,6 +99,16 @@ static void install_filter(char* names, uint32_t for_those, uint32_t for_others,
         NEED(seccomp_rule_add(filter, for_those, seccomp_syscall_resolve_name(name), 0) == 0);
     NEED(seccomp_load(filter) == 0);
     seccomp_release(filter);
+}
+
+/* As sshd's, its header lies in memory that the loader has written to and then made read-only. */
+static void install_constant_filter(void) {
+    static const struct sock_filter steps[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0), BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_getpeername, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS), BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
+    static const struct sock_fprog filter = {4, (struct sock_filter*)steps};
+    NEED(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+         prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0);
 }
 
 /* ---- Threads and children */
@@ -268,6 +279,7 @@ static void obey(const char* name, char* value) {
     }
     if (IS("allow")) install_filter(value, SCMP_ACT_ALLOW, SCMP_ACT_KILL_PROCESS, 1);
     if (IS("kill")) install_filter(value, SCMP_ACT_KILL_PROCESS, SCMP_ACT_ALLOW, 0);
+    if (IS("constant-filter")) install_constant_filter();
     if (IS("refuse")) install_filter(value, SCMP_ACT_ERRNO(EPERM), SCMP_ACT_ALLOW, 1);
     if (IS("strict")) NEED(prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT) == 0);
     if (IS("exit-thread")) syscall(SYS_exit, 0);
