@@ -22,11 +22,9 @@ constexpr std::string_view return_instructions =
     "\xB8\x0F\0\0\0"  // mov $SYS_rt_sigreturn, %eax
     "\x0F\x05"        // syscall
     "\xEB\xF7"sv;     // once more, if the tracer has put another call in its place and then died
-static_assert(return_instructions.size() == BorrowedThread::return_code_size);
+static_assert(return_instructions.size() <= Process::place_of_resuming_code);
 constexpr uint64_t after_system_call = 12;
-constexpr uint64_t system_call_size = 2;
 
-constexpr uint64_t red_zone = 128;
 constexpr uint64_t room_for_texts = 16U << 10U;
 constexpr uint64_t patience = 20 * os::second;
 
@@ -49,12 +47,11 @@ std::string for_signal_frame(std::string state) {
 
 }  // namespace
 
-BorrowedThread::BorrowedThread(const Process& process, Tracee thread, uint64_t return_code,
-                               uint64_t errno_location)
+BorrowedThread::BorrowedThread(const Process& process, Tracee thread, uint64_t errno_location)
     : process_(process),
       thread_(std::move(thread)),
-      return_code_(return_code),
-      former_code_(process.read_bytes(return_code, return_code_size)),
+      return_code_(process.spare_code()),
+      former_code_(process.read_bytes(return_code_, return_instructions.size())),
       registers_(thread_.registers()),
       vector_state_(thread_.vector_state()),
       blocked_signals_(thread_.blocked_signals()) {

@@ -13,14 +13,13 @@ namespace furrow::remote {
 /// itself.
 class BorrowedThread {
 public:
-    /// How many bytes of executable memory it needs for those instructions.
-    static constexpr size_t return_code_size = 14;
-
     /// `errno_location` is the address of __errno_location().
-    BorrowedThread(const Process& process, Tracee thread, uint64_t return_code, uint64_t errno_location);
+    BorrowedThread(const Process& process, Tracee thread, uint64_t errno_location);
     BorrowedThread(const BorrowedThread&) = delete;
     ~BorrowedThread();
 
+    /// Of the thread's errno, which is restored too.
+    uint64_t errno_address() const { return errno_address_; }
     /// Copies it to the thread's stack, for the next call.
     uint64_t text(const std::string& text);
     /// Throws an Error if the function does not return.

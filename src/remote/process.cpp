@@ -1,5 +1,6 @@
 #include "remote/process.hpp"
 
+#include <elf.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -73,6 +74,26 @@ std::filesystem::path Process::place_of(const Mapping& mapping) const {
     std::filesystem::path link = folder() / fmt::format("map_files/{:x}-{:x}", mapping.start, mapping.end);
     if (access(link.c_str(), R_OK) == 0) return link;
     throw Error(mapping.path + " has been replaced since it was loaded, and only root can read the old file");
+}
+
+uint64_t Process::spare_code() const {
+    constexpr uint64_t page_size = 4096;
+    const std::vector<Mapping> objects = first_mappings_of_code();
+    for (const char* name : {"/libc.so.6", "/libc-2.", "/ld-linux", "/ld-2."}) {
+        for (const Mapping& first : objects) {
+            if (first.path.find(name) == first.path.npos) continue;
+            const auto header = read<Elf64_Ehdr>(first.start);
+            for (uint64_t number = 0; number < header.e_phnum; ++number) {
+                const auto segment =
+                    read<Elf64_Phdr>(first.start + header.e_phoff + number * sizeof(Elf64_Phdr));
+                const uint64_t end = first.start + segment.p_vaddr + segment.p_memsz;
+                if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) != 0 &&
+                    -end % page_size >= spare_code_size)
+                    return end;
+            }
+        }
+    }
+    throw Error("its glibc has no spare bytes of code");
 }
 
 std::string Process::read_bytes(uint64_t address, size_t size) const {

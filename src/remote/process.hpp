@@ -43,6 +43,12 @@ public:
     /// Where this process can open the file of a mapping. Throws an Error if nowhere.
     std::filesystem::path place_of(const Mapping& mapping) const;
 
+    /// Executable bytes that glibc's code leaves over in its last page. Throws an Error if there are too few.
+    /// They are for the return of a borrowed thread, and after that for resume_transfer().
+    uint64_t spare_code() const;
+    static constexpr uint64_t place_of_resuming_code = 16;
+    static constexpr uint64_t spare_code_size = 40;
+
     /// As much of it as is mapped.
     std::string read_bytes(uint64_t address, size_t size) const;
     /// These throw an Error unless all of it is.

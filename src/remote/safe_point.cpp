@@ -59,7 +59,7 @@ bool is_in_restartable_sequence(const Process& process, const Tracee& thread, ui
 
 /// Not all of libc's functions have names, so at first a thread that is running there is passed over.
 bool is_safe(const Process& process, const Tracee& thread, Stacks& stacks, bool is_strict) {
-    const user_regs_struct registers = thread.registers();
+    const user_regs_struct registers = thread.registers_in_program();
     if (stacks.room(registers) < needed_stack || is_in_restartable_sequence(process, thread, registers.rip))
         return false;
     const std::vector<Stacks::Frame> frames = stacks.frames(registers);
@@ -90,7 +90,7 @@ Tracee stop_at_safe_point(const Process& process) {
                 has_any = true;
                 continue;
             }
-            std::optional<Tracee> thread = Tracee::seize(process.id(), id);
+            std::optional<Tracee> thread = Tracee::seize(process, id);
             if (!thread || thread->wait(deadline) != Tracee::Stop::interrupted) continue;
             has_any = true;
             if (is_safe(process, *thread, *stacks, os::monotonic_now() - start < 500 * os::millisecond))

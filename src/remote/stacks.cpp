@@ -49,6 +49,21 @@ std::vector<uint64_t> Stacks::addresses(const user_regs_struct& registers) {
     return found;
 }
 
+// A stale copy may come first. That lies in the same frame, which is near enough.
+std::vector<uint64_t> Stacks::places_of_return(uint64_t stack_pointer,
+                                               std::span<const uint64_t> addresses) const {
+    const std::string stack = copy_from(stack_pointer);
+    std::vector<uint64_t> places;
+    size_t at = 0;
+    for (const uint64_t address : addresses.subspan(std::min<size_t>(addresses.size(), 1))) {
+        size_t found = at;
+        while (found + 8 <= stack.size() && shm::load<uint64_t>(&stack[found]) != address + 1) found += 8;
+        places.push_back(found + 8 <= stack.size() ? stack_pointer + found : 0);
+        if (places.back() != 0) at = found + 8;
+    }
+    return places;
+}
+
 std::string_view Stacks::symbol_at(uint64_t address, const sampler::CodeMap::Region& region) {
     const auto [entry, is_new] = symbols_.try_emplace(region.binary->path);
     Symbols& known = entry->second;

@@ -21,6 +21,8 @@ public:
 
     /// Innermost first. It may end early.
     std::vector<uint64_t> addresses(const user_regs_struct& registers);
+    /// For each of those but the first, where the return address lies that leads there; 0 if it is not found.
+    std::vector<uint64_t> places_of_return(uint64_t stack_pointer, std::span<const uint64_t> addresses) const;
     std::vector<Frame> frames(const user_regs_struct& registers);
 
     /// The words in which the kernel has saved the instruction that a signal has interrupted, for each

@@ -20,7 +20,7 @@ StoppedThreads::StoppedThreads(const Process& process) : process_(process) {
             if (!seen.insert(id).second) continue;
             has_found = true;
             // One at a time, so that at most one is left with a failed system call if this process is killed.
-            std::optional<Tracee> thread = Tracee::seize(process.id(), id);
+            std::optional<Tracee> thread = Tracee::seize(process, id);
             const Tracee::Stop stop = thread ? thread->wait(deadline) : Tracee::Stop::ended;
             if (stop == Tracee::Stop::timeout)
                 throw Error(fmt::format("thread {} of process {} does not stop; it may be waiting for a disk",
@@ -46,12 +46,6 @@ void StoppedThreads::redirect(const std::map<uint64_t, uint64_t>& destinations) 
             thread.set_registers(registers);
         }
     }
-}
-
-bool StoppedThreads::is_any_at(const std::function<bool(uint64_t)>& test) {
-    return std::ranges::any_of(threads_, [&](const Tracee& thread) {
-        return std::ranges::any_of(stacks_->addresses(thread.registers()), test);
-    });
 }
 
 }  // namespace furrow::remote

@@ -17,8 +17,8 @@ public:
     /// handler's return.
     void redirect(const std::map<uint64_t, uint64_t>& destinations);
 
-    /// Whether any is at, or has a caller at, an address that passes the test.
-    bool is_any_at(const std::function<bool(uint64_t)>& test);
+    const std::list<Tracee>& threads() const { return threads_; }
+    Stacks& stacks() { return *stacks_; }
 
 private:
     const Process& process_;

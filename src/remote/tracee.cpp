@@ -9,6 +9,7 @@
 
 #include "os/clock.hpp"
 #include "os/process_status.hpp"
+#include "remote/transfers.hpp"
 
 namespace furrow::remote {
 namespace {
@@ -31,12 +32,12 @@ void as_tracer(const std::function<void()>& work) {
     std::async(std::launch::async, work).get();
 }
 
-std::optional<Tracee> Tracee::seize(pid_t process, pid_t thread) {
+std::optional<Tracee> Tracee::seize(const Process& process, pid_t thread) {
     // Without this option, a stop at a system call would become a SIGTRAP if this process were killed.
     if (call_ptrace(PTRACE_SEIZE, thread, 0, PTRACE_O_TRACESYSGOOD) != 0) {
         const int error = errno;
         if (error == ESRCH || !os::ProcessStatus(thread).is_alive()) return std::nullopt;
-        throw SystemError(fmt::format("cannot attach to process {}", process), error);
+        throw SystemError(fmt::format("cannot attach to process {}", process.id()), error);
     }
     call_ptrace(PTRACE_INTERRUPT, thread, 0, 0);
     return Tracee(process, thread);
@@ -61,11 +62,11 @@ Tracee::Stop Tracee::wait(uint64_t deadline) {
             continue;
         }
         if (news.si_code != CLD_TRAPPED) {
-            if (thread_ != process_) waitid(P_PID, static_cast<id_t>(thread_), &news, any);
+            if (thread_ != process_.id()) waitid(P_PID, static_cast<id_t>(thread_), &news, any);
             return Stop::ended;
         }
         if (news.si_status == (SIGTRAP | 0x80)) return Stop::system_call;
-        restart_failed_call();
+        resume_system_call();
         if (news.si_status >> 8 == PTRACE_EVENT_STOP) return Stop::interrupted;
         // All others are blocked while system calls are followed.
         if (follows_system_calls_ && news.si_status != SIGSTOP) return Stop::fault;
@@ -77,13 +78,16 @@ Tracee::Stop Tracee::wait(uint64_t deadline) {
 
 // epoll_wait(), sigtimedwait() and others fail with EINTR even where no handler runs. close() has done its
 // work.
-void Tracee::restart_failed_call() const {
+void Tracee::resume_system_call() const {
     user_regs_struct state{};
     if (call_ptrace(PTRACE_GETREGS, thread_, 0, reinterpret_cast<uintptr_t>(&state)) != 0 ||
-        static_cast<int64_t>(state.orig_rax) < 0 || state.orig_rax == SYS_close ||
-        static_cast<int64_t>(state.rax) != -EINTR)
+        static_cast<int64_t>(state.orig_rax) < 0 || state.orig_rax == SYS_close)
         return;
-    state.rax = static_cast<uint64_t>(restart_unless_handler);
+    if (static_cast<int64_t>(state.rax) == -EINTR) {
+        state.rax = static_cast<uint64_t>(restart_unless_handler);
+    } else if (!resume_transfer(process_, state)) {
+        return;
+    }
     call_ptrace(PTRACE_SETREGS, thread_, 0, reinterpret_cast<uintptr_t>(&state));
 }
 
@@ -108,6 +112,10 @@ user_regs_struct Tracee::registers() const {
     user_regs_struct state{};
     request(PTRACE_GETREGS, 0, &state);
     return state;
+}
+
+user_regs_struct Tracee::registers_in_program() const {
+    return registers_after_transfer(process_, registers());
 }
 
 void Tracee::set_registers(const user_regs_struct& registers) const {

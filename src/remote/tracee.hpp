@@ -10,6 +10,10 @@
 
 namespace furrow::remote {
 
+inline constexpr uint64_t system_call_size = 2;
+/// The bytes below the stack pointer that a function may be using.
+inline constexpr uint64_t red_zone = 128;
+
 /// What the kernel leaves as the result of a system call that it is going to restart.
 enum Restart : int64_t {
     restart_unless_interrupting_handler = -512,
@@ -33,14 +37,14 @@ public:
     enum class Stop { interrupted, system_call, fault, ended, timeout };
 
     /// Asks it to stop. Nothing if it has ended. Throws a SystemError if that is forbidden.
-    static std::optional<Tracee> seize(pid_t process, pid_t thread);
+    static std::optional<Tracee> seize(const Process& process, pid_t thread);
     Tracee(Tracee&& other) noexcept : process_(other.process_), thread_(std::exchange(other.thread_, 0)) {}
     Tracee& operator=(Tracee&&) = delete;
     ~Tracee();
 
     pid_t id() const { return thread_; }
 
-    /// Signals are passed on meanwhile. A system call that fails because of the stop is set to start again.
+    /// Signals are passed on meanwhile. A system call that the stop has ended is set to go on.
     /// `deadline` is on the monotonic clock.
     Stop wait(uint64_t deadline);
     /// Has it run until its next system call begins or ends.
@@ -50,6 +54,8 @@ public:
 
     // These throw a SystemError, as when it has been killed.
     user_regs_struct registers() const;
+    /// For unwinding: as they will be once a system call that has been set to go on returns.
+    user_regs_struct registers_in_program() const;
     void set_registers(const user_regs_struct& registers) const;
     /// As XSAVE stores it.
     std::string vector_state() const;
@@ -60,11 +66,11 @@ public:
     uint64_t sequence_area() const;
 
 private:
-    Tracee(pid_t process, pid_t thread) : process_(process), thread_(thread) {}
+    Tracee(const Process& process, pid_t thread) : process_(process), thread_(thread) {}
     void request(int action, uintptr_t first, const void* second) const;
-    void restart_failed_call() const;
+    void resume_system_call() const;
 
-    pid_t process_;
+    const Process& process_;
     pid_t thread_;
     bool follows_system_calls_ = false;
 };
