@@ -83,18 +83,22 @@ public:
 
     std::vector<std::string> finish() override {
         std::vector<std::string> warnings = server_.finish();
-        // Children that it has forked meanwhile have the patches too.
-        std::vector<pid_t> ids = sampler::JoinedPrograms(session_).find_new();
-        std::erase(ids, id_);
-        ids.insert(ids.begin(), id_);
-        for (const pid_t id : ids) {
-            try {
-                leave(remote::Process(id));
-            } catch (const Error& error) {
-                if (os::ProcessStatus(id).number("VmSize") != 0)
-                    warnings.push_back(fmt::format(
-                        "process {} keeps some idle hooks until the next attachment: {}", id, error.what()));
+        // Children that it has forked meanwhile have the patches too, and may fork until their turn comes.
+        std::set<pid_t> restored;
+        for (std::vector<pid_t> ids{id_}; !ids.empty();) {
+            for (const pid_t id : ids) {
+                restored.insert(id);
+                try {
+                    leave(remote::Process(id));
+                } catch (const std::exception& error) {
+                    if (os::ProcessStatus(id).number("VmSize") != 0)
+                        warnings.push_back(
+                            fmt::format("process {} keeps some idle hooks until the next attachment: {}", id,
+                                        error.what()));
+                }
             }
+            ids = sampler::JoinedPrograms(session_).find_new();
+            std::erase_if(ids, [&](pid_t id) { return restored.contains(id); });
         }
         return warnings;
     }
@@ -126,8 +130,8 @@ private:
             has_entered_ = true;
             thread.call(hooks->address_of("furrow_hooks_detach"));
             for (const std::filesystem::path& helper : request.helpers) {
-                if (const uint64_t complaint = thread.call(hooks->address_of("furrow_hooks_load"),
-                                                           {thread.text(helper), request.memory_sampling}))
+                if (const uint64_t complaint =
+                        thread.call(hooks->address_of("furrow_hooks_load"), {thread.text(helper)}))
                     throw Error("it cannot load a helper: " + read_text(process, complaint));
             }
             FURROW_STEP("injection.helpers_loaded");
@@ -145,6 +149,8 @@ private:
                 };
             set_limits(request.selection, run);
             preparation = prepare_areas(process, run, server_.plans());
+            if (request.memory_sampling != 0)
+                thread.call(hooks->address_of("furrow_hooks_sample_memory"), {request.memory_sampling});
         });
         FURROW_STEP("injection.areas_prepared");
         change_running_code(process, preparation, server_.plans().findings());

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "injection/running_calls.hpp"
 #include "os/clock.hpp"
 #include "os/step.hpp"
 #include "remote/stopped_threads.hpp"
@@ -111,7 +112,12 @@ void change_running_code(const remote::Process& process, const Preparation& prep
     for (bool is_done = preparation.areas.empty(); !is_done;) {
         remote::as_tracer([&] {
             remote::StoppedThreads threads(process);
-            if (!outdated.empty() && threads.is_any_at(is_outdated)) return;
+            for (const remote::Tracee& thread : threads.threads()) {
+                if (!outdated.empty() &&
+                    std::ranges::any_of(threads.stacks().addresses(thread.registers()), is_outdated))
+                    return;
+            }
+            note_running_calls(process, preparation, threads);
             const Work work = choose_changes(process, preparation, findings);
             threads.redirect(work.copies);
             FURROW_STEP("injection.threads_moved");

@@ -1,11 +1,12 @@
 #include "injection/guest_calls.hpp"
 
 #include <dlfcn.h>
-#include <gelf.h>
+#include <elf.h>
 
 #include <algorithm>
 
 #include "remote/safe_point.hpp"
+#include "shm/blob.hpp"
 #include "symbols/names.hpp"
 
 namespace furrow::injection {
@@ -17,13 +18,33 @@ LoadedLibrary libc_of(const remote::Process& process) {
     return std::move(*libc);
 }
 
-uint64_t find_spare_code(const remote::Process& process, const LoadedLibrary& libc) {
-    constexpr size_t size = remote::BorrowedThread::return_code_size;
-    if (const uint64_t address = libc.spare_code(size)) return address;
-    const std::optional<LoadedLibrary> loader = LoadedLibrary::find(process, {"ld-linux", "ld-2."});
-    if (const uint64_t address = loader ? loader->spare_code(size) : 0) return address;
-    throw Error("its glibc has no spare bytes of code");
-}
+/// Keeps the failure that the thread's dlerror() has yet to tell, which each call of the loader would forget.
+class PendingLoaderError {
+public:
+    PendingLoaderError(const remote::Process& process, const LoadedLibrary& libc,
+                       const remote::BorrowedThread& thread)
+        : process_(process) {
+        const std::optional<uint64_t> own = libc.offset_in_thread("__libc_dlerror_result");
+        const std::optional<uint64_t> known = libc.offset_in_thread("errno");
+        if (!own || !known) return;
+        address_ = thread.errno_address() - *known + *own;
+        error_ = process.read<uint64_t>(address_);
+        if (error_ != 0) process.write(address_, os::bytes_of(uint64_t{0}));
+    }
+    PendingLoaderError(const PendingLoaderError&) = delete;
+    ~PendingLoaderError() {
+        try {
+            if (error_ != 0) process_.write(address_, os::bytes_of(error_));
+        } catch (const Error&) {
+            // The process has ended.
+        }
+    }
+
+private:
+    const remote::Process& process_;
+    uint64_t address_ = 0;
+    uint64_t error_ = 0;
+};
 
 }  // namespace
 
@@ -49,23 +70,25 @@ uint64_t LoadedLibrary::address_of(std::string_view symbol) const {
     return found != symbols_.end() ? bias_ + found->address : 0;
 }
 
-uint64_t LoadedLibrary::spare_code(size_t size) const {
-    constexpr uint64_t page_size = 4096;
-    GElf_Phdr segment;
-    for (int number = 0; gelf_getphdr(file_->handle(), number, &segment) != nullptr; ++number) {
-        const uint64_t end = segment.p_vaddr + segment.p_memsz;
-        if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) != 0 && -end % page_size >= size)
-            return bias_ + end;
+std::optional<uint64_t> LoadedLibrary::offset_in_thread(std::string_view variable) const {
+    const std::string_view names = file_->section(".dynstr");
+    const std::string_view table = file_->section(".dynsym");
+    const std::string wanted = std::string(variable) + '\0';
+    for (size_t at = 0; at + sizeof(Elf64_Sym) <= table.size(); at += sizeof(Elf64_Sym)) {
+        const auto symbol = shm::load<Elf64_Sym>(&table[at]);
+        if (ELF64_ST_TYPE(symbol.st_info) == STT_TLS && symbol.st_name < names.size() &&
+            names.substr(symbol.st_name).starts_with(wanted))
+            return symbol.st_value;
     }
-    return 0;
+    return std::nullopt;
 }
 
 void borrow_thread(const remote::Process& process, const std::function<void(remote::BorrowedThread&)>& work) {
     const LoadedLibrary libc = libc_of(process);
-    const uint64_t return_code = find_spare_code(process, libc);
     remote::as_tracer([&] {
-        remote::BorrowedThread thread(process, remote::stop_at_safe_point(process), return_code,
+        remote::BorrowedThread thread(process, remote::stop_at_safe_point(process),
                                       libc.address_of("__errno_location"));
+        const PendingLoaderError error(process, libc, thread);
         work(thread);
     });
 }

@@ -17,8 +17,8 @@ public:
 
     /// In the process; 0 if it has no such symbol.
     uint64_t address_of(std::string_view symbol) const;
-    /// Of executable bytes that its code leaves over in its last page; 0 if there are too few.
-    uint64_t spare_code(size_t size) const;
+    /// Of a thread-local variable, within the library's part of a thread's storage.
+    std::optional<uint64_t> offset_in_thread(std::string_view variable) const;
 
 private:
     std::shared_ptr<symbols::ElfFile> file_;

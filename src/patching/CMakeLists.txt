@@ -1,5 +1,5 @@
 if(NOT FURROW_CALLS)
-    furrow_layer(furrow_patching SOURCES selection.cpp USES furrow_symbols)
+    furrow_layer(furrow_patching SOURCES probe_pattern.cpp selection.cpp USES furrow_symbols)
     return()
 endif()
 
@@ -20,6 +20,7 @@ furrow_layer(furrow_patching
         object_plan.cpp
         passing.cpp
         plan_cache.cpp
+        probe_pattern.cpp
         probes.cpp
         references.cpp
         region_code.cpp

@@ -130,6 +130,12 @@ Area build_area(const ObjectPlan& plan, const std::map<uint64_t, uint8_t>& marks
     area.align(page_size);
     header.size = area.bytes().size();
     sites.write_events(header.events.address);
+    header.detours = {area.here(), trampolines.detours.size()};
+    for (const auto& [hook, continuation] : trampolines.detours) {
+        const uint64_t detour =
+            area.add(hooks::Detour{continuation, placement.bias + hook->function, continuation});
+        area.set(continuation - sizeof(int32_t), Assembler::distance(continuation, detour));
+    }
     area.align(page_size);
     area.set(placement.address, header);
     return {header, std::move(area.bytes()), std::move(trampolines.changes), std::move(trampolines.copies)};

@@ -37,7 +37,8 @@ struct Hook {
 
     /// A loop that leads back to the function's first instruction goes past such a hook.
     bool is_at_start() const {
-        return kind == Kind::entry || kind == Kind::caught || kind == Kind::long_jump || kind == Kind::loader;
+        return kind == Kind::entry || kind == Kind::caught || kind == Kind::long_jump ||
+               kind == Kind::loader || kind == Kind::detour;
     }
 };
 

@@ -66,9 +66,15 @@ bool is_no_function(std::string_view symbol) {
            symbol.starts_with("__x86.get_pc_thunk");
 }
 
-/// The start-up code that compilers add has no sizes, and is in every file.
-bool is_boilerplate(ObjectFile& file, const Symbol& function) {
-    return function.size <= 1 && file.image().region_at(function.address) == nullptr;
+/// The start-up code that compilers add to every file.
+bool is_boilerplate(std::string_view symbol) {
+    constexpr std::string_view names[] = {"_init",
+                                          "_fini",
+                                          "frame_dummy",
+                                          "register_tm_clones",
+                                          "deregister_tm_clones",
+                                          "__do_global_dtors_aux"};
+    return std::ranges::count(names, symbol) != 0;
 }
 
 Findings::Search search_for(std::string_view option, const FunctionPattern& pattern) {
@@ -118,7 +124,7 @@ private:
             const bool is_meant = std::ranges::any_of(
                 std::array{function.name, name, symbols::bare_name(name)},
                 [&](std::string_view each) { return filter::matches_wildcard(search.name, each); });
-            if (!is_meant || is_no_function(function.name) || (!is_exact && is_boilerplate(file_, function)))
+            if (!is_meant || is_no_function(function.name) || (!is_exact && is_boilerplate(function.name)))
                 continue;
             findings_.note_match(search);
             Match& match = matches_.try_emplace(function.address, Match{index}).first->second;
@@ -216,7 +222,7 @@ void add_probes(ObjectFile& file, const Selection& selection, Findings& findings
     for (const ProbePattern& pattern : selection.probes) findings.note_miss(search_for(pattern), names);
 }
 
-/// The functions that tell of new libraries, and of calls that have ended without a return.
+/// The functions that tell of new libraries, of allocations, and of calls that have ended without a return.
 void add_witnesses(ObjectFile& file, const Selection& selection, Wishes& wishes) {
     std::set<uint64_t> added;
     const auto add = [&](Kind kind, const std::string& name) {
@@ -225,6 +231,11 @@ void add_witnesses(ObjectFile& file, const Selection& selection, Wishes& wishes)
             wishes.points.push_back({{.address = address, .kind = kind, .function = address}, name});
     };
     if (is_loader(file)) add(Kind::loader, "_dl_debug_state");
+    if (selection.detours_allocator && !is_loader(file)) {
+        for (const std::string_view name : shm::hooks::detoured_functions) {
+            if (!file.exports_named(name).empty()) add(Kind::detour, std::string(name));
+        }
+    }
     if (!selection.has_calls()) return;
     for (const char* name : {"__cxa_begin_catch", "__rust_panic_cleanup"}) add(Kind::caught, name);
     if (!is_libc(file)) return;
@@ -267,14 +278,15 @@ std::vector<Probe> probes_of(ObjectFile& file) {
 std::vector<std::optional<Operand>> operands_of(const Probe& probe, const ObjectFile& file,
                                                 std::span<const std::optional<Operand::Type>> types) {
     const std::vector<std::optional<Operand::Type>> usual = usual_types(probe.name);
-    if (types.empty()) types = usual;
     std::vector<std::optional<Operand>> operands;
     for (size_t number = 0; number < std::min<size_t>(probe.arguments.size(), shm::hooks::max_operands);
          ++number) {
         std::optional<Operand>& operand = operands.emplace_back(parse_probe_argument(
             probe.arguments[number], [&](std::string_view symbol) { return file.address_of(symbol); }));
-        if (!operand || number >= types.size()) continue;
-        const Operand::Type type = types[number].value_or(operand->type);
+        if (!operand) continue;
+        if (number < usual.size()) operand->type = usual[number].value_or(operand->type);
+        const Operand::Type type =
+            number < types.size() ? types[number].value_or(operand->type) : operand->type;
         if (type != Operand::real || operand->size >= sizeof(float)) operand->type = type;
     }
     return operands;

@@ -98,7 +98,9 @@ ObjectFile::ObjectFile(std::string path, const std::filesystem::path& place)
     const auto key = [](const symbols::Symbol& symbol) { return std::pair(symbol.address, symbol.name); };
     for (symbols::Symbol& symbol : all) symbol.name = symbol.name.substr(0, symbol.name.find('@', 1));
     std::ranges::sort(all, {}, key);
-    all.erase(std::ranges::unique(all, {}, key).begin(), all.end());
+    all.erase(std::unique(all.begin(), all.end(),
+                          [&](const auto& one, const auto& other) { return key(one) == key(other); }),
+              all.end());
     std::ranges::partition_copy(all, std::back_inserter(functions_), std::back_inserter(variables_),
                                 &symbols::Symbol::is_code);
     read_dynamic_entries();

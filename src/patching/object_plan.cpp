@@ -43,6 +43,7 @@ public:
         for (const uint64_t address : wishes_.jumped_to) want_exits(image_.region_at(address));
         plan_pending();
         hook_callers();
+        borrow_padding();
         for (auto& [range, region] : regions_) collect(*range, region);
         for (const uint64_t address : wishes_.jumped_to) {
             if (is_covered(image_.region_at(address))) plan_.marks[address] |= shm::hooks::covered;
@@ -63,6 +64,8 @@ private:
         bool is_instrumented = false;
         /// The calls in it whose return needs a hook.
         std::set<uint64_t> calls;
+        /// That of its neighbours, if it needs that.
+        std::vector<Range> padding;
         std::optional<RegionPatch> patch;
     };
 
@@ -185,8 +188,8 @@ private:
                 hooks.push_back({.address = next.address, .kind = Kind::returned});
         }
         const bool has_more = hooks.size() > needed.size();
-        std::optional<RegionPatch> patch = plan_region(image_, code, std::move(hooks));
-        return patch || !has_more ? std::move(patch) : plan_region(image_, code, needed);
+        std::optional<RegionPatch> patch = plan_region(image_, code, std::move(hooks), region.padding);
+        return patch || !has_more ? std::move(patch) : plan_region(image_, code, needed, region.padding);
     }
 
     void plan_pending() {
@@ -222,11 +225,65 @@ private:
         plan_pending();
     }
 
+    /// The padding that no patch has taken, in the regions that a short jump reaches from `own`.
+    std::vector<Range> padding_near(const Range* own, const std::set<uint64_t>& taken) const {
+        constexpr uint64_t reach = 192;
+        std::vector<Range> padding;
+        auto neighbour = std::ranges::upper_bound(image_.regions, own->start - std::min(own->start, reach),
+                                                  {}, &Range::end);
+        for (; neighbour != image_.regions.end() && neighbour->start < own->end + reach; ++neighbour) {
+            const RegionCode code(image_, references_, *neighbour);
+            if (&*neighbour == own || !code.obstacle().empty()) continue;
+            for (const RegionCode::Step& step : code.steps()) {
+                for (uint64_t address = step.address; step.is_spare() && address < step.end(); ++address) {
+                    if (taken.contains(address)) continue;
+                    if (padding.empty() || padding.back().end != address)
+                        padding.push_back({address, address});
+                    ++padding.back().end;
+                }
+            }
+        }
+        return padding;
+    }
+
+    /// Last, since a region has the first right to its own padding.
+    void borrow_padding() {
+        const auto lacks_room = [](const auto& each) {
+            return each.second.obstacle == lack_of_room && !each.second.points.empty();
+        };
+        if (std::ranges::none_of(regions_, lacks_room)) return;
+        std::set<uint64_t> taken;
+        const auto take = [&](const Region& region) {
+            for (const RegionPatch::Door& door :
+                 region.patch ? std::span(region.patch->doors) : std::span<const RegionPatch::Door>()) {
+                for (const Range jump : {door.own_jump(), door.jump_on_island()}) {
+                    for (uint64_t address = jump.start; address < jump.end; ++address) taken.insert(address);
+                }
+            }
+        };
+        for (const auto& [range, region] : regions_) take(region);
+        // Another one's island may lie in its own padding by now.
+        std::optional<uint64_t> lent_until;
+        for (auto& each : regions_) {
+            auto& [range, region] = each;
+            if (!lacks_room(each) || range->start < lent_until) continue;
+            region.padding = padding_near(range, taken);
+            region.obstacle = {};
+            plan_one(range, region);
+            take(region);
+            if (region.patch) lent_until = region.patch->start + region.patch->bytes.size();
+        }
+    }
+
     void collect(const Range& range, Region& region) {
         if (is_covered(&range)) plan_.marks[range.start] |= shm::hooks::covered;
         for (const Wishes::Point* point : region.points) {
             if (!region.patch || (point->hook.kind == Kind::entry && !region.obstacle.empty())) {
                 plan_.omissions.push_back({point->name, region.obstacle});
+            } else if (point->hook.kind == Kind::entry && region.is_instrumented &&
+                       (point->hook.arguments || point->hook.result)) {
+                plan_.omissions.push_back(
+                    {point->name, "it is instrumented, and --functions records it without arguments"});
             } else if (point->semaphore != 0) {
                 plan_.semaphores.insert(point->semaphore);
             }

@@ -51,7 +51,9 @@ private:
         const std::optional<Operand> scalar = scalar_of(type);
         if (++visited_ > most_members || depth > symbols::deepest_nesting) {
             is_certain = false;
-        } else if (scalar) {
+            return;
+        }
+        if (scalar) {
             is_certain = is_certain && offset % scalar->size == 0;
             if (offset < largest_in_registers)
                 (scalar->type == Operand::real ? vector_words_ : integer_words_) |= 1U << (offset / 8);

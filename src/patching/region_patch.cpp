@@ -29,11 +29,12 @@ public:
         return true;
     }
 
-    std::optional<std::vector<Door>> find_doors() {
+    std::optional<std::vector<Door>> find_doors(const std::vector<Range>& padding) {
         for (std::vector<Door> doors;; doors.clear()) {
             while (widen_all()) continue;
             const size_t count = moved_.size();
             std::vector<Range> spare = spare_ranges();
+            spare.insert(spare.end(), padding.begin(), padding.end());
             for (const size_t index : std::vector(moved_.begin(), moved_.end())) {
                 if (!is_door(index)) continue;
                 Door& door = doors.emplace_back(Door{steps_[index].address});
@@ -211,9 +212,7 @@ private:
         std::vector<Range> jumps;
         std::set<size_t> seen;
         for (const Door& door : written) {
-            jumps.push_back(
-                {door.address, door.address + (door.island != 0 ? short_jump_size : long_jump_size)});
-            if (door.island != 0) jumps.push_back({door.island, door.island + long_jump_size});
+            jumps.insert(jumps.end(), {door.own_jump(), door.jump_on_island()});
             seen.insert(code_.index_of(door.address));
         }
         std::vector<size_t> pending;
@@ -255,19 +254,23 @@ private:
 }  // namespace
 
 std::optional<RegionPatch> plan_region(const CodeImage& image, const RegionCode& code,
-                                       std::vector<Hook> hooks) {
+                                       std::vector<Hook> hooks, const std::vector<Range>& padding) {
     Planner planner(image, code);
     if (!code.obstacle().empty() ||
         !std::ranges::all_of(hooks, [&](const Hook& hook) { return planner.move_for(hook); }))
         return std::nullopt;
-    std::optional<std::vector<Door>> doors = planner.find_doors();
+    std::optional<std::vector<Door>> doors = planner.find_doors(padding);
     if (!doors) return std::nullopt;
     // At one instruction, a call begins first, and those that it ends come last.
     std::ranges::stable_sort(hooks, {}, [](const Hook& hook) {
         return std::tuple(hook.address, !hook.is_at_start(),
                           hook.kind == Kind::exit || hook.kind == Kind::tail_jump);
     });
-    const Range extent = code.extent();
+    Range extent = code.extent();
+    for (const Door& door : *doors) {
+        if (door.island != 0)
+            extent = {std::min(extent.start, door.island), std::max(extent.end, door.jump_on_island().end)};
+    }
     return RegionPatch{extent.start, std::string(image.bytes_at(extent.start).substr(0, extent.size())),
                        planner.moved(), std::move(hooks), std::move(*doors)};
 }

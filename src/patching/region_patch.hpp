@@ -18,10 +18,15 @@ struct RegionPatch {
         uint64_t address;
         /// On the same page; 0 for none.
         uint64_t island = 0;
+
+        Range own_jump() const {
+            return {address, address + (island != 0 ? short_jump_size : long_jump_size)};
+        }
+        Range jump_on_island() const { return {island, island != 0 ? island + long_jump_size : 0}; }
     };
 
     uint64_t start = 0;
-    /// The region and its padding, as the file has them.
+    /// The region with its padding and its islands, as the file has them.
     std::string bytes;
     /// Both by address.
     std::vector<Instruction> moved;
@@ -30,8 +35,9 @@ struct RegionPatch {
     std::vector<Door> doors;
 };
 
-/// `hooks` are at the starts of instructions. Nothing if there is no room for the jumps.
+/// `hooks` are at the starts of instructions. `padding` is that of other regions, for islands. Nothing if
+/// there is no room for the jumps.
 std::optional<RegionPatch> plan_region(const CodeImage& image, const RegionCode& code,
-                                       std::vector<Hook> hooks);
+                                       std::vector<Hook> hooks, const std::vector<Range>& padding);
 
 }  // namespace furrow::patching

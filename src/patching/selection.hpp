@@ -1,8 +1,6 @@
 #pragma once
 
-#include <optional>
-
-#include "patching/hook.hpp"
+#include "patching/probe_pattern.hpp"
 
 // What the user has asked to trace.
 namespace furrow::patching {
@@ -26,19 +24,6 @@ private:
     std::string library_;
 };
 
-/// PROVIDER:NAME[(TYPE,...)]
-struct ProbePattern {
-    /// Throws a UsageError.
-    explicit ProbePattern(std::string_view text);
-
-    std::string name;
-    /// Of the first arguments. One that is empty leaves an argument as the probe declares it.
-    std::vector<std::optional<Operand::Type>> types;
-};
-
-/// Which arguments of a well-known probe are strings, which its note cannot say.
-std::vector<std::optional<Operand::Type>> usual_types(std::string_view probe);
-
 /// Whether Furrow's own code may call the library's functions: libc, the loader, an allocator or a sanitizer.
 bool serves_runtime(std::string_view path);
 
@@ -53,6 +38,8 @@ struct Selection {
     bool records_arguments = false;
     /// The calls of code built with -finstrument-functions are recorded too.
     bool has_instrumented = false;
+    /// For --memory in a process that is already running.
+    bool detours_allocator = false;
 
     bool has_limits() const {
         return min_duration != 0 || max_depth != UINT32_MAX || !under.empty() || !except.empty();

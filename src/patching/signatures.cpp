@@ -57,16 +57,28 @@ std::vector<Dwarf_Die> parameters_of(Dwarf_Die function) {
     return parameters;
 }
 
+int language_of(Dwarf_Die function) {
+    Dwarf_Die unit;
+    return dwarf_diecu(&function, &unit, nullptr, nullptr) != nullptr ? dwarf_srclang(&unit) : -1;
+}
+
 /// Compilers change the arguments and the result of functions whose callers they all know.
 bool follows_abi(Dwarf_Die function, std::string_view symbol) {
-    Dwarf_Die unit;
-    const int language =
-        dwarf_diecu(&function, &unit, nullptr, nullptr) != nullptr ? dwarf_srclang(&unit) : -1;
+    const int language = language_of(function);
     const bool is_clone =
         std::ranges::any_of(std::array{".isra", ".constprop", ".part", ".specialized", ".argprom"},
                             [&](const char* suffix) { return symbol.find(suffix) != symbol.npos; });
-    return !is_clone && language != DW_LANG_Rust && language != DW_LANG_Swift && language != DW_LANG_D &&
+    return !is_clone && language != DW_LANG_Swift && language != DW_LANG_D &&
            symbols::number_of(function, DW_AT_calling_convention) <= DW_CC_normal;
+}
+
+/// As in code that is not optimized, or for an argument on the stack.
+bool stays_in_frame(Dwarf_Die parameter) {
+    Dwarf_Attribute attribute;
+    Dwarf_Op* operations = nullptr;
+    size_t count = 0;
+    return dwarf_getlocation(dwarf_attr(&parameter, DW_AT_location, &attribute), &operations, &count) == 0 &&
+           count == 1 && operations->atom == DW_OP_fbreg;
 }
 
 }  // namespace
@@ -83,7 +95,11 @@ std::optional<Signatures::Signature> Signatures::of(const symbols::Symbol& funct
     Signature signature;
     const std::optional<Dwarf_Die> result_type = type_of(*entry);
     ArgumentPlaces places(result_type);
-    if (!follows_abi(*entry, function.name)) {
+    // Rust passes scalars as C does, and all else in ways of its own.
+    const auto is_unknown = [is_rust = language_of(*entry) == DW_LANG_Rust](Dwarf_Die type) {
+        return is_rust && !scalar_of(type);
+    };
+    if (!follows_abi(*entry, function.name) || (result_type && is_unknown(*result_type))) {
         places.lose_track();
     } else if (std::optional<Operand> result = result_type ? scalar_of(*result_type) : std::nullopt) {
         result->place = result->type == Operand::real ? Operand::in_vector : Operand::in_register;
@@ -95,13 +111,14 @@ std::optional<Signatures::Signature> Signatures::of(const symbols::Symbol& funct
         const std::optional<Dwarf_Die> type = type_of(parameter);
         // Callers need not set an argument that the function is known to ignore, and may leave it out.
         const bool is_kept = dwarf_hasattr(&parameter, DW_AT_location) != 0;
-        if (!type || (!is_kept && !function.is_global)) places.lose_track();
+        if (!type || is_unknown(*type) || (!is_kept && !function.is_global)) places.lose_track();
         const std::optional<Operand> by_abi = type ? places.place_next(*type) : std::nullopt;
         const std::optional<Operand> scalar = type ? scalar_of(*type) : std::nullopt;
         std::optional<Operand> operand =
             scalar ? stated_place(parameter, function.address, *scalar) : std::nullopt;
         // A single location is where the argument lives once the prologue has run.
-        if (by_abi && is_kept && (!operand || function.is_global)) operand = by_abi;
+        if (by_abi && is_kept && (function.is_global || (!operand && stays_in_frame(parameter))))
+            operand = by_abi;
         const char* own_name = symbols::text_of(parameter, DW_AT_name);
         std::string name = own_name != nullptr ? own_name : "";
         if (name.empty() || std::ranges::count(signature.arguments, name, &Capture::Field::name) != 0)

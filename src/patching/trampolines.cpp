@@ -63,6 +63,11 @@ private:
     void write_hook() {
         static_assert(shm::hooks::red_zone == 0x80);
         const Hook& hook = *next_hook_++;
+        if (hook.kind == Kind::detour) {
+            code_.add_relative("\xFF\x25", code_.here());  // jmp *target(%rip)
+            all_.detours.push_back({&hook, code_.here()});
+            return describe(hook.address, 0);
+        }
         code_.add_bytes("\x48\x8D\x64\x24\x80");  // lea -0x80(%rsp), %rsp
         describe(hook.address, shm::hooks::red_zone);
         code_.add_relative("\xFF\x15", hook_pointer_);  // call *hook(%rip)
@@ -93,7 +98,8 @@ private:
         pushes_.emplace_back(code_.here(), call.end());
         describe(call.address, sizeof(uint64_t));
         if (call.flow == Instruction::call) return code_.add_relative(jump_opcode, bias_ + call.target);
-        constexpr unsigned from_call_to_jump = (2U ^ 4U) << 3U;
+        // The middle field of the ModR/M byte has 2 for a call and 4 for a jump.
+        constexpr unsigned from_call_to_jump = 0b110U << 3U;
         const auto modrm =
             static_cast<uint8_t>(patch_.bytes[call.address - patch_.start + call.modrm_offset]);
         code_.set(copy(call) + call.modrm_offset, static_cast<uint8_t>(modrm ^ from_call_to_jump));

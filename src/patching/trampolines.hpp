@@ -22,6 +22,8 @@ struct Trampolines {
     };
 
     std::vector<HookCall> hook_calls;
+    /// Each address follows a jump that still lacks the distance to its Detour.
+    std::vector<HookCall> detours;
     /// For each region. The last row only marks the end.
     std::vector<std::vector<UnwindRow>> unwind_rows;
     /// For each region.

@@ -53,7 +53,7 @@ if(FURROW_CALLS)
                    hooks/fibers.cpp hooks/machine.cpp hooks/open_calls.cpp hooks/recorder_link.cpp hooks/thread_memory.cpp)
     # A hook may come between any two instructions, and saves only the registers that these two files can change.
     target_compile_options(furrow_furrow-hooks PRIVATE -fno-sanitize=all -fno-stack-protector)
-    set_source_files_properties(hooks/open_calls.cpp PROPERTIES COMPILE_OPTIONS -mgeneral-regs-only)
+    set_source_files_properties(hooks/open_calls.cpp PROPERTIES COMPILE_OPTIONS "-mno-sse;-mno-mmx")
     set_source_files_properties(hooks/machine.cpp PROPERTIES COMPILE_OPTIONS -mno-avx)
     furrow_preload(furrow-limited-functions 1 lttng/lib hooks/limited_functions.cpp)
     target_link_libraries(furrow_furrow-limited-functions PRIVATE furrow_furrow-hooks)

@@ -31,7 +31,10 @@ inline constexpr Helper fast_function_helper{"--functions=fast", "liblttng-ust-c
 /// In place of function_helper wherever there are hooks. It needs hook_helper.
 inline constexpr Helper limited_function_helper{"--functions", "libfurrow-limited-functions.so.1", "",
                                                 "lttng_ust_cyg_profile:*"};
-inline constexpr Helper hook_helper{"--call", "libfurrow-hooks.so.1", "", "lttng_ust_cyg_profile:*"};
+inline constexpr Helper hook_helper{
+    "--call", "libfurrow-hooks.so.1", "", "lttng_ust_cyg_profile:*",
+    "no call was recorded; the functions may have been inlined, not called, left out by the limits, or in a "
+    "program that is static or was started without Furrow's environment"};
 inline constexpr Helper probe_helper{"--probe", hook_helper.library, "", ""};
 inline constexpr Helper lock_helper{"--locks", "liblttng-ust-pthread-wrapper.so.1", "",
                                     "lttng_ust_pthread:*"};

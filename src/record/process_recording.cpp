@@ -117,6 +117,7 @@ std::unique_ptr<injection::Injection> inject(const RecordingRequest& request, co
         if (helper.option == profile_helper.option || helper.library == hook_helper.library) continue;
         attachment.helpers.push_back(folder / helper.library);
         attachment.records_more = true;
+        if (helper.option == memory_helper.option) attachment.selection.detours_allocator = true;
     }
     return injection::attach(recorder.folder(), attachment);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/for_helpers.hpp"
 #include "runtime/redirection.hpp"
 
 // What the runtime does for `furrow record --pid`, which loads helpers into a process that is already
@@ -11,7 +12,8 @@ namespace furrow::runtime {
 bool has_late_helpers() noexcept;
 bool has_late_memory_helper() noexcept;
 
-/// Keeps them for furrow_adapter_resume_takeovers().
-void note_takeovers(const void* helper, std::span<const Redirection> redirections) noexcept;
+/// Keeps them for furrow_adapter_resume_takeovers(). They come from `list`.
+void note_takeovers(const void* helper, std::span<const Redirection> redirections,
+                    std::span<const furrow_takeover> list) noexcept;
 
 }  // namespace furrow::runtime

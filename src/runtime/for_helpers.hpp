@@ -2,6 +2,7 @@
 
 #include <furrow/detail/abi.h>
 
+#include <atomic>
 #include <utility>
 
 // What libfurrow.so and the preloaded helpers tell each other. They are built and installed together, so none
@@ -25,6 +26,8 @@ FURROW_API bool furrow_adapter_may_profile(void);
 
 /// Whether no seccomp filter punishes the calls of a group: see os::bit_of().
 FURROW_API bool furrow_adapter_may_make(uint32_t group);
+/// The runtime's os::forbidden_calls, for code that may call nothing.
+FURROW_EXTERN FURROW_VISIBLE const uint32_t* const furrow_adapter_forbidden_calls;
 
 /// A helper whose events hold addresses defines this. What the process has loaded is then kept for snapshots
 /// and later chunks.
@@ -48,6 +51,8 @@ struct furrow_takeover {
     void* original;
     /// Null for the helper's own export of that name, which takes over only from libc.
     void* replacement;
+    /// Where the helper keeps the function that it calls in turn.
+    std::atomic<void*>* next = nullptr;
 };
 /// Has the loader give the replacements to whoever looks in those libraries first, as a plug-in does that is
 /// opened with RTLD_DEEPBIND. A function that the helper does not export is also replaced where it has been
@@ -61,6 +66,9 @@ FURROW_EXTERN FURROW_VISIBLE __thread bool furrow_adapter_is_loading_unasked
     [[gnu::tls_model("initial-exec")]];
 /// Carries out what the helper has noted, also where its functions have been bound already.
 FURROW_API void furrow_adapter_resume_takeovers(const void* helper);
+/// For one of shm::hooks::detoured_functions. Has a resumed helper call `continuation` in its place, and
+/// returns the helper's function; or else returns `continuation`.
+FURROW_API void* furrow_adapter_detour(const void* function, void* continuation);
 /// Undoes that for all helpers.
 FURROW_API void furrow_adapter_suspend_takeovers(void);
 /// Joins the sessions, which are as in FURROW_SESSION, and leaves those of the last call. Null is for none.

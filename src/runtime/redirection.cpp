@@ -288,7 +288,7 @@ void furrow_adapter_take_over(const void* helper, const furrow_takeover* list, s
     for_each_linked_object([&](const LinkedObject& object) {
         if (object.segment_at(helper) == nullptr) return;
         for (size_t index = 0; index < std::min(count, most); ++index) {
-            const auto [name, original, replacement] = list[index];
+            const auto [name, original, replacement, next] = list[index];
             originals[index] = original;
             if (original == nullptr) continue;
             if (replacement != nullptr) hidden[hidden_count++] = {name, replacement, &originals[index]};
@@ -299,8 +299,8 @@ void furrow_adapter_take_over(const void* helper, const furrow_takeover* list, s
         }
     });
     if (furrow_adapter_is_loading_unasked) {
-        note_takeovers(helper, {exported, exported_count});
-        return note_takeovers(helper, {hidden, hidden_count});
+        note_takeovers(helper, {exported, exported_count}, {list, count});
+        return note_takeovers(helper, {hidden, hidden_count}, {list, count});
     }
     for_each_linked_object([&](const LinkedObject& object) {
         if (object.is_libc()) take_over_symbols(object, {exported, exported_count});

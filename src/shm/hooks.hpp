@@ -1,14 +1,15 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 
 // What the recorder and libfurrow-hooks.so share, to trace code that was not built for it. They are installed
 // together, and nothing here is stored. Addresses are those of the traced process.
 //
-//     area:  | AreaHeader | trampolines | sites, and the other tables | page boundary | furrow_events |
+//     area:  | AreaHeader | trampolines | sites, and the other tables | page boundary | events, detours |
 //
 // The recorder writes an area before anything leads there. The program can only read and run it, apart from
-// the events. It is never unmapped, since a thread may be in it at any time.
+// its last part. It is never unmapped, since a thread may be in it at any time.
 namespace furrow::shm::hooks {
 
 inline constexpr uint64_t version = 1;
@@ -63,6 +64,25 @@ enum class Kind : uint8_t {
     probe,
     /// In the function that the loader calls for debuggers.
     loader,
+    /// No call of the hook, but a jump by way of a Detour.
+    detour,
+};
+
+/// An attachment puts its helper in front of these at their first instructions. Were their references
+/// changed, calls through pointers from before would pass it by, and the pointers would no longer compare
+/// equal.
+inline constexpr std::string_view detoured_functions[] = {
+    "malloc",        "free",    "calloc",  "realloc",        "reallocarray", "memalign",
+    "aligned_alloc", "valloc",  "pvalloc", "posix_memalign", "free_sized",   "free_aligned_sized",
+    "mallocx",       "rallocx", "xallocx", "dallocx",        "sdallocx"};
+
+/// It lies where the program can write.
+struct Detour {
+    /// Where calls of the function go. At first that is `continuation`.
+    uint64_t target;
+    uint64_t function;
+    /// Does what the function did.
+    uint64_t continuation;
 };
 
 enum Mark : uint8_t {
@@ -131,6 +151,7 @@ struct AreaHeader {
     Table changes = {};
     /// Pointers to furrow_events.
     Table events = {};
+    Table detours = {};
     /// The trampolines' .eh_frame_hdr.
     uint64_t unwind_index = 0;
     /// An ELF file in memory that has their unwind tables, for debuggers.
@@ -151,6 +172,22 @@ struct LoadedObject {
     uint64_t is_new;
 };
 
+/// The outermost calls of --under and --except that a thread was in as the recorder attached. The recorder
+/// writes this to the thread's storage.
+struct RunningCalls {
+    struct Call {
+        /// Where its return address is, and that; 0 for none.
+        uint64_t stack;
+        uint64_t call_site;
+        uint64_t marks;
+    };
+
+    /// They count only with the Guest's.
+    uint64_t epoch;
+    /// The outer one first.
+    Call calls[2];
+};
+
 /// What the recorder reads of the program.
 struct Guest {
     uint64_t version;
@@ -162,6 +199,10 @@ struct Guest {
     uint64_t are_new_objects_idle;
     /// The process was started with FURROW_HOOKS.
     uint64_t is_preloaded;
+    /// Each attachment has its own.
+    uint64_t epoch;
+    /// From a thread's pointer to its RunningCalls.
+    uint64_t running_calls;
 };
 
 /// A program connects to the socket and sends the address of its Guest. It then answers each command with one

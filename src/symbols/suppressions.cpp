@@ -6,17 +6,10 @@
 #include "os/error.hpp"
 #include "os/file.hpp"
 #include "text/printable.hpp"
+#include "text/trimmed.hpp"
 
 namespace furrow::symbols {
-namespace {
-
-std::string_view without_blanks(std::string_view text) {
-    constexpr std::string_view blanks = " \t\r";
-    text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
-    return text.substr(0, text.find_last_not_of(blanks) + 1);
-}
-
-}  // namespace
+namespace {}  // namespace
 
 Suppression::Suppression(std::string_view pattern) : pattern_(pattern) {
     const bool is_tied_to_start = pattern.starts_with('^');
@@ -45,7 +38,7 @@ std::vector<Suppression> parse_suppressions(std::string_view text, std::string_v
     std::vector<Suppression> suppressions;
     for (size_t number = 1; !text.empty(); ++number) {
         const size_t length = std::min(text.find('\n'), text.size());
-        const std::string_view line = without_blanks(text.substr(0, length));
+        const std::string_view line = text::trimmed(text.substr(0, length));
         text.remove_prefix(std::min(length + 1, text.size()));
         if (line.empty() || line.starts_with('#')) continue;
         const auto failure = [&](const std::string& why) {
@@ -56,7 +49,7 @@ std::vector<Suppression> parse_suppressions(std::string_view text, std::string_v
         if (!line.starts_with(prefix))
             throw failure(text::in_quotes(line.substr(0, longest_quote)) +
                           " is not of the form leak:PATTERN");
-        const std::string_view pattern = without_blanks(line.substr(prefix.size()));
+        const std::string_view pattern = text::trimmed(line.substr(prefix.size()));
         if (pattern.empty()) throw failure("the pattern is missing; leak:* suppresses everything");
         suppressions.emplace_back(pattern);
     }

@@ -55,6 +55,10 @@ furrow_fuzzer(packed furrow_ctf_packed SOURCES symbols/stored_answers.cpp)
 furrow_fuzzer(sql_text furrow_io PkgConfig::sqlite SOURCES query/sql/rewriting.cpp query/sql/sqlite.cpp)
 furrow_fuzzer(suppressions furrow_text SOURCES symbols/suppressions.cpp)
 if(FURROW_CALLS)
-    furrow_fuzzer(machine_code furrow_patching)
-    furrow_fuzzer(probe_notes furrow_patching)
+    find_package(zydis 4 REQUIRED)
+    furrow_fuzzer(machine_code furrow_sampler Zydis::Zydis
+                  SOURCES patching/area.cpp patching/code_image.cpp patching/exception_tables.cpp patching/instruction.cpp
+                          patching/object_plan.cpp patching/references.cpp patching/region_code.cpp
+                          patching/region_patch.cpp patching/trampoline_frames.cpp patching/trampolines.cpp)
+    furrow_fuzzer(probe_notes furrow_text SOURCES patching/probe_pattern.cpp patching/probes.cpp)
 endif()

@@ -4,8 +4,8 @@
 #include <bit>
 
 #include "os/error.hpp"
+#include "patching/probe_pattern.hpp"
 #include "patching/probes.hpp"
-#include "patching/selection.hpp"
 #include "target.hpp"
 
 namespace furrow::fuzz::probe_notes_target {

@@ -103,6 +103,11 @@ int activate_area(uint64_t address) noexcept {
         if (area.image.count != 0) tell_debuggers(debuggers_entries[index], area);
         __atomic_store_n(&guest.areas.count, index + 1, __ATOMIC_RELEASE);
     }
+    const Table detours = header_of(area_entries[index]).detours;
+    for (Detour& detour : std::span(reinterpret_cast<Detour*>(detours.address), detours.count)) {
+        detour.target = reinterpret_cast<uintptr_t>(furrow_adapter_detour(
+            reinterpret_cast<void*>(detour.function), reinterpret_cast<void*>(detour.continuation)));
+    }
     __atomic_store_n(&area_entries[index].is_active, 1, __ATOMIC_RELAXED);
     return 0;
 }

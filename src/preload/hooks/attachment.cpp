@@ -8,17 +8,22 @@
 
 using namespace furrow;
 
+/// Null until the helper for memory is loaded.
+static void (*set_sampling)(uint64_t mean_bytes) = nullptr;
+
 #pragma GCC visibility push(default)
 extern "C" {
 
 /// Loads a helper, and puts it in front of the program's calls. Returns null, or the loader's complaint.
-const char* furrow_hooks_load(const char* path, uint64_t mean_sampled_bytes) {
+const char* furrow_hooks_load(const char* path) {
     const runtime::TracersWork work;
     const runtime::UnaskedLoading unasked;
     void* const helper = dlopen(path, RTLD_NOW);
     if (helper == nullptr) return dlerror();
     if (void* const set = dlsym(helper, "furrow_memory_set_sampling")) {
-        reinterpret_cast<void (*)(uint64_t)>(set)(mean_sampled_bytes);
+        set_sampling = reinterpret_cast<decltype(set_sampling)>(set);
+        // That makes it forget the way to the allocator, which the detours are about to change.
+        set_sampling(0);
         furrow_adapter_offer_resident_memory();
     }
     while (dlerror() != nullptr) continue;
@@ -34,6 +39,13 @@ uint64_t furrow_hooks_attach(const char* session_folder, const char* sessions) {
     if (!preload::hooks::choose_recorder(session_folder)) return 0;
     furrow_adapter_attach(sessions);
     return 1;
+}
+
+/// Once the areas are active.
+void furrow_hooks_sample_memory(uint64_t mean_bytes) {
+    const runtime::TracersWork work;
+    const runtime::UnaskedLoading unasked;
+    if (set_sampling != nullptr) set_sampling(mean_bytes);
 }
 
 /// Also ends what a recorder has left that was killed.

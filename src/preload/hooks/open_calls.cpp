@@ -2,6 +2,7 @@
 
 #include "preload/hooks/open_calls.hpp"
 
+#include "os/sandbox.hpp"
 #include "preload/hooks/areas.hpp"
 #include "preload/hooks/events.hpp"
 #include "preload/hooks/recorder_link.hpp"
@@ -49,10 +50,19 @@ template <typename Work>
         &work);
 }
 
-/// Neither libc's clock_gettime() nor the vDSO's touches a vector register.
+/// As furrow_now(). The kernel's own function is the only one that is sure to leave the vector registers
+/// alone.
 uint64_t now() noexcept {
-    const Nesting nesting;
-    return furrow_now();
+    timespec time{};
+    // Relaxed: as os::forbidden_calls.
+    if (settings.read_clock != nullptr && (__atomic_load_n(furrow_adapter_forbidden_calls, __ATOMIC_RELAXED) &
+                                           os::bit_of(os::Calls::clock)) == 0) [[likely]] {
+        settings.read_clock(CLOCK_MONOTONIC, &time);
+        return static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 + static_cast<uint64_t>(time.tv_nsec);
+    }
+    uint64_t nanoseconds = 0;
+    out_of_line([&](const VectorState&) { nanoseconds = furrow_now(); });
+    return nanoseconds;
 }
 
 [[gnu::always_inline]] inline void write_pair(const furrow_event& event, uint64_t function,
@@ -127,8 +137,14 @@ uint16_t held_before(uint32_t index) noexcept {
 
 /// Ends the calls whose return address is at `stack`: a function, and those that have jumped to it.
 [[gnu::always_inline]] inline void leave(uint64_t stack, const Registers* returning) noexcept {
-    const ThreadState& thread = thread_state;
-    if (thread.depth == 0 || thread.epoch != settings.epoch) return;
+    ThreadState& thread = thread_state;
+    if (thread.epoch != settings.epoch) [[unlikely]] {
+        for (RunningCalls::Call& call : thread.running.calls) {
+            if (call.stack <= stack) call.stack = 0;
+        }
+        return;
+    }
+    if (thread.depth == 0) return;
     if (const OpenCall& top = thread.calls[thread.depth - 1]; top.stack != stack) [[unlikely]] {
         if (top.stack < stack) {
             end_calls_below(stack);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <ctime>
+
 #include "preload/hooks/machine.hpp"
 
 // The traced calls that a thread is in. Return addresses are never replaced, so it is by the stack pointer
@@ -50,6 +52,7 @@ struct ThreadState {
     /// How many times over the thread is in code that a hook has called, and the stack of the outermost hook.
     uint32_t nesting;
     uint64_t nesting_stack;
+    RunningCalls running;
 };
 inline constexpr size_t held_words = 16384;
 
@@ -61,6 +64,8 @@ struct Settings {
     bool has_under = false;
     /// Each attachment has its own.
     uint32_t epoch = 1;
+    /// The vDSO's clock_gettime(); null if there is none.
+    int (*read_clock)(clockid_t, timespec*) = nullptr;
 };
 
 extern FURROW_HIDDEN __thread ThreadState thread_state [[gnu::tls_model("initial-exec")]];

@@ -1,5 +1,6 @@
 #include "preload/hooks/recorder_link.hpp"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <link.h>
 #include <pthread.h>
@@ -159,7 +160,12 @@ bool choose_recorder(const char* folder) noexcept {
         guest.objects.count = listings_by_recorder = 0;
         return 1;
     });
-    ++settings.epoch;
+    guest.epoch = ++settings.epoch;
+    // A pthread_t is the thread pointer.
+    guest.running_calls = reinterpret_cast<uintptr_t>(&thread_state.running) - pthread_self();
+    if (void* const vdso = dlopen("linux-vdso.so.1", RTLD_LAZY | RTLD_NOLOAD))
+        settings.read_clock = reinterpret_cast<decltype(settings.read_clock)>(
+            dlvsym(vdso, "__vdso_clock_gettime", "LINUX_2.6"));
     offer_unwind_tables();
     return true;
 }

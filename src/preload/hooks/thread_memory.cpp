@@ -43,13 +43,30 @@ ThreadMemory* own_memory() noexcept {
     return memory;
 }
 
+/// They are open for the limits' sake, and are not recorded.
+void open_running_calls(OpenCall* calls) noexcept {
+    ThreadState& thread = thread_state;
+    OpenCall call{};
+    for (const RunningCalls::Call& running : thread.running.calls) {
+        if (running.stack == 0 || thread.running.epoch != settings.epoch) continue;
+        call.stack = running.stack;
+        call.call_site = running.call_site;
+        if ((running.marks & under) != 0) call.level = 1;
+        if ((running.marks & excepted) != 0) call.flags = OpenCall::hidden;
+        calls[thread.depth++] = call;
+    }
+}
+
 }  // namespace
 
 bool make_room() noexcept {
     ThreadState& thread = thread_state;
     ThreadMemory* memory = own_memory();
     if (memory == nullptr) return false;
-    if (thread.epoch != settings.epoch) thread.depth = 0;
+    if (thread.epoch != settings.epoch) {
+        thread.depth = 0;
+        open_running_calls(memory->calls);
+    }
     if (settings.min_duration != 0 && memory->held == nullptr)
         memory->held = static_cast<uint64_t*>(furrow_adapter_map(held_words * sizeof(uint64_t)));
     if (thread.depth == memory->capacity) {

@@ -242,6 +242,12 @@ size_t traced_xallocx(void* block, size_t size, size_t extra, int flags) {
     return room;
 }
 
+/// After an attachment, realloc()'s own call of malloc() gets here too, and must not be sampled in its place.
+void* resize_unsampled(void* former, size_t size) {
+    const Call call;
+    return next_realloc(former, size);
+}
+
 void take_over_allocator() noexcept {
     take_over({next_free_sized.takeover(traced_release<next_free_sized, size_t>),
                next_free_aligned_sized.takeover(traced_release<next_free_aligned_sized, size_t, size_t>),
@@ -355,7 +361,8 @@ void furrow_memory_set_sampling(uint64_t mean_bytes) {
                             std::memory_order_relaxed);
     // LeakSanitizer has to hear of each of the loader's blocks.
     if (mean_bytes != 0 && __lsan_ignore_object == nullptr)
-        bypass_tracing({next_malloc.find(), next_free.find(), next_calloc.find(), next_realloc.find()});
+        bypass_tracing({next_malloc.find(), next_free.find(), next_calloc.find(),
+                        furrow_adapter_is_loading_unasked ? resize_unsampled : next_realloc.find()});
 }
 
 void furrow_helper_note_new(const Frame* caller, size_t alignment, size_t size, const void* block) {
