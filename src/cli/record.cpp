@@ -242,7 +242,7 @@ void print_cause_of_death(int wait_status) {
                            WCOREDUMP(wait_status) ? ", and dumped core" : ""));
 }
 
-void print_summary(const record::Recording& recording) {
+void print_summary(const record::Recording& recording, bool is_of_command) {
     print_cause_of_death(recording.wait_status);
     const collector::Tally tally = recording.report.total();
     const auto buffer_size = [](const session::Channel& /*channel*/, uint64_t size) {
@@ -252,7 +252,7 @@ void print_summary(const record::Recording& recording) {
     for (const std::string& warning : recording.warnings) print_warning(warning);
     clear_up();
     if (!control::has_tracepoints(recording.report) && tally.lost() == 0) {
-        if (recording.warnings.empty())
+        if (recording.warnings.empty() && is_of_command)
             print_warning(
                 "no program with Furrow's tracepoints ran; build with the flags of 'pkg-config furrow', "
                 "and let FURROW_SESSION and LD_LIBRARY_PATH through any 'sudo' or 'env -i'");
@@ -288,7 +288,7 @@ int run_record(Arguments arguments) {
         if (request.process != 0) record::continue_in_guarded_child();
         const record::Recording recording =
             (request.process != 0 ? record::record_process : record::record_command)(request);
-        print_summary(recording);
+        print_summary(recording, request.process == 0);
         // A shell ends its script at Ctrl-C only if the command that it waits for dies of that.
         if (recording.has_got_sigint && WIFSIGNALED(recording.wait_status) &&
             WTERMSIG(recording.wait_status) == SIGINT)

@@ -27,7 +27,7 @@ public:
         pass.run(observers);
         functions = profile_->finish();
         const bool has_profile = !pass.histories().threads.empty();
-        if (!functions && heap.sums().empty() && !has_profile) refuse(wanted);
+        if (!functions && heap.sums().empty() && !has_profile) refuse(wanted, takes_calls);
         weight = wanted != Weight::whichever ? wanted
                  : functions                 ? Weight::time
                  : !heap.sums().empty()      ? Weight::allocated_bytes
@@ -64,9 +64,10 @@ private:
         heap.add_lost_blocks(pass);
     }
 
-    [[noreturn]] static void refuse(Weight wanted) {
-        const std::string calls =
-            "build with -finstrument-functions and record with 'furrow record --functions'";
+    [[noreturn]] static void refuse(Weight wanted, bool takes_calls) {
+        const std::string calls = takes_calls ? "record with 'furrow record --call PATTERN', or with "
+                                                "--functions after a build with -finstrument-functions"
+                                              : "export function calls with --to folded";
         const std::string blocks = "record with 'furrow record --memory'";
         const std::string samples = "record with 'furrow record --profile'";
         throw Error(wanted == Weight::whichever
