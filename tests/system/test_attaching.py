@@ -42,11 +42,55 @@ def test_each_kind_of_recording_leaves_the_process_as_it_was(furrow):
         assert "pthread_mutex_lock_acq" in "".join(furrow.events(crowd.record("--locks")[0]))
         assert "furrow_profile:" in "".join(furrow.events(crowd.record("--profile", duration="300ms")[0]))
         assert crowd.is_as_found()
+    assert "warning" not in crowd.record("--profile")[1].stderr.replace("warning: the kernel refuses", "")
     crowd.tell()
     assert len(os.listdir(f"/proc/{crowd.pid}/fd")) == 4
     assert str(furrow.run_directory) not in Path(f"/proc/{crowd.pid}/maps").read_text()
     # A helper of an earlier attachment stays loaded, but records nothing.
     assert "lttng_ust_libc" not in "".join(furrow.events(crowd.record("--call=hoard")[0]))
+
+
+@pytest.mark.parametrize("call", ["write", "writev", "sendmsg", "recv"])
+def test_a_transfer_that_is_under_way_is_not_cut_short(furrow, call):
+    process = furrow.spawn(build(furrow, "patient.c"), call)
+    assert process.stdout.readline() == "ready\n"
+    eventually(lambda: "State:\tS" in Path(f"/proc/{process.pid}/status").read_text())
+    for option in ["--memory", "--call=*@libc"]:
+        furrow("record", "-o", furrow.fresh("trace"), f"--pid={process.pid}", "--duration=1ms", option)
+    assert process.communicate()[0] == "got 3000000 0\n" and process.returncode == 0
+
+
+def test_pointers_to_free_and_the_loaders_error_from_before_hold(furrow):
+    process = furrow.spawn(build(furrow, "patient.c"), "habits")
+    assert process.stdout.readline() == "ready\n"
+    trace = furrow.fresh("trace")
+    recorder = furrow.spawn(
+        furrow.command, "record", "-o", trace, f"--pid={process.pid}", "--memory", stderr=subprocess.PIPE
+    )
+    assert "recording process" in recorder.stderr.readline()
+    print(file=process.stdin, flush=True)
+    assert process.stdout.readline() == "ready\n"
+    stop(recorder)
+    assert "/nowhere/lib.so" in process.communicate()[0]
+    memory = report(furrow, "memory", trace)
+    assert (memory["allocations"], memory["frees"], memory["leaks"]) == (1, 1, [])
+
+
+def test_samples_of_memory_between_full_recordings(furrow):
+    crowd = Crowd(furrow, 2)
+    for option in ["--sample-memory=1K", "--memory", "--sample-memory=2K"]:
+        leaks = report(furrow, "memory", crowd.record(option, "--call=free@libc", duration="300ms")[0])[
+            "leaks"
+        ]
+        assert leaks[0]["stack"][0]["function"] == "hoard"
+    crowd.tell()
+
+
+def test_limits_apply_to_calls_that_are_already_running(furrow):
+    crowd = Crowd(furrow, 2)
+    options = ["--call=hoard", "--call=shape_loop"]
+    assert calls(furrow, crowd.record(*options, "--under=start_threads")[0]).keys() == {"hoard"}
+    assert calls(furrow, crowd.record(*options, "--except=start_threads")[0]).keys() == {"shape_loop"}
 
 
 def test_memory_behind_another_allocator(furrow):

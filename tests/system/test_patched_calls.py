@@ -2,10 +2,12 @@
 
 import json
 import re
+from pathlib import Path
 
 import pytest
 
 from patched import build, calls, functions, needs_hooks, plug_in, tree
+from symbolized import build_rust
 
 pytestmark = needs_hooks
 
@@ -33,7 +35,13 @@ def test_each_call_of_each_shape_is_counted_or_the_function_is_named(furrow, kin
     trace, messages = record(furrow, program, "shapes", options=options)
     once = "one_byte marked loop early_target early_call red_zone relative conditional_tail lock_skipped"
     expected = {f"shape_{name}": 10 for name in once.split()}
-    assert calls(furrow, trace) == expected | {"shape_short": 35, "tight_framed": 10, "choose": 6, "blend": 1}
+    assert calls(furrow, trace) == expected | {
+        "shape_short": 35,
+        "tight_framed": 10,
+        "tight_short": 10,
+        "choose": 6,
+        "blend": 1,
+    }
     assert "no room for a jump: tight_hopeless" in messages
     assert "addresses of its own instructions: shape_with_data" in messages
     assert "shape_early_call{shape_short;}shape_red_zone;" in tree(furrow, trace)
@@ -99,6 +107,36 @@ def test_functions_with_tracepoints_are_patched_around_their_sequences(furrow):
     assert furrow.sequences(trace) == furrow.sequences(
         furrow.record(furrow.load, "threads=4", "emit=5000")[0]
     )
+
+
+@pytest.mark.skipif(" avx " not in Path("/proc/cpuinfo").read_text(), reason="needs AVX")
+@pytest.mark.parametrize(
+    "options",
+    [
+        "",
+        "--min-duration=1ns",
+        "--min-duration=1s --arguments",
+        "--arguments",
+        "--probe=*:*",
+        "--filter=addr",
+        "--clock=monotonic -t procname",
+        "--buffer-size=4K",
+    ],
+)
+def test_no_hook_changes_a_register(furrow, options):
+    _, result = furrow.record(build(furrow, "registers.c"), options=["--call=idle", *options.split()])
+    assert result.stdout == "" and "skipped" not in result.stderr
+
+
+def test_the_arguments_of_rust(furrow):
+    trace, _ = record(furrow, build_rust(furrow, "sum.rs", "-g"), options=["--call=sum::add", "--arguments"])
+    assert "sum::add(a = -1, d = 2.5) = 1.5;" in furrow("view", "--calls", trace).stdout
+
+
+def test_a_library_that_is_loaded_in_a_sandbox_is_named(furrow):
+    program = furrow.build("confining.c", "-lseccomp")
+    _, result = furrow.record(program, "kill=socket", f"load={plug_in(furrow)}", options=["--call=main"])
+    assert "loaded a library under a seccomp filter" in result.stderr
 
 
 def test_instrumented_functions_are_not_counted_twice(furrow):
@@ -187,6 +225,7 @@ def test_arguments_wait_for_the_least_duration(furrow):
         (["--call=qiuck"], "--call 'qiuck' matches no function; did you mean 'quick'?"),
         (["--call=top", "--except=slwo"], "--except 'slwo' matches no function; did you mean 'slow'?"),
         (["--call=*@libcc"], "matches no library that was loaded; did you mean 'libc'?"),
+        (["--call=top"], "no call was recorded"),
         (["--call=strlen@libc"], "variants that the loader chooses from: strlen"),
     ],
 )

@@ -51,7 +51,9 @@ def test_a_probe_and_a_call_share_a_function(furrow):
 
 
 def test_the_probes_of_python_and_the_cpp_library(furrow):
-    trace, _ = furrow.record("/usr/bin/python3", "-c", "import colorsys", options=["--probe=python:import*"])
+    trace, _ = furrow.record(
+        "/usr/bin/python3", "-c", "import colorsys", options=["--probe=python:import*(_, unsigned)"]
+    )
     assert 'python:import__find__load__done: { arg0 = "colorsys", arg1 = 1 }' in probes(furrow, trace)
     trace, _ = furrow.record(build(furrow, "plain_classes.cpp"), options=["--probe=libstdcxx:*"])
     assert [line.split(": ")[0] for line in probes(furrow, trace)] == ["libstdcxx:throw", "libstdcxx:catch"]

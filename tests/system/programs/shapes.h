@@ -32,6 +32,7 @@ FUNCTION(
     "push %rbp; .cfi_def_cfa_offset 16; .cfi_offset %rbp, -16; mov %rsp, %rbp; .cfi_def_cfa_register %rbp;"
     "sub $16, %rsp; mov %rdi, -8(%rbp); mov -8(%rbp), %rdi; add $100, %rdi; call shape_short;"
     "leave; .cfi_def_cfa %rsp, 8; ret");
+FUNCTION(tight_short, "lea 3(%rdi), %eax; ret");
 FUNCTION(tight_hopeless, "ret");
 PADDED(shape_with_data, "lea 1f(%rip), %rax; movzbl (%rax), %eax; ret; 1: .byte 0xC3");
 __asm__(".section .rodata\nshape_constant: .quad 1000\n.text");
@@ -43,5 +44,5 @@ static inline long call_all_shapes(long number) {
     return shape_short(number) + shape_marked(number) + shape_loop(number) + shape_early_target(number) +
            shape_early_call(number) + shape_red_zone(number) + shape_relative(number) +
            shape_conditional_tail(number) + shape_lock_skipped(number) + tight_framed(number) +
-           shape_with_data(number);
+           tight_short(number) + shape_with_data(number);
 }
