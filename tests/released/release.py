@@ -4,7 +4,8 @@ import json
 import shlex
 
 # Only Furrow's own libraries use these, and all come from one release.
-PRIVATE = ("furrow_adapter_", "furrow_helper_", "furrow_soname0_", "FURROW_PRIVATE_")
+PRIVATE = ("furrow_adapter_", "furrow_helper_", "furrow_soname0_", "FURROW_PRIVATE_", "furrow_memory_set_")
+PRIVATE_LIBRARIES = ("libfurrow-hooks.", "libfurrow-limited-functions.")
 
 
 def libraries(furrow):
@@ -12,6 +13,7 @@ def libraries(furrow):
     top = furrow.prefix / "lib"
     found = [*top.glob("libfurrow*.so.?")]
     found += [each for each in top.glob("furrow/**/*.so.?") if not each.is_symlink()]
+    found = [each for each in found if not each.name.startswith(PRIVATE_LIBRARIES)]
     return sorted(str(each.relative_to(top)) for each in found)
 
 
