@@ -23,9 +23,11 @@ def measure(furrow: Furrow, lttng: Lttng) -> Iterator[Figure]:
         def once() -> float:
             trace = furrow.fresh("trace")
             # The rare events that describe the process are left out, so that the count can be exact.
-            options = (option, "--lossless", "-x", "lttng_ust_statedump:*", "-x", "furrow_*", "-o", trace)
+            rare = "lttng_ust_statedump:*,furrow_process:*,furrow_memory:resident,furrow_memory:unreachable"
+            options = (option, "--lossless", "-x", rare, "-o", trace)
             nanoseconds = float(furrow.run(furrow.command, "record", *options, program, EVENTS, *arguments))
-            furrow.verify_and_remove(trace, 2 * EVENTS)
+            # The check for leaks stays, since its bookkeeping is a part of the cost.
+            furrow.verify_and_remove(trace, 2 * EVENTS + (2 if option == "--memory" else 0))
             return nanoseconds
 
         return once
