@@ -10,6 +10,7 @@ furrow_layer(furrow_sampler
         joined_programs.cpp
         kernel_events.cpp
         profile_writer.cpp
+        proxy_writer.cpp
         sampler.cpp
         stack_walk.cpp
         ../unwinding/unwind_tables.cpp
