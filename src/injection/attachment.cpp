@@ -35,15 +35,9 @@ os::Descriptor claim(pid_t process) {
     return name;
 }
 
-std::optional<LoadedLibrary> hooks_of(const remote::Process& process) {
-    return LoadedLibrary::find(process, {"libfurrow-hooks.so"});
-}
-
-uint64_t guest_in(const LoadedLibrary& hooks) { return hooks.address_of("furrow_hooks_guest"); }
-
 /// Does nothing to a process that has never had the hooks, or has since called exec().
 void leave(const remote::Process& process) {
-    const std::optional<LoadedLibrary> hooks = hooks_of(process);
+    const std::optional<LoadedLibrary> hooks = find_hooks(process);
     if (!hooks || read_guest(process, guest_in(*hooks)).is_preloaded != 0) return;
     restore_code(process, guest_in(*hooks));
     FURROW_STEP("injection.patches_removed");
@@ -60,12 +54,12 @@ public:
         : id_(request.process),
           session_(session.path()),
           claim_(claim(id_)),
-          server_(session, request.selection) {
+          server_(session, request.selection, request.channel_for_running_calls) {
         const remote::Process process =
             remote::open_for_control(id_, std::array{request.hooks_library, session_});
         plan_ahead(process, request);
         try {
-            const std::optional<LoadedLibrary> hooks = hooks_of(process);
+            const std::optional<LoadedLibrary> hooks = find_hooks(process);
             if (hooks && read_guest(process, guest_in(*hooks)).is_preloaded != 0)
                 throw Error("it was started by 'furrow record' with --call or --probe");
             // What a recorder has left that was killed.
@@ -125,7 +119,7 @@ private:
         Preparation preparation;
         borrow_thread(process, [&](remote::BorrowedThread& thread) {
             open_library(process, thread, request.hooks_library);
-            const std::optional<LoadedLibrary> hooks = hooks_of(process);
+            const std::optional<LoadedLibrary> hooks = find_hooks(process);
             if (!hooks) throw Error("it has not loaded " + request.hooks_library.string());
             has_entered_ = true;
             thread.call(hooks->address_of("furrow_hooks_detach"));

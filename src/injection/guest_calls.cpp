@@ -83,6 +83,12 @@ std::optional<uint64_t> LoadedLibrary::offset_in_thread(std::string_view variabl
     return std::nullopt;
 }
 
+std::optional<LoadedLibrary> find_hooks(const remote::Process& process) {
+    return LoadedLibrary::find(process, {"libfurrow-hooks.so"});
+}
+
+uint64_t guest_in(const LoadedLibrary& hooks) { return hooks.address_of("furrow_hooks_guest"); }
+
 void borrow_thread(const remote::Process& process, const std::function<void(remote::BorrowedThread&)>& work) {
     const LoadedLibrary libc = libc_of(process);
     remote::as_tracer([&] {

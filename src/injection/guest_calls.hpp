@@ -26,6 +26,10 @@ private:
     uint64_t bias_ = 0;
 };
 
+std::optional<LoadedLibrary> find_hooks(const remote::Process& process);
+/// The address of the process's Guest.
+uint64_t guest_in(const LoadedLibrary& hooks);
+
 /// Has one of the process's threads make the calls of `work`. Throws an Error if none can.
 void borrow_thread(const remote::Process& process, const std::function<void(remote::BorrowedThread&)>& work);
 

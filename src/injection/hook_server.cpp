@@ -40,14 +40,15 @@ bool is_alone_and_waiting(pid_t process) {
 
 void require_support(std::string_view /*option*/) {}
 
-std::unique_ptr<Injection> serve_programs(const os::Directory& session,
-                                          const patching::Selection& selection) {
-    auto server = std::make_unique<HookServer>(session, selection);
+std::unique_ptr<Injection> serve_programs(const os::Directory& session, const patching::Selection& selection,
+                                          std::optional<uint32_t> channel_for_running_calls) {
+    auto server = std::make_unique<HookServer>(session, selection, channel_for_running_calls);
     server->start();
     return server;
 }
 
-HookServer::HookServer(const os::Directory& session, const patching::Selection& selection)
+HookServer::HookServer(const os::Directory& session, const patching::Selection& selection,
+                       std::optional<uint32_t> channel_for_running_calls)
     : plans_(selection), socket_(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0)) {
     // By way of /proc, since the folder's path may be too long for a socket's.
     sockaddr_un address{AF_UNIX, {}};
@@ -57,18 +58,22 @@ HookServer::HookServer(const os::Directory& session, const patching::Selection& 
     if (bind(socket_.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) != 0 ||
         chmod(address.sun_path, geteuid() == 0 ? 0666 : 0600) != 0 || listen(socket_.get(), SOMAXCONN) != 0)
         os::fail_to("listen at", session.path(), shm::hooks::socket_name);
+    if (channel_for_running_calls)
+        watcher_.emplace(session, *channel_for_running_calls, selection.min_duration);
 }
 
 HookServer::~HookServer() { stop(); }
 
 void HookServer::start() {
     thread_ = std::thread([this] { run(); });
+    if (watcher_) watcher_->start();
 }
 
 void HookServer::stop() {
     shutdown(socket_.get(), SHUT_RDWR);
     if (thread_.joinable()) thread_.join();
     socket_ = {};
+    watcher_.reset();
 }
 
 std::vector<std::string> HookServer::finish() {

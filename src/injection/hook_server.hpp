@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include "injection/call_watcher.hpp"
 #include "injection/injection.hpp"
 #include "patching/plan_cache.hpp"
 
@@ -11,7 +12,8 @@ namespace furrow::injection {
 class HookServer final : public Injection {
 public:
     /// Programs can connect from here on.
-    HookServer(const os::Directory& session, const patching::Selection& selection);
+    HookServer(const os::Directory& session, const patching::Selection& selection,
+               std::optional<uint32_t> channel_for_running_calls);
     ~HookServer() override;
 
     /// Only until start().
@@ -26,6 +28,7 @@ private:
 
     patching::PlanCache plans_;
     os::Descriptor socket_;
+    std::optional<CallWatcher> watcher_;
     std::thread thread_;
 };
 

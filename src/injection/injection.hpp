@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 
 #include "os/directory.hpp"
 #include "patching/selection.hpp"
@@ -24,8 +25,10 @@ public:
 };
 
 /// Patches, on a thread of its own, the programs that have libfurrow-hooks.so and the session's folder in
-/// FURROW_HOOKS. They stay patched.
-std::unique_ptr<Injection> serve_programs(const os::Directory& session, const patching::Selection& selection);
+/// FURROW_HOOKS. They stay patched. A channel, if there is one, gets the calls that the least duration has
+/// held back and that never end.
+std::unique_ptr<Injection> serve_programs(const os::Directory& session, const patching::Selection& selection,
+                                          std::optional<uint32_t> channel_for_running_calls);
 
 struct AttachmentRequest {
     pid_t process;
@@ -38,6 +41,8 @@ struct AttachmentRequest {
     std::string sessions;
     /// Whether the recording is of use even if no pattern matches.
     bool records_more;
+    /// As for serve_programs().
+    std::optional<uint32_t> channel_for_running_calls;
 };
 
 /// Has a running process record into the session. Its collector must be running, also during finish(), which

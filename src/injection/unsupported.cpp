@@ -19,7 +19,8 @@ UsageError refusal_of(std::string_view option) {
 void require_support(std::string_view option) { throw refusal_of(option); }
 
 std::unique_ptr<Injection> serve_programs(const os::Directory& /*session*/,
-                                          const patching::Selection& /*selection*/) {
+                                          const patching::Selection& /*selection*/,
+                                          std::optional<uint32_t> /*channel_for_running_calls*/) {
     throw refusal_of("--call");
 }
 

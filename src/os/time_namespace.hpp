@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cstdlib>
 #include <cstring>
+#include <optional>
 
 #include "os/clock.hpp"
 #include "os/descriptor.hpp"
@@ -16,16 +17,21 @@ namespace furrow::os {
 /// process has one thread.
 inline constinit std::atomic<int64_t> time_namespace_offset{0};
 
-/// Call when the process starts, and after it has entered a namespace. The format is that of
-/// time_namespaces(7): "monotonic SECONDS NANOSECONDS" comes first.
-inline void read_time_namespace_offset() noexcept {
-    const Descriptor file(open("/proc/self/timens_offsets", O_RDONLY | O_CLOEXEC));
+/// `path` is a process's timens_offsets. The format is that of time_namespaces(7): "monotonic SECONDS
+/// NANOSECONDS" comes first.
+inline std::optional<int64_t> time_namespace_offset_in(const char* path) noexcept {
+    const Descriptor file(open(path, O_RDONLY | O_CLOEXEC));
     char text[128] = {};
-    if (!file || read(file.get(), text, sizeof text - 1) <= 0) return;
+    if (!file || read(file.get(), text, sizeof text - 1) <= 0) return std::nullopt;
     char* rest = text + std::strcspn(text, " ");
     const int64_t seconds = std::strtoll(rest, &rest, 10);
-    time_namespace_offset.store(seconds * static_cast<int64_t>(second) + std::strtoll(rest, nullptr, 10),
-                                std::memory_order_relaxed);
+    return seconds * static_cast<int64_t>(second) + std::strtoll(rest, nullptr, 10);
+}
+
+/// Call when the process starts, and after it has entered a namespace.
+inline void read_time_namespace_offset() noexcept {
+    if (const std::optional<int64_t> offset = time_namespace_offset_in("/proc/self/timens_offsets"))
+        time_namespace_offset.store(*offset, std::memory_order_relaxed);
 }
 
 inline uint64_t host_monotonic_now() noexcept {

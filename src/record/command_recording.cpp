@@ -142,7 +142,9 @@ Recording record_command(const RecordingRequest& request) {
         preload(with_runtimes_needs(request.helpers), launch, recorder.run_directory());
     if (recorder.sampler() != nullptr) arrange_profile(*recorder.sampler(), request, launch);
     const std::unique_ptr<injection::Injection> hooks =
-        request.hooks.needs_hooks() ? injection::serve_programs(recorder.folder(), request.hooks) : nullptr;
+        request.hooks.needs_hooks() ? injection::serve_programs(recorder.folder(), request.hooks,
+                                                                recorder.channel_for_running_calls())
+                                    : nullptr;
     JavaAgents agents(recorder.run_directory());
     // An agent that finds no server tries again only after three seconds.
     if (name == "java") agents.serve();

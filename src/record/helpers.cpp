@@ -142,8 +142,12 @@ std::vector<std::string> advise(const std::vector<Helper>& helpers, const std::f
         if (helper.advice.empty()) continue;
         try {
             ctf::Catalog catalog({trace}, [](const ctf::Notice& /*notice*/) {});
-            if (ctf::Cursor(catalog, {.patterns = {std::string(helper.events)}}).next() == nullptr)
-                advice.emplace_back(helper.advice);
+            ctf::Selection selection{.patterns = {std::string(helper.events)}};
+            // With a least duration, a call that has not ended has only one of these.
+            if (helper.events == hook_helper.events)
+                selection.patterns.insert(selection.patterns.end(),
+                                          {"furrow_calls:late_entry", "furrow_calls:running"});
+            if (ctf::Cursor(catalog, selection).next() == nullptr) advice.emplace_back(helper.advice);
         } catch (const Error&) {
             // The summary says why there is no trace.
         }

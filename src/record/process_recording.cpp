@@ -112,7 +112,8 @@ std::unique_ptr<injection::Injection> inject(const RecordingRequest& request, co
         {},
         request.memory_sampling,
         recorder.sessions(),
-        has_tracepoints || request.profile_rate != 0 || request.hooks.has_instrumented};
+        has_tracepoints || request.profile_rate != 0 || request.hooks.has_instrumented,
+        recorder.channel_for_running_calls()};
     for (const Helper& helper : request.helpers) {
         if (helper.option == profile_helper.option || helper.library == hook_helper.library) continue;
         attachment.helpers.push_back(folder / helper.library);

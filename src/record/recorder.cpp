@@ -5,12 +5,16 @@
 #include "os/host.hpp"
 #include "session/files/latest.hpp"
 #include "session/files/run_directory.hpp"
+#include "session/model/implied_rules.hpp"
 
 namespace furrow::record {
 namespace {
 
 /// Events are on disk this soon, however few there are.
 constexpr uint64_t recording_flush_interval = 250 * os::millisecond;
+
+constexpr const char* running_calls_channel = "furrow_running_calls";
+constexpr const char* running_call_event = "furrow_calls:running";
 
 /// Only the command learns the name of its session, so no other program joins it.
 session::PassingSession create_private_session(const os::Directory& run_directory,
@@ -21,6 +25,21 @@ session::PassingSession create_private_session(const os::Directory& run_director
                     " cannot hold a colon");
     return {session::make_folder(run_directory, "recordings", geteuid() == 0 ? 0711 : 0700),
             std::to_string(getpid()) + "-" + std::to_string(os::random_number()), settings, definition};
+}
+
+/// Readers take a call that was seen running for one that never ended, unless its thread has written it
+/// since. So the trace must have all late entries, with their threads.
+bool can_tell_running_calls(const session::Definition& definition) {
+    constexpr int32_t level_of_calls = 12;
+    const session::Channel& channel = definition.channels[0];
+    const auto has_context = [&](const std::string& name) {
+        return std::ranges::count(channel.contexts, name) != 0;
+    };
+    return std::ranges::all_of(session::default_contexts, has_context) &&
+           std::ranges::any_of(session::rules_in_effect(channel, definition), [](const session::Rule& rule) {
+               return rule.enabled && rule.filter.empty() && rule.matches_level(level_of_calls) &&
+                      rule.matches_name("furrow_calls:late_entry") && rule.matches_name(running_call_event);
+           });
 }
 
 session::Definition definition_for(const RecordingRequest& request, const os::Directory& run_directory,
@@ -40,6 +59,14 @@ session::Definition definition_for(const RecordingRequest& request, const os::Di
     if (request.profile_rate != 0) session::require_profile_clock(clock);
     // A small buffer is asked for the program's events, and the sampler writes in bursts.
     definition.add_profile_channels(std::max<uint64_t>(channel.buffer_size(), 1U << 20U));
+    // The rule only has the collector declare the event.
+    if (request.hooks.min_duration != 0 && can_tell_running_calls(definition))
+        definition.channels.push_back({.name = running_calls_channel,
+                                       .subbuffer_size = 1U << 18U,
+                                       .subbuffer_count = 4,
+                                       .contexts = session::default_contexts,
+                                       .rules = {{.pattern = running_call_event, .enabled = false}},
+                                       .sealed = true});
     return definition;
 }
 
@@ -71,6 +98,12 @@ Recorder::Recorder(const RecordingRequest& request, const std::string& name, pid
 
 std::string Recorder::sessions() const {
     return folder().path().string() + (trigger_ ? ":" + trigger_->folder().string() : "");
+}
+
+std::optional<uint32_t> Recorder::channel_for_running_calls() const {
+    const session::Channel* channel = definition_.find_channel(running_calls_channel);
+    if (channel == nullptr) return std::nullopt;
+    return static_cast<uint32_t>(channel - definition_.channels.data());
 }
 
 void Recorder::keep_output() { output_.keep(); }

@@ -22,6 +22,7 @@ public:
     collector::Collector& collector() { return collector_; }
     /// Null without a profile.
     sampler::Sampler* sampler() { return sampler_ ? &*sampler_ : nullptr; }
+    std::optional<uint32_t> channel_for_running_calls() const;
 
     /// From here on, the trace stays even if this is destroyed.
     void keep_output();

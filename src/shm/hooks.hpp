@@ -188,6 +188,56 @@ struct RunningCalls {
     Call calls[2];
 };
 
+struct OpenCall {
+    enum Flag : uint8_t {
+        recorded = 1,
+        /// Its entry is in the trace.
+        written = 2,
+        /// It is, or is called by, a function of --except.
+        hidden = 4,
+        /// It lies on another stack than one of the calls before it.
+        displaced = 8,
+        instrumented = 16,
+    };
+
+    /// Where its return address is. For an instrumented function, that of its call of the hook.
+    uint64_t stack;
+    uint64_t function;
+    uint64_t call_site;
+    /// A Site or, for an instrumented function, the place from which it called the hook.
+    uint64_t origin;
+    /// Only with a shortest duration. On the process's monotonic clock.
+    uint64_t begin;
+    /// How many recorded calls are open, with this one.
+    uint32_t level;
+    /// Where its held arguments, or else those of the calls before it, end. In words.
+    uint16_t held_end;
+    /// How many tail calls have led to it.
+    uint8_t jumps;
+    uint8_t flags;
+
+    const Site* site() const noexcept {
+        return (flags & instrumented) != 0 ? nullptr : reinterpret_cast<const Site*>(origin);
+    }
+};
+
+/// In a thread's storage. The recorder reads it while the thread runs.
+struct OpenCalls {
+    /// The outermost comes first.
+    OpenCall* calls;
+    uint32_t depth;
+    /// They are out of date unless this equals the Guest's.
+    uint32_t epoch;
+};
+
+/// An element of a list that only grows.
+struct ThreadEntry {
+    ThreadEntry* next;
+    const OpenCalls* owner;
+    /// Of the latest thread with that storage, which may have ended; 0 if it is not known.
+    int32_t id;
+};
+
 /// What the recorder reads of the program.
 struct Guest {
     uint64_t version;
@@ -203,6 +253,8 @@ struct Guest {
     uint64_t epoch;
     /// From a thread's pointer to its RunningCalls.
     uint64_t running_calls;
+    /// Where the address of the first ThreadEntry is.
+    uint64_t threads;
 };
 
 /// A program connects to the socket and sends the address of its Guest. It then answers each command with one

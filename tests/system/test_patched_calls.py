@@ -88,6 +88,31 @@ def test_long_calls_that_end_in_exit_are_kept(furrow):
     assert calls(furrow, trace) == {"main": 1, "give_up": 1}
 
 
+@pytest.mark.parametrize(
+    "end, status, options",
+    [
+        ("exit", 0, "--call=*"),
+        ("kill", 137, "--call=*"),
+        ("never", 0, "--call=* --duration=1.5s"),
+        ("kill", 137, "--functions"),
+        ("kill", 137, "--call=* -t pid_ns --profile"),
+        ("kill", 137, "--call=* --flight-recorder"),
+    ],
+)
+def test_long_calls_that_never_return_are_kept(furrow, end, status, options):
+    program = build(furrow, "plain.c", *(["-finstrument-functions"] if options == "--functions" else []))
+    options = [*options.split(), "--min-duration=200ms"]
+    trace, result = furrow.record(program, "hang", end, options=options, status=status)
+    found = functions(furrow, trace)
+    assert found["hang"]["calls"] == found["main"]["calls"] == 2 and "nap" not in found
+    assert 1e9 < found["hang"]["total_ns"] < 10e9 and "no call" not in result.stderr
+
+
+def test_a_long_call_that_was_seen_running_counts_once(furrow):
+    trace, _ = record(furrow, build(furrow, "plain.c"), "tree", options=["--call=*", "--min-duration=1ms"])
+    assert tree(furrow, trace) == "main{top{slow{nap;}}}"
+
+
 def test_a_hook_takes_no_more_stack_than_the_manual_says(furrow):
     _, result = furrow.record(
         build(furrow, "plain.c"), "stack", options=["--call=leaf", "--filter=addr != 0"]

@@ -89,7 +89,11 @@ Thread& Processes::thread_in(Process& process, uint64_t tid, int64_t time) {
 Thread& Processes::find_thread(const ctf::Event& event, const Binding& binding, WordPair ids, int64_t time) {
     const auto [pid, tid] = ids;
     const uint32_t origin = origins_.of(*event.stream);
-    const uint64_t space = binding.pid_namespace.read(event);
+    const uint64_t pid_namespace = binding.pid_namespace.read(event);
+    // Events without that context, such as those that the recorder writes, count as of the first namespace.
+    uint64_t& first_namespace = element(first_namespaces_, origin);
+    if (first_namespace == 0) first_namespace = pid_namespace;
+    const uint64_t space = pid_namespace == first_namespace ? 0 : pid_namespace;
     const WordPair key{WordHash()({origin, space}) + pid, tid};
     if (const auto found = quick_threads_.find(key);
         found != quick_threads_.end() && !found->second->process->has_ended)
@@ -99,14 +103,15 @@ Thread& Processes::find_thread(const ctf::Event& event, const Binding& binding, 
     if (slot.process == nullptr) {
         const ctf::TraceClass& trace = trace_of(event);
         add_process(slot, origin, pid == unknown ? pid_of(trace) : pid,
-                    binding.pid_namespace != nullptr ? std::optional(space) : std::nullopt,
+                    binding.pid_namespace != nullptr ? std::optional(pid_namespace) : std::nullopt,
                     trace.environment_text("hostname").value_or(""),
                     trace.environment_text("procname").value_or(""), time);
     }
     // A new program starts in the thread that has the process's id, and with a state dump if that is
     // recorded.
     const bool follows_exec = slot.is_executing && tid == pid && binding.role != Role::exec_failure &&
-                              binding.role != Role::collector_wait && !is_of_profile(binding.role);
+                              binding.role != Role::collector_wait && binding.role != Role::call_running &&
+                              !is_of_profile(binding.role);
     if (follows_exec) replace_process(slot, time);
     return *(quick_threads_[key] = &thread_in(*slot.process, tid, time));
 }

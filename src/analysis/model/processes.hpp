@@ -190,6 +190,8 @@ private:
     /// By stream.
     std::vector<Recent> recent_;
     Origins origins_;
+    /// By origin.
+    std::vector<uint64_t> first_namespaces_;
     /// By origin, namespace and id.
     std::map<std::tuple<uint32_t, uint64_t, uint64_t>, Slot> slots_;
     /// By process.

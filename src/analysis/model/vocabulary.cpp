@@ -79,6 +79,7 @@ std::vector<Term> make_terms() {
          Role::function_entry,
          {function, {&Binding::duration, "age"}},
          {call_site}},
+        {own_calls, {"running"}, Role::call_running, {function, call_site, {&Binding::duration, "age"}}},
         {own_calls, {"cut_short"}, Role::call_cut_short, {function}},
         {{"furrow_arguments"}, {}, Role::call_arguments},
         {{"furrow_return"}, {}, Role::call_result},

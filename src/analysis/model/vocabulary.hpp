@@ -16,6 +16,7 @@ enum class Role : uint8_t {
     function_exit,   ///< ; address, call_site
     call_arguments,
     call_result,
+    call_running,     ///< address, call_site, duration (the age)
     call_cut_short,   ///< address
     stack_suspended,  ///< address
     stack_resumed,    ///< address

@@ -162,7 +162,7 @@ void Dispatcher::begin_late_call(const ctf::Event& event, const Binding& binding
     }
     has_met_late_entry_ = true;
     if (parts_.calls == nullptr) return;
-    pass_on(thread, binding.role, begin, [&](TypedEvent& typed) {
+    pass_on(thread, Role::function_entry, begin, [&](TypedEvent& typed) {
         typed.call = {binding.address.read(event), binding.call_site.read(event)};
     });
 }

@@ -1,5 +1,7 @@
 #include "analysis/trackers/late_entries.hpp"
 
+#include <numeric>
+
 #include "analysis/model/processes.hpp"
 #include "ctf/reader/cursor.hpp"
 
@@ -28,6 +30,24 @@ struct ThreadOfCalls {
     int64_t other_event = INT64_MIN;
     /// Set if its latest entry is taken early.
     std::optional<EarlyEvent> entry;
+    /// The time of its latest late entry or exit.
+    int64_t latest_call = INT64_MIN;
+};
+
+/// The recorder has seen it open, and not written.
+struct RunningCall {
+    uint32_t thread;
+    size_t stream;
+    ctf::TimeRange span;
+    std::string record;
+
+    /// A thread writes all its open calls along with any one. So it has written none since this began, or
+    /// else it has written this one after the recorder looked. The middle allows for the error of the two
+    /// times.
+    bool has_ended(const ThreadOfCalls& own, const Coverage& coverage) const {
+        return own.latest_call > std::midpoint(span.begin, span.end) ||
+               coverage.has_gap_anywhere(stream, {span.end, INT64_MAX});
+    }
 };
 
 }  // namespace
@@ -44,6 +64,7 @@ LateEntries::LateEntries(ctf::Catalog& catalog, const Vocabulary& vocabulary, co
     bool has_met_late_entry = false;
     ctf::StoredEvent copy;
     std::string record;
+    std::vector<RunningCall> running;
     for (ctf::Cursor cursor(catalog); const ctf::Event* event = cursor.next();) {
         if (!repeats.empty() && repeats[event->stream->number] != 0) {
             --repeats[event->stream->number];
@@ -54,6 +75,18 @@ LateEntries::LateEntries(ctf::Catalog& catalog, const Vocabulary& vocabulary, co
         const Thread& thread = processes.take(*event, binding, time);
         ThreadOfCalls& own = element(threads, thread.number);
         std::optional<int64_t>& dump_end = element(dump_ends, thread.process->number);
+        if (binding.is_late_entry() || binding.role == Role::function_exit) own.latest_call = time;
+        if (binding.role == Role::call_running) {
+            const int64_t begin = std::max(own.floor, begin_of_late_call(*event, binding, time));
+            const EarlyEvent early{std::max(begin, dump_end.value_or(begin)), begin, UINT64_MAX};
+            copy.assign(*event);
+            copy.save(record.assign(os::bytes_of(early)));
+            running.push_back({thread.number,
+                               event->stream->number,
+                               {begin_of_late_call(*event, binding, time), time},
+                               record});
+            continue;
+        }
         if (binding.is_late_entry()) {
             has_met_late_entry = true;
             const int64_t begin = own.floor = std::max(own.floor, begin_of_late_call(*event, binding, time));
@@ -80,6 +113,9 @@ LateEntries::LateEntries(ctf::Catalog& catalog, const Vocabulary& vocabulary, co
         copy.assign(*event);
         copy.save(record.assign(os::bytes_of(*own.entry)));
         queues_.push(thread.number, record);
+    }
+    for (const RunningCall& call : running) {
+        if (!call.has_ended(threads[call.thread], coverage)) queues_.push(call.thread, call.record);
     }
 }
 

@@ -17,7 +17,8 @@ inline int64_t begin_of_late_call(const ctf::Event& event, const Binding& bindin
 
 /// `furrow record --min-duration` writes a call's entry only once the call has turned out long, which may be
 /// after other events within it. This reads ahead for such entries and their arguments, so that a pass can
-/// take them at the time when the call began.
+/// take them at the time when the call began. It adds the calls that the recorder saw running and that never
+/// ended.
 class LateEntries {
 public:
     /// A pass stops at `end`, so the entries of the calls that are open then are needed early too.

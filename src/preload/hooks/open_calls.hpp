@@ -5,50 +5,13 @@
 #include "preload/hooks/machine.hpp"
 
 // The traced calls that a thread is in. Return addresses are never replaced, so it is by the stack pointer
-// that a hook knows which calls have ended. Only the thread and its signal handlers touch its state.
+// that a hook knows which calls have ended. Only the thread and its signal handlers change its state.
 namespace furrow::preload::hooks {
 
-struct OpenCall {
-    enum Flag : uint8_t {
-        recorded = 1,
-        /// Its entry is in the trace.
-        written = 2,
-        /// It is, or is called by, a function of --except.
-        hidden = 4,
-        /// It lies on another stack than one of the calls before it.
-        displaced = 8,
-        instrumented = 16,
-    };
-
-    /// Where its return address is. For an instrumented function, that of its call of the hook.
-    uint64_t stack;
-    uint64_t function;
-    uint64_t call_site;
-    /// A Site or, for an instrumented function, the place from which it called the hook.
-    uint64_t origin;
-    /// Only with a shortest duration.
-    uint64_t begin;
-    /// How many recorded calls are open, with this one.
-    uint32_t level;
-    /// Where its held arguments, or else those of the calls before it, end. In words.
-    uint16_t held_end;
-    /// How many tail calls have led to it.
-    uint8_t jumps;
-    uint8_t flags;
-
-    const Site* site() const noexcept {
-        return (flags & instrumented) != 0 ? nullptr : reinterpret_cast<const Site*>(origin);
-    }
-};
-
-struct ThreadState {
-    OpenCall* calls;
+struct ThreadState : OpenCalls {
     /// For arguments whose entry is not written yet.
     uint64_t* held;
-    uint32_t depth;
     uint32_t capacity;
-    /// The state is out of date unless this equals Settings::epoch.
-    uint32_t epoch;
     /// How many times over the thread is in code that a hook has called, and the stack of the outermost hook.
     uint32_t nesting;
     uint64_t nesting_stack;
@@ -73,6 +36,9 @@ extern FURROW_HIDDEN Settings settings;
 
 /// Brings the thread's state up to date, with room for one more call. Returns false if there is no memory.
 bool make_room() noexcept;
+
+/// Lets the recorder find the threads' open calls, in the children of fork() too. Call it once.
+void offer_open_calls() noexcept;
 
 /// Writes the entries that the shortest duration has held back, of calls that have begun by then.
 void write_late_entries(uint64_t time = UINT64_MAX) noexcept;

@@ -135,6 +135,7 @@ void serve_recorder(bool is_from_loader) noexcept {
     guest.version = version;
     guest.hook = reinterpret_cast<uintptr_t>(&furrow_hook);
     guest.areas.address = reinterpret_cast<uintptr_t>(area_entries);
+    offer_open_calls();
     const char* folder = shm::setting("FURROW_HOOKS");
     if (folder == nullptr) return;
     guest.is_preloaded = 1;

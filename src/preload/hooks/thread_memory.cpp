@@ -1,9 +1,14 @@
 // The memory of each thread's open calls. Hooks run until a thread's last instruction, after any destructor
 // could have freed it. So it passes to the next thread that libc gives the same storage.
 
+#include <pthread.h>
+
 #include <atomic>
 #include <cstring>
 
+#include "os/newer_names.hpp"
+#include "os/sandbox.hpp"
+#include "preload/hooks/areas.hpp"
 #include "preload/hooks/open_calls.hpp"
 #include "runtime/adapters.hpp"
 #include "runtime/for_helpers.hpp"
@@ -17,25 +22,32 @@ constexpr size_t growth = 8;
 constexpr uint32_t max_capacity = 1U << 26U;
 
 /// It starts a page, whose rest is the first room for calls.
-struct ThreadMemory {
-    ThreadMemory* next;
-    const ThreadState* owner;
+struct ThreadMemory : ThreadEntry {
     OpenCall* calls;
     uint64_t* held;
     uint32_t capacity;
 };
 
 /// A list that only grows. Release and acquire, so that a reader sees an entry's `next` and `owner`.
-constinit std::atomic<ThreadMemory*> memories{nullptr};
+constinit std::atomic<ThreadEntry*> memories{nullptr};
+
+int32_t own_id() noexcept {
+    return furrow_adapter_may_make(os::bit_of(os::Calls::ids)) ? os::thread_id() : 0;
+}
+
+ThreadMemory* find_own_memory() noexcept {
+    ThreadEntry* each = memories.load(std::memory_order_acquire);
+    while (each != nullptr && each->owner != &thread_state) each = each->next;
+    return static_cast<ThreadMemory*>(each);
+}
 
 ThreadMemory* own_memory() noexcept {
-    for (ThreadMemory* each = memories.load(std::memory_order_acquire); each != nullptr; each = each->next) {
-        if (each->owner == &thread_state) return each;
-    }
+    if (ThreadMemory* known = find_own_memory()) return known;
     auto* memory = static_cast<ThreadMemory*>(furrow_adapter_map(first_size));
     if (memory == nullptr) return nullptr;
-    *memory = {memories.load(std::memory_order_relaxed), &thread_state,
-               reinterpret_cast<OpenCall*>(memory + 1), nullptr,
+    *memory = {{memories.load(std::memory_order_relaxed), &thread_state, 0},
+               reinterpret_cast<OpenCall*>(memory + 1),
+               nullptr,
                (first_size - sizeof *memory) / sizeof(OpenCall)};
     while (!memories.compare_exchange_weak(memory->next, memory, std::memory_order_release,
                                            std::memory_order_relaxed))
@@ -59,12 +71,21 @@ void open_running_calls(OpenCall* calls) noexcept {
 
 }  // namespace
 
+void offer_open_calls() noexcept {
+    guest.threads = reinterpret_cast<uintptr_t>(&memories);
+    pthread_atfork(nullptr, nullptr, [] {
+        const runtime::TracersWork work;
+        if (ThreadMemory* memory = find_own_memory()) memory->id = own_id();
+    });
+}
+
 bool make_room() noexcept {
     ThreadState& thread = thread_state;
     ThreadMemory* memory = own_memory();
     if (memory == nullptr) return false;
     if (thread.epoch != settings.epoch) {
         thread.depth = 0;
+        memory->id = own_id();
         open_running_calls(memory->calls);
     }
     if (settings.min_duration != 0 && memory->held == nullptr)

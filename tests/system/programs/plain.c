@@ -133,6 +133,30 @@ KEPT void give_up(void) {
     exit(0);
 }
 
+KEPT void hang(void) {
+    nap(5000);
+    pause();
+    sink++;
+}
+
+static void* hang_in_thread(void* unused) {
+    hang();
+    return unused;
+}
+
+/* In a child and in a thread, until the process ends in the way that is named. */
+static void hang_until(const char* end) {
+    if (fork() == 0) {
+        alarm(1);
+        hang();
+    }
+    pthread_t thread;
+    pthread_create(&thread, NULL, hang_in_thread, NULL);
+    wait(NULL);
+    if (strcmp(end, "kill") == 0) raise(SIGKILL);
+    if (strcmp(end, "never") == 0) pause();
+}
+
 static void* call_leaf(void* top) {
     *(void**)top = __builtin_frame_address(0);
     leaf();
@@ -165,6 +189,7 @@ int main(int count, char** words) {
     if (strcmp(mode, "tree") == 0) top();
     if (strcmp(mode, "tails") == 0) sink = through_pointer(30000);
     if (strcmp(mode, "exit") == 0) give_up();
+    if (strcmp(mode, "hang") == 0) hang_until(words[2]);
     if (strcmp(mode, "stack") == 0) print_stack_use();
     if (strcmp(mode, "jump") == 0) climb();
     if (strcmp(mode, "deep") == 0) printf("%ld\n", descend(20000));
