@@ -112,11 +112,28 @@ void wipe_stale_addresses(void* start, size_t size) noexcept {
     if (auto* const word = reinterpret_cast<uint64_t*>(end); size % sizeof(Pair) >= 8) *word = wiped(*word);
 }
 
+#if defined(__x86_64__)
+/// glibc's memcpy() moves an event through these, and little else uses them. A signal or a lazy binding would
+/// put them on the stack long afterwards.
+[[gnu::target("avx512vl")]] static void wipe_high_vectors() noexcept {
+    asm volatile(
+        ".irp number, 16, 17, 18, 19, 20, 21, 22, 23, 24\n"
+        "vpxord %%xmm\\number, %%xmm\\number, %%xmm\\number\n"
+        ".endr"
+        :
+        :
+        : "xmm16", "xmm17", "xmm18", "xmm19", "xmm20", "xmm21", "xmm22", "xmm23", "xmm24");
+}
+#endif
+
 [[gnu::noinline]] void wipe_dead_frames() noexcept {
     using Pair [[gnu::vector_size(16)]] = uint64_t;
     [[maybe_unused]] volatile Pair frames[24];
 #pragma GCC unroll 24
     for (volatile Pair& pair : frames) pair = Pair{};
+#if defined(__x86_64__)
+    if (__builtin_cpu_supports("avx512vl")) wipe_high_vectors();
+#endif
 }
 
 }  // namespace furrow::preload
