@@ -76,6 +76,7 @@ public:
     }
 
     std::vector<std::string> finish() override {
+        FURROW_STEP("injection.time_is_up");
         std::vector<std::string> warnings = server_.finish();
         // Children that it has forked meanwhile have the patches too, and may fork until their turn comes.
         std::set<pid_t> restored;

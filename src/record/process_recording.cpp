@@ -12,7 +12,6 @@
 #include "os/clock.hpp"
 #include "os/host.hpp"
 #include "os/process_status.hpp"
-#include "os/step.hpp"
 #include "record/recorder.hpp"
 #include "session/files/store.hpp"
 #include "shm/doorbell.hpp"
@@ -204,7 +203,6 @@ Recording record_process(const RecordingRequest& request) {
             "recording process {} ({}) {}", request.process, name,
             request.duration ? "for " + text::format_duration(*request.duration) : "until Ctrl-C"));
         if (!wait_for_end(request, has_failed)) request.say("the process has ended");
-        FURROW_STEP("record.time_is_up");
         if (injection) std::ranges::move(injection->finish(), std::back_inserter(warnings));
         is_over = true;
         recorder.collector().wake();

@@ -75,7 +75,7 @@ int main(int count, char** words) {
     if (strcmp(habit, "busy-handler") == 0) raise_with(compute_in_handler, 0);
     if (strcmp(habit, "sysv") == 0) sysv_signal(SIGURG, _exit), compute(NULL);
     if (strcmp(habit, "small-signal-stack") == 0) {
-        const stack_t stack = guarded_stack(getauxval(AT_MINSIGSTKSZ) + MINSIGSTKSZ / 16 + 2048);
+        const stack_t stack = guarded_stack(getauxval(AT_MINSIGSTKSZ) + 2560);
         check(sigaltstack(&stack, NULL) == 0 && compute(NULL) == 0, "sigaltstack");
     }
     if (strcmp(habit, "sigwait") == 0) {
