@@ -93,6 +93,17 @@ def test_limits_apply_to_calls_that_are_already_running(furrow):
     assert calls(furrow, crowd.record(*options, "--except=start_threads")[0]).keys() == {"shape_loop"}
 
 
+def test_a_call_that_hangs_passes_the_least_duration(furrow):
+    process = furrow.spawn(build(furrow, "patient.c"), "habits")
+    assert process.stdout.readline() == "ready\n"
+    trace = furrow.fresh("trace")
+    options = [f"--pid={process.pid}", "--call=read@libc", "--min-duration=10ms", "--duration=1s"]
+    recorder = furrow.spawn(furrow.command, "record", "-o", trace, *options, stderr=subprocess.PIPE)
+    assert "recording process" in recorder.stderr.readline()
+    print(file=process.stdin, flush=True)
+    assert recorder.wait() == 0 and calls(furrow, trace) == {"read": 1}
+
+
 def test_memory_behind_another_allocator(furrow):
     crowd = Crowd(furrow, 2, env={"LD_PRELOAD": "libjemalloc.so.2"})
     leaks = report(furrow, "memory", crowd.record("--memory", duration="300ms")[0])["leaks"]
