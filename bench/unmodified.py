@@ -38,6 +38,9 @@ def measure(furrow: Furrow, lttng: Lttng) -> Iterator[Figure]:
         def once() -> float:
             trace = lttng.fresh("uftrace")
             nanoseconds = float(lttng.run("uftrace", "record", "--no-libcall", "-d", trace, *words, EVENTS))
+            # It says nothing if it has patched nothing. Each entry and each exit takes 16 bytes.
+            if sum(file.stat().st_size for file in trace.glob("*.dat")) < 32 * EVENTS:
+                raise RuntimeError("uftrace has not recorded every call")
             shutil.rmtree(trace)
             return nanoseconds
 

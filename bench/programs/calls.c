@@ -5,7 +5,8 @@
 
 static volatile long sink;
 
-__attribute__((noinline)) static void work(long number) { sink = number; }
+/* uftrace cannot patch a function whose first instruction refers to a variable. */
+__attribute__((noinline)) static void work(long number) { sink = (number ^ number >> 7) * 31; }
 
 __attribute__((no_instrument_function)) static double now(void) {
     struct timespec time;
