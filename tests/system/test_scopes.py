@@ -1,6 +1,7 @@
 """Each end of a scope is paired with its own begin, whatever lies between them."""
 
 import json
+import os
 
 import pytest
 
@@ -136,6 +137,16 @@ def test_no_range_spans_the_gap_between_two_triggers(furrow):
     assert sum(each["duration_ns"] >= 30e6 for each in ranges["web:timed"]["slowest"]) >= 3
     # Some 80 ms lie between two triggers.
     assert max(ranges["web:timed"]["max_ns"], ranges["web:plain"]["max_ns"]) < max(told) + 40e6
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two CPUs")
+def test_a_timed_end_is_not_paired_across_a_gap_on_another_cpu(furrow):
+    program = furrow.build("wandering.c", package="furrow")
+    options = ["-e", "web:*", "--buffer-size=64K", "--trigger=web:alarm"]
+    trace, _ = furrow.record(program, *sorted(os.sched_getaffinity(0))[:2], options=options)
+    (end,) = [event for event in viewed(furrow, trace) if event["name"] == "web:timed_end"]
+    (timed,) = report(furrow, "ranges", trace)["ranges"]
+    assert (timed["count"], timed["max_ns"]) == (1, end["fields"]["duration_ns"])
 
 
 def test_a_filter_on_the_duration_still_gives_ranges(furrow):

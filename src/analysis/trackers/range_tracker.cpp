@@ -129,6 +129,8 @@ bool RangeTracker::complete(const Open& open, const Ending& ending) {
         coverage_->has_gap_anywhere(open.stream, span) && !fits_duration()) {
         gap = coverage_->first_gap(open.stream, span);
         if (!gap) gap = coverage_->first_gap(ending.event.stream->number, span);
+        // An end that tells of another duration leaves no doubt.
+        if (!gap && ending.binding.duration.read(ending.event) != 0) gap = span.begin;
         range.is_doubtful = !gap;
     }
     if (const uint32_t process = range.thread->process->number;
